@@ -1,0 +1,45 @@
+"""An environment as the search and the reports see it: versions, and nothing about files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+TENSORFLOW = "tensorflow"
+TENSORFLOW_CPU = "tensorflow-cpu"
+PLATFORM_AXES = ("python", "cuda", "cudnn")
+
+Changes = Mapping[str, str | None]
+"""New versions by axis. An axis is Python, CUDA, cuDNN or a package; None removes a package."""
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    packages: Mapping[str, str]
+    cuda: str | None = None
+    cudnn: str | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.axes.items()), frozenset(self.variables.items())))
+
+    @property
+    def core(self) -> str:
+        """The name of the distribution that holds TensorFlow."""
+        return TENSORFLOW_CPU if TENSORFLOW_CPU in self.packages else TENSORFLOW
+
+    @property
+    def tensorflow(self) -> str:
+        return self.packages[self.core]
+
+    @property
+    def axes(self) -> dict[str, str]:
+        platform = {"python": self.python, "cuda": self.cuda, "cudnn": self.cudnn}
+        return {**self.packages, **{axis: version for axis, version in platform.items() if version}}
+
+    def changes_to(self, other: "Environment") -> dict[str, str | None]:
+        mine, theirs = self.axes, other.axes
+        return {axis: theirs.get(axis) for axis in sorted(mine | theirs) if mine.get(axis) != theirs.get(axis)}
+
+    def __str__(self) -> str:
+        stack = f", CUDA {self.cuda}, cuDNN {self.cudnn}" if self.cuda else ""
+        return f"TensorFlow {self.tensorflow}, Python {self.python}{stack}"

@@ -1,0 +1,91 @@
+"""Reading files as people save them, and writing ours so that a crash leaves no half of one."""
+
+import codecs
+import hashlib
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from builder.errors import InputError
+
+MAX_INPUT_BYTES = 5 * 2**20
+MAX_YAML_DEPTH = 20
+
+
+def encoding_of(start: bytes) -> str:
+    """The encoding of a file that starts so. PowerShell's `>` writes UTF-16, and Notepad may add a BOM."""
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    head = start[:400]
+    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
+        if high_bytes.count(0) > len(high_bytes) / 2:
+            return encoding
+    return "utf-8-sig"
+
+
+def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
+    if len(data) > limit:
+        raise InputError(f"{path} is over the limit of {limit // 2**20} MB.", "Check that it is the right file.")
+    return data
+
+
+def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
+    data = read_bytes(path, limit)
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+
+
+def read_yaml(path: Path) -> Any:
+    """A user's YAML, with every scalar as text. Aliases are refused: a few lines of them can fill the memory."""
+    text = read_text(path)
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.AliasEvent) or depth > MAX_YAML_DEPTH:
+                where = f"{path}:{event.start_mark.line + 1}"
+                raise InputError(
+                    f"{where}: YAML aliases, and nesting over {MAX_YAML_DEPTH} levels, are not accepted.",
+                    "Write the values out.",
+                )
+        return yaml.load(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}:{mark.line + 1}" if mark else str(path)
+        raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.", "Mend that line.") from None
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def fingerprint(value: object) -> str:
+    """A short, stable name for JSON-like data."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def human_size(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

@@ -1,0 +1,1 @@
+"""From a Lock to a Dockerfile, an image and a registry."""

@@ -1,0 +1,115 @@
+"""Listing a package's releases on the user's index."""
+
+import datetime
+import html
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+from packaging import tags
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import parse_sdist_filename, parse_wheel_filename
+
+from builder.errors import Fault
+from builder.lock.settings import without_credentials
+from builder.lock.uv import NETWORK_HINT, Uv
+from builder.versions import numbers
+
+_LINUX = re.compile(r"manylinux.*_x86_64")
+
+
+@dataclass(frozen=True)
+class Upload:
+    version: str
+    date: datetime.date | None
+    wheel_tags: frozenset[tags.Tag]
+    """Empty for a source archive."""
+    requires_python: str
+    yanked: bool
+
+    def is_wheel_for(self, python: str) -> bool:
+        version = numbers(python)[:2]
+        platforms = [tag.platform for tag in self.wheel_tags if _LINUX.fullmatch(tag.platform)] or ["manylinux1_x86_64"]
+        abi = "cp{}{}".format(*version) + ("m" if version < (3, 8) else "")
+        usable = {*tags.cpython_tags(version, [abi], platforms), *tags.compatible_tags(version, None, platforms)}
+        return self.allows(python) and not usable.isdisjoint(self.wheel_tags)
+
+    def allows(self, python: str) -> bool:
+        try:
+            return SpecifierSet(self.requires_python).contains(python)
+        except InvalidSpecifier:
+            return True
+
+
+class Index:
+    def __init__(self, uv: Uv, cache: Path) -> None:
+        self._uv = uv
+        self._cache = cache
+        self._uploads: dict[str, list[Upload]] = {}
+
+    def uploads(self, package: str) -> list[Upload]:
+        """The files of its final releases."""
+        if package not in self._uploads:
+            files = next(filter(None, (self._files(url, package) for url in self.urls())), [])
+            self._uploads[package] = [upload for file in files if (upload := _upload(file))]
+        return self._uploads[package]
+
+    def versions(self, package: str, python: str) -> list[str]:
+        """What installs on this Python without a compiler, oldest first."""
+        by_version = defaultdict(list)
+        for upload in self.uploads(package):
+            if not upload.yanked:
+                by_version[upload.version].append(upload)
+        compiled = any(tag.platform != "any" for upload in self.uploads(package) for tag in upload.wheel_tags)
+        usable = [
+            version
+            for version, uploads in by_version.items()
+            if any(u.is_wheel_for(python) if u.wheel_tags else not compiled and u.allows(python) for u in uploads)
+        ]
+        return sorted(usable, key=numbers)
+
+    def date(self, package: str, version: str) -> datetime.date | None:
+        return max((u.date for u in self.uploads(package) if u.version == version and u.date), default=None)
+
+    def urls(self) -> list[str]:
+        """uv knows the default and the user's own settings, so it is asked. Extra indexes come first, as in uv."""
+        said = self._uv.run("pip", "compile", "--emit-index-url", "--no-header", "-", cache=self._cache)
+        return re.findall(r"^--(?:extra-)?index-url (\S+)", said, re.MULTILINE)[::-1]
+
+    def _files(self, index: str, package: str) -> list[dict[str, Any]]:
+        try:
+            response = requests.get(
+                f"{index.rstrip('/')}/{package}/",
+                headers={"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.1"},
+                verify=self._uv.variables.get("SSL_CERT_FILE", True),
+                proxies={"https": proxy} if (proxy := self._uv.variables.get("HTTPS_PROXY")) else None,
+                timeout=60,
+            )
+            if response.status_code == 404:
+                return []
+            response.raise_for_status()
+            if "json" in response.headers.get("Content-Type", ""):
+                return list(response.json()["files"])
+        except requests.RequestException as error:
+            reason = without_credentials(str(error))
+            raise Fault(f"Cannot list the releases of {package}: {reason}", NETWORK_HINT) from None
+        links = re.findall(r"<a\b([^>]*)>\s*([^<\s]+)\s*</a>", response.text)
+        return [{"filename": html.unescape(name), "yanked": "data-yanked" in attributes} for attributes, name in links]
+
+
+def _upload(file: dict[str, Any]) -> Upload | None:
+    wheel_tags: frozenset[tags.Tag] = frozenset()
+    try:
+        if file["filename"].endswith(".whl"):
+            _, version, _, wheel_tags = parse_wheel_filename(file["filename"])
+        else:
+            _, version = parse_sdist_filename(file["filename"])
+    except ValueError:
+        return None
+    if version.is_prerelease:
+        return None
+    date = datetime.date.fromisoformat(file["upload-time"][:10]) if file.get("upload-time") else None
+    return Upload(str(version), date, wheel_tags, file.get("requires-python") or "", bool(file.get("yanked")))

@@ -1,0 +1,222 @@
+"""Turns what is wanted into a Lock, and one Lock into a neighbour of it."""
+
+import datetime
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from builder import __version__, resources
+from builder.catalog import stacks
+from builder.catalog.combinations import Combinations
+from builder.catalog.releases import Release, find_release
+from builder.environment import PLATFORM_AXES, TENSORFLOW, Changes
+from builder.errors import Unbuildable
+from builder.files import fingerprint, write_atomically
+from builder.lock import conda, pypi
+from builder.lock.index import Index
+from builder.lock.model import CondaPackage, Lock, Prefix, Target, parse_lock
+from builder.lock.uv import BuildFailed, Uv
+from builder.progress import Progress
+from builder.versions import minor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    release: Release
+    python: str
+    core: str = TENSORFLOW
+    requirements: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    preferences: Mapping[str, str] = field(default_factory=dict)
+    force_pins: bool = True
+    """Reproduce `==` pins even where they break what other packages declare: that is often the bug."""
+    as_of: datetime.date | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    target: Target | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+def exact_version(requirement: Requirement) -> str | None:
+    pins = (s.version for s in requirement.specifier if s.operator in ("==", "===") and not s.version.endswith("*"))
+    return next(pins, None)
+
+
+class Locker:
+    def __init__(
+        self,
+        *,
+        cache: Path,
+        uv: Uv,
+        combinations: Combinations,
+        progress: Progress,
+        interpreter: Callable[[Prefix], Path] | None = None,
+        refresh: bool = False,
+    ) -> None:
+        self.index = Index(uv, cache / "uv")
+        self._cache = cache
+        self._uv = uv
+        self._combinations = combinations
+        self._progress = progress
+        self._interpreter = interpreter
+        self._refresh = refresh
+
+    def lock(self, wanted: Wanted) -> Lock:
+        known_good = self._combinations.of(wanted.release.version).constraints
+        return self._cached([asdict(wanted), known_good], lambda: self._lock(wanted, known_good))
+
+    def change(self, lock: Lock, changes: Changes, *, force: bool = False, toward: Mapping[str, str] = {}) -> Lock:
+        """`lock` with some axes moved and TensorFlow held.
+
+        The other packages stay as they are (or go to their version in `toward`) wherever the declared
+        requirements allow it. With `force` they stay whatever is declared.
+        """
+        key = [lock.id, dict(changes), force, dict(toward)]
+        return self._cached(key, lambda: self._change(lock, changes, force, toward))
+
+    def versions(self, package: str, python: str) -> list[str]:
+        path = self._cache / "versions" / f"{fingerprint([package, python, datetime.date.today()])}.json"
+        if not path.exists():
+            write_atomically(path, json.dumps(self.index.versions(package, python)))
+        return list(json.loads(path.read_text(encoding="utf-8")))
+
+    def _cached(self, key: object, make: Callable[[], Lock]) -> Lock:
+        """A refusal is kept for the day only: the index may gain what was missing."""
+        path = self._cache / "locks" / fingerprint([key, __version__, self._uv.variables.get("UV_DEFAULT_INDEX")])
+        refusal = path.with_suffix(f".{datetime.date.today()}")
+        if path.exists() and not self._refresh:
+            return parse_lock(path.read_text(encoding="utf-8"), str(path))
+        if refusal.exists() and not self._refresh:
+            raise Unbuildable(*json.loads(refusal.read_text(encoding="utf-8")))
+        try:
+            with self._progress.working("Resolving versions"):
+                lock = make()
+        except Unbuildable as error:
+            write_atomically(refusal, json.dumps([error.message, error.hint]))
+            raise
+        write_atomically(path, lock.dumps())
+        return lock
+
+    def _lock(self, wanted: Wanted, known_good: tuple[str, ...]) -> Lock:
+        python = self._python(wanted.python, wanted.release)
+        cuda, cudnn = self._stack(wanted.cuda, wanted.cudnn)
+        parsed = [Requirement(line) for line in wanted.requirements]
+        pins = [requirement for requirement in parsed if exact_version(requirement)]
+        limited = {canonicalize_name(requirement.name) for requirement in parsed if requirement.specifier}
+        query = pypi.Query(
+            python=python.version,
+            requirements=[f"{wanted.core}=={wanted.release.version}", *wanted.requirements],
+            overrides=list(map(str, pins)) if wanted.force_pins else (),
+            constraints=[*wanted.constraints, *(c for c in known_good if Requirement(c).name not in limited)],
+            preferences=wanted.preferences,
+            as_of=wanted.as_of or wanted.release.as_of,
+            undated=[wanted.core, *(requirement.name for requirement in pins)],
+        )
+        resolution = self._first_that_resolves(self._loosening(query, python), python)
+        lock = Lock(python, (), cuda=cuda, cudnn=cudnn, target=wanted.target, variables=wanted.variables)
+        return _holding(lock, resolution)
+
+    def _loosening(self, query: pypi.Query, python: Prefix) -> Iterator[pypi.Query]:
+        yield query
+        # Something that was asked for is newer than the date. TensorFlow's own companions still keep to it.
+        try:
+            alone = self._resolve(replace(query, requirements=query.requirements[:1]), python).packages
+        except Unbuildable:  # A mirror may give no upload dates.
+            alone = ()
+        dated = {package.name: package.version for package in alone}
+        yield replace(query, as_of=None, preferences={**query.preferences, **dated})
+
+    def _change(self, lock: Lock, changes: Changes, force: bool, toward: Mapping[str, str]) -> Lock:
+        now = lock.environment
+        axes = {**now.axes, **changes}
+        python = lock.python
+        if "python" in changes or now.core in changes:
+            python = self._python(axes["python"] or now.python, find_release(axes[now.core] or now.tensorflow))
+        if changes.keys() & {"cuda", "cudnn"}:
+            cuda, cudnn = self._stack(axes.get("cuda"), axes.get("cudnn"))
+            lock = replace(lock, cuda=cuda, cudnn=cudnn)
+            if changes.keys() <= {"cuda", "cudnn"} and not toward:
+                return lock
+        moved = {name: version for name, version in changes.items() if name not in PLATFORM_AXES and version}
+        held = [package for package in lock.packages if package.name not in changes]
+        fixed = [f"{name}=={version}" for name, version in moved.items()]
+        fixed += [package.pin for package in held if force or package.source or package.name == now.core]
+        query = pypi.Query(
+            python=python.version,
+            requirements=[*fixed, *(package.name for package in held)],
+            overrides=fixed if force else (),
+            preferences={**now.packages, **toward},
+            as_of=self._date_for(lock, moved),
+            undated=[*moved, *toward],
+            dependencies=not force or None not in changes.values(),
+        )
+        resolution = self._first_that_resolves(iter([query, replace(query, as_of=None)]), python)
+        return _holding(replace(lock, python=python), resolution)
+
+    def _date_for(self, lock: Lock, moved: Mapping[str, str]) -> datetime.date | None:
+        """Late enough for everything held and moved, so that what comes along is of the same time."""
+        if not lock.as_of:
+            return None
+        dates = (self.index.date(name, version) for name, version in moved.items()) if len(moved) == 1 else ()
+        return max([datetime.date.fromisoformat(lock.as_of), *filter(None, dates)])
+
+    def _first_that_resolves(self, queries: Iterator[pypi.Query], python: Prefix) -> pypi.Resolution:
+        query = next(queries)
+        while True:
+            try:
+                return self._resolve(query, python)
+            except Unbuildable:
+                if (looser := next(queries, None)) is None:
+                    raise
+                query = looser
+
+    def _resolve(self, query: pypi.Query, python: Prefix) -> pypi.Resolution:
+        try:
+            return pypi.resolve(query, self._uv, cache=self._cache / "uv")
+        except BuildFailed:
+            if not self._interpreter:
+                raise
+            # Old setup.py files often run only on the Python of their time.
+            return pypi.resolve(query, self._uv, cache=self._cache / "uv", interpreter=self._interpreter(python))
+
+    def _python(self, version: str, release: Release) -> Prefix:
+        if not release.supports(version):
+            raise Unbuildable(
+                f"TensorFlow {release.version} has no wheel for Python {minor(version)}.",
+                f"Choose --python {', '.join(release.pythons)}.",
+            )
+        exact = version != minor(version)
+        try:
+            packages = self._solve([f"python {version}.* *cp*"])
+        except Unbuildable:
+            if not exact:
+                raise
+            self._progress.note(f"conda-forge has no Python {version}; taking the last patch of {minor(version)}.")
+            packages = self._solve([f"python {minor(version)}.* *cp*"])
+        return Prefix(next(package.version for package in packages if package.name == "python"), packages)
+
+    def _stack(self, cuda: str | None, cudnn: str | None) -> tuple[Prefix | None, Prefix | None]:
+        if not (cuda and cudnn):
+            return None, None
+        return self._prefix(cuda, stacks.toolkit(cuda)), self._prefix(cudnn, stacks.cudnn(cudnn, cuda))
+
+    def _prefix(self, version: str, source: stacks.Source) -> Prefix:
+        """Exactly these packages. Their dependencies would bring a second toolkit, and a C++ runtime that the OS has."""
+        names = {spec.split()[0] for spec in source.conda}
+        packages = tuple(p for p in self._solve(list(source.conda)) if p.name in names) if names else ()
+        query = pypi.Query(python="3.11", requirements=source.wheels, dependencies=False)
+        wheels = pypi.resolve(query, self._uv, cache=self._cache / "uv").packages if source.wheels else ()
+        return Prefix(version, packages, wheels)
+
+    def _solve(self, specs: list[str]) -> tuple[CondaPackage, ...]:
+        return conda.solve(specs, cache=self._cache / "conda", variables=self._uv.variables)
+
+
+def _holding(lock: Lock, resolution: pypi.Resolution) -> Lock:
+    needs = resources.table("packages")["system"]
+    system = {library for package in resolution.packages for library in needs.get(package.name, ())}
+    return replace(lock, packages=resolution.packages, as_of=resolution.as_of, system=tuple(sorted(system)))

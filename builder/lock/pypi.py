@@ -1,0 +1,88 @@
+"""Choosing Python packages, through uv."""
+
+import datetime
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import tomli
+
+from builder.errors import Unbuildable
+from builder.lock.model import File, Package
+from builder.lock.settings import without_credentials
+from builder.lock.uv import Uv
+
+PLATFORM = "x86_64-manylinux_2_31"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    python: str
+    requirements: Sequence[str]
+    overrides: Sequence[str] = ()
+    """Taken as they stand, whatever other packages declare."""
+    constraints: Sequence[str] = ()
+    preferences: Mapping[str, str] = field(default_factory=dict)
+    as_of: datetime.date | None = None
+    undated: Sequence[str] = ()
+    """Packages that the date does not limit."""
+    dependencies: bool = True
+
+
+@dataclass(frozen=True)
+class Resolution:
+    packages: tuple[Package, ...]
+    as_of: str | None
+    """The day after the newest upload, where the index gives dates."""
+
+
+def resolve(query: Query, uv: Uv, *, cache: Path, interpreter: Path | None = None) -> Resolution:
+    """`interpreter` reads the metadata of source packages."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def listing(file: str, lines: Sequence[str]) -> Path:
+            (folder / file).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+            return folder / file
+
+        # uv prefers the versions that it finds in its output file.
+        preferred = [f'[[packages]]\nname = "{n}"\nversion = "{v}"' for n, v in query.preferences.items()]
+        output = listing("pylock.toml", ['lock-version = "1.0"', 'created-by = "envbuild"', *preferred])
+        options: list[str | Path] = ["--python-version", query.python, "--python-platform", PLATFORM]
+        options += ["--python", interpreter or sys.executable, "--output-file", output]
+        options += ["--overrides", listing("overrides.txt", query.overrides)]
+        options += ["--constraints", listing("constraints.txt", query.constraints)]
+        if query.as_of:
+            options += [f"--exclude-newer={query.as_of}T23:59:59Z"]
+            options += [f"--exclude-newer-package={package}=false" for package in query.undated]
+        if not query.dependencies:
+            options += ["--no-deps"]
+        uv.run("pip", "compile", listing("requirements.in", query.requirements), *options, cache=cache)
+        rows = tomli.loads(output.read_text(encoding="utf-8")).get("packages", [])
+    uploads = [file["upload-time"].date() for row in rows for file in _files(row) if "upload-time" in file]
+    return Resolution(tuple(map(_package, rows)), str(max(uploads) + datetime.timedelta(days=1)) if uploads else None)
+
+
+def _files(row: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(row.get("wheels") or [row[kind] for kind in ("sdist", "archive") if kind in row])
+
+
+def _package(row: dict[str, Any]) -> Package:
+    name, version = row["name"], row.get("version", "0")
+    if "vcs" in row:
+        vcs = row["vcs"]
+        url = vcs["url"] if vcs["url"].startswith("ssh:") else without_credentials(vcs["url"])
+        folder = f"#subdirectory={vcs['subdirectory']}" if "subdirectory" in vcs else ""
+        return Package(name, version, (), f"git+{url}@{vcs['commit-id']}{folder}")
+    files = _files(row)
+    if not files or not all("url" in file and "sha256" in file.get("hashes", {}) for file in files):
+        raise Unbuildable(f"{name} {version} has no SHA-256 to lock it by.", "Take it from an index or from git.")
+    locked = tuple(
+        File(unquote(file["url"].split("?")[0].rpartition("/")[2]), file["hashes"]["sha256"], file.get("size", 0))
+        for file in files
+    )
+    return Package(name, version, locked, without_credentials(row["archive"]["url"]) if "archive" in row else None)

@@ -1,0 +1,58 @@
+"""Running uv, and telling versions that cannot be installed from a network or disk that failed."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from builder import children
+from builder.errors import EnvbuildError, Fault, Unbuildable
+from builder.lock.settings import without_credentials
+
+NETWORK_HINT = "Check the network, the proxy and your pip or uv index settings, then run the same command again."
+DISK_HINT = "Free some space (`envbuild cache prune`) or set ENVBUILD_CACHE_DIR, then run the same command again."
+
+_OUTSIDE = re.compile(
+    r"error sending request|Failed to fetch|dns error|tcp connect|40[13] (Unauthorized|Forbidden)|Connection re", re.I
+)
+_IMPOSSIBLE = re.compile(
+    r"No solution found|Failed to build|build backend returned an error|can't be installed|conflicting URLs"
+    r"|is incompatible with|Failed to parse",
+)
+
+
+class BuildFailed(Unbuildable):
+    """A source package did not build."""
+
+
+@dataclass(frozen=True)
+class Uv:
+    variables: Mapping[str, str]
+
+    def run(self, *arguments: str | Path, cache: Path) -> str:
+        """Runs beside `cache`, not in the project, so that only the user's global uv settings apply."""
+        cache.mkdir(parents=True, exist_ok=True)
+        inherited = {k: v for k, v in os.environ.items() if k not in ("VIRTUAL_ENV", "PYTHONPATH", "UV_INDEX_URL")}
+        # wrapt builds a C extension wherever it finds a compiler, and machines would then differ.
+        variables = {**inherited, **self.variables, "WRAPT_INSTALL_EXTENSIONS": "false"}
+        command = [find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
+        done = children.run(command, cwd=cache.parent, env=variables)
+        if done.returncode:
+            raise failure(done.stderr)
+        return done.stdout
+
+
+def failure(output: str) -> EnvbuildError:
+    """Whatever is not plainly about the versions is a fault, so that it never steers a search."""
+    said = " ".join(re.sub(r"[×╰─▶│├]", " ", without_credentials(output)).split())[:900]  # noqa: RUF001
+    if "No space left" in said or "quota exceeded" in said:
+        return Fault(f"The disk is full: {said}", DISK_HINT)
+    if re.search(r"hash mismatch", said, re.I):
+        return Fault(f"A download does not match its locked hash: {said}", "Check the index, or lock again.")
+    if _IMPOSSIBLE.search(said) and not _OUTSIDE.search(said):
+        kind = BuildFailed if "Failed to build" in said or "build backend" in said else Unbuildable
+        return kind(f"These versions cannot be installed: {said}", "Loosen or correct the pin that it names.")
+    return Fault(f"A download failed: {said}", NETWORK_HINT)

@@ -1,0 +1,172 @@
+"""Installing a Lock into the store, sharing all that it has in common with other locks."""
+
+import csv
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from builder import children, resources
+from builder.catalog import stacks
+from builder.files import fingerprint
+from builder.lock.model import Lock, Package, Prefix, requirements_text
+from builder.lock.uv import Uv, failure
+from builder.progress import Progress
+from builder.runtime.store import Store, size_of
+
+UNPACKED = 3
+"""About how much larger a download is once installed."""
+SHARED_WHEELS = "wheels-shared"
+
+
+@dataclass(frozen=True)
+class Installed:
+    environment: Path
+    read_only: tuple[Path, ...]
+    bytecode: tuple[Path, ...]
+    variables: dict[str, str]
+
+    @property
+    def python(self) -> Path:
+        return self.environment / "bin" / "python"
+
+
+def entry_names(lock: Lock) -> dict[str, str]:
+    """The store entries that a lock uses, by their role."""
+    prefixes = {"python": lock.python, "cuda": lock.cuda, "cudnn": lock.cudnn}
+    names = {role: _prefix_name(role, prefix) for role, prefix in prefixes.items() if prefix}
+    # TensorFlow's wheel is most of the space, so each has a cache of its own that can be dropped alone.
+    names["core"] = f"wheels-{lock.core.version}-{fingerprint(asdict(lock.core))}"
+    names["wheels"] = SHARED_WHEELS
+    names["environment"] = f"env-{fingerprint([names['python'], [asdict(package) for package in lock.packages]])}"
+    return names
+
+
+def path_variables(python: str, cuda: str | None, cudnn: str | None) -> dict[str, str]:
+    """What makes programs find an environment that is installed in these folders."""
+    found = stacks.loader_variables(cuda, cudnn) if cuda and cudnn else {}
+    if cuda and " " in cuda:
+        found["XLA_FLAGS"] = found["XLA_FLAGS"].replace(cuda, f'"{cuda}"')
+    return found | {"PATH": ":".join(filter(None, [f"{python}/bin", found.get("PATH")]))}
+
+
+class Installer:
+    def __init__(self, store: Store, uv: Uv) -> None:
+        self._store = store
+        self._uv = uv
+
+    @contextmanager
+    def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:
+        names = entry_names(lock)
+        with self._store.holding(names.values()):
+            if size := self.download_size(lock):
+                progress.download(str(lock.environment), size)
+                self._store.make_room(size * UNPACKED)
+            with progress.working(f"Installing {lock.environment}"):
+                self._install(lock, names)
+            paths = {role: self._store.path(name) for role, name in names.items()}
+            cuda, cudnn = (str(paths[role]) if role in paths else None for role in ("cuda", "cudnn"))
+            yield Installed(
+                environment=paths["environment"],
+                read_only=tuple(path for role, path in paths.items() if role not in ("core", "wheels")),
+                bytecode=(paths["core"] / "bytecode", paths["wheels"] / "bytecode"),
+                variables=path_variables(str(paths["environment"]), cuda, cudnn),
+            )
+
+    def download_size(self, lock: Lock) -> int:
+        """At most: small wheels that another environment brought are counted again with a new TensorFlow."""
+        sizes = {"core": sum(package.size for package in lock.packages), "python": lock.python.size}
+        sizes |= {"cuda": lock.cuda.size, "cudnn": lock.cudnn.size} if lock.cuda and lock.cudnn else {}
+        return sum(sizes.get(role, 0) for role, name in entry_names(lock).items() if not self._store.has(name))
+
+    def interpreter(self, python: Prefix) -> Path:
+        with self._store.holding([_prefix_name("python", python)]):
+            return self._prefix("python", python) / "bin" / "python"
+
+    def _install(self, lock: Lock, names: dict[str, str]) -> None:
+        pool = ThreadPoolExecutor()
+        try:
+            stack = (("cuda", lock.cuda), ("cudnn", lock.cudnn))
+            fetching = [pool.submit(self._prefix, role, prefix) for role, prefix in stack if prefix]
+            python = self._prefix("python", lock.python) / "bin" / "python"
+            caches = {names["core"]: f"TensorFlow {lock.core.version}", names["wheels"]: "other wheels"}
+            for name, label in caches.items():
+                self._store.ensure(name, lambda folder: (folder / "bytecode").mkdir(), label=label)
+            self._store.ensure(
+                names["environment"],
+                lambda folder: self._environment(folder, lock, python, caches),
+                label=f"environment: TensorFlow {lock.core.version}, Python {lock.python.version}",
+                needs=[names["python"], *caches],
+            )
+            for future in fetching:
+                future.result()
+        finally:
+            pool.shutdown(wait=False)
+
+    def _prefix(self, role: str, prefix: Prefix) -> Path:
+        def build(folder: Path) -> None:
+            with _temporary_file(json.dumps(asdict(prefix))) as listing:
+                command = [sys.executable, "-I", resources.PACKAGE / "lock" / "install_prefix.py", listing, folder]
+                done = children.run(command, cwd=folder.parent, env={**os.environ, **self._uv.variables})
+            if done.returncode:
+                raise failure(done.stderr.rpartition("\n    ")[2] if "Traceback" in done.stderr else done.stderr)
+
+        label = {"python": "Python", "cuda": "CUDA", "cudnn": "cuDNN"}[role]
+        return self._store.ensure(_prefix_name(role, prefix), build, label=f"{label} {prefix.version}")
+
+    def _environment(self, folder: Path, lock: Lock, python: Path, caches: dict[str, str]) -> None:
+        core, shared = map(self._store.path, caches)
+        self._uv.run("venv", "--no-project", "--allow-existing", "--python", python, folder, cache=shared / "uv")
+        others = [package for package in lock.packages if package != lock.core]
+        self._pip_install(folder, [package for package in others if package.files], lock, shared)
+        self._pip_install(folder, [package for package in others if not package.files], lock, shared)
+        self._pip_install(folder, [lock.core], lock, core)
+        core_record = f"{lock.core.name.replace('-', '_')}-{lock.core.version}.dist-info"
+        for record in folder.glob("lib/python*/site-packages/*.dist-info/RECORD"):
+            owner = core if record.parent.name == core_record else shared
+            _share_bytecode(record, owner / "bytecode" / record.parent.stem)
+        for name, label in caches.items():
+            self._store.record(name, label=label, size=size_of(self._store.path(name)))
+
+    def _pip_install(self, folder: Path, packages: Sequence[Package], lock: Lock, cache: Path) -> None:
+        if not packages:
+            return
+        with _temporary_file(requirements_text(list(packages))) as listing:
+            options = [*install_options(packages, lock), "--link-mode=hardlink", "--python", folder / "bin" / "python"]
+            self._uv.run("pip", "install", *options, "--requirements", listing, cache=cache / "uv")
+
+
+def install_options(packages: Sequence[Package], lock: Lock) -> list[str]:
+    """For `uv pip install`. A git commit is its own hash, and the date pins the tools that build source packages."""
+    hashed = ["--require-hashes"] if all(package.files for package in packages) else []
+    building = lock.as_of and any(package.from_source and not package.source for package in packages)
+    return ["--no-deps", *hashed, *([f"--exclude-newer={lock.as_of}T23:59:59Z"] if building else [])]
+
+
+def _share_bytecode(record: Path, shared: Path) -> None:
+    """Points each __pycache__ of a package at one place, so that a module is compiled once for all environments."""
+    with record.open(encoding="utf-8", newline="") as rows:
+        folders = {os.path.dirname(row[0]) for row in csv.reader(rows) if row and row[0].endswith(".py")}
+    for folder in folders:
+        link = record.parent.parent / folder / "__pycache__"
+        if not folder.startswith("..") and not os.path.lexists(link):
+            target = shared / folder / "__pycache__"
+            target.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)
+
+
+def _prefix_name(role: str, prefix: Prefix) -> str:
+    return f"{role}-{prefix.version}-{fingerprint(asdict(prefix))}"
+
+
+@contextmanager
+def _temporary_file(text: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "listing.txt")
+        path.write_text(text, encoding="utf-8")
+        yield path
