@@ -8,7 +8,11 @@ TENSORFLOW_CPU = "tensorflow-cpu"
 PLATFORM_AXES = ("python", "cuda", "cudnn")
 
 Changes = Mapping[str, str | None]
-"""New versions by axis. An axis is Python, CUDA, cuDNN or a package; None removes a package."""
+"""New versions by axis. An axis is Python, CUDA, cuDNN or a package.
+
+A package may also get a range such as "<2" (its newest that fits), ANY (that of its day) or None (removed).
+"""
+ANY = "*"
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def read_yaml(path: Path) -> Any:
         for event in yaml.parse(text, yaml.BaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if isinstance(event, yaml.AliasEvent) or depth > MAX_YAML_DEPTH:
-                where = f"{path}:{event.start_mark.line + 1}"
+                where = f"{path}:{event.start_mark.line + 1}" if event.start_mark else path
                 raise InputError(
                     f"{where}: YAML aliases, and nesting over {MAX_YAML_DEPTH} levels, are not accepted.",
                     "Write the values out.",
@@ -69,12 +69,12 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.", "Mend that line.") from None
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-            file.write(text)
+        with draft.open("xb") as file:
+            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+LARGE_DOWNLOAD = 10**9
+"""Above this many bytes, a user at a terminal is asked first."""
+
 
 class Progress:
     def note(self, text: str) -> None:
@@ -17,7 +20,10 @@ class Progress:
         """How far the current work has come."""
 
     def download(self, what: str, size: int) -> None:
-        """Announces a large download. Raises if the user declines it."""
+        """Announces a download. Raises if the user declines it."""
+
+    def started(self) -> None:
+        """The environment is ready and the script is about to run."""
 
     def output(self, data: bytes) -> None:
         """What the script printed."""

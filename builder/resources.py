@@ -8,6 +8,7 @@ import yaml
 
 PACKAGE = Path(__file__).resolve().parent
 PROBE = PACKAGE / "probe"
+PREFIX_INSTALLER = PACKAGE / "lock" / "install_prefix.py"
 
 
 def folder(name: str) -> Path:

@@ -62,6 +62,11 @@ cudnn:
     9.3: {wheels: {cudnn: 9.3.0.75}}
     9.10: {wheels: {cudnn: 9.10.2.21}}
 
+# What a cuDNN loads by a name that no package provides, and aborts without.
+cudnn_also_loads:
+  8.6: [libnvrtc.so]
+  8.7: [libnvrtc.so]
+
 # From this cuDNN on, the oldest architecture with code.
 cudnn_oldest_architecture:
   9.0: 50

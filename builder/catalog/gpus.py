@@ -38,7 +38,9 @@ def find_gpu(name: str) -> Gpu:
     cards = _cards()
     near = dict.fromkeys(cards[key].name for key in difflib.get_close_matches(_key(name), cards, n=5, cutoff=0.6))
     suggestion = f"Did you mean {' or '.join(list(near)[:3])}? " if near else ""
-    raise InputError(f"Unknown GPU {name!r}.", f"{suggestion}An architecture such as sm_86 works too, and so does none.")
+    raise InputError(
+        f"Unknown GPU {name!r}.", f"{suggestion}An architecture such as sm_86 works too, and so does none."
+    )
 
 
 def match_gpu(name: str) -> Gpu | None:

@@ -59,6 +59,10 @@ def libraries(cuda: str, cudnn: str) -> list[str]:
     return [f"lib{name}" for name in (*_by_version("libraries", cuda), f"cudnn.so.{major(cudnn)}")]
 
 
+def cudnn_also_loads(version: str) -> list[str]:
+    return list(_table()["cudnn_also_loads"].get(version, ()))
+
+
 def loader_variables(cuda_prefix: str, cudnn_prefix: str) -> dict[str, str]:
     return {name: value.format(cuda=cuda_prefix, cudnn=cudnn_prefix) for name, value in _table()["variables"].items()}
 

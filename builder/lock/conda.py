@@ -44,7 +44,9 @@ def solve(specs: Sequence[str], *, cache: Path, variables: Mapping[str, str]) ->
             "Check the network, the proxy and conda's channel_alias, then run the same command again.",
         ) from None
     packages = [
-        CondaPackage(r.name.normalized, str(r.version), str(r.build), str(r.subdir), File(r.file_name, sha, r.size or 0))
+        CondaPackage(
+            r.name.normalized, str(r.version), str(r.build), str(r.subdir), File(r.file_name, sha, r.size or 0)
+        )
         for r in records
         if r.name.normalized not in _INSTALLERS
         for sha in [(r.sha256 or b"").hex()]

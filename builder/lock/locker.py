@@ -13,7 +13,7 @@ from builder import __version__, resources
 from builder.catalog import stacks
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import Release, find_release
-from builder.environment import PLATFORM_AXES, TENSORFLOW, Changes
+from builder.environment import ANY, PLATFORM_AXES, TENSORFLOW, Changes
 from builder.errors import Unbuildable
 from builder.files import fingerprint, write_atomically
 from builder.lock import conda, pypi
@@ -143,15 +143,15 @@ class Locker:
                 return lock
         moved = {name: version for name, version in changes.items() if name not in PLATFORM_AXES and version}
         held = [package for package in lock.packages if package.name not in changes]
-        fixed = [f"{name}=={version}" for name, version in moved.items()]
+        fixed = [name + _specifier(version) for name, version in moved.items()]
         fixed += [package.pin for package in held if force or package.source or package.name == now.core]
         query = pypi.Query(
             python=python.version,
             requirements=[*fixed, *(package.name for package in held)],
             overrides=fixed if force else (),
-            preferences={**now.packages, **toward},
+            preferences={**{package.name: package.version for package in held}, **toward},
             as_of=self._date_for(lock, moved),
-            undated=[*moved, *toward],
+            undated=[*(name for name, version in moved.items() if version != ANY), *toward],
             dependencies=not force or None not in changes.values(),
         )
         resolution = self._first_that_resolves(iter([query, replace(query, as_of=None)]), python)
@@ -205,7 +205,7 @@ class Locker:
         return self._prefix(cuda, stacks.toolkit(cuda)), self._prefix(cudnn, stacks.cudnn(cudnn, cuda))
 
     def _prefix(self, version: str, source: stacks.Source) -> Prefix:
-        """Exactly these packages. Their dependencies would bring a second toolkit, and a C++ runtime that the OS has."""
+        """Exactly these packages. Their dependencies would bring a second toolkit and a second C++ runtime."""
         names = {spec.split()[0] for spec in source.conda}
         packages = tuple(p for p in self._solve(list(source.conda)) if p.name in names) if names else ()
         query = pypi.Query(python="3.11", requirements=source.wheels, dependencies=False)
@@ -214,6 +214,10 @@ class Locker:
 
     def _solve(self, specs: list[str]) -> tuple[CondaPackage, ...]:
         return conda.solve(specs, cache=self._cache / "conda", variables=self._uv.variables)
+
+
+def _specifier(version: str) -> str:
+    return "" if version == ANY else f"=={version}" if version[0].isdigit() else version
 
 
 def _holding(lock: Lock, resolution: pypi.Resolution) -> Lock:

@@ -51,7 +51,9 @@ def resolve(query: Query, uv: Uv, *, cache: Path, interpreter: Path | None = Non
 
         # uv prefers the versions that it finds in its output file.
         preferred = [f'[[packages]]\nname = "{n}"\nversion = "{v}"' for n, v in query.preferences.items()]
-        output = listing("pylock.toml", ['lock-version = "1.0"', 'created-by = "envbuild"', *preferred])
+        output = listing(
+            "pylock.toml", ['lock-version = "1.0"', 'created-by = "envbuild"', *(preferred or ["packages = []"])]
+        )
         options: list[str | Path] = ["--python-version", query.python, "--python-platform", PLATFORM]
         options += ["--python", interpreter or sys.executable, "--output-file", output]
         options += ["--overrides", listing("overrides.txt", query.overrides)]

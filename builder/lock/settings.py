@@ -25,7 +25,7 @@ def download_variables(index_url: str | None = None, extra_index_urls: tuple[str
         "UV_DEFAULT_INDEX": index_url or own_index or pip.get("index-url"),
         "UV_EXTRA_INDEX_URL": " ".join(extra),
         "UV_INSECURE_HOST": os.environ.get("UV_INSECURE_HOST") or " ".join(pip.get("trusted-host", "").split()),
-        "HTTPS_PROXY": os.environ.get("HTTPS_PROXY") or os.environ.get("https_proxy") or pip.get("proxy"),  # noqa: SIM112
+        "HTTPS_PROXY": os.environ.get("HTTPS_PROXY") or os.environ.get("https_proxy") or pip.get("proxy"),
         "SSL_CERT_FILE": _certificates(pip),
         "CONDA_CHANNEL_ALIAS": os.environ.get("CONDA_CHANNEL_ALIAS") or _condarc_alias(),
     }

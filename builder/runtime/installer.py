@@ -6,12 +6,12 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
-from builder import children, resources
+from builder import background, children, resources
 from builder.catalog import stacks
 from builder.files import fingerprint
 from builder.lock.model import Lock, Package, Prefix, requirements_text
@@ -45,6 +45,11 @@ def entry_names(lock: Lock) -> dict[str, str]:
     names["wheels"] = SHARED_WHEELS
     names["environment"] = f"env-{fingerprint([names['python'], [asdict(package) for package in lock.packages]])}"
     return names
+
+
+def installed_tensorflows(store: Store) -> set[str]:
+    cached = (entry.name for entry in store.entries() if entry.size and entry.name != SHARED_WHEELS)
+    return {name.split("-")[1] for name in cached if name.startswith("wheels-")}
 
 
 def path_variables(python: str, cuda: str | None, cudnn: str | None) -> dict[str, str]:
@@ -89,29 +94,25 @@ class Installer:
             return self._prefix("python", python) / "bin" / "python"
 
     def _install(self, lock: Lock, names: dict[str, str]) -> None:
-        pool = ThreadPoolExecutor()
-        try:
-            stack = (("cuda", lock.cuda), ("cudnn", lock.cudnn))
-            fetching = [pool.submit(self._prefix, role, prefix) for role, prefix in stack if prefix]
-            python = self._prefix("python", lock.python) / "bin" / "python"
-            caches = {names["core"]: f"TensorFlow {lock.core.version}", names["wheels"]: "other wheels"}
-            for name, label in caches.items():
-                self._store.ensure(name, lambda folder: (folder / "bytecode").mkdir(), label=label)
-            self._store.ensure(
-                names["environment"],
-                lambda folder: self._environment(folder, lock, python, caches),
-                label=f"environment: TensorFlow {lock.core.version}, Python {lock.python.version}",
-                needs=[names["python"], *caches],
-            )
-            for future in fetching:
-                future.result()
-        finally:
-            pool.shutdown(wait=False)
+        stack = (("cuda", lock.cuda), ("cudnn", lock.cudnn))
+        fetching = [background.start(partial(self._prefix, role, prefix)) for role, prefix in stack if prefix]
+        python = self._prefix("python", lock.python) / "bin" / "python"
+        caches = {names["core"]: f"TensorFlow {lock.core.version}", names["wheels"]: "other wheels"}
+        for name, label in caches.items():
+            self._store.ensure(name, lambda folder: (folder / "bytecode").mkdir(), label=label)
+        self._store.ensure(
+            names["environment"],
+            lambda folder: self._environment(folder, lock, python, caches),
+            label=f"environment: TensorFlow {lock.core.version}, Python {lock.python.version}",
+            needs=[names["python"], *caches],
+        )
+        for future in fetching:
+            future.result()
 
     def _prefix(self, role: str, prefix: Prefix) -> Path:
         def build(folder: Path) -> None:
             with _temporary_file(json.dumps(asdict(prefix))) as listing:
-                command = [sys.executable, "-I", resources.PACKAGE / "lock" / "install_prefix.py", listing, folder]
+                command = [sys.executable, "-I", *map(str, [resources.PREFIX_INSTALLER, listing, folder])]
                 done = children.run(command, cwd=folder.parent, env={**os.environ, **self._uv.variables})
             if done.returncode:
                 raise failure(done.stderr.rpartition("\n    ")[2] if "Traceback" in done.stderr else done.stderr)
@@ -137,7 +138,7 @@ class Installer:
         if not packages:
             return
         with _temporary_file(requirements_text(list(packages))) as listing:
-            options = [*install_options(packages, lock), "--link-mode=hardlink", "--python", folder / "bin" / "python"]
+            options = [*install_options(packages, lock), "--link-mode=hardlink", f"--python={folder}/bin/python"]
             self._uv.run("pip", "install", *options, "--requirements", listing, cache=cache / "uv")
 
 

@@ -128,7 +128,9 @@ class Store:
         self.prune(self.budget() - size, keep=self.recommended())
         if self._free() < size:
             needed, free = human_size(size), human_size(self._free())
-            raise Fault(f"The disk is too full: about {needed} is needed in {self.root}, and {free} is free.", DISK_HINT)
+            raise Fault(
+                f"The disk is too full: about {needed} is needed in {self.root}, and {free} is free.", DISK_HINT
+            )
 
     def prune(self, down_to: int, *, keep: Iterable[str] = ()) -> list[Entry]:
         """Drops the least recently used entries, and with each whatever is built on it."""
@@ -205,7 +207,8 @@ def remove_tree(folder: Path) -> None:
     for parent, names, _ in os.walk(folder):
         for path in (Path(parent, name) for name in names):
             with suppress(OSError):
-                path.is_symlink() or path.chmod(stat.S_IRWXU)
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
             with suppress(OSError):
                 path.rmdir()
     shutil.rmtree(folder, ignore_errors=True)

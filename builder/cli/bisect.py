@@ -1,0 +1,191 @@
+"""`envbuild bisect`"""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from rich.text import Text
+
+from builder import host
+from builder.catalog.releases import find_release
+from builder.cli import images
+from builder.cli.options import Options
+from builder.cli.output import say, say_json, say_table
+from builder.cli.session import Session
+from builder.cli.start import Start, lock_in_image, starting_point
+from builder.cli.terminal import Terminal
+from builder.diagnose.logs import plain
+from builder.environment import Environment
+from builder.errors import InputError
+from builder.files import fingerprint, read_text
+from builder.lab.candidates import Candidates
+from builder.lab.journal import Journal
+from builder.lab.laboratory import Finished, Laboratory, Setup
+from builder.lock.model import LOCK_NAME, read_lock
+from builder.project.discovery import imported_packages
+from builder.project.planner import Pins
+from builder.project.program import Program
+from builder.project.requirements import read_needs
+from builder.report.answer import Answer, difference
+from builder.report.pages import render_reports
+from builder.runtime.installer import entry_names, installed_tensorflows
+from builder.runtime.store import remove_tree
+from builder.search.search import Question, search
+
+REPORTS = ("report.html", "report.md")
+_COLUMNS = ("keras", "numpy")
+
+
+@dataclass(frozen=True)
+class Steering:
+    good: str | None
+    slower: float | None
+    repeat: int | None
+    max_trials: int
+    max_minutes: float | None
+    jobs: int
+    prefetch: bool
+    fresh: bool
+
+
+def bisect(options: Options, steering: Steering) -> int:
+    if steering.slower and not steering.good:
+        raise InputError("--slower needs something to compare with.", "Add --good with a version that was fast.")
+    session = Session(options)
+    program, limits = session.runnable_program(), session.limits
+    images.claim(session, *REPORTS)
+    start = starting_point(session, to_run=True)
+    runtime = session.runtime(start.lock, gpu=bool(start.gpu))
+    in_docker = runtime.name == "docker"
+    origin = session.images.with_base_digest(start.lock, session.terminal) if in_docker else start.lock
+    candidates = Candidates(start.planner, origin, start.needs, imported_packages(program))
+    good = _good(session, start, candidates, steering.good) if steering.good else None
+    setup = Setup(
+        program=program,
+        limits=limits,
+        runtime=runtime,
+        image_runtime=session.docker(real_images=True) if in_docker and session.images.engine.shares_files else None,
+        gpu=bool(start.gpu),
+        devices=_devices(session, start, steering.jobs),
+        slower=steering.slower,
+        baseline=good,
+        max_seconds=steering.max_minutes and steering.max_minutes * 60,
+        prefetch=steering.prefetch,
+    )
+    question = Question(
+        origin=origin.environment,
+        good=good,
+        repeat=steering.repeat,
+        max_trials=steering.max_trials,
+        may_train_longer=not options.max_steps,
+        on_gpu=bool(start.gpu),
+    )
+    identity = [program.identity, asdict(limits), start.gpu, runtime.name, options.memory, steering.slower and good]
+    with _journal(session, fingerprint(identity), fresh=steering.fresh) as journal:
+        lab = Laboratory(
+            setup, candidates, journal, session.terminal, partial(_show, session.terminal, question.origin)
+        )
+        verdict = search(question, lab)
+    answer = Answer(
+        verdict=verdict,
+        origin=question.origin,
+        recommended=candidates.lock(verdict.recommended) if verdict.recommended else None,
+        trials=lab.finished,
+        command=shlex.join(["envbuild", *sys.argv[1:]]),
+        exec_command=_exec_command(session, program),
+        runtime=runtime.name,
+        gpu=start.gpu.name if start.gpu else None,
+        native_windows=sys.platform == "win32",
+    )
+    _hand_over(session, answer)
+    return verdict.kind.exit_code
+
+
+def _good(session: Session, start: Start, candidates: Candidates, given: str) -> Environment:
+    path = Path(given)
+    if re.fullmatch(r"v?\d+\.\d+[\w.]*", given) and not path.is_file():
+        if not (environment := candidates.known_good(find_release(given).version)):
+            raise InputError(f"TensorFlow {given} cannot be installed for this GPU and project.", "Try another --good.")
+        return environment
+    if path.is_file() and not read_text(path).lstrip().startswith("{"):
+        needs = read_needs(path)
+        lock = start.planner.lock(needs, Pins())
+        if not needs.python and find_release(lock.core.version).supports(start.lock.python.version):
+            lock = start.planner.lock(needs, Pins(python=start.lock.python.version))
+        return candidates.add(lock)
+    if not path.is_file() and not re.search(r"[:@]", given):
+        raise InputError(f"--good {given} is no version, file or image.", "An image needs its tag or digest.")
+    return candidates.add(
+        start.planner.retargeted(read_lock(path) if path.is_file() else lock_in_image(session, given))
+    )
+
+
+def _devices(session: Session, start: Start, jobs: int) -> list[str | None]:
+    if not start.gpu or jobs == 1:
+        return [None] * jobs
+    if jobs > start.gpu.count:
+        session.terminal.note(f"Running {start.gpu.count} trial(s) at a time, one to a GPU.")
+    visible = [name for name in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if name]
+    return [*(visible or map(str, range(jobs)))][: min(jobs, start.gpu.count)]
+
+
+@contextmanager
+def _journal(session: Session, identity: str, *, fresh: bool) -> Iterator[Journal]:
+    folder = session.out.path / "envbuild-trials" / identity
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        guard = FileLock(folder.parent / "lock").acquire(timeout=0)
+    except Timeout:
+        message = f"Another bisect is using {host.shown(session.out.path)}."
+        raise InputError(message, "Wait for it, or choose another --out.") from None
+    with guard:
+        if fresh:
+            remove_tree(folder)
+        yield Journal(folder, installed=installed_tensorflows(session.store))
+
+
+def _show(terminal: Terminal, origin: Environment, finished: Finished) -> None:
+    row = "{:>3}  {:<12} {:<8} {:<8} ".format
+    if finished.number == 1:
+        terminal.line(Text(row("#", "tensorflow", *_COLUMNS) + "outcome", style="bold"))
+    environment, trial = finished.environment, finished.trial
+    versions = (environment.packages.get(name, "-") for name in _COLUMNS)
+    remarks = ", ".join(filter(None, [difference(origin, finished, shown=_COLUMNS), "from the log" * finished.cached]))
+    line = Text(row(finished.number, environment.tensorflow, *versions))
+    line.append(f"{trial.outcome:<11}", style="green" if trial.passed else "red")
+    line.append(f"[{remarks}] " * bool(remarks), style="dim")
+    line.append(plain(trial.summary))
+    terminal.line(line, one_line=True)
+
+
+def _exec_command(session: Session, program: Program) -> str:
+    options = session.options
+    words = ["--lock", host.shown(session.out.path / LOCK_NAME)]
+    words += ["--runtime", options.runtime] * (options.runtime != "auto")
+    words += [word for setting in options.env for word in ("--env", setting)]
+    words += [word for mount in options.mounts for word in ("--mount", str(mount))]
+    return f"envbuild exec {shlex.join(words)} {program.exec_words}"
+
+
+def _hand_over(session: Session, answer: Answer) -> None:
+    reports = render_reports(answer, secrets=session.variables)
+    if lock := answer.recommended:
+        images.write(session, lock, reports)
+        image = [session.images.entry(lock, session.terminal)] if answer.runtime == "docker" else []
+        session.store.recommend([*entry_names(lock).values(), *image])
+    else:
+        session.out.write(reports, replace_all=False)
+    if session.options.as_json:
+        return say_json(answer.as_json())
+    say(f"\n{answer.headline}", bold=True)
+    say("\n".join(answer.explanation) + "\n")
+    names = [*(images.FILES[:3] if answer.recommended else ()), *REPORTS]
+    written = ("Written", f"{host.shown(session.out.path)}/{{{','.join(names)}}}")
+    return say_table([*answer.actions, written], header=False, indent="  ")

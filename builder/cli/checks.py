@@ -1,0 +1,47 @@
+"""`envbuild verify` and `envbuild doctor`"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from builder.catalog.detect import has_directx
+from builder.cli.options import Options
+from builder.cli.output import say, say_json, say_table
+from builder.cli.session import Session
+from builder.cli.start import starting_point
+from builder.trial import verify as verification
+from builder.trial.verify import FAIL, PASS, SKIP, Check
+
+
+def verify(options: Options) -> int:
+    session = Session(options)
+    lock = starting_point(session).lock
+    here = session.present_gpu if lock.cuda else None
+    gpu = bool(here and here.capability) if lock.cuda else bool(lock.target and has_directx())
+    checks = verification.verify(session.runtime(lock, gpu=gpu), lock, session.combinations, session.terminal, gpu=gpu)
+    if not lock.target:
+        session.terminal.note("This environment is for the CPU. Name a card with --gpu to check a CUDA stack.")
+    return _report(checks, options, environment=lock.environment_json())
+
+
+def doctor(options: Options) -> int:
+    from builder.doctor.checks import checks_of
+    from builder.doctor.examine import examine
+
+    session = Session(options)
+    with session.terminal.working("Examining this machine"):
+        machine = examine(session.store, options.base_image)
+    return _report(checks_of(machine), options, machine=asdict(machine))
+
+
+def _report(checks: Sequence[Check], options: Options, **more: object) -> int:
+    counts = Counter(check.status for check in checks)
+    if options.as_json:
+        say_json({"ok": not counts[FAIL], "checks": [asdict(check) for check in checks], **more})
+    else:
+        say_table([(check.status, check.name, check.detail) for check in checks], header=False)
+        for check in checks:
+            if check.fix:
+                say(f"\n{check.name}: {check.fix}")
+        say(f"\n{counts[PASS]} passed, {counts[FAIL]} failed, {counts[SKIP]} could not be checked.", bold=True)
+    return 1 if counts[FAIL] else 0

@@ -1,0 +1,139 @@
+"""The options, each defined once so that it means the same in every command."""
+
+import datetime
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    words: tuple[str, ...] = ()
+    """The script and its arguments, or the command."""
+    module: str | None = None
+    env: tuple[str, ...] = ()
+    mounts: tuple[Path, ...] = ()
+    gpu: str = "auto"
+    driver: str | None = None
+    combinations: Path | None = None
+    tf: str | None = None
+    python: str | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    as_of: datetime.datetime | None = None
+    requirements: Path | None = None
+    lock: Path | None = None
+    locked: bool = False
+    upgrade: bool = False
+    image: str | None = None
+    runtime: str = "auto"
+    base_image: str | None = None
+    memory: str | None = None
+    max_steps: int | None = None
+    full: bool = False
+    stall_timeout: float = 20
+    timeout: float | None = None
+    out: Path = Path(".envbuild")
+    save: bool = False
+    yes: bool = False
+    as_json: bool = False
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in decorators[::-1]:
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+class _Matching(click.ParamType):  # type: ignore[type-arg]
+    def __init__(self, name: str, pattern: str, example: str) -> None:
+        self.name, self._pattern, self._example = name, pattern, example
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not re.fullmatch(self._pattern, value.strip()):
+            self.fail(f"{value!r} is not like {self._example}.", param, ctx)
+        return str(value.strip())
+
+
+def _version(example: str) -> _Matching:
+    return _Matching("version", r"\d+(\.\d+)+", example)
+
+
+FILE = click.Path(path_type=Path, dir_okay=False)
+POSITIVE = click.FloatRange(0, min_open=True)
+IMAGE = _Matching("ref", r"[A-Za-z0-9][\w.:/@-]*", "debian:bookworm-slim")
+
+json_output = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object; all else goes to standard error."
+)
+out = click.option(
+    "--out", type=click.Path(path_type=Path), default=".envbuild", show_default=True, help="Where results go."
+)
+save = click.option("--save", is_flag=True, help="Also write the lock as the project's own envbuild.lock.")
+image = click.option("--image", type=IMAGE, help="Use an image that envbuild built, and the lock inside it.")
+tensorflow = click.option("--tf", metavar="VERSION", help="TensorFlow; 2.9 means its last patch.")
+with_code = click.option("--with-code", is_flag=True, help="Copy the project into the image, honouring .dockerignore.")
+upgrade = click.option("--upgrade", is_flag=True, help="Resolve afresh, and do not keep the pins of an existing lock.")
+base_image = click.option("--base-image", type=IMAGE, envvar="ENVBUILD_BASE_IMAGE", help="A Debian image to build on.")
+
+target = together(
+    click.option(
+        "--gpu", default="auto", show_default=True, metavar="NAME", help='none, a card ("rtx 3070ti") or sm_86.'
+    ),
+    click.option("--driver", type=_Matching("version", r"\d{3}(\.\d+)*", "535.54"), help="The GPU's driver."),
+    click.option("--combinations", type=FILE, envvar="ENVBUILD_COMBINATIONS", help="Your own known-good combinations."),
+)
+environment = together(
+    click.option("--python", type=_version("3.10"), help="Python."),
+    click.option("--cuda", type=_version("11.2"), help="The CUDA toolkit."),
+    click.option("--cudnn", type=_version("8.1"), help="cuDNN."),
+    click.option("-r", "requirements", type=FILE, help="Requirements, a freeze, environment.yml or pyproject.toml."),
+    click.option("--lock", type=FILE, help="A lock that envbuild wrote."),
+    click.option("--locked", is_flag=True, help="Fail unless the project's lock still matches its requirements."),
+    click.option(
+        "--as-of", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Resolve what is unpinned as of that day."
+    ),
+    target,
+    base_image,
+    click.option("-y", "--yes", is_flag=True, help="Do not ask before large downloads."),
+)
+runtime = together(
+    click.option("--runtime", type=click.Choice(["auto", "docker", "local"]), default="auto", help="Where it runs."),
+    click.option("--memory", type=_Matching("size", r"\d+[mg]", "8g"), help="A memory limit for containers."),
+    click.option("-e", "--env", multiple=True, metavar="NAME[=VALUE]", help="A variable for the script."),
+    click.option(
+        "--mount",
+        "mounts",
+        multiple=True,
+        type=click.Path(path_type=Path, exists=True, file_okay=False),
+        help="A folder of data outside the project.",
+    ),
+)
+script = together(
+    click.argument("words", nargs=-1, metavar="SCRIPT [-- ARGUMENTS]"),
+    click.option("-m", "module", metavar="MODULE", help="Run a module, as `python -m` does."),
+)
+limits = together(
+    click.option("--max-steps", type=click.IntRange(1), help="End training after this many steps."),
+    click.option("--full", is_flag=True, help="Run the script to its end."),
+    click.option(
+        "--stall-timeout",
+        type=POSITIVE,
+        default=20,
+        metavar="S",
+        show_default=True,
+        help="Idle seconds that make a stall.",
+    ),
+    click.option(
+        "--timeout", type=POSITIVE, metavar="S", help="Seconds for one whole trial.  [default: 3600 without --full]"
+    ),
+)

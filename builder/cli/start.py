@@ -1,0 +1,140 @@
+"""The environment that a command starts from: what the user gave, else what the project or the machine holds."""
+
+import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from builder import host
+from builder.catalog.gpus import Gpu
+from builder.cli.session import Session
+from builder.errors import EnvbuildError, InputError
+from builder.image.render import LOCK_PATH
+from builder.lock.model import LOCK_NAME, Lock, parse_lock, read_lock
+from builder.project import discovery, manifests
+from builder.project.needs import Needs
+from builder.project.planner import Pins, Planner
+
+
+@dataclass(frozen=True)
+class Start:
+    lock: Lock
+    needs: Needs
+    planner: Planner
+
+    @property
+    def gpu(self) -> Gpu | None:
+        return self.planner.gpu
+
+
+def starting_point(session: Session, *, to_run: bool = False, keep_pins: bool = False) -> Start:
+    """`to_run` is for reproducing what the user has. `keep_pins` is for writing the project's lock again."""
+    options = session.options
+    pins = Pins(
+        tensorflow=options.tf,
+        python=options.python,
+        cuda=options.cuda,
+        cudnn=options.cudnn,
+        as_of=options.as_of.date() if options.as_of else None,
+    )
+    if given := _given_lock(session, pins):
+        return _from_lock(session, given, to_run=to_run)
+    path = project_lock(session)
+    own = read_lock(path) if path else None
+    if own and path and not (pins or options.requirements or options.upgrade):
+        stale = is_stale(own, session.declared)
+        if not (stale and keep_pins):
+            session.terminal.note(f"Environment: {host.shown(path)}{', which is out of date' * stale}.")
+            return _from_lock(session, own, to_run=to_run)
+    if keep_pins and not own and session.out.wrote(LOCK_NAME):
+        own = read_lock(session.out.path / LOCK_NAME)
+    keeping = own if keep_pins and not options.upgrade else None
+    planner = session.planner(session.gpu_for(own if keep_pins else None, to_run=to_run))
+    needs = _needs(session, pins, may_use_active=not keeping)
+    lock = planner.lock(needs, pins, keeping=keeping, allow_impossible=to_run)
+    if keeping:
+        lock = replace(
+            lock, variables=keeping.variables, base_image=keeping.base_image, base_digest=keeping.base_digest
+        )
+    requested = session.declared.described if session.declared else ()
+    return Start(_on_base(session, replace(lock, requested=requested)), needs, planner)
+
+
+def project_lock(session: Session) -> Path | None:
+    folders = [session.script.parent, Path.cwd()] if session.script else [Path.cwd()]
+    return next((folder / LOCK_NAME for folder in folders if (folder / LOCK_NAME).is_file()), None)
+
+
+def is_stale(lock: Lock, declared: Needs | None) -> bool:
+    return declared is not None and declared.described != lock.requested
+
+
+def lock_in_image(session: Session, image: str) -> Lock:
+    engine = session.images.engine
+    engine.fetch(image, session.terminal)
+    if not (text := engine.read_file(image, LOCK_PATH)):
+        raise InputError(f"{image} holds no envbuild lock.", "Name an image that `envbuild build` or `publish` made.")
+    return parse_lock(text, f"the lock in {image}")
+
+
+def _given_lock(session: Session, pins: Pins) -> Lock | None:
+    options = session.options
+    named = [flag for flag, value in (("--image", options.image), ("--lock", options.lock)) if value]
+    flag = "--locked" if options.locked else next(iter(named), None)
+    if flag and (pins or options.upgrade or len(named) > 1 or (options.requirements and not options.locked)):
+        raise InputError(
+            f"{flag} fixes every version, so nothing else may set one.", "Drop the other options, or this one."
+        )
+    if options.image:
+        return lock_in_image(session, options.image)
+    if not options.locked:
+        return read_lock(options.lock) if options.lock else None
+    if not (path := options.lock or project_lock(session)):
+        raise InputError(f"--locked needs the project's {LOCK_NAME}.", "Write it with `envbuild render --save`.")
+    lock = read_lock(path)
+    if session.declared and is_stale(lock, session.declared):
+        differing = sorted(set(session.declared.described) ^ set(lock.requested))
+        raise EnvbuildError(
+            f"{host.shown(path)} no longer matches {session.declared.origin}: {', '.join(differing[:6])}.",
+            "Run `envbuild render --save` and commit the lock.",
+        )
+    if not lock.base_digest:
+        session.terminal.note(
+            "Warning: the lock has no base digest, so its base image can change. `build --save` adds one."
+        )
+    return lock
+
+
+def _from_lock(session: Session, lock: Lock, *, to_run: bool) -> Start:
+    planner = session.planner(session.gpu_for(lock, to_run=to_run))
+    if to_run or session.options.gpu.lower() != "auto":
+        lock = planner.retargeted(lock, allow_impossible=to_run)
+    return Start(_on_base(session, lock), Needs("a lock"), planner)
+
+
+def _on_base(session: Session, lock: Lock) -> Lock:
+    base = session.options.base_image
+    return replace(lock, base_image=base, base_digest=None) if base and base != lock.base_image else lock
+
+
+def _needs(session: Session, pins: Pins, *, may_use_active: bool) -> Needs:
+    unasked = may_use_active and not (pins or session.options.requirements)
+    # A copy, since the lock records what the project declares and not what is added here.
+    needs = (unasked and manifests.read_active_environment()) or copy.deepcopy(session.declared)
+    listed = needs is not None
+    needs = needs or Needs("your pins" if pins else "the newest known-good combination")
+    if program := session.program:
+        if program.notebook and program.script:
+            discovery.add_notebook_installs(program.script, needs)
+        if not listed:
+            discovery.add_imports(program, needs, ask=session.terminal.ask)
+    if needs.left_out:
+        names = sorted(set(needs.left_out))
+        more = f" and {len(names) - 8} more" if len(names) > 8 else ""
+        needs.notes.append(
+            f"Left out, as not for Linux or not on the index by that name: {', '.join(names[:8])}{more}."
+        )
+    if not (pins or needs.tensorflow) and (advice := discovery.as_of_advice(Path.cwd())):
+        needs.notes.append(advice)
+    for note in (f"Environment: {needs.origin}.", *needs.notes):
+        session.terminal.note(note)
+    return needs

@@ -1,0 +1,101 @@
+"""Progress, on standard error: a live line on a terminal, plain lines in a pipe."""
+
+import codecs
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from builder.diagnose.logs import plain
+from builder.errors import InputError
+from builder.files import human_size
+from builder.progress import LARGE_DOWNLOAD, Progress
+
+ANNOUNCED_DOWNLOAD = 10**8
+
+
+class Terminal(Progress):
+    def __init__(self, *, yes: bool = False, echo: bool = False) -> None:
+        """With `echo`, what the script prints is passed on."""
+        self._console = Console(stderr=True, highlight=False, soft_wrap=True)
+        self._may_download = yes
+        self._echo = echo
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._said: set[str] = set()
+        self._work: list[tuple[str, float]] = []
+        self._detail = ""
+        self._guard = threading.RLock()
+        self._spinner = Spinner("dots")
+        self._live = Live(console=self._console, transient=True, get_renderable=self._status, redirect_stdout=False)
+
+    def note(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.line(Text(plain(text)))
+
+    def line(self, text: Text, *, one_line: bool = False) -> None:
+        if one_line and self._console.is_terminal:
+            text.truncate(self._console.width, overflow="ellipsis")
+        self._console.print(text)
+
+    @contextmanager
+    def working(self, text: str) -> Iterator[None]:
+        work = (plain(text), time.monotonic())
+        with self._guard:
+            self._work.append(work)
+            self._detail = ""
+            if self._console.is_terminal:
+                self._live.start()
+            elif text.startswith(("Building", "Pulling", "Pushing")):
+                self.note(f"{text}.")
+        try:
+            yield
+        finally:
+            with self._guard:
+                self._work.remove(work)
+                if not self._work:
+                    self._live.stop()
+
+    def detail(self, text: str) -> None:
+        self._detail = plain(text)
+
+    def download(self, what: str, size: int) -> None:
+        if size >= ANNOUNCED_DOWNLOAD:
+            self.line(Text(f"Fetching {what} (up to {human_size(size)}).", style="dim"))
+        with self._guard:
+            if size > LARGE_DOWNLOAD and not self._may_download:
+                if self.ask("Go ahead with this and later downloads? [Y/n]") not in (None, "", "y", "Y", "yes"):
+                    raise InputError("The download was declined.", "With --gpu none there is no CUDA to fetch.")
+                self._may_download = True
+
+    def ask(self, question: str) -> str | None:
+        """None where nobody is there to answer."""
+        if not (sys.stdin.isatty() and self._console.is_terminal):
+            return None
+        self._live.stop()
+        answer = str(click.prompt(plain(question), default="", show_default=False, err=True, prompt_suffix=" "))
+        if self._work:
+            self._live.start()
+        return answer.strip()
+
+    def output(self, data: bytes) -> None:
+        if not self._echo:
+            return
+        if self._console.is_terminal:
+            sys.stderr.write("\r".join(map(plain, self._decoder.decode(data).split("\r"))))
+        else:
+            sys.stderr.buffer.write(data)
+        sys.stderr.flush()
+
+    def _status(self) -> Spinner:
+        for text, since in self._work[-1:]:
+            state = ", ".join(filter(None, [self._detail, f"{time.monotonic() - since:.0f} s"]))
+            self._spinner.update(text=Text(f"{text} ({state})"))
+        return self._spinner

@@ -1,0 +1,145 @@
+"""Building a Lock's image, and keeping envbuild's images within the store's budget."""
+
+import hashlib
+import io
+import os
+import re
+import tarfile
+import tempfile
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import docker.auth
+import docker.errors
+import docker.utils
+
+from builder.errors import Fault
+from builder.files import fingerprint
+from builder.image.engine import PLATFORM, Engine, engine_errors
+from builder.image.render import DEFAULT_BASE, STAGE_LABEL, base_reference, render
+from builder.lock.model import Lock
+from builder.lock.uv import failure
+from builder.progress import Progress
+from builder.runtime.installer import UNPACKED
+from builder.runtime.store import Store
+
+REPOSITORY = "envbuild"
+_BUILD_ARGUMENTS = {
+    "UV_DEFAULT_INDEX": "INDEX_URL",
+    "UV_EXTRA_INDEX_URL": "EXTRA_INDEX_URL",
+    "UV_INSECURE_HOST": "INSECURE_HOST",
+    "CONDA_CHANNEL_ALIAS": "CONDA_CHANNEL_ALIAS",
+    "HTTPS_PROXY": "HTTPS_PROXY",
+}
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
+
+
+class Images:
+    def __init__(self, engine: Engine, store: Store, download_variables: Mapping[str, str]) -> None:
+        self.engine = engine
+        self._store = store
+        self._download = download_variables
+
+    def with_base_digest(self, lock: Lock, progress: Progress) -> Lock:
+        """An imported image has no digest, and the lock then has none either."""
+        base = self.engine.fetch(base_reference(lock), progress)
+        repository = re.sub(r"(:[\w.-]+)?(@.*)?$", "", lock.base_image or DEFAULT_BASE)
+        digests = [name.split("@") for name in base.get("RepoDigests") or ()]
+        own = (digest for name, digest in digests if repository == name or repository.endswith(f"/{name}"))
+        return lock if lock.base_digest else replace(lock, base_digest=next(own, None))
+
+    def identity(self, lock: Lock, progress: Progress, code: Mapping[str, Path] = {}) -> str:
+        """Changes whenever any input of the image does."""
+        base = lock.base_digest or self.engine.fetch(base_reference(lock), progress)["Id"]
+        contents = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in code.items()}
+        return fingerprint([render(lock, with_code=bool(code)), base, contents])
+
+    def build(self, lock: Lock, progress: Progress, code: Mapping[str, Path] = {}, *, cache: bool = True) -> str:
+        identity = self.identity(lock, progress, code)
+        tag, entry = f"{REPOSITORY}:{identity}", image_entry(identity)
+        with self._store.holding([entry]), self._store.lock(entry):
+            if not (cache and self.engine.inspect(tag)):
+                prefixes = filter(None, (lock.python, lock.cuda, lock.cudnn))
+                size = sum(package.size for package in lock.packages) + sum(prefix.size for prefix in prefixes)
+                progress.download(f"the image of {lock.environment}", size)
+                self._store.make_room(size * UNPACKED)
+                self.engine.fetch(base_reference(lock), progress)
+                with progress.working(f"Building the image of {lock.environment}"), tempfile.TemporaryFile() as context:
+                    self._pack(context, render(lock, with_code=bool(code)), code)
+                    self._build(context, tag, progress, cache=cache)
+            # The build stages, which are the layer cache, hold everything a second time.
+            size = 2 * (self.engine.inspect(tag) or {}).get("Size", 0)
+            self._store.record(entry, label=f"image: {lock.environment}", size=size, image=tag)
+        return tag
+
+    def entry(self, lock: Lock, progress: Progress) -> str:
+        return image_entry(self.identity(lock, progress))
+
+    def tag(self, image: str, name: str) -> str:
+        with engine_errors(f"tag {name}"):
+            self.engine.api.tag(image, *docker.utils.parse_repository_tag(name))
+        return name
+
+    def remove(self, tag: str) -> bool:
+        """Only our own tag goes. An image that a container uses stays, and so does one that the user has tagged."""
+        with engine_errors(f"remove {tag}"):
+            try:
+                self.engine.api.remove_image(tag)
+            except docker.errors.NotFound:
+                pass
+            except docker.errors.APIError:
+                return False
+            self.engine.api.prune_images({"dangling": True, "label": STAGE_LABEL})
+        return True
+
+    def _pack(self, context: IO[bytes], files: Mapping[str, str], code: Mapping[str, Path]) -> None:
+        contents = {name: text.encode() for name, text in files.items()}
+        if certificates := self._download.get("SSL_CERT_FILE"):
+            contents["company-ca.crt"] = Path(certificates).read_bytes()
+        with tarfile.open(fileobj=context, mode="w", dereference=True) as archive:
+            for name, data in contents.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
+            for name, path in code.items():
+                archive.add(path, name)
+        context.seek(0)
+
+    def _build(self, context: IO[bytes], tag: str, progress: Progress, *, cache: bool) -> None:
+        arguments = {name: os.environ[name] for name in _PROXIES if name in os.environ}
+        arguments |= {name: self._download[ours] for ours, name in _BUILD_ARGUMENTS.items() if ours in self._download}
+        # The base is here already. Left alone, the SDK would ask every credential helper, and fail on a broken one.
+        self.engine.api._auth_configs = docker.auth.AuthConfig({"auths": {"unused.invalid": {}}})
+        step_output: deque[str] = deque(maxlen=30)
+        with engine_errors("build the image"):
+            for message in self.engine.api.build(
+                fileobj=context,
+                custom_context=True,
+                tag=tag,
+                buildargs=arguments,
+                # So that the build reaches whatever this machine does: a VPN, a proxy on loopback.
+                network_mode="host" if self.engine.shares_files else None,
+                platform=PLATFORM,
+                nocache=not cache,
+                rm=True,
+                forcerm=True,
+                decode=True,
+                timeout=self.engine.api.timeout,
+            ):
+                text = re.sub(r"\x1b\[\d*m", "", message.get("stream", ""))
+                if step := re.match(r"Step (\d+/\d+)", text):
+                    progress.detail(f"step {step[1]}")
+                    step_output.clear()
+                elif "error" in message:
+                    raise failure("".join(step_output)[-800:] + message["error"][-100:])
+                else:
+                    step_output.append(text)
+        if not self.engine.inspect(tag):
+            raise Fault("The engine went away during the build.", "Start Docker and run the same command again.")
+
+
+def image_entry(identity: str) -> str:
+    return f"image-{identity}"

@@ -1,0 +1,118 @@
+"""A Lock as the text files that a plain `docker build` turns into its image."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import jinja2
+
+from builder import resources
+from builder.catalog.combinations import companions
+from builder.files import read_text
+from builder.lock.model import LOCK_NAME, Lock, Package, requirements_text
+from builder.runtime.installer import install_options, path_variables
+from builder.versions import minor
+
+DEFAULT_BASE = "debian:bookworm-slim"
+LOCK_PATH = "/opt/envbuild/envbuild.lock"
+STAGE_LABEL = "envbuild.build-stage"
+CODE = "code"
+_NEVER_CODE = [".git", "**/.envbuild", "**/__pycache__", "**/.venv", "**/.env"]
+
+
+def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
+    """Text by file name. The same lock always gives the same bytes."""
+    prefixes = {role: p for role, p in (("cuda", lock.cuda), ("cudnn", lock.cudnn), ("python", lock.python)) if p}
+    layers = _layers(lock)
+    environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string((resources.folder("templates") / "Dockerfile.j2").read_text(encoding="utf-8"))
+    dockerfile = template.render(
+        lock=lock,
+        base=base_reference(lock),
+        prefixes=list(prefixes),
+        layers={name: " ".join(install_options(packages, lock)) for name, packages in layers.items()},
+        needs_git="gitpackages" in layers,
+        variables=_variables(lock),
+        labels=[f"org.opencontainers.image.{name}={_quoted(value)}" for name, value in _labels(lock).items()],
+        stage_label=STAGE_LABEL,
+        lock_path=LOCK_PATH,
+        with_code=with_code,
+    )
+    context = {
+        LOCK_NAME: lock.dumps(),
+        "install_prefix.py": resources.PREFIX_INSTALLER.read_text(encoding="utf-8"),
+        **{f"layers/{role}.json": json.dumps(asdict(prefix), indent=1) + "\n" for role, prefix in prefixes.items()},
+        **{f"layers/{name}.txt": requirements_text(packages) for name, packages in layers.items()},
+    }
+    sent = [LOCK_NAME, "install_prefix.py", "layers", "company-ca.crt", CODE]
+    return context | {
+        "Dockerfile": dockerfile,
+        ".dockerignore": "*\n" + "".join(f"!{name}\n" for name in sent),
+        "requirements.txt": f"# {lock.environment}, for Linux on x86-64.\n"
+        "# Install with: pip install --no-deps -r requirements.txt\n"
+        + requirements_text([*lock.packages, *lock.cuda_wheels]),
+        "devcontainer.json": _devcontainer(lock),
+    }
+
+
+def base_reference(lock: Lock) -> str:
+    image = lock.base_image or DEFAULT_BASE
+    return f"{image}@{lock.base_digest}" if lock.base_digest and "@" not in image else image
+
+
+def readable_tag(lock: Lock) -> str:
+    stack = f"cuda{lock.cuda.version}" if lock.cuda else "directml" if lock.target else "cpu"
+    return f"tf{lock.core.version}-{stack}-py{minor(lock.python.version)}".replace("+", "_")
+
+
+def code_files(project: Path, *, out: Path) -> dict[str, Path]:
+    """The project's files by their name in the build context, less what its .dockerignore leaves out."""
+    from docker.utils.build import exclude_paths
+
+    ignore = project / ".dockerignore"
+    lines = [line.strip() for line in read_text(ignore).splitlines()] if ignore.is_file() else []
+    patterns = [*_NEVER_CODE, *(line for line in lines if line and not line.startswith("#"))]
+    paths = (project / name for name in sorted(exclude_paths(os.fspath(project), patterns)))
+    wanted = (path for path in paths if path.is_file() and (out == project or not path.is_relative_to(out)))
+    return {f"{CODE}/{path.relative_to(project).as_posix()}": path for path in wanted}
+
+
+def _layers(lock: Lock) -> dict[str, list[Package]]:
+    layers: dict[str, list[Package]] = {"tensorflow": [], "companions": [], "packages": [], "gitpackages": []}
+    for package in lock.packages:
+        layer = "tensorflow" if package == lock.core else "companions" if package.name in companions() else "packages"
+        layers[layer if package.files else "gitpackages"].append(package)
+    return {name: packages for name, packages in layers.items() if packages}
+
+
+def _variables(lock: Lock) -> list[str]:
+    paths = path_variables("/opt/python", *(("/opt/cuda", "/opt/cudnn") if lock.cuda else (None, None)))
+    search_path = paths.pop("PATH")
+    gpu = {"NVIDIA_DRIVER_CAPABILITIES": "compute,utility"} if lock.cuda else {}
+    others = {"LANG": "C.UTF-8", **paths, **gpu, **lock.variables}
+    return [f"PATH={search_path}:$PATH", *(f"{name}={_quoted(value)}" for name, value in others.items())]
+
+
+def _labels(lock: Lock) -> dict[str, str]:
+    labels = {"title": "TensorFlow environment", "description": str(lock.environment), "version": readable_tag(lock)}
+    return (
+        labels
+        | {"base.name": lock.base_image or DEFAULT_BASE}
+        | ({"base.digest": d} if (d := lock.base_digest) else {})
+    )
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("$", "\\$") + '"'
+
+
+def _devcontainer(lock: Lock) -> str:
+    description = {
+        "name": str(lock.environment),
+        "build": {"dockerfile": "Dockerfile"},
+        "runArgs": ["--shm-size=2g", *(["--gpus=all"] if lock.cuda else [])],
+        "remoteUser": "trainer",
+        "customizations": {"vscode": {"settings": {"python.defaultInterpreterPath": "/opt/python/bin/python"}}},
+    }
+    return json.dumps(description, indent=2) + "\n"

@@ -1,0 +1,176 @@
+"""Runs the trials that a search asks for, unless the trial log already has them."""
+
+import queue
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from builder import background
+from builder.environment import Environment
+from builder.errors import EnvbuildError
+from builder.files import fingerprint
+from builder.lab import timing
+from builder.lab.candidates import Candidates
+from builder.lab.journal import Entry, Journal
+from builder.progress import LARGE_DOWNLOAD, Progress
+from builder.project.program import Program, built_in
+from builder.runtime.base import Runtime
+from builder.runtime.store import remove_tree
+from builder.search.lab import BudgetSpent, Purpose, Request
+from builder.trial.model import Trial
+from builder.trial.runner import Limits, run_trial
+
+LONGER_SECONDS = 300
+_BENCHMARK = built_in("benchmark.py", "10", "dense", "convolutional", "recurrent")
+
+
+@dataclass(frozen=True)
+class Finished:
+    number: int
+    entry: Entry
+    environment: Environment
+    cached: bool
+    folder: Path
+
+    @property
+    def trial(self) -> Trial:
+        return self.entry.trial
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    program: Program
+    limits: Limits
+    runtime: Runtime
+    image_runtime: Runtime | None = None
+    """Runs a lock in its own image, where `runtime` only mounts it."""
+    gpu: bool = False
+    devices: Sequence[str | None] = (None,)
+    """One for each trial that may run at a time: a GPU's number, or None for whatever is there."""
+    slower: float | None = None
+    baseline: Environment | None = None
+    max_seconds: float | None = None
+    prefetch: bool = True
+
+
+class Laboratory:
+    def __init__(
+        self,
+        setup: Setup,
+        candidates: Candidates,
+        journal: Journal,
+        progress: Progress,
+        on_finished: Callable[[Finished], None],
+    ) -> None:
+        self.finished: list[Finished] = []
+        # Timed trials would disturb each other, on the CPU and the disk if not on a GPU.
+        self.width = 1 if setup.slower else len(setup.devices)
+        self.has_images = setup.image_runtime is not None
+        self.versions, self.known_good = candidates.versions, candidates.known_good
+        self.change, self.with_switch = candidates.change, candidates.with_switch
+        self._setup = setup
+        self._candidates = candidates
+        self._journal = journal
+        self._progress = progress
+        self._on_finished = on_finished
+        self._started = time.monotonic()
+        self._expected: Sequence[str] = ()
+        self._fetching: Future[None] | None = None
+
+    def is_installed(self, tensorflow: str) -> bool:
+        return tensorflow in self._journal.installed
+
+    def expect(self, tensorflow: Sequence[str]) -> None:
+        self._expected = tensorflow
+
+    def run(self, requests: Sequence[Request]) -> list[Trial]:
+        new = [request for request in requests if not self._journal.get(_key(request))]
+        if new and (limit := self._setup.max_seconds) and time.monotonic() - self._started > limit:
+            raise BudgetSpent(f"the limit of {limit / 60:g} minutes was reached")
+        if len(new) == 1:
+            self._journal.append(self._measure(new[0], self._setup.devices[0]))
+        else:
+            self._side_by_side(new)
+        self._expected = ()
+        return [self._report(request, cached=request not in new) for request in requests]
+
+    def _side_by_side(self, requests: Sequence[Request]) -> None:
+        """Each is logged as soon as it ends, so that an interrupt or a fault in one loses none that are done."""
+        done: queue.Queue[Future[Entry]] = queue.Queue()
+        for request, device in zip(requests, self._setup.devices, strict=False):
+            background.start(partial(self._measure, request, device)).add_done_callback(done.put)
+        ended = []
+        for _ in requests:
+            ended.append(done.get())
+            if not ended[-1].exception():
+                self._journal.append(ended[-1].result())
+        for future in ended:
+            future.result()
+
+    def _report(self, request: Request, *, cached: bool) -> Trial:
+        entry = self._journal.get(_key(request))
+        assert entry
+        entry = replace(entry, trial=timing.judged(entry.trial, entry.baseline_step_time, self._setup.slower))
+        folder = self._journal.folder / entry.key
+        self.finished.append(Finished(len(self.finished) + 1, entry, request.environment, cached, folder))
+        self._on_finished(self.finished[-1])
+        return entry.trial
+
+    def _measure(self, request: Request, device: str | None) -> Entry:
+        setup, folder = self._setup, self._journal.folder / _key(request)
+        remove_tree(folder)
+        candidate, baseline_time = partial(self._trial, request, device, folder), None
+        timed = setup.slower and request.purpose is Purpose.SCRIPT and request.environment != setup.baseline
+        if timed and setup.slower and setup.baseline:
+            baseline = partial(self._trial, Request(setup.baseline), device, None)
+            trial, baseline_time = timing.in_turns(candidate, baseline, setup.slower)
+        else:
+            trial = candidate()
+        return Entry(
+            key=_key(request),
+            purpose=request.purpose.value,
+            environment=self._candidates.lock(request.environment).environment_json(),
+            trial=trial,
+            baseline_step_time=baseline_time,
+        )
+
+    def _trial(self, request: Request, device: str | None, folder: Path | None) -> Trial:
+        setup, purpose = self._setup, request.purpose
+        limits = replace(setup.limits, reach=request.reach)
+        with self._progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
+            return run_trial(
+                (purpose is Purpose.IN_IMAGE and setup.image_runtime) or setup.runtime,
+                self._candidates.lock(request.environment),
+                _BENCHMARK if purpose is Purpose.BENCHMARK else setup.program,
+                replace(limits, train_seconds=LONGER_SECONDS) if purpose is Purpose.LONGER else limits,
+                self._progress,
+                gpu=setup.gpu and purpose is not Purpose.ON_CPU,
+                variables={"CUDA_VISIBLE_DEVICES": device} if device else {},
+                folder=folder,
+                on_start=self._fetch_ahead,
+            )
+
+    def _fetch_ahead(self) -> None:
+        def fetch(tensorflow: str) -> None:
+            with suppress(EnvbuildError):  # If it is needed after all, the trial that needs it reports the fault.
+                if environment := self._candidates.known_good(tensorflow):
+                    self._setup.runtime.prepare(self._candidates.lock(environment), _Unasked())
+
+        idle = not self._fetching or self._fetching.done()
+        if self._expected and idle and self._setup.prefetch and not self._setup.slower:
+            self._fetching = background.start(partial(fetch, self._expected[0]))
+
+
+class _Unasked(Progress):
+    def download(self, what: str, size: int) -> None:
+        if size > LARGE_DOWNLOAD:
+            raise EnvbuildError("A large download is never made on a guess.")
+
+
+def _key(request: Request) -> str:
+    environment = request.environment
+    return fingerprint([environment.axes, dict(environment.variables), request.purpose, request.attempt, request.reach])

@@ -1,0 +1,39 @@
+"""From the script's process to the supervisor: one line of JSON for each event, through a named pipe."""
+
+import json
+import os
+import sys
+import traceback
+from types import FrameType
+from typing import Any, List, Optional
+
+PROBE = os.path.dirname(os.path.abspath(__file__))
+MOST_FRAMES = 200
+
+Stack = List[List[Any]]
+"""File, line and function of each frame, outermost first."""
+
+_pipe: Optional[int] = None
+
+
+def connect(folder: str) -> None:
+    global _pipe
+    _pipe = os.open(os.path.join(folder, "events"), os.O_RDWR)
+
+
+def send(event: str, **facts: Any) -> None:
+    if _pipe is not None:
+        try:
+            os.write(_pipe, json.dumps(dict(facts, event=event)).encode() + b"\n")
+        except OSError:  # The script closed every descriptor; it goes on unwatched.
+            return
+
+
+def stack(frame: Optional[FrameType] = None) -> Stack:
+    return listed(list(traceback.walk_stack(frame or sys._getframe()))[::-1])
+
+
+def listed(frames: Any) -> Stack:
+    rows = [[frame.f_code.co_filename, line, frame.f_code.co_name] for frame, line in frames]
+    rows = [row for row in rows if os.path.dirname(row[0]) != PROBE]
+    return rows if len(rows) <= MOST_FRAMES else rows[: MOST_FRAMES // 4] + rows[-MOST_FRAMES * 3 // 4 :]

@@ -1,0 +1,52 @@
+"""Patches TensorFlow and Keras as the script imports them: Keras 2 wherever it lives, tf_keras and Keras 3."""
+
+import functools
+import re
+import sys
+import time
+from typing import Any, Callable, List, Tuple
+
+from . import keras_hooks, loop_hooks
+from .training import Training
+
+Patch = Callable[[Any, Training], None]
+
+_TF = r"tensorflow(_core)?\.python"
+_KERAS = r"(%s\.keras|(tf_)?keras(\.src)?)" % _TF
+PATCHES: List[Tuple[str, Patch]] = [
+    (_KERAS + r"\.(engine\.training(_v1)?|backend\.tensorflow\.trainer)", keras_hooks.patch_model),
+    (_KERAS + r"\.callbacks(\.callback_list)?", keras_hooks.patch_callback_list),
+    (_KERAS + r"\.(engine\.base_layer|layers\.layer)", keras_hooks.patch_layer),
+    (_KERAS + r"\.(optimizers?\w*\.)+(optimizer_v2|optimizer|base_optimizer)", loop_hooks.patch_optimizers),
+    (_TF + r"\.eager\.backprop", loop_hooks.patch_tape),
+    (_TF + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", loop_hooks.patch_function),
+    (_TF + r"\.client\.session", loop_hooks.patch_session),
+]
+
+
+def install(training: Training) -> None:
+    sys.meta_path.insert(0, _Finder(training))
+
+
+class _Finder:
+    def __init__(self, training: Training) -> None:
+        self._training = training
+        self._any = re.compile("|".join(["tensorflow"] + [pattern for pattern, _ in PATCHES]))
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if not self._any.fullmatch(name):
+            return None
+        others: List[Any] = [f for f in sys.meta_path if f is not self and hasattr(f, "find_spec")]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if spec is not None and hasattr(spec.loader, "exec_module"):
+            spec.loader.exec_module = functools.partial(self._execute, name, spec.loader.exec_module)
+        return spec
+
+    def _execute(self, name: str, execute: Any, module: Any) -> None:
+        started = time.monotonic()
+        execute(module)
+        if name == "tensorflow":
+            self._training.imported(time.monotonic() - started)
+        for pattern, patch in PATCHES:
+            if re.fullmatch(pattern, name):
+                patch(module, self._training)

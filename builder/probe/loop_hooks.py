@@ -1,0 +1,77 @@
+"""Watching loops that users write themselves, eager or inside tf.function."""
+
+import sys
+import time
+import weakref
+from typing import Any, List
+
+from .patching import around, classes
+from .training import Training
+
+_calling: List[Any] = []
+"""The outermost tf.function that is running."""
+_trains: Any = weakref.WeakSet()
+"""The functions that took a gradient while they were traced. Each call of one is a step."""
+
+
+def patch_tape(module: Any, training: Training) -> None:
+    def gradient(original: Any, tape: Any, *args: Any, **kwargs: Any) -> Any:
+        gradients = original(tape, *args, **kwargs)
+        if training.keras_calls:
+            return gradients
+        if not sys.modules["tensorflow"].executing_eagerly():
+            _trains.update(_calling)
+        elif not getattr(tape, "_envbuild_counted", False):  # A persistent tape is asked several times in a step.
+            tape._envbuild_counted = True
+            training.begin()
+            training.loss(args[0] if args else kwargs.get("target"), now=False)
+            training.loop_step()
+        return gradients
+
+    for tape_class in classes(module, "GradientTape"):
+        around(tape_class, "gradient", gradient)
+
+
+def patch_function(module: Any, training: Training) -> None:
+    def call(original: Any, *args: Any, **kwargs: Any) -> Any:
+        function = args[0]
+        if training.keras_calls or _calling:
+            return original(*args, **kwargs)
+        if function in _trains:
+            training.batch(args[1:])
+        _calling.append(function)
+        training.in_function_since = time.monotonic()
+        try:
+            result = original(*args, **kwargs)
+        finally:
+            training.in_function_since = None
+            _calling.remove(function)
+        if function in _trains:
+            training.begin()
+            training.loss(result, now=False)
+            training.loop_step()
+        else:
+            training.beat()
+        return result
+
+    for function_class in classes(module, "Function"):
+        around(function_class, "__call__", call)
+
+
+def patch_optimizers(module: Any, training: Training) -> None:
+    def apply_gradients(original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        if _calling and all(optimizer is not known for known in training.optimizers):
+            training.optimizers[:] = [*training.optimizers[-3:], optimizer]
+        return original(optimizer, *args, **kwargs)
+
+    for optimizer_class in classes(module):
+        around(optimizer_class, "apply_gradients", apply_gradients)
+
+
+def patch_session(module: Any, training: Training) -> None:
+    def run(original: Any, *args: Any, **kwargs: Any) -> Any:
+        training.beat()
+        return original(*args, **kwargs)
+
+    for session_class in classes(module, "BaseSession"):
+        around(session_class, "run", run)

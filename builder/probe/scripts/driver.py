@@ -1,0 +1,45 @@
+"""Asks the NVIDIA driver, and prints its answer as JSON. A process of its own, since a broken driver can hang."""
+
+import ctypes
+import json
+import sys
+from typing import Any, Dict
+
+NAMES = ["nvcuda.dll"] if sys.platform == "win32" else ["libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"]
+CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
+
+
+def ask() -> Dict[str, Any]:
+    for name in NAMES:
+        try:
+            return describe(ctypes.CDLL(name))
+        except OSError:
+            continue
+    return {"error": None, "devices": []}
+
+
+def describe(driver: Any) -> Dict[str, Any]:
+    def number(function: Any, *arguments: int) -> int:
+        value = ctypes.c_int()
+        function(ctypes.byref(value), *arguments)
+        return value.value
+
+    status = driver.cuInit(0)
+    if status:
+        error = ctypes.c_char_p()
+        driver.cuGetErrorName(status, ctypes.byref(error))
+        return {"error": (error.value or b"error %d" % status).decode(), "devices": []}
+    devices = []
+    for index in range(number(driver.cuDeviceGetCount)):
+        device, name = number(driver.cuDeviceGet, index), ctypes.create_string_buffer(200)
+        driver.cuDeviceGetName(name, len(name), device)
+        major, minor = (
+            number(driver.cuDeviceGetAttribute, key, device) for key in (CAPABILITY_MAJOR, CAPABILITY_MINOR)
+        )
+        devices.append({"name": name.value.decode(), "capability": major * 10 + minor})
+    version = number(driver.cuDriverGetVersion)
+    return {"error": None, "devices": devices, "cuda": "%d.%d" % (version // 1000, version % 1000 // 10)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(ask()))

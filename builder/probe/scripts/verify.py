@@ -1,0 +1,210 @@
+"""Checks the environment that it runs in against what the lock says:  verify.py EXPECTED_JSON
+
+Whatever can abort runs in a process of its own, which is this file again:  verify.py --do FUNCTION ARGUMENT...
+"""
+
+import ctypes
+import glob
+import importlib.util
+import json
+import mmap
+import os
+import re
+import shutil
+import struct
+import subprocess
+import sys
+from typing import Any, Dict, List, Set, Tuple
+
+CUDNN_PARTS = {
+    "8": ["ops_infer", "ops_train", "cnn_infer", "cnn_train", "adv_infer", "adv_train"],
+    "9": ["graph", "ops", "cnn", "adv"],
+}
+CUDNN_9_ENGINES = ["engines_precompiled", "engines_runtime_compiled", "heuristic"]
+KERNELS = ["matmul", "convolution", "LSTM", "XLA"]
+FAT_BINARY, PTX = b"\x50\xed\x55\xba\x01\x00\x10\x00", 1
+
+
+def report(name: str, status: str, detail: str) -> None:
+    line = json.dumps({"event": "check", "name": name, "status": status, "detail": detail[:600]}) + "\n"
+    with open(os.path.join(os.environ["ENVBUILD_PROBE"], "events"), "w") as events:
+        events.write(line)
+
+
+def apart(*arguments: str) -> Tuple[bool, str]:
+    command = [sys.executable, "-I", __file__, "--do", *arguments]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace")
+    if not done.returncode:
+        return True, done.stdout.strip()
+    lines = (done.stdout + done.stderr).strip().splitlines() or ["exit code %d" % done.returncode]
+    return False, next((line for line in lines if "cannot open shared object" in line), lines[-1])
+
+
+def load(name: str) -> str:
+    library = ctypes.CDLL(name)
+    stem = re.sub(r"^lib|\.so.*", "", name)
+    version = []
+    for part in range(3) if hasattr(library, stem + "GetProperty") else ():
+        number = ctypes.c_int()
+        getattr(library, stem + "GetProperty")(part, ctypes.byref(number))
+        version.append(str(number.value))
+    with open("/proc/self/maps") as maps:
+        path = next(line.split(None, 5)[5].strip() for line in maps if "/lib%s." % stem in line)
+    return json.dumps([path, ".".join(version)])
+
+
+def load_cudnn_part(front: str, part: str) -> str:
+    """Through the front library, as at the first convolution: a part can load alone and still abort here."""
+    status = getattr(ctypes.CDLL(front), "cudnn%sVersionCheck" % part.title().replace("_", ""))()
+    if status:
+        sys.exit("its version check gave status %d" % status)
+    return "loads"
+
+
+def import_tensorflow() -> str:
+    import tensorflow as tf
+
+    return json.dumps([tf.__version__, len(tf.config.experimental.list_physical_devices("GPU"))])
+
+
+def run_kernel(name: str) -> str:
+    import tensorflow as tf
+
+    tf.config.set_soft_device_placement(name == "LSTM")  # A layer keeps some of its bookkeeping on the CPU.
+    with tf.device("/GPU:0"):
+        x = tf.Variable(tf.ones((4, 8, 8)))
+        with tf.GradientTape() as tape:
+            if name == "matmul":
+                y = tf.matmul(x, x)
+            elif name == "convolution":
+                y = tf.nn.conv2d(x[..., None], tf.ones((3, 3, 1, 2)), 1, "SAME")
+            elif name == "LSTM":
+                y = tf.keras.layers.LSTM(8)(tf.identity(x))
+            else:
+                option = "experimental_compile" if re.match(r"2\.[1-4]\.", tf.__version__) else "jit_compile"
+                y = tf.function(lambda t: tf.sin(t) * t, **{option: True})(tf.identity(x))
+        tf.debugging.check_numerics(tape.gradient(y, x), name)
+    return "ran forward and backward"
+
+
+def architectures(path: str) -> Tuple[Set[int], Set[int]]:
+    """Those with native code and those with PTX, from the headers of the library's fat binaries."""
+    native: Set[int] = set()
+    portable: Set[int] = set()
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = data.find(FAT_BINARY)
+        while start >= 0:
+            entry = start + 16
+            end = min(entry + struct.unpack_from("<Q", data, start + 8)[0], len(data) - 32)
+            while entry < end:
+                kind, _, header, size, architecture = struct.unpack_from("<HHIQ12xI", data, entry)
+                if kind not in (1, 2) or not header:
+                    break
+                (portable if kind == PTX else native).add(architecture)
+                entry += header + size
+            start = data.find(FAT_BINARY, min(entry, end))
+    return native, portable
+
+
+class Verifier:
+    def __init__(self, expected: Dict[str, Any]) -> None:
+        self.expected = expected
+        self.prefixes = [os.path.realpath(p + "/..") for p in os.environ.get("LD_LIBRARY_PATH", "").split(":")[:2]]
+
+    def tensorflow(self) -> None:
+        imported, said = apart("import_tensorflow")
+        version, gpus = json.loads(said.splitlines()[-1]) if imported else (said, 0)
+        as_locked = imported and self.expected["tensorflow"].replace("rc", "-rc").startswith(version)
+        report("TensorFlow imports", "pass" if as_locked else "fail", version)
+        if not self.expected["target"]:
+            return
+        if self.expected["gpu_present"]:
+            report("TensorFlow lists the GPU", "pass" if gpus else "fail", "%d listed" % gpus)
+        else:
+            report("TensorFlow lists the GPU", "skip", "no GPU here")
+        for name in KERNELS:
+            if gpus and (name != "XLA" or self.expected["ptxas"]):
+                ran, said = apart("run_kernel", name)
+                report(name + " on the GPU", "pass" if ran else "fail", said)
+            else:
+                report(name + " on the GPU", "skip", "this stack has no ptxas" if gpus else "no GPU to run it on")
+
+    def library(self, name: str, locked: str = "") -> None:
+        loaded, said = apart("load", name)
+        path, version = json.loads(said) if loaded else ("", "")
+        if not loaded:
+            report(name, "fail", said)
+        elif not self.is_locked(path):
+            report(name, "fail", "it is not in the lock, and loads from " + path)
+        elif version and locked and not (locked + ".").startswith(version + "."):
+            report(name, "fail", "version %s, and the lock has %s" % (version, locked))
+        else:
+            report(name, "pass", version or os.path.basename(path))
+
+    def cudnn_parts(self) -> None:
+        major = self.expected["cudnn"].split(".")[0]
+        for part in CUDNN_PARTS.get(major, ()):
+            name = "libcudnn_%s.so.%s" % (part, major)
+            loaded, said = apart("load_cudnn_part", "libcudnn.so." + major, part)
+            if not loaded and "libcuda.so" in said and not self.expected["gpu_present"]:
+                report(name, "skip", "it loads only with a driver")
+            else:
+                report(name, "pass" if loaded else "fail", said)
+        for part in CUDNN_9_ENGINES if major == "9" else ():
+            self.library("libcudnn_%s.so.9" % part)
+
+    def compiler(self) -> None:
+        ptxas, locked = shutil.which("ptxas"), self.expected["ptxas"]
+        if not locked:
+            report("ptxas", "skip", "none matches this CUDA, so the driver compiles PTX")
+        elif not (ptxas and self.is_locked(ptxas)):
+            report("ptxas", "fail", "the one on PATH is %s, not the lock's" % (ptxas or "missing"))
+        else:
+            said = subprocess.run([ptxas, "--version"], stdout=subprocess.PIPE, errors="replace").stdout
+            same = "V" + locked in said
+            report("ptxas", "pass" if same else "fail", locked if same else "not version %s: %s" % (locked, said))
+        folder = re.search(r'cuda_data_dir=(?:"([^"]+)"|(\S+))', os.environ.get("XLA_FLAGS", ""))
+        path = os.path.join(folder.group(1) or folder.group(2), "nvvm/libdevice/libdevice.10.bc") if folder else ""
+        found = os.path.isfile(path) and self.is_locked(path)
+        report("libdevice", "pass" if found else "fail", "where XLA looks" if found else "not where XLA_FLAGS points")
+
+    def code(self, name: str, paths: List[str]) -> None:
+        """The largest library of a package holds its kernels."""
+        target = self.expected["capability"]
+        name = "%s has code for sm_%d" % (name, target)
+        native, portable = architectures(max(paths, key=os.path.getsize)) if paths else (set(), set())
+        if any(sm // 10 == target // 10 and sm <= target for sm in native):
+            report(name, "pass", "native")
+        elif any(sm <= target for sm in portable):
+            report(name, "pass", "only as PTX, compiled at first use")
+        elif native or portable:
+            report(name, "fail", "it has " + ", ".join("sm_%d" % sm for sm in sorted(native)))
+        else:
+            report(name, "skip", "no kernels could be read")
+
+    def is_locked(self, path: str) -> bool:
+        return any(os.path.realpath(path).startswith(prefix + "/") for prefix in self.prefixes)
+
+    def everything(self) -> None:
+        if self.expected["cudnn"]:
+            for name, locked in self.expected["libraries"].items():
+                self.library(name, locked)
+            self.cudnn_parts()
+            self.compiler()
+            spec = importlib.util.find_spec("tensorflow")
+            home = os.path.dirname(spec.origin or "") if spec else "/nowhere"
+            own = glob.glob(home + "*/python/_pywrap_tensorflow_internal.so") + glob.glob(
+                home + "/libtensorflow_cc.so*"
+            )
+            self.code("TensorFlow", own)
+            self.code("cuBLAS", glob.glob(self.prefixes[1] + "/lib/libcublas.so*"))
+            cudnn = self.prefixes[0] + "/lib/libcudnn"
+            self.code("cuDNN", glob.glob(cudnn + "_ops*.so*") or glob.glob(cudnn + ".so*"))
+        self.tensorflow()
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "--do":
+        print(globals()[sys.argv[2]](*sys.argv[3:]))
+    else:
+        Verifier(json.loads(sys.argv[1])).everything()

@@ -1,0 +1,27 @@
+"""Loads the probe under a private name, so that none of its modules can shadow one of the user's.
+
+Python imports this file at start-up in a watched script. Run as a program, it starts the probe module that it is given.
+"""
+
+import importlib
+import importlib.util
+import os
+import sys
+from typing import Any
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+
+
+def load(module: str) -> Any:
+    package = os.path.join(os.path.dirname(HERE), "__init__.py")
+    spec = importlib.util.spec_from_file_location("_envbuild_probe", package)
+    assert spec is not None
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    return importlib.import_module(spec.name + "." + module)
+
+
+if __name__ == "__main__":
+    sys.exit(load(sys.argv[1]).main(*sys.argv[2:]))
+elif "ENVBUILD_PROBE" in os.environ:
+    sys.path[:] = [folder for folder in sys.path if folder != HERE]
+    load("startup").start(os.environ["ENVBUILD_PROBE"])

@@ -1,0 +1,71 @@
+"""Deciding that a script has stalled, from its progress and from whether its processes do anything. Pure."""
+
+from collections import deque
+from typing import Any, Deque, Dict, Optional, Tuple
+
+# Multiples of the idle limit.
+BUSY_IN_FIT = 6
+BUSY_ELSEWHERE = 30
+OPEN_PASS = 15
+LONG_OPEN_PASS = 3
+LONG_PASS_STEPS = 10000
+
+SLOWEST_STEP_MARGIN = 5
+BUSY_SHARE = 0.1
+"""Polling threads wake now and then in a deadlock too."""
+
+
+class Watchdog:
+    def __init__(self, idle_seconds: float, start_factor: float = 1, limit_open_passes: bool = True) -> None:
+        self._idle = idle_seconds
+        self._start_factor = start_factor
+        self._limit_open_passes = limit_open_passes
+        self._progress = 0.0
+        self._asleep_until = 0.0
+        self._slowest_step = 0.0
+        self._in_fit = False
+        self._stepping = False
+        self._open_since: Optional[float] = None
+        self._open_steps = 0
+        self._evaluating = False
+        self._samples: Deque[Tuple[float, bool]] = deque()
+
+    def event(self, now: float, event: Dict[str, Any]) -> None:
+        kind = event["event"]
+        if kind == "sleep":
+            self._asleep_until = now + event["seconds"]
+            return
+        if kind == "step":
+            # A first step holds tracing and compilation, so it says little about the later ones.
+            if self._stepping:
+                self._slowest_step = max(self._slowest_step, event["seconds"])
+            self._stepping = True
+            self._open_steps += event["count"]
+        elif kind == "fit":
+            self._in_fit, self._stepping, self._open_since = event["running"], False, None
+        elif kind == "open_pass":
+            self._open_since, self._open_steps = now if event["open"] else None, 0
+            self._evaluating = event.get("evaluating", False)
+        elif kind not in ("beat", "imported"):
+            return
+        self._progress = now
+
+    def sample(self, now: float, busy: bool) -> Optional[Dict[str, Any]]:
+        """The stall, if this is one: its kind, and for how many seconds."""
+        idle_limit = max(self._idle, SLOWEST_STEP_MARGIN * self._slowest_step)
+        self._samples.append((now, busy))
+        while self._samples[0][0] < now - idle_limit:
+            self._samples.popleft()
+        quiet = now - self._progress
+        resting = sum(busy for _, busy in self._samples) <= BUSY_SHARE * len(self._samples)
+        if resting and not busy and min(quiet, now - self._asleep_until) >= idle_limit:
+            return {"kind": "idle", "seconds": quiet}
+        # The end of an epoch may save or evaluate for long, but a busy start takes longer still.
+        factor = BUSY_IN_FIT if self._in_fit and self._stepping else BUSY_ELSEWHERE * self._start_factor
+        if quiet >= max(factor * self._idle, idle_limit):
+            return {"kind": "busy", "seconds": quiet}
+        if self._limit_open_passes and self._open_since is not None and (self._open_steps or self._evaluating):
+            factor = LONG_OPEN_PASS if self._open_steps >= LONG_PASS_STEPS else OPEN_PASS
+            if now - self._open_since >= factor * self._idle:
+                return {"kind": "endless", "seconds": now - self._open_since}
+        return None

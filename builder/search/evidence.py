@@ -1,0 +1,106 @@
+"""Every trial so far, and what each environment is therefore known to be."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import Enum
+
+from builder.environment import Environment
+from builder.search import confidence
+from builder.search.lab import BudgetSpent, Lab, Purpose, Request
+from builder.trial.model import Outcome, Trial
+from builder.trial.signature import same_failure
+
+REACH_FACTOR = 3
+_OF_THE_SCRIPT = (Purpose.SCRIPT, Purpose.LONGER, Purpose.IN_IMAGE)
+
+
+class State(Enum):
+    GOOD = "good"
+    BAD = "bad"
+    """It showed the user's failure. Once is proof, whatever else it did."""
+    OTHER = "other"
+    """It failed in another way, or could not be built, so it says nothing about the user's failure."""
+
+
+class Evidence:
+    def __init__(self, lab: Lab, origin: Environment, *, max_trials: int, repeat: int | None = None) -> None:
+        self.lab = lab
+        self.origin = origin
+        self.count = 0
+        self.trials: dict[Environment, list[Trial]] = defaultdict(list)
+        self._max_trials = max_trials
+        self._repeat = repeat
+
+    @property
+    def failure(self) -> Trial | None:
+        """The user's own."""
+        return self.failure_of(self.origin)
+
+    @property
+    def flaky(self) -> bool:
+        """Whether one pass means little. A crash or a stall after training began is often a race."""
+        failure = self.failure
+        racy = failure is not None and failure.outcome in (Outcome.CRASH, Outcome.STALL) and failure.steps > 0
+        return racy or any(len({trial.passed for trial in trials}) > 1 for trials in self.trials.values())
+
+    def failure_of(self, environment: Environment) -> Trial | None:
+        return next((trial for trial in self.trials.get(environment, ()) if not trial.passed), None)
+
+    def passes(self, environment: Environment) -> int:
+        return sum(trial.passed for trial in self.trials.get(environment, ()))
+
+    def run(self, environments: Sequence[Environment], purpose: Purpose = Purpose.SCRIPT) -> list[Trial]:
+        if self.count + len(environments) > self._max_trials:
+            raise BudgetSpent(f"the limit of {self._max_trials} trials was reached")
+        # A time limit or an endless pass is reached after any number of steps, so that number sets no distance.
+        failure = self.failure
+        bounded = failure and failure.outcome is not Outcome.TIMEOUT and failure.error != "endless"
+        reach = REACH_FACTOR * failure.steps if failure and bounded else 0
+        requests = [
+            Request(environment, purpose, len(self.trials[environment]) + environments[:n].count(environment), reach)
+            for n, environment in enumerate(environments)
+        ]
+        results = self.lab.run(requests)
+        self.count += len(results)
+        if purpose in _OF_THE_SCRIPT:
+            for environment, trial in zip(environments, results, strict=True):
+                self.trials[environment].append(trial)
+        return results
+
+    def look(self, environment: Environment | None) -> State:
+        return self.look_at_all([environment])[0] if environment else State.OTHER
+
+    def look_at_all(self, environments: Sequence[Environment]) -> list[State]:
+        """Runs those that have not been tried."""
+        if new := [environment for environment in dict.fromkeys(environments) if not self.trials.get(environment)]:
+            self.run(new)
+        return [self.state(environment) for environment in environments]
+
+    def state(self, environment: Environment) -> State:
+        failures = [trial for trial in self.trials[environment] if not trial.passed]
+        if not failures:
+            return State.GOOD
+        return State.BAD if self.failure and any(same_failure(t, self.failure) for t in failures) else State.OTHER
+
+    def trains(self, environment: Environment | None, *, beside: Environment) -> bool:
+        """As `look`, but a pass that a whole line of search will rest on is repeated first if the failure is flaky."""
+        if not environment or self.look(environment) is not State.GOOD:
+            return False
+        return not self.flaky or self.confirm(environment, beside=beside)
+
+    def confirm(self, good: Environment, *, beside: Environment) -> bool:
+        """Repeats `good` until it has passed often enough, or fails."""
+        while self.state(good) is State.GOOD and (missing := self._passes_missing(good, beside)):
+            self.run([good] * min(missing, self.lab.width))
+        return self.state(good) is State.GOOD
+
+    def confidence(self, good: Environment, bad: Environment, *, more_passes: int = 0) -> float:
+        failures = len(self.trials[bad]) - self.passes(bad)
+        return confidence.confidence(
+            self.passes(good) + more_passes, bad_failures=failures, bad_passes=self.passes(bad)
+        )
+
+    def _passes_missing(self, good: Environment, bad: Environment) -> int:
+        if self._repeat or not self.flaky:
+            return max(0, (self._repeat or 2) - self.passes(good))
+        return next(n for n in range(1000) if self.confidence(good, bad, more_passes=n) >= confidence.WANTED)

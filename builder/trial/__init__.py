@@ -1,0 +1,1 @@
+"""One watched run, and what it did."""
