@@ -29,6 +29,15 @@ def run(
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
+def output(*command: str) -> str:
+    """What a program prints; nothing if it is absent or hangs."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.decode(errors="replace")
+
+
 def stop_all() -> None:
     """For those that background threads started: an exception in the main thread never reaches them."""
     for process in list(_running):

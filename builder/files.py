@@ -69,14 +69,16 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.", "Mend that line.") from None
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Waiting for the disk can take seconds during an install, so what a reboot voids anyway is not `durable`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         with draft.open("xb") as file:
             file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

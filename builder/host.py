@@ -6,6 +6,7 @@ import sys
 from pathlib import Path, PurePath, PureWindowsPath
 
 WSL_LIBRARIES = "/usr/lib/wsl/lib"
+POWERSHELL = ("powershell.exe", "-NoProfile", "-Command")
 
 
 def is_wsl() -> bool:
@@ -19,6 +20,14 @@ def has_windows_driver() -> bool:
 def runs_environments() -> bool:
     """Environments are built for Linux on x86-64. Any other machine needs Docker to run them."""
     return sys.platform == "linux" and platform.machine() == "x86_64"
+
+
+def on_windows_drive(path: Path) -> bool:
+    """By the kind of mount, since /mnt is only the default place for them."""
+    import psutil
+
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
+    return max(mounts, key=lambda mount: len(mount.mountpoint)).fstype in ("9p", "drvfs", "virtiofs")
 
 
 def owner() -> str | None:

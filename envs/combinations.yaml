@@ -13,18 +13,18 @@ combinations:
   2.10: {python: 3.9,  cuda: 11.2, cudnn: 8.1,  built_for: [11.2, 8.1], evidence: tested-table, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80, constraints: [numpy<2]}
   2.11: {python: 3.9,  cuda: 11.2, cudnn: 8.1,  built_for: [11.2, 8.1], evidence: tested-table, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80, constraints: [numpy<2]}
   # cuDNN 8.9 stands in for 8.6 and 8.7, which abort unless they find unversioned driver and nvrtc libraries.
-  2.12: {python: 3.11, cuda: 11.8, cudnn: 8.9,  built_for: [11.8, 8.6], evidence: unverified, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80}
-  2.13: {python: 3.11, cuda: 11.8, cudnn: 8.9,  built_for: [11.8, 8.6], evidence: unverified, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80}
-  2.14: {python: 3.11, cuda: 11.8, cudnn: 8.9,  built_for: [11.8, 8.6], evidence: unverified, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80, constraints: [numpy<2]}
+  2.12: {python: 3.11, cuda: 11.8, cudnn: 8.9,  built_for: [11.8, 8.6], evidence: verified, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80}
+  2.13: {python: 3.11, cuda: 11.8, cudnn: 8.9,  built_for: [11.8, 8.6], evidence: verified, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80}
+  2.14: {python: 3.11, cuda: 11.8, cudnn: 8.9,  built_for: [11.8, 8.6], evidence: verified, native: [35, 50, 60, 70, 75, 80], partly: 80, ptx: 80, constraints: [numpy<2]}
   2.15: {python: 3.11, cuda: 12.2, cudnn: 8.9,  built_for: [12.2, 8.9], evidence: tested-table, native: [50, 60, 70, 75, 80], partly: 80, ptx: 80}
   2.16: {python: 3.11, cuda: 12.3, cudnn: 8.9,  built_for: [12.3, 8.9], evidence: tested-table, native: [50, 60, 70, 80, 90], partly: 90, ptx: 90}
   2.17: {python: 3.11, cuda: 12.3, cudnn: 8.9,  built_for: [12.3, 8.9], evidence: tested-table, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
   2.18: {python: 3.11, cuda: 12.5, cudnn: 9.3,  built_for: [12.5, 9.3], evidence: tested-table, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
   2.19: {python: 3.11, cuda: 12.5, cudnn: 9.3,  built_for: [12.5, 9.3], evidence: tested-table, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
   # cuDNN 9.10 is the last with code for Pascal and Volta, and ptxas 12.9 knows Blackwell.
-  2.20: {python: 3.11, cuda: 12.9, cudnn: 9.10, built_for: [12.5, 9.3], evidence: unverified, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
-  2.21: {python: 3.11, cuda: 12.9, cudnn: 9.10, built_for: [12.5, 9.3], evidence: unverified, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
-  2.22: {python: 3.11, cuda: 12.9, cudnn: 9.10, built_for: [12.5, 9.10], evidence: unverified, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
+  2.20: {python: 3.11, cuda: 12.9, cudnn: 9.10, built_for: [12.5, 9.3], evidence: verified, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
+  2.21: {python: 3.11, cuda: 12.9, cudnn: 9.10, built_for: [12.5, 9.3], evidence: verified, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
+  2.22: {python: 3.11, cuda: 12.9, cudnn: 9.10, built_for: [12.5, 9.10], evidence: verified, native: [60, 70, 80, 89, 90], partly: 90, ptx: 90}
 
 # For AMD and Intel cards under WSL2. The plugin's last release works with this TensorFlow alone.
 directml: {tensorflow: 2.10.0, plugin: tensorflow-directml-plugin==0.4.0.dev230202}

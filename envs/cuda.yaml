@@ -15,15 +15,15 @@ architectures:
 
 # conda's cudatoolkit has no ptxas, so the nvcc wheel adds it and libdevice. No ptxas matches CUDA 10.
 toolkits:
-  10.1: {conda: [cudatoolkit 10.1.243 h6d9799a_13]}
-  10.2: {conda: [cudatoolkit 10.2.89 hdec6ad0_13]}
-  11.0: {conda: [cudatoolkit 11.0.3 h7761cd4_13], wheels: {cuda-nvcc: 11.8.89}}
-  11.1: {conda: [cudatoolkit 11.1.1 hb139c0e_13], wheels: {cuda-nvcc: 11.8.89}}
-  11.2: {conda: [cudatoolkit 11.2.2 hc23eb0c_13], wheels: {cuda-nvcc: 11.8.89}}
-  11.3: {conda: [cudatoolkit 11.3.1 hb98b00a_13], wheels: {cuda-nvcc: 11.8.89}}
-  11.5: {conda: [cudatoolkit 11.5.2 hbdc67f6_13], wheels: {cuda-nvcc: 11.8.89}}
-  11.6: {conda: [cudatoolkit 11.6.2 hfc3e2af_13], wheels: {cuda-nvcc: 11.8.89}}
-  11.7: {conda: [cudatoolkit 11.7.1 h4bc3d14_13], wheels: {cuda-nvcc: 11.8.89}}
+  10.1: {conda: [cudatoolkit ==10.1.243 h6d9799a_13]}
+  10.2: {conda: [cudatoolkit ==10.2.89 hdec6ad0_13]}
+  11.0: {conda: [cudatoolkit ==11.0.3 h7761cd4_13], wheels: {cuda-nvcc: 11.8.89}}
+  11.1: {conda: [cudatoolkit ==11.1.1 hb139c0e_13], wheels: {cuda-nvcc: 11.8.89}}
+  11.2: {conda: [cudatoolkit ==11.2.2 hc23eb0c_13], wheels: {cuda-nvcc: 11.8.89}}
+  11.3: {conda: [cudatoolkit ==11.3.1 hb98b00a_13], wheels: {cuda-nvcc: 11.8.89}}
+  11.5: {conda: [cudatoolkit ==11.5.2 hbdc67f6_13], wheels: {cuda-nvcc: 11.8.89}}
+  11.6: {conda: [cudatoolkit ==11.6.2 hfc3e2af_13], wheels: {cuda-nvcc: 11.8.89}}
+  11.7: {conda: [cudatoolkit ==11.7.1 h4bc3d14_13], wheels: {cuda-nvcc: 11.8.89}}
   11.8:
     wheels: {cuda-runtime: 11.8.89, cublas: 11.11.3.6, cufft: 10.9.0.58, curand: 10.3.0.86, cusolver: 11.4.1.48,
              cusparse: 11.7.5.86, cuda-cupti: 11.8.87, cuda-nvcc: 11.8.89, cuda-nvrtc: 11.8.89, nccl: 2.16.5}
@@ -47,13 +47,13 @@ toolkits:
 # By CUDA family. Any other cuDNN from 8.5 on is looked up on the package index.
 cudnn:
   10:
-    7.6: {conda: [cudnn 7.6.5.32 hc0a50b0_1]}
+    7.6: {conda: [cudnn ==7.6.5.32 hc0a50b0_1]}
   11:
-    8.0: {conda: [cudnn 8.0.5.39 ha5ca753_1]}
-    8.1: {conda: [cudnn 8.1.0.77 h90431f1_0]}
-    8.2: {conda: [cudnn 8.2.1.32 h86fa8c9_0]}
-    8.3: {conda: [cudnn 8.3.2.44 hed8a83a_1]}
-    8.4: {conda: [cudnn 8.4.1.50 hed8a83a_0]}
+    8.0: {conda: [cudnn ==8.0.5.39 ha5ca753_1]}
+    8.1: {conda: [cudnn ==8.1.0.77 h90431f1_0]}
+    8.2: {conda: [cudnn ==8.2.1.32 h86fa8c9_0]}
+    8.3: {conda: [cudnn ==8.3.2.44 hed8a83a_1]}
+    8.4: {conda: [cudnn ==8.4.1.50 hed8a83a_0]}
     8.6: {wheels: {cudnn: 8.6.0.163}}
     8.7: {wheels: {cudnn: 8.7.0.84}}
     8.9: {wheels: {cudnn: 8.9.6.50}}

@@ -3,11 +3,10 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-from builder import host, resources
+from builder import children, host, resources
 from builder.catalog.gpus import Gpu
 from builder.errors import Fault
 
@@ -18,7 +17,7 @@ _DISCRETE_CARD = re.compile(r"^.*(Radeon.*\b(RX|R9|Pro|VII)\b|Intel.*\bArc\b).*$
 def detect_gpu() -> Gpu | None:
     """The driver library is asked first: it is what TensorFlow uses, and older nvidia-smi gives no architecture."""
     try:
-        answer = json.loads(_output(sys.executable, "-I", "-S", str(resources.PROBE / "scripts" / "driver.py")))
+        answer = json.loads(children.output(sys.executable, "-I", "-S", str(resources.PROBE / "scripts" / "driver.py")))
     except ValueError:
         raise Fault("The NVIDIA driver crashed or hung when asked for its devices.", DRIVER_HINT) from None
     if answer["error"] not in (None, "CUDA_ERROR_NO_DEVICE", "CUDA_ERROR_STUB_LIBRARY"):
@@ -42,7 +41,7 @@ def has_directx() -> bool:
 
 def _driver_version() -> str | None:
     program = shutil.which("nvidia-smi") or f"{host.WSL_LIBRARIES}/nvidia-smi"
-    found = re.match(r"\d+(\.\d+)+", _output(program, "--query-gpu=driver_version", "--format=csv,noheader"))
+    found = re.match(r"\d+(\.\d+)+", children.output(program, "--query-gpu=driver_version", "--format=csv,noheader"))
     return found[0] if found else None
 
 
@@ -50,14 +49,6 @@ def _directx_card() -> Gpu | None:
     """Integrated graphics are passed over: DirectML on them is a poor default, and --gpu can still name one."""
     if not has_directx():
         return None
-    names = _output("powershell.exe", "-NoProfile", "-Command", "(Get-CimInstance Win32_VideoController).Name")
+    names = children.output(*host.POWERSHELL, "(Get-CimInstance Win32_VideoController).Name")
     found = _DISCRETE_CARD.search(names)
     return Gpu(found[0].strip(), None) if found else None
-
-
-def _output(*command: str) -> str:
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return done.stdout.decode(errors="replace")

@@ -10,6 +10,7 @@ from builder.errors import InputError
 from builder.versions import minor, numbers
 
 SETTLING_TIME = datetime.timedelta(days=14)
+LAST_WITH_WINDOWS_GPU = (2, 10)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ from builder.project.program import Program
 from builder.project.requirements import read_needs
 from builder.report.answer import Answer, difference
 from builder.report.pages import render_reports
+from builder.runtime.base import Runtime
 from builder.runtime.installer import entry_names, installed_tensorflows
 from builder.runtime.store import remove_tree
 from builder.search.search import Question, search
@@ -50,7 +51,7 @@ class Steering:
     repeat: int | None
     max_trials: int
     max_minutes: float | None
-    jobs: int
+    jobs: int | None
     prefetch: bool
     fresh: bool
 
@@ -58,11 +59,13 @@ class Steering:
 def bisect(options: Options, steering: Steering) -> int:
     if steering.slower and not steering.good:
         raise InputError("--slower needs something to compare with.", "Add --good with a version that was fast.")
+    if steering.slower and options.ray:
+        raise InputError("Step times from different nodes cannot be compared.", "Use --slower without --ray.")
     session = Session(options)
     program, limits = session.runnable_program(), session.limits
     images.claim(session, *REPORTS)
     start = starting_point(session, to_run=True)
-    runtime = session.runtime(start.lock, gpu=bool(start.gpu))
+    runtime, devices = _runtime_and_devices(session, start, steering.jobs)
     in_docker = runtime.name == "docker"
     origin = session.images.with_base_digest(start.lock, session.terminal) if in_docker else start.lock
     candidates = Candidates(start.planner, origin, start.needs, imported_packages(program))
@@ -73,7 +76,7 @@ def bisect(options: Options, steering: Steering) -> int:
         runtime=runtime,
         image_runtime=session.docker(real_images=True) if in_docker and session.images.engine.shares_files else None,
         gpu=bool(start.gpu),
-        devices=_devices(session, start, steering.jobs),
+        devices=devices,
         slower=steering.slower,
         baseline=good,
         max_seconds=steering.max_minutes and steering.max_minutes * 60,
@@ -125,6 +128,13 @@ def _good(session: Session, start: Start, candidates: Candidates, given: str) ->
     return candidates.add(
         start.planner.retargeted(read_lock(path) if path.is_file() else lock_in_image(session, given))
     )
+
+
+def _runtime_and_devices(session: Session, start: Start, jobs: int | None) -> tuple[Runtime, list[str | None]]:
+    if address := session.options.ray:
+        cluster = session.cluster(address, start.gpu)
+        return cluster, [None] * (jobs or cluster.width)
+    return session.runtime(start.lock, gpu=bool(start.gpu)), _devices(session, start, jobs or 1)
 
 
 def _devices(session: Session, start: Start, jobs: int) -> list[str | None]:

@@ -9,8 +9,9 @@ from builder.cli.options import Options
 from builder.cli.output import say, say_json, say_table
 from builder.cli.session import Session
 from builder.cli.start import starting_point
+from builder.image.render import DEFAULT_BASE
 from builder.trial import verify as verification
-from builder.trial.verify import FAIL, PASS, SKIP, Check
+from builder.trial.verify import FAIL, PASS, SKIP, WARN, Check
 
 
 def verify(options: Options) -> int:
@@ -30,7 +31,7 @@ def doctor(options: Options) -> int:
 
     session = Session(options)
     with session.terminal.working("Examining this machine"):
-        machine = examine(session.store, options.base_image)
+        machine = examine(session.store.root, options.base_image or DEFAULT_BASE, session.terminal)
     return _report(checks_of(machine), options, machine=asdict(machine))
 
 
@@ -40,8 +41,8 @@ def _report(checks: Sequence[Check], options: Options, **more: object) -> int:
         say_json({"ok": not counts[FAIL], "checks": [asdict(check) for check in checks], **more})
     else:
         say_table([(check.status, check.name, check.detail) for check in checks], header=False)
-        for check in checks:
-            if check.fix:
-                say(f"\n{check.name}: {check.fix}")
-        say(f"\n{counts[PASS]} passed, {counts[FAIL]} failed, {counts[SKIP]} could not be checked.", bold=True)
+        for fix in dict.fromkeys(f"{check.name}: {check.fix}" for check in checks if check.fix):
+            say(f"\n{fix}")
+        warned = f"{counts[WARN]} with a warning, " * bool(counts[WARN])
+        say(f"\n{counts[PASS]} passed, {counts[FAIL]} failed, {warned}{counts[SKIP]} could not be checked.", bold=True)
     return 1 if counts[FAIL] else 0

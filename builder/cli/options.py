@@ -33,6 +33,7 @@ class Options:
     upgrade: bool = False
     image: str | None = None
     runtime: str = "auto"
+    ray: str | None = None
     base_image: str | None = None
     memory: str | None = None
     max_steps: int | None = None

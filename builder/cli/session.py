@@ -1,5 +1,6 @@
 """What one command works with, each part made when it is first needed."""
 
+import importlib.util
 import os
 from dataclasses import replace
 from functools import cached_property
@@ -32,6 +33,7 @@ from builder.trial.runner import Limits
 
 if TYPE_CHECKING:
     from builder.image.build import Images
+    from builder.runtime.cluster import RayRuntime
     from builder.runtime.container import DockerRuntime
 
 
@@ -101,11 +103,13 @@ class Session:
     def gpu_for(self, locked: Lock | None, *, to_run: bool) -> Gpu | None:
         """A lock names its own GPU. `to_run` insists that the GPU is here, before anything is downloaded."""
         automatic = self.options.gpu.lower() == "auto"
+        if self.options.ray and automatic and not locked:
+            raise InputError("--ray cannot detect the cluster's card from here.", "Name it with --gpu, or give none.")
         gpu = _gpu_of(locked.target) if automatic and locked else named_gpu(self.options)
         if gpu and not gpu.capability and to_run and not has_directx():
             self.terminal.note(f"TensorFlow reaches {gpu} only through DirectML under WSL2, so this runs on the CPU.")
             return None
-        if not (gpu and gpu.capability and to_run):
+        if not (gpu and gpu.capability and to_run) or self.options.ray:
             return gpu
         here = self.present_gpu
         if not (here and here.capability and (automatic or here.capability == gpu.capability)):
@@ -142,7 +146,7 @@ class Session:
 
         return Images(Engine(), self.store, self.uv.variables)
 
-    def docker(self, *, real_images: bool = False) -> "DockerRuntime":
+    def docker(self, *, real_images: bool = False, image: str | None = None) -> "DockerRuntime":
         from builder.runtime.container import DockerRuntime
 
         return DockerRuntime(
@@ -151,9 +155,18 @@ class Session:
             self.installer,
             self.terminal,
             real_images=real_images,
-            image=self.options.image,
+            image=image or self.options.image,
             memory=self.options.memory,
         )
+
+    def cluster(self, address: str, gpu: Gpu | None) -> "RayRuntime":
+        if self.options.runtime == "docker" or not host.runs_environments():
+            raise InputError("--ray uses the local runtime of each node.", "Run it from Linux, without --runtime.")
+        if not importlib.util.find_spec("ray"):
+            raise InputError("--ray needs Ray.", "Install envbuild with its `ray` extra, here and on every node.")
+        from builder.runtime.cluster import RayRuntime
+
+        return RayRuntime(address, gpu, self.terminal)
 
     def runtime(self, lock: Lock, *, gpu: bool) -> Runtime:
         choice = self.options.runtime

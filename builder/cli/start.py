@@ -6,6 +6,7 @@ from pathlib import Path
 
 from builder import host
 from builder.catalog.gpus import Gpu
+from builder.cli.options import Options
 from builder.cli.session import Session
 from builder.errors import EnvbuildError, InputError
 from builder.image.render import LOCK_PATH
@@ -29,13 +30,7 @@ class Start:
 def starting_point(session: Session, *, to_run: bool = False, keep_pins: bool = False) -> Start:
     """`to_run` is for reproducing what the user has. `keep_pins` is for writing the project's lock again."""
     options = session.options
-    pins = Pins(
-        tensorflow=options.tf,
-        python=options.python,
-        cuda=options.cuda,
-        cudnn=options.cudnn,
-        as_of=options.as_of.date() if options.as_of else None,
-    )
+    pins = pins_of(options)
     if given := _given_lock(session, pins):
         return _from_lock(session, given, to_run=to_run)
     path = project_lock(session)
@@ -57,6 +52,11 @@ def starting_point(session: Session, *, to_run: bool = False, keep_pins: bool = 
         )
     requested = session.declared.described if session.declared else ()
     return Start(_on_base(session, replace(lock, requested=requested)), needs, planner)
+
+
+def pins_of(options: Options) -> Pins:
+    as_of = options.as_of.date() if options.as_of else None
+    return Pins(tensorflow=options.tf, python=options.python, cuda=options.cuda, cudnn=options.cudnn, as_of=as_of)
 
 
 def project_lock(session: Session) -> Path | None:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from builder import resources
 from builder.catalog.combinations import Combinations
 from builder.catalog.gpus import Gpu, match_gpu
-from builder.catalog.releases import all_releases, nearest_release
+from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, all_releases, nearest_release
 from builder.catalog.suitability import Support, suitability
 from builder.diagnose.logs import Piece
 from builder.versions import major, minor, numbers
 
-LAST_WITH_WINDOWS_GPU = (2, 10)
 _FACTS = {
     "tensorflow": r"(?:tensorflow(?:[-_](?:gpu|intel|cpu))?|\btf(?:[-_]nightly(?:[-_]gpu)?)?)"
     r"(?:[ .]_*version_*)?[ =:-]{1,30}v?(2\.\d+\.\d+)",

@@ -120,8 +120,7 @@ class Images:
                 custom_context=True,
                 tag=tag,
                 buildargs=arguments,
-                # So that the build reaches whatever this machine does: a VPN, a proxy on loopback.
-                network_mode="host" if self.engine.shares_files else None,
+                network_mode=self.engine.network,
                 platform=PLATFORM,
                 nocache=not cache,
                 rm=True,

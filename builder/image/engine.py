@@ -23,6 +23,7 @@ from builder.progress import Progress
 PLATFORM = "linux/amd64"
 ALL_GPUS = [DeviceRequest(count=-1, capabilities=[["gpu"]])]
 START_HINT = "Start Docker (`docker info` must work) and run the same command again, or use --runtime local."
+HELPER_ERRORS = (docker.errors.DockerException, RuntimeError, OSError)
 _CONNECTION_ERRORS = (docker.errors.DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
 
 
@@ -101,19 +102,28 @@ class Engine:
         registry, _ = docker.auth.resolve_repository_name(image)
         try:
             return dict(docker.auth.load_config().resolve_authconfig(registry) or {})
-        except (docker.errors.DockerException, RuntimeError, OSError):
+        except HELPER_ERRORS:
             return {}
 
-    def run_briefly(self, image: str, command: list[str], *, gpu: bool, mounts: Sequence[Mount] = ()) -> str:
+    @property
+    def network(self) -> str | None:
+        """So that a download reaches whatever this machine does: a VPN, a proxy on loopback."""
+        return "host" if self.shares_files else None
+
+    def run_briefly(
+        self, image: str, command: list[str], *, gpu: bool, mounts: Sequence[Mount] = (), network: bool = False
+    ) -> str:
         """Returns what the command printed."""
         with engine_errors("start a container"):
-            settings = self.api.create_host_config(device_requests=ALL_GPUS if gpu else None, mounts=list(mounts))
-            container = self.api.create_container(
-                image, entrypoint=command, host_config=settings, network_disabled=True
+            settings = self.api.create_host_config(
+                device_requests=ALL_GPUS if gpu else None,
+                mounts=list(mounts),
+                network_mode=self.network if network else "none",
             )
+            container = self.api.create_container(image, entrypoint=command, host_config=settings)
             try:
                 self.api.start(container)
-                self.api.wait(container, timeout=120)
+                self.api.wait(container, timeout=300)
                 return str(self.api.logs(container).decode(errors="replace"))
             finally:
                 self.api.remove_container(container, v=True, force=True)

@@ -17,7 +17,7 @@ from builder.lab import timing
 from builder.lab.candidates import Candidates
 from builder.lab.journal import Entry, Journal
 from builder.progress import LARGE_DOWNLOAD, Progress
-from builder.project.program import Program, built_in
+from builder.project.program import SHORT_FITS, Program
 from builder.runtime.base import Runtime
 from builder.runtime.store import remove_tree
 from builder.search.lab import BudgetSpent, Purpose, Request
@@ -25,7 +25,6 @@ from builder.trial.model import Trial
 from builder.trial.runner import Limits, run_trial
 
 LONGER_SECONDS = 300
-_BENCHMARK = built_in("benchmark.py", "10", "dense", "convolutional", "recurrent")
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,7 @@ class Laboratory:
             return run_trial(
                 (purpose is Purpose.IN_IMAGE and setup.image_runtime) or setup.runtime,
                 self._candidates.lock(request.environment),
-                _BENCHMARK if purpose is Purpose.BENCHMARK else setup.program,
+                SHORT_FITS if purpose is Purpose.BENCHMARK else setup.program,
                 replace(limits, train_seconds=LONGER_SECONDS) if purpose is Purpose.LONGER else limits,
                 self._progress,
                 gpu=setup.gpu and purpose is not Purpose.ON_CPU,

@@ -4,7 +4,9 @@ import datetime
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -18,7 +20,7 @@ from builder.errors import Unbuildable
 from builder.files import fingerprint, write_atomically
 from builder.lock import conda, pypi
 from builder.lock.index import Index
-from builder.lock.model import CondaPackage, Lock, Prefix, Target, parse_lock
+from builder.lock.model import CondaPackage, Lock, Prefix, Target, conda_package, parse_lock
 from builder.lock.uv import BuildFailed, Uv
 from builder.progress import Progress
 from builder.versions import minor
@@ -79,10 +81,14 @@ class Locker:
         return self._cached(key, lambda: self._change(lock, changes, force, toward))
 
     def versions(self, package: str, python: str) -> list[str]:
-        path = self._cache / "versions" / f"{fingerprint([package, python, datetime.date.today()])}.json"
-        if not path.exists():
-            write_atomically(path, json.dumps(self.index.versions(package, python)))
-        return list(json.loads(path.read_text(encoding="utf-8")))
+        return list(self._of_today([package, python], lambda: self.index.versions(package, python)))
+
+    def _of_today(self, question: object, ask: Callable[[], object]) -> Any:
+        """An index's answer, as JSON, asked for once a day."""
+        path = self._cache / "answers" / fingerprint([question, self._uv.variables, datetime.date.today()])
+        if self._refresh or not path.exists():
+            write_atomically(path, json.dumps(ask()))
+        return json.loads(path.read_text(encoding="utf-8"))
 
     def _cached(self, key: object, make: Callable[[], Lock]) -> Lock:
         """A refusal is kept for the day only: the index may gain what was missing."""
@@ -213,7 +219,8 @@ class Locker:
         return Prefix(version, packages, wheels)
 
     def _solve(self, specs: list[str]) -> tuple[CondaPackage, ...]:
-        return conda.solve(specs, cache=self._cache / "conda", variables=self._uv.variables)
+        solve = partial(conda.solve, specs, cache=self._cache / "conda", variables=self._uv.variables)
+        return tuple(map(conda_package, self._of_today(specs, lambda: list(map(asdict, solve())))))
 
 
 def _specifier(version: str) -> str:

@@ -179,13 +179,15 @@ def _lock(row: Any) -> Lock:
     )
 
 
+def conda_package(row: Any) -> CondaPackage:
+    name, version, build, subdir = (_checked(row[key]) for key in ("name", "version", "build", "subdir"))
+    return CondaPackage(name, version, build, subdir, _file(row["file"]))
+
+
 def _prefix(row: Any) -> Prefix:
-    conda = (
-        CondaPackage(_checked(p["name"]), _checked(p["version"]), _checked(p["build"]), _checked(p["subdir"]), file)
-        for p in row["conda"]
-        for file in [_file(p["file"])]
+    return Prefix(
+        _checked(row["version"]), tuple(map(conda_package, row["conda"])), tuple(map(_package, row["wheels"]))
     )
-    return Prefix(_checked(row["version"]), tuple(conda), tuple(map(_package, row["wheels"])))
 
 
 def _package(row: Any) -> Package:

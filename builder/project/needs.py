@@ -14,7 +14,7 @@ from builder.lock.locker import exact_version
 from builder.project.packages import from_conda_name, is_for_linux, known_packages
 from builder.versions import minor
 
-_TENSORFLOW = re.compile(r"(intel-)?tensorflow(-(gpu|cpu|intel|macos|rocm|aarch64|cpu-aws))?|tf-nightly(-\w+)?")
+TENSORFLOW_NAMES = re.compile(r"(intel-)?tensorflow(-(gpu|cpu|intel|macos|rocm|aarch64|cpu-aws))?|tf-nightly(-\w+)?")
 _COME_WITH_TENSORFLOW = re.compile(
     r"(keras|tb|tf-estimator)-nightly|tensorflow-(gpu-estimator|directml-plugin)|nvidia-[\w-]+-cu1\d|tensorrt.*"
 )
@@ -65,7 +65,7 @@ class Needs:
         """Takes one requirement, and returns its name."""
         requirement = parse_requirement(text, where)
         name = requirement.name
-        is_core = _TENSORFLOW.fullmatch(name)
+        is_core = TENSORFLOW_NAMES.fullmatch(name)
         if requirement.marker and (is_core or "python" not in str(requirement.marker)):
             python = self.python or "3.11"
             if not requirement.marker.evaluate(
@@ -95,7 +95,7 @@ class Needs:
             self.python = version
         elif package in ("cudatoolkit", "cuda-toolkit", "cuda-version", "cudnn"):
             setattr(self, "cudnn" if package == "cudnn" else "cuda", minor(version) if version and exact else None)
-        elif package in known_packages() or _TENSORFLOW.fullmatch(package):
+        elif package in known_packages() or TENSORFLOW_NAMES.fullmatch(package):
             # OpenCV's wheels add a fourth number to its version.
             self.add(
                 f"{package}{specifier}{'.*' * (package.startswith('opencv') and exact and '*' not in specifier)}", where

@@ -80,6 +80,9 @@ def built_in(script: str, *arguments: str) -> Program:
     return Program(built_in=script, arguments=arguments)
 
 
+SHORT_FITS = built_in("benchmark.py", "10", "dense", "convolutional", "recurrent")
+
+
 def load_program(
     target: str,
     arguments: Sequence[str],

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from builder import resources
+from builder.catalog.releases import LAST_WITH_WINDOWS_GPU
 from builder.environment import PLATFORM_AXES, Environment
 from builder.lab.laboratory import Finished
 from builder.lock.model import Lock
@@ -14,7 +15,6 @@ from builder.trial.model import Trial
 from builder.trial.signature import signature
 from builder.versions import numbers
 
-LAST_ON_WINDOWS = (2, 10)
 PURPOSES = {"longer": "trained longer", "image": "in the image", "cpu": "on the CPU", "benchmark": "built-in fits"}
 
 
@@ -126,7 +126,7 @@ class Answer:
         return f"{own} {option}{separator}{scripts}"
 
     def _fix_in_place(self, fixed: Environment) -> str | None:
-        if self.native_windows and self.gpu and numbers(fixed.tensorflow)[:2] > LAST_ON_WINDOWS:
+        if self.native_windows and self.gpu and numbers(fixed.tensorflow)[:2] > LAST_WITH_WINDOWS_GPU:
             return None
         changes = self.origin.changes_to(fixed)
         named = [

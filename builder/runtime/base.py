@@ -92,6 +92,11 @@ class Listener:
         return self._end
 
 
+def with_paths_replaced(facts: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """For a run in a copy under `prefix`, whose paths are reported as the user's own."""
+    return dict(json.loads(json.dumps(facts).replace(json.dumps(prefix)[1:-1], "")))
+
+
 def combined(*layers: Mapping[str, str]) -> dict[str, str]:
     """Later variables win, except that search paths grow at the front."""
     variables: dict[str, str] = {}

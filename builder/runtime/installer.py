@@ -5,7 +5,8 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -17,10 +18,11 @@ from builder.files import fingerprint
 from builder.lock.model import Lock, Package, Prefix, requirements_text
 from builder.lock.uv import Uv, failure
 from builder.progress import Progress
-from builder.runtime.store import Store, size_of
+from builder.runtime.store import Store
 
 UNPACKED = 3
 """About how much larger a download is once installed."""
+FOLDER_BYTES = 4096
 SHARED_WHEELS = "wheels-shared"
 
 
@@ -120,7 +122,8 @@ class Installer:
         label = {"python": "Python", "cuda": "CUDA", "cudnn": "cuDNN"}[role]
         return self._store.ensure(_prefix_name(role, prefix), build, label=f"{label} {prefix.version}")
 
-    def _environment(self, folder: Path, lock: Lock, python: Path, caches: dict[str, str]) -> None:
+    def _environment(self, folder: Path, lock: Lock, python: Path, caches: dict[str, str]) -> int:
+        """Returns its own size. Its files are hard links into the caches, so that is little more than its folders."""
         core, shared = map(self._store.path, caches)
         self._uv.run("venv", "--no-project", "--allow-existing", "--python", python, folder, cache=shared / "uv")
         others = [package for package in lock.packages if package != lock.core]
@@ -128,11 +131,18 @@ class Installer:
         self._pip_install(folder, [package for package in others if not package.files], lock, shared)
         self._pip_install(folder, [lock.core], lock, core)
         core_record = f"{lock.core.name.replace('-', '_')}-{lock.core.version}.dist-info"
+        grown: Counter[Path] = Counter()
+        folders = 0
         for record in folder.glob("lib/python*/site-packages/*.dist-info/RECORD"):
             owner = core if record.parent.name == core_record else shared
-            _share_bytecode(record, owner / "bytecode" / record.parent.stem)
-        for name, label in caches.items():
-            self._store.record(name, label=label, size=size_of(self._store.path(name)))
+            bytecode = owner / "bytecode" / f"{record.parent.stem}-{fingerprint(record.with_name('WHEEL').read_text())}"
+            files = _recorded_files(record)
+            grown[owner] += 0 if bytecode.exists() else sum(files.values())
+            folders += len(set(map(os.path.dirname, files)))
+            _share_bytecode(record.parent.parent, files, bytecode)
+        for owner, size in grown.items():
+            self._store.grow(owner.name, size)
+        return folders * FOLDER_BYTES
 
     def _pip_install(self, folder: Path, packages: Sequence[Package], lock: Lock, cache: Path) -> None:
         if not packages:
@@ -149,12 +159,17 @@ def install_options(packages: Sequence[Package], lock: Lock) -> list[str]:
     return ["--no-deps", *hashed, *([f"--exclude-newer={lock.as_of}T23:59:59Z"] if building else [])]
 
 
-def _share_bytecode(record: Path, shared: Path) -> None:
-    """Points each __pycache__ of a package at one place, so that a module is compiled once for all environments."""
+def _recorded_files(record: Path) -> dict[str, int]:
+    """A wheel lists its files' sizes, and walking TensorFlow's 15,000 files for them takes seconds."""
     with record.open(encoding="utf-8", newline="") as rows:
-        folders = {os.path.dirname(row[0]) for row in csv.reader(rows) if row and row[0].endswith(".py")}
-    for folder in folders:
-        link = record.parent.parent / folder / "__pycache__"
+        return {row[0]: int(row[2] or 0) for row in csv.reader(rows) if len(row) == 3}
+
+
+def _share_bytecode(site_packages: Path, files: Iterable[str], shared: Path) -> None:
+    """Points each __pycache__ of a package at one place, so that a module is compiled once for all environments."""
+    shared.mkdir(exist_ok=True)
+    for folder in {os.path.dirname(file) for file in files if file.endswith(".py")}:
+        link = site_packages / folder / "__pycache__"
         if not folder.startswith("..") and not os.path.lexists(link):
             target = shared / folder / "__pycache__"
             target.mkdir(parents=True, exist_ok=True)

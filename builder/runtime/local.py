@@ -17,7 +17,7 @@ from builder.errors import InputError
 from builder.lock.model import Lock
 from builder.progress import Progress
 from builder.runtime import workspace
-from builder.runtime.base import Command, Job, Listener, combined, device_variables
+from builder.runtime.base import Command, Job, Listener, combined, device_variables, with_paths_replaced
 from builder.runtime.installer import Installed, Installer
 from builder.runtime.store import Store
 
@@ -52,8 +52,7 @@ class LocalRuntime:
         ):
             variables = _variables(installed, lock, job.variables, gpu=job.gpu)
             facts = _supervise([installed.python, LOADER, "supervisor", description], variables, Listener(progress))
-        # A copy's paths are reported as the user's own.
-        return dict(json.loads(json.dumps(facts).replace(json.dumps(str(scratch / "copy"))[1:-1], "")))
+        return with_paths_replaced(facts, str(scratch / "copy"))
 
     def execute(self, lock: Lock, command: Command, progress: Progress) -> NoReturn:
         """Becomes the command, so that its terminal, its signals and its exit code are its own. The lease stays."""

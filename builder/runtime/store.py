@@ -56,25 +56,33 @@ class Store:
     def has(self, name: str) -> bool:
         return self._record(name).exists()
 
-    def ensure(self, name: str, build: Callable[[Path], None], *, label: str, needs: Iterable[str] = ()) -> Path:
-        """The caller holds `name`. Prefixes bake their own path in, so each is built in place."""
+    def ensure(self, name: str, build: Callable[[Path], int | None], *, label: str, needs: Iterable[str] = ()) -> Path:
+        """The caller holds `name`. Prefixes bake their own path in, so each is built in place.
+
+        `build` may return the size, to save measuring it.
+        """
         with self.lock(name):
             if not (self.has(name) and self.path(name).is_dir()):
                 self._record(name).unlink(missing_ok=True)
                 remove_tree(self.path(name))
                 self.path(name).mkdir(parents=True)
                 try:
-                    build(self.path(name))
+                    size = build(self.path(name))
                 except BaseException:
                     remove_tree(self.path(name))
                     raise
-                self.record(name, label=label, size=size_of(self.path(name), shared=not needs), needs=needs)
+                self.record(name, label=label, size=size or _size_of(self.path(name)), needs=needs)
             self._record(name).touch()
         return self.path(name)
 
     def record(self, name: str, *, label: str, size: int, needs: Iterable[str] = (), image: str | None = None) -> None:
         record = {"label": label, "size": size, "needs": list(needs), "image": image}
         write_atomically(self._record(name), json.dumps(record))
+
+    def grow(self, name: str, size: int) -> None:
+        with self.lock(name):
+            row = json.loads(self._record(name).read_text())
+            self.record(name, **row | {"size": row["size"] + size})
 
     def lock(self, name: str) -> FileLock:
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
@@ -169,7 +177,7 @@ class Store:
     def _write_lease(self, update: Callable[[], None]) -> None:
         with self._guard, self.lock("store"):
             update()
-            write_atomically(self._lease, "\n".join(+self._held))
+            write_atomically(self._lease, "\n".join(+self._held), durable=False)
 
     def _drop(self, entry: Entry) -> bool:
         if entry.image and not self.remove_image(entry.image):
@@ -188,14 +196,12 @@ class Store:
                 remove_tree(folder)
 
 
-def size_of(folder: Path, *, shared: bool = True) -> int:
-    """Without `shared`, files that are hard links into another entry are left out."""
+def _size_of(folder: Path) -> int:
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:
             with suppress(OSError):
-                status = os.lstat(os.path.join(parent, name))
-                total += status.st_size if shared or status.st_nlink == 1 else 0
+                total += os.lstat(os.path.join(parent, name)).st_size
     return total
 
 

@@ -93,6 +93,5 @@ class Trial:
             "location": row["location"] and Location(**row["location"]),
             "causes": tuple(Cause(**{**cause, "evidence": tuple(cause["evidence"])}) for cause in row["causes"]),
         }
-        return cls(
-            **{name: tuple(value) if isinstance(value, list) else value for name, value in row.items()} | rebuilt
-        )
+        as_stored: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in row.items()}
+        return cls(**as_stored | rebuilt)

@@ -12,7 +12,7 @@ from builder.runtime.base import Job, Runtime
 from builder.trial.runner import Limits, Log
 from builder.versions import numbers
 
-PASS, FAIL, SKIP = "pass", "fail", "skip"
+PASS, WARN, FAIL, SKIP = "pass", "warn", "fail", "skip"
 
 
 @dataclass(frozen=True)

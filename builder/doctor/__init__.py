@@ -1,0 +1,1 @@
+"""Checking a machine: `examine` records it, and `checks` judges the record."""

@@ -1,0 +1,102 @@
+"""Recording this machine. Nothing is changed, and nothing is judged."""
+
+import json
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import docker.auth
+import docker.context.config
+import psutil
+from docker.types import Mount
+
+from builder import children, host, resources
+from builder.catalog.detect import detect_gpu
+from builder.catalog.gpus import Gpu
+from builder.doctor.active import examine_active
+from builder.doctor.machine import Docker, Machine
+from builder.errors import Fault
+from builder.image.engine import HELPER_ERRORS, Engine
+from builder.progress import Progress
+
+# A slim image has no Python, and nothing else in it can call a C function.
+_WITH_PYTHON = 'command -v python3 || { apt-get update && apt-get install --yes python3; } >&2; python3 -c "$0"'
+_AVX_FEATURE = 39
+
+
+def examine(store: Path, base_image: str, progress: Progress) -> Machine:
+    store.mkdir(parents=True, exist_ok=True)
+    machine = Machine(
+        system="wsl2" if host.is_wsl() else {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux"),
+        architecture=platform.machine().lower(),
+        avx=_has_avx(),
+        memory=psutil.virtual_memory().total,
+        free_disk=shutil.disk_usage(store).free,
+    )
+    if host.is_wsl():
+        total = children.output(*host.POWERSHELL, "(Get-CimInstance Win32_ComputerSystem).TotalPhysicalMemory").strip()
+        machine = replace(
+            machine,
+            windows_memory=int(total) if total.isdigit() else None,
+            linux_driver_files=sorted(map(str, Path("/usr/lib/x86_64-linux-gnu").glob("libcuda.so*"))),
+            on_windows_drive=[str(path) for path in (Path.cwd(), store) if host.on_windows_drive(path)],
+        )
+    try:
+        machine = replace(machine, gpu=detect_gpu())
+    except Fault as fault:
+        machine = replace(machine, driver_problem=fault.message)
+    try:
+        machine = replace(machine, docker=_docker(Engine(), base_image, machine.gpu, progress))
+    except Fault as fault:
+        machine = replace(machine, docker_problem=f"{fault.message} {fault.hint}")
+    return replace(machine, active=examine_active())
+
+
+def ask_driver_in_container(
+    engine: Engine, image: str, *, gpu: bool = True, mounts: Sequence[Mount] = ()
+) -> tuple[bool | None, str]:
+    """Whether cuInit works there. `docker info` cannot tell: --gpus needs no runtime that it would list."""
+    script = (resources.PROBE / "scripts" / "driver.py").read_text(encoding="utf-8")
+    try:
+        said = engine.run_briefly(image, ["sh", "-c", _WITH_PYTHON, script], gpu=gpu, mounts=mounts, network=True)
+        answer = json.loads(next(line for line in said.splitlines() if line.startswith("{")))
+    except Fault as fault:
+        return False, fault.message
+    except StopIteration:
+        return None, "a container starts with the GPU, but could not install Python to call cuInit"
+    if not answer["devices"]:
+        return False, f"cuInit gave {answer['error']}" if answer["error"] else "the container has no libcuda.so.1"
+    return True, f"cuInit lists {answer['devices'][0]['name']}"
+
+
+def _docker(engine: Engine, base_image: str, gpu: Gpu | None, progress: Progress) -> Docker:
+    context = os.environ.get("DOCKER_CONTEXT") or docker.context.config.get_current_context_name()
+    found = Docker(
+        context=os.environ.get("DOCKER_HOST") or f"context {context}",
+        version=engine.info["ServerVersion"],
+        desktop=engine.is_desktop,
+        linux=engine.info["OSType"] == "linux",
+    )
+    try:
+        docker.auth.load_config().get_all_credentials()  # type: ignore[no-untyped-call]
+    except HELPER_ERRORS as error:
+        found = replace(found, helper_problem=str(error))
+    try:
+        engine.fetch(base_image, progress)
+    except Fault as fault:
+        return replace(found, base_image_problem=fault.message)
+    works, detail = ask_driver_in_container(engine, base_image) if gpu and gpu.capability else (None, "")
+    return replace(found, gpu_works=works, gpu_detail=detail)
+
+
+def _has_avx() -> bool | None:
+    if sys.platform == "win32":
+        import ctypes
+
+        return bool(ctypes.windll.kernel32.IsProcessorFeaturePresent(_AVX_FEATURE))
+    flags = Path("/proc/cpuinfo")
+    return "avx" in flags.read_text().split() if flags.exists() else None

@@ -1,0 +1,64 @@
+import os
+import shutil
+import subprocess
+from functools import cache
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from builder.errors import Fault
+from builder.image.engine import Engine
+from tests.support import BASE_IMAGE, TESTS
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@cache
+def why_no_docker():
+    try:
+        return None if Engine().inspect(BASE_IMAGE) else f"the engine has no {BASE_IMAGE}, and tests never pull"
+    except Fault:
+        return "no Docker engine answers"
+
+
+def need(missing):
+    """Skips with the reason, if there is one. CI has everything, so there it fails."""
+    if missing:
+        (pytest.fail if os.environ.get("ENVBUILD_TEST_NO_SKIPS") else pytest.skip)(missing)
+
+
+def program(name):
+    need(None if shutil.which(name) else f"{name} is not installed")
+    return shutil.which(name)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("docker"):
+        need(why_no_docker())
+
+
+@pytest.fixture(params=["local", pytest.param("docker", marks=pytest.mark.docker)])
+def runtime(request):
+    return ("--runtime", request.param)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The working folder, with a name that breaks careless quoting."""
+    folder = tmp_path / "мой project, $(v2)"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def mock_driver(tmp_path_factory):
+    """The variables under which a driver lists one card. It runs no kernel."""
+    folder = tmp_path_factory.mktemp("driver")
+    for source, library in {"cuda.c": "libcuda.so.1", "nvml.c": "libnvidia-ml.so.1"}.items():
+        options = ["-shared", "-fPIC", f"-Wl,-soname,{library}", "-o", folder / library]
+        subprocess.run([program("gcc"), *options, TESTS / "mock_driver" / source], check=True)
+    return {"LD_LIBRARY_PATH": folder, "MOCK_CC": "75", "CUDA_VISIBLE_DEVICES": None}

@@ -1,0 +1,3 @@
+from small import model, x, y
+
+model().fit(x[:, :3], y, verbose=0)  # here

@@ -1,0 +1,94 @@
+"""Running the installed command as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+SCRIPTS = TESTS / "scripts"
+BASE_IMAGE = os.environ.get("ENVBUILD_BASE_IMAGE", "debian:bookworm-slim")
+
+# Each release is half a gigabyte, so the tests share these two.
+KERAS_2 = ("--tf", "2.10.1", "--gpu", "none")
+KERAS_3 = ("--tf", "2.19.1", "--gpu", "none")
+LOCAL = ("--runtime", "local")
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out.startswith("{"), self
+        return json.loads(self.out)
+
+    def __repr__(self):
+        return f"exit {self.code}\n{self.out[-3000:]}\n{self.err[-5000:]}"
+
+
+def start(*arguments, cwd=None, env=None, **options):
+    """A variable whose value is None is removed."""
+    variables = {**os.environ, "VIRTUAL_ENV": None, "CONDA_PREFIX": None, **(env or {})}
+    return subprocess.Popen(
+        [sys.executable, "-m", "builder", *map(str, arguments)],
+        cwd=cwd,
+        env={name: str(value) for name, value in variables.items() if value is not None},
+        **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+        encoding="utf-8",
+        errors="replace",
+    )
+
+
+def finish(process, text=None):
+    try:
+        out, err = process.communicate(text, timeout=1500)
+    finally:
+        process.kill()
+    return Result(process.returncode, out, err)
+
+
+def envbuild(*arguments, **options):
+    return finish(start(*arguments, **options))
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+    return folder
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".envbuild" not in path.parts)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def marked_line(script):
+    """The line of a test script that says `# here`."""
+    return next(n for n, line in enumerate(Path(script).read_text().splitlines(), 1) if line.endswith("# here"))
+
+
+def eventually(condition, seconds=300):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.1)
+    return found
+
+
+def assert_refused(result, code, *words):
+    assert result.code == code, result
+    assert "Traceback" not in result.err, result
+    for word in words:
+        assert word in result.err, result
