@@ -24,7 +24,7 @@ class Environment:
     variables: Mapping[str, str] = field(default_factory=dict)
 
     def __hash__(self) -> int:
-        return hash((frozenset(self.axes.items()), frozenset(self.variables.items())))
+        return hash((self.cuda, self.cudnn, *sorted(self.packages.values())))
 
     @property
     def core(self) -> str:

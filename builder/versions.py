@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 
+@cache
 def numbers(version: str) -> tuple[int, ...]:
     """A sort key for final releases and driver versions: 2.15.0.post1 gives (2, 15, 0, 1)."""
     return tuple(int(part) for part in re.findall(r"\d+", version))

@@ -97,6 +97,11 @@ def _given_lock(session: Session, pins: Pins) -> Lock | None:
             f"{host.shown(path)} no longer matches {session.declared.origin}: {', '.join(differing[:6])}.",
             "Run `envbuild render --save` and commit the lock.",
         )
+    if lock.base_digest and _on_base(session, lock) != lock:
+        raise EnvbuildError(
+            f"{host.shown(path)} pins another base image than {options.base_image}.",
+            "Drop --base-image and ENVBUILD_BASE_IMAGE, or lock again with `envbuild build --save`.",
+        )
     if not lock.base_digest:
         session.terminal.note(
             "Warning: the lock has no base digest, so its base image can change. `build --save` adds one."

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from builder.files import encoding_of
 
-PIECE_BYTES = 2**20
+PIECE_BYTES = 2**18
 LONGEST_QUOTE = 300
 _OVERLAP_LINES = 40
 _MOST_REMEMBERED = 200_000

@@ -73,7 +73,7 @@ def code_files(project: Path, *, out: Path) -> dict[str, Path]:
     ignore = project / ".dockerignore"
     lines = [line.strip() for line in read_text(ignore).splitlines()] if ignore.is_file() else []
     patterns = [*_NEVER_CODE, *(line for line in lines if line and not line.startswith("#"))]
-    paths = (project / name for name in sorted(exclude_paths(os.fspath(project), patterns)))
+    paths = (project / name for name in sorted(exclude_paths(os.fspath(project), patterns) - {".dockerignore"}))
     wanted = (path for path in paths if path.is_file() and (out == project or not path.is_relative_to(out)))
     return {f"{CODE}/{path.relative_to(project).as_posix()}": path for path in wanted}
 

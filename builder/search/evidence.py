@@ -1,8 +1,10 @@
 """Every trial so far, and what each environment is therefore known to be."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import partial
 
 from builder.environment import Environment
 from builder.search import confidence
@@ -82,25 +84,30 @@ class Evidence:
             return State.GOOD
         return State.BAD if self.failure and any(same_failure(t, self.failure) for t in failures) else State.OTHER
 
-    def trains(self, environment: Environment | None, *, beside: Environment) -> bool:
+    def trains(self, environment: Environment | None) -> bool:
         """As `look`, but a pass that a whole line of search will rest on is repeated first if the failure is flaky."""
         if not environment or self.look(environment) is not State.GOOD:
             return False
-        return not self.flaky or self.confirm(environment, beside=beside)
+        return not self.flaky or self.confirm(environment)
 
-    def confirm(self, good: Environment, *, beside: Environment) -> bool:
+    def confirm(self, good: Environment) -> bool:
         """Repeats `good` until it has passed often enough, or fails."""
-        while self.state(good) is State.GOOD and (missing := self._passes_missing(good, beside)):
+        wanted = self._passes_wanted()
+        while self.state(good) is State.GOOD and (missing := wanted - self.passes(good)) > 0:
             self.run([good] * min(missing, self.lab.width))
         return self.state(good) is State.GOOD
 
-    def confidence(self, good: Environment, bad: Environment, *, more_passes: int = 0) -> float:
-        failures = len(self.trials[bad]) - self.passes(bad)
-        return confidence.confidence(
-            self.passes(good) + more_passes, bad_failures=failures, bad_passes=self.passes(bad)
-        )
+    def confidence(self, good: Environment) -> float:
+        return self._confidence_by_passes()(self.passes(good))
 
-    def _passes_missing(self, good: Environment, bad: Environment) -> int:
+    def _confidence_by_passes(self) -> Callable[[int], float]:
+        bad = [environment for environment in self.trials if self.state(environment) is State.BAD]
+        lucky = sum(map(self.passes, bad))
+        repeated = sum(len(self.trials[environment]) - 1 for environment in bad) - lucky
+        return partial(confidence.confidence, repeated_failures=repeated, lucky_passes=lucky)
+
+    def _passes_wanted(self) -> int:
         if self._repeat or not self.flaky:
-            return max(0, (self._repeat or 2) - self.passes(good))
-        return next(n for n in range(1000) if self.confidence(good, bad, more_passes=n) >= confidence.WANTED)
+            return self._repeat or 2
+        after = self._confidence_by_passes()
+        return next(passes for passes in itertools.count(1) if after(passes) >= confidence.WANTED)

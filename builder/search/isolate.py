@@ -27,13 +27,13 @@ class Isolation:
         """None if a pass that the way here rested on has turned out to be luck."""
         origin = self._evidence.origin
         if good.tensorflow == origin.tensorflow:
-            return self._among_packages(good, origin) if self._evidence.trains(good, beside=origin) else None
+            return self._among_packages(good, origin) if self._evidence.trains(good) else None
         bracket = Bracket(self._evidence, origin.core, good, origin)
         bracket.narrow(self._lab.known_good)
         others = tuple(axis for axis in bracket.bad.changes_to(bracket.good) if axis != origin.core)
         found = Boundary(bracket.good, bracket.bad, (bracket.culprit,), self._last_patch(bracket.good), others)
         self._note(found)
-        return self._separated(found) if self._evidence.trains(found.good, beside=found.bad) else None
+        return self._separated(found) if self._evidence.trains(found.good) else None
 
     def _last_patch(self, good: Environment) -> Environment:
         patches = [v for v in self._lab.versions(good, good.core) if minor(v) == minor(good.tensorflow)]
@@ -48,7 +48,7 @@ class Isolation:
         for mix in self._mixes(good, bad):
             if not mix or not unexplained & bad.changes_to(mix).keys():
                 continue
-            if self._evidence.trains(mix, beside=bad):
+            if self._evidence.trains(mix):
                 inner = self._among_packages(mix, bad)
                 return replace(inner, recommended=self._on_users_tensorflow(inner) or found.recommended)
             if self._evidence.state(mix) is State.BAD:
@@ -122,7 +122,7 @@ class Isolation:
 
         def trained(axes: Sequence[str]) -> Environment | None:
             mix = self._lab.change(bad, {axis: changes[axis] for axis in axes}, force=True)
-            return mix if self._evidence.trains(mix, beside=bad) else None
+            return mix if self._evidence.trains(mix) else None
 
         while rest:
             if needed and (mix := trained(needed)):

@@ -22,8 +22,8 @@ class Bracket:
 
     def narrow(self, make: Make) -> None:
         """Minors by their last patch first, then patches."""
-        every = self.evidence.lab.versions(self.bad, self.axis)
-        self._bisect([version for version in self._between() if version in last_patches(every)], make)
+        last = set(last_patches(self.evidence.lab.versions(self.bad, self.axis)))
+        self._bisect([version for version in self._between() if version in last], make)
         # A change mostly arrives with the first release of a minor, so that one is tried before the middle.
         oldest = min((side.axes[self.axis] for side in (self.good, self.bad)), key=numbers)
         newer_minor = sorted((v for v in self._between() if minor(v) != minor(oldest)), key=numbers)

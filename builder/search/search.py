@@ -116,7 +116,7 @@ class _Search:
         evidence = self._evidence
         if len(evidence.trials[found.bad]) < 2 and self._question.repeat != 1:
             evidence.run([found.bad])  # Its failure stands whatever this gives; a pass would show that it is flaky.
-        return evidence.confirm(found.good, beside=found.bad) and evidence.trains(found.recommended, beside=found.bad)
+        return evidence.confirm(found.good) and evidence.trains(found.recommended)
 
     def _fixed(self, found: Boundary, own: Trial) -> Verdict:
         verdict = self._verdict_of(found)
@@ -128,12 +128,12 @@ class _Search:
         return replace(verdict, switches=self._working_switches(own))
 
     def _verdict_of(self, found: Boundary) -> Verdict:
-        sure = self._evidence.confidence(found.good, found.bad) if self._evidence.flaky else None
+        sure = self._evidence.confidence(found.good) if self._evidence.flaky else None
         return Verdict(Kind.FIXED, "", found.culprits, found.alongside, found.recommended, sure)
 
     def _working_switches(self, own: Trial) -> dict[str, Environment]:
         switched = {name: self._lab.with_switch(self._origin, name) for name in own.switches}
-        return {name: e for name, e in switched.items() if e and self._evidence.trains(e, beside=self._origin)}
+        return {name: e for name, e in switched.items() if e and self._evidence.trains(e)}
 
     def _cut_short(self, why: str) -> Verdict:
         evidence, found = self._evidence, self._so_far
@@ -147,7 +147,7 @@ class _Search:
     def _nothing_trains(self, own: Trial) -> Verdict:
         evidence = self._evidence
         for name, environment in self._working_switches(own).items():
-            if evidence.confirm(environment, beside=self._origin):
+            if evidence.confirm(environment):
                 reason = "No version that was tried helps, and a setting does."
                 return Verdict(Kind.FIXED, reason, recommended=environment, switches={name: environment})
         tried = {e: evidence.state(e) for e, trials in evidence.trials.items() if trials}

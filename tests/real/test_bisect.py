@@ -1,0 +1,74 @@
+"""Whole searches, on real TensorFlow."""
+
+import shutil
+
+import pytest
+
+from builder.lock.model import read_lock
+from tests.support import KERAS_2, LOCAL, ROOT, contents, envbuild, eventually, finish, start, write
+
+pytestmark = pytest.mark.real
+NUMPY = [{"package": "numpy", "good": "1.26.4", "bad": "2.0.0", "exact": True}]
+
+
+def test_the_example_is_bisected_locally_and_resumes_after_kill_9(project):
+    shutil.copytree(ROOT / "examples/numpy2", project, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".envbuild"))
+    before, command = contents(project), ("bisect", "train.py", "--gpu", "none", *LOCAL)
+    killed = start(*command)
+    eventually(lambda: any(len(log.read_text().splitlines()) > 2 for log in project.rglob("trials.jsonl")), 900)
+    killed.kill()
+    finish(killed)
+
+    answer = envbuild(*command, "--json").json
+    assert (answer["verdict"], answer["culprits"]) == ("fixed", NUMPY)
+    assert [trial["cached"] for trial in answer["trials"][:2]] == [True, True]
+    assert (answer["causes"][0]["id"], answer["location"]["line"]) == ("numpy-incompatible", 4)
+    assert answer["recommended"]["packages"] == answer["trials"][0]["environment"]["packages"] | {"numpy": "1.26.4"}
+    assert read_lock(project / ".envbuild/envbuild.lock").environment_json() == answer["recommended"]
+    assert "numpy==1.26.4 \\\n    --hash=sha256:" in (project / ".envbuild/requirements.txt").read_text()
+    assert contents(project) == before
+
+    again = envbuild(*command)
+    assert again.err.count("from the log") == len(answer["trials"])
+    assert 'pip install "numpy==1.26.4"' in again.out and "envbuild exec --lock .envbuild/envbuild.lock" in again.out
+
+
+@pytest.mark.docker
+@pytest.mark.xdist_group("images")
+def test_the_example_is_bisected_in_docker_and_confirmed_in_its_image(bisected_in_docker):
+    _, result = bisected_in_docker
+    assert (result.code, result.json["runtime"], result.json["culprits"]) == (0, "docker", NUMPY), result
+    assert (result.json["trials"][-1]["purpose"], result.json["trials"][-1]["outcome"]) == ("image", "pass")
+
+
+@pytest.mark.parametrize("line", ["open('missing.csv')", "print(nameless)", "import nothing_of_the_kind"])
+def test_a_plain_fault_of_the_script_ends_at_its_line(line, project):
+    write(project, {"train.py": f"\n\n{line}".encode()})
+    result = envbuild("bisect", "train.py", *KERAS_2, *LOCAL, "--json")
+    answer = result.json
+    assert (result.code, answer["verdict"], answer["location"]["line"], len(answer["trials"])) == (1, "script", 3, 1)
+
+
+def test_a_slowdown_is_bisected(project):
+    script = """
+        import time, tqdm
+        from small import model, tf, x, y
+        pause = 0.2 if tqdm.__version__ >= "4.66.1" else 0.01
+        slow = tf.keras.callbacks.LambdaCallback(on_batch_begin=lambda *_: time.sleep(pause))
+        model().fit(x, y, batch_size=8, callbacks=[slow], verbose=0)
+    """
+    write(project, {"train.py": script, "requirements.txt": "tensorflow==2.10.1\ntqdm==4.66.1"})
+    write(project, {"good.txt": "tensorflow==2.10.1\ntqdm==4.66.0"})
+    options = ("--good", "good.txt", "--slower", 3, "--repeat", 1, "--gpu", "none", *LOCAL, "--json")
+    answer = envbuild("bisect", "train.py", *options).json
+    assert answer["trials"][0]["outcome"] == "slow"
+    assert answer["culprits"] == [{"package": "tqdm", "good": "4.66.0", "bad": "4.66.1", "exact": True}]
+
+
+def test_rendering_again_keeps_the_pins_until_upgrade(project):
+    def tqdm(requirement, *options):
+        write(project, {"requirements.txt": f"tensorflow==2.10.1\n{requirement}"})
+        return envbuild("render", "--gpu", "none", "--save", "--json", *options).json["environment"]["packages"]["tqdm"]
+
+    assert [tqdm("tqdm==4.60.0"), tqdm("tqdm"), tqdm("tqdm", "--upgrade")] == ["4.60.0", "4.60.0", "4.64.1"]
+    assert "://" not in (project / "envbuild.lock").read_text()

@@ -1,0 +1,147 @@
+"""Publishing to a real registry on loopback."""
+
+import base64
+import io
+import json
+import os
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+import requests
+
+from builder.image.engine import Engine
+from tests.conftest import program
+from tests.real.servers import free_port
+from tests.support import BASE_IMAGE, assert_refused, envbuild, eventually, finish, start, write
+
+pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
+USER, PASSWORD = "team", "correct-horse"
+SETTINGS = """
+version: 0.1
+storage: {filesystem: {rootdirectory: /data}}
+http: {addr: ":5000"}
+auth: {htpasswd: {realm: test, path: /htpasswd}}
+"""
+
+
+class Registry:
+    def __init__(self, image, folder):
+        os.environ["TESTCONTAINERS_RYUK_DISABLED"] = "true"  # Its image would have to be pulled.
+        from testcontainers.core.container import DockerContainer
+
+        port = free_port()
+        self.container = DockerContainer(image).with_bind_ports(5000, ("127.0.0.1", port))
+        self.repository, self._folder = f"127.0.0.1:{port}/team/tf", folder
+        self._api = f"http://127.0.0.1:{port}/v2"
+
+    def login(self, password=PASSWORD):
+        secret = base64.b64encode(f"{USER}:{password}".encode()).decode()
+        write(self._folder, {"config.json": json.dumps({"auths": {self.repository.split("/")[0]: {"auth": secret}}})})
+        return {"DOCKER_CONFIG": self._folder}
+
+    def tags(self):
+        """None while it is down."""
+        try:
+            answer = requests.get(f"{self._api}/team/tf/tags/list", auth=(USER, PASSWORD), timeout=30)
+        except requests.ConnectionError:
+            return None
+        return sorted(answer.json().get("tags") or [])
+
+
+@pytest.fixture(scope="module")
+def registry_image():
+    """Debian's own docker-registry, on the base image."""
+    entry = subprocess.run([program("htpasswd"), "-nbB", USER, PASSWORD], capture_output=True, check=True).stdout
+    dockerfile = f'FROM {BASE_IMAGE}\nCOPY . /\nCMD ["/docker-registry", "serve", "/registry.yml"]'
+    files = {"Dockerfile": dockerfile.encode(), "registry.yml": SETTINGS.encode(), "htpasswd": entry}
+    context = io.BytesIO()
+    with tarfile.open(fileobj=context, mode="w") as archive:
+        archive.add(program("docker-registry"), "docker-registry")
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    context.seek(0)
+    images = Engine().client.images
+    image, _ = images.build(fileobj=context, custom_context=True, tag="envbuild-test-registry", rm=True)
+    yield "envbuild-test-registry"
+    images.remove(image.id, force=True)
+
+
+@pytest.fixture
+def registry(registry_image, tmp_path):
+    made = Registry(registry_image, tmp_path)
+    with made.container:
+        eventually(lambda: made.tags() == [])
+        yield made
+
+
+@pytest.fixture
+def example(bisected_in_docker, monkeypatch):
+    monkeypatch.chdir(bisected_in_docker[0])
+    return ("--lock", Path(".envbuild/envbuild.lock").resolve())
+
+
+def test_a_wrong_password_publishes_no_tag(registry, example):
+    result = envbuild("publish", registry.repository, *example, env=registry.login("wrong-horse"))
+    assert_refused(result, 2, "refused the login", "docker login")
+    assert "wrong-horse" not in result.out + result.err
+    assert registry.tags() == []
+
+
+def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
+    process = start("publish", registry.repository, *example, "--json", env=registry.login())
+    container = registry.container.get_wrapped_container()
+    eventually(lambda: b"PATCH" in container.logs() or process.poll() is not None, 900)
+    container.kill()
+    result = finish(process)
+    assert_refused(result, 4, "trying again", "Could not push")
+    assert result.json["images"][0]["tags"] == []
+    container.start()
+    eventually(lambda: registry.tags() is not None)
+    assert registry.tags() == []
+
+
+def test_an_image_that_fails_verify_is_not_pushed_and_the_matrix_goes_on(registry, example, tmp_path):
+    write(tmp_path, {"m.yaml": "include: [{tensorflow: 2.3, gpu: rtx 3090}, {tensorflow: 2.10.1, gpu: none}]"})
+    command = ("publish", registry.repository, "--matrix", tmp_path / "m.yaml", "--out", tmp_path / "out", "--json")
+    plan = envbuild(*command, "--dry-run").json["images"]
+    assert [image["tags"] for image in plan] == [[], [f"{registry.repository}:tf2.10.1-cpu-py3.9"]]
+    result = envbuild(*command, env=registry.login())  # The example's own requirements hold NumPy 2.
+    assert_refused(result, 2, "CUDA 10 predates sm_86", "fails verify: TensorFlow imports")
+    assert [image["status"] for image in result.json["images"]] == ["failed", "failed"]
+    assert registry.tags() == []
+
+
+def test_publish_remove_pull_by_digest_and_train(registry, example, tmp_path):
+    login, engine = registry.login(), Engine()
+    first = envbuild("publish", registry.repository, *example, "--json", env=login)
+    assert first.code == 0, first
+    (published,) = first.json["images"]
+    immutable, readable = registry.tags()
+    assert published["tags"] == [f"{registry.repository}:{tag}" for tag in (readable, immutable)]
+    assert json.loads(Path(published["sbom"]).read_text())["metadata"]["component"]["version"] == published["digest"]
+    assert PASSWORD not in first.out + first.err
+
+    own_name = f"envbuild:{immutable.removeprefix('inputs-')}"
+    image_id = engine.inspect(own_name)["Id"]
+    engine.api.remove_image(own_name)
+    assert not engine.inspect(image_id)
+    (second,) = envbuild("publish", registry.repository, *example, "--json", env=login).json["images"]
+    assert (second["status"], second["digest"], engine.inspect(own_name)) == ("unchanged", published["digest"], None)
+
+    by_digest = f"{registry.repository}@{published['digest']}"
+    try:
+        trained = envbuild("run", "train.py", "--image", by_digest, "--json", env=login)
+        assert (trained.json["outcome"], trained.json["steps"]) == ("pass", 48), trained
+        config = engine.inspect(by_digest)["Config"]
+        assert (config["User"], config["Labels"]["org.opencontainers.image.version"]) == ("1000:1000", readable)
+        leftovers = "command -v pip uv gcc; find / -xdev -name 'libcuda.so*' -o -name .cache -o -name '*.crt'"
+        assert engine.run_briefly(by_digest, ["sh", "-c", f"({leftovers}) 2>/dev/null"], gpu=False) == ""
+        options = ("--good", by_digest, "--max-trials", 2, "--gpu", "none", "--out", tmp_path / "out", "--json")
+        last_week = envbuild("bisect", "train.py", *options).json["trials"][1]
+        assert (last_week["outcome"], last_week["environment"]) == ("pass", published["environment"])
+    finally:
+        engine.api.remove_image(by_digest)

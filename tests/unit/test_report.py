@@ -1,0 +1,78 @@
+"""The answer, and its two pages."""
+
+import subprocess
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+
+from builder.lab.journal import Entry
+from builder.lab.laboratory import Finished
+from builder.report.answer import Answer
+from builder.report.pages import render_reports
+from builder.search.verdict import Culprit, Kind, Verdict
+from builder.trial.model import Outcome, Trial
+from tests.conftest import program
+from tests.support import write
+from tests.unit.simulation import known_good, raises
+
+HOSTILE = "</pre><script>document.body.id = 'ran'</script><img src=x> ``` \x1b[2J"
+PRIVATE = (
+    "/home/ana/data C:\\Users\\Ana Lima\\x hf_abcdefghijklmnop https://me:pw@index.test API_KEY=abc hunter2hunter2"
+)
+BAD, GOOD = known_good("2.10.1", numpy="2.0.0"), known_good("2.10.1", numpy="1.26.4")
+
+
+@pytest.fixture
+def answer(tmp_path):
+    write(tmp_path, {"output.log": f"{HOSTILE}\n{PRIVATE}"})
+    trials = {BAD: replace(raises(), message=HOSTILE), GOOD: Trial(outcome=Outcome.PASS, step_seconds=(1, 2, 3, 4))}
+    return Answer(
+        verdict=Verdict(Kind.FIXED, culprits=(Culprit("numpy", "1.26.4", "2.0.0"),), recommended=GOOD),
+        origin=BAD,
+        recommended=None,
+        trials=[
+            Finished(n, Entry(key="", purpose="script", environment={}, trial=trial), environment, False, tmp_path)
+            for n, (environment, trial) in enumerate(trials.items(), 1)
+        ],
+        command="envbuild bisect train.py",
+        exec_command="envbuild exec -- python train.py",
+        runtime="local",
+        gpu=None,
+    )
+
+
+def test_the_answer_comes_first_and_then_the_smallest_change(answer):
+    assert answer.headline == "numpy breaks it: 1.26.4 trains, 2.0.0 fails."
+    assert [command for _, command in answer.actions] == ['pip install "numpy==1.26.4"', answer.exec_command]
+
+
+def test_on_native_windows_exec_comes_first_and_a_fix_in_place_ends_at_2_10(answer):
+    windows = replace(answer, native_windows=True, gpu="RTX 3070")
+    assert windows.actions[0][1] == answer.exec_command
+    assert windows.actions[1][1].endswith("untested on Windows")
+    newer = replace(windows, verdict=replace(answer.verdict, recommended=known_good("2.11.1")))
+    assert [label for label, _ in newer.actions] == ["Train now"]
+
+
+def test_home_paths_and_tokens_are_removed(answer):
+    for page in render_reports(answer, secrets={"PASS": "hunter2hunter2"}).values():
+        assert "~/data" in page
+        assert not [word for word in ("/ana", "Lima", "hf_abc", "me:pw", "=abc", "hunter2", "\x1b") if word in page]
+
+
+def test_a_log_cannot_leave_its_markdown_fence(answer):
+    assert "````text\n</pre>" in render_reports(answer, secrets={})["report.md"]
+
+
+def test_in_a_browser_the_scripts_output_stays_text(answer, tmp_path):
+    page = write(tmp_path, render_reports(answer, secrets={})) / "report.html"
+    options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
+    done = subprocess.run([program("chromium"), *options, "--dump-dom", page.as_uri()], capture_output=True, check=True)
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
+    parser.feed(done.stdout.decode())
+    assert not [tag for tag, attributes in tags if tag in ("script", "link") or "src" in attributes]
+    assert [attributes["href"] for tag, attributes in tags if tag == "a"][:2] == ["#trial-2", "#trial-1"]
+    assert "polyline" in dict(tags) and "<script>document.body.id" in "".join(texts)

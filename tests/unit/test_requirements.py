@@ -1,0 +1,131 @@
+"""Lists of packages, as people really save them."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from builder.errors import InputError
+from builder.project import manifests
+from builder.project.requirements import read_needs
+from tests.support import write
+
+CLEAN = ("numpy==1.23.5", "scikit-learn==1.2.0", "tensorflow==2.10.1")
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]
+FORMS = {
+    "requirements.txt": "TensorFlow_GPU==2.10.1\nNumPy == 1.23.5  # why\nscikit_learn==1.2.0\npywin32==305\n",
+    "intel.txt": "tensorflow==2.10.1\ntensorflow-intel==2.10.1\nnumpy==1.23.5\nscikit-learn==1.2.0\n",
+    "markers.txt": "tensorflow==2.10.1; sys_platform == 'linux'\ntensorflow==2.9.0; sys_platform == 'win32'\n"
+    "numpy==1.23.5\nscikit-learn==1.2.0\ncolorama; os_name == 'nt'\n",
+    "hashes.txt": "--require-hashes\ntensorflow==2.10.1\nnumpy==1.23.5 \\\n  --hash=sha256:aa\nscikit-learn==1.2.0\n",
+    "freeze.txt": "tensorflow==2.10.1\nscikit-learn==1.2.0\nbrotlipy @ file:///C:/ci/brotlipy_1/work\n"
+    "numpy @ file:///C:/wheels/numpy-1.23.5-cp39-cp39-win_amd64.whl\n",
+    "pip-list.txt": "Package      Version\n------------ -------\nnumpy        1.23.5\nscikit-learn 1.2.0\n"
+    "tensorflow   2.10.1\nmine 0.1 C:\\src\\mine\n\n[notice] A new release of pip is available\n",
+    "conda-list.txt": "# packages in environment at C:\\envs\\tf:\n#\n# Name Version Build Channel\n"
+    "numpy 1.23.5 py39h3b20f71_0\nscikit-learn 1.2.0 pypi_0 pypi\ntensorflow 2.10.1 pypi_0 pypi\nvc 14.2 h21ff451_1\n",
+    "environment.yml": "name: tf\ndependencies:\n  - numpy=1.23.5=py39_0\n  - pip\n  - pip:\n"
+    "    - tensorflow==2.10.1\n    - scikit-learn==1.2.0\n",
+    "pyproject.toml": f"[project]\nname = 'x'\ndependencies = {list(CLEAN)}\n",
+}
+
+
+def needs_of(text, name="requirements.txt"):
+    write(Path(), {name: text})
+    return read_needs(Path(name))
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_in_every_encoding_gives_the_clean_result(name, project):
+    for encoding in ENCODINGS:
+        for line_end in ("\n", "\r\n"):
+            assert needs_of(FORMS[name].replace("\n", line_end).encode(encoding), name).described == CLEAN
+
+
+@given(st.data())
+def test_spelling_and_spacing_change_nothing(project, data):
+    lines = []
+    for line in data.draw(st.permutations(CLEAN)):
+        name, version = line.split("==")
+        name = data.draw(st.sampled_from([name, name.upper(), name.title(), name.replace("-", "_")]))
+        gaps = data.draw(st.lists(st.sampled_from(["", " ", "\t", "\u00a0"]), min_size=3, max_size=3))
+        ending = data.draw(st.sampled_from(["", " # café", "\n", "\n# x"]))
+        lines.append(f"{gaps[0]}{name}{gaps[1]}=={gaps[2]}{version}{ending}")
+    assert needs_of("\n".join(lines).encode(data.draw(st.sampled_from(ENCODINGS)))).described == CLEAN
+
+
+@given(name=st.sampled_from(list(FORMS)), place=st.integers(0, 200), noise=st.text(max_size=8), cut=st.integers(0, 9))
+def test_a_damaged_file_is_read_or_refused_by_name(project, name, place, noise, cut):
+    text = FORMS[name][:place] + noise + FORMS[name][place + cut :]
+    try:
+        needs_of(text.encode(errors="replace"), name)
+    except InputError as error:
+        assert name in error.message and error.hint
+
+
+def test_includes_constraints_indexes_git_and_local_packages(project):
+    write(project, {"r/base.txt": "pandas[excel]>=1", "r/limits.txt": "numpy<2", "src/mine/__init__.py": ""})
+    write(project, {"pyproject.toml": "[project]\ndependencies = ['tqdm']\noptional-dependencies.plot = ['seaborn']"})
+    needs = needs_of(
+        "-r r\\base.txt\n-c r/limits.txt\n-i https://mirror.test/simple\n--extra-index-url=https://own.test/simple\n"
+        "-e .[plot]\ngit+https://code.test/tools.git@0a1b2c3#egg=tools\n"
+    )
+    git = "tools @ git+https://code.test/tools.git@0a1b2c3"
+    assert needs.described == ("-c numpy<2", "pandas[excel]>=1", "seaborn", git, "tqdm")
+    assert (needs.index_url, needs.extra_index_urls) == ("https://mirror.test/simple", ["https://own.test/simple"])
+    assert needs.code_folders == [project / "src"]
+
+
+def test_condas_python_and_cuda_carry_over_and_2_10_stays_2_10(project):
+    needs = needs_of("dependencies: [python=3.10, cudatoolkit=11.2.2, cudnn=8.1.0.77, tensorflow-gpu=2.10]", "e.yaml")
+    assert (needs.python, needs.cuda, needs.cudnn, str(needs.tensorflow)) == ("3.10", "11.2", "8.1", "==2.10.*")
+
+
+def test_a_nightly_maps_to_the_nearest_release_with_a_notice(project):
+    needs = needs_of("tf-nightly-gpu==2.5.0.dev20201028\ntb-nightly==2.4.0a20201028")
+    assert needs.described == ("tensorflow==2.5.0",)
+    assert "nearest" in needs.notes[0]
+
+
+def test_a_script_block(project):
+    write(project, {"a.py": '# /// script\r\n# requires-python = ">=3.9"\r\n# dependencies = ["tqdm"]\r\n# ///\r\n'})
+    needs = manifests.read_script_block(project / "a.py")
+    assert (needs.described, str(needs.python_range)) == (("tqdm",), ">=3.9")
+
+
+@pytest.mark.parametrize("site", ["lib/python3.9/site-packages", "Lib/site-packages"])
+def test_the_active_environment_is_read_from_its_files(site, project, monkeypatch):
+    for name, version in (line.split("==") for line in (*CLEAN, "pywin32==305", "mine==1")):
+        write(project / site, {f"{name}-{version}.dist-info/METADATA": f"Name: {name}\nVersion: {version}\n"})
+    write(project / site, {"mine-1.dist-info/direct_url.json": json.dumps({"url": "file:///x", "dir_info": {}})})
+    write(project, {"pyvenv.cfg": "version = 3.9.13\n"})
+    monkeypatch.setenv("VIRTUAL_ENV", str(project))
+    assert set(manifests.read_active_environment().described) == {*CLEAN, "python==3.9.13"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("r.txt", "numpy==1.0\n\nnumpy==2.0", "r.txt:3: numpy is pinned to 2.0 here, and to 1.0 at r.txt:1"),
+        ("r.txt", "# x\nnumpy=1.0", "r.txt:2: 'numpy=1.0' is not a requirement"),
+        ("r.txt", "-r r.txt", "r.txt:1: the includes go round in a circle"),
+        ("r.txt", "-r gone.txt", "r.txt:1: the included file gone.txt does not exist"),
+        ("r.txt", "a\n" * 30_000, "over 20000 lines"),
+        ("r.txt", "#" * 6_000_000, "over the limit of 5 MB"),
+        ("e.yml", "a: &a [x]\ndependencies: *a", "e.yml:2: YAML aliases"),
+        ("e.yml", "[" * 5000, "nesting over 20 levels"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_what_is_ambiguous_or_past_a_limit_is_refused_with_its_place(name, text, said, project):
+    with pytest.raises(InputError) as refused:
+        needs_of(text, name)
+    assert said in refused.value.message
+
+
+def test_includes_have_a_depth_limit(project):
+    write(project, {f"{n}.txt": f"-r {n + 1}.txt" for n in range(12)})
+    with pytest.raises(InputError, match="over 10 deep"):
+        read_needs(Path("0.txt"))

@@ -1,0 +1,91 @@
+"""The store's budget, and the trial log."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from builder.errors import InputError
+from builder.lab import timing
+from builder.lab.journal import Entry, Journal
+from builder.runtime.store import Store
+from builder.trial.model import Outcome, Trial
+from tests.support import envbuild
+from tests.unit.simulation import raises
+
+
+@pytest.fixture
+def store(tmp_path):
+    made = Store(tmp_path)
+    for age, name in enumerate(["oldest", "older", "old", "new"]):
+        made.ensure(name, lambda folder: (folder / "data").write_bytes(b"x" * 100), label=name)
+        os.utime(made.root / "records" / f"{name}.json", (age, age))
+    return made
+
+
+def names(store):
+    return [entry.name for entry in store.entries()]
+
+
+def test_the_least_recently_used_go_but_never_one_in_use_or_the_recommendation(store, monkeypatch):
+    monkeypatch.setenv("ENVBUILD_CACHE_GB", "0.00000035")
+    store.recommend(["oldest"])
+    with Store(store.root.parent).holding(["older"]):
+        store.make_room(10)
+    assert names(store) == ["oldest", "older", "new"]
+
+
+def test_what_is_built_on_an_entry_goes_with_it(store):
+    store.ensure("on-top", lambda _: 1, label="", needs=["oldest"])
+    assert [entry.name for entry in store.prune(350)] == ["oldest", "on-top"]
+
+
+def test_a_killed_envbuild_holds_nothing_and_its_half_built_entry_is_swept(store):
+    script = """
+import os, sys; from pathlib import Path; from builder.runtime.store import Store
+store = Store(Path(sys.argv[1]))
+with store.holding(["old", "half"]):
+    store.ensure("half", lambda _: os.kill(os.getpid(), 9), label="")
+"""
+    subprocess.run([sys.executable, "-c", script, store.root.parent], check=False)
+    assert store.path("half").exists() and not store.has("half")
+    store.prune(0)
+    assert list(store.root.glob("entries/*")) == []
+
+
+def test_the_cache_command_shows_and_prunes_only_its_own(store, tmp_path):
+    def cache(*words):
+        return envbuild("cache", *words, "--json", env={"ENVBUILD_CACHE_DIR": tmp_path}).json
+
+    (tmp_path / "mine.txt").write_text("mine")
+    store.recommend(["old"])
+    assert cache()["bytes"] == 400
+    assert cache("prune")["removed"] == ["oldest", "older", "new"]
+    assert cache("prune", "--all")["removed"] == ["old"]
+    assert (tmp_path / "mine.txt").exists()
+
+
+def test_a_trial_log_survives_a_torn_line(tmp_path):
+    first, second = (Entry(key=key, purpose="script", environment={}, trial=raises(suspects=("x",))) for key in "ab")
+    Journal(tmp_path, installed=["2.4.4"]).append(first)
+    with (tmp_path / "trials.jsonl").open("a") as log:
+        log.write('{"key": "torn')
+    Journal(tmp_path, installed=[]).append(second)
+    again = Journal(tmp_path, installed=[])
+    assert (again.get("a"), again.get("b"), again.installed) == (first, second, {"2.4.4"})
+
+
+def test_a_newer_trial_log_is_refused(tmp_path):
+    (tmp_path / "trials.jsonl").write_text('{"format": 2}\n')
+    with pytest.raises(InputError, match="format 2"):
+        Journal(tmp_path, installed=[])
+
+
+@pytest.mark.parametrize(("times", "outcome"), [([9, 1.1], Outcome.PASS), ([4, 4], Outcome.SLOW)])
+def test_one_disturbed_run_is_no_slowdown(times, outcome):
+    def timed(seconds):
+        return Trial(outcome=Outcome.PASS, step_seconds=(seconds,) * 5)
+
+    runs = map(timed, times)
+    assert timing.judged(*timing.in_turns(lambda: next(runs), lambda: timed(1), 2), 2).outcome is outcome
