@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest
+
+.PHONY: demo test test-quick lint bench releases sweep-releases sweep-cuda sweep-images
+
+demo: .venv/installed
+	cd examples/numpy2 && ../../$(BIN)/envbuild bisect train.py -r requirements.txt --gpu none
+
+test: .venv/developing
+	$(PYTEST) --numprocesses 2 --dist loadgroup
+
+test-quick: .venv/developing
+	$(PYTEST) --numprocesses 2 tests/unit
+
+lint: .venv/developing
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/mypy --platform win32
+	$(if $(shell command -v actionlint),actionlint .github/workflows/*.yml examples/ci/github.yml,@echo "actionlint is not installed: skipped")
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+releases: .venv/installed
+	$(BIN)/python scripts/refresh_releases.py
+
+sweep-releases sweep-cuda sweep-images: sweep-%: .venv/developing
+	$(PYTEST) --verbose --capture=no tests/sweeps/test_$*.py
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/developing: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[test,lint]'
+	touch $@

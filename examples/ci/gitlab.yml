@@ -1,0 +1,15 @@
+publish:
+  image: python:3.12
+  services:
+    - {name: "docker:dind", alias: docker}
+  variables:
+    DOCKER_HOST: tcp://docker:2375
+    DOCKER_TLS_CERTDIR: ""
+  script:
+    - pip install "git+$ENVBUILD_REPOSITORY"
+    - mkdir -p ~/.docker
+    - login=$(printf %s:%s "$CI_REGISTRY_USER" "$CI_REGISTRY_PASSWORD" | base64 -w0)
+    - printf '{"auths":{"%s":{"auth":"%s"}}}' "$CI_REGISTRY" "$login" > ~/.docker/config.json
+    - envbuild publish "$CI_REGISTRY_IMAGE"
+  artifacts:
+    paths: [.envbuild/sbom]
