@@ -14,6 +14,8 @@ from builder.errors import InputError
 
 MAX_INPUT_BYTES = 5 * 2**20
 MAX_YAML_DEPTH = 20
+NO_BREAK_SPACE = "\u00a0"
+"""It comes along when a file is copied from a web page."""
 
 
 def encoding_of(start: bytes) -> str:
@@ -51,7 +53,7 @@ def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
 
 def read_yaml(path: Path) -> Any:
     """A user's YAML, with every scalar as text. Aliases are refused: a few lines of them can fill the memory."""
-    text = read_text(path)
+    text = read_text(path).replace(NO_BREAK_SPACE, " ")
     try:
         depth = 0
         for event in yaml.parse(text, yaml.BaseLoader):

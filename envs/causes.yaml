@@ -232,7 +232,7 @@ causes:
     fix: Install the NumPy of this TensorFlow's time; a bisect finds the newest that works.
     suspects: [numpy]
     signs:
-      - {weight: 92, text: 'compiled using numpy 1\.x cannot be run|_array_api not found|numpy\._?core\._?(multiarray|umath)\w* failed to import'}
+      - {weight: 92, text: 'compiled using numpy 1\.x cannot be run( in numpy \d)?|_array_api not found|numpy\._?core\._?(multiarray|umath)\w* failed to import'}
       - {weight: 90, text: 'numpy\.(dtype|ndarray|ufunc) size changed, may indicate binary incompatibility\. expected.{0,60}', with: 'valueerror'}
       - {weight: 88, text: 'module compiled against (api|abi) version|was removed in the numpy 2|no module named.numpy\._core'}
       - {weight: 86, text: "module 'numpy' has no attribute '(object|bool8?|int|float|str|complex|typedict|dtypes)'"}

@@ -5,8 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from packaging.requirements import Requirement
-
 from builder import resources
 from builder.catalog import stacks
 from builder.catalog.releases import Release
@@ -57,6 +55,8 @@ class Combinations:
         return self._by_minor.get(name) or replace(self.all()[-1], minor=name, evidence="unverified", constraints=())
 
     def _add_from(self, path: Path) -> None:
+        from packaging.requirements import Requirement  # Slow to import, and `explain` has no use for it.
+
         hint = "Write it as `combinations: {2.15: {cuda: 12.3, cudnn: 8.9}}`; docs/gpus.md lists the fields."
         document = read_yaml(path)
         rows = document.get("combinations") if isinstance(document, dict) else None
@@ -65,6 +65,7 @@ class Combinations:
         for name, row in rows.items():
             try:
                 added = replace(self.of(name), **_fields({"evidence": "unverified", **row}))
+                added = replace(added, constraints=tuple(str(Requirement(line)) for line in added.constraints))
                 stacks.toolkit(added.cuda)
                 stacks.cudnn(added.cudnn, added.cuda)
             except (TypeError, ValueError, InputError) as error:
@@ -91,6 +92,6 @@ def _fields(row: dict[str, Any]) -> dict[str, Any]:
         "native": lambda values: tuple(map(int, values)),
         "partly": int,
         "ptx": int,
-        "constraints": lambda values: tuple(str(Requirement(value)) for value in values),
+        "constraints": tuple,
     }
     return {name: readers.get(name, str)(value) for name, value in row.items()}

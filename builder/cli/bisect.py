@@ -32,7 +32,7 @@ from builder.lock.model import LOCK_NAME, read_lock
 from builder.project.discovery import imported_packages
 from builder.project.planner import Pins
 from builder.project.program import Program
-from builder.project.requirements import read_needs
+from builder.project.requirements import read_named_needs
 from builder.report.answer import Answer, difference
 from builder.report.pages import render_reports
 from builder.runtime.base import Runtime
@@ -118,7 +118,7 @@ def _good(session: Session, start: Start, candidates: Candidates, given: str) ->
             raise InputError(f"TensorFlow {given} cannot be installed for this GPU and project.", "Try another --good.")
         return environment
     if path.is_file() and not read_text(path).lstrip().startswith("{"):
-        needs = read_needs(path)
+        needs = read_named_needs(path)
         lock = start.planner.lock(needs, Pins())
         if not needs.python and find_release(lock.core.version).supports(start.lock.python.version):
             lock = start.planner.lock(needs, Pins(python=start.lock.python.version))

@@ -23,7 +23,7 @@ from builder.project import discovery
 from builder.project.needs import Needs
 from builder.project.planner import Planner
 from builder.project.program import Program, find_script, load_program
-from builder.project.requirements import read_needs
+from builder.project.requirements import read_named_needs
 from builder.report.folder import Folder
 from builder.runtime.base import Runtime
 from builder.runtime.installer import Installer
@@ -54,7 +54,7 @@ class Session:
     def declared(self) -> Needs | None:
         """What -r, the script or the project's files say."""
         if self.options.requirements:
-            return read_needs(self.options.requirements)
+            return read_named_needs(self.options.requirements)
         return discovery.declared_needs(self.script, ours=lambda path: Folder(path.parent).wrote(path.name))
 
     @cached_property

@@ -5,8 +5,6 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
-import jinja2
-
 from builder import resources
 from builder.catalog.combinations import companions
 from builder.files import read_text
@@ -23,6 +21,8 @@ _NEVER_CODE = [".git", "**/.envbuild", "**/__pycache__", "**/.venv", "**/.env"]
 
 def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
     """Text by file name. The same lock always gives the same bytes."""
+    import jinja2  # Slow to import, and `run` renders nothing.
+
     prefixes = {role: p for role, p in (("cuda", lock.cuda), ("cudnn", lock.cudnn), ("python", lock.python)) if p}
     layers = _layers(lock)
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)

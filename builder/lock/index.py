@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import requests
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
@@ -80,6 +79,8 @@ class Index:
         return re.findall(r"^--(?:extra-)?index-url (\S+)", said, re.MULTILINE)[::-1]
 
     def _files(self, index: str, package: str) -> list[dict[str, Any]]:
+        import requests  # Slow to import, and most commands list nothing.
+
         try:
             response = requests.get(
                 f"{index.rstrip('/')}/{package}/",

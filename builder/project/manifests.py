@@ -12,7 +12,7 @@ import tomli
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from builder.errors import InputError
-from builder.files import read_text, read_yaml
+from builder.files import NO_BREAK_SPACE, read_text, read_yaml
 from builder.project.needs import Needs
 
 _CONDA_SPEC = re.compile(r"(?:[\w./-]+::)?([\w.-]+)\s*(?:(==?|\s)\s*(\d[\w.*!+]*)(?:[= ]\S+)?|([<>!~][^|]*))?")
@@ -121,6 +121,6 @@ def _specifiers(text: str, where: str) -> SpecifierSet:
 
 def _toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomli.loads(text)
+        return tomli.loads(text.replace(NO_BREAK_SPACE, " "))
     except (tomli.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.", "Mend that line.") from None

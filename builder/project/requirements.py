@@ -36,6 +36,13 @@ def read_needs(path: Path) -> Needs:
     return needs
 
 
+def read_named_needs(path: Path) -> Needs:
+    """For a file that the user named. An empty one is a failed export, and must not pass for their environment."""
+    if not read_text(path).strip():
+        raise InputError(f"{path} is empty.", "Write it again, with `pip freeze` or `conda env export`.")
+    return read_needs(path)
+
+
 class Reader:
     def __init__(self, needs: Needs) -> None:
         self._needs = needs

@@ -70,7 +70,9 @@ class _IndexHandler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(length))
         self.end_headers()
-        return self.wfile.write(body)
+        return self.wfile.write(body if self.command == "GET" else b"")
+
+    do_HEAD = do_GET
 
     def log_message(self, *_):
         pass

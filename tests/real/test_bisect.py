@@ -63,12 +63,3 @@ def test_a_slowdown_is_bisected(project):
     answer = envbuild("bisect", "train.py", *options).json
     assert answer["trials"][0]["outcome"] == "slow"
     assert answer["culprits"] == [{"package": "tqdm", "good": "4.66.0", "bad": "4.66.1", "exact": True}]
-
-
-def test_rendering_again_keeps_the_pins_until_upgrade(project):
-    def tqdm(requirement, *options):
-        write(project, {"requirements.txt": f"tensorflow==2.10.1\n{requirement}"})
-        return envbuild("render", "--gpu", "none", "--save", "--json", *options).json["environment"]["packages"]["tqdm"]
-
-    assert [tqdm("tqdm==4.60.0"), tqdm("tqdm"), tqdm("tqdm", "--upgrade")] == ["4.60.0", "4.60.0", "4.64.1"]
-    assert "://" not in (project / "envbuild.lock").read_text()

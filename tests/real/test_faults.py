@@ -50,7 +50,7 @@ def test_a_full_disk(project, tmp_path):
     assert envbuild("render", *KERAS_2, "--save").code == 0
     (tmp_path / "store").mkdir()
     on_a_small_disk = 'mount -t tmpfs -o size=$0 none "$ENVBUILD_CACHE_DIR" && exec "$@"'
-    for size, said in (("4k", "The disk is full"), ("50m", "The disk is too full")):
+    for size, said in (("4k,nr_inodes=3", "The disk is full"), ("50m", "The disk is too full")):
         done = subprocess.run(
             [
                 *unshare,

@@ -30,6 +30,7 @@ def _small_project(project, tmp_path, monkeypatch):
         ("bisect train.py --slower 2", "--good"),
         ("bisect train.py --lock train.py", "not a valid envbuild lock"),
         ("bisect train.py -r cpu.lock", "--lock"),
+        ("bisect train.py -r /dev/null", "is empty"),
         ("bisect train.py --ray auto", "--gpu"),
         ("run train.py --lock gpu.lock", "--gpu none"),
         ("run train.py --gpu a100", "--gpu none"),
@@ -62,6 +63,11 @@ def test_no_network_exits_4():
         result = envbuild("bisect", "train.py", "--gpu", "none", "--runtime", "local", env=offline)
     assert_refused(result, 4, "Check the network")
     assert not result.out
+
+
+def test_a_broken_driver_costs_no_download(mock_driver, tmp_path):
+    assert_refused(envbuild("bisect", "train.py", env=mock_driver | {"MOCK_INIT": "803"}), 4, "envbuild doctor")
+    assert not (tmp_path / "store").exists()
 
 
 def test_a_newer_lock_is_refused(project):

@@ -26,7 +26,7 @@ FORMS = {
     "tensorflow   2.10.1\nmine 0.1 C:\\src\\mine\n\n[notice] A new release of pip is available\n",
     "conda-list.txt": "# packages in environment at C:\\envs\\tf:\n#\n# Name Version Build Channel\n"
     "numpy 1.23.5 py39h3b20f71_0\nscikit-learn 1.2.0 pypi_0 pypi\ntensorflow 2.10.1 pypi_0 pypi\nvc 14.2 h21ff451_1\n",
-    "environment.yml": "name: tf\ndependencies:\n  - numpy=1.23.5=py39_0\n  - pip\n  - pip:\n"
+    "environment.yml": "name:\u00a0tf\ndependencies:\n  - numpy=1.23.5=py39_0\n  - pip\n  - pip:\n"
     "    - tensorflow==2.10.1\n    - scikit-learn==1.2.0\n",
     "pyproject.toml": f"[project]\nname = 'x'\ndependencies = {list(CLEAN)}\n",
 }

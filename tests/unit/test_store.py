@@ -10,8 +10,9 @@ from builder.errors import InputError
 from builder.lab import timing
 from builder.lab.journal import Entry, Journal
 from builder.runtime.store import Store
+from builder.runtime.workspace import COPIED_FILES, CopyPlan
 from builder.trial.model import Outcome, Trial
-from tests.support import envbuild
+from tests.support import envbuild, write
 from tests.unit.simulation import raises
 
 
@@ -64,6 +65,12 @@ def test_the_cache_command_shows_and_prunes_only_its_own(store, tmp_path):
     assert cache("prune")["removed"] == ["oldest", "older", "new"]
     assert cache("prune", "--all")["removed"] == ["old"]
     assert (tmp_path / "mine.txt").exists()
+
+
+def test_without_an_overlay_a_folder_of_many_files_is_shared_and_not_copied(tmp_path):
+    write(tmp_path, {"train.py": "", **{f"images/{n}": "" for n in range(COPIED_FILES + 1)}})
+    plan = CopyPlan.of(tmp_path)
+    assert (plan.copied, plan.shared) == ([tmp_path / "train.py"], [tmp_path / "images"])
 
 
 def test_a_trial_log_survives_a_torn_line(tmp_path):
