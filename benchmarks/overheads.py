@@ -23,7 +23,7 @@ ROUNDS = 5
 TIMED_STEPS = """
 import statistics, time, numpy as np, tensorflow as tf
 marks = []
-def step(*_):
+def step(batch, logs):
     marks.append(time.perf_counter())
     time.sleep(0.004)
 model = tf.keras.Sequential([tf.keras.layers.Dense(1)])

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -33,8 +34,9 @@ def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
         prefixes=list(prefixes),
         layers={name: " ".join(install_options(packages, lock)) for name, packages in layers.items()},
         needs_git="gitpackages" in layers,
-        variables=_variables(lock),
-        labels=[f"org.opencontainers.image.{name}={_quoted(value)}" for name, value in _labels(lock).items()],
+        paths=_paths(lock),
+        variables=_assignments(lock.variables),
+        labels=[f"org.opencontainers.image.{label}" for label in _assignments(_labels(lock))],
         stage_label=STAGE_LABEL,
         lock_path=LOCK_PATH,
         with_code=with_code,
@@ -86,12 +88,15 @@ def _layers(lock: Lock) -> dict[str, list[Package]]:
     return {name: packages for name, packages in layers.items() if packages}
 
 
-def _variables(lock: Lock) -> list[str]:
+def _paths(lock: Lock) -> list[str]:
     paths = path_variables("/opt/python", *(("/opt/cuda", "/opt/cudnn") if lock.cuda else (None, None)))
     search_path = paths.pop("PATH")
     gpu = {"NVIDIA_DRIVER_CAPABILITIES": "compute,utility"} if lock.cuda else {}
-    others = {"LANG": "C.UTF-8", **paths, **gpu, **lock.variables}
-    return [f"PATH={search_path}:$PATH", *(f"{name}={_quoted(value)}" for name, value in others.items())]
+    return [f"PATH={search_path}:$PATH", *_assignments({"LANG": "C.UTF-8", **paths, **gpu})]
+
+
+def _assignments(values: Mapping[str, str]) -> list[str]:
+    return [f"{name}={_quoted(value)}" for name, value in values.items()]
 
 
 def _labels(lock: Lock) -> dict[str, str]:

@@ -46,7 +46,17 @@ def report_exception(kind: Any, error: BaseException, frames: Any) -> None:
         declared = declared and link.__cause__ is not None
         link = link.__cause__ or link.__context__
     channel.send("exception", chain=chain, pid=os.getpid())
+    _hide_hooks(frames)
     sys.__excepthook__(kind, error, frames)
+
+
+def _hide_hooks(frames: Any) -> None:
+    """So that the traceback reads as under plain `python`. Python 3.6 does not let it be edited."""
+    while frames and frames.tb_next and sys.version_info[:2] != (3, 6):
+        if os.path.dirname(frames.tb_next.tb_frame.f_code.co_filename) == channel.PROBE:
+            frames.tb_next = frames.tb_next.tb_next
+        else:
+            frames = frames.tb_next
 
 
 def _message(error: BaseException) -> str:

@@ -6,12 +6,17 @@ import json
 import os
 import subprocess
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import requests
 
+from builder.image.build import Images
 from builder.image.engine import Engine
+from builder.lock.model import read_lock
+from builder.progress import Progress
+from builder.runtime.store import Store
 from tests.conftest import program
 from tests.real.servers import free_port
 from tests.support import BASE_IMAGE, assert_refused, envbuild, eventually, finish, start, write
@@ -104,15 +109,22 @@ def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
     assert registry.tags() == []
 
 
-def test_an_image_that_fails_verify_is_not_pushed_and_the_matrix_goes_on(registry, example, tmp_path):
-    write(tmp_path, {"m.yaml": "include: [{tensorflow: 2.3, gpu: rtx 3090}, {tensorflow: 2.10.1, gpu: none}]"})
-    command = ("publish", registry.repository, "--matrix", tmp_path / "m.yaml", "--out", tmp_path / "out", "--json")
+def test_an_image_that_fails_verify_publishes_no_tag(registry, example, tmp_path):
+    unusable = replace(read_lock(example[1]), variables={"NPY_DISABLE_CPU_FEATURES": "SSE2"})  # NumPy refuses this.
+    write(tmp_path, {"a.lock": unusable.dumps()})
+    result = envbuild("publish", registry.repository, "--lock", tmp_path / "a.lock", env=registry.login())
+    assert_refused(result, 1, "fails verify: TensorFlow imports")
+    assert registry.tags() == []
+    Engine().api.remove_image(f"envbuild:{Images(Engine(), Store(), {}).identity(unusable, Progress())}")
+
+
+def test_a_matrix_goes_on_after_a_failure(registry, project):
+    write(project, {"m.yaml": "include: [{tensorflow: 2.3, gpu: rtx 3090}, {tensorflow: 2.10.1, gpu: none}]"})
+    command = ("publish", registry.repository, "--matrix", "m.yaml", "--json")
     plan = envbuild(*command, "--dry-run").json["images"]
     assert [image["tags"] for image in plan] == [[], [f"{registry.repository}:tf2.10.1-cpu-py3.9"]]
-    result = envbuild(*command, env=registry.login())  # The example's own requirements hold NumPy 2.
-    assert_refused(result, 2, "CUDA 10 predates sm_86", "fails verify: TensorFlow imports")
-    assert [image["status"] for image in result.json["images"]] == ["failed", "failed"]
-    assert registry.tags() == []
+    first, second = envbuild(*command, env=registry.login("wrong-horse")).json["images"]
+    assert "CUDA 10 predates sm_86" in first["error"] and "refused the login" in second["error"]
 
 
 def test_publish_remove_pull_by_digest_and_train(registry, example, tmp_path):

@@ -34,6 +34,7 @@ def test_a_failure_is_named_with_the_users_line(script, runtime, project):
     result = envbuild("run", script, *versions, *runtime, "--json", "--stall-timeout", 3)
     assert_outcome(result, OUTCOMES[script], script=script)
     assert script in result.json["stacks"]
+    assert "keras_hooks.py" not in result.err
 
 
 @pytest.mark.parametrize("keras", ["keras2", "keras3", "tf_keras"])
@@ -165,7 +166,7 @@ def test_a_slow_start_slow_steps_and_a_loaded_machine_are_no_stall(project):
         time.sleep(3)
         work(3)
         from small import model, tf, x, y
-        slow = tf.keras.callbacks.LambdaCallback(on_batch_begin=lambda *_: work(2))
+        slow = tf.keras.callbacks.LambdaCallback(on_batch_begin=lambda batch, logs: work(2))
         model().fit(x, y, callbacks=[slow], verbose=0)
     """
     load = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count())]

@@ -5,6 +5,7 @@ It is the first process of its namespace, so that all of Ray ends with it.
 
 import fcntl
 import os
+import secrets
 import socket
 import struct
 import subprocess
@@ -35,7 +36,7 @@ def kill(name):
 
 with socket.socket() as any_socket:
     fcntl.ioctl(any_socket, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
-os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_health_check_period_ms": "1000"}
+os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(), "RAY_health_check_period_ms": "1000"}
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
     node("head", "--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={folder}")
     node("doomed", f"--address={ADDRESS}")
