@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -95,7 +95,8 @@ def bisect(options: Options, steering: Steering) -> int:
         lab = Laboratory(
             setup, candidates, journal, session.terminal, partial(_show, session.terminal, question.origin)
         )
-        verdict = search(question, lab)
+        with redirect_stdout(sys.stderr):  # Ray prints its warnings, and standard output is the answer's alone.
+            verdict = search(question, lab)
     answer = Answer(
         verdict=verdict,
         origin=question.origin,

@@ -71,7 +71,8 @@ def _ladders(answer: Answer) -> dict[str, dict[str, list[Finished]]]:
         rungs: dict[str, list[Finished]] = {}
         for finished in sorted(scripts, key=lambda f: numbers(f.environment.axes.get(axis, ""))):
             rungs.setdefault(finished.environment.axes.get(axis, "absent"), []).append(finished)
-        ladders[axis] = rungs
+        if len(rungs) > 1 or not ladders:
+            ladders[axis] = rungs
     return ladders
 
 

@@ -37,7 +37,8 @@ class Registry:
         from testcontainers.core.container import DockerContainer
 
         port = free_port()
-        self.container = DockerContainer(image).with_bind_ports(5000, ("127.0.0.1", port))
+        self.container = DockerContainer(image)
+        self.container.ports["5000/tcp"] = ("127.0.0.1", port)  # `with_bind_ports` would listen on every address.
         self.repository, self._folder = f"127.0.0.1:{port}/team/tf", folder
         self._api = f"http://127.0.0.1:{port}/v2"
 
