@@ -39,7 +39,7 @@ def patch_model(module: Any, training: Training) -> None:
         training.loop_step()
         return loss
 
-    for model_class in classes(module, "Model", "TensorFlowTrainer"):
+    for model_class in classes(module, "Model", "TensorFlowTrainer", "Trainer"):
         around(model_class, "fit", fit)
         around(model_class, "evaluate", call)
         around(model_class, "train_on_batch", train_on_batch)
