@@ -31,7 +31,9 @@ def on_windows_drive(path: Path) -> bool:
 
 
 def owner() -> str | None:
-    return None if sys.platform == "win32" else f"{os.getuid()}:{os.getgid()}"
+    if sys.platform == "win32":
+        return None
+    return f"{os.getuid()}:{os.getgid()}"
 
 
 def inside(path: PurePath) -> str:

@@ -6,13 +6,14 @@ import os
 import sys
 from typing import Dict, List
 
+assert sys.platform == "linux"
+
 CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
 MS_REC, MS_PRIVATE = 0x4000, 0x40000
 
 
 def cover(overlays: List[Dict[str, str]]) -> None:
     """Each overlay has its `target` and its mount `options`. Needs no privileges where user namespaces are allowed."""
-    assert sys.platform == "linux"
     libc = ctypes.CDLL(None, use_errno=True)
 
     def check(result: int) -> None:

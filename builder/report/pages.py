@@ -65,7 +65,7 @@ def scrubbed(text: str, secrets: Sequence[str] = ()) -> str:
 
 def _ladders(answer: Answer) -> dict[str, dict[str, list[Finished]]]:
     """For TensorFlow and each culprit, the script's trials by version."""
-    ladders = {}
+    ladders: dict[str, dict[str, list[Finished]]] = {}
     scripts = [f for f in answer.trials if f.entry.purpose not in ("cpu", "benchmark")]
     for axis in dict.fromkeys([*(culprit.package for culprit in answer.verdict.culprits), answer.origin.core]):
         rungs: dict[str, list[Finished]] = {}
