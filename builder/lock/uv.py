@@ -55,4 +55,6 @@ def failure(output: str) -> EnvbuildError:
     if _IMPOSSIBLE.search(said) and not _OUTSIDE.search(said):
         kind = BuildFailed if "Failed to build" in said or "build backend" in said else Unbuildable
         return kind(f"These versions cannot be installed: {said}", "Loosen or correct the pin that it names.")
-    return Fault(f"A download failed: {said}", NETWORK_HINT)
+    if _OUTSIDE.search(said) or re.search(r"download|fetch", said, re.I):
+        return Fault(f"A download failed: {said}", NETWORK_HINT)
+    return Fault(f"An install failed: {said}", "Run the same command again. If it fails again, run `envbuild doctor`.")
