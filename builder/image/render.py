@@ -33,6 +33,7 @@ def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
         base=base_reference(lock),
         prefixes=list(prefixes),
         layers={name: " ".join(install_options(packages, lock)) for name, packages in layers.items()},
+        hashed_bytecode=minor(lock.python.version) != "3.6",
         needs_git="gitpackages" in layers,
         paths=_paths(lock),
         variables=_assignments(lock.variables),

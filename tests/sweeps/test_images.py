@@ -46,7 +46,7 @@ def test_two_uncached_builds_hold_the_same_files_on_the_classic_builder_and_on_b
         Engine().api.remove_image("envbuild-test-buildkit")
     print(len(one), "files")
     assert "/opt/python/lib/python3.8/site-packages/tensorflow/__init__.py" in one
-    assert sorted({path for path, _ in one.items() ^ other.items()}) == []
+    assert not (differing := sorted({path for path, _ in one.items() ^ other.items()})), "\n".join(differing)
 
 
 def test_a_private_index_opencv_and_the_code_in_one_image_that_cache_then_prunes(project, tmp_path):
