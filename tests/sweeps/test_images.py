@@ -19,8 +19,13 @@ from tests.real.test_exec import assert_serves_on_loopback_until_killed
 from tests.support import KERAS_2, LOCAL, envbuild, write
 
 pytestmark = pytest.mark.docker
-UNAVOIDABLE = {"/etc/hostname", "/etc/hosts"}
-"""The engine writes these into each container."""
+UNAVOIDABLE = {
+    # The engine writes these into each container.
+    "/etc/hostname",
+    "/etc/hosts",
+    # It has a set that holds None, whose hash is an address before Python 3.12.
+    "/opt/python/lib/python3.8/site-packages/keras_preprocessing/image/__pycache__/dataframe_iterator.cpython-38.pyc",
+}
 
 
 def files_in(image):
