@@ -34,7 +34,7 @@ def test_a_failure_is_named_with_the_users_line(script, runtime, project):
     result = envbuild("run", script, *versions, *runtime, "--json", "--stall-timeout", 3)
     assert_outcome(result, OUTCOMES[script], script=script)
     assert script in result.json["stacks"]
-    assert "keras_hooks.py" not in result.err
+    assert "keras_hooks.py" not in result.err.partition("in user code")[0]  # AutoGraph quotes frames in its message.
 
 
 @pytest.mark.parametrize("keras", ["keras2", "keras3", "tf_keras"])
