@@ -1,4 +1,4 @@
-"""One bisect on Docker, three ways: envbuild, and by hand with pip and with uv."""
+"""The same searches on Docker, three ways: envbuild, and by hand with pip and with uv."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,9 +16,6 @@ from builder.files import human_size
 from builder.image.render import DEFAULT_BASE
 from builder.lock.settings import download_variables
 
-CASE = Path(__file__).parent / "case"
-MINORS = [f"2.{minor}" for minor in range(5, 14)]
-"""Those that one Python covers, up to the one that fails."""
 PYTHON = "3.9"
 LABEL = "envbuild.benchmark"
 # Stands in for python:3.9-slim, which a person would have pulled already. It is not timed.
@@ -31,32 +29,53 @@ RUN python -m ensurepip && python -m pip install uv
 INSTALLS = {"pip": "python -m pip install --no-cache-dir", "uv": "python -m uv pip install --system --no-cache"}
 
 
+@dataclass(frozen=True)
+class Case:
+    """Every way is told the same two minors of TensorFlow 2."""
+
+    name: str
+    good: int
+    bad: int
+
+
+CASES = (Case("decay", good=5, bad=13), Case("checkpoint", good=12, bad=19))
+
+
 def bisecting(folder: Path) -> None:
-    case = shutil.copytree(CASE, folder / "case")
     store = {"ENVBUILD_CACHE_DIR": str(folder / "store")}
-    ways: dict[str, Callable[[Cost], str]] = {"envbuild": partial(_with_envbuild, case, store)}
-    ways |= {f"by hand, {tool}": partial(_by_hand, case, install) for tool, install in INSTALLS.items()}
-    row("way", "caches", "wall time", "trials", "downloaded", "peak disk", "where the time went", "answer")
-    row(*["---"] * 8)
-    for name, way in ways.items():
-        if name != "envbuild":
-            _python_image(folder)
-        for caches in ("cold", "warm"):
-            with measured() as cost:
-                answer = way(cost)
-            phases = ", ".join(f"{phase} {seconds:.0f} s" for phase, seconds in cost.phases.items())
-            sizes = map(human_size, (cost.downloaded, cost.peak_disk))
-            row(name, caches, f"{cost.seconds:.0f} s", cost.trials, *sizes, phases, answer)
-        subprocess.run([ENVBUILD, "cache", "prune", "--all"], env=os.environ | store, capture_output=True, check=True)
-        seconds_of("docker", "image", "prune", "--all", "--force", f"--filter=label={LABEL}")
+    ways: dict[str, Callable[[Case, Path, Cost], str]] = {"envbuild": partial(_with_envbuild, store)}
+    ways |= {tool: partial(_by_hand, install) for tool, install in INSTALLS.items()}
+    row("case", "way", "caches", "wall time", "trials", "downloaded", "peak disk", "where the time went", "answer")
+    row(*["---"] * 9)
+    for case in CASES:
+        for name, way in ways.items():
+            project = folder / f"{case.name}-{name}"
+            project.mkdir()
+            shutil.copy(Path(__file__).parent / "cases" / f"{case.name}.py", project / "train.py")
+            _empty_caches(store)
+            if name in INSTALLS:
+                _python_image(folder)
+            for caches in ("cold", "warm"):
+                with measured() as cost:
+                    answer = way(case, project, cost)
+                phases = ", ".join(f"{phase} {seconds:.0f} s" for phase, seconds in cost.phases.items())
+                sizes = map(human_size, (cost.downloaded, cost.peak_disk))
+                row(case.name, name, caches, f"{cost.seconds:.0f} s", cost.trials, *sizes, phases, answer)
+    _empty_caches(store)
 
 
-def _with_envbuild(case: Path, store: dict[str, str], cost: Cost) -> str:
-    options = ["--tf", MINORS[-1], "--python", PYTHON, "--gpu", "none", "--runtime", "docker", "--fresh", "--json"]
+def _empty_caches(store: dict[str, str]) -> None:
+    subprocess.run([ENVBUILD, "cache", "prune", "--all"], env=os.environ | store, capture_output=True, check=True)
+    shutil.rmtree(store["ENVBUILD_CACHE_DIR"], ignore_errors=True)
+    seconds_of("docker", "image", "prune", "--all", "--force", f"--filter=label={LABEL}")
+    os.sync()
+
+
+def _with_envbuild(store: dict[str, str], case: Case, project: Path, cost: Cost) -> str:
+    options = ["--tf", f"2.{case.bad}", "--good", f"2.{case.good}", "--python", PYTHON, "--gpu", "none"]
+    command = [ENVBUILD, "bisect", "train.py", *options, "--runtime", "docker", "--fresh", "--json"]
     pipe, started = subprocess.PIPE, time.monotonic()
-    with subprocess.Popen(
-        [ENVBUILD, "bisect", "train.py", *options], cwd=case, env=os.environ | store, stdout=pipe, stderr=pipe
-    ) as process:
+    with subprocess.Popen(command, cwd=project, env=os.environ | store, stdout=pipe, stderr=pipe) as process:
         assert process.stdout and process.stderr
         building = [time.monotonic() for line in process.stderr if line.startswith(b"Building")]
         answer, ended = json.load(process.stdout), time.monotonic()
@@ -67,13 +86,13 @@ def _with_envbuild(case: Path, store: dict[str, str], cost: Cost) -> str:
     return "; ".join("{package} {good} to {bad}".format(**culprit) for culprit in answer["culprits"])
 
 
-def _by_hand(case: Path, install: str, cost: Cost) -> str:
-    def trains(place: int) -> bool:
-        # The two upper pins are what a person learns to add; without them the old releases do not import.
-        pins = f"tensorflow=={find_release(MINORS[place]).version} 'numpy<1.24'"
-        pins += " 'protobuf<3.21'" * (place < MINORS.index("2.10"))
-        (case / "Dockerfile").write_text(f"FROM benchmark-python\nRUN {install} {pins}\nCOPY train.py /\n")
-        cost.phases["preparing"] += seconds_of("docker", "build", "--network=host", "--tag=benchmark-trial", case)
+def _by_hand(install: str, case: Case, project: Path, cost: Cost) -> str:
+    def trains(minor: int) -> bool:
+        # The upper pins are what a person learns to add; without them the old releases do not import.
+        pins = f"tensorflow=={find_release(f'2.{minor}').version} 'numpy<{'1.24' if minor < 12 else '2'}'"
+        pins += " 'protobuf<3.21'" * (minor < 10)
+        (project / "Dockerfile").write_text(f"FROM benchmark-python\nRUN {install} {pins}\nCOPY train.py /\n")
+        cost.phases["preparing"] += seconds_of("docker", "build", "--network=host", "--tag=benchmark-trial", project)
         cost.trials += 1
         started = time.monotonic()
         command = ["docker", "run", "--rm", "benchmark-trial", "python", "/train.py"]
@@ -81,13 +100,13 @@ def _by_hand(case: Path, install: str, cost: Cost) -> str:
         cost.phases["running"] += time.monotonic() - started
         return code == 0
 
-    good, bad = 0, len(MINORS) - 1
+    good, bad = case.good, case.bad
     if trains(bad) or not trains(good):
         return "no boundary"
     while bad - good > 1:
         middle = (good + bad) // 2
         good, bad = (middle, bad) if trains(middle) else (good, middle)
-    return f"tensorflow {MINORS[good]} to {MINORS[bad]}"
+    return f"tensorflow 2.{good} to 2.{bad}"
 
 
 def _python_image(folder: Path) -> None:

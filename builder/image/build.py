@@ -27,6 +27,7 @@ from builder.runtime.installer import UNPACKED
 from builder.runtime.store import Store
 
 REPOSITORY = "envbuild"
+_STAGES = "image-stages"
 _BUILD_ARGUMENTS = {
     "UV_DEFAULT_INDEX": "INDEX_URL",
     "UV_EXTRA_INDEX_URL": "EXTRA_INDEX_URL",
@@ -62,18 +63,21 @@ class Images:
         tag, entry = f"{REPOSITORY}:{identity}", image_entry(identity)
         with self._store.holding([entry]), self._store.lock(entry):
             if not (cache and self.engine.inspect(tag)):
-                prefixes = filter(None, (lock.python, lock.cuda, lock.cudnn))
-                size = sum(package.size for package in lock.packages) + sum(prefix.size for prefix in prefixes)
-                progress.download(f"the image of {lock.environment}", size)
-                self._store.make_room(size * UNPACKED)
-                self.engine.fetch(base_reference(lock), progress)
-                with progress.working(f"Building the image of {lock.environment}"), tempfile.TemporaryFile() as context:
-                    self._pack(context, render(lock, with_code=bool(code)), code)
-                    self._build(context, tag, progress, cache=cache)
-            # The build stages, which are the layer cache, hold everything a second time.
-            size = 2 * (self.engine.inspect(tag) or {}).get("Size", 0)
-            self._store.record(entry, label=f"image: {lock.environment}", size=size, image=tag)
+                self._announce(lock, progress)
+                with progress.working(f"Building the image of {lock.environment}"):
+                    self._build(lock, progress, code, tag=tag, nocache=not cache)
+            if not (built := self.engine.inspect(tag)):
+                raise Fault("The engine went away during the build.", "Start Docker and run the same command again.")
+            self._store.record(entry, label=f"image: {lock.environment}", size=built["Size"], image=tag)
         return tag
+
+    def build_ahead(self, lock: Lock, progress: Progress, *, tensorflow: bool) -> None:
+        """Fills the layer cache with the stage that all images share, or with all stages up to TensorFlow's."""
+        if self.engine.inspect(f"{REPOSITORY}:{self.identity(lock, progress)}"):
+            return
+        if tensorflow:
+            self._announce(lock, progress)
+        self._build(lock, progress, {}, target="tensorflow" if tensorflow else "installer")
 
     def entry(self, lock: Lock, progress: Progress) -> str:
         return image_entry(self.identity(lock, progress))
@@ -87,13 +91,37 @@ class Images:
         """Only our own tag goes. An image that a container uses stays, and so does one that the user has tagged."""
         with engine_errors(f"remove {tag}"):
             try:
-                self.engine.api.remove_image(tag)
+                if tag == STAGE_LABEL:
+                    self.engine.api.prune_images({"dangling": True, "label": STAGE_LABEL})
+                else:
+                    self.engine.api.remove_image(tag)
             except docker.errors.NotFound:
                 pass
             except docker.errors.APIError:
                 return False
-            self.engine.api.prune_images({"dangling": True, "label": STAGE_LABEL})
         return True
+
+    def _announce(self, lock: Lock, progress: Progress) -> None:
+        prefixes = filter(None, (lock.python, lock.cuda, lock.cudnn))
+        size = sum(package.size for package in lock.packages) + sum(prefix.size for prefix in prefixes)
+        progress.download(f"the image of {lock.environment}", size)
+        self._store.make_room(size * UNPACKED)
+
+    def _build(self, lock: Lock, progress: Progress, code: Mapping[str, Path], **options: str | bool) -> None:
+        self.engine.fetch(base_reference(lock), progress)
+        with self._store.holding([_STAGES]), tempfile.TemporaryFile() as context:
+            self._pack(context, render(lock, with_code=bool(code)), code)
+            self._record_stages()  # So that those of a build that is cut short can be pruned too.
+            self._follow(context, progress, options)
+            self._record_stages()
+
+    def _record_stages(self) -> None:
+        """The stages are the layer cache, and hold everything a second time. They are kept or dropped as one."""
+        with engine_errors("list its images"):
+            stages = self.engine.api.images(all=True, filters={"label": STAGE_LABEL})
+        sizes = {stage["Id"]: stage["Size"] for stage in stages}
+        size = sum(stage["Size"] - sizes.get(stage["ParentId"], 0) for stage in stages)
+        self._store.record(_STAGES, label="build stages of images", size=size, image=STAGE_LABEL)
 
     def _pack(self, context: IO[bytes], files: Mapping[str, str], code: Mapping[str, Path]) -> None:
         contents = {name: text.encode() for name, text in files.items()}
@@ -108,7 +136,7 @@ class Images:
                 archive.add(path, name)
         context.seek(0)
 
-    def _build(self, context: IO[bytes], tag: str, progress: Progress, *, cache: bool) -> None:
+    def _follow(self, context: IO[bytes], progress: Progress, options: Mapping[str, str | bool]) -> None:
         arguments = {name: os.environ[name] for name in _PROXIES if name in os.environ}
         arguments |= {name: self._download[ours] for ours, name in _BUILD_ARGUMENTS.items() if ours in self._download}
         # The base is here already. Left alone, the SDK would ask every credential helper, and fail on a broken one.
@@ -118,15 +146,14 @@ class Images:
             for message in self.engine.api.build(
                 fileobj=context,
                 custom_context=True,
-                tag=tag,
                 buildargs=arguments,
                 network_mode=self.engine.network,
                 platform=PLATFORM,
-                nocache=not cache,
                 rm=True,
                 forcerm=True,
                 decode=True,
                 timeout=self.engine.api.timeout,
+                **options,
             ):
                 text = re.sub(r"\x1b\[\d*m", "", message.get("stream", ""))
                 if step := re.match(r"Step (\d+/\d+)", text):
@@ -136,8 +163,6 @@ class Images:
                     raise failure("".join(step_output)[-800:] + message["error"][-100:])
                 else:
                     step_output.append(text)
-        if not self.engine.inspect(tag):
-            raise Fault("The engine went away during the build.", "Start Docker and run the same command again.")
 
 
 def image_entry(identity: str) -> str:

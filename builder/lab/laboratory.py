@@ -4,19 +4,20 @@ import queue
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from builder import background
 from builder.environment import Environment
-from builder.errors import EnvbuildError
 from builder.files import fingerprint
 from builder.lab import timing
+from builder.lab.ahead import Ahead
 from builder.lab.candidates import Candidates
 from builder.lab.journal import Entry, Journal
-from builder.progress import LARGE_DOWNLOAD, Progress
+from builder.lock.model import Lock
+from builder.progress import Progress
 from builder.project.program import SHORT_FITS, Program
 from builder.runtime.base import Runtime
 from builder.runtime.store import remove_tree
@@ -40,12 +41,16 @@ class Finished:
         return self.entry.trial
 
 
+class ImageRuntime(Runtime, Protocol):
+    def build_ahead(self, lock: Lock, progress: Progress, *, tensorflow: bool) -> None: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     program: Program
     limits: Limits
     runtime: Runtime
-    image_runtime: Runtime | None = None
+    image_runtime: ImageRuntime | None = None
     """Runs a lock in its own image, where `runtime` only mounts it."""
     gpu: bool = False
     devices: Sequence[str | None] = (None,)
@@ -77,14 +82,17 @@ class Laboratory:
         self._progress = progress
         self._on_finished = on_finished
         self._started = time.monotonic()
-        self._expected: Sequence[str] = ()
-        self._fetching: Future[None] | None = None
+        self._fetching, self._building = Ahead(), Ahead()
 
     def is_installed(self, tensorflow: str) -> bool:
         return tensorflow in self._journal.installed
 
     def expect(self, tensorflow: Sequence[str]) -> None:
-        self._expected = tensorflow
+        self._fetching.guess = partial(self._fetch, tensorflow[0]) if tensorflow else None
+
+    def expect_image(self, like: Environment, *, tensorflow: bool) -> None:
+        if runtime := self._setup.image_runtime:
+            self._building.guess = partial(runtime.build_ahead, self._candidates.lock(like), tensorflow=tensorflow)
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
         new = [request for request in requests if not self._journal.get(_key(request))]
@@ -94,7 +102,7 @@ class Laboratory:
             self._journal.append(self._measure(new[0], self._setup.devices[0]))
         else:
             self._side_by_side(new)
-        self._expected = ()
+        self._fetching.guess = None
         return [self._report(request, cached=request not in new) for request in requests]
 
     def _side_by_side(self, requests: Sequence[Request]) -> None:
@@ -141,6 +149,8 @@ class Laboratory:
         setup, purpose = self._setup, request.purpose
         limits = replace(setup.limits, reach=request.reach)
         with self._progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
+            if purpose is Purpose.IN_IMAGE:
+                self._building.finish()  # Or the same stages would be built twice, side by side.
             return run_trial(
                 (purpose is Purpose.IN_IMAGE and setup.image_runtime) or setup.runtime,
                 self._candidates.lock(request.environment),
@@ -150,24 +160,17 @@ class Laboratory:
                 gpu=setup.gpu and purpose is not Purpose.ON_CPU,
                 variables={"CUDA_VISIBLE_DEVICES": device} if device else {},
                 folder=folder,
-                on_start=self._fetch_ahead,
+                on_start=self._work_ahead,
             )
 
-    def _fetch_ahead(self) -> None:
-        def fetch(tensorflow: str) -> None:
-            with suppress(EnvbuildError):  # If it is needed after all, the trial that needs it reports the fault.
-                if environment := self._candidates.known_good(tensorflow):
-                    self._setup.runtime.prepare(self._candidates.lock(environment), _Unasked())
+    def _work_ahead(self) -> None:
+        if self._setup.prefetch and not self._setup.slower:
+            self._fetching.start()
+            self._building.start()
 
-        idle = not self._fetching or self._fetching.done()
-        if self._expected and idle and self._setup.prefetch and not self._setup.slower:
-            self._fetching = background.start(partial(fetch, self._expected[0]))
-
-
-class _Unasked(Progress):
-    def download(self, what: str, size: int) -> None:
-        if size > LARGE_DOWNLOAD:
-            raise EnvbuildError("A large download is never made on a guess.")
+    def _fetch(self, tensorflow: str, progress: Progress) -> None:
+        if environment := self._candidates.known_good(tensorflow):
+            self._setup.runtime.prepare(self._candidates.lock(environment), progress)
 
 
 def _key(request: Request) -> str:

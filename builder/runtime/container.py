@@ -80,6 +80,9 @@ class DockerRuntime:
         with self.placed(lock, progress):
             pass
 
+    def build_ahead(self, lock: Lock, progress: Progress, *, tensorflow: bool) -> None:
+        self.images.build_ahead(lock, progress, tensorflow=tensorflow)
+
     def run(self, lock: Lock, job: Job, progress: Progress) -> dict[str, Any]:
         with self.placed(lock, progress) as placement:
             try:

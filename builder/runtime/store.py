@@ -34,7 +34,7 @@ class Entry:
     needs: tuple[str, ...]
     used: float
     image: str | None = None
-    """Set for an entry that stands for one of envbuild's Docker images."""
+    """Set for an entry that stands for one of envbuild's Docker images, or for their build stages."""
 
 
 class Store:

@@ -60,3 +60,6 @@ class Lab(Protocol):
 
     def expect(self, tensorflow: Sequence[str]) -> None:
         """These releases may be asked for next."""
+
+    def expect_image(self, like: Environment, *, tensorflow: bool) -> None:
+        """There will likely be an answer to build. With `tensorflow`, it will likely have this one's."""

@@ -56,6 +56,8 @@ class _Search:
         return replace(verdict, location=own.location if own else None, causes=causes, findings=tuple(self._findings))
 
     def _answer(self) -> Verdict:
+        if self._question.good:
+            self._lab.expect([self._question.good.tensorflow])
         own = self._reproduce()
         if own.script_fault == "certain":
             return Verdict(Kind.SCRIPT, own.message if not own.passed else "It runs here, with an empty batch.")
@@ -68,6 +70,7 @@ class _Search:
         suspects = [*own.suspects, *self._experiments(own)]
         # A confirmation that fails changes what is known. Every trial is remembered, so starting over is free.
         while good := self._find_good(own, suspects):
+            self._lab.expect_image(good, tensorflow=good.tensorflow == self._origin.tensorflow)
             found = Isolation(self._evidence, suspects, self._remember).boundary(good)
             if found and self._confirm(found):
                 return self._fixed(found, own)
@@ -110,9 +113,10 @@ class _Search:
 
     def _remember(self, found: Boundary) -> None:
         self._so_far = found
+        self._lab.expect_image(found.recommended, tensorflow=True)
 
     def _confirm(self, found: Boundary) -> bool:
-        self._so_far = found
+        self._remember(found)
         evidence = self._evidence
         if len(evidence.trials[found.bad]) < 2 and self._question.repeat != 1:
             evidence.run([found.bad])  # Its failure stands whatever this gives; a pass would show that it is flaky.

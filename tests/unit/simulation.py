@@ -78,6 +78,9 @@ class SimulatedLab:
     def expect(self, tensorflow):
         pass
 
+    def expect_image(self, like, *, tensorflow):
+        pass
+
 
 def bisect(origin, fails, *, lab_options=None, **question):
     """`fails` takes the environment alone."""

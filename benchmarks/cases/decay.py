@@ -1,4 +1,4 @@
-"""Trains up to TensorFlow 2.10. The optimizers of Keras 2.11 no longer take `decay`."""
+"""The optimizers of Keras 2.11 to 2.15 refuse `decay`."""
 
 import numpy as np
 import tensorflow as tf
