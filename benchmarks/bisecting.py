@@ -77,7 +77,7 @@ def _with_envbuild(store: dict[str, str], case: Case, project: Path, cost: Cost)
     pipe, started = subprocess.PIPE, time.monotonic()
     with subprocess.Popen(command, cwd=project, env=os.environ | store, stdout=pipe, stderr=pipe) as process:
         assert process.stdout and process.stderr
-        building = [time.monotonic() for line in process.stderr if line.startswith(b"Building")]
+        building = [time.monotonic() for line in process.stderr if line.startswith(b"The last trial")]
         answer, ended = json.load(process.stdout), time.monotonic()
     cost.trials = len(answer["trials"])
     running = sum(trial["seconds"] for trial in answer["trials"])

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -58,13 +59,24 @@ def _start_up(folder: Path) -> None:
 
 
 def _warm_trial(folder: Path, python: str) -> None:
-    commands = {"bare": (python, "train.py"), "local": (ENVBUILD, "run", "train.py", *LOCAL)}
-    if "ENVBUILD_BASE_IMAGE" in os.environ:
-        commands["docker"] = (ENVBUILD, "run", "train.py", *VERSIONS, "--runtime", "docker")
-    rounds = [{name: seconds_of(*words, cwd=folder) for name, words in commands.items()} for _ in range(ROUNDS)]
-    bare, *others = (statistics.median(times[name] for times in rounds) for name in commands)
-    for name, seconds in zip(list(commands)[1:], others, strict=True):
-        row(f"a warm `run` on {name}, over bare `python` ({bare:.1f} s)", f"{seconds - bare:+.2f} s")
+    def run(runtime: str) -> float:
+        return seconds_of(ENVBUILD, "run", "train.py", *VERSIONS, "--runtime", runtime, cwd=folder)
+
+    def trial(runtime: str) -> float:
+        """The time from one finished trial of a search to the next."""
+        command = [ENVBUILD, "bisect", "train.py", *VERSIONS, "--runtime", runtime, "--repeat=2", "--fresh"]
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as search:
+            first, second = (time.monotonic() for line in search.stderr or () if b" pass " in line)
+        return second - first
+
+    ways = {"bare": partial(seconds_of, python, "train.py", cwd=folder)}
+    for runtime in ["local", "docker"] if "ENVBUILD_BASE_IMAGE" in os.environ else ["local"]:
+        ways[f"a warm trial in a search on {runtime}"] = partial(trial, runtime)
+        ways[f"a whole warm `run` on {runtime}"] = partial(run, runtime)
+    rounds = [{name: way() for name, way in ways.items()} for _ in range(ROUNDS)]
+    bare, *others = (statistics.median(times[name] for times in rounds) for name in ways)
+    for name, seconds in zip(list(ways)[1:], others, strict=True):
+        row(f"{name}, over bare `python` ({bare:.1f} s)", f"{seconds - bare:+.2f} s")
 
 
 def _watching(folder: Path, python: str) -> None:

@@ -53,6 +53,7 @@ class Steering:
     max_minutes: float | None
     jobs: int | None
     prefetch: bool
+    build: bool
     fresh: bool
 
 
@@ -70,11 +71,12 @@ def bisect(options: Options, steering: Steering) -> int:
     origin = session.images.with_base_digest(start.lock, session.terminal) if in_docker else start.lock
     candidates = Candidates(start.planner, origin, start.needs, imported_packages(program))
     good = _good(session, start, candidates, steering.good) if steering.good else None
+    builds_answer = steering.build and in_docker and session.images.engine.shares_files
     setup = Setup(
         program=program,
         limits=limits,
         runtime=runtime,
-        image_runtime=session.docker(real_images=True) if in_docker and session.images.engine.shares_files else None,
+        image_runtime=session.docker(real_images=True) if builds_answer else None,
         gpu=bool(start.gpu),
         devices=devices,
         slower=steering.slower,

@@ -30,7 +30,8 @@ def envbuild() -> None:
 @click.option("--max-minutes", type=o.POSITIVE, help="Start no trial after this long.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Trials side by side, one to a GPU.")
 @click.option("--ray", metavar="ADDRESS", help="Run the trials on this Ray cluster.")
-@click.option("--prefetch/--no-prefetch", default=True, help="Fetch the likely next candidate during a trial.")
+@click.option("--prefetch/--no-prefetch", default=True, help="Fetch and build what is likely next during a trial.")
+@click.option("--build/--no-build", default=True, help="On Docker, build the answer's image and train in it.")
 @click.option("--fresh", is_flag=True, help="Forget the trials of an earlier run.")
 @o.together(o.out, o.save, o.json_output)
 def bisect(**given: Any) -> int:

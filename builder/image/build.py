@@ -7,7 +7,8 @@ import re
 import tarfile
 import tempfile
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -20,6 +21,7 @@ from builder.errors import Fault
 from builder.files import fingerprint
 from builder.image.engine import PLATFORM, Engine, engine_errors
 from builder.image.render import DEFAULT_BASE, STAGE_LABEL, base_reference, render
+from builder.image.stages import build_stages
 from builder.lock.model import Lock
 from builder.lock.uv import failure
 from builder.progress import Progress
@@ -64,20 +66,24 @@ class Images:
         with self._store.holding([entry]), self._store.lock(entry):
             if not (cache and self.engine.inspect(tag)):
                 self._announce(lock, progress)
-                with progress.working(f"Building the image of {lock.environment}"):
-                    self._build(lock, progress, code, tag=tag, nocache=not cache)
+                with progress.working(f"Building the image of {lock.environment}"), self._building(lock, progress):
+                    if cache:
+                        progress.detail("installing")
+                        self._build_stages(lock)
+                    self._build(render(lock, with_code=bool(code)), code, progress.detail, tag=tag, nocache=not cache)
             if not (built := self.engine.inspect(tag)):
                 raise Fault("The engine went away during the build.", "Start Docker and run the same command again.")
             self._store.record(entry, label=f"image: {lock.environment}", size=built["Size"], image=tag)
         return tag
 
     def build_ahead(self, lock: Lock, progress: Progress, *, tensorflow: bool) -> None:
-        """Fills the layer cache with the stage that all images share, or with all stages up to TensorFlow's."""
+        """Fills the layer cache with this lock's stages: without `tensorflow`, only as far as Python."""
         if self.engine.inspect(f"{REPOSITORY}:{self.identity(lock, progress)}"):
             return
         if tensorflow:
             self._announce(lock, progress)
-        self._build(lock, progress, {}, target="tensorflow" if tensorflow else "installer")
+        with self._building(lock, progress):
+            self._build_stages(lock, only=() if tensorflow else ("installer", "python"))
 
     def entry(self, lock: Lock, progress: Progress) -> str:
         return image_entry(self.identity(lock, progress))
@@ -107,13 +113,17 @@ class Images:
         progress.download(f"the image of {lock.environment}", size)
         self._store.make_room(size * UNPACKED)
 
-    def _build(self, lock: Lock, progress: Progress, code: Mapping[str, Path], **options: str | bool) -> None:
+    @contextmanager
+    def _building(self, lock: Lock, progress: Progress) -> Iterator[None]:
         self.engine.fetch(base_reference(lock), progress)
-        with self._store.holding([_STAGES]), tempfile.TemporaryFile() as context:
-            self._pack(context, render(lock, with_code=bool(code)), code)
+        with self._store.holding([_STAGES]):
             self._record_stages()  # So that those of a build that is cut short can be pruned too.
-            self._follow(context, progress, options)
+            yield
             self._record_stages()
+
+    def _build_stages(self, lock: Lock, *, only: Collection[str] = ()) -> None:
+        files = render(lock)
+        build_stages(files["Dockerfile"], lambda text: self._build(files | {"Dockerfile": text}), only=only)
 
     def _record_stages(self) -> None:
         """The stages are the layer cache, and hold everything a second time. They are kept or dropped as one."""
@@ -136,13 +146,20 @@ class Images:
                 archive.add(path, name)
         context.seek(0)
 
-    def _follow(self, context: IO[bytes], progress: Progress, options: Mapping[str, str | bool]) -> None:
+    def _build(
+        self,
+        files: Mapping[str, str],
+        code: Mapping[str, Path] = {},
+        show: Callable[[str], None] = lambda _: None,
+        **options: str | bool,
+    ) -> None:
         arguments = {name: os.environ[name] for name in _PROXIES if name in os.environ}
         arguments |= {name: self._download[ours] for ours, name in _BUILD_ARGUMENTS.items() if ours in self._download}
         # The base is here already. Left alone, the SDK would ask every credential helper, and fail on a broken one.
         self.engine.api._auth_configs = docker.auth.AuthConfig({"auths": {"unused.invalid": {}}})
         step_output: deque[str] = deque(maxlen=30)
-        with engine_errors("build the image"):
+        with tempfile.TemporaryFile() as context, engine_errors("build the image"):
+            self._pack(context, files, code)
             for message in self.engine.api.build(
                 fileobj=context,
                 custom_context=True,
@@ -157,7 +174,7 @@ class Images:
             ):
                 text = re.sub(r"\x1b\[\d*m", "", message.get("stream", ""))
                 if step := re.match(r"Step (\d+/\d+)", text):
-                    progress.detail(f"step {step[1]}")
+                    show(f"step {step[1]}")
                     step_output.clear()
                 elif "error" in message:
                     raise failure("".join(step_output)[-800:] + message["error"][-100:])

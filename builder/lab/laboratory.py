@@ -150,6 +150,7 @@ class Laboratory:
         limits = replace(setup.limits, reach=request.reach)
         with self._progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
             if purpose is Purpose.IN_IMAGE:
+                self._progress.note("The last trial runs in the answer's own image. --no-build skips it.")
                 self._building.finish()  # Or the same stages would be built twice, side by side.
             return run_trial(
                 (purpose is Purpose.IN_IMAGE and setup.image_runtime) or setup.runtime,

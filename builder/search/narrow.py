@@ -66,9 +66,15 @@ class Bracket:
             # An installed neighbour of the middle saves a download and costs a fraction of a trial.
             near = sorted(range(count), key=lambda n: abs(n - (count - 1) / 2))[: count // 2 + 1]
             places = [next((n for n in near if lab.is_installed(stretch[n])), places[0])]
-            sides = (stretch[: places[0]], stretch[places[0] + 1 :])
-            lab.expect([side[len(side) // 2] for side in sides if side])
+            lab.expect(self._likely_after(stretch, places[0]))
         return [stretch[place] for place in places]
+
+    def _likely_after(self, stretch: Sequence[str], place: int) -> list[str]:
+        """Most breakage is recent, so the side nearer the failure comes first."""
+        sides = (stretch[place + 1 :], stretch[:place])
+        newest = max((side.tensorflow for side in (self.good, self.bad)), key=numbers)
+        patches = sorted((version for version in self._between() if minor(version) == minor(newest)), key=numbers)
+        return [side[len(side) // 2] for side in sides if side] or [v for v in patches[:1] if v != stretch[place]]
 
 
 def _open_stretch(versions: list[str], hidden: set[str]) -> list[str]:

@@ -123,13 +123,13 @@ class _Search:
         return evidence.confirm(found.good) and evidence.trains(found.recommended)
 
     def _fixed(self, found: Boundary, own: Trial) -> Verdict:
-        verdict = self._verdict_of(found)
+        verdict = replace(self._verdict_of(found), switches=self._working_switches(own))
         if self._lab.has_images:
             in_image = self._evidence.run([found.recommended], Purpose.IN_IMAGE)[0]
             if not in_image.passed:
                 reason = f"The recommendation trained in its trials and failed inside its image: {in_image.summary}"
                 return replace(verdict, kind=Kind.INCONCLUSIVE, reason=reason, recommended=None, confidence=None)
-        return replace(verdict, switches=self._working_switches(own))
+        return verdict
 
     def _verdict_of(self, found: Boundary) -> Verdict:
         sure = self._evidence.confidence(found.good) if self._evidence.flaky else None

@@ -36,9 +36,15 @@ def test_the_example_is_bisected_locally_and_resumes_after_kill_9(project):
 @pytest.mark.docker
 @pytest.mark.xdist_group("images")
 def test_the_example_is_bisected_in_docker_and_confirmed_in_its_image(bisected_in_docker):
-    _, result = bisected_in_docker
+    folder, result = bisected_in_docker
     assert (result.code, result.json["runtime"], result.json["culprits"]) == (0, "docker", NUMPY), result
     assert (result.json["trials"][-1]["purpose"], result.json["trials"][-1]["outcome"]) == ("image", "pass")
+    stages = next(entry for entry in envbuild("cache", "--json").json["entries"] if "stages" in entry["label"])
+    assert stages["bytes"] > 10**9
+
+    unbuilt = envbuild("bisect", "train.py", "--gpu", "none", "--runtime", "docker", "--no-build", "--json", cwd=folder)
+    assert unbuilt.json["culprits"] == NUMPY
+    assert {trial["purpose"] for trial in unbuilt.json["trials"]} == {"script"}
 
 
 @pytest.mark.parametrize("line", ["open('missing.csv')", "print(nameless)", "import nothing_of_the_kind"])

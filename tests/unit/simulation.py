@@ -42,7 +42,7 @@ class SimulatedLab:
     def __init__(self, history, *, unbuildable=(), width=1, has_images=False, seed=0):
         """`history(environment, request, random)` gives the failure, or None."""
         self.width, self.has_images = width, has_images
-        self.requests, self.batches = [], []
+        self.requests, self.batches, self.built_ahead = [], [], []
         self._history, self._unbuildable, self._random = history, unbuildable, random.Random(seed)
 
     def run(self, requests):
@@ -79,7 +79,7 @@ class SimulatedLab:
         pass
 
     def expect_image(self, like, *, tensorflow):
-        pass
+        self.built_ahead.append((len(self.requests), like.tensorflow if tensorflow else None))
 
 
 def bisect(origin, fails, *, lab_options=None, **question):
