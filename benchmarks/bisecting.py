@@ -1,4 +1,4 @@
-"""The same searches on Docker, three ways: envbuild, and by hand with pip and with uv."""
+"""The same searches on Docker, with envbuild, and by hand with pip and with uv."""
 
 import json
 import os
@@ -43,7 +43,10 @@ CASES = (Case("decay", good=5, bad=13), Case("checkpoint", good=12, bad=19))
 
 def bisecting(folder: Path) -> None:
     store = {"ENVBUILD_CACHE_DIR": str(folder / "store")}
-    ways: dict[str, Callable[[Case, Path, Cost], str]] = {"envbuild": partial(_with_envbuild, store)}
+    ways: dict[str, Callable[[Case, Path, Cost], str]] = {
+        "envbuild": partial(_with_envbuild, "--build", store),
+        "envbuild --no-build": partial(_with_envbuild, "--no-build", store),
+    }
     ways |= {tool: partial(_by_hand, install) for tool, install in INSTALLS.items()}
     row("case", "way", "caches", "wall time", "trials", "downloaded", "peak disk", "where the time went", "answer")
     row(*["---"] * 9)
@@ -71,17 +74,17 @@ def _empty_caches(store: dict[str, str]) -> None:
     os.sync()
 
 
-def _with_envbuild(store: dict[str, str], case: Case, project: Path, cost: Cost) -> str:
+def _with_envbuild(building: str, store: dict[str, str], case: Case, project: Path, cost: Cost) -> str:
     options = ["--tf", f"2.{case.bad}", "--good", f"2.{case.good}", "--python", PYTHON, "--gpu", "none"]
-    command = [ENVBUILD, "bisect", "train.py", *options, "--runtime", "docker", "--fresh", "--json"]
+    command = [ENVBUILD, "bisect", "train.py", *options, building, "--runtime", "docker", "--fresh", "--json"]
     pipe, started = subprocess.PIPE, time.monotonic()
     with subprocess.Popen(command, cwd=project, env=os.environ | store, stdout=pipe, stderr=pipe) as process:
         assert process.stdout and process.stderr
-        building = [time.monotonic() for line in process.stderr if line.startswith(b"The last trial")]
+        built_from = [time.monotonic() for line in process.stderr if line.startswith(b"The last trial")]
         answer, ended = json.load(process.stdout), time.monotonic()
     cost.trials = len(answer["trials"])
     running = sum(trial["seconds"] for trial in answer["trials"])
-    image = ended - building[0] - answer["trials"][-1]["seconds"] if building else 0
+    image = ended - built_from[0] - answer["trials"][-1]["seconds"] if built_from else 0
     cost.phases.update({"preparing": ended - started - running - image, "running": running, "the final image": image})
     return "; ".join("{package} {good} to {bad}".format(**culprit) for culprit in answer["culprits"])
 

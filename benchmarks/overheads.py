@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -30,7 +31,7 @@ def step(batch, logs):
 model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
 model.compile("sgd", "mse")
 timing = tf.keras.callbacks.LambdaCallback(on_batch_end=step)
-model.fit(np.ones((600, 4)), np.ones(600), batch_size=1, verbose=0, callbacks=[timing])
+model.fit(np.ones((2000, 4)), np.ones(2000), batch_size=1, verbose=0, callbacks=[timing])
 print("step", statistics.median(np.diff(marks)))
 """
 
@@ -80,15 +81,20 @@ def _warm_trial(folder: Path, python: str) -> None:
 
 
 def _watching(folder: Path, python: str) -> None:
-    def step_time(*command: str) -> float:
+    """Both run at once, mostly asleep: from one run to the next, a virtual machine's speed varies by more than 2%."""
+
+    def step_time(command: tuple[str, ...]) -> float:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
         return float((done.stdout + done.stderr).partition("\nstep ")[2].split()[0])
 
     (folder / "steps.py").write_text(f"print(){TIMED_STEPS}")
     watching = (ENVBUILD, "run", "steps.py", *LOCAL, "--full", "--json")
-    pairs = [(step_time(python, "steps.py"), step_time(*watching)) for _ in range(ROUNDS)]
-    bare, watched = (min(times) for times in zip(*pairs, strict=True))
-    row(f"watching, on steps of {bare * 1000:.1f} ms", f"{watched / bare - 1:+.1%}")
+    with ThreadPoolExecutor(2) as pool:
+        pairs = [tuple(pool.map(step_time, [(python, "steps.py"), watching])) for _ in range(ROUNDS)]
+    added = sorted(watched / bare - 1 for bare, watched in pairs)
+    step = statistics.median(bare for bare, _ in pairs)
+    spread = f"{statistics.median(added):+.1%} ({added[0]:+.1%} to {added[-1]:+.1%})"
+    row(f"watching, on steps of {step * 1000:.1f} ms", spread)
 
 
 def _much_output(folder: Path) -> None:
