@@ -43,10 +43,7 @@ CASES = (Case("decay", good=5, bad=13), Case("checkpoint", good=12, bad=19))
 
 def bisecting(folder: Path) -> None:
     store = {"ENVBUILD_CACHE_DIR": str(folder / "store")}
-    ways: dict[str, Callable[[Case, Path, Cost], str]] = {
-        "envbuild": partial(_with_envbuild, "--build", store),
-        "envbuild --no-build": partial(_with_envbuild, "--no-build", store),
-    }
+    ways: dict[str, Callable[[Case, Path, Cost], str]] = {"envbuild": partial(_with_envbuild, store)}
     ways |= {tool: partial(_by_hand, install) for tool, install in INSTALLS.items()}
     row("case", "way", "caches", "wall time", "trials", "downloaded", "peak disk", "where the time went", "answer")
     row(*["---"] * 9)
@@ -74,9 +71,9 @@ def _empty_caches(store: dict[str, str]) -> None:
     os.sync()
 
 
-def _with_envbuild(building: str, store: dict[str, str], case: Case, project: Path, cost: Cost) -> str:
+def _with_envbuild(store: dict[str, str], case: Case, project: Path, cost: Cost) -> str:
     options = ["--tf", f"2.{case.bad}", "--good", f"2.{case.good}", "--python", PYTHON, "--gpu", "none"]
-    command = [ENVBUILD, "bisect", "train.py", *options, building, "--runtime", "docker", "--fresh", "--json"]
+    command = [ENVBUILD, "bisect", "train.py", *options, "--runtime", "docker", "--fresh", "--json"]
     pipe, started = subprocess.PIPE, time.monotonic()
     with subprocess.Popen(command, cwd=project, env=os.environ | store, stdout=pipe, stderr=pipe) as process:
         assert process.stdout and process.stderr
