@@ -63,7 +63,7 @@ class Images:
     def build(self, lock: Lock, progress: Progress, code: Mapping[str, Path] = {}, *, cache: bool = True) -> str:
         identity = self.identity(lock, progress, code)
         tag, entry = f"{REPOSITORY}:{identity}", image_entry(identity)
-        with self._store.holding([entry]), self._store.lock(entry):
+        with self._store.holding([entry, _STAGES]), self._store.lock(entry):
             if not (cache and self.engine.inspect(tag)):
                 self._announce(lock, progress)
                 with progress.working(f"Building the image of {lock.environment}"), self._building(lock, progress):
