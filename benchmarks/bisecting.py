@@ -68,7 +68,7 @@ def _empty_caches(store: dict[str, str]) -> None:
     subprocess.run([ENVBUILD, "cache", "prune", "--all"], env=os.environ | store, capture_output=True, check=True)
     shutil.rmtree(store["ENVBUILD_CACHE_DIR"], ignore_errors=True)
     seconds_of("docker", "image", "prune", "--all", "--force", f"--filter=label={LABEL}")
-    os.sync()
+    seconds_of("sync")
 
 
 def _with_envbuild(store: dict[str, str], case: Case, project: Path, cost: Cost) -> str:
