@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 
-.PHONY: demo test test-quick lint bench releases sweep-releases sweep-cuda sweep-images
+.PHONY: demo test test-quick lint bench releases check-packages sweep-releases sweep-cuda sweep-images
 
 demo: .venv/installed
 	cd examples/numpy2 && ../../$(BIN)/envbuild bisect train.py -r requirements.txt --gpu none
@@ -25,6 +25,9 @@ bench: .venv/installed
 
 releases: .venv/installed
 	$(BIN)/python scripts/refresh_releases.py
+
+check-packages: .venv/developing
+	$(BIN)/python scripts/check_packages.py $(ONLY)
 
 sweep-releases sweep-cuda sweep-images: sweep-%: .venv/developing
 	$(PYTEST) --verbose --capture=no tests/sweeps/test_$*.py

@@ -11,6 +11,8 @@ inputs:
     description: A matrix file, in place of a lock.
   tag:
     description: The readable tag.
+  script:
+    description: A script of yours that must train in each image before it is pushed.
   with-code:
     description: Copy the project into the image.
     default: "false"
@@ -45,10 +47,12 @@ runs:
         LOCK: ${{ inputs.lock }}
         MATRIX: ${{ inputs.matrix }}
         TAG: ${{ inputs.tag }}
+        SCRIPT: ${{ inputs.script }}
         WITH_CODE: ${{ inputs.with-code }}
         DRY_RUN: ${{ inputs.dry-run }}
       run: |
         options=(${LOCK:+"--lock=$LOCK" --locked} ${MATRIX:+"--matrix=$MATRIX"} ${TAG:+"--tag=$TAG"})
+        if [ -n "$SCRIPT" ]; then options+=("--script=$SCRIPT"); fi
         if [ "$WITH_CODE" = true ]; then options+=(--with-code); fi
         if [ "$DRY_RUN" = true ]; then options+=(--dry-run); fi
         status=0

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 TENSORFLOW = "tensorflow"
 TENSORFLOW_CPU = "tensorflow-cpu"
 PLATFORM_AXES = ("python", "cuda", "cudnn")
+IMPORT_PATH = "ENVBUILD_IMPORT_PATH"
+"""The variable that lists the project's own folders, which probe/site/sitecustomize.py makes importable."""
 
 Changes = Mapping[str, str | None]
 """New versions by axis. An axis is Python, CUDA, cuDNN or a package.

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,26 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.", "Mend that line.") from None
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    import tomli  # Slow to import, and `explain` has no use for it.
+
+    try:
+        return tomli.loads(text.replace(NO_BREAK_SPACE, " "))
+    except (tomli.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.", "Mend that line.") from None
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path).replace(NO_BREAK_SPACE, " "))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.", "Mend that line, or write the file again.") from None
+
+
 def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
     """Waiting for the disk can take seconds during an install, so what a reboot voids anyway is not `durable`."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -84,6 +105,14 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_once(folder: Path, files: Mapping[str, str]) -> Path:
+    """Fills a folder that is named after its content, so that a file which is there already is right."""
+    for name, text in files.items():
+        if not (folder / name).is_file():
+            write_atomically(folder / name, text)
+    return folder
 
 
 def fingerprint(value: object) -> str:

@@ -48,3 +48,11 @@ def shown(path: Path) -> str:
     """As short as the user would type it."""
     path = path.absolute()
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def relative(path: Path, start: Path = Path()) -> Path:
+    """Returns the path as seen from `start`, going up with `..` where it has to."""
+    try:
+        return Path(os.path.relpath(path, start))
+    except ValueError:  # On Windows, it is on another drive.
+        return path.absolute()

@@ -1,7 +1,7 @@
 # One known-good combination for each TensorFlow minor. docs/gpus.md describes the fields.
 # The architectures and the lowest cuDNN were read from the wheels; those of 2.1 and 2.2 were not, and are left out.
 combinations:
-  2.1:  {python: 3.7,  cuda: 10.1, cudnn: 7.6,  built_for: [10.1, 7.6], evidence: tested-table, constraints: [numpy<1.20, protobuf<3.21, h5py<3]}
+  2.1:  {python: 3.7,  cuda: 10.1, cudnn: 7.6,  built_for: [10.1, 7.6], evidence: tested-table, constraints: [numpy<1.20, protobuf<3.21, h5py<3, keras<2.4]}
   2.2:  {python: 3.8,  cuda: 10.1, cudnn: 7.6,  built_for: [10.1, 7.6], evidence: tested-table, constraints: [numpy<1.20, protobuf<3.21]}
   2.3:  {python: 3.8,  cuda: 10.1, cudnn: 7.6,  built_for: [10.1, 7.6], evidence: tested-table, native: [35, 37, 52, 60, 61, 70], ptx: 70, constraints: [protobuf<3.21]}
   2.4:  {python: 3.8,  cuda: 11.0, cudnn: 8.0,  built_for: [11.0, 8.0], evidence: tested-table, native: [35, 50, 60, 70, 75, 80], ptx: 80, constraints: [protobuf<3.21]}

@@ -68,6 +68,12 @@ def write(folder, files):
     return folder
 
 
+def notebook(*cells):
+    """The first cell is text, so the first of these is cell 2."""
+    code = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
+    return json.dumps({"nbformat": 4, "cells": [{"cell_type": "markdown", "source": "# Title"}, *code]})
+
+
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and ".envbuild" not in path.parts)
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}

@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -16,31 +16,31 @@ from rich.text import Text
 from builder import host
 from builder.catalog.releases import find_release
 from builder.cli import images
+from builder.cli.hand_over import hand_over
 from builder.cli.options import Options
-from builder.cli.output import say, say_json, say_table
+from builder.cli.project_needs import choose_with_imports, leave_out_own_packages
 from builder.cli.session import Session
 from builder.cli.start import Start, lock_in_image, starting_point
 from builder.cli.terminal import Terminal
 from builder.diagnose.logs import plain
 from builder.environment import Environment
-from builder.errors import InputError
+from builder.errors import InputError, Unbuildable
 from builder.files import fingerprint, read_text
 from builder.lab.candidates import Candidates
 from builder.lab.journal import Journal
 from builder.lab.laboratory import Finished, Laboratory, Setup
-from builder.lock.model import LOCK_NAME, read_lock
-from builder.project.discovery import imported_packages
-from builder.project.planner import Pins
+from builder.lock.model import LOCK_NAME, Lock, read_lock
+from builder.project.formats import read_named_needs
+from builder.project.imports import imported_packages
+from builder.project.pairs import Pins
 from builder.project.program import Program
-from builder.project.requirements import read_named_needs
 from builder.report.answer import Answer, difference
-from builder.report.pages import render_reports
+from builder.report.folder import ANSWER_LOCK, ANSWER_RECORD, REPORTS
 from builder.runtime.base import Runtime
-from builder.runtime.installer import entry_names, installed_tensorflows
+from builder.runtime.installer import installed_tensorflows
 from builder.runtime.store import remove_tree
 from builder.search.search import Question, search
 
-REPORTS = ("report.html", "report.md")
 _COLUMNS = ("keras", "numpy")
 
 
@@ -55,6 +55,7 @@ class Steering:
     prefetch: bool
     build: bool
     fresh: bool
+    write_requirements: bool
 
 
 def bisect(options: Options, steering: Steering) -> int:
@@ -64,7 +65,7 @@ def bisect(options: Options, steering: Steering) -> int:
         raise InputError("Step times from different nodes cannot be compared.", "Use --slower without --ray.")
     session = Session(options)
     program, limits = session.runnable_program(), session.limits
-    images.claim(session, *REPORTS)
+    images.claim(session, *REPORTS, ANSWER_LOCK, ANSWER_RECORD)
     start = starting_point(session, to_run=True)
     runtime, devices = _runtime_and_devices(session, start, steering.jobs)
     in_docker = runtime.name == "docker"
@@ -110,7 +111,7 @@ def bisect(options: Options, steering: Steering) -> int:
         gpu=start.gpu.name if start.gpu else None,
         native_windows=sys.platform == "win32",
     )
-    _hand_over(session, answer)
+    hand_over(session, start, answer, write_requirements=steering.write_requirements)
     return verdict.kind.exit_code
 
 
@@ -121,16 +122,25 @@ def _good(session: Session, start: Start, candidates: Candidates, given: str) ->
             raise InputError(f"TensorFlow {given} cannot be installed for this GPU and project.", "Try another --good.")
         return environment
     if path.is_file() and not read_text(path).lstrip().startswith("{"):
-        needs = read_named_needs(path)
-        lock = start.planner.lock(needs, Pins())
-        if not needs.python and find_release(lock.core.version).supports(start.lock.python.version):
-            lock = start.planner.lock(needs, Pins(python=start.lock.python.version))
-        return candidates.add(lock)
+        return candidates.add(_lock_of_list(session, start, path))
     if not path.is_file() and not re.search(r"[:@]", given):
         raise InputError(f"--good {given} is no version, file or image.", "An image needs its tag or digest.")
     return candidates.add(
         start.planner.retargeted(read_lock(path) if path.is_file() else lock_in_image(session, given))
     )
+
+
+def _lock_of_list(session: Session, start: Start, path: Path) -> Lock:
+    """Locks the list that --good names, on the failing environment's Python where it can, so that less differs."""
+    needs = read_named_needs(path)
+    leave_out_own_packages(session, needs)
+    choice = choose_with_imports(session, needs, lambda needs: start.planner.choose(needs, Pins()))
+    python = start.lock.python.version
+    if not (needs.python or choice.reason) and choice.pair.release.supports(python):
+        with suppress(Unbuildable):
+            choice = start.planner.choose(needs, Pins(python=python))
+    start.planner.announce(choice, needs)
+    return choice.lock
 
 
 def _runtime_and_devices(session: Session, start: Start, jobs: int | None) -> tuple[Runtime, list[str | None]]:
@@ -185,20 +195,3 @@ def _exec_command(session: Session, program: Program) -> str:
     words += [word for setting in options.env for word in ("--env", setting)]
     words += [word for mount in options.mounts for word in ("--mount", str(mount))]
     return f"envbuild exec {shlex.join(words)} {program.exec_words}"
-
-
-def _hand_over(session: Session, answer: Answer) -> None:
-    reports = render_reports(answer, secrets=session.variables)
-    if lock := answer.recommended:
-        images.write(session, lock, reports)
-        image = [session.images.entry(lock, session.terminal)] if answer.runtime == "docker" else []
-        session.store.recommend([*entry_names(lock).values(), *image])
-    else:
-        session.out.write(reports, replace_all=False)
-    if session.options.as_json:
-        return say_json(answer.as_json())
-    say(f"\n{answer.headline}", bold=True)
-    say("\n".join(answer.explanation) + "\n")
-    names = [*(images.FILES[:3] if answer.recommended else ()), *REPORTS]
-    written = ("Written", f"{host.shown(session.out.path)}/{{{','.join(names)}}}")
-    return say_table([*answer.actions, written], header=False, indent="  ")

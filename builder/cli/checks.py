@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from builder.catalog.detect import has_directx
+from builder.cli.after_answer import after_answer
 from builder.cli.options import Options
 from builder.cli.output import say, say_json, say_table
 from builder.cli.session import Session
-from builder.cli.start import starting_point
 from builder.image.render import DEFAULT_BASE
 from builder.trial import verify as verification
 from builder.trial.verify import FAIL, PASS, SKIP, WARN, Check
 
 
 def verify(options: Options) -> int:
-    session = Session(options)
-    lock = starting_point(session).lock
+    after = after_answer(options)
+    session, lock = after.session, after.start().lock
     here = session.present_gpu if lock.cuda else None
     gpu = bool(here and here.capability) if lock.cuda else bool(lock.target and has_directx())
     checks = verification.verify(session.runtime(lock, gpu=gpu), lock, session.combinations, session.terminal, gpu=gpu)

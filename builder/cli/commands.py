@@ -1,6 +1,5 @@
 """The commands and their help. Each imports its work only when it runs, which keeps `--help` quick."""
 
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
@@ -33,6 +32,7 @@ def envbuild() -> None:
 @click.option("--prefetch/--no-prefetch", default=True, help="Fetch and build what is likely next during a trial.")
 @click.option("--build/--no-build", default=True, help="On Docker, build the answer's image and train in it.")
 @click.option("--fresh", is_flag=True, help="Forget the trials of an earlier run.")
+@click.option("--write-requirements", is_flag=True, help="Write the fix into your own requirements file.")
 @o.together(o.out, o.save, o.json_output)
 def bisect(**given: Any) -> int:
     """Find what breaks a script; write the nearest environment that trains.
@@ -62,7 +62,10 @@ def run(**given: Any) -> int:
 )
 @o.together(o.tensorflow, o.environment, o.image, o.runtime, o.out)
 def execute(extras: tuple[str, ...], ports: tuple[int, ...], **given: Any) -> int:
-    """Do real work in an environment: the project writable, no budget."""
+    """Do real work in an environment: the project writable, no budget.
+
+    A notebook in place of the command runs from its first cell to its last.
+    """
     from builder.cli.execute import execute
 
     return execute(Options(**given), extras, ports)
@@ -101,7 +104,7 @@ def bench(versions: tuple[str, ...], **given: Any) -> int:
 
 
 @envbuild.command()
-@o.together(o.script, o.tensorflow, o.environment, o.image, o.runtime, o.json_output)
+@o.together(o.script, o.tensorflow, o.environment, o.image, o.runtime, o.out, o.json_output)
 def verify(**given: Any) -> int:
     """Check a GPU stack, with or without a GPU."""
     from builder.cli.checks import verify
@@ -114,12 +117,14 @@ def verify(**given: Any) -> int:
 @click.option("--matrix", type=o.FILE, help="A YAML file of TensorFlow versions and GPUs.")
 @click.option("--tag", help="The readable tag, in place of one like tf2.15.1-cuda12.2-py3.11.")
 @click.option("--dry-run", is_flag=True, help="Show the plan, and build and push nothing.")
-@o.together(o.script, o.tensorflow, o.environment, o.with_code, o.out, o.json_output)
-def publish(repository: str, matrix: Path | None, tag: str | None, dry_run: bool, with_code: bool, **given: Any) -> int:
+@click.option("--script", metavar="FILE", help="Push only if this trains in the image. Its arguments go after --.")
+@o.together(o.script, o.tensorflow, o.environment, o.with_code, o.script_inputs, o.limits, o.out, o.json_output)
+def publish(repository: str, **given: Any) -> int:
     """Build, verify and push images."""
     from builder.cli.publish import publish
 
-    return publish(Options(**given), repository, matrix=matrix, tag=tag, dry_run=dry_run, with_code=with_code)
+    own = {name: given.pop(name) for name in ("matrix", "tag", "dry_run", "with_code", "script")}
+    return publish(Options(**given), repository, **own)
 
 
 @envbuild.command()

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from builder import host
+from builder.cli.after_answer import after_answer
 from builder.cli.options import Options
 from builder.cli.output import say, say_json
 from builder.cli.session import Session
-from builder.cli.start import project_lock, starting_point
+from builder.cli.start import project_lock
 from builder.files import write_atomically
 from builder.image import render as rendering
 from builder.lock.model import LOCK_NAME, Lock, read_lock
@@ -16,9 +17,10 @@ FILES = (LOCK_NAME, "requirements.txt", "Dockerfile", ".dockerignore", "devconta
 
 
 def render(options: Options, *, with_code: bool) -> int:
-    session = Session(options)
+    after = after_answer(options)
+    session = after.session
     claim(session)
-    lock = starting_point(session, keep_pins=True).lock
+    lock = after.start(keep_pins=True).lock
     written = write(session, lock, code_files(session, with_code))
     if options.as_json:
         say_json({"environment": lock.environment_json(), "files": written})
@@ -29,10 +31,11 @@ def render(options: Options, *, with_code: bool) -> int:
 
 
 def build(options: Options, *, with_code: bool, tag: str | None) -> int:
-    session = Session(options)
+    after = after_answer(options)
+    session = after.session
     claim(session)
     images = session.images
-    lock = images.with_base_digest(starting_point(session, keep_pins=True).lock, session.terminal)
+    lock = images.with_base_digest(after.start(keep_pins=True).lock, session.terminal)
     code = code_files(session, with_code)
     write(session, lock, code)
     image = images.build(lock, session.terminal, code)

@@ -97,7 +97,7 @@ environment = together(
     click.option("--python", type=_version("3.10"), help="Python."),
     click.option("--cuda", type=_version("11.2"), help="The CUDA toolkit."),
     click.option("--cudnn", type=_version("8.1"), help="cuDNN."),
-    click.option("-r", "requirements", type=FILE, help="Requirements, a freeze, environment.yml or pyproject.toml."),
+    click.option("-r", "requirements", type=FILE, help="Requirements, a freeze, a package's file or a tool's lock."),
     click.option("--lock", type=FILE, help="A lock that envbuild wrote."),
     click.option("--locked", is_flag=True, help="Fail unless the project's lock still matches its requirements."),
     click.option(
@@ -107,9 +107,7 @@ environment = together(
     base_image,
     click.option("-y", "--yes", is_flag=True, help="Do not ask before large downloads."),
 )
-runtime = together(
-    click.option("--runtime", type=click.Choice(["auto", "docker", "local"]), default="auto", help="Where it runs."),
-    click.option("--memory", type=_Matching("size", r"\d+[mg]", "8g"), help="A memory limit for containers."),
+script_inputs = together(
     click.option("-e", "--env", multiple=True, metavar="NAME[=VALUE]", help="A variable for the script."),
     click.option(
         "--mount",
@@ -118,6 +116,11 @@ runtime = together(
         type=click.Path(path_type=Path, exists=True, file_okay=False),
         help="A folder of data outside the project.",
     ),
+)
+runtime = together(
+    click.option("--runtime", type=click.Choice(["auto", "docker", "local"]), default="auto", help="Where it runs."),
+    click.option("--memory", type=_Matching("size", r"\d+[mg]", "8g"), help="A memory limit for containers."),
+    script_inputs,
 )
 script = together(
     click.argument("words", nargs=-1, metavar="SCRIPT [-- ARGUMENTS]"),

@@ -14,16 +14,20 @@ from builder.catalog.gpus import Gpu
 from builder.cli.options import Options
 from builder.cli.target import named_gpu
 from builder.cli.terminal import Terminal
+from builder.environment import TENSORFLOW
 from builder.errors import Fault, InputError
 from builder.lock.locker import Locker
 from builder.lock.model import VARIABLE_NAME, Lock, Target
 from builder.lock.settings import download_variables
 from builder.lock.uv import Uv
-from builder.project import discovery
+from builder.project.discovery import Declaration, Project
+from builder.project.formats import read_named_needs
+from builder.project.formats.local_package import local_package
 from builder.project.needs import Needs
+from builder.project.notebook_installs import notebook_installs
 from builder.project.planner import Planner
-from builder.project.program import Program, find_script, load_program
-from builder.project.requirements import read_named_needs
+from builder.project.program import Layout, Program, find_script, load_program
+from builder.project.refusals import refuse_the_impossible
 from builder.report.folder import Folder
 from builder.runtime.base import Runtime
 from builder.runtime.installer import Installer
@@ -51,11 +55,38 @@ class Session:
         return find_script(self.options.words[0]) if self.options.words and not self.options.module else None
 
     @cached_property
-    def declared(self) -> Needs | None:
+    def project(self) -> Project:
+        return Project(self.script, ours=lambda path: Folder(path.parent).wrote(path.name))
+
+    @cached_property
+    def declaration(self) -> Declaration:
         """What -r, the script or the project's files say."""
         if self.options.requirements:
-            return read_named_needs(self.options.requirements)
-        return discovery.declared_needs(self.script, ours=lambda path: Folder(path.parent).wrote(path.name))
+            return Declaration(read_named_needs(self.options.requirements))
+        return self.project.declaration()
+
+    @property
+    def declared(self) -> Needs | None:
+        return self.declaration.needs
+
+    @property
+    def requested(self) -> tuple[str, ...]:
+        """The project's requirements, as a lock records them."""
+        return self.declared.described if self.declared else ()
+
+    def is_stale(self, lock: Lock) -> bool:
+        if not self.declared or lock.requested == self.requested:
+            return False
+        return bool(self.options.requirements) or lock.requested != self.project.described_as_first_released()
+
+    @cached_property
+    def layout(self) -> Layout:
+        listed = self.declared.local_packages if self.declared else []
+        return Layout(self.project.folders, self.project.own_package(), [*map(local_package, listed)])
+
+    @property
+    def own_package_names(self) -> set[str]:
+        return {package.name for package in self.layout.packages if package.name and package.name != TENSORFLOW}
 
     @cached_property
     def program(self) -> Program | None:
@@ -68,16 +99,24 @@ class Session:
             is_module=bool(options.module),
             variables=self.variables,
             mounts=options.mounts,
-            code_folders=self.declared.code_folders if self.declared else (),
-            generated=self.store.metadata / "notebooks",
+            layout=self.layout,
+            generated=self.store.generated,
         )
+
+    @cached_property
+    def notebook_installs(self) -> Needs | None:
+        program = self.program
+        if not (program and program.script and program.notebook and program.notebook.requirements):
+            return None
+        return notebook_installs(program.notebook, program.script)
 
     def runnable_program(self) -> Program:
         if not self.program:
             raise InputError("No script was given.", "Name one, as in `envbuild bisect train.py`, or a module with -m.")
-        discovery.refuse_the_impossible(self.program)
-        if self.program.notebook and (cells := sorted(set(self.program.notebook.skipped))):
-            self.terminal.note(f"Trials skip the shell commands in cell {', '.join(map(str, cells))}.")
+        refuse_the_impossible(self.program)
+        package = self.layout.own_package
+        if package and package.has_extensions and self.layout.imports_own_package(self.program.code):
+            self.terminal.note("Warning: the project's setup.py builds extensions, and envbuild does not compile them.")
         return self.program
 
     @cached_property
@@ -121,8 +160,10 @@ class Session:
 
     @cached_property
     def uv(self) -> Uv:
-        needs = self.declared or Needs("")
-        return Uv(download_variables(needs.index_url, tuple(needs.extra_index_urls)))
+        sources = [needs for needs in (self.declared, self.notebook_installs) if needs]
+        index_url = self.declared.index_url if self.declared else None
+        extra_index_urls = [url for needs in sources for url in needs.extra_index_urls]
+        return Uv(download_variables(index_url, tuple(dict.fromkeys(extra_index_urls))))
 
     @cached_property
     def installer(self) -> Installer:
@@ -136,6 +177,7 @@ class Session:
             progress=self.terminal,
             interpreter=self.installer.interpreter if host.runs_environments() else None,
             refresh=self.options.upgrade,
+            own_packages=self.own_package_names,
         )
         return Planner(locker, self.combinations, gpu, self.terminal)
 

@@ -1,19 +1,19 @@
 """The environment that a command starts from: what the user gave, else what the project or the machine holds."""
 
-import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from builder import host
 from builder.catalog.gpus import Gpu
 from builder.cli.options import Options
+from builder.cli.project_needs import lock_project
 from builder.cli.session import Session
 from builder.errors import EnvbuildError, InputError
 from builder.image.render import LOCK_PATH
 from builder.lock.model import LOCK_NAME, Lock, parse_lock, read_lock
-from builder.project import discovery, manifests
 from builder.project.needs import Needs
-from builder.project.planner import Pins, Planner
+from builder.project.pairs import Pins
+from builder.project.planner import Planner
 
 
 @dataclass(frozen=True)
@@ -32,26 +32,24 @@ def starting_point(session: Session, *, to_run: bool = False, keep_pins: bool = 
     options = session.options
     pins = pins_of(options)
     if given := _given_lock(session, pins):
-        return _from_lock(session, given, to_run=to_run)
+        return from_lock(session, given, to_run=to_run)
     path = project_lock(session)
     own = read_lock(path) if path else None
     if own and path and not (pins or options.requirements or options.upgrade):
-        stale = is_stale(own, session.declared)
+        stale = session.is_stale(own)
         if not (stale and keep_pins):
             session.terminal.note(f"Environment: {host.shown(path)}{', which is out of date' * stale}.")
-            return _from_lock(session, own, to_run=to_run)
+            return from_lock(session, own, to_run=to_run)
     if keep_pins and not own and session.out.wrote(LOCK_NAME):
         own = read_lock(session.out.path / LOCK_NAME)
     keeping = own if keep_pins and not options.upgrade else None
     planner = session.planner(session.gpu_for(own if keep_pins else None, to_run=to_run))
-    needs = _needs(session, pins, may_use_active=not keeping)
-    lock = planner.lock(needs, pins, keeping=keeping, allow_impossible=to_run)
+    lock, needs = lock_project(session, planner, pins, keeping=keeping, to_run=to_run)
     if keeping:
         lock = replace(
             lock, variables=keeping.variables, base_image=keeping.base_image, base_digest=keeping.base_digest
         )
-    requested = session.declared.described if session.declared else ()
-    return Start(_on_base(session, replace(lock, requested=requested)), needs, planner)
+    return Start(_on_base(session, replace(lock, requested=session.requested)), needs, planner)
 
 
 def pins_of(options: Options) -> Pins:
@@ -60,12 +58,9 @@ def pins_of(options: Options) -> Pins:
 
 
 def project_lock(session: Session) -> Path | None:
-    folders = [session.script.parent, Path.cwd()] if session.script else [Path.cwd()]
+    """Returns the project's own lock: beside the script, in the working folder, or further up the repository."""
+    folders = [session.project.folders[0], Path.cwd(), *session.project.folders]
     return next((folder / LOCK_NAME for folder in folders if (folder / LOCK_NAME).is_file()), None)
-
-
-def is_stale(lock: Lock, declared: Needs | None) -> bool:
-    return declared is not None and declared.described != lock.requested
 
 
 def lock_in_image(session: Session, image: str) -> Lock:
@@ -91,8 +86,8 @@ def _given_lock(session: Session, pins: Pins) -> Lock | None:
     if not (path := options.lock or project_lock(session)):
         raise InputError(f"--locked needs the project's {LOCK_NAME}.", "Write it with `envbuild render --save`.")
     lock = read_lock(path)
-    if session.declared and is_stale(lock, session.declared):
-        differing = sorted(set(session.declared.described) ^ set(lock.requested))
+    if session.declared and session.is_stale(lock):
+        differing = sorted(set(session.requested) ^ set(lock.requested))
         raise EnvbuildError(
             f"{host.shown(path)} no longer matches {session.declared.origin}: {', '.join(differing[:6])}.",
             "Run `envbuild render --save` and commit the lock.",
@@ -109,7 +104,7 @@ def _given_lock(session: Session, pins: Pins) -> Lock | None:
     return lock
 
 
-def _from_lock(session: Session, lock: Lock, *, to_run: bool) -> Start:
+def from_lock(session: Session, lock: Lock, *, to_run: bool) -> Start:
     planner = session.planner(session.gpu_for(lock, to_run=to_run))
     if to_run or session.options.gpu.lower() != "auto":
         lock = planner.retargeted(lock, allow_impossible=to_run)
@@ -119,27 +114,3 @@ def _from_lock(session: Session, lock: Lock, *, to_run: bool) -> Start:
 def _on_base(session: Session, lock: Lock) -> Lock:
     base = session.options.base_image
     return replace(lock, base_image=base, base_digest=None) if base and base != lock.base_image else lock
-
-
-def _needs(session: Session, pins: Pins, *, may_use_active: bool) -> Needs:
-    unasked = may_use_active and not (pins or session.options.requirements)
-    # A copy, since the lock records what the project declares and not what is added here.
-    needs = (unasked and manifests.read_active_environment()) or copy.deepcopy(session.declared)
-    listed = needs is not None
-    needs = needs or Needs("your pins" if pins else "the newest known-good combination")
-    if program := session.program:
-        if program.notebook and program.script:
-            discovery.add_notebook_installs(program.script, needs)
-        if not listed:
-            discovery.add_imports(program, needs, ask=session.terminal.ask)
-    if needs.left_out:
-        names = sorted(set(needs.left_out))
-        more = f" and {len(names) - 8} more" if len(names) > 8 else ""
-        needs.notes.append(
-            f"Left out, as not for Linux or not on the index by that name: {', '.join(names[:8])}{more}."
-        )
-    if not (pins or needs.tensorflow) and (advice := discovery.as_of_advice(Path.cwd())):
-        needs.notes.append(advice)
-    for note in (f"Environment: {needs.origin}.", *needs.notes):
-        session.terminal.note(note)
-    return needs

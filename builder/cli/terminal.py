@@ -16,6 +16,7 @@ from rich.text import Text
 from builder.diagnose.logs import plain
 from builder.errors import InputError
 from builder.files import human_size
+from builder.lock.settings import without_credentials
 from builder.progress import LARGE_DOWNLOAD, Progress
 
 ANNOUNCED_DOWNLOAD = 10**8
@@ -38,7 +39,7 @@ class Terminal(Progress):
     def note(self, text: str) -> None:
         if text not in self._said:
             self._said.add(text)
-            self.line(Text(plain(text)))
+            self.line(Text(plain(without_credentials(text))))
 
     def line(self, text: Text, *, one_line: bool = False) -> None:
         if one_line and self._console.is_terminal:

@@ -13,7 +13,7 @@ from builder.catalog import stacks
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import nearest_release
 from builder.doctor.machine import Active
-from builder.project.manifests import active_prefix, site_packages
+from builder.project.formats.active import active_prefix, site_packages
 from builder.project.needs import TENSORFLOW_NAMES
 from builder.versions import major, numbers
 

@@ -22,6 +22,7 @@ from builder.files import fingerprint
 from builder.image.engine import PLATFORM, Engine, engine_errors
 from builder.image.render import DEFAULT_BASE, STAGE_LABEL, base_reference, render
 from builder.image.stages import build_stages
+from builder.lock import url_variables
 from builder.lock.model import Lock
 from builder.lock.uv import failure
 from builder.progress import Progress
@@ -155,6 +156,7 @@ class Images:
     ) -> None:
         arguments = {name: os.environ[name] for name in _PROXIES if name in os.environ}
         arguments |= {name: self._download[ours] for ours, name in _BUILD_ARGUMENTS.items() if ours in self._download}
+        arguments |= url_variables.values_for(text for name, text in files.items() if name.startswith("layers/"))
         # The base is here already. Left alone, the SDK would ask every credential helper, and fail on a broken one.
         self.engine.api._auth_configs = docker.auth.AuthConfig({"auths": {"unused.invalid": {}}})
         step_output: deque[str] = deque(maxlen=30)

@@ -9,6 +9,7 @@ from pathlib import Path
 from builder import resources
 from builder.catalog.combinations import companions
 from builder.files import read_text
+from builder.lock import url_variables
 from builder.lock.model import LOCK_NAME, Lock, Package, requirements_text
 from builder.runtime.installer import install_options, path_variables
 from builder.versions import minor
@@ -17,7 +18,8 @@ DEFAULT_BASE = "debian:bookworm-slim"
 LOCK_PATH = "/opt/envbuild/envbuild.lock"
 STAGE_LABEL = "envbuild.build-stage"
 CODE = "code"
-_NEVER_CODE = [".git", "**/.envbuild", "**/__pycache__", "**/.venv", "**/.env"]
+_NEVER_CODE = [".git", "**/.envbuild", "**/__pycache__", "**/.venv", "**/.env*"]
+_SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py", "Scripts/activate_this.py")
 
 
 def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
@@ -34,6 +36,7 @@ def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
         prefixes=list(prefixes),
         layers={name: " ".join(install_options(packages, lock)) for name, packages in layers.items()},
         hashed_bytecode=minor(lock.python.version) != "3.6",
+        url_variables=url_variables.names_in(lock.sources),
         needs_git="gitpackages" in layers,
         paths=_paths(lock),
         variables=_assignments(lock.variables),
@@ -75,10 +78,24 @@ def code_files(project: Path, *, out: Path) -> dict[str, Path]:
 
     ignore = project / ".dockerignore"
     lines = [line.strip() for line in read_text(ignore).splitlines()] if ignore.is_file() else []
-    patterns = [*_NEVER_CODE, *(line for line in lines if line and not line.startswith("#"))]
+    # The last pattern that matches decides, so no exception in the user's file brings these back.
+    patterns = [*(line for line in lines if line and not line.startswith("#")), *_NEVER_CODE]
+    environments = _environments_in(project)
     paths = (project / name for name in sorted(exclude_paths(os.fspath(project), patterns) - {".dockerignore"}))
     wanted = (path for path in paths if path.is_file() and (out == project or not path.is_relative_to(out)))
-    return {f"{CODE}/{path.relative_to(project).as_posix()}": path for path in wanted}
+    files = [path for path in wanted if environments.isdisjoint(path.parents)]
+    return {f"{CODE}/{path.relative_to(project).as_posix()}": path for path in files}
+
+
+def _environments_in(project: Path) -> set[Path]:
+    """Returns the virtual and conda environments below the project's folder, whatever they are called."""
+    found = set()
+    for parent, folders, _ in os.walk(project):
+        for name in list(folders):
+            if any(os.path.exists(os.path.join(parent, name, sign)) for sign in _SIGNS_OF_AN_ENVIRONMENT):
+                found.add(Path(parent, name))
+                folders.remove(name)
+    return found
 
 
 def _layers(lock: Lock) -> dict[str, list[Package]]:

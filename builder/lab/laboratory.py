@@ -121,7 +121,8 @@ class Laboratory:
     def _report(self, request: Request, *, cached: bool) -> Trial:
         entry = self._journal.get(_key(request))
         assert entry
-        entry = replace(entry, trial=timing.judged(entry.trial, entry.baseline_step_time, self._setup.slower))
+        trial = entry.trial.without(self._setup.program.secrets)  # An older log may still hold them.
+        entry = replace(entry, trial=timing.judged(trial, entry.baseline_step_time, self._setup.slower))
         folder = self._journal.folder / entry.key
         self.finished.append(Finished(len(self.finished) + 1, entry, request.environment, cached, folder))
         self._on_finished(self.finished[-1])

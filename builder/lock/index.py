@@ -3,17 +3,20 @@
 import datetime
 import html
 import re
+import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from packaging import tags
+from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 
 from builder.errors import Fault
-from builder.lock.settings import without_credentials
+from builder.lock.settings import without_secrets
 from builder.lock.uv import NETWORK_HINT, Uv
 from builder.versions import numbers
 
@@ -30,8 +33,10 @@ class Upload:
     yanked: bool
 
     def is_wheel_for(self, python: str) -> bool:
+        platforms = [tag.platform for tag in self.wheel_tags if tag.platform == "any" or _LINUX.fullmatch(tag.platform)]
+        if not platforms:
+            return False
         version = numbers(python)[:2]
-        platforms = [tag.platform for tag in self.wheel_tags if _LINUX.fullmatch(tag.platform)] or ["manylinux1_x86_64"]
         abi = "cp{}{}".format(*version) + ("m" if version < (3, 8) else "")
         usable = {*tags.cpython_tags(version, [abi], platforms), *tags.compatible_tags(version, None, platforms)}
         return self.allows(python) and not usable.isdisjoint(self.wheel_tags)
@@ -48,6 +53,8 @@ class Index:
         self._uv = uv
         self._cache = cache
         self._uploads: dict[str, list[Upload]] = {}
+        self._urls: list[str] = []
+        self._asking_uv = threading.Lock()
 
     def uploads(self, package: str) -> list[Upload]:
         """The files of its final releases."""
@@ -70,13 +77,26 @@ class Index:
         ]
         return sorted(usable, key=numbers)
 
+    def suitable_pythons(self, requirement: Requirement, pythons: Sequence[str]) -> list[str]:
+        """Returns the Pythons that the requirement has a wheel for or, if it has no wheels, that it allows."""
+        by_version = defaultdict(list)
+        for upload in self.uploads(requirement.name):
+            by_version[upload.version].append(upload)
+        uploads = [upload for version in requirement.specifier.filter(by_version) for upload in by_version[version]]
+        uploads.reverse()  # The newest files are the likeliest to fit.
+        with_wheels = [python for python in pythons if any(upload.is_wheel_for(python) for upload in uploads)]
+        return with_wheels or [python for python in pythons if any(upload.allows(python) for upload in uploads)]
+
     def date(self, package: str, version: str) -> datetime.date | None:
         return max((u.date for u in self.uploads(package) if u.version == version and u.date), default=None)
 
     def urls(self) -> list[str]:
         """uv knows the default and the user's own settings, so it is asked. Extra indexes come first, as in uv."""
-        said = self._uv.run("pip", "compile", "--emit-index-url", "--no-header", "-", cache=self._cache)
-        return re.findall(r"^--(?:extra-)?index-url (\S+)", said, re.MULTILINE)[::-1]
+        with self._asking_uv:
+            if not self._urls:
+                said = self._uv.run("pip", "compile", "--emit-index-url", "--no-header", "-", cache=self._cache)
+                self._urls = re.findall(r"^--(?:extra-)?index-url (\S+)", said, re.MULTILINE)[::-1]
+        return self._urls
 
     def _files(self, index: str, package: str) -> list[dict[str, Any]]:
         import requests  # Slow to import, and most commands list nothing.
@@ -95,7 +115,7 @@ class Index:
             if "json" in response.headers.get("Content-Type", ""):
                 return list(response.json()["files"])
         except requests.RequestException as error:
-            reason = without_credentials(str(error))
+            reason = without_secrets(str(error))
             raise Fault(f"Cannot list the releases of {package}: {reason}", NETWORK_HINT) from None
         links = re.findall(r"<a\b([^>]*)>\s*([^<\s]+)\s*</a>", response.text)
         return [{"filename": html.unescape(name), "yanked": "data-yanked" in attributes} for attributes, name in links]

@@ -2,7 +2,7 @@
 
 import datetime
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -36,6 +36,8 @@ class Wanted:
     preferences: Mapping[str, str] = field(default_factory=dict)
     force_pins: bool = True
     """Reproduce `==` pins even where they break what other packages declare: that is often the bug."""
+    known_good_limits: bool = True
+    """Keep TensorFlow's companions within the limits that the catalogue gives for this release."""
     as_of: datetime.date | None = None
     cuda: str | None = None
     cudnn: str | None = None
@@ -58,7 +60,9 @@ class Locker:
         progress: Progress,
         interpreter: Callable[[Prefix], Path] | None = None,
         refresh: bool = False,
+        own_packages: Collection[str] = (),
     ) -> None:
+        """`own_packages` names the project's own packages, which are never taken from an index."""
         self.index = Index(uv, cache / "uv")
         self._cache = cache
         self._uv = uv
@@ -66,9 +70,10 @@ class Locker:
         self._progress = progress
         self._interpreter = interpreter
         self._refresh = refresh
+        self._own_packages = sorted(own_packages)
 
     def lock(self, wanted: Wanted) -> Lock:
-        known_good = self._combinations.of(wanted.release.version).constraints
+        known_good = self._combinations.of(wanted.release.version).constraints if wanted.known_good_limits else ()
         return self._cached([asdict(wanted), known_good], lambda: self._lock(wanted, known_good))
 
     def change(self, lock: Lock, changes: Changes, *, force: bool = False, toward: Mapping[str, str] = {}) -> Lock:
@@ -83,16 +88,38 @@ class Locker:
     def versions(self, package: str, python: str) -> list[str]:
         return list(self._of_today([package, python], lambda: self.index.versions(package, python)))
 
+    def suitable_pythons(self, requirement: Requirement, pythons: Sequence[str]) -> list[str]:
+        """Returns the Pythons that the requirement installs on without a compiler, as far as the index tells."""
+        question = [str(requirement), pythons]
+        return list(self._remembered(question, lambda: self.index.suitable_pythons(requirement, pythons)))
+
+    def try_out(self, query: pypi.Query) -> dict[str, str] | None:
+        """Returns the versions that a query resolves to, or None if it does not. No lock is made."""
+
+        def resolve() -> dict[str, str] | None:
+            try:
+                resolution = self._resolve(query, lambda: self._interpreter_prefix(minor(query.python)))
+            except Unbuildable:
+                return None
+            return {package.name: package.version for package in resolution.packages}
+
+        versions: dict[str, str] | None = self._of_today([asdict(query), self._own_packages], resolve)
+        return versions
+
     def _of_today(self, question: object, ask: Callable[[], object]) -> Any:
         """An index's answer, as JSON, asked for once a day."""
-        path = self._cache / "answers" / fingerprint([question, self._uv.variables, datetime.date.today()])
+        return self._remembered([question, datetime.date.today()], ask)
+
+    def _remembered(self, question: object, ask: Callable[[], object]) -> Any:
+        path = self._cache / "answers" / fingerprint([question, self._uv.variables])
         if self._refresh or not path.exists():
             write_atomically(path, json.dumps(ask()))
         return json.loads(path.read_text(encoding="utf-8"))
 
     def _cached(self, key: object, make: Callable[[], Lock]) -> Lock:
         """A refusal is kept for the day only: the index may gain what was missing."""
-        path = self._cache / "locks" / fingerprint([key, __version__, self._uv.variables.get("UV_DEFAULT_INDEX")])
+        index = self._uv.variables.get("UV_DEFAULT_INDEX")
+        path = self._cache / "locks" / fingerprint([key, __version__, index, self._own_packages])
         refusal = path.with_suffix(f".{datetime.date.today()}")
         if path.exists() and not self._refresh:
             return parse_lock(path.read_text(encoding="utf-8"), str(path))
@@ -112,7 +139,9 @@ class Locker:
         cuda, cudnn = self._stack(wanted.cuda, wanted.cudnn)
         parsed = [Requirement(line) for line in wanted.requirements]
         pins = [requirement for requirement in parsed if exact_version(requirement)]
-        limited = {canonicalize_name(requirement.name) for requirement in parsed if requirement.specifier}
+        constraints = [Requirement(line) for line in wanted.constraints]
+        exact_constraints = [constraint for constraint in constraints if exact_version(constraint)]
+        limited = {canonicalize_name(r.name) for r in (*parsed, *exact_constraints) if r.specifier}
         query = pypi.Query(
             python=python.version,
             requirements=[f"{wanted.core}=={wanted.release.version}", *wanted.requirements],
@@ -120,7 +149,7 @@ class Locker:
             constraints=[*wanted.constraints, *(c for c in known_good if Requirement(c).name not in limited)],
             preferences=wanted.preferences,
             as_of=wanted.as_of or wanted.release.as_of,
-            undated=[wanted.core, *(requirement.name for requirement in pins)],
+            undated=[wanted.core, *(requirement.name for requirement in (*pins, *exact_constraints))],
         )
         resolution = self._first_that_resolves(self._loosening(query, python), python)
         lock = Lock(python, (), cuda=cuda, cudnn=cudnn, target=wanted.target, variables=wanted.variables)
@@ -130,7 +159,7 @@ class Locker:
         yield query
         # Something that was asked for is newer than the date. TensorFlow's own companions still keep to it.
         try:
-            alone = self._resolve(replace(query, requirements=query.requirements[:1]), python).packages
+            alone = self._resolve(replace(query, requirements=query.requirements[:1]), lambda: python).packages
         except Unbuildable:  # A mirror may give no upload dates.
             alone = ()
         dated = {package.name: package.version for package in alone}
@@ -174,20 +203,22 @@ class Locker:
         query = next(queries)
         while True:
             try:
-                return self._resolve(query, python)
+                return self._resolve(query, lambda: python)
             except Unbuildable:
                 if (looser := next(queries, None)) is None:
                     raise
                 query = looser
 
-    def _resolve(self, query: pypi.Query, python: Prefix) -> pypi.Resolution:
+    def _resolve(self, query: pypi.Query, python: Callable[[], Prefix]) -> pypi.Resolution:
+        """`python` is called only if a source package has to be built with the environment's own interpreter."""
+        query = replace(query, excluded=self._own_packages)
         try:
             return pypi.resolve(query, self._uv, cache=self._cache / "uv")
         except BuildFailed:
             if not self._interpreter:
                 raise
             # Old setup.py files often run only on the Python of their time.
-            return pypi.resolve(query, self._uv, cache=self._cache / "uv", interpreter=self._interpreter(python))
+            return pypi.resolve(query, self._uv, cache=self._cache / "uv", interpreter=self._interpreter(python()))
 
     def _python(self, version: str, release: Release) -> Prefix:
         if not release.supports(version):
@@ -195,6 +226,9 @@ class Locker:
                 f"TensorFlow {release.version} has no wheel for Python {minor(version)}.",
                 f"Choose --python {', '.join(release.pythons)}.",
             )
+        return self._interpreter_prefix(version)
+
+    def _interpreter_prefix(self, version: str) -> Prefix:
         exact = version != minor(version)
         try:
             packages = self._solve([f"python {version}.* *cp*"])

@@ -125,6 +125,11 @@ class Lock:
         return [wheel for prefix in (self.cuda, self.cudnn) if prefix for wheel in prefix.wheels]
 
     @property
+    def sources(self) -> list[str]:
+        """The addresses of the packages that come from no index."""
+        return [package.source for package in self.packages if package.source]
+
+    @property
     def id(self) -> str:
         return fingerprint(asdict(self))
 

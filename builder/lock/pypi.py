@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import tomli
+from packaging.requirements import Requirement
 
 from builder.errors import Unbuildable
+from builder.lock import url_variables
 from builder.lock.model import File, Package
 from builder.lock.settings import without_credentials
 from builder.lock.uv import Uv
@@ -31,6 +33,8 @@ class Query:
     undated: Sequence[str] = ()
     """Packages that the date does not limit."""
     dependencies: bool = True
+    excluded: Sequence[str] = ()
+    """Packages that are never looked up, whichever package requires them."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Resolution:
 
 def resolve(query: Query, uv: Uv, *, cache: Path, interpreter: Path | None = None) -> Resolution:
     """`interpreter` reads the metadata of source packages."""
+    url_variables.values_for(query.requirements)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
@@ -58,6 +63,7 @@ def resolve(query: Query, uv: Uv, *, cache: Path, interpreter: Path | None = Non
         options += ["--python", interpreter or sys.executable, "--output-file", output]
         options += ["--overrides", listing("overrides.txt", query.overrides)]
         options += ["--constraints", listing("constraints.txt", query.constraints)]
+        options += ["--excludes", listing("excluded.txt", query.excluded)]
         if query.as_of:
             options += [f"--exclude-newer={query.as_of}T23:59:59Z"]
             options += [f"--exclude-newer-package={package}=false" for package in query.undated]
@@ -66,18 +72,24 @@ def resolve(query: Query, uv: Uv, *, cache: Path, interpreter: Path | None = Non
         uv.run("pip", "compile", listing("requirements.in", query.requirements), *options, cache=cache)
         rows = tomli.loads(output.read_text(encoding="utf-8")).get("packages", [])
     uploads = [file["upload-time"].date() for row in rows for file in _files(row) if "upload-time" in file]
-    return Resolution(tuple(map(_package, rows)), str(max(uploads) + datetime.timedelta(days=1)) if uploads else None)
+    as_of = str(max(uploads) + datetime.timedelta(days=1)) if uploads else None
+    with_variables = [Requirement(line) for line in query.requirements if url_variables.VARIABLE.search(line)]
+    written = {requirement.name: requirement.url for requirement in with_variables}
+    return Resolution(tuple(_package(row, written.get(row["name"])) for row in rows), as_of)
 
 
 def _files(row: dict[str, Any]) -> list[dict[str, Any]]:
     return list(row.get("wheels") or [row[kind] for kind in ("sdist", "archive") if kind in row])
 
 
-def _package(row: dict[str, Any]) -> Package:
+def _package(row: dict[str, Any], written_url: str | None) -> Package:
+    """`written_url` is the address as the user wrote it, where it holds a variable that uv has filled in."""
     name, version = row["name"], row.get("version", "0")
     if "vcs" in row:
         vcs = row["vcs"]
-        url = vcs["url"] if vcs["url"].startswith("ssh:") else without_credentials(vcs["url"])
+        url = _repository_of(written_url) if written_url else vcs["url"]
+        if not url.startswith("ssh:"):
+            url = without_credentials(url)
         folder = f"#subdirectory={vcs['subdirectory']}" if "subdirectory" in vcs else ""
         return Package(name, version, (), f"git+{url}@{vcs['commit-id']}{folder}")
     files = _files(row)
@@ -87,4 +99,12 @@ def _package(row: dict[str, Any]) -> Package:
         File(unquote(file["url"].split("?")[0].rpartition("/")[2]), file["hashes"]["sha256"], file.get("size", 0))
         for file in files
     )
-    return Package(name, version, locked, without_credentials(row["archive"]["url"]) if "archive" in row else None)
+    if "archive" not in row:
+        return Package(name, version, locked)
+    return Package(name, version, locked, without_credentials(written_url or row["archive"]["url"]))
+
+
+def _repository_of(git_url: str) -> str:
+    """Returns the address without pip's additions: the `git+`, the revision and the fragment."""
+    address = urlsplit(git_url.removeprefix("git+"))
+    return f"{address.scheme}://{address.netloc}{address.path.partition('@')[0]}"

@@ -10,14 +10,18 @@ from pathlib import Path
 import platformdirs
 
 from builder.files import read_text, read_yaml
+from builder.lock import url_variables
 
 _UV_INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL")
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
+# A password that is only a variable, as in https://user:${TOKEN}@host, is no secret.
+_CREDENTIALS = re.compile(r"(?<=://)(?!(?:[^/\s@:]*:)?\$\{\w+\}(?::x-oauth-basic|:)?@)[^/\s]+@")
 
 
 def download_variables(index_url: str | None = None, extra_index_urls: tuple[str, ...] = ()) -> dict[str, str]:
     """The arguments come from a requirements file, and win as they do in pip."""
+    index_url = index_url and url_variables.expanded(index_url)
+    extra_index_urls = tuple(map(url_variables.expanded, extra_index_urls))
     pip = _pip_settings()
     own_index = next((os.environ[name] for name in _UV_INDEX_VARIABLES if os.environ.get(name)), None)
     extra = [*extra_index_urls, *(os.environ.get("UV_EXTRA_INDEX_URL") or pip.get("extra-index-url", "")).split()]
@@ -34,6 +38,11 @@ def download_variables(index_url: str | None = None, extra_index_urls: tuple[str
 
 def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub("", text)
+
+
+def without_secrets(message: str) -> str:
+    """Removes passwords, and the values of the variables in addresses, from another program's message."""
+    return url_variables.restored(without_credentials(message))
 
 
 def _certificates(pip: dict[str, str]) -> str | None:

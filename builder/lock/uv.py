@@ -10,7 +10,7 @@ from uv import find_uv_bin
 
 from builder import children
 from builder.errors import EnvbuildError, Fault, Unbuildable
-from builder.lock.settings import without_credentials
+from builder.lock.settings import without_secrets
 
 NETWORK_HINT = "Check the network, the proxy and your pip or uv index settings, then run the same command again."
 DISK_HINT = "Free some space (`envbuild cache prune`) or set ENVBUILD_CACHE_DIR, then run the same command again."
@@ -47,7 +47,7 @@ class Uv:
 
 def failure(output: str) -> EnvbuildError:
     """Whatever is not plainly about the versions is a fault, so that it never steers a search."""
-    said = " ".join(re.sub(r"[×╰─▶│├]", " ", without_credentials(output)).split())[:900]  # noqa: RUF001
+    said = " ".join(re.sub(r"[×╰─▶│├]", " ", without_secrets(output)).split())[:900]  # noqa: RUF001
     if "No space left" in said or "quota exceeded" in said:
         return Fault(f"The disk is full: {said}", DISK_HINT)
     if re.search(r"hash mismatch", said, re.I):

@@ -1,93 +1,213 @@
-"""Finding what a project needs when the user has not said, and refusing early what no environment can run."""
+"""Finding what a project needs when the user has not named a file.
 
-import datetime
-import subprocess
-import sys
-from collections.abc import Callable
+The files are read from the script's folder outwards, until one names TensorFlow. A lock that names it wins wherever
+it stands. A package's own requirements are added to a list beside it, as `pip install -e .` would add them.
+"""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 
 from builder import host
 from builder.errors import InputError
-from builder.project import manifests
-from builder.project.needs import Needs
-from builder.project.notebook import read_notebook
-from builder.project.packages import package_of
-from builder.project.program import Program
-from builder.project.requirements import Reader, read_needs
-
-_FILES = ("requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml")
-_OLD_AFTER = datetime.timedelta(days=365)
+from builder.project.formats import nothing_listed, read_needs
+from builder.project.formats.local_package import PACKAGE_FILES, LocalPackage, holds_package, local_package
+from builder.project.formats.script_block import read_script_block
+from builder.project.needs import DESCRIBED_PYTHON, Needs, NothingListed
+from builder.project.repository import project_folders_from
 
 
-def declared_needs(script: Path | None, *, ours: Callable[[Path], bool]) -> Needs | None:
-    """From the script itself, else from a file beside it or in the working folder. `ours` tells files that we wrote."""
-    if script and (needs := manifests.read_script_block(script)):
-        return needs
-    folders = dict.fromkeys([script.parent if script else Path.cwd(), Path.cwd()])
-    present = [{path.name.lower(): path for path in folder.iterdir()} for folder in folders]
-    paths = (files[name] for files in present for name in _FILES if name in files and not ours(files[name]))
-    found = (read_needs(Path(host.shown(path))) for path in paths)
-    return next((needs for needs in found if needs.described), None)
+class Kind(IntEnum):
+    """The kinds of file, in the order in which those of one folder are read."""
+
+    LOCK = 1
+    LIST = 2
+    PACKAGE = 3
+    VARIANT = 4
+    """A list with a less usual name, such as requirements-gpu.txt. It is used only if it names TensorFlow."""
 
 
-def add_notebook_installs(script: Path, needs: Needs) -> None:
-    """They run after everything else is installed, so they win."""
-    own = Needs(needs.origin)
-    Reader(own).read_lines(read_notebook(script).requirements, Path(f"{host.shown(script)}, cell"))
-    pinned = {requirement.name for requirement in own.requirements if requirement.specifier or requirement.url}
-    needs.requirements = [r for r in needs.requirements if r.name not in pinned]
-    needs.requirements += [requirement for requirement in own.requirements if requirement.name not in needs.names]
-    needs.tensorflow = own.tensorflow or needs.tensorflow
-    needs.extra_index_urls += own.extra_index_urls
-    needs.notes += own.notes
+_KINDS = {
+    **dict.fromkeys(["uv.lock", "poetry.lock", "pylock.toml", "pipfile.lock"], Kind.LOCK),
+    **dict.fromkeys(["requirements.txt", "environment.yml", "environment.yaml", "pipfile"], Kind.LIST),
+    **dict.fromkeys(PACKAGE_FILES, Kind.PACKAGE),
+}
+_VARIANT_NAME = re.compile(r".*requirements?.*\.(txt|in)|(conda|env).*\.ya?ml|pylock\..+\.toml")
+_FOR_DEVELOPERS = re.compile(r"dev|test|doc|lint")
+_READ_BY_THE_FIRST_RELEASE = ("requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml")
 
 
-def imported_packages(program: Program) -> set[str]:
-    return set(filter(None, map(package_of, [*program.code.imports, *program.code.conditional])))
+@dataclass(frozen=True)
+class Candidate:
+    path: Path
+    kind: Kind
+
+    @property
+    def shown(self) -> Path:
+        return host.relative(self.path)
 
 
-def add_imports(program: Program, needs: Needs, *, ask: Callable[[str], str | None]) -> None:
-    """`ask` puts a question to the user, and gives None where nobody is there."""
-    inferred = sorted(imported_packages(program) - needs.names)
-    if inferred:
-        needs.notes.append(f"Inferred from the imports: {', '.join(inferred)}.")
-    for name in inferred:
-        needs.add(name, "the imports")
-    unknown = {
-        mention.text: mention
-        for module, mention in program.code.imports.items()
-        if not package_of(module) and mention.text != "tensorflow" and mention.text.replace("_", "-") not in needs.names
-    }
-    for module, mention in unknown.items():
-        place = program.place_of(mention)
-        if not (answer := ask(f"Which package provides `{module}` ({place})?")):
-            raise InputError(
-                f"{place} imports `{module}`, and envbuild does not guess which package provides it.",
-                "List your packages in requirements.txt, or pass a list with -r.",
+@dataclass(frozen=True)
+class Declaration:
+    """What the project's files say."""
+
+    needs: Needs | None = None
+    is_lock: bool = False
+    candidates: Mapping[Path, str | None] = field(default_factory=dict)
+    """Every file that was found, with the reason where it could not be used."""
+    problem: NothingListed | None = None
+    """Set where a file should have listed the packages and did not. It matters only if no version is given."""
+
+    def passed_over(self, needs: Needs) -> list[str]:
+        """Returns the files that did not go into these needs, in words for the user."""
+        read = {file.resolve() for file in needs.files}
+        passed_over = []
+        for path, reason in self.candidates.items():
+            if reason:
+                passed_over.append(f"{path} ({reason})")
+            elif path.resolve() not in read:
+                passed_over.append(str(path))
+        return passed_over
+
+
+class Project:
+    def __init__(self, script: Path | None, *, ours: Callable[[Path], bool]) -> None:
+        """`ours` tells the files that envbuild wrote, which say nothing about the project."""
+        self._script = script
+        self._ours = ours
+        self.folders = project_folders_from(script.parent if script else Path.cwd(), is_root=_looks_like_a_root)
+
+    def own_package(self) -> LocalPackage | None:
+        """Returns the package that `pip install -e .` would install for the script: the nearest one above it."""
+        return next((local_package(folder) for folder in self.folders if holds_package(folder)), None)
+
+    def declaration(self) -> Declaration:
+        candidates = self._candidates(self.folders)
+        choice = _Choice()
+        if block := self._script and read_script_block(self._script):
+            choice.needs = block
+        else:
+            choice.read(candidates)
+        return choice.declaration(candidates)
+
+    def described_as_first_released(self) -> tuple[str, ...]:
+        """The first release read a single file and knew fewer formats. The locks that it wrote describe that file."""
+        folders = dict.fromkeys([self.folders[0], Path.cwd()])
+        for candidate in self._candidates(list(folders)):
+            if candidate.path.name.lower() not in _READ_BY_THE_FIRST_RELEASE:
+                continue
+            with suppress(InputError):
+                needs = read_needs(candidate.shown)
+                needs.optional_tensorflow = []
+                needs.tensorflow = needs.tensorflow_lines(needs.python or DESCRIBED_PYTHON)
+                if needs.described:
+                    return needs.described
+        return ()
+
+    def _candidates(self, folders: Sequence[Path]) -> list[Candidate]:
+        found = [candidate for folder in folders for candidate in _candidates_in(folder)]
+        return [candidate for candidate in found if not self._ours(candidate.path)]
+
+
+class _Choice:
+    """Reads candidates, and remembers what became of each."""
+
+    def __init__(self) -> None:
+        self.needs: Needs | None = None
+        self._used: list[Candidate] = []
+        self._reasons: dict[Candidate, str] = {}
+        self._problem: NothingListed | None = None
+
+    def read(self, candidates: list[Candidate]) -> None:
+        for lock in (candidate for candidate in candidates if candidate.kind is Kind.LOCK):
+            needs = read_needs(lock.shown)
+            if needs.is_empty:
+                self._reasons[lock] = "it lists no packages"
+                self._problem = nothing_listed(lock.shown)
+            elif needs.names_tensorflow:
+                self._use(lock, needs)
+                return
+        lock_problem = self._problem
+        for candidate in candidates:
+            if self._is_worth_reading(candidate):
+                self._consider(candidate)
+        if self.needs and not lock_problem:
+            self._problem = None
+
+    def declaration(self, candidates: list[Candidate]) -> Declaration:
+        reasons = {candidate.shown: self._reasons.get(candidate) for candidate in candidates}
+        is_lock = any(used.kind is Kind.LOCK for used in self._used)
+        return Declaration(self.needs, is_lock, reasons, self._problem)
+
+    def _is_worth_reading(self, candidate: Candidate) -> bool:
+        if not self.needs:
+            return True
+        if candidate.path.resolve() in map(Path.resolve, self.needs.files):
+            return False
+        return not self.needs.names_tensorflow or self._is_package_beside_a_list(candidate)
+
+    def _is_package_beside_a_list(self, candidate: Candidate) -> bool:
+        beside = [used.kind for used in self._used if used.path.parent == candidate.path.parent]
+        return candidate.kind is Kind.PACKAGE and bool(beside) and Kind.LOCK not in beside
+
+    def _consider(self, candidate: Candidate) -> None:
+        try:
+            needs = read_needs(candidate.shown)
+        except InputError as error:
+            if not self.needs and candidate.kind is not Kind.VARIANT:
+                raise
+            self._reasons[candidate] = error.message.rstrip(".")
+            return
+        is_first = not self.needs and candidate.kind is not Kind.VARIANT
+        if needs.is_empty:
+            self._pass_over_empty(candidate, needs)
+        elif is_first or needs.names_tensorflow or self._is_package_beside_a_list(candidate):
+            self._use(candidate, needs)
+
+    def _pass_over_empty(self, candidate: Candidate, needs: Needs) -> None:
+        """A package may well require nothing, and the same files hold the settings of other tools."""
+        if candidate.kind is Kind.PACKAGE and needs.notes:
+            self._reasons[candidate] = "it computes its requirements"
+            self._problem = self._problem or NothingListed(
+                f"{candidate.shown} computes its requirements, and envbuild does not run it.",
+                "List them in requirements.txt, name another file with -r, or choose a TensorFlow with --tf.",
             )
-        needs.add(answer, "your answer")
+            return
+        self._reasons[candidate] = "it lists no packages"
+        if candidate.kind is Kind.LIST:
+            self._problem = self._problem or nothing_listed(candidate.shown)
+
+    def _use(self, candidate: Candidate, needs: Needs) -> None:
+        self._used.append(candidate)
+        if self.needs is None:
+            self.needs = needs
+            return
+        self.needs.fill_from(needs)
+        self.needs.filled_from.append(candidate.path.name)
+        self.needs.origin += f" and {candidate.shown}"
 
 
-def refuse_the_impossible(program: Program) -> None:
-    for mention in program.code.tensorflow_1:
-        raise InputError(
-            f"{program.place_of(mention)} uses {mention.text}, which only TensorFlow 1 has; envbuild starts at 2.1.",
-            "Port it with `tf_upgrade_v2`: most of version 1 lives on as tf.compat.v1, though tf.contrib does not.",
-        )
-    for mention in program.code.windows_paths:
-        if "CUDA" not in mention.text and "Graphviz" not in mention.text:  # Added to PATH, and harmless on Linux.
-            there = "mounted at" if sys.platform == "win32" else "under WSL2"
-            raise InputError(
-                f"{program.place_of(mention)} names the Windows path {mention.text}, and trials run on Linux.",
-                f"Use a path relative to the script, or the drive as it is {there} /mnt/{mention.text[0].lower()}.",
-            )
+def _candidates_in(folder: Path) -> list[Candidate]:
+    files = {name.lower(): folder / name for name in _file_names(folder)}
+    found = [Candidate(files[name], kind) for name, kind in _KINDS.items() if name in files]
+    variants = [path for name, path in files.items() if name not in _KINDS and _VARIANT_NAME.fullmatch(name)]
+    variants += [folder / "requirements" / name for name in _file_names(folder / "requirements")]
+    for path in variants:
+        if path.suffix in (".txt", ".in", ".yml", ".yaml", ".toml") and not _FOR_DEVELOPERS.search(path.name.lower()):
+            found.append(Candidate(path, Kind.VARIANT))
+    return found
 
 
-def as_of_advice(folder: Path) -> str | None:
+def _file_names(folder: Path) -> list[str]:
     try:
-        done = subprocess.run(["git", "log", "-1", "--format=%cs"], cwd=folder, capture_output=True, check=True)
-        last = datetime.date.fromisoformat(done.stdout.decode().strip())
-    except (OSError, ValueError, subprocess.CalledProcessError):
-        return None
-    old = datetime.date.today() - last > _OLD_AFTER
-    return f"Nothing pins TensorFlow and the last commit is from {last}: try --as-of {last}." if old else None
+        return sorted(entry.name for entry in os.scandir(folder) if entry.is_file())
+    except OSError:
+        return []
+
+
+def _looks_like_a_root(folder: Path) -> bool:
+    return any(name.lower() in _KINDS for name in _file_names(folder))

@@ -1,45 +1,48 @@
-"""A Jupyter notebook as a script, line for line."""
+"""A Jupyter notebook as Python, line for line. probe/scripts/run_cells.py runs what this module makes."""
 
+import ast
+import difflib
 import json
 import re
-import shlex
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from builder.errors import InputError
 from builder.files import read_text
+from builder.project.shell_lines import pip_requirements, scripts_run_by, without_pip
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
-_PREAMBLE = "display = print; get_ipython = __import__('unittest.mock').mock.MagicMock"
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun")
-_MAGIC = re.compile(r"(\s*)(?:(\w+) *= *)?([%!])([A-Za-z./{$].*)")
-_INSTALL = re.compile(r"(?:\S*python\S* -m |\{sys\.executable\} -m |uv )?pip3? +(?:-q +)?install +([^|&;]*)")
-_OPTIONS_WITH_VALUE = (
-    "-r",
-    "--requirement",
-    "-c",
-    "--constraint",
-    "-i",
-    "--index-url",
-    "--extra-index-url",
-    "-e",
-    "-f",
-)
+_SHELL_CELL_MAGICS = ("bash", "sh", "shell", "script", "system", "sx")
+# Jupyter takes these without a % in a cell of one line.
+_BARE_MAGIC = re.compile(r"\s*(pip|conda|cd|ls|pwd|mkdir|cp|mv|rm|cat)(?:[ \t]+[^\s=(,].*)?\s*")
+_CALL_OF_IPYTHON = re.compile(r"get_ipython\(\)\.(?:system|getoutput|run_line_magic|run_cell_magic)\(.*\)")
 
 
 @dataclass
 class Notebook:
-    lines: list[str] = field(default_factory=lambda: [_PREAMBLE])
-    places: list[tuple[int, int]] = field(default_factory=lambda: [(1, 1)])
+    lines: list[str] = field(default_factory=list)
+    places: list[tuple[int, int]] = field(default_factory=list)
     """The cell and the line in it, for each line of the script. Cells count from 1, text cells included."""
     requirements: list[tuple[int, str]] = field(default_factory=list)
     """What it installs with pip, by cell."""
-    skipped: list[int] = field(default_factory=list)
-    """The cells with shell commands, which a trial does not run."""
+    commands: dict[str, str] = field(default_factory=dict)
+    """Its shell commands, each with what runs in its place: the same without the calls of pip."""
+    written: dict[str, str] = field(default_factory=dict)
+    """The files that it writes with %%writefile."""
+    scripts: list[str] = field(default_factory=list)
+    """The Python files that it runs."""
 
     @property
     def script(self) -> str:
-        return "\n".join(self.lines) + "\n"
+        return "".join(f"{line}\n" for line in self.lines)
+
+    @property
+    def plan(self) -> str:
+        """What the runner needs besides the script, as JSON."""
+        return json.dumps({"cells": [cell for cell, _ in self.places], "commands": self.commands})
 
 
 def read_notebook(path: Path) -> Notebook:
@@ -51,64 +54,91 @@ def read_notebook(path: Path) -> Notebook:
         message = f"{path} is not a notebook of format 4: {error}."
         raise InputError(message, "Open it in Jupyter and save it again.") from None
     for number, source in sources:
-        _add_cell(notebook, number, source.replace("\r\n", "\n"))
+        source = source.replace("\r\n", "\n").replace("\r", "\n")
+        if _is_bare_magic(source, notebook):
+            source = f"%{source.strip()}"
+        lines = _as_python(source).removesuffix("\n").split("\n")
+        notebook.lines += lines
+        notebook.places += [(number, line) for line in _origins(lines, source.removesuffix("\n").split("\n"))]
+        for line in lines:
+            _note_call(notebook, number, line)
     return notebook
 
 
-def _add_cell(notebook: Notebook, cell: int, source: str) -> None:
-    magic = re.match(r"\s*%%(\w+)", source)
-    if magic and magic[1] not in _PYTHON_CELL_MAGICS:
-        notebook.requirements += [(cell, line) for found in _INSTALL.findall(source) for line in _installed(found)]
-        notebook.skipped.append(cell)
-        return
-    statement, continued = "", False
-    for number, line in enumerate(source.split("\n"), 1):
-        if continued or line.lstrip().startswith("%%"):
-            line, continued = "", line.endswith("\\")
-        elif not _is_open(statement):
-            statement = ""
-            if found := _MAGIC.fullmatch(line):
-                whole = " ".join(source.split("\n", number - 1)[-1].replace("\\\n", " ").split("\n")[:1])
-                line, continued = _translated(notebook, cell, _MAGIC.fullmatch(whole) or found), line.endswith("\\")
-            elif re.fullmatch(r"\s*(\?+[\w.]+|[\w.]+\?+)\s*", line):
-                line = ""
-        statement += line + "\n"
-        notebook.lines.append(line)
-        notebook.places.append((cell, number))
+def _is_bare_magic(source: str, earlier: Notebook) -> bool:
+    """A variable of the same name, which an earlier cell has bound, hides the magic."""
+    magic = _BARE_MAGIC.fullmatch(source)
+    if not magic:
+        return False
+    binding = rf"\b(as|for|def|class|import) {magic[1]}\b|^[\w, \t]*\b{magic[1]}\b[\w, ]*=[^=]"
+    return not re.search(binding, earlier.script, re.MULTILINE)
 
 
-def _is_open(statement: str) -> bool:
-    """Inside brackets or a long string, a line that starts with % or ! is Python."""
-    bare = re.sub(r'(?s)""".*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])+"|\'(?:\\.|[^\'\\\n])+\'|#[^\n]*', "", statement)
-    opened = sum(map(bare.count, "([{")) > sum(map(bare.count, ")]}"))
-    return opened or '"""' in bare or "'''" in bare or bare.endswith("\\\n")
+def _as_python(source: str) -> str:
+    magic = _CELL_MAGIC.match(source)
+    if magic and magic[1] in _PYTHON_CELL_MAGICS:  # Their bodies are kept in place, so that errors have a line.
+        return _as_python("\n" * magic[0].count("\n") + source[magic.end() :])
+    if _is_python(source):
+        return source
+    from IPython.core.inputtransformer2 import TransformerManager  # It takes half a second to import.
 
-
-def _translated(notebook: Notebook, cell: int, magic: re.Match[str]) -> str:
-    indent, target, sign, command = magic.groups()
-    name, _, rest = command.partition(" ")
-    if install := _INSTALL.match(command):
-        notebook.requirements += [(cell, line) for line in _installed(install[1])]
-    elif sign == "%" and name == "time":
-        return f"{indent}{target + ' = ' if target else ''}{rest.strip()}"
-    elif sign == "%" and name == "cd":
-        return f"{indent}__import__('os').chdir({rest.strip().strip(chr(34) + chr(39))!r})"
-    elif sign == "%" and name in ("env", "set_env") and (setting := re.fullmatch(r"(\w+)[ =]+(.*)", rest.strip())):
-        return f"{indent}__import__('os').environ[{setting[1]!r}] = {setting[2]!r}"
-    elif sign == "!" or name in ("run", "conda"):
-        notebook.skipped.append(cell)
-    return f"{indent}{target} = []" if target else f"{indent}pass"
-
-
-def _installed(arguments: str) -> list[str]:
     try:
-        words = shlex.split(arguments.split("\n")[0], comments=True)
-    except ValueError:
-        words = arguments.split()
-    lines = []
-    while words and not re.match(r"\d?>", word := words.pop(0)):
-        if word in _OPTIONS_WITH_VALUE and words:
-            lines.append(f"{word} {words.pop(0)}")
-        elif not word.startswith("-"):
-            lines.append(word)
-    return lines
+        return str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+    except (SyntaxError, RuntimeError):  # The trial reports it, as Jupyter would.
+        return source
+
+
+def _is_python(source: str) -> bool:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True
+
+
+def _origins(made: list[str], written: list[str]) -> list[int]:
+    """Returns the cell's line behind each line of Python. IPython drops leading blanks and joins continued lines."""
+    if len(made) == len(written):
+        return list(range(1, len(made) + 1))
+    blank = 0
+    while blank < len(written) - 1 and not written[blank].strip() and made[0].strip():
+        blank += 1
+    matcher = difflib.SequenceMatcher(None, [*map(str.strip, made)], [*map(str.strip, written[blank:])], autojunk=False)
+    origins = []
+    for _, made_from, made_to, written_from, _ in matcher.get_opcodes():
+        first = blank + written_from + 1
+        origins += [min(first + offset, len(written)) for offset in range(made_to - made_from)]
+    return origins
+
+
+def _note_call(notebook: Notebook, cell: int, line: str) -> None:
+    """Records what a magic or a shell line installs, writes and runs."""
+    found = _CALL_OF_IPYTHON.search(line)
+    if not (found and _is_python(found[0])):
+        return
+    match ast.parse(found[0]).body:
+        case [ast.Expr(ast.Call(ast.Attribute(_, method), arguments))]:
+            texts = [str(argument.value) for argument in arguments if isinstance(argument, ast.Constant)]
+        case _:
+            return
+    match method, texts:
+        case "system" | "getoutput", [command]:
+            _note_command(notebook, cell, command)
+        case "run_line_magic", ["pip" | "uv" as program, rest]:
+            _note_command(notebook, cell, f"{program} {rest}")
+        case "run_line_magic", ["run", rest]:
+            notebook.scripts += scripts_run_by(f"python {rest}")
+        case "run_cell_magic", [name, _, body] if name in _SHELL_CELL_MAGICS:
+            _note_command(notebook, cell, body)
+        case "run_cell_magic", ["writefile" | "file", options, body] if options.split():
+            name = options.split()[-1].strip("\"'")
+            appends = options.split()[0] in ("-a", "--append")
+            notebook.written[name] = notebook.written.get(name, "") + body if appends else body
+
+
+def _note_command(notebook: Notebook, cell: int, command: str) -> None:
+    notebook.requirements += [(cell, line) for line in pip_requirements(command)]
+    notebook.commands[command] = without_pip(command)
+    notebook.scripts += scripts_run_by(command)

@@ -1,8 +1,7 @@
 """From a project's needs, the user's pins and the GPU to locks: the user's own, and the known-good ones near it."""
 
-import datetime
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -15,23 +14,17 @@ from builder.catalog.suitability import Support, suitability
 from builder.diagnose.setup import untested_mix
 from builder.environment import TENSORFLOW_CPU
 from builder.errors import InputError, Unbuildable
-from builder.lock.locker import Locker, Wanted, exact_version
+from builder.lock.locker import Locker, Wanted
 from builder.lock.model import Lock, Target
 from builder.progress import Progress
+from builder.project import markers
+from builder.project.choosing import Choice, Leniency, choose
+from builder.project.fitting import applying
 from builder.project.needs import Needs
-from builder.versions import major, minor
+from builder.project.pairs import Pair, Pins, allowed_pairs
+from builder.versions import major, minor, numbers
 
-
-@dataclass(frozen=True, kw_only=True)
-class Pins:
-    tensorflow: str | None = None
-    python: str | None = None
-    cuda: str | None = None
-    cudnn: str | None = None
-    as_of: datetime.date | None = None
-
-    def __bool__(self) -> bool:
-        return any(vars(self).values())
+FIRST_TO_BRING_KERAS = (2, 5)
 
 
 class Planner:
@@ -41,48 +34,60 @@ class Planner:
         self._combinations = combinations
         self._progress = progress
 
-    def lock(self, needs: Needs, pins: Pins, *, keeping: Lock | None = None, allow_impossible: bool = False) -> Lock:
-        """`keeping` is an earlier lock whose versions stay where they can. A failing set-up may be impossible."""
-        release = self._release(needs, pins, keeping)
-        combination = self._combinations.of(release.version)
-        python = pins.python or needs.python or self._python(release, needs, keeping)
-        # A file's pins for TensorFlow's companions belong to the file's own TensorFlow.
-        moved = needs.tensorflow and not needs.tensorflow.contains(release.version, prereleases=True)
-        requirements = [r for r in needs.requirements if not (moved and r.name in companions())]
-        requirements = [r for r in requirements if str(r) != "keras"]  # Unpinned, it is the one TensorFlow brings.
-        wanted = replace(
-            self._wanted(release, python),
-            requirements=tuple(sorted(map(str, requirements))),
-            constraints=tuple(sorted(needs.constraints)),
-            as_of=pins.as_of,
-        )
-        if keeping and keeping.core.version == release.version:
-            wanted = replace(wanted, preferences=keeping.environment.packages)
-        if self._uses_cuda:
-            stack = self._stack(combination, pins.cuda or needs.cuda, pins.cudnn or needs.cudnn, pinned=bool(pins.cuda))
-            self._check(release, stack, allow_impossible)
-            wanted = replace(wanted, cuda=stack.cuda, cudnn=stack.cudnn)
-        elif pins.cuda or pins.cudnn:
+    def choose(
+        self, needs: Needs, pins: Pins, *, keeping: Lock | None = None, allow_impossible: bool = False
+    ) -> Choice:
+        """Locks the project's environment, and says nothing yet, since the caller may ask again with more packages.
+
+        `keeping` is an earlier lock whose versions stay where they can. A failing set-up may be impossible for the GPU.
+        """
+        if (pins.cuda or pins.cudnn) and not self._uses_cuda:
             raise InputError("--cuda and --cudnn need an NVIDIA GPU as the target.", "Name one, such as --gpu sm_86.")
-        if self.gpu and not self._uses_cuda:
+
+        def lock_pair(pair: Pair, leniency: Leniency) -> Lock:
+            wanted = self._wanted_for(pair, needs, pins)
+            wanted = replace(wanted, force_pins=leniency.force_pins, known_good_limits=leniency.known_good_limits)
+            if keeping and keeping.core.version == pair.release.version:
+                wanted = replace(wanted, preferences=keeping.environment.packages)
+            return self.locker.lock(wanted)
+
+        pairs = self._pairs(needs, pins, keeping)
+        if self._uses_cuda and not allow_impossible:
+            pairs = self._possible_for_the_gpu(pairs, needs, pins)
+        self._wanted_for(pairs[0], needs, pins)  # A CUDA that envbuild lacks is refused here, and is no conflict.
+        with self._progress.working("Resolving versions"):
+            choice = choose(pairs, needs, pins, self.locker, lock_pair)
+        _check_hashes(choice.lock, needs)
+        return choice
+
+    def announce(self, choice: Choice, needs: Needs) -> None:
+        """Says why this pair was chosen, and what about it is unproven."""
+        release, lock = choice.pair.release, choice.lock
+        if choice.reason:
+            self._progress.note(choice.reason)
+        if lock.cuda and needs.cuda and minor(needs.cuda) not in stacks.toolkit_versions():
+            self._progress.note(f"envbuild has no CUDA {needs.cuda}; taking CUDA {lock.cuda.version}.")
+        if lock.cuda:
+            self._warn(release, self._combination_in(lock))
+        elif self.gpu:
             self._progress.note(f"{self.gpu} gets TensorFlow {release.version} with DirectML, which is unverified.")
-            wanted = replace(wanted, core=TENSORFLOW_CPU, requirements=(*wanted.requirements, directml()[1]))
         if not release.listed:
             self._progress.note(
                 f"TensorFlow {release.version} is newer than envbuild's catalogue, so it is unverified."
             )
-        return self._checked_against_hashes(self.locker.lock(wanted), needs)
 
     def retargeted(self, lock: Lock, *, allow_impossible: bool = False) -> Lock:
         """The same packages, for this planner's GPU."""
         if not self.gpu:
             return replace(lock, target=None, cuda=None, cudnn=None)
-        if lock.cuda and self._uses_cuda:
-            self._check(find_release(lock.core.version), self._combination_in(lock), allow_impossible)
-        elif self._uses_cuda:
-            combination = self._combinations.of(lock.core.version)
-            self._check(find_release(lock.core.version), combination, allow_impossible)
-            lock = self.locker.change(lock, {"cuda": combination.cuda, "cudnn": combination.cudnn})
+        if self._uses_cuda:
+            release = find_release(lock.core.version)
+            stack = self._combination_in(lock) if lock.cuda else self._combinations.of(release.version)
+            if self._support(stack) is Support.IMPOSSIBLE and not allow_impossible:
+                raise self._impossible(release, stack)
+            self._warn(release, stack)
+            if not lock.cuda:
+                lock = self.locker.change(lock, {"cuda": stack.cuda, "cudnn": stack.cudnn})
         return replace(lock, target=self._target)
 
     def releases(self) -> list[Release]:
@@ -99,7 +104,8 @@ class Planner:
         release = find_release(version)
         python = self._combinations.of(version).python_for(release, like.python.version)
         wanted = replace(self._wanted(release, python), core=like.core.name, variables=like.variables, force_pins=False)
-        asked = needs.requirements or [Requirement(package.pin) for package in like.packages if package != like.core]
+        asked = [listed.without_marker().requirement for listed in needs.listed if listed.applies(python)]
+        asked = asked or [Requirement(package.pin) for package in like.packages if package != like.core]
         own = [r for r in asked if r.name not in companions()]
         own += [Requirement(directml()[1])] if like.core.name == TENSORFLOW_CPU else []
         # Not every release brings every companion. Keras is left to TensorFlow, which knows which one fits.
@@ -132,99 +138,124 @@ class Planner:
     def _support(self, combination: Combination) -> Support:
         return suitability(combination, self.gpu).support if self.gpu else Support.NATIVE
 
-    def _release(self, needs: Needs, pins: Pins, keeping: Lock | None) -> Release:
+    def _wanted_for(self, pair: Pair, needs: Needs, pins: Pins) -> Wanted:
+        requirements = [str(listed.requirement) for listed in applying(needs.listed, needs, pair)]
+        if "keras" in requirements and numbers(pair.release.version) >= FIRST_TO_BRING_KERAS:
+            requirements.remove("keras")  # Unpinned, it is the one that TensorFlow brings.
+        constraints = [str(listed.requirement) for listed in applying(needs.constraints, needs, pair)]
+        wanted = replace(
+            self._wanted(pair.release, pair.python),
+            requirements=tuple(sorted(requirements)),
+            constraints=tuple(sorted(constraints)),
+            as_of=pins.as_of,
+        )
+        if self._uses_cuda:
+            stack = self._stack(pair.release, needs, pins)
+            return replace(wanted, cuda=stack.cuda, cudnn=stack.cudnn)
+        if self.gpu:
+            return replace(wanted, core=TENSORFLOW_CPU, requirements=(*wanted.requirements, directml()[1]))
+        return wanted
+
+    def _pairs(self, needs: Needs, pins: Pins, keeping: Lock | None) -> list[Pair]:
         if self.gpu and not self._uses_cuda:
-            if pins.tensorflow not in (None, directml()[0], minor(directml()[0])):
-                raise InputError(
-                    f"DirectML works with TensorFlow {directml()[0]} alone.", "Drop --tf, or use --gpu none."
-                )
-            return find_release(directml()[0])
-        if pins.tensorflow:
-            return find_release(pins.tensorflow)
-        if needs.unversioned_tensorflow and not needs.tensorflow:
-            raise InputError(
-                f"{needs.unversioned_tensorflow} installs TensorFlow from a file and does not say which version.",
-                "Add --tf, or write the list with `pip list --format=freeze`.",
-            )
-        allowed = needs.tensorflow or SpecifierSet()
-        for constraint in map(Requirement, needs.constraints):
-            allowed &= constraint.specifier if constraint.name == "tensorflow" else SpecifierSet()
-        if exact := exact_version(Requirement(f"tensorflow{allowed}")):
-            return find_release(exact + ".0" * (exact.count(".") == 1))
-        if keeping and allowed.contains(keeping.core.version) and not pins:
-            return find_release(keeping.core.version)
-        return self._newest(allowed, needs, pins)
+            version = directml()[0]
+            if pins.tensorflow not in (None, version, minor(version)):
+                raise InputError(f"DirectML works with TensorFlow {version} alone.", "Drop --tf, or use --gpu none.")
+            pins = replace(pins, tensorflow=version)
+        pairs = allowed_pairs(needs, pins, self._best_first(pins.cuda or needs.cuda), self._combinations)
+        if not pairs:
+            raise self._nothing_fits(needs, pins)
+        if keeping:
+            pairs = _kept_first(pairs, keeping, keep_release=not pins)
+        return pairs
 
-    def _newest(self, allowed: SpecifierSet, needs: Needs, pins: Pins) -> Release:
-        python, cuda = pins.python or needs.python, pins.cuda or needs.cuda
-        fitting = [
-            release
-            for release in self.releases()
-            if allowed.contains(release.version)
-            and release.date <= (pins.as_of or release.date)
-            and (release.supports(python) if python else any(map(needs.python_range.contains, _patched(release))))
-        ]
-        if not fitting:
-            limits = {
-                "TensorFlow": allowed,
-                "Python": python or needs.python_range,
-                "GPU": self.gpu,
-                "date": pins.as_of,
-            }
-            said = ", ".join(f"{name} {value}" for name, value in limits.items() if value)
-            raise InputError(
-                f"No TensorFlow release fits {said}.", "`envbuild combos` lists what there is, and why not."
-            )
+    def _best_first(self, cuda: str | None) -> list[Release]:
+        """Orders the releases by how well they suit the CUDA that is asked for and the GPU, and then by age."""
 
-        def merit(release: Release) -> tuple[bool, bool, bool]:
+        def merit(release: Release) -> tuple[bool, bool, bool, tuple[int, ...]]:
             combination = self._combinations.of(release.version)
             native = self._support(combination) is Support.NATIVE
-            return combination.cuda == cuda, major(combination.cuda) == major(cuda or ""), native
+            return (
+                combination.cuda == cuda,
+                major(combination.cuda) == major(cuda or ""),
+                native,
+                numbers(release.version),
+            )
 
-        return max(fitting[::-1], key=merit)
+        return sorted(self.releases(), key=merit, reverse=True)
 
-    def _python(self, release: Release, needs: Needs, keeping: Lock | None) -> str:
-        usual = self._combinations.of(release.version).python_for(release, keeping.python.version if keeping else None)
-        choices = (p for p in (usual, *release.pythons[::-1]) if needs.python_range.contains(f"{minor(p)}.99"))
-        return next(choices, usual)
+    def _nothing_fits(self, needs: Needs, pins: Pins) -> InputError:
+        python = pins.python or needs.python
+        limits = {
+            "TensorFlow": needs.tensorflow_range(python or markers.all_pythons()[-1]),
+            "Python": python or needs.python_range,
+            "GPU": self.gpu,
+            "date": pins.as_of,
+        }
+        said = ", ".join(f"{name} {value}" for name, value in limits.items() if value)
+        return InputError(f"No TensorFlow release fits {said}.", "`envbuild combos` lists what there is, and why not.")
 
-    def _stack(self, combination: Combination, cuda: str | None, cudnn: str | None, *, pinned: bool) -> Combination:
-        if cuda and not pinned and minor(cuda) not in stacks.toolkit_versions():
-            self._progress.note(f"envbuild has no CUDA {cuda}; taking the known-good CUDA {combination.cuda}.")
-            cuda = None
-        cuda = minor(cuda or combination.cuda)
+    def _possible_for_the_gpu(self, pairs: list[Pair], needs: Needs, pins: Pins) -> list[Pair]:
+        stack_of = {release: self._stack(release, needs, pins) for release in {pair.release for pair in pairs}}
+        possible = [pair for pair in pairs if self._support(stack_of[pair.release]) is not Support.IMPOSSIBLE]
+        if not possible:
+            raise self._impossible(pairs[0].release, stack_of[pairs[0].release])
+        return possible
+
+    def _stack(self, release: Release, needs: Needs, pins: Pins) -> Combination:
+        combination = self._combinations.of(release.version)
+        cuda = combination.cuda
+        if needs.cuda and minor(needs.cuda) in stacks.toolkit_versions():
+            cuda = needs.cuda
+        cuda = minor(pins.cuda or cuda)
         stacks.toolkit(cuda)
-        usual = (
-            combination.cudnn if combination.cudnn in stacks.cudnn_versions(cuda) else stacks.cudnn_versions(cuda)[0]
-        )
-        return replace(combination, cuda=cuda, cudnn=minor(cudnn or usual))
+        offered = stacks.cudnn_versions(cuda)
+        usual = combination.cudnn if combination.cudnn in offered else offered[0]
+        cudnn = minor(pins.cudnn or needs.cudnn or usual)
+        stacks.cudnn(cudnn, cuda)
+        return replace(combination, cuda=cuda, cudnn=cudnn)
 
-    def _check(self, release: Release, stack: Combination, allow_impossible: bool) -> None:
-        assert self.gpu
+    def _warn(self, release: Release, stack: Combination) -> None:
         known_good = self._combinations.of(release.version)
         if stack != known_good and (mix := untested_mix(release.version, stack.built_for, stack.cuda, stack.cudnn)):
             self._progress.note(f"Warning: {mix}")
-        fit = suitability(stack, self.gpu)
-        said = f"TensorFlow {release.version} with CUDA {stack.cuda} on {self.gpu}: {fit.reason}."
-        if fit.support is Support.IMPOSSIBLE and not allow_impossible:
-            raise InputError(said, "`envbuild combos` with the same --gpu lists what the card can run.")
-        if fit.support is not Support.NATIVE:
-            natives = [c for c in self._combinations.all() if self._support(c) is Support.NATIVE]
-            self._progress.note(f"Warning: {said}" + ("" if natives else " No released wheel has native code for it."))
+        if self._support(stack) is not Support.NATIVE:
+            warning = f"Warning: {self._fit_in_words(release, stack)}"
+            if all(self._support(other) is not Support.NATIVE for other in self._combinations.all()):
+                warning += " No released wheel has native code for it."
+            self._progress.note(warning)
 
-    def _checked_against_hashes(self, lock: Lock, needs: Needs) -> Lock:
-        for package in lock.packages:
-            listed = needs.hashes.get(package.name)
-            if listed and listed.isdisjoint(file.sha256 for file in package.files):
-                raise InputError(
-                    f"{needs.origin} has hashes for {package.pin}, and its Linux file matches none.",
-                    "Add the hash of the Linux wheel, or check that the index is the one you mean.",
-                )
-        return lock
+    def _impossible(self, release: Release, stack: Combination) -> InputError:
+        hint = "`envbuild combos` with the same --gpu lists what the card can run."
+        return InputError(self._fit_in_words(release, stack), hint)
+
+    def _fit_in_words(self, release: Release, stack: Combination) -> str:
+        assert self.gpu
+        reason = suitability(stack, self.gpu).reason
+        return f"TensorFlow {release.version} with CUDA {stack.cuda} on {self.gpu}: {reason}."
 
 
-def _patched(release: Release) -> list[str]:
-    return [f"{python}.99" for python in release.pythons]
+def _kept_first(pairs: list[Pair], keeping: Lock, *, keep_release: bool) -> list[Pair]:
+    """Puts the earlier lock's Python, down to its patch, first for each release; and with the flag, its release."""
+    releases = list(dict.fromkeys(pair.release for pair in pairs))
+    kept_python = minor(keeping.python.version)
+
+    def rank(pair: Pair) -> tuple[bool, int, bool]:
+        is_kept = keep_release and pair.release.version == keeping.core.version
+        return not is_kept, releases.index(pair.release), pair.python != kept_python
+
+    ordered = sorted(pairs, key=rank)
+    return [replace(pair, python=keeping.python.version) if pair.python == kept_python else pair for pair in ordered]
+
+
+def _check_hashes(lock: Lock, needs: Needs) -> None:
+    for package in lock.packages:
+        listed = needs.hashes.get(package.name)
+        if listed and listed.isdisjoint(file.sha256 for file in package.files):
+            raise InputError(
+                f"{needs.origin} has hashes for {package.pin}, and its Linux file matches none.",
+                "Add the hash of the Linux wheel, or check that the index is the one you mean.",
+            )
 
 
 def _loosening(requirements: list[Requirement], imported: Collection[str]) -> Iterator[list[str]]:

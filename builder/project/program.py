@@ -11,11 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from builder import host
+from builder import host, resources
 from builder.errors import InputError
-from builder.files import encoding_of, fingerprint, read_bytes, read_text, write_atomically
-from builder.project.code import Code, Mention, local_files, read_code
+from builder.files import encoding_of, fingerprint, read_bytes, read_text, write_once
+from builder.project.code import Code, local_files, read_code
+from builder.project.editable import Editable, editable
+from builder.project.formats.local_package import LocalPackage
 from builder.project.notebook import Notebook, read_notebook
+from builder.project.source_file import Mention
 from builder.trial.model import Location
 
 _SYSTEM_FOLDERS = {"bin", "boot", "dev", "etc", "lib", "lib64", "opt", "proc", "run", "sbin", "sys", "usr", "var"}
@@ -32,14 +35,25 @@ class Program:
     folders: tuple[Path, ...] = ()
     read_only: tuple[Path, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
+    secrets: tuple[str, ...] = ()
+    """The values of the variables that the user passed."""
     code: Code = field(default_factory=Code)
+    own_code: Editable = field(default_factory=Editable)
     notebook: Notebook | None = None
+
+    @property
+    def all_variables(self) -> dict[str, str]:
+        variables = {**self.variables, **self.own_code.variables}
+        if "PYTHONPATH" in self.variables and self.own_code.variables:
+            variables["PYTHONPATH"] += f":{self.variables['PYTHONPATH']}"
+        return variables
 
     @property
     def identity(self) -> str:
         """Changes with the code, the arguments, the variables, and the files and folders that they name."""
         digests = [hashlib.sha256(read_bytes(file)).hexdigest() for file in self.code.files]
-        return fingerprint([self.arguments, self.built_in, self.folders, dict(self.variables), digests, self._data])
+        variables = self.all_variables if self.code.borrowed_folders else dict(self.variables)
+        return fingerprint([self.arguments, self.built_in, self.folders, variables, digests, self._data])
 
     @property
     def _data(self) -> dict[str, tuple[int, int]]:
@@ -54,15 +68,15 @@ class Program:
     @property
     def exec_words(self) -> str:
         """The end of the `envbuild exec` line that does the real training."""
-        if self.notebook:
-            return "--with jupyterlab --port 8888 -- jupyter lab"
+        if self.notebook and self.script:
+            return f"-- {shlex.join([host.relative(self.script).as_posix(), *self.arguments[2:]])}"
         return f"-- python {shlex.join(self.arguments)}"
 
     def locate(self, file: str, line: int) -> Location | None:
         if not (self.directory and self.script) or file.startswith("<") or "-packages/" in file:
             return None
         path = posixpath.normpath(posixpath.join(host.inside(self.directory), file))
-        if self.notebook and path == self.arguments[0]:
+        if self.notebook and path == self.arguments[1]:
             cell, line = self.notebook.places[min(line, len(self.notebook.places)) - 1]
             return Location(host.shown(self.script), line, cell)
         for folder in self.folders:
@@ -83,6 +97,39 @@ def built_in(script: str, *arguments: str) -> Program:
 SHORT_FITS = built_in("benchmark.py", "10", "dense", "convolutional", "recurrent")
 
 
+@dataclass(frozen=True)
+class Layout:
+    """Where the project's own code may be."""
+
+    folders: Sequence[Path] = ()
+    """From the script's folder up to the repository's root."""
+    own_package: LocalPackage | None = None
+    listed_packages: Sequence[LocalPackage] = ()
+    """Those that the requirements install with `-e`."""
+
+    @property
+    def packages(self) -> list[LocalPackage]:
+        return list(dict.fromkeys(filter(None, [*self.listed_packages, self.own_package])))
+
+    @property
+    def code_folders(self) -> list[Path]:
+        """The folders in which to look for a module that is not beside the script, the likeliest first."""
+        folders = [folder for package in self.packages for folder in package.code_folders]
+        for folder in self.folders:
+            folders += [folder, folder / "src"]
+        return list(dict.fromkeys(folders))
+
+    def packages_for(self, code: Code) -> list[LocalPackage]:
+        """Leaves out a package above the working folder that the code does not import, so that runs need not see it."""
+        own = self.own_package
+        if own is None or own.folder.is_relative_to(Path.cwd()) or self.imports_own_package(code):
+            return self.packages
+        return list(self.listed_packages)
+
+    def imports_own_package(self, code: Code) -> bool:
+        return self.own_package is not None and not set(code.borrowed_folders).isdisjoint(self.own_package.code_folders)
+
+
 def load_program(
     target: str,
     arguments: Sequence[str],
@@ -90,41 +137,63 @@ def load_program(
     is_module: bool = False,
     variables: Mapping[str, str] = {},
     mounts: Sequence[Path] = (),
-    code_folders: Sequence[Path] = (),
+    layout: Layout = Layout(),
     generated: Path,
 ) -> Program:
-    """`generated` is where a notebook's script may be written."""
-    directory = Path.cwd()
-    script = _module_file(target, [directory, *code_folders]) if is_module else find_script(target)
+    """`generated` is where envbuild may write files that the run reads."""
+    directory, secrets = Path.cwd(), tuple(variables.values())
+    script = _module_file(target, [directory, *layout.code_folders]) if is_module else find_script(target)
     notebook = read_notebook(script) if script.suffix.lower() == ".ipynb" else None
-    entry, on_path = script, list(code_folders)
-    start: tuple[str, ...] = ("-m", target) if is_module else (Path(os.path.relpath(script)).as_posix(),)
-    if notebook:
-        entry = generated / fingerprint(notebook.script) / "notebook.py"
-        write_atomically(entry, notebook.script)
-        directory, start, on_path = script.parent, (host.inside(entry),), [script.parent, *on_path]
+    entries, search_path, read_only = [script], [script.parent], []
+    start = [Path(os.path.relpath(script)).as_posix()]
+    if is_module:
+        start, search_path = ["-m", target], [directory]
+        entries += local_files(target, script, [directory, *layout.code_folders]) or []
+    elif notebook:
+        directory = script.parent
+        folder = _write_notebook(notebook, generated)
+        start = [host.inside(folder / "runner" / "run_cells.py"), host.inside(folder / "notebook.py")]
+        search_path, read_only = [folder / "written", directory], [folder]
+        run_by_it = [base / name for name in notebook.scripts for base in search_path]
+        entries = [folder / "notebook.py", *filter(os.path.isfile, run_by_it)]
         variables = {"MPLBACKEND": "Agg", **variables}
-    if on_path:
-        variables = {**variables, "PYTHONPATH": ":".join(map(host.inside, on_path))}
-    code = read_code(entry, [directory if is_module else script.parent, *code_folders, directory])
+    code = read_code(entries, search_path, layout.code_folders)
+    if is_module and not local_files(target, script, [directory]):
+        code.borrowed_folders += [folder for folder in layout.code_folders if local_files(target, script, [folder])][:1]
+    own_code = editable(layout.packages_for(code), code.borrowed_folders, generated)
     named = [*code.strings, *(word.rpartition("=")[2] for word in arguments), *variables.values()]
     return Program(
         arguments=(*start, *map(argument_inside, arguments)),
         script=script,
         directory=directory,
-        folders=project_folders(directory, [script.parent, *code_folders, *mounts], named),
-        read_only=(entry.parent,) if notebook else (),
+        folders=project_folders(directory, [script.parent, *own_code.folders, *mounts], named),
+        read_only=(*read_only, *own_code.support),
         variables=variables,
+        secrets=secrets,
         code=code,
+        own_code=own_code,
         notebook=notebook,
     )
 
 
+def _write_notebook(notebook: Notebook, generated: Path) -> Path:
+    """The modules that the notebook writes are put in `written`, only so that their imports can be read."""
+    files = {
+        "notebook.py": notebook.script,
+        "plan.json": notebook.plan,
+        "runner/run_cells.py": (resources.PROBE / "scripts" / "run_cells.py").read_text(encoding="utf-8"),
+    }
+    for name, text in notebook.written.items():
+        if re.fullmatch(r"(\./)?(\w+/)*[\w-]+\.py", name):
+            files[f"written/{name}"] = text
+    return write_once(generated / fingerprint(files), files)
+
+
 def find_script(target: str) -> Path:
     path = Path(target)
-    if path.is_dir():
+    if os.path.isdir(path):
         raise InputError(f"{target} is a folder.", "Name the script or notebook in it that trains.")
-    if not path.is_file():
+    if not os.path.isfile(path):
         near = sorted(str(file) for file in path.parent.glob("*") if file.suffix in (".py", ".ipynb"))[:5]
         raise InputError(
             f"There is no file {target}.", f"That folder has {', '.join(near)}." if near else "Check the path."
@@ -150,7 +219,7 @@ def project_folders(directory: Path, given: Iterable[Path], named: Iterable[str]
 def argument_inside(word: str) -> str:
     """A path typed on Windows, as the container sees it."""
     option, equals, value = word.rpartition("=")
-    if sys.platform != "win32" or not Path(value).exists():
+    if sys.platform != "win32" or not os.path.exists(value):
         return word
     return option + equals + (host.inside(Path(value)) if Path(value).is_absolute() else Path(value).as_posix())
 

@@ -91,6 +91,17 @@ class Answer:
             actions.append(("Go on", self._again(f"--max-trials {2 * max(len(self.trials), 20)}")))
         return actions
 
+    def packages_to_pin(self, fixed: Environment) -> list[str]:
+        """Returns the packages that must be installed to get from the user's environment to this one."""
+        changes = self.origin.changes_to(fixed)
+        changed = [name for name, version in changes.items() if version and name not in PLATFORM_AXES]
+        core = self.origin.core
+        if core not in changed:
+            return changed
+        # A new TensorFlow brings most of its companions; those that it leaves open are the ones that go wrong.
+        left_open = {"keras", "numpy", "protobuf", *(culprit.package for culprit in self.verdict.culprits)} - {core}
+        return [core, *(name for name in changed if name in left_open)]
+
     def as_json(self) -> dict[str, Any]:
         verdict = self.verdict
         return {
@@ -129,23 +140,10 @@ class Answer:
         if self.native_windows and self.gpu and numbers(fixed.tensorflow)[:2] > LAST_WITH_WINDOWS_GPU:
             return None
         changes = self.origin.changes_to(fixed)
-        named = [
-            self.origin.core,
-            *(culprit.package for culprit in self.verdict.culprits),
-            "keras",
-            "numpy",
-            "protobuf",
-        ]
-        # A new TensorFlow brings most of its companions; those that it leaves open are the ones that go wrong.
-        packages = [
-            name for name in changes if name not in PLATFORM_AXES and (self.origin.core not in changes or name in named)
-        ]
-        pins = [
-            f'"{name}=={changes[name]}"'
-            for name in sorted(packages, key=lambda n: n != self.origin.core)
-            if changes[name]
-        ]
-        removed = [name for name in packages if not changes[name] and self.origin.core not in changes]
+        pins = [f'"{name}=={changes[name]}"' for name in self.packages_to_pin(fixed)]
+        removed = [name for name in changes if name in self.origin.packages and not changes[name]]
+        if self.origin.core in changes:
+            removed = []
         steps = [f"pip install {' '.join(pins)}"] * bool(pins) + [f"pip uninstall {' '.join(removed)}"] * bool(removed)
         steps += [
             f"export {k}={shlex.quote(v)}" for k, v in fixed.variables.items() if self.origin.variables.get(k) != v

@@ -12,6 +12,11 @@ from builder.errors import InputError
 from builder.files import write_atomically
 
 MANIFEST = ".envbuild-files.json"
+REPORTS = ("report.html", "report.md")
+ANSWER_LOCK = "answer.lock"
+ANSWER_RECORD = "answer.json"
+_RECORDS = (*REPORTS, ANSWER_LOCK, ANSWER_RECORD, "sbom/")
+"""These tell what happened, and stay true whatever is rendered later."""
 
 
 class Folder:
@@ -34,11 +39,13 @@ class Folder:
                 )
 
     def write(self, files: Mapping[str, str | Path], *, replace_all: bool = True) -> None:
-        """With `replace_all`, older files of ours go: they would describe another environment."""
+        """With `replace_all`, the files that were rendered earlier go: they would describe another environment."""
         self.claim(files)
         data = {name: c.read_bytes() if isinstance(c, Path) else _encoded(c) for name, c in files.items()}
         before, after = self._manifest(), {name: [_digest(content)] for name, content in data.items()}
-        after = after if replace_all else before | after
+        for name, digests in before.items():
+            if name.startswith(_RECORDS) or not replace_all:
+                after.setdefault(name, digests)
         # Both versions count as ours until all is written, so that a crash in between locks nobody out.
         self._record({name: before.get(name, []) + after.get(name, []) for name in before | after})
         for name in before.keys() - after.keys():

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from builder import __version__, resources
 from builder.diagnose.logs import plain
 from builder.lab.laboratory import Finished
 from builder.lock.settings import without_credentials
+from builder.redaction import without_values
 from builder.report.answer import Answer, difference
 from builder.versions import numbers
 
@@ -27,10 +30,16 @@ _SECRET_OPTION = re.compile(r"(?i)(--[\w-]*(?:token|secret|password|key) +)[^\s-
 
 
 def render_reports(answer: Answer, *, secrets: Mapping[str, str]) -> dict[str, str]:
-    """`secrets` are the variables that the user passed; a long value is taken for a secret wherever it turns up."""
+    """`secrets` are the variables that the user passed. The trials' messages are free of their values already."""
+    values = list(secrets.values())
+    answer = replace(
+        answer,
+        command=without_values(answer.command, values),
+        exec_command=without_values(answer.exec_command, values),
+    )
 
     def scrub(value: Any) -> Any:
-        return scrubbed(value, [*secrets.values()]) if type(value) is str else value
+        return scrubbed(value) if type(value) is str else value
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resources.folder("templates")),
@@ -41,9 +50,9 @@ def render_reports(answer: Answer, *, secrets: Mapping[str, str]) -> dict[str, s
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"fenced": _fenced, "prose": _prose, "log": _log, "curve": _curve}
+    environment.filters |= {"fenced": _fenced, "prose": _prose, "log": partial(_log, values), "curve": _curve}
     fixed = answer.verdict.recommended
-    values = {
+    fields = {
         "answer": answer,
         "version": __version__,
         "ladders": _ladders(answer),
@@ -51,12 +60,10 @@ def render_reports(answer: Answer, *, secrets: Mapping[str, str]) -> dict[str, s
         "difference": lambda finished: difference(answer.origin, finished, shown=("keras", "numpy")),
         "failure": next((f for f in answer.trials if f.environment == answer.origin and not f.trial.passed), None),
     }
-    return {name: environment.get_template(f"{name}.j2").render(values) for name in ("report.md", "report.html")}
+    return {name: environment.get_template(f"{name}.j2").render(fields) for name in ("report.md", "report.html")}
 
 
-def scrubbed(text: str, secrets: Sequence[str] = ()) -> str:
-    for secret in secrets:
-        text = text.replace(secret, "[removed]") if len(secret) >= 8 else text
+def scrubbed(text: str) -> str:
     home = str(Path.home())
     text = _HOME.sub("~", re.sub(re.escape(home) + r"\b", "~", text) if len(home) > 1 else text)
     text = _SECRET_OPTION.sub(r"\1[removed]", _NAMED_SECRET.sub(r"\1[removed]", text))
@@ -76,9 +83,10 @@ def _ladders(answer: Answer) -> dict[str, dict[str, list[Finished]]]:
     return ladders
 
 
-def _log(finished: Finished, characters: int = LOG_CHARACTERS) -> str:
+def _log(secrets: Sequence[str], finished: Finished, characters: int = LOG_CHARACTERS) -> str:
     path = finished.folder / "output.log"
     text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    text = without_values(text, secrets)
     return text if len(text) <= characters else "…\n" + text[-characters:].partition("\n")[2]
 
 

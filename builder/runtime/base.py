@@ -41,7 +41,9 @@ class Command:
     """Real work: nothing is watched and the folders are writable."""
 
     words: Sequence[str]
+    directory: Path
     folders: Sequence[Path]
+    read_only: Sequence[Path]
     variables: Mapping[str, str]
     gpu: bool
     ports: Sequence[int] = ()

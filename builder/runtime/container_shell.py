@@ -8,7 +8,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 from docker.types import Mount
 
@@ -32,8 +31,9 @@ def execute(engine: Engine, placement: Placement, command: Command, *, cuda: boo
     private = {key: variables.pop(key) for key in command.variables if key not in ("HOME", "PATH")}
     options = [*(f"--env={key}" for key in private), *(f"--env={key}={value}" for key, value in variables.items())]
     options += map(_mount_option, [*placement.mounts, *map(bind, command.folders)])
+    options += [_mount_option(bind(path, read_only=True)) for path in command.read_only]
     options += ["--rm", "--interactive", "--init", "--cap-drop=ALL", "--security-opt=no-new-privileges"]
-    options += [f"--label={LABEL}=exec", f"--shm-size={SHARED_MEMORY}", f"--workdir={host.inside(Path.cwd())}"]
+    options += [f"--label={LABEL}=exec", f"--shm-size={SHARED_MEMORY}", f"--workdir={host.inside(command.directory)}"]
     options += [f"--publish=127.0.0.1:{port}:{port}" for port in command.ports]
     options += ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
     options += [f"--user={engine.user}"] if engine.user else []

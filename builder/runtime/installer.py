@@ -15,6 +15,7 @@ from pathlib import Path
 from builder import background, children, resources
 from builder.catalog import stacks
 from builder.files import fingerprint
+from builder.lock import url_variables
 from builder.lock.model import Lock, Package, Prefix, requirements_text
 from builder.lock.uv import Uv, failure
 from builder.progress import Progress
@@ -147,6 +148,7 @@ class Installer:
     def _pip_install(self, folder: Path, packages: Sequence[Package], lock: Lock, cache: Path) -> None:
         if not packages:
             return
+        url_variables.values_for(lock.sources)
         with _temporary_file(requirements_text(list(packages))) as listing:
             options = [*install_options(packages, lock), "--link-mode=hardlink", f"--python={folder}/bin/python"]
             self._uv.run("pip", "install", *options, "--requirements", listing, cache=cache / "uv")

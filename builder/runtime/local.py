@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from builder import host, resources
+from builder.environment import IMPORT_PATH
 from builder.errors import InputError
 from builder.lock.model import Lock
 from builder.progress import Progress
 from builder.runtime import workspace
 from builder.runtime.base import Command, Job, Listener, combined, device_variables, with_paths_replaced
 from builder.runtime.installer import Installed, Installer
+from builder.runtime.pip_stand_in import pip_stand_in
 from builder.runtime.store import Store
 
 LOADER = resources.PROBE / "site" / "sitecustomize.py"
@@ -50,7 +52,11 @@ class LocalRuntime:
             self._store.scratch(outside=job.folders) as scratch,
             self._isolated(job, scratch) as description,
         ):
-            variables = _variables(installed, lock, job.variables, gpu=job.gpu)
+            asked = combined(job.variables, {"PATH": str(pip_stand_in(self._store) / "bin")})
+            if self._copy_plans(tuple(job.folders)) and IMPORT_PATH in asked:
+                copies = [f"{scratch / 'copy'}{folder}" for folder in asked[IMPORT_PATH].split(":")]
+                asked[IMPORT_PATH] = ":".join(copies)  # Or Python would write bytecode into the user's folders.
+            variables = _variables(installed, lock, asked, gpu=job.gpu)
             facts = _supervise([installed.python, LOADER, "supervisor", description], variables, Listener(progress))
         return with_paths_replaced(facts, str(scratch / "copy"))
 
@@ -59,6 +65,7 @@ class LocalRuntime:
         with self._installer.installed(lock, progress) as installed:
             variables = _variables(installed, lock, command.variables, gpu=command.gpu)
             sys.stderr.flush()
+            os.chdir(command.directory)
             try:
                 os.execvpe(command.words[0], list(command.words), variables)
             except OSError as error:

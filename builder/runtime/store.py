@@ -45,6 +45,8 @@ class Store:
         # Always a folder of our own: pruning must never meet the user's files, whatever the variable names.
         self.root = Path(chosen).expanduser().resolve() / "store-1"
         self.metadata = self.root / "metadata"
+        self.generated = self.metadata / "generated"
+        """Small files that runs read, such as a notebook as Python."""
         self.remove_image: Callable[[str], bool] = lambda _: False
         self._held: Counter[str] = Counter()
         self._guard = threading.RLock()

@@ -1,11 +1,13 @@
 """What a trial did. Plain data: the search decides on it, and the trial log stores it."""
 
 import statistics
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
 from builder.diagnose.rules import Cause
+from builder.redaction import without_values
 
 WARM_UP_STEPS = 2
 
@@ -85,6 +87,13 @@ class Trial:
             speed = 1 / self.step_time if self.step_time else 0
             return self.coverage + (f", {speed:.{0 if speed >= 10 else 2}f} steps/s" if speed else "")
         return self.message + (f" ({self.location})" if self.location else "")
+
+    def without(self, secrets: Sequence[str]) -> "Trial":
+        """Returns the trial with these values removed from all that it quotes of the script's output."""
+        causes = []
+        for cause in self.causes:
+            causes.append(replace(cause, evidence=tuple(without_values(line, secrets) for line in cause.evidence)))
+        return replace(self, message=without_values(self.message, secrets), causes=tuple(causes))
 
     @classmethod
     def from_json(cls, row: dict[str, Any]) -> "Trial":

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from builder.errors import Unbuildable
+from builder.errors import Fault, Unbuildable
 from builder.files import write_atomically
 from builder.lock.model import Lock
 from builder.progress import Progress
 from builder.project.program import Program
+from builder.redaction import without_values
 from builder.runtime.base import Job, Runtime
 from builder.trial.judge import judge
 from builder.trial.model import Outcome, Trial
@@ -109,7 +110,7 @@ def run_trial(
         directory=program.directory,
         folders=program.folders,
         read_only=program.read_only,
-        variables={**program.variables, **variables},
+        variables={**program.all_variables, **variables},
         # Kernels that are compiled from PTX can take half an hour before the first step.
         settings={**limits.settings(), "needs_gpu": gpu, "start_factor": 4 if gpu else 1},
         gpu=gpu,
@@ -119,7 +120,9 @@ def run_trial(
         facts = runtime.run(lock, job, log)
     except Unbuildable as error:
         return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
+    except Fault as fault:
+        raise Fault(without_values(fault.message, program.secrets), fault.hint) from None
     trial = judge(facts, log.text(), locate=program.locate, environment=lock.environment)
     if folder:
-        write_atomically(folder / "output.log", log.text())
-    return trial
+        write_atomically(folder / "output.log", without_values(log.text(), program.secrets))
+    return trial.without(program.secrets)

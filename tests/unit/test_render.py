@@ -67,6 +67,26 @@ def test_the_code_honours_dockerignore(project):
     assert list(code_files(project, out=project / "out")) == ["code/a.py", "code/data/keep"]
 
 
+def test_the_code_never_holds_secrets_or_an_environment(project):
+    private = [
+        ".env.local",
+        "app/.envrc",
+        "tf/pyvenv.cfg",
+        "tf/lib/x.py",
+        "a/conda/conda-meta/history",
+        "a/conda/bin/x",
+    ]
+    write(project, dict.fromkeys(["a/b.py", "env/gridworld.py", *private], ""))
+    write(project, {".dockerignore": "!.env.local\n!tf"})
+    assert list(code_files(project, out=project / "out")) == ["code/a/b.py", "code/env/gridworld.py"]
+
+
+def test_a_variable_in_an_address_reaches_the_build_stages_alone():
+    private = Package("tools", "1.0", (), "git+https://${TOKEN}@code.test/tools.git@0a1b2c3")
+    stages, _, final_stage = render(a_lock(packages=(*a_lock().packages, private)))["Dockerfile"].rpartition("\nFROM ")
+    assert "\nARG TOKEN\n" in stages and "TOKEN" not in final_stage
+
+
 def test_the_devcontainer_asks_for_the_gpu():
     assert "--gpus=all" in json.loads(render(a_lock(gpu=True))["devcontainer.json"])["runArgs"]
 

@@ -1,13 +1,18 @@
 """The answer, and its two pages."""
 
+import shlex
 import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
+from urllib.parse import quote
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from builder.lab.journal import Entry
 from builder.lab.laboratory import Finished
+from builder.redaction import without_values
 from builder.report.answer import Answer
 from builder.report.pages import render_reports
 from builder.search.verdict import Culprit, Kind, Verdict
@@ -59,6 +64,23 @@ def test_home_paths_and_tokens_are_removed(answer):
     for page in render_reports(answer, secrets={"PASS": "hunter2hunter2"}).values():
         assert "~/data" in page
         assert not [word for word in ("/ana", "Lima", "hf_abc", "me:pw", "=abc", "hunter2", "\x1b") if word in page]
+
+
+@given(secret=st.text("Ωz79_!#@&*<>'\"\\ ", min_size=1, max_size=12).filter(lambda text: "Ω" in text))
+def test_a_passed_value_is_removed_whatever_its_length_or_characters(answer, tmp_path, secret):
+    write(tmp_path, {"output.log": f"key {secret} or {secret!r} or {quote(secret, safe='')}".encode()})
+    failure = replace(raises(), message=f"KeyError: {secret!r}").without([secret])
+    first = replace(answer.trials[0], entry=replace(answer.trials[0].entry, trial=failure))
+    command = shlex.join(["envbuild", "--env", f"KEY={secret}"])
+    leaky = replace(answer, trials=[first], command=command, exec_command=command)
+    for page in render_reports(leaky, secrets={"KEY": secret}).values():
+        assert "removed" in page
+        assert "Ω" not in page and quote("Ω") not in page
+
+
+def test_a_short_value_leaves_versions_alone_and_a_cut_one_is_removed():
+    assert without_values("TF 2.1.1 got 1 of 10", ["1"]) == "TF 2.1.1 got [removed] of 10"
+    assert without_values("refused: hunter2-and", ["hunter2-and-much-more"]) == "refused: [removed]"
 
 
 def test_a_log_cannot_leave_its_markdown_fence(answer):

@@ -1,5 +1,6 @@
 """Lists of packages, as people really save them."""
 
+import cProfile
 import json
 from pathlib import Path
 
@@ -8,11 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builder.errors import InputError
-from builder.project import manifests
-from builder.project.requirements import read_needs
+from builder.project.formats import read_named_needs, read_needs
+from builder.project.formats.active import read_active_environment
+from builder.project.formats.script_block import read_script_block
 from tests.support import write
 
 CLEAN = ("numpy==1.23.5", "scikit-learn==1.2.0", "tensorflow==2.10.1")
+PINS = [line.split("==") for line in CLEAN]
+LOCKED = "".join(f'[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in PINS)
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]
 FORMS = {
     "requirements.txt": "TensorFlow_GPU==2.10.1\nNumPy == 1.23.5  # why\nscikit_learn==1.2.0\npywin32==305\n",
@@ -29,6 +33,16 @@ FORMS = {
     "environment.yml": "name:\u00a0tf\ndependencies:\n  - numpy=1.23.5=py39_0\n  - pip\n  - pip:\n"
     "    - tensorflow==2.10.1\n    - scikit-learn==1.2.0\n",
     "pyproject.toml": f"[project]\nname = 'x'\ndependencies = {list(CLEAN)}\n",
+    "setup.py": f"from setuptools import setup\nsetup(name='x', install_requires={list(CLEAN)})\n",
+    "setup.cfg": "[options]\ninstall_requires =\n  numpy==1.23.5  # why\n  scikit-learn==1.2.0\n  tensorflow==2.10.1\n",
+    "poetry.toml": '[tool.poetry.dependencies]\npython = "^3.9"\nnumpy = "1.23.5"\ntensorflow = "==2.10.1"\n'
+    'scikit-learn = {version = "1.2.0"}\npywin32 = {version = "*", platform = "win32"}\n',
+    "Pipfile": '[packages]\nnumpy = "==1.23.5"\nscikit-learn = {version = "==1.2.0"}\ntensorflow = "==2.10.1"\n'
+    'colorama = {version = "*", sys_platform = "== \'win32\'"}\n[dev-packages]\npytest = "*"\n',
+    "Pipfile.lock": json.dumps({"default": {name: {"version": f"=={version}"} for name, version in PINS}}, indent=1),
+    "pylock.toml": "".join(f'[[packages]]\nname = "{name}"\nversion = "{version}"\n' for name, version in PINS),
+    "poetry.lock": LOCKED,
+    "uv.lock": f"version = 1\n{LOCKED}",
 }
 
 
@@ -60,9 +74,9 @@ def test_spelling_and_spacing_change_nothing(project, data):
 def test_a_damaged_file_is_read_or_refused_by_name(project, name, place, noise, cut):
     text = FORMS[name][:place] + noise + FORMS[name][place + cut :]
     try:
-        needs_of(text.encode(errors="replace"), name)
+        needs_of(text.encode(errors="replace"), f"{name}.d/{name}")
     except InputError as error:
-        assert name in error.message and error.hint
+        assert f"/{name}" in error.message and error.hint
 
 
 def test_includes_constraints_indexes_git_and_local_packages(project):
@@ -75,12 +89,17 @@ def test_includes_constraints_indexes_git_and_local_packages(project):
     git = "tools @ git+https://code.test/tools.git@0a1b2c3"
     assert needs.described == ("-c numpy<2", "pandas[excel]>=1", "seaborn", git, "tqdm")
     assert (needs.index_url, needs.extra_index_urls) == ("https://mirror.test/simple", ["https://own.test/simple"])
-    assert needs.code_folders == [project / "src"]
+    assert needs.local_packages == [project]
 
 
 def test_condas_python_and_cuda_carry_over_and_2_10_stays_2_10(project):
     needs = needs_of("dependencies: [python=3.10, cudatoolkit=11.2.2, cudnn=8.1.0.77, tensorflow-gpu=2.10]", "e.yaml")
-    assert (needs.python, needs.cuda, needs.cudnn, str(needs.tensorflow)) == ("3.10", "11.2", "8.1", "==2.10.*")
+    assert (needs.python, needs.cuda, needs.cudnn, str(needs.tensorflow_range("3.10"))) == (
+        "3.10",
+        "11.2",
+        "8.1",
+        "==2.10.*",
+    )
 
 
 def test_a_nightly_maps_to_the_nearest_release_with_a_notice(project):
@@ -89,9 +108,65 @@ def test_a_nightly_maps_to_the_nearest_release_with_a_notice(project):
     assert "nearest" in needs.notes[0]
 
 
+def test_a_pin_for_windows_only_still_names_the_version_unless_linux_has_its_own(project):
+    windows = "tensorflow==2.10.1; sys_platform == 'win32'\ntensorflow-macos==2.9.0; sys_platform == 'darwin'\n"
+    assert needs_of(windows).tensorflow_range("3.9") == "==2.10.1"
+    assert needs_of(f"{windows}tensorflow>=2.15; sys_platform == 'linux'").tensorflow_range("3.9") == ">=2.15"
+
+
+def test_a_colab_freeze_keeps_its_versions_and_loses_colabs_own_builds(project):
+    needs = needs_of(
+        "google-colab @ file:///colabtools/dist/google-colab-1.0.0.tar.gz\ndbus-python==1.2.18\npython-apt==0.0.0\n"
+        "tensorflow @ https://wheels.test/tensorflow-2.8.2%2Bzzzcolab20220719-cp37-cp37m-linux_x86_64.whl\n"
+        "jaxlib @ https://wheels.test/jaxlib-0.3.14+cuda11.cudnn805-cp37-none-manylinux2014_x86_64.whl\n"
+        "torch==1.12.1+cu113\nMako==1.3.2.dev0\n"
+    )
+    assert needs.described == ("jaxlib==0.3.14", "mako==1.3.2", "tensorflow==2.8.2", "torch==1.12.1")
+    assert sorted(needs.left_out) == ["dbus-python", "google-colab", "python-apt"]
+
+
+def test_a_vendors_build_stays_where_the_file_names_its_index(project):
+    assert needs_of("--extra-index-url https://own.test/cu118\ntorch==2.1.0+cu118").described == ("torch==2.1.0+cu118",)
+
+
+def test_a_variable_stays_a_variable_in_an_address_alone(project, monkeypatch):
+    monkeypatch.setenv("TOKEN", "s3cret")
+    monkeypatch.setenv("NUMPY", "1.23.5")
+    needs = needs_of("numpy==${NUMPY}\ntools @ https://files.test/${TOKEN}/tools.zip")
+    assert needs.described == ("numpy==1.23.5", "tools @ https://files.test/${TOKEN}/tools.zip")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("pylock.toml", 'lock-version = "1.0"\npackages = []'), ("Pipfile", "[packages]"), ("r.txt", "# None yet.")],
+)
+def test_a_named_file_that_yields_nothing_is_refused_by_name(name, text, project):
+    with pytest.raises(InputError, match=f"{name} lists no packages"):
+        read_named_needs(write(Path(), {name: text}) / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row"),
+    [
+        ("r.txt", "", "p{}==1.0"),
+        ("e.yml", "dependencies:\n- pip:\n", "  - p{}==1.0"),
+        ("uv.lock", "version = 1\n", '[[package]]\nname = "p{}"\nversion = "1.0"'),
+    ],
+)
+def test_reading_twice_the_lines_takes_twice_the_calls(name, head, row, project):
+    def calls_for(count):
+        write(project, {name: head + "\n".join(row.format(number) for number in range(count))})
+        profile = cProfile.Profile()
+        assert len(profile.runcall(read_needs, Path(name)).listed) == count
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls_for(1)  # The first reading also loads envbuild's tables.
+    assert calls_for(600) < 2.1 * calls_for(300)
+
+
 def test_a_script_block(project):
     write(project, {"a.py": '# /// script\r\n# requires-python = ">=3.9"\r\n# dependencies = ["tqdm"]\r\n# ///\r\n'})
-    needs = manifests.read_script_block(project / "a.py")
+    needs = read_script_block(project / "a.py")
     assert (needs.described, str(needs.python_range)) == (("tqdm",), ">=3.9")
 
 
@@ -102,7 +177,7 @@ def test_the_active_environment_is_read_from_its_files(site, project, monkeypatc
     write(project / site, {"mine-1.dist-info/direct_url.json": json.dumps({"url": "file:///x", "dir_info": {}})})
     write(project, {"pyvenv.cfg": "version = 3.9.13\n"})
     monkeypatch.setenv("VIRTUAL_ENV", str(project))
-    assert set(manifests.read_active_environment().described) == {*CLEAN, "python==3.9.13"}
+    assert set(read_active_environment().described) == {*CLEAN, "python==3.9.13"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Loads the probe under a private name, so that none of its modules can shadow one of the user's.
 
 Python imports this file at start-up in a watched script. Run as a program, it starts the probe module that it is given.
+It also makes the project's own code importable, and for that a copy of it serves in real work, which is not watched.
 """
 
 import importlib
@@ -20,8 +21,14 @@ def load(module: str) -> Any:
     return importlib.import_module(spec.name + "." + module)
 
 
+def add_project_folders() -> None:
+    """They go last, as those of `pip install -e` do, so that no file of the project's shadows an installed module."""
+    sys.path.extend(filter(None, os.environ.get("ENVBUILD_IMPORT_PATH", "").split(":")))
+
+
 if __name__ == "__main__":
     sys.exit(load(sys.argv[1]).main(*sys.argv[2:]))
-elif "ENVBUILD_PROBE" in os.environ:
+elif "ENVBUILD_PROBE" in os.environ and os.path.basename(HERE) == "site":
     sys.path[:] = [folder for folder in sys.path if folder != HERE]
     load("startup").start(os.environ["ENVBUILD_PROBE"])
+add_project_folders()

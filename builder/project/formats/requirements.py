@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import canonicalize_name
 
 from builder.errors import InputError
 from builder.files import read_text
-from builder.project import manifests
-from builder.project.needs import Needs, parse_requirement
-from builder.project.packages import known_packages
+from builder.lock import url_variables
+from builder.project.formats.local_package import package_files, read_package_file
+from builder.project.formats.package_file import PackageFile
+from builder.project.needs import Needs, parse_range
+from builder.project.packages import known_packages, version_in_wheel_name
 
 MAX_INCLUDE_DEPTH = 10
 MAX_LINES = 20_000
@@ -25,30 +28,15 @@ _TYPED_BY_HAND = str.maketrans("\u00a0\u3000\u201c\u201d\u2018\u2019\uff1d", "  
 _HARMLESS_OPTIONS = ("--require-hashes", "--prefer-binary", "--only-binary", "--no-binary", "--pre", "--use-feature")
 
 
-def read_needs(path: Path) -> Needs:
-    needs = Needs(str(path))
-    if path.suffix.lower() in (".yml", ".yaml"):
-        Reader(needs).read_lines(manifests.read_environment(path, needs), path)
-    elif path.suffix.lower() == ".toml":
-        manifests.read_pyproject(path, needs)
-    else:
-        Reader(needs).read(path)
-    return needs
-
-
-def read_named_needs(path: Path) -> Needs:
-    """For a file that the user named. An empty one is a failed export, and must not pass for their environment."""
-    if not read_text(path).strip():
-        raise InputError(f"{path} is empty.", "Write it again, with `pip freeze` or `conda env export`.")
-    return read_needs(path)
-
-
 class Reader:
+    """Adds the lines of requirements files to a project's needs. The other formats are turned into such lines."""
+
     def __init__(self, needs: Needs) -> None:
         self._needs = needs
         self._reading: list[Path] = []
         self._done: set[tuple[Path, bool]] = set()
         self._lines = 0
+        self._packages: set[tuple[Path, str]] = set()
 
     def read(self, path: Path, *, constraints: bool = False) -> None:
         if (path.resolve(), constraints) not in self._done:
@@ -56,31 +44,55 @@ class Reader:
             if text.lstrip().startswith("{") and '"format"' in text:
                 raise InputError(f"{path} looks like a lock, not a list of requirements.", "Pass it with --lock.")
             self._reading.append(path.resolve())
-            self.read_lines(
-                list(_logical_lines(text)), path, constraints=constraints, conda="# packages in env" in text
-            )
+            self.read_lines(list(logical_lines(text)), path, constraints=constraints, conda="# packages in env" in text)
             self._done.add((self._reading.pop(), constraints))
 
     def read_lines(
         self, lines: list[tuple[int, str]], path: Path, *, constraints: bool = False, conda: bool = False
     ) -> None:
+        """Each line comes with its number, which is 0 where the format does not tell."""
+        if path not in self._needs.files:
+            self._needs.files.append(path)
         self._lines += len(lines)
         if self._lines > MAX_LINES:
             raise InputError(
                 f"{path} brings the requirements over {MAX_LINES} lines.", "Check that it is the right file."
             )
         for number, line in lines:
-            where = f"{path}:{number}"
+            where = f"{path}:{number}" if number else str(path)
             if _TABLE_FURNITURE.fullmatch(line):
                 continue
             if option := _OPTION.fullmatch(line):
                 self._option(option[1], option[2].strip("\"'"), path, where)
             elif constraints:
-                self._needs.constraints.append(str(parse_requirement(line, where)))
+                self._needs.add_constraint(line, where)
             elif row := _TABLE_ROW.fullmatch(line) or _CONDA_EXPORT.fullmatch(line):
                 self._row(row[1], row[2], row[3] or "", where, conda=conda)
             else:
                 self._requirement(line, path, where)
+
+    def read_package(self, package: PackageFile, extras: Sequence[str] = ()) -> None:
+        """Adds what `pip install` of the package would install, with these extras."""
+        lines = list(package.requirements)
+        for extra in extras:
+            lines += package.extras.get(extra, [])
+        self.read_lines([(0, line) for line in lines], package.path)
+        self._needs.python_range &= parse_range(package.python_range, str(package.path))
+        self._add_optional_tensorflow(package)
+        if package.computes_requirements:
+            self._needs.notes.append(f"{package.path} computes some requirements, and envbuild does not run it.")
+
+    def _add_optional_tensorflow(self, package: PackageFile) -> None:
+        """Many libraries name TensorFlow only in an extra, so that their users can choose its CPU or GPU build."""
+        for lines in package.extras.values():
+            if self._needs.optional_tensorflow:
+                return
+            extra = Needs(self._needs.origin)
+            with suppress(InputError):  # Nobody asked for this extra, so its faults do not matter.
+                Reader(extra).read_lines(
+                    [(0, line) for line in lines if not line.startswith(("-e", "."))], package.path
+                )
+            self._needs.optional_tensorflow = extra.tensorflow
 
     def _row(self, name: str, version: str, rest: str, where: str, *, conda: bool) -> None:
         is_channel = re.search(r"pkgs/\w+$|://", rest)
@@ -94,8 +106,10 @@ class Reader:
     def _option(self, option: str, value: str, path: Path, where: str) -> None:
         if option in ("-r", "--requirement", "-c", "--constraint"):
             self._include(path.parent / value.replace("\\", "/"), where, constraints=option in ("-c", "--constraint"))
-        elif option in ("-e", "--editable"):
+        elif option in ("-e", "--editable") and re.search(r"://|@", value):
             self._requirement(value, path, where)
+        elif option in ("-e", "--editable"):
+            self._local(value.removeprefix("file:"), path, where)
         elif option in ("-i", "--index-url"):
             self._needs.index_url = value
         elif option == "--extra-index-url":
@@ -110,7 +124,7 @@ class Reader:
             raise InputError(
                 f"{where}: the includes go round in a circle, or over {MAX_INCLUDE_DEPTH} deep.", "Remove this include."
             )
-        if not path.is_file():
+        if not os.path.isfile(path):
             raise InputError(f"{where}: the included file {path} does not exist.", "Correct the path.")
         self.read(path, constraints=constraints)
 
@@ -130,30 +144,37 @@ class Reader:
 
     def _local(self, line: str, path: Path, where: str) -> None:
         if line.endswith(".whl"):
-            return self._built_elsewhere(re.split(r"[\\/]", line)[-1].split("-")[0], line, where)
+            self._built_elsewhere(re.split(r"[\\/]", line)[-1].split("-")[0], line, where)
+            return
         place, _, extras = line.rstrip("]").partition("[")
-        folder = (path.parent / place.replace("\\", "/")).resolve()
-        if not folder.is_dir():
+        folder = path.parent / place.replace("\\", "/")
+        if not os.path.isdir(folder):
             raise InputError(f"{where}: the folder {place} does not exist here.", "Give a path relative to this file.")
-        self._needs.code_folders.append(folder / "src" if (folder / "src").is_dir() else folder)
-        if (folder / "pyproject.toml").is_file():
-            return manifests.read_pyproject(
-                folder / "pyproject.toml", self._needs, extras=re.findall(r"[\w-]+", extras)
-            )
-        return self._needs.notes.append(f"{where}: only pyproject.toml is read for a local package's own requirements.")
+        if (folder.resolve(), extras) in self._packages:
+            return  # A setup.py may read the very file that lists it.
+        self._packages.add((folder.resolve(), extras))
+        self._needs.local_packages.append(folder.resolve())
+        for file in package_files(folder):
+            self.read_package(self._without_open_files(read_package_file(file)), re.findall(r"[\w-]+", extras))
+
+    def _without_open_files(self, package: PackageFile) -> PackageFile:
+        """Takes out the package's includes of the files that are being read, which led to it."""
+        lines = []
+        for line in package.requirements:
+            if not (line.startswith("-r ") and (package.path.parent / line[3:]).resolve() in self._reading):
+                lines.append(line)
+        return replace(package, requirements=lines)
 
     def _built_elsewhere(self, name: str, location: str, where: str) -> None:
         """`pip freeze` names the machine that built a conda package, and gives its version only in a wheel's name."""
-        try:
-            version = parse_wheel_filename(re.split(r"[\\/]", unquote(location.split("#")[0]))[-1])[1]
+        if version := version_in_wheel_name(location):
             self._needs.add(f"{name}=={version}", where)
-        except InvalidWheelFilename:
-            if canonicalize_name(name) in known_packages():
-                self._needs.add(name, where)
-            elif re.fullmatch(r"(?i)tensorflow([-_]gpu)?", name):
-                self._needs.unversioned_tensorflow = where
-            else:
-                self._needs.left_out.append(name)
+        elif canonicalize_name(name) in known_packages():
+            self._needs.add(name, where)
+        elif re.fullmatch(r"(?i)tensorflow([-_]gpu)?", name):
+            self._needs.unversioned_tensorflow = where
+        else:
+            self._needs.left_out.append(canonicalize_name(name))
 
 
 def _named(url: str, where: str) -> str:
@@ -164,7 +185,7 @@ def _named(url: str, where: str) -> str:
     return f"{named[1]} @ {url.replace(egg[0], '').replace('&', '#', 1) if egg else url}"
 
 
-def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+def logical_lines(text: str) -> Iterator[tuple[int, str]]:
     pending, first = "", 0
     for number, raw in enumerate([*text.translate(_TYPED_BY_HAND).split("\n"), ""], 1):
         line = re.sub(r"(^|\s)#.*", "", raw).strip()
@@ -173,5 +194,6 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
             pending += line[:-1]
             continue
         if whole := (pending + line).strip():
-            yield first, re.sub(r"\$\{([A-Z0-9_]+)\}", lambda found: os.environ.get(found[1], found[0]), whole)
+            # A variable in an address is likely a token, so it stays a variable until the download.
+            yield first, whole if "://" in whole else url_variables.expanded(whole)
         pending, first = "", 0

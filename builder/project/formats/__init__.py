@@ -1,0 +1,56 @@
+"""The files in which projects list their packages. Each module reads one family of them, and runs nothing."""
+
+import re
+from pathlib import Path
+
+from builder.errors import InputError
+from builder.files import read_text
+from builder.project.colab import replace_colab_packages
+from builder.project.formats import conda, pipenv, tool_locks
+from builder.project.formats.local_package import read_package_file
+from builder.project.formats.requirements import Reader
+from builder.project.needs import Needs, NothingListed
+
+_PYLOCK_NAME = re.compile(r"pylock(\..+)?\.toml")
+
+
+def read_needs(path: Path) -> Needs:
+    """Reads a file of any of the formats, which is told by the file's name."""
+    needs = Needs(str(path))
+    reader = Reader(needs)
+    name, suffix = path.name.lower(), path.suffix.lower()
+    try:
+        if suffix in (".yml", ".yaml"):
+            reader.read_lines(conda.read_environment(path, needs), path)
+        elif name.startswith("pipfile"):
+            reader.read_lines(pipenv.read_pipfile(path, needs), path)
+        elif _PYLOCK_NAME.fullmatch(name) or (suffix == ".lock" and tool_locks.is_tool_lock(path)):
+            reader.read_lines(tool_locks.read_tool_lock(path, needs), path)
+        elif suffix in (".toml", ".cfg", ".py"):
+            reader.read_package(read_package_file(path))
+        else:
+            reader.read(path)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not laid out as such files are: {type(error).__name__}: {error}.",
+            "Write it again with the tool that made it, or name another file with -r.",
+        ) from None
+    replace_colab_packages(needs)
+    return needs
+
+
+def read_named_needs(path: Path) -> Needs:
+    """Reads a file that the user named. An empty one is a failed export, and must not pass for their environment."""
+    if not read_text(path).strip():
+        raise InputError(f"{path} is empty.", "Write it again, with `pip freeze` or `conda env export`.")
+    needs = read_needs(path)
+    if needs.is_empty:
+        raise nothing_listed(path)
+    return needs
+
+
+def nothing_listed(path: Path) -> NothingListed:
+    return NothingListed(
+        f"{path} lists no packages that envbuild can use.",
+        "List the project's packages in it, name another file with -r, or choose a TensorFlow with --tf.",
+    )

@@ -1,0 +1,21 @@
+"""The requirements in a script's own comments, as PEP 723 defines them."""
+
+import re
+from pathlib import Path
+
+from builder.files import parse_toml, read_text
+from builder.project.formats.pyproject import read_project_table
+from builder.project.formats.requirements import Reader
+from builder.project.needs import Needs
+
+_BLOCK = re.compile(r"^# /// script\s*\n((?:#(?: .*)?\n)*?)# ///\s*$", re.MULTILINE)
+
+
+def read_script_block(script: Path) -> Needs | None:
+    found = _BLOCK.search(read_text(script)) if script.suffix == ".py" else None
+    if not found:
+        return None
+    table = parse_toml(re.sub(r"(?m)^# ?", "", found[1]), script)
+    needs = Needs(f"the script block in {script.name}")
+    Reader(needs).read_package(read_project_table(table, script))
+    return needs

@@ -1,0 +1,52 @@
+"""setup.py. It is read and never run: it is a stranger's code, and would judge the platform by this machine."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from builder.project.formats.package_file import PackageFile
+from builder.project.formats.pyproject import folders_of_package_dir
+from builder.project.formats.static_values import Computed, Interpreter
+
+
+def read_setup_py(path: Path) -> PackageFile:
+    interpreter = Interpreter(path.parent)
+    try:
+        interpreter.run_file(path, {})
+    except (SyntaxError, ValueError, RecursionError):
+        return PackageFile(path, computes_requirements=True)
+    arguments = interpreter.setup_arguments
+    if arguments is None:
+        return PackageFile(path, computes_requirements=True)
+
+    package = PackageFile(path, name=_text(arguments.get("name")), version=_text(arguments.get("version")))
+    package.python_range = _text(arguments.get("python_requires")) or ""
+    package.has_extensions = bool(arguments.get("ext_modules"))
+    package_dir = _table(arguments.get("package_dir"))
+    package.code_folders = folders_of_package_dir({key: value for key, value in package_dir.items() if _text(value)})
+    package.requirements, all_known = _lines(arguments.get("install_requires") or [], path.parent)
+    package.computes_requirements = not all_known
+    for name, value in _table(arguments.get("extras_require")).items():
+        package.extras[name], _ = _lines(value, path.parent)
+    return package
+
+
+def _lines(value: Any, folder: Path) -> tuple[list[str], bool]:
+    """Returns the requirements in a value, and whether that is all of them."""
+    lines, all_known = [], True
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str):
+            lines += [line.partition(" #")[0].strip() for line in item.splitlines()]
+        elif isinstance(item, Computed) and (file := item.file(folder, ".txt", ".in")):
+            lines.append(f"-r {os.path.relpath(file, folder)}")
+        else:
+            all_known = False
+    return [line for line in lines if line and not line.startswith("#")], all_known
+
+
+def _text(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def _table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

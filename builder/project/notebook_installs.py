@@ -1,0 +1,51 @@
+"""A notebook's own `pip install` lines, as requirements."""
+
+import re
+from pathlib import Path
+
+from builder import host
+from builder.errors import InputError
+from builder.project.colab import replace_colab_packages
+from builder.project.formats.requirements import Reader, logical_lines
+from builder.project.needs import Needs
+from builder.project.notebook import Notebook
+
+_COMPUTED = re.compile(r"(?<!\$)\{|\$(?!\{[A-Z0-9_]+\})")
+_NAMES_A_PATH = re.compile(r"(-r|--requirement|-c|--constraint|-e|--editable)[ =]|[./]")
+
+
+def notebook_installs(notebook: Notebook, path: Path) -> Needs:
+    """Returns what the cells install. Where two of them give a version for one package, the later one wins."""
+    needs = Needs(f"the installs in {host.shown(path)}")
+    for cell, line in notebook.requirements:
+        place = host.relative(path).with_name(f"{path.name}, cell")
+        put_on_top(needs, _read_install(notebook, cell, line, place))
+    return needs
+
+
+def put_on_top(needs: Needs, later: Needs) -> None:
+    """Adds what is installed later, which replaces whatever it gives another version for."""
+    needs.remove({listed.name for listed in later.listed if listed.requirement.specifier or listed.requirement.url})
+    if any(line.requirement.specifier for line in later.tensorflow):
+        needs.tensorflow = []
+    needs.fill_from(later)
+
+
+def _read_install(notebook: Notebook, cell: int, line: str, place: Path) -> Needs:
+    needs = Needs(str(place))
+    if _COMPUTED.search(line):
+        needs.notes.append(f"{place}:{cell} installs {line}, which is known only when it runs, so it is left out.")
+        return needs
+    lines = [line]
+    included = line.removeprefix("-r ")
+    if included in notebook.written:
+        lines = [text for _, text in logical_lines(notebook.written[included])]
+    try:
+        Reader(needs).read_lines([(cell, text) for text in lines], place)
+    except InputError as error:
+        if not _NAMES_A_PATH.match(line):
+            raise
+        needs.notes.append(f"{error.message} It is left out.")  # An earlier cell may clone or download it.
+    needs.files = [file for file in needs.files if file != place]
+    replace_colab_packages(needs)
+    return needs

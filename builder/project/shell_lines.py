@@ -1,0 +1,80 @@
+"""Finding the calls of pip and of Python in a notebook's shell commands."""
+
+import re
+import shlex
+
+_PYTHON = r"""(?:["']?\{sys\.executable\}["']?|[\w./-]*python[\d.]*)"""
+# The arguments go on to the next separator that is outside quotes and is not part of a redirection such as 2>&1.
+_PIP = re.compile(
+    rf"""(?P<before>(?:^|[;&|(]|\bthen\b|\bdo\b)[ \t]*)
+    (?:sudo[ ]+)?(?:\w+=\S+[ ]+)*(?:{_PYTHON}[ ]+-m[ ]+|uv[ ]+)?
+    pip[\d.]*[ ]+(?:-\S+[ ]+)*(?P<action>install|uninstall)\b
+    (?P<arguments>(?:"[^"\n]*"|'[^'\n]*'|\\\n|[<>]&|&>|[^;&|)\n])*)""",
+    re.MULTILINE | re.VERBOSE,
+)
+_SCRIPT = re.compile(rf"{_PYTHON} +(?:-\w +)*([\w./-]+\.py)\b")
+_KEPT_OPTIONS = (
+    "-r",
+    "--requirement",
+    "-c",
+    "--constraint",
+    "-i",
+    "--index-url",
+    "--extra-index-url",
+    "-e",
+    "--editable",
+)
+_OTHER_OPTIONS_WITH_VALUE = (
+    "-f",
+    "--find-links",
+    "-t",
+    "--target",
+    "--prefix",
+    "--trusted-host",
+    "--no-binary",
+    "--only-binary",
+    "--progress-bar",
+    "--upgrade-strategy",
+    "--use-deprecated",
+    "--use-feature",
+    "--timeout",
+)
+
+
+def pip_requirements(command: str) -> list[str]:
+    """Returns what the command installs with pip, as the lines of a requirements file."""
+    lines = []
+    for call in _PIP.finditer(command):
+        if call["action"] == "install":
+            lines += _as_lines(call["arguments"].replace("\\\n", " "))
+    return lines
+
+
+def without_pip(command: str) -> str:
+    """Returns the command with `true` in place of each call of pip: the environment holds those packages already."""
+    return _PIP.sub(r"\g<before>true ", command)
+
+
+def scripts_run_by(command: str) -> list[str]:
+    return _SCRIPT.findall(command)
+
+
+def _as_lines(arguments: str) -> list[str]:
+    try:
+        words = iter(shlex.split(re.sub(r"\s#.*", "", arguments)))
+    except ValueError:
+        words = iter(arguments.split())
+    lines = []
+    for word in words:
+        if re.match(r"[\d&]?>", word):
+            break
+        if re.fullmatch(r"-[qUv]*[re]", word):  # As in `pip install -qr requirements.txt`.
+            word = f"-{word[-1]}"
+        option, equals, _ = word.partition("=")
+        if word in _KEPT_OPTIONS:
+            lines.append(f"{word} {next(words, '')}")
+        elif word in _OTHER_OPTIONS_WITH_VALUE:
+            next(words, None)
+        elif not word.startswith("-") or (equals and option in _KEPT_OPTIONS):
+            lines.append(word)
+    return lines

@@ -1,0 +1,23 @@
+"""Keeps `pip`, run inside an environment, away from the store and from the machine's own Python."""
+
+from pathlib import Path
+
+from builder import resources
+from builder.files import fingerprint, write_once
+from builder.runtime.store import Store
+
+_PYTHON_MINORS = range(6, 20)
+_PIP = '#!/bin/sh\nexec python "$(dirname "$0")/../pip.py" "$@"\n'
+_UV = '#!/bin/sh\n[ "$1" = pip ] && shift\nexec python "$(dirname "$0")/../pip.py" "$@"\n'
+
+
+def pip_stand_in(store: Store) -> Path:
+    """Returns a folder for PYTHONPATH, with the commands for PATH in its `bin`."""
+    source = (resources.PROBE / "scripts" / "pip_stand_in.py").read_text(encoding="utf-8")
+    names = ["pip", "pip3", *(f"pip3.{minor}" for minor in _PYTHON_MINORS)]
+    commands = {f"bin/{name}": _PIP for name in names} | {"bin/uv": _UV}
+    files = {"pip.py": source, "ensurepip.py": source, **commands}
+    folder = write_once(store.generated / fingerprint(files), files)
+    for command in commands:
+        (folder / command).chmod(0o755)
+    return folder

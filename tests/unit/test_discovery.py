@@ -1,0 +1,68 @@
+"""Which of a project's files are read when none is named."""
+
+import pytest
+
+from builder.project.discovery import Project
+from tests.support import assert_refused, envbuild, write
+from tests.unit.locks import a_lock
+
+UV_LOCK = 'version = 1\n[[package]]\nname = "tensorflow"\nversion = "2.10.1"'
+SETUP = "setup(name='shop', install_requires=['tensorflow==2.10.1', 'numpy<2'])"
+
+
+def declaration_for(project, files, script="tools/train.py"):
+    write(project, {script: "", **files})
+    return Project(project / script, ours=lambda path: False).declaration()
+
+
+@pytest.mark.parametrize(
+    ("files", "origin", "passed_over"),
+    [
+        ({"uv.lock": UV_LOCK, "tools/requirements.txt": "tensorflow"}, "uv.lock", ["tools/requirements.txt"]),
+        ({"requirements.txt": "tensorflow==2.10.1", "conda-gpu.yml": "x"}, "requirements.txt", ["conda-gpu.yml"]),
+        ({"requirements.txt": "tensorflow\nnumpy==1.23.5", "setup.py": SETUP}, "requirements.txt and setup.py", []),
+        ({"tools/requirements.txt": "tqdm", "setup.py": SETUP}, "tools/requirements.txt and setup.py", []),
+        ({"requirements.txt": "-e .", "setup.py": SETUP}, "requirements.txt", []),
+        ({"requirements/gpu.txt": "tensorflow==2.10.1", "requirements/dev.txt": "x"}, "requirements/gpu.txt", []),
+        ({"requirements.txt": "", "setup.py": SETUP}, "setup.py", ["requirements.txt (it lists no packages)"]),
+    ],
+)
+def test_the_file_that_is_used_and_those_that_are_passed_over(files, origin, passed_over, project):
+    declaration = declaration_for(project, files)
+    assert (declaration.needs.origin, declaration.passed_over(declaration.needs)) == (origin, passed_over)
+    assert declaration.needs.tensorflow_range("3.9") == "==2.10.1"
+    assert declaration.problem is None
+
+
+@pytest.mark.parametrize("marker", [".git/HEAD", "LICENSE"])
+def test_the_root_is_found_from_the_scripts_own_folder(marker, project, monkeypatch):
+    write(project, {marker: "", "examples/a/train.py": ""})
+    monkeypatch.chdir(project / "examples/a")
+    assert declaration_for(project, {"setup.py": SETUP}, "examples/a/train.py").needs.origin == "../../setup.py"
+
+
+def test_nothing_above_the_repositorys_root_is_read(project):
+    write(project.parent, {"requirements.txt": "tensorflow==2.4.0"})
+    assert declaration_for(project, {".git/HEAD": ""}).needs is None
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("requirements.txt", "# To do.", "requirements.txt lists no packages"),
+        ("Pipfile.lock", "{}", "Pipfile.lock lists no packages"),
+        ("poetry.lock", "[[package]]\nnome = 'x'", "poetry.lock is not laid out"),
+        ("setup.py", "setup(install_requires=helper())", "setup.py computes its requirements"),
+    ],
+)
+def test_a_file_that_yields_nothing_is_an_error_that_names_it(name, text, said, project):
+    write(project, {name: text, "train.py": ""})
+    assert_refused(envbuild("render", "train.py", "--gpu", "none"), 2, said)
+
+
+def test_a_lock_made_from_one_file_is_not_outdated_by_files_that_were_not_read_then(project):
+    files = {"requirements.txt": "pandas", "setup.py": SETUP, "Pipfile": "[packages]"}
+    write(project, {"envbuild.lock": a_lock(requested=("pandas",)).dumps(), **files})
+    assert envbuild("render", "--locked").code == 0
+    write(project, {"requirements.txt": "pandas\ntqdm"})
+    assert_refused(envbuild("render", "--locked"), 1, "no longer matches")

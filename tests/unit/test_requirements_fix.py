@@ -1,0 +1,70 @@
+"""An answer as a change to the user's own files."""
+
+from pathlib import Path
+
+import pytest
+
+from builder.project.formats import read_needs
+from builder.project.requirements_fix import requirements_fix
+from tests.support import write
+from tests.unit.locks import a_lock
+
+FIXED = ("numpy==1.26.4", "pandas==2.2.0", "tensorflow==2.15.1")
+BROKEN = {
+    "requirements.txt": "# mine\nTensorFlow-GPU >= 2.1, <2.5\nnumpy==2.0.2  # why",
+    "pip-list.txt": "Package Version\n------- -------\nnumpy   2.0.2\ntensorflow 2.4.4\n",
+    "environment.yml": "dependencies:\n  - numpy=2.0.2=py39_0\n  - pip:\n      - tensorflow~=2.4\nprefix: /x\n",
+    "conda.yml": "dependencies:\n- conda-forge::numpy>=2\n- tensorflow=2.4\n\nname: x\n",
+    "pyproject.toml": '[project]\nkeywords = ["numpy"]\n'
+    'dependencies = [\n  "numpy>=2", # it\'s [new]\n  "tensorflow",\n]\n',
+    "poetry.toml": '[tool.poetry.dependencies]\nnumpy = "^2"\ntensorflow = {version = "~2.4"}\n\n[tool.black]\n',
+    "Pipfile": '[packages]\nnumpy = "*"\ntensorflow = "==2.4.4"\n\n[dev-packages]\n',
+    "setup.py": "NEEDED = ['numpy>=2', 'tensorflow']\nsetup(keywords=['numpy'], install_requires=NEEDED)\n",
+    "setup.cfg": "[options]\ninstall_requires =\n\tnumpy>=2\n\ttensorflow\nzip_safe = no\n",
+}
+
+
+def fix_for(name, wanted=("tensorflow", "numpy", "pandas")):
+    return requirements_fix(read_needs(Path(name)), a_lock(), wanted, new_file=Path("unused"))
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_each_format_reads_back_as_the_answer_and_only_once_it_is_written(name, project):
+    write(project, {name: BROKEN[name]})
+    fix = fix_for(name)
+    assert f"+++ b/{name}" in fix.diff and not fix.remarks
+    assert (project / name).read_text() == BROKEN[name]
+    fix.write()
+    assert read_needs(Path(name)).described == FIXED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_all_else_in_the_file_stays_as_it_was(encoding, project):
+    text = "# café\r\nnumpy[x] == {} ; python_version > '3'  # why\r\nnumpy-stl\r\n"
+    write(project, {"r.txt": text.format("2.0.2").encode(encoding)})
+    (project / "r.txt").chmod(0o640)
+    fix_for("r.txt", wanted=()).write()
+    assert (project / "r.txt").read_bytes() == text.replace(" == {}", "==1.26.4").encode(encoding)
+    assert (project / "r.txt").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_pin_is_changed_in_the_included_file_that_holds_it(project):
+    write(project, {"r.txt": "-i https://me:hunter2@index.test\n-r base.txt\n", "base.txt": "numpy==2.0.2\n"})
+    fix = fix_for("r.txt", wanted=("numpy", "pandas"))
+    assert "hunter2" not in fix.diff
+    fix.write()
+    assert (project / "base.txt").read_text() == "numpy==1.26.4\n"
+    assert (project / "r.txt").read_text() == "-i https://me:hunter2@index.test\n-r base.txt\npandas==2.2.0\n"
+
+
+def test_hashes_follow_the_version(project):
+    write(project, {"r.txt": "numpy==2.0.2 \\\n  --hash=sha256:bb \\\n  --hash=sha256:cc\n  # via x\n"})
+    fix_for("r.txt", wanted=()).write()
+    assert read_needs(Path("r.txt")).hashes == {"numpy": {"a" * 64}, "pandas": {"a" * 64}}
+
+
+def test_another_tools_lock_is_left_to_that_tool(project):
+    locked = '[[package]]\nname = "numpy"\nversion = "2.0.2"'
+    write(project, {"poetry.lock": locked, "pyproject.toml": BROKEN["poetry.toml"]})
+    fix = fix_for("poetry.lock")
+    assert [file.path.name for file in fix.files] == ["pyproject.toml"] and "poetry.lock" in fix.remarks[0]
