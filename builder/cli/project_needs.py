@@ -52,7 +52,7 @@ def choose_with_imports(session: Session, needs: Needs, choose: Callable[[Needs]
         imports.add_unknown_imports(program, needs, installed=(), ask=ask, insist=True)
         choice = choose(needs)
     else:
-        choice = choose(needs)
+        choice = imports.without_unused_failures(program, needs, choose)
         installed = {*choice.lock.environment.packages, *session.own_package_names}
         if imports.add_unknown_imports(program, needs, installed, ask=ask, insist=False):
             choice = choose(needs)
@@ -115,7 +115,7 @@ def _say_what_was_read(session: Session, needs: Needs, pins: Pins, *, with_passe
         say(f"Passed over: {_some_of(passed_over)}.")
     if needs.left_out:
         say(f"Left out, as not for Linux or not on the index by that name: {_some_of(sorted(set(needs.left_out)))}.")
-    for note in needs.notes:
+    for note in (*needs.unread, *needs.notes):
         say(note)
     if not (pins or needs.limits_tensorflow) and (advice := repository.as_of_advice(Path.cwd())):
         say(advice)

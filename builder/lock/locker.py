@@ -45,6 +45,14 @@ class Wanted:
     variables: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Tryout:
+    versions: Mapping[str, str] | None
+    """None if the query does not resolve."""
+    unbuilt: Sequence[str]
+    """Where a source package did not build: that package, and those through which it was required."""
+
+
 def exact_version(requirement: Requirement) -> str | None:
     pins = (s.version for s in requirement.specifier if s.operator in ("==", "===") and not s.version.endswith("*"))
     return next(pins, None)
@@ -93,18 +101,19 @@ class Locker:
         question = [str(requirement), pythons]
         return list(self._remembered(question, lambda: self.index.suitable_pythons(requirement, pythons)))
 
-    def try_out(self, query: pypi.Query) -> dict[str, str] | None:
-        """Returns the versions that a query resolves to, or None if it does not. No lock is made."""
+    def try_out(self, query: pypi.Query) -> Tryout:
+        """Tells what a query resolves to, without making a lock."""
 
-        def resolve() -> dict[str, str] | None:
+        def resolve() -> dict[str, Any]:
             try:
                 resolution = self._resolve(query, lambda: self._interpreter_prefix(minor(query.python)))
+            except BuildFailed as failure:
+                return {"versions": None, "unbuilt": failure.packages}
             except Unbuildable:
-                return None
-            return {package.name: package.version for package in resolution.packages}
+                return {"versions": None, "unbuilt": []}
+            return {"versions": {package.name: package.version for package in resolution.packages}, "unbuilt": []}
 
-        versions: dict[str, str] | None = self._of_today([asdict(query), self._own_packages], resolve)
-        return versions
+        return Tryout(**self._of_today(["tryout", asdict(query), self._own_packages], resolve))
 
     def _of_today(self, question: object, ask: Callable[[], object]) -> Any:
         """An index's answer, as JSON, asked for once a day."""

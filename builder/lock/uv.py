@@ -22,10 +22,14 @@ _IMPOSSIBLE = re.compile(
     r"No solution found|Failed to build|build backend returned an error|can't be installed|conflicting URLs"
     r"|is incompatible with|Failed to parse",
 )
+_UNBUILT = re.compile(r"(?:Failed to build|was included because|which depends on|\) depends on) `([\w.-]+)")
 
 
 class BuildFailed(Unbuildable):
     """A source package did not build."""
+
+    packages: tuple[str, ...] = ()
+    """That package, and those through which it was required."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,12 @@ def failure(output: str) -> EnvbuildError:
     if re.search(r"hash mismatch", said, re.I):
         return Fault(f"A download does not match its locked hash: {said}", "Check the index, or lock again.")
     if _IMPOSSIBLE.search(said) and not _OUTSIDE.search(said):
-        kind = BuildFailed if "Failed to build" in said or "build backend" in said else Unbuildable
-        return kind(f"These versions cannot be installed: {said}", "Loosen or correct the pin that it names.")
+        message, hint = f"These versions cannot be installed: {said}", "Loosen or correct the pin that it names."
+        if "Failed to build" not in said and "build backend" not in said:
+            return Unbuildable(message, hint)
+        failed = BuildFailed(message, hint)
+        failed.packages = tuple(_UNBUILT.findall(" ".join(output.split())))
+        return failed
     if _OUTSIDE.search(said) or re.search(r"download|fetch", said, re.I):
         return Fault(f"A download failed: {said}", NETWORK_HINT)
     return Fault(f"An install failed: {said}", "Run the same command again. If it fails again, run `envbuild doctor`.")

@@ -46,7 +46,7 @@ def choose(
                 failures.append(failure)
                 remaining = _still_possible(remaining, pair.python, fitting, leniency)
                 continue
-            return Choice(pair, lock, _reason(pair, pairs[0], without_wheels, fitting, leniency))
+            return Choice(pair, lock, _reason(pair, pairs, without_wheels, fitting, leniency))
     raise explain_conflict(fitting, needs, pins, ranked) or failures[-1]
 
 
@@ -68,17 +68,25 @@ def _still_possible(remaining: list[Pair], python: str, fitting: Fitting, lenien
 
 
 def _reason(
-    chosen: Pair, usual: Pair, without_wheels: dict[str, list[Listed]], fitting: Fitting, leniency: Leniency
+    chosen: Pair, pairs: Sequence[Pair], without_wheels: dict[str, list[Listed]], fitting: Fitting, leniency: Leniency
 ) -> str | None:
+    usual = pairs[0]
     if chosen == usual:
         return None
+    reasons = []
     lacking = [listed for listed in without_wheels[usual.python] if listed not in without_wheels[chosen.python]]
     if lacking:
-        return f"Taking {chosen}, since {lacking[0]} has no wheel for Python {usual.python}."
+        reasons.append(f"{lacking[0]} has no wheel for Python {usual.python}")
+        usual = next(pair for pair in pairs if pair.python == chosen.python)
+    if chosen != usual:
+        reasons.append(_why_not(usual, fitting, leniency))
+    return f"Taking {chosen}, since {', and '.join(reasons)}."
 
+
+def _why_not(pair: Pair, fitting: Fitting, leniency: Leniency) -> str:
     def fits(listed: list[Listed]) -> bool:
-        return fitting.fits_any(listed, [usual], force_pins=leniency.force_pins)
+        return fitting.fits_any(listed, [pair], force_pins=leniency.force_pins)
 
     if not fits(fitting.everything) and (culprits := smallest_conflict(fitting.everything, fits)):
-        return f"Taking {chosen}, since {usual} cannot be installed with {in_words(culprits)}."
-    return f"Taking {chosen}, since {usual} could not be locked with the requirements."
+        return f"{pair} cannot be installed with {in_words(culprits)}"
+    return f"{pair} could not be locked with the requirements"

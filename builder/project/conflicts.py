@@ -10,6 +10,17 @@ from builder.project.pairs import Pair, Pins
 from builder.versions import minor, numbers
 
 
+class DoesNotBuild(Unbuildable):
+    """A requirement comes as source code, and that does not build."""
+
+    def __init__(self, listed: Listed) -> None:
+        super().__init__(
+            f"{listed} cannot be installed: it, or a package that it needs, has no wheel and does not build.",
+            "Choose a version of it that has a wheel, or remove it.",
+        )
+        self.listed = listed
+
+
 def smallest_conflict(listed: Sequence[Listed], fits: Callable[[list[Listed]], bool]) -> list[Listed]:
     """Returns requirements that do not fit together, and that do without any one of them. The whole list must not fit.
 
@@ -39,6 +50,9 @@ def explain_conflict(fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence
 
     if fits(fitting.everything):
         return None
+    for listed in needs.listed:
+        if listed.name in fitting.unbuilt and not fits([listed]):
+            return DoesNotBuild(listed)
     culprits = smallest_conflict(fitting.everything, fits)
     if not culprits:
         return None

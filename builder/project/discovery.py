@@ -127,7 +127,7 @@ class _Choice:
             needs = read_needs(lock.shown)
             if needs.is_empty:
                 self._reasons[lock] = "it lists no packages"
-                self._problem = nothing_listed(lock.shown)
+                self._problem = nothing_listed(needs)
             elif needs.names_tensorflow:
                 self._use(lock, needs)
                 return
@@ -137,6 +137,8 @@ class _Choice:
                 self._consider(candidate)
         if self.needs and not lock_problem:
             self._problem = None
+        if self.needs and self.needs.unread and not (self.needs.listed or self.needs.names_tensorflow):
+            self._problem = nothing_listed(self.needs)  # The list holds only `-e .`, and that cannot be read.
 
     def declaration(self, candidates: list[Candidate]) -> Declaration:
         reasons = {candidate.shown: self._reasons.get(candidate) for candidate in candidates}
@@ -170,16 +172,9 @@ class _Choice:
 
     def _pass_over_empty(self, candidate: Candidate, needs: Needs) -> None:
         """A package may well require nothing, and the same files hold the settings of other tools."""
-        if candidate.kind is Kind.PACKAGE and needs.notes:
-            self._reasons[candidate] = "it computes its requirements"
-            self._problem = self._problem or NothingListed(
-                f"{candidate.shown} computes its requirements, and envbuild does not run it.",
-                "List them in requirements.txt, name another file with -r, or choose a TensorFlow with --tf.",
-            )
-            return
-        self._reasons[candidate] = "it lists no packages"
-        if candidate.kind is Kind.LIST:
-            self._problem = self._problem or nothing_listed(candidate.shown)
+        self._reasons[candidate] = "its requirements cannot be read" if needs.unread else "it lists no packages"
+        if candidate.kind is Kind.LIST or needs.unread:
+            self._problem = self._problem or nothing_listed(needs)
 
     def _use(self, candidate: Candidate, needs: Needs) -> None:
         self._used.append(candidate)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from builder.catalog.combinations import companions
 from builder.catalog.releases import Release, all_releases
@@ -33,6 +34,8 @@ class Fitting:
         self._locker = locker
         self._needs = needs
         self.everything = [*needs.listed, *needs.constraints]
+        self.unbuilt: set[str] = set()
+        """The source packages that have failed to build so far, and those that required them."""
 
     def without_wheels(self, pairs: Sequence[Pair]) -> dict[str, list[Listed]]:
         """Returns, for each of the pairs' Pythons, the requirements that have wheels only for other Pythons."""
@@ -66,8 +69,14 @@ class Fitting:
         """Returns the TensorFlow that a resolver picks for these requirements. The pairs all have one Python."""
         tensorflow = _one_of([pair.release for pair in pairs])
         counting = applying(listed, self._needs, pairs[0])
-        versions = self._locker.try_out(_query(counting, pairs[0].python, [tensorflow], force_pins=force_pins))
-        return versions.get("tensorflow") if versions else None
+        query = _query(counting, pairs[0].python, [tensorflow], force_pins=force_pins)
+        tryout = self._locker.try_out(query)
+        self.unbuilt.update(tryout.unbuilt)
+        if tryout.unbuilt:  # An old source package may still build with the tools of its own time.
+            exact = [entry.name for entry in counting if entry.is_exact]
+            day = max(pair.release.as_of for pair in pairs)
+            tryout = self._locker.try_out(replace(query, as_of=day, undated=exact))
+        return tryout.versions.get("tensorflow") if tryout.versions else None
 
     def fits_any(self, listed: Sequence[Listed], pairs: Sequence[Pair], *, force_pins: bool) -> bool:
         by_python: dict[str, list[Pair]] = defaultdict(list)
@@ -77,7 +86,7 @@ class Fitting:
 
     def fits_without_tensorflow(self, listed: Sequence[Listed], python: str) -> bool:
         counting = [entry.without_marker() for entry in listed if entry.applies(python)]
-        return self._locker.try_out(_query(counting, python, [], force_pins=True)) is not None
+        return self._locker.try_out(_query(counting, python, [], force_pins=True)).versions is not None
 
 
 def _query(listed: Sequence[Listed], python: str, first: list[str], *, force_pins: bool) -> Query:

@@ -1,4 +1,4 @@
-"""Adding the packages that the code imports and the requirements omit."""
+"""Bringing the requirements into line with what the code imports."""
 
 import copy
 from collections.abc import Callable, Collection
@@ -7,6 +7,7 @@ from packaging.utils import canonicalize_name
 
 from builder.errors import InputError, Unbuildable
 from builder.project.choosing import Choice
+from builder.project.conflicts import DoesNotBuild
 from builder.project.needs import Needs
 from builder.project.packages import package_of, providers_like
 from builder.project.program import Program
@@ -59,6 +60,24 @@ def add_unknown_imports(program: Program, needs: Needs, installed: Collection[st
                 "Add that to the requirements, unless they bring it already."
             )
     return added
+
+
+def without_unused_failures(program: Program, needs: Needs, choose: Choose) -> Choice:
+    """Chooses the environment, leaving out each requirement that does not build and that the code does not import.
+
+    A list often serves a whole repository, and one package that has stopped building must not stop all its scripts.
+    """
+    imported = {provider for package in imported_packages(program) for provider in providers_like(package)}
+    modules = {module.split(".")[0] for module in program.code.imports if not package_of(module)} - {"tensorflow"}
+    while True:
+        try:
+            return choose(needs)
+        except DoesNotBuild as failure:
+            name = failure.listed.name
+            if name in imported or any(_is_named_after(module, [name]) for module in modules):
+                raise
+            needs.remove([name])
+            needs.notes.append(f"Left out {failure.listed}: it does not build, and the code does not import it.")
 
 
 def with_imported_packages(program: Program, needs: Needs, choice: Choice, choose: Choose) -> Choice:

@@ -86,6 +86,8 @@ class Needs:
     """The place of a line that installs TensorFlow from a file, without saying which version."""
     inferred: list[str] = field(default_factory=list)
     """The packages that were added only because the code imports them."""
+    unread: list[str] = field(default_factory=list)
+    """A sentence for each file whose requirements could not all be read."""
     left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _listed: dict[str, Listed] = field(default_factory=dict)
@@ -213,6 +215,7 @@ class Needs:
         self.hashes = other.hashes | self.hashes
         self.local_packages += other.local_packages
         self.files += other.files
+        self.unread += other.unread
         self.left_out += other.left_out
         self.notes += other.notes
 

@@ -33,6 +33,31 @@ def test_the_example_is_bisected_locally_and_resumes_after_kill_9(project):
     assert 'pip install "numpy==1.26.4"' in again.out and "envbuild exec --lock .envbuild/envbuild.lock" in again.out
 
 
+def test_the_answer_is_what_gets_rendered_and_run_and_can_go_into_the_requirements(project):
+    shutil.copytree(ROOT / "examples/numpy2", project, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".envbuild"))
+    broken, command = (project / "requirements.txt").read_text(), ("bisect", "train.py", "--gpu", "none", *LOCAL)
+    answer = envbuild(*command, "--json").json
+    assert envbuild("render", "--json").json["environment"] == answer["recommended"]
+    assert (project / ".envbuild/report.html").exists()
+
+    offered = envbuild(*command, "--save")
+    assert "\n-numpy==2.0.2\n+numpy==1.26.4\n" in offered.out
+    assert (project / "requirements.txt").read_text() == broken
+    (project / "envbuild.lock").unlink()
+    assert envbuild(*command, "--write-requirements", "--json").json["requirements_change"]["written"]
+    assert (project / "requirements.txt").read_text() == broken.replace("numpy==2.0.2", "numpy==1.26.4")
+    used = envbuild("exec", *LOCAL, "--", "python", "-c", "import numpy; print(numpy.__version__)")
+    assert used.out == "1.26.4\n" and "the answer of the last bisect (" in used.err
+
+
+def test_a_passed_value_reaches_no_file_and_no_answer(project):
+    write(project, {"train.py": "import os\nprint(os.environ['A'])\nopen(os.environ['A'] + ' ' + os.environ['B'])"})
+    result = envbuild("bisect", "train.py", *KERAS_2, *LOCAL, "--env", "A=Zq_7!#@&", "--env", "B=Zq", "--json")
+    assert "[removed] [removed]" in result.json["trials"][0]["message"]
+    written = [path.read_text() for path in (project / ".envbuild").rglob("*") if path.is_file()]
+    assert not [text for text in (result.out, result.err, *written) if "Zq" in text]
+
+
 @pytest.mark.docker
 @pytest.mark.xdist_group("images")
 def test_the_example_is_bisected_in_docker_and_confirmed_in_its_image(bisected_in_docker):

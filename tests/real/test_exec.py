@@ -1,6 +1,7 @@
 """From a verdict to trained weights."""
 
 import os
+import shlex
 import signal
 import subprocess
 
@@ -9,7 +10,7 @@ import pytest
 import requests
 
 from tests.real.servers import free_port
-from tests.support import KERAS_2, envbuild, eventually, finish, start, write
+from tests.support import KERAS_2, envbuild, eventually, finish, notebook, start, write
 
 pytestmark = pytest.mark.real
 RESUMABLE = """
@@ -47,6 +48,32 @@ def test_standard_input_and_arguments_arrive_as_they_are(runtime, project):
     words = ("python", "-c", "import sys, tqdm; print(input(), sys.argv[1])", "$HOME; `x`")
     process = start("exec", *KERAS_2, *runtime, "--with", "tqdm==4.66.0", "--", *words, stdin=subprocess.PIPE)
     assert finish(process, "typed\n").out == "typed $HOME; `x`\n"
+
+
+def test_a_notebook_trains_headless_in_its_own_folder(runtime, project):
+    cells = ("%%writefile epochs.txt\n2", "from small import model, x, y\nm = model()", "!cat epochs.txt")
+    training = "m.fit(x, y, epochs=int(open('epochs.txt').read()), verbose=0)\nm.save_weights('m.h5')"
+    write(project, {"notes/a b.ipynb": notebook(*cells, training)})
+    answer = envbuild("bisect", "notes/a b.ipynb", *KERAS_2, *runtime)
+    assert not (project / "notes/m.h5").exists()
+    printed = next(line for line in answer.out.splitlines() if "Train now" in line)
+    result = envbuild(*shlex.split(printed.partition("envbuild ")[2]))
+    assert (result.code, result.out) == (0, "2\n"), result
+    assert (project / "notes/m.h5").stat().st_size
+
+
+def test_pip_lists_the_environment_and_changes_nothing(runtime, project):
+    attempts = "pip install six; pip3 uninstall -y six; python -m pip install tqdm; python -m ensurepip; uv pip sync"
+    result = envbuild("exec", *KERAS_2, *runtime, "--", "sh", "-c", f"{attempts}; pip freeze")
+    assert result.err.count("this environment is locked") == 5, result
+    assert {"tensorflow==2.10.1", "six==1.16.0"} < set(result.out.split())
+    assert "tqdm" not in result.out and "envbuild" not in result.out
+
+
+def test_long_arguments_arrive(runtime, project):
+    words = ("/" + "x" * 5000, "x" * 5000 + ".py")
+    result = envbuild("exec", *KERAS_2, *runtime, "--", "python", "-c", "import sys; print(*sys.argv[1:])", *words)
+    assert result.out.split() == list(words), result
 
 
 def answers(port):

@@ -1,10 +1,13 @@
 """From what a project declares to a lock, through the real indexes."""
 
+import base64
 import subprocess
 
 import pytest
 
-from tests.support import KERAS_2, envbuild, write
+from builder.versions import minor
+from tests.real.servers import WHEEL, Index, serving
+from tests.support import KERAS_2, LOCAL, assert_refused, envbuild, write
 
 pytestmark = pytest.mark.real
 
@@ -31,6 +34,82 @@ def test_a_git_requirement_is_locked_to_its_commit_and_a_local_package_is_import
     result = envbuild("run", "train.py", env={"DOCKER_HOST": f"unix://{tmp_path}/none.sock"})
     assert result.code == 0, result
     assert "Runtime: local. No Docker engine answers." in result.err
+
+
+def rendered(project, requirements, script="", **options):
+    write(project, {"requirements.txt": requirements, "train.py": script})
+    return envbuild("render", "train.py", "--gpu", "none", "--json", **options)
+
+
+@pytest.mark.parametrize(
+    ("requirements", "python", "tensorflow", "reason"),
+    [
+        ("tensorflow==2.10.1\nopencv-python-headless==4.2.0.34", "3.8", "2.10.1", "has no wheel for Python 3.9"),
+        ("tensorflow~=2.6.0\ntensorboard~=2.7.0", "3.9", "2.6.1", "tensorboard~=2.7.0 (requirements.txt:2)"),
+        ("tensorflow\nkeras==2.10.0", "3.9", "2.10.1", "keras==2.10.0 (requirements.txt:2)"),
+    ],
+)
+def test_python_and_tensorflow_are_chosen_with_the_requirements(requirements, python, tensorflow, reason, project):
+    result = rendered(project, requirements)
+    environment = result.json["environment"]
+    assert (minor(environment["python"]), environment["packages"]["tensorflow"]) == (python, tensorflow)
+    assert reason in result.err
+
+
+def test_a_false_marker_leaves_the_package_to_tensorflow(project):
+    result = rendered(project, "tensorflow==2.19.1\nnumpy==1.26.4; python_version < '3.11'")
+    assert result.json["environment"]["packages"]["numpy"].startswith("2.")
+
+
+@pytest.mark.parametrize(
+    ("requirements", "said"),
+    [
+        (
+            "tqdm\ntensorflow~=2.10.0\nsix\nscipy~=1.16.0",
+            "scipy~=1.16.0 (requirements.txt:4) can be installed on Python 3.11",
+        ),
+        (
+            "tensorflow~=2.10.0\ntqdm\ntensorboard>=2.12,<2.13",
+            "tensorboard<2.13,>=2.12 (requirements.txt:3) cannot be installed together with tensorflow~=2.10.0 (requi",
+        ),
+        (
+            "tensorflow~=2.10.0\nflask~=2.2.0\ntqdm\njinja2<3",
+            "flask~=2.2.0 (requirements.txt:2) and jinja2<3 (requirements.txt:4) cannot be installed together.",
+        ),
+    ],
+)
+def test_a_conflict_is_named_in_the_users_own_lines(requirements, said, project):
+    result = rendered(project, requirements)
+    assert_refused(result, 2, said)
+    assert "2.10.1" not in result.err and "tqdm" not in result.err
+
+
+def test_omitted_imports_are_added_unless_another_package_provides_them(project):
+    result = rendered(project, "tensorflow==2.10.1\nopencv-python-headless", "import cv2, numpy, tqdm, yaml")
+    assert "Added because the code imports them: pyyaml, tqdm." in result.err
+    assert "opencv-python" not in result.json["environment"]["packages"]
+
+
+def test_a_requirement_that_no_longer_builds_stops_only_the_scripts_that_import_it(project):
+    requirements = "tensorflow==2.10.1\ngym==0.21.0"
+    write(project, {"pyproject.toml": "project.requires-python = '==3.9.*'\nproject.dependencies = ['six']"})
+    assert_refused(rendered(project, requirements, "import gym"), 2, "gym==0.21.0 (requirements.txt:2) cannot be")
+    assert_refused(rendered(project, requirements), 0, "Left out gym==0.21.0")
+
+
+def test_a_token_in_an_address_stays_a_variable(project):
+    with serving(Index("print('private')")) as index:
+        index.login = base64.b64encode(b"team:tok-4711").decode()
+        address = f"http://team:${{TOKEN}}@127.0.0.1:{index.server_port}/${{TOKEN}}/{WHEEL}"
+        requirements = f"tensorflow==2.10.1\nenvbuild-test-probe @ {address}"
+        assert_refused(rendered(project, requirements), 2, "${TOKEN}", "no such variable")
+        refused = rendered(project, requirements, env={"TOKEN": "tok-wrong"})
+        assert refused.code and "${TOKEN}" in refused.err and "tok-wrong" not in refused.out + refused.err
+        assert rendered(project, requirements, env={"TOKEN": "tok-4711"}).code == 0
+        command = ("exec", *LOCAL, "--", "python", "-c", "import envbuild_test_probe")
+        assert envbuild(*command, env={"TOKEN": "tok-4711"}).out == "private\n"
+    assert address in (project / ".envbuild/envbuild.lock").read_text()
+    assert not [path for path in project.rglob("*") if path.is_file() and b"tok-4711" in path.read_bytes()]
 
 
 def test_a_free_mix_locks_with_a_warning_that_names_the_tested_one(project):

@@ -119,6 +119,13 @@ def test_an_image_that_fails_verify_publishes_no_tag(registry, example, tmp_path
     Engine().api.remove_image(f"envbuild:{Images(Engine(), Store(), {}).identity(unusable, Progress())}")
 
 
+def test_the_answer_is_published_only_if_the_users_script_trains_in_it(registry, example, tmp_path):
+    script = write(tmp_path, {"fails.py": "import sys\nraise ValueError(sys.argv[1])"}) / "fails.py"
+    result = envbuild("publish", registry.repository, "--script", script, "--", "given", env=registry.login())
+    assert_refused(result, 1, "the answer of the last bisect (", "fails.py does not train", "ValueError: given")
+    assert registry.tags() == []
+
+
 def test_a_matrix_goes_on_after_a_failure(registry, project):
     write(project, {"m.yaml": "include: [{tensorflow: 2.3, gpu: rtx 3090}, {tensorflow: 2.10.1, gpu: none}]"})
     command = ("publish", registry.repository, "--matrix", "m.yaml", "--json")
@@ -130,8 +137,8 @@ def test_a_matrix_goes_on_after_a_failure(registry, project):
 
 def test_publish_remove_pull_by_digest_and_train(registry, example, tmp_path):
     login, engine = registry.login(), Engine()
-    first = envbuild("publish", registry.repository, *example, "--json", env=login)
-    assert first.code == 0, first
+    first = envbuild("publish", registry.repository, "--script", "train.py", "--json", env=login)
+    assert first.code == 0 and "train.py trains in the image: 48 steps" in first.err, first
     (published,) = first.json["images"]
     immutable, readable = registry.tags()
     assert published["tags"] == [f"{registry.repository}:{tag}" for tag in (readable, immutable)]

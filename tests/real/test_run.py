@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import KERAS_2, KERAS_3, LOCAL, SCRIPTS, envbuild, marked_line, write
-from tests.unit.test_project import notebook
+from tests.support import KERAS_2, KERAS_3, LOCAL, SCRIPTS, envbuild, marked_line, notebook, write
 
 pytestmark = pytest.mark.real
 OUTCOMES = {"raises.py": "exception", "crashes.py": "crash", "stalls.py": "stall"}

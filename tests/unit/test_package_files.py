@@ -39,15 +39,20 @@ def for_python(needs, python):
 def test_setup_py_is_read_without_running_it(code, project):
     files = {"needs/base.txt": TENSORFLOW[0], "needs/test.txt": "pytest", "about.py": "TF = '2.10.1'"}
     needs = needs_of("setup.py", {"setup.py": f"open('ran', 'w')\n{code}", **files})
-    assert (needs.described, needs.notes) == (TENSORFLOW, [])
+    assert (needs.described, needs.unread) == (TENSORFLOW, [])
     assert not (project / "ran").exists()
 
 
 @pytest.mark.parametrize(
-    "code", ["setup(install_requires=helper.find())", "print 'Python 2'", "def f(): f(); f()\nf()"]
+    ("code", "said"),
+    [
+        ("setup(install_requires=['six', *helper.find()])", "setup.py computes its requirements"),
+        ("def f(): f(); f(); f(); f(); f()\nf()", "setup.py computes its requirements"),
+        ("import os\nprint 'Python 2'", "setup.py is not valid Python 3 at line 2"),
+    ],
 )
-def test_a_setup_py_that_cannot_be_followed_says_so(code, project):
-    assert "computes some requirements" in needs_of("setup.py", {"setup.py": code}).notes[0]
+def test_a_setup_py_that_cannot_be_followed_says_so(code, said, project):
+    assert said in needs_of("setup.py", {"setup.py": code}).unread[0]
 
 
 def test_a_setup_py_may_read_the_list_that_installs_it(project):

@@ -31,8 +31,9 @@ def read_needs(path: Path) -> Needs:
         else:
             reader.read(path)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"an entry has no {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"{path} is not laid out as such files are: {type(error).__name__}: {error}.",
+            f"{path} is not laid out as such files are: {cause}.",
             "Write it again with the tool that made it, or name another file with -r.",
         ) from None
     replace_colab_packages(needs)
@@ -45,12 +46,12 @@ def read_named_needs(path: Path) -> Needs:
         raise InputError(f"{path} is empty.", "Write it again, with `pip freeze` or `conda env export`.")
     needs = read_needs(path)
     if needs.is_empty:
-        raise nothing_listed(path)
+        raise nothing_listed(needs)
     return needs
 
 
-def nothing_listed(path: Path) -> NothingListed:
+def nothing_listed(needs: Needs) -> NothingListed:
     return NothingListed(
-        f"{path} lists no packages that envbuild can use.",
-        "List the project's packages in it, name another file with -r, or choose a TensorFlow with --tf.",
+        " ".join(needs.unread) or f"{needs.origin} lists no packages that envbuild can use.",
+        "List the project's packages in requirements.txt, name another file with -r, or give --tf in its place.",
     )

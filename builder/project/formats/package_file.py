@@ -18,6 +18,6 @@ class PackageFile:
     python_range: str = ""
     requirements: list[str] = field(default_factory=list)
     extras: dict[str, list[str]] = field(default_factory=dict)
-    computes_requirements: bool = False
-    """Some requirements are known only once the file has run."""
+    unread: str | None = None
+    """Why some of its requirements could not be read, in words that follow the file's name."""
     has_extensions: bool = False

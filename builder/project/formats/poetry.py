@@ -70,5 +70,5 @@ def _line(name: str, details: dict[str, Any]) -> str:
         return f"-e {details['path']}"
     unversioned = {key: value for key, value in details.items() if key not in ("version", "optional", "source")}
     requirement, semicolon, marker = Factory.create_dependency(name, unversioned).to_pep_508().partition(" ; ")
-    versions = _standard_range(details.get("version", "*"))
+    versions = _standard_range(details.get("version") or "*")
     return f"{requirement} {versions}".strip() + semicolon + marker

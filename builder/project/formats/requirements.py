@@ -79,8 +79,8 @@ class Reader:
         self.read_lines([(0, line) for line in lines], package.path)
         self._needs.python_range &= parse_range(package.python_range, str(package.path))
         self._add_optional_tensorflow(package)
-        if package.computes_requirements:
-            self._needs.notes.append(f"{package.path} computes some requirements, and envbuild does not run it.")
+        if package.unread:
+            self._needs.unread.append(f"{package.path} {package.unread}.")
 
     def _add_optional_tensorflow(self, package: PackageFile) -> None:
         """Many libraries name TensorFlow only in an extra, so that their users can choose its CPU or GPU build."""

@@ -8,16 +8,20 @@ from builder.project.formats.package_file import PackageFile
 from builder.project.formats.pyproject import folders_of_package_dir
 from builder.project.formats.static_values import Computed, Interpreter
 
+_COMPUTES = "computes its requirements, and envbuild does not run it"
+
 
 def read_setup_py(path: Path) -> PackageFile:
     interpreter = Interpreter(path.parent)
     try:
         interpreter.run_file(path, {})
-    except (SyntaxError, ValueError, RecursionError):
-        return PackageFile(path, computes_requirements=True)
+    except SyntaxError as error:
+        return PackageFile(path, unread=f"is not valid Python 3 at line {error.lineno}")
+    except (ValueError, RecursionError):
+        return PackageFile(path, unread=_COMPUTES)
     arguments = interpreter.setup_arguments
     if arguments is None:
-        return PackageFile(path, computes_requirements=True)
+        return PackageFile(path, unread=_COMPUTES)
 
     package = PackageFile(path, name=_text(arguments.get("name")), version=_text(arguments.get("version")))
     package.python_range = _text(arguments.get("python_requires")) or ""
@@ -25,7 +29,8 @@ def read_setup_py(path: Path) -> PackageFile:
     package_dir = _table(arguments.get("package_dir"))
     package.code_folders = folders_of_package_dir({key: value for key, value in package_dir.items() if _text(value)})
     package.requirements, all_known = _lines(arguments.get("install_requires") or [], path.parent)
-    package.computes_requirements = not all_known
+    if not all_known:
+        package.unread = _COMPUTES
     for name, value in _table(arguments.get("extras_require")).items():
         package.extras[name], _ = _lines(value, path.parent)
     return package
