@@ -44,9 +44,9 @@ def main() -> NoReturn:
 
 
 def _report(error: EnvbuildError) -> int:
-    from builder.lock.settings import without_credentials  # It is slow to import, and most runs end without an error.
+    from builder.lock.settings import without_secrets  # It is slow to import, and most runs end without an error.
 
-    error.message, error.hint = without_credentials(error.message), without_credentials(error.hint)
+    error.message, error.hint = without_secrets(error.message), without_secrets(error.hint)
     click.echo(plain(f"Error: {error.message}\n{error.hint}".strip()), err=True)
     _answer_in_json(error)
     return error.exit_code

@@ -39,7 +39,6 @@ def record_of(session: Session, lock: Lock) -> LastAnswer:
     return LastAnswer(
         lock=lock,
         script=from_results(session.script),
-        module=options.module,
         requirements=from_results(options.requirements),
         as_of=_day(options.as_of),
         requested=session.requested,
@@ -55,6 +54,10 @@ def after_answer(options: Options) -> AfterAnswer:
     if not last or options.image:
         return AfterAnswer(session)
     as_asked = Session(_with_the_question(options, last, session.out.path.resolve()))
+    if options.words or options.module:  # The answer serves the project's other scripts too.
+        own = Session(replace(options, requirements=as_asked.options.requirements))
+    else:
+        own = as_asked
     named_lock = options.lock or (project_lock(session) if options.locked else None)
     if named_lock or options.locked:
         if named_lock and _versions(read_lock(named_lock)) != _versions(last.lock):
@@ -68,20 +71,25 @@ def after_answer(options: Options) -> AfterAnswer:
         _say_out_of_date(session, reason)
         return AfterAnswer(session)
     if _requirements_changed(as_asked, last):
-        _say_out_of_date(as_asked, "the requirements have changed")
-        return AfterAnswer(as_asked, requirements_changed=True)
-    _say_in_use(as_asked, last)
-    return AfterAnswer(as_asked, last.lock)
+        _say_out_of_date(own, "the requirements have changed")
+        return AfterAnswer(own, requirements_changed=True)
+    if _has_other_requirements(own, as_asked):
+        _say_out_of_date(own, f"{own.options.words[0]} has other requirements")
+        return AfterAnswer(own, requirements_changed=True)
+    _say_in_use(own, last)
+    return AfterAnswer(own, last.lock)
 
 
 def _with_the_question(options: Options, last: LastAnswer, results: Path) -> Options:
+    """Returns the options with the bisect's script, and with its requirements file unless -r names another."""
+
     def existing(name: str | None) -> Path | None:
         path = Path(os.path.normpath(results / name)) if name else None
         return host.relative(path) if path and path.is_file() else None
 
-    if not (options.words or options.module) and (script := existing(last.script)):
-        options = replace(options, words=(str(script),))
-    return replace(options, requirements=options.requirements or existing(last.requirements))
+    script = existing(last.script)
+    requirements = options.requirements or existing(last.requirements)
+    return replace(options, words=(str(script),) if script else (), module=None, requirements=requirements)
 
 
 def _other_versions_given(session: Session, last: LastAnswer) -> str | None:
@@ -109,11 +117,18 @@ def _other_versions_given(session: Session, last: LastAnswer) -> str | None:
 
 def _requirements_changed(session: Session, last: LastAnswer) -> bool:
     if last.requested is None:
-        return session.is_stale(last.lock)
-    is_same_script = session.script and last.script and session.script.name == Path(last.script).name
-    if is_same_script and _notebook_installs(session) != last.notebook_installs:
+        return bool(session.changes_since(last.lock))
+    if session.script and _notebook_installs(session) != last.notebook_installs:
         return True
     return session.requested != last.requested
+
+
+def _has_other_requirements(own: Session, as_asked: Session) -> bool:
+    """Tells whether another script takes its TensorFlow from a file that the bisect did not read."""
+    declared, asked = own.declared, as_asked.declared
+    if not (own.script and own is not as_asked and declared and declared.limits_tensorflow):
+        return False
+    return not asked or declared.files[0].resolve() not in {file.resolve() for file in asked.files}
 
 
 def _say_in_use(session: Session, last: LastAnswer) -> None:

@@ -55,9 +55,7 @@ def _say_answer(session: Session, answer: Answer) -> None:
 def _fix_for(session: Session, start: Start, answer: Answer, lock: Lock) -> RequirementsFix:
     declared, fixed = session.declared, lock.environment
     wanted = {*answer.packages_to_pin(fixed), *start.needs.inferred}
-    if wanted and not (declared and declared.tensorflow_range(fixed.python).contains(fixed.tensorflow)):
-        wanted.add(fixed.core)
-    elif wanted and declared and not any(line.is_exact for line in declared.tensorflow):
+    if wanted and not (declared and declared.tensorflow_range(fixed.python) == f"=={fixed.tensorflow}"):
         wanted.add(fixed.core)  # The other pins were tried with this release alone.
     folder = session.script.parent if session.script else Path.cwd()
     fix = requirements_fix(declared, lock, wanted, new_file=host.relative(folder / "requirements.txt"))

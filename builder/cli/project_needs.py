@@ -4,15 +4,11 @@ import copy
 from collections.abc import Callable
 from pathlib import Path
 
-from builder import host
 from builder.cli.session import Session
-from builder.errors import InputError
 from builder.lock.model import Lock
 from builder.project import imports, repository
 from builder.project.choosing import Choice
-from builder.project.formats import read_needs
 from builder.project.formats.active import read_active_environment
-from builder.project.formats.local_package import package_files
 from builder.project.needs import Needs
 from builder.project.notebook_installs import put_on_top
 from builder.project.pairs import Pins
@@ -73,39 +69,13 @@ def _declared_needs(session: Session, pins: Pins) -> Needs:
     if problem and not pins.tensorflow and not (session.notebook_installs and session.notebook_installs.tensorflow):
         raise problem
     # It is a copy, since the lock records what the project declares and not what is added here.
-    needs = copy.deepcopy(session.declared)
-    if needs is None:
-        needs = Needs(_origin_without_files(session, pins))
-    if (
-        session.program
-        and session.layout.imports_own_package(session.program.code)
-        and not session.options.requirements
-    ):
-        _add_own_requirements(session, needs)
-    return needs
+    return copy.deepcopy(session.declared) or Needs(_origin_without_files(session, pins))
 
 
 def _origin_without_files(session: Session, pins: Pins) -> str:
     if session.notebook_installs:
         return session.notebook_installs.origin
     return "your pins" if pins else "the newest known-good combination"
-
-
-def _add_own_requirements(session: Session, needs: Needs) -> None:
-    """A script with a list of its own still needs what the package that it imports requires, unless a lock decides."""
-    package = session.layout.own_package
-    if not package or session.declaration.is_lock:
-        return
-    read = {file.resolve() for file in needs.files}
-    for file in package_files(package.folder):
-        try:
-            own = None if file in read else read_needs(host.relative(file))
-        except InputError as error:
-            needs.notes.append(f"Warning: {error.message}")
-            continue
-        if own and not own.is_empty:
-            needs.fill_from(own)
-            needs.origin += f" and {host.relative(file)}"
 
 
 def _say_what_was_read(session: Session, needs: Needs, pins: Pins, *, with_passed_over: bool) -> None:

@@ -20,13 +20,15 @@ from builder.lock.locker import Locker
 from builder.lock.model import VARIABLE_NAME, Lock, Target
 from builder.lock.settings import download_variables
 from builder.lock.uv import Uv
+from builder.project import staleness
 from builder.project.discovery import Declaration, Project
 from builder.project.formats import read_named_needs
 from builder.project.formats.local_package import local_package
+from builder.project.layout import Layout
 from builder.project.needs import Needs
 from builder.project.notebook_installs import notebook_installs
 from builder.project.planner import Planner
-from builder.project.program import Layout, Program, find_script, load_program
+from builder.project.program import Program, find_script, load_program
 from builder.project.refusals import refuse_the_impossible
 from builder.report.folder import Folder
 from builder.runtime.base import Runtime
@@ -65,23 +67,29 @@ class Session:
             return Declaration(read_named_needs(self.options.requirements))
         return self.project.declaration()
 
-    @property
+    @cached_property
     def declared(self) -> Needs | None:
+        """The same, with the requirements of the project's own package if the script imports that."""
+        package, program = self.layout.own_package, self.program
+        if package and program and self.layout.imports_own_package(program.code) and not self.options.requirements:
+            return self.declaration.with_requirements_of(package)
         return self.declaration.needs
 
     @property
     def requested(self) -> tuple[str, ...]:
-        """The project's requirements, as a lock records them."""
-        return self.declared.described if self.declared else ()
+        return staleness.requested(self.declared)
 
-    def is_stale(self, lock: Lock) -> bool:
-        if not self.declared or lock.requested == self.requested:
-            return False
-        return bool(self.options.requirements) or lock.requested != self.project.described_as_first_released()
+    def changes_since(self, lock: Lock) -> list[str]:
+        """Returns the requirements that have come or gone since the lock was made."""
+        if self.options.requirements:
+            files = [self.options.requirements]
+        else:
+            files = staleness.files_of_the_first_release([self.project.folders[0], Path.cwd()])
+        return staleness.differences(lock.requested, self.declared, files)
 
     @cached_property
     def layout(self) -> Layout:
-        listed = self.declared.local_packages if self.declared else []
+        listed = self.declaration.needs.local_packages if self.declaration.needs else []
         return Layout(self.project.folders, self.project.own_package(), [*map(local_package, listed)])
 
     @property

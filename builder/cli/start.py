@@ -36,7 +36,7 @@ def starting_point(session: Session, *, to_run: bool = False, keep_pins: bool = 
     path = project_lock(session)
     own = read_lock(path) if path else None
     if own and path and not (pins or options.requirements or options.upgrade):
-        stale = session.is_stale(own)
+        stale = bool(session.changes_since(own))
         if not (stale and keep_pins):
             session.terminal.note(f"Environment: {host.shown(path)}{', which is out of date' * stale}.")
             return from_lock(session, own, to_run=to_run)
@@ -86,8 +86,7 @@ def _given_lock(session: Session, pins: Pins) -> Lock | None:
     if not (path := options.lock or project_lock(session)):
         raise InputError(f"--locked needs the project's {LOCK_NAME}.", "Write it with `envbuild render --save`.")
     lock = read_lock(path)
-    if session.declared and session.is_stale(lock):
-        differing = sorted(set(session.requested) ^ set(lock.requested))
+    if session.declared and (differing := session.changes_since(lock)):
         raise EnvbuildError(
             f"{host.shown(path)} no longer matches {session.declared.origin}: {', '.join(differing[:6])}.",
             "Run `envbuild render --save` and commit the lock.",

@@ -17,7 +17,7 @@ LOCK_NAME = "envbuild.lock"
 # A lock's words reach requirements files, paths and a Dockerfile, so each must be one plain word.
 _WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+!-]*")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
-_SOURCE = re.compile(r"(git\+)?(https?|ssh|file)://\S+")
+_SOURCE = re.compile(r"(git\+)?(https?|ssh|file)://\S+|(git\+)?\$\{\w+\}\S*")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 IMAGE_REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]*")
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")

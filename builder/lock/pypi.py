@@ -87,7 +87,8 @@ def _package(row: dict[str, Any], written_url: str | None) -> Package:
     name, version = row["name"], row.get("version", "0")
     if "vcs" in row:
         vcs = row["vcs"]
-        url = _repository_of(written_url) if written_url else vcs["url"]
+        # A variable that holds the whole address cannot be given a commit, so uv's own address is taken then.
+        url = _repository_of(written_url) if written_url and "://" in written_url else vcs["url"]
         if not url.startswith("ssh:"):
             url = without_credentials(url)
         folder = f"#subdirectory={vcs['subdirectory']}" if "subdirectory" in vcs else ""

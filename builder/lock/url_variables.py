@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from builder.errors import InputError
+from builder.redaction import SHORT
 
 VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
 _used: set[str] = set()
@@ -33,14 +34,19 @@ def values_for(texts: Iterable[str]) -> dict[str, str]:
 
 
 def expanded(text: str) -> str:
-    """Fills in the variables that are set, as pip does."""
-    _used.update(names_in([text]))
-    return VARIABLE.sub(lambda found: os.environ.get(found[1], found[0]), text)
+    """Fills in the variables that are set, as pip does. Those that end up in an address count as secrets."""
+    filled = VARIABLE.sub(lambda found: os.environ.get(found[1], found[0]), text)
+    if "://" in filled:
+        _used.update(names_in([text]))
+    return filled
 
 
 def restored(text: str) -> str:
     """Puts each variable that was used back in place of its value."""
     for name in sorted(_used):
         if value := os.environ.get(name):
-            text = re.sub(f"{re.escape(value)}|{re.escape(quote(value, safe=''))}", f"${{{name}}}", text)
+            pattern = f"{re.escape(value)}|{re.escape(quote(value, safe=''))}"
+            if len(value) < SHORT:
+                pattern = rf"(?<!\w)(?:{pattern})(?!\w)"
+            text = re.sub(pattern, f"${{{name}}}", text)
     return text

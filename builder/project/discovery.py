@@ -4,10 +4,10 @@ The files are read from the script's folder outwards, until one names TensorFlow
 it stands. A package's own requirements are added to a list beside it, as `pip install -e .` would add them.
 """
 
+import copy
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -15,10 +15,17 @@ from pathlib import Path
 from builder import host
 from builder.errors import InputError
 from builder.project.formats import nothing_listed, read_needs
-from builder.project.formats.local_package import PACKAGE_FILES, LocalPackage, holds_package, local_package
+from builder.project.formats.local_package import (
+    PACKAGE_FILES,
+    LocalPackage,
+    holds_package,
+    local_package,
+    package_files,
+)
 from builder.project.formats.script_block import read_script_block
-from builder.project.needs import DESCRIBED_PYTHON, Needs, NothingListed
-from builder.project.repository import project_folders_from
+from builder.project.markers import is_for_another_platform
+from builder.project.needs import Needs, NothingListed
+from builder.project.repository import folders_up_to_the_root
 
 
 class Kind(IntEnum):
@@ -37,8 +44,7 @@ _KINDS = {
     **dict.fromkeys(PACKAGE_FILES, Kind.PACKAGE),
 }
 _VARIANT_NAME = re.compile(r".*requirements?.*\.(txt|in)|(conda|env).*\.ya?ml|pylock\..+\.toml")
-_FOR_DEVELOPERS = re.compile(r"dev|test|doc|lint")
-_READ_BY_THE_FIRST_RELEASE = ("requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml")
+_FOR_DEVELOPERS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|docs?|lint)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -73,13 +79,30 @@ class Declaration:
                 passed_over.append(str(path))
         return passed_over
 
+    def with_requirements_of(self, package: LocalPackage) -> Needs | None:
+        """A script with a list of its own still needs what the package that it imports requires. A lock has that."""
+        if self.needs is None or self.is_lock:
+            return self.needs
+        needs = copy.deepcopy(self.needs)
+        read = {file.resolve() for file in needs.files}
+        for file in package_files(package.folder):
+            try:
+                own = None if file in read else read_needs(host.relative(file))
+            except InputError as error:
+                needs.notes.append(f"Warning: {error.message}")
+                continue
+            if own and not own.is_empty:
+                needs.fill_from(own)
+                needs.origin += f" and {host.relative(file)}"
+        return needs
+
 
 class Project:
     def __init__(self, script: Path | None, *, ours: Callable[[Path], bool]) -> None:
         """`ours` tells the files that envbuild wrote, which say nothing about the project."""
         self._script = script
         self._ours = ours
-        self.folders = project_folders_from(script.parent if script else Path.cwd(), is_root=_looks_like_a_root)
+        self.folders = folders_up_to_the_root(script.parent if script else Path.cwd(), is_root=_looks_like_a_root)
 
     def own_package(self) -> LocalPackage | None:
         """Returns the package that `pip install -e .` would install for the script: the nearest one above it."""
@@ -93,20 +116,6 @@ class Project:
         else:
             choice.read(candidates)
         return choice.declaration(candidates)
-
-    def described_as_first_released(self) -> tuple[str, ...]:
-        """The first release read a single file and knew fewer formats. The locks that it wrote describe that file."""
-        folders = dict.fromkeys([self.folders[0], Path.cwd()])
-        for candidate in self._candidates(list(folders)):
-            if candidate.path.name.lower() not in _READ_BY_THE_FIRST_RELEASE:
-                continue
-            with suppress(InputError):
-                needs = read_needs(candidate.shown)
-                needs.optional_tensorflow = []
-                needs.tensorflow = needs.tensorflow_lines(needs.python or DESCRIBED_PYTHON)
-                if needs.described:
-                    return needs.described
-        return ()
 
     def _candidates(self, folders: Sequence[Path]) -> list[Candidate]:
         found = [candidate for folder in folders for candidate in _candidates_in(folder)]
@@ -135,7 +144,7 @@ class _Choice:
         for candidate in candidates:
             if self._is_worth_reading(candidate):
                 self._consider(candidate)
-        if self.needs and not lock_problem:
+        if self.needs and (self.needs.limits_tensorflow or not lock_problem):
             self._problem = None
         if self.needs and self.needs.unread and not (self.needs.listed or self.needs.names_tensorflow):
             self._problem = nothing_listed(self.needs)  # The list holds only `-e .`, and that cannot be read.
@@ -182,7 +191,6 @@ class _Choice:
             self.needs = needs
             return
         self.needs.fill_from(needs)
-        self.needs.filled_from.append(candidate.path.name)
         self.needs.origin += f" and {candidate.shown}"
 
 
@@ -191,7 +199,7 @@ def _candidates_in(folder: Path) -> list[Candidate]:
     found = [Candidate(files[name], kind) for name, kind in _KINDS.items() if name in files]
     variants = [path for name, path in files.items() if name not in _KINDS and _VARIANT_NAME.fullmatch(name)]
     variants += [folder / "requirements" / name for name in _file_names(folder / "requirements")]
-    for path in variants:
+    for path in sorted(variants, key=lambda path: is_for_another_platform(path.name)):
         if path.suffix in (".txt", ".in", ".yml", ".yaml", ".toml") and not _FOR_DEVELOPERS.search(path.name.lower()):
             found.append(Candidate(path, Kind.VARIANT))
     return found

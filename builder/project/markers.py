@@ -1,5 +1,6 @@
 """Environment markers, judged for the environment that envbuild makes and not for the machine that it runs on."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 
@@ -54,3 +55,8 @@ def range_allows(python_range: SpecifierSet, python: str) -> bool:
     if python != minor(python):
         return python_range.contains(python)
     return any(python_range.contains(f"{python}.{patch}") for patch in range(_LAST_PATCH, -1, -1))
+
+
+def is_for_another_platform(name: str) -> bool:
+    """Tells by its name whether a file or an extra is meant for a Mac, for Windows or for an Arm machine."""
+    return bool(re.search(r"mac|apple|osx|darwin|metal|m1|arm|aarch|jetson|(?<![a-z])win", name.lower()))

@@ -39,6 +39,8 @@ class Listed:
     where: str
     is_constraint: bool = False
     """A constraint limits a package's version and does not ask for the package."""
+    from_table: bool = False
+    """The file lists it for conda, and it carries over only because envbuild's table knows the name."""
 
     @property
     def name(self) -> str:
@@ -66,8 +68,6 @@ class Needs:
     """Where these came from, in words for the user."""
     files: list[Path] = field(default_factory=list)
     """The files that were read, in their order."""
-    filled_from: list[str] = field(default_factory=list)
-    """The names of the files that were added to the first one, although it does not include them."""
     tensorflow: list[Listed] = field(default_factory=list)
     """The lines that name TensorFlow, for any platform."""
     optional_tensorflow: list[Listed] = field(default_factory=list)
@@ -114,7 +114,7 @@ class Needs:
     @property
     def limits_tensorflow(self) -> bool:
         """Whether TensorFlow has a pin or an upper limit."""
-        specifiers = [specifier for line in self.tensorflow for specifier in line.requirement.specifier]
+        specifiers = [specifier for line in self._counting_tensorflow for specifier in line.requirement.specifier]
         return any(specifier.operator not in (">", ">=", "!=") for specifier in specifiers)
 
     @property
@@ -132,12 +132,11 @@ class Needs:
                 lines.add(f"{name}=={version}")
         lines.update(re.sub(r"(?<=://)[^/\s@]+@", "", text) for text in self._listed)
         lines.update(f"-c {constraint.requirement}" for constraint in self.constraints)
-        lines.update(f"-r {name}" for name in self.filled_from)
         return tuple(sorted(lines))
 
     def tensorflow_lines(self, python: str) -> list[Listed]:
         """Returns the lines that name TensorFlow for this Python, taking another platform's if Linux has none."""
-        lines = self.tensorflow or self.optional_tensorflow
+        lines = self._counting_tensorflow
         for platform in markers.PLATFORMS:
             if any(line.applies(other, platform) for line in lines for other in markers.all_pythons()):
                 return [line for line in lines if line.applies(python, platform)]
@@ -146,13 +145,13 @@ class Needs:
     def tensorflow_range(self, python: str) -> SpecifierSet:
         """Returns the versions that the lines allow. Where no line is for this Python, the first still counts."""
         allowed = SpecifierSet()
-        for line in self.tensorflow_lines(python) or (self.tensorflow or self.optional_tensorflow)[:1]:
+        for line in self.tensorflow_lines(python) or self._counting_tensorflow[:1]:
             allowed &= line.requirement.specifier
         return allowed
 
-    def add(self, text: str, where: str) -> str:
+    def add(self, text: str, where: str, *, from_table: bool = False) -> str:
         """Takes one requirement, and returns its name."""
-        listed = Listed(parse_requirement(text, where), where)
+        listed = Listed(parse_requirement(text, where), where, from_table=from_table)
         if TENSORFLOW_NAMES.fullmatch(listed.name):
             self._add_tensorflow(listed)
             return listed.name
@@ -187,7 +186,7 @@ class Needs:
         elif package in known_packages() or TENSORFLOW_NAMES.fullmatch(package):
             if package.startswith("opencv") and exact and "*" not in specifier:
                 specifier += ".*"  # OpenCV's wheels add a fourth number to its version.
-            self.add(f"{package}{specifier}", where)
+            self.add(f"{package}{specifier}", where, from_table=True)
         elif package:
             self.left_out.append(name)
 
@@ -218,6 +217,10 @@ class Needs:
         self.unread += other.unread
         self.left_out += other.left_out
         self.notes += other.notes
+
+    @property
+    def _counting_tensorflow(self) -> list[Listed]:
+        return self.tensorflow or self.optional_tensorflow
 
     def _add_tensorflow(self, listed: Listed) -> None:
         requirement = listed.requirement
@@ -257,7 +260,7 @@ class Needs:
 
 def parse_requirement(text: str, where: str) -> Requirement:
     try:
-        requirement = Requirement(text)
+        requirement = Requirement(_without_stray_wildcards(text))
         markers.applies(requirement.marker, markers.all_pythons()[-1])  # Some markers parse and cannot be judged.
     except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName, KeyError):
         meant = re.sub(r"^([\w.-]+)\s*=\s*(\d)", r"\1==\2", text)
@@ -269,6 +272,11 @@ def parse_requirement(text: str, where: str) -> Requirement:
 
 def parse_range(text: str, where: str) -> SpecifierSet:
     try:
-        return SpecifierSet(text)
+        return SpecifierSet(_without_stray_wildcards(text))
     except InvalidSpecifier:
         raise InputError(f"{where}: {text!r} is not a range of versions.", "Write it as >=1.2,<2.") from None
+
+
+def _without_stray_wildcards(text: str) -> str:
+    """Older versions of pip took `>=3.6.*` for `>=3.6`, and many projects still say it."""
+    return re.sub(r"([<>]=?\s*\d[\d.]*)\.\*", r"\1", text)

@@ -77,7 +77,10 @@ def _is_bare_magic(source: str, earlier: Notebook) -> bool:
 def _as_python(source: str) -> str:
     magic = _CELL_MAGIC.match(source)
     if magic and magic[1] in _PYTHON_CELL_MAGICS:  # Their bodies are kept in place, so that errors have a line.
-        return _as_python("\n" * magic[0].count("\n") + source[magic.end() :])
+        body = _as_python("\n" * magic[0].count("\n") + source[magic.end() :])
+        if magic[1] == "capture" and (variable := re.search(r"\s([A-Za-z_]\w*)\s*$", magic[2])):
+            return f"{variable[1]} = get_ipython().captured\n" + body.removeprefix("\n")
+        return body
     if _is_python(source):
         return source
     from IPython.core.inputtransformer2 import TransformerManager  # It takes half a second to import.
@@ -116,7 +119,7 @@ def _origins(made: list[str], written: list[str]) -> list[int]:
 def _note_call(notebook: Notebook, cell: int, line: str) -> None:
     """Records what a magic or a shell line installs, writes and runs."""
     found = _CALL_OF_IPYTHON.search(line)
-    if not (found and _is_python(found[0])):
+    if not (found and _is_python(found[0])) or line.lstrip().startswith("#"):
         return
     match ast.parse(found[0]).body:
         case [ast.Expr(ast.Call(ast.Attribute(_, method), arguments))]:

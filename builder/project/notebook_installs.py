@@ -40,8 +40,10 @@ def _read_install(notebook: Notebook, cell: int, line: str, place: Path) -> Need
     included = line.removeprefix("-r ")
     if included in notebook.written:
         lines = [text for _, text in logical_lines(notebook.written[included])]
+    reader = Reader(needs)
     try:
-        Reader(needs).read_lines([(cell, text) for text in lines], place)
+        reader.read_lines([(cell, text) for text in lines], place)
+        reader.read_setup_files()
     except InputError as error:
         if not _NAMES_A_PATH.match(line):
             raise

@@ -11,7 +11,7 @@ LEVELS_WITHOUT_VERSION_CONTROL = 3
 _OLD_AFTER = timedelta(days=365)
 
 
-def project_folders_from(start: Path, *, is_root: Callable[[Path], bool]) -> list[Path]:
+def folders_up_to_the_root(start: Path, *, is_root: Callable[[Path], bool]) -> list[Path]:
     """Returns `start` and the folders above it up to the repository's root, and then the working folder.
 
     A project that was unpacked from an archive has no .git. It ends at the working folder if the script is below that,

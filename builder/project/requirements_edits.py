@@ -25,13 +25,13 @@ class Pin:
     @property
     def name_pattern(self) -> str:
         if self.name == "tensorflow":
-            return r"(?P<name>(?i:tensorflow(?:[-_](?:gpu|cpu|intel))?))"
+            return r"(?P<name>(?i:(?:tensorflow|tf[-_]nightly)(?:[-_](?:gpu|cpu|intel|macos))?))"
         return f"(?P<name>(?i:{'[-_.]+'.join(map(re.escape, self.name.split('-')))}))"
 
     def name_for(self, written: str) -> str:
-        """Keeps the user's spelling, unless it names tensorflow-gpu, which later releases do not have."""
-        is_gone = self.name == "tensorflow" and "gpu" in written.lower()
-        return self.name if is_gone and numbers(self.version)[:2] > LAST_WITH_A_GPU_PACKAGE else written
+        """Keeps the user's spelling, unless it names a build of TensorFlow that has no such version."""
+        is_gone = "gpu" in written.lower() and numbers(self.version)[:2] > LAST_WITH_A_GPU_PACKAGE
+        return self.name if self.name == "tensorflow" and (is_gone or "nightly" in written) else written
 
     @property
     def hash_options(self) -> str:
@@ -138,20 +138,19 @@ def _change_string(text: str, pin: Pin) -> tuple[str, int]:
 
 
 def _add_string(text: str, pin: Pin) -> str:
-    """Puts it first, on a line of its own if the first string has one."""
-    first = re.search(r"""(\n[# \t]*)?(["'])""", text)
-    if not first:
-        return f'"{pin.name}=={pin.version}"{text}'
-    string = f"{first[2]}{pin.name}=={pin.version}{first[2]},"
-    item = first[1] + string if first[1] else f"{string} "
-    return text[: first.start()] + item + text[first.start() :]
+    """Puts it first, on a line of its own if the list starts on a new line. A script block's lines start with #."""
+    quote = "'" if "'" in text and '"' not in text else '"'
+    string = f"{quote}{pin.name}=={pin.version}{quote},"
+    if new_line := re.match(r"\n#?[ \t]*", text):
+        return new_line[0] + string + text
+    return f"{string} {text}" if text else string.removesuffix(",")
 
 
 def _change_key(text: str, pin: Pin) -> tuple[str, int]:
     def pinned(entry: re.Match[str]) -> str:
         return f'{entry["lead"]}{pin.name_for(entry["name"])}{entry["rest"]}"=={pin.version}"'
 
-    key = rf"""^(?P<lead>["']?){pin.name_pattern}(?P<rest>["']? *= *(?:\{{.*?\bversion *= *)?)["'][^"'\n]*["']"""
+    key = rf"""^(?P<lead>[ \t]*["']?){pin.name_pattern}(?P<rest>["']? *= *(?:\{{.*?\bversion *= *)?)["'][^"'\n]*["']"""
     return re.subn(key, pinned, text, flags=re.MULTILINE)
 
 

@@ -2,16 +2,19 @@
 
 import codecs
 import difflib
+import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from builder import host
+from builder.errors import InputError
 from builder.files import encoding_of, read_bytes, write_atomically
 from builder.lock.model import Lock
 from builder.lock.settings import without_credentials
 from builder.project import requirements_edits as edits
 from builder.project.formats import read_needs
+from builder.project.formats.script_block import read_script_block
 from builder.project.needs import Needs
 from builder.project.requirements_edits import Pin
 
@@ -117,12 +120,35 @@ def _set_pin(files: list[TextFile], pin: Pin) -> bool:
     """Changes the package's line in each file that has one, or else adds one to the first file that takes it."""
     is_listed = False
     for file in files:
-        if text := edits.changed(file.path, file.text, pin):
+        text = edits.changed(file.path, file.text, pin)
+        if text and _is_sound(file, text, pin):
             file.text, is_listed = text, True
     if is_listed:
         return True
     for file in files:
-        if text := edits.added(file.path, file.text, pin):
+        text = edits.added(file.path, file.text, pin)
+        if text and _is_sound(file, text, pin):
             file.text = text
             return True
     return False
+
+
+def _is_sound(file: TextFile, edited: str, pin: Pin) -> bool:
+    """Reads an edited file back: it must hold the pin, and all else as before. A plain list needs no such check."""
+    if file.path.suffix.lower() not in (".toml", ".py", ".cfg", ".yml", ".yaml") and file.path.name != "Pipfile":
+        return True
+    try:
+        before, after = _read_back(file.path.name, file.text), _read_back(file.path.name, edited)
+    except InputError:
+        return False
+    if after.unread or before.names - {pin.name} != after.names - {pin.name}:
+        return False
+    lines = after.tensorflow if pin.name == "tensorflow" else [line for line in after.listed if line.name == pin.name]
+    return bool(lines) and all(line.requirement.specifier.contains(pin.version, prereleases=True) for line in lines)
+
+
+def _read_back(name: str, text: str) -> Needs:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, name)
+        copy.write_text(text, encoding="utf-8", errors="replace")
+        return read_script_block(copy) or read_needs(copy)

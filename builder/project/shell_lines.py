@@ -7,9 +7,9 @@ _PYTHON = r"""(?:["']?\{sys\.executable\}["']?|[\w./-]*python[\d.]*)"""
 # The arguments go on to the next separator that is outside quotes and is not part of a redirection such as 2>&1.
 _PIP = re.compile(
     rf"""(?P<before>(?:^|[;&|(]|\bthen\b|\bdo\b)[ \t]*)
-    (?:sudo[ ]+)?(?:\w+=\S+[ ]+)*(?:{_PYTHON}[ ]+-m[ ]+|uv[ ]+)?
+    (?:(?:sudo|time)[ ]+)*(?:\w+=\S+[ ]+)*(?:{_PYTHON}[ ]+-m[ ]+|uv[ ]+|[\w./-]*/)?
     pip[\d.]*[ ]+(?:-\S+[ ]+)*(?P<action>install|uninstall)\b
-    (?P<arguments>(?:"[^"\n]*"|'[^'\n]*'|\\\n|[<>]&|&>|[^;&|)\n])*)""",
+    (?P<arguments>(?:"[^"\n]*"|'[^'\n]*'|\\\n|[<>]&|&>|(?!\s\#)[^;&|)\n])*)""",
     re.MULTILINE | re.VERBOSE,
 )
 _SCRIPT = re.compile(rf"{_PYTHON} +(?:-\w +)*([\w./-]+\.py)\b")
@@ -24,20 +24,10 @@ _KEPT_OPTIONS = (
     "-e",
     "--editable",
 )
-_OTHER_OPTIONS_WITH_VALUE = (
-    "-f",
-    "--find-links",
-    "-t",
-    "--target",
-    "--prefix",
-    "--trusted-host",
-    "--no-binary",
-    "--only-binary",
-    "--progress-bar",
-    "--upgrade-strategy",
-    "--use-deprecated",
-    "--use-feature",
-    "--timeout",
+# Any other option is taken to have a value, so that a value is never installed as if it were a package.
+_FLAG = re.compile(
+    r"-[qUvI]+|--(no-(?!binary)|ignore|force|disable-|break-|require-|prefer-|q|verbose|use-pep517).*"
+    r"|--(U|upgrade|update|user|pre|system|isolated|compile|reinstall)"
 )
 
 
@@ -61,7 +51,7 @@ def scripts_run_by(command: str) -> list[str]:
 
 def _as_lines(arguments: str) -> list[str]:
     try:
-        words = iter(shlex.split(re.sub(r"\s#.*", "", arguments)))
+        words = iter(shlex.split(arguments))
     except ValueError:
         words = iter(arguments.split())
     lines = []
@@ -73,7 +63,7 @@ def _as_lines(arguments: str) -> list[str]:
         option, equals, _ = word.partition("=")
         if word in _KEPT_OPTIONS:
             lines.append(f"{word} {next(words, '')}")
-        elif word in _OTHER_OPTIONS_WITH_VALUE:
+        elif re.fullmatch(r"-\w|--[\w-]+", word) and not _FLAG.fullmatch(word):
             next(words, None)
         elif not word.startswith("-") or (equals and option in _KEPT_OPTIONS):
             lines.append(word)

@@ -132,8 +132,7 @@ def _walk(tree: ast.Module, file: Path, *, is_main: bool) -> Iterator[tuple[ast.
     pending: list[tuple[ast.AST, Mention]] = []
     for statement in reversed(tree.body):
         if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
-            inside = replace(top, function=statement.name)
-            pending += [(child, inside) for child in reversed(statement.body)]
+            pending += _body_of(statement, top)[::-1]
             pending.append((statement.args, replace(top, certainty=Certainty.POSSIBLE)))
         else:
             pending.append((statement, top))
@@ -144,6 +143,18 @@ def _walk(tree: ast.Module, file: Path, *, is_main: bool) -> Iterator[tuple[ast.
         if limit < place.certainty:
             place = replace(place, certainty=limit)
         pending += [(child, place) for child in ast.iter_child_nodes(node)][::-1]
+
+
+def _body_of(function: ast.FunctionDef, top: Mention) -> list[tuple[ast.AST, Mention]]:
+    """Returns a function's statements with their places. From one that may return early on, none is sure to run."""
+    place = replace(top, function=function.name)
+    body: list[tuple[ast.AST, Mention]] = []
+    for statement in function.body:
+        returns = any(isinstance(node, ast.Return) for node in ast.walk(statement))
+        if returns and statement is not function.body[-1]:
+            place = replace(place, certainty=Certainty.POSSIBLE)
+        body.append((statement, place))
+    return body
 
 
 def _limit_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certainty:

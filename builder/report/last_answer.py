@@ -18,7 +18,6 @@ class LastAnswer:
     lock: Lock
     script: str | None = None
     """As a path from the results folder, like `requirements`."""
-    module: str | None = None
     requirements: str | None = None
     as_of: str | None = None
     requested: tuple[str, ...] | None = None
@@ -31,7 +30,6 @@ class LastAnswer:
         record = {
             "format": FORMAT,
             "script": self.script,
-            "module": self.module,
             "requirements": self.requirements,
             "as_of": self.as_of,
             "requested": self.requested,
@@ -61,7 +59,6 @@ def read_last_answer(folder: Folder) -> LastAnswer | None:
         return LastAnswer(
             lock=read_lock(folder.path / ANSWER_LOCK),
             script=row["script"],
-            module=row["module"],
             requirements=row["requirements"],
             as_of=row["as_of"],
             requested=None if row["requested"] is None else tuple(row["requested"]),

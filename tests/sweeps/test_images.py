@@ -14,7 +14,7 @@ from builder.lock.settings import download_variables
 from builder.progress import Progress
 from builder.runtime.store import Store
 from tests.conftest import program
-from tests.real.servers import Index, serving
+from tests.real.servers import WHEEL, Index, serving
 from tests.real.test_exec import assert_serves_on_loopback_until_killed
 from tests.support import KERAS_2, LOCAL, envbuild, write
 
@@ -78,6 +78,19 @@ def test_a_private_index_opencv_and_the_code_in_one_image_that_cache_then_prunes
     others = {tag for found in engine.client.images.list() for tag in found.tags} - {image}
     assert image in envbuild("cache", "prune", "--json", env=settings).json["removed"]
     assert {tag for found in engine.client.images.list() for tag in found.tags} == others
+
+
+def test_a_token_in_an_address_builds_an_image_that_does_not_hold_it(project):
+    with serving(Index("print('private')")) as index:
+        index.login = base64.b64encode(b"team:tok-4711").decode()
+        address = f"http://team:${{TOKEN}}@127.0.0.1:{index.server_port}/${{TOKEN}}/{WHEEL}"
+        write(project, {"requirements.txt": f"envbuild-test-probe @ {address}"})
+        built = envbuild("build", *KERAS_2, "--json", env={"TOKEN": "tok-4711"})
+    assert built.code == 0, built
+    engine, image = Engine(), built.json["image"]
+    assert engine.run_briefly(image, ["python", "-c", "import envbuild_test_probe"], gpu=False) == "private\n"
+    assert "tok-4711" not in json.dumps([engine.api.history(image), engine.inspect(image)])
+    assert engine.run_briefly(image, ["grep", "-rls", "tok-4711", "/opt", "/etc", "/work"], gpu=False) == ""
 
 
 @pytest.mark.parametrize("runtime", [LOCAL, ("--runtime", "docker")], ids=["local", "docker"])

@@ -8,8 +8,9 @@ import pytest
 from builder import host
 from builder.errors import InputError
 from builder.project.imports import add_unknown_imports, imported_packages
+from builder.project.layout import Layout
 from builder.project.needs import Needs
-from builder.project.program import Layout, load_program
+from builder.project.program import load_program
 from builder.project.repository import as_of_advice
 from tests.support import assert_refused, envbuild, write
 
@@ -89,6 +90,7 @@ def test_what_no_environment_can_run_gets_advice_and_no_download(script, said, p
         "import tensorflow as tf\ndef unused():\n    tf.Session()\n    open(r'C:\\data')",
         "import tensorflow as tf\nclass Old:\n    def run(self):\n        tf.Session()",
         "import tensorflow as tf\nif legacy:\n    tf.Session()",
+        "import tensorflow as tf\ndef main():\n    if eager:\n        return\n    tf.Session()\nmain()",
         "def export():\n    import old",
         "try:\n    import old\nexcept Exception:\n    pass",
     ],
@@ -101,7 +103,7 @@ def test_only_what_is_sure_to_run_is_refused(script, project):
 
 def test_a_changed_script_module_argument_or_data_file_is_another_program(project):
     def identity(*arguments):
-        return load_program("train.py", arguments, generated=project).identity
+        return load_program("train.py", arguments, layout=Layout(), generated=project).identity
 
     write(project, {"train.py": "import util\nopen('x.csv')", "util.py": "", "x.csv": "1"})
     seen = [identity(), identity("--fast")]

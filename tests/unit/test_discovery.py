@@ -2,12 +2,15 @@
 
 import pytest
 
+from builder.cli.options import Options
+from builder.cli.session import Session
 from builder.project.discovery import Project
 from tests.support import assert_refused, envbuild, write
 from tests.unit.locks import a_lock
 
 UV_LOCK = 'version = 1\n[[package]]\nname = "tensorflow"\nversion = "2.10.1"'
 SETUP = "setup(name='shop', install_requires=['tensorflow==2.10.1', 'numpy<2'])"
+NO_SETUP = "setup.py (it lists no packages)"
 
 
 def declaration_for(project, files, script="tools/train.py"):
@@ -24,6 +27,16 @@ def declaration_for(project, files, script="tools/train.py"):
         ({"tools/requirements.txt": "tqdm", "setup.py": SETUP}, "tools/requirements.txt and setup.py", []),
         ({"requirements.txt": "-e .", "setup.py": SETUP}, "requirements.txt", []),
         ({"requirements/gpu.txt": "tensorflow==2.10.1", "requirements/dev.txt": "x"}, "requirements/gpu.txt", []),
+        (
+            {"requirements-docker.txt": "tensorflow==2.10.1", "setup.py": "print(1)"},
+            "requirements-docker.txt",
+            [NO_SETUP],
+        ),
+        (
+            {"requirements-apple.txt": "tensorflow-macos==2.9.0", "requirements-linux.txt": "tensorflow==2.10.1"},
+            "requirements-linux.txt",
+            ["requirements-apple.txt"],
+        ),
         ({"requirements.txt": "", "setup.py": SETUP}, "setup.py", ["requirements.txt (it lists no packages)"]),
     ],
 )
@@ -60,9 +73,26 @@ def test_a_file_that_yields_nothing_is_an_error_that_names_it(name, text, said, 
     assert_refused(envbuild("render", "train.py", "--gpu", "none"), 2, said)
 
 
-def test_a_lock_made_from_one_file_is_not_outdated_by_files_that_were_not_read_then(project):
-    files = {"requirements.txt": "pandas", "setup.py": SETUP, "Pipfile": "[packages]"}
-    write(project, {"envbuild.lock": a_lock(requested=("pandas",)).dumps(), **files})
+@pytest.mark.parametrize(
+    ("name", "text", "addition"),
+    [
+        ("requirements.txt", "pandas\n", "tqdm"),
+        ("requirements.txt", "pandas\n-e .\n", "tqdm"),
+        ("environment.yml", "dependencies:\n- pandas\n- colorama\n", "- tqdm"),
+    ],
+)
+def test_a_lock_of_the_first_release_is_not_outdated_by_what_was_not_read_then(name, text, addition, project):
+    write(project, {"envbuild.lock": a_lock(requested=("pandas",)).dumps(), name: text, "setup.py": SETUP})
     assert envbuild("render", "--locked").code == 0
-    write(project, {"requirements.txt": "pandas\ntqdm"})
-    assert_refused(envbuild("render", "--locked"), 1, "no longer matches")
+    write(project, {name: text + addition})
+    assert_refused(envbuild("render", "--locked"), 1, "no longer matches", "tqdm")
+
+
+@pytest.mark.parametrize("change", ["dependencies = ['tqdm']", "dependencies = ['six']\nrequires-python = '>=3.10'"])
+def test_a_lock_is_outdated_by_the_package_that_the_script_imports(change, project):
+    files = {"ex/train.py": "import shop", "ex/requirements.txt": "tensorflow==2.10.1", "shop/__init__.py": ""}
+    write(project, {**files, "pyproject.toml": "[project]\ndependencies = ['six']"})
+    write(project, {"envbuild.lock": a_lock(requested=Session(Options(words=("ex/train.py",))).requested).dumps()})
+    assert envbuild("render", "ex/train.py", "--locked").code == 0
+    write(project, {"pyproject.toml": f"[project]\n{change}"})
+    assert_refused(envbuild("render", "ex/train.py", "--locked"), 1, "no longer matches")

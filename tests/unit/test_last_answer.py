@@ -39,6 +39,15 @@ def test_publish_takes_the_answer_and_its_target():
     assert result.json["images"][0]["environment"] == ANSWER.environment_json() and IN_USE in result.err
 
 
+def test_it_serves_other_scripts_unless_they_pin_a_tensorflow_of_their_own(project):
+    write(project, {"tools/requirements.txt": "tensorflow==2.9.9", "a/evaluate.py": "", "b/train.py": ""})
+    write(project, {"b/requirements.txt": "tensorflow==2.9.8"})
+    session = Session(Options(words=("tools/train.py",)))
+    session.out.write(record_of(session, ANSWER).files(), replace_all=False)
+    assert_refused(envbuild("render", "a/evaluate.py"), 0, IN_USE)
+    assert_refused(envbuild("render", "b/train.py"), 2, OUT_OF_DATE, "TensorFlow 2.9.8")
+
+
 def test_a_comment_changes_nothing_and_a_requirement_does(project):
     write(project, {"tools/broken.txt": "tensorflow==2.9.9  # old"})
     assert_refused(envbuild("render"), 0, IN_USE)

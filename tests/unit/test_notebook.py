@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builder.project.imports import imported_packages
+from builder.project.layout import Layout
 from builder.project.notebook import read_notebook
 from builder.project.notebook_installs import notebook_installs
 from builder.project.program import load_program
@@ -17,7 +18,7 @@ from tests.support import notebook, write
 
 def program_of(project, *cells):
     write(project, {"a.ipynb": notebook(*cells)})
-    return load_program("a.ipynb", [], generated=project.parent / "generated")
+    return load_program("a.ipynb", [], layout=Layout(), generated=project.parent / "generated")
 
 
 def run(project, *cells):
@@ -37,6 +38,9 @@ def run(project, *cells):
         (["%%capture\n!pip install a==1", "!pip uninstall -y b", "!pip install a==2", "!pip install a"], ("a==2",)),
         (["%%writefile r.txt\na==1", "!pip install -qr r.txt"], ("a==1",)),
         (["!pip install {name} -r cloned/later.txt a"], ("a",)),
+        (["!time /usr/bin/pip install --root-user-action ignore -U --no-cache-dir --retries 3 a"], ("a",)),
+        (["# get_ipython().system('pip install a')"], ()),
+        (["!pip install https://code.test/me/a/archive/main.zip"], ("a @ https://code.test/me/a/archive/main.zip",)),
         (["text = '''\n!pip install a\n'''"], ()),
     ],
 )
@@ -59,6 +63,7 @@ def test_what_the_cells_install_counts_as_requirements(cells, expected, project)
         (["%env A=b c\n!echo $A"], "b c"),
         (["%%bash\npip install nothing-real\nsudo touch made\nls made 2>/dev/null || echo skipped"], "skipped"),
         (["%%writefile s.py\nimport sys\nx = sys.argv[1]", "%run s.py given\nprint(x)"], "given"),
+        (["%%capture out\n!pip install a  # (needed); echo no", "get_ipython().magic('x')\nprint(out.stdout, 1)"], "1"),
         (["cat = 'a variable'", "cat", "print(cat)"], "a variable"),
         (["import pickle, inspect\ndef f(): pass\nprint(pickle.loads(pickle.dumps(f)) is f)"], "True"),
         (["!true", "import inspect\ndef f(): return 1\nprint(inspect.getsource(f))"], "def f(): return 1"),

@@ -33,6 +33,11 @@ def for_python(needs, python):
         "def main():\n  setup(install_requires='''\n tensorflow==2.10.1\n''')\nif __name__ == '__main__':\n  main()",
         "about = {}\nexec(open('about.py').read(), about)\n"
         "setup(install_requires=['tensorflow=={}'.format(about['TF'])])",
+        "r = []\ntry:\n  import tensorflow\nexcept ImportError:\n  r.insert(0, 'tensorflow==2.10.1')\n"
+        "setup(install_requires=r, python_requires='>=3.6.*')",
+        "r = []\nif wanted():\n  r.append('tensorflow==2.10.1')\nsetup(install_requires=r)",
+        "setup(extras_require={':python_version > \"3\"': ['tensorflow==2.10.1']})",
+        "setup(extras_require={'mac': ['tensorflow-macos==2.9.0'], 'gpu': ['tensorflow==2.10.1']})",
         "setup(extras_require={'docs': ['sphinx'], 'gpu': ['tensorflow-gpu==2.10.1', 'other']})",
     ],
 )
@@ -47,12 +52,24 @@ def test_setup_py_is_read_without_running_it(code, project):
     ("code", "said"),
     [
         ("setup(install_requires=['six', *helper.find()])", "setup.py computes its requirements"),
+        ("from meta import META\nsetup(**META)", "setup.py computes its requirements"),
+        ("setup(install_requires=['tensorflow=={v}'.format(v=V)])", "setup.py computes its requirements"),
         ("def f(): f(); f(); f(); f(); f()\nf()", "setup.py computes its requirements"),
         ("import os\nprint 'Python 2'", "setup.py is not valid Python 3 at line 2"),
     ],
 )
 def test_a_setup_py_that_cannot_be_followed_says_so(code, said, project):
     assert said in needs_of("setup.py", {"setup.py": code}).unread[0]
+
+
+def test_the_lists_own_pin_wins_over_that_of_a_setup_py(project):
+    files = {"requirements.txt": "-e .\nnumpy==1.23.5", "setup.py": "setup(install_requires=['numpy==1.21.0'])"}
+    assert needs_of("requirements.txt", files).described == ("numpy==1.23.5",)
+
+
+def test_an_extra_may_ask_for_others(project):
+    table = "[project]\nname = 'a'\noptional-dependencies = {all = ['a[tf,all]'], tf = ['tqdm'], other = ['six']}"
+    assert needs_of("r.txt", {"r.txt": "-e .[all]", "pyproject.toml": table}).described == ("tqdm",)
 
 
 def test_a_setup_py_may_read_the_list_that_installs_it(project):

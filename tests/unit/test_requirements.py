@@ -132,8 +132,9 @@ def test_a_vendors_build_stays_where_the_file_names_its_index(project):
 def test_a_variable_stays_a_variable_in_an_address_alone(project, monkeypatch):
     monkeypatch.setenv("TOKEN", "s3cret")
     monkeypatch.setenv("NUMPY", "1.23.5")
-    needs = needs_of("numpy==${NUMPY}\ntools @ https://files.test/${TOKEN}/tools.zip")
-    assert needs.described == ("numpy==1.23.5", "tools @ https://files.test/${TOKEN}/tools.zip")
+    monkeypatch.setenv("URL", "https://files.test/whole-1.0-py3-none-any.whl?key=s3cret")
+    needs = needs_of("numpy==${NUMPY}\ntools @ https://files.test/${TOKEN}/tools.zip\n${URL}")
+    assert needs.described == ("numpy==1.23.5", "tools @ https://files.test/${TOKEN}/tools.zip", "whole @ ${URL}")
 
 
 @pytest.mark.parametrize(

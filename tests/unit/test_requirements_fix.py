@@ -12,6 +12,8 @@ from tests.unit.locks import a_lock
 FIXED = ("numpy==1.26.4", "pandas==2.2.0", "tensorflow==2.15.1")
 BROKEN = {
     "requirements.txt": "# mine\nTensorFlow-GPU >= 2.1, <2.5\nnumpy==2.0.2  # why",
+    "mac.txt": "tensorflow-macos==2.9.0\n",
+    "commented.toml": '[project]\ndependencies = [\n  # "six",\n  "tensorflow",\n]\n',
     "pip-list.txt": "Package Version\n------- -------\nnumpy   2.0.2\ntensorflow 2.4.4\n",
     "environment.yml": "dependencies:\n  - numpy=2.0.2=py39_0\n  - pip:\n      - tensorflow~=2.4\nprefix: /x\n",
     "conda.yml": "dependencies:\n- conda-forge::numpy>=2\n- tensorflow=2.4\n\nname: x\n",
@@ -55,6 +57,20 @@ def test_a_pin_is_changed_in_the_included_file_that_holds_it(project):
     fix.write()
     assert (project / "base.txt").read_text() == "numpy==1.26.4\n"
     assert (project / "r.txt").read_text() == "-i https://me:hunter2@index.test\n-r base.txt\npandas==2.2.0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("setup.py", "setup(install_requires=[line.strip() for line in open('deps.txt')])"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\nnumpy = [\n{version = '^2', python = '<3.9'},\n]\n"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\nsix = '*'\n[tool.poetry.dependencies.numpy]\nversion = '^2'"),
+    ],
+)
+def test_an_edit_that_would_not_read_back_is_left_to_the_user(name, text, project):
+    write(project, {name: text})
+    fix = fix_for(name, wanted=("numpy",))
+    assert not fix.files and "numpy==1.26.4 by hand" in fix.remarks[0]
 
 
 def test_hashes_follow_the_version(project):

@@ -44,7 +44,15 @@ class Shell:
 
     def __init__(self, commands: Dict[str, str], user_ns: Dict[str, Any]) -> None:
         self.user_ns = user_ns
+        self.captured = types.SimpleNamespace(stdout="", stderr="", outputs=[], show=lambda: None)
+        """What %%capture gives. It is empty, since a run with no display needs its output."""
         self._commands = commands
+
+    def __getattr__(self, name: str) -> Any:
+        """The rest of IPython's interface, such as its configuration and its events, has no effect here."""
+        from unittest import mock
+
+        return mock.MagicMock()
 
     def system(self, command: str) -> None:
         self._shell(self._commands.get(command, command), self._callers_names())

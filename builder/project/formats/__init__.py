@@ -14,8 +14,11 @@ from builder.project.needs import Needs, NothingListed
 _PYLOCK_NAME = re.compile(r"pylock(\..+)?\.toml")
 
 
-def read_needs(path: Path) -> Needs:
-    """Reads a file of any of the formats, which is told by the file's name."""
+def read_needs(path: Path, *, with_setup_files: bool = True) -> Needs:
+    """Reads a file of any of the formats, which is told by the file's name.
+
+    Without `with_setup_files`, an `-e` folder adds only what its pyproject.toml lists.
+    """
     needs = Needs(str(path))
     reader = Reader(needs)
     name, suffix = path.name.lower(), path.suffix.lower()
@@ -30,6 +33,8 @@ def read_needs(path: Path) -> Needs:
             reader.read_package(read_package_file(path))
         else:
             reader.read(path)
+        if with_setup_files:
+            reader.read_setup_files()
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         cause = f"an entry has no {error}" if isinstance(error, KeyError) else error
         raise InputError(

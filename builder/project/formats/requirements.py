@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -14,6 +13,7 @@ from builder.files import read_text
 from builder.lock import url_variables
 from builder.project.formats.local_package import package_files, read_package_file
 from builder.project.formats.package_file import PackageFile
+from builder.project.markers import is_for_another_platform
 from builder.project.needs import Needs, parse_range
 from builder.project.packages import known_packages, version_in_wheel_name
 
@@ -37,6 +37,7 @@ class Reader:
         self._done: set[tuple[Path, bool]] = set()
         self._lines = 0
         self._packages: set[tuple[Path, str]] = set()
+        self._setup_files: list[tuple[Path, list[str]]] = []
 
     def read(self, path: Path, *, constraints: bool = False) -> None:
         if (path.resolve(), constraints) not in self._done:
@@ -73,26 +74,31 @@ class Reader:
 
     def read_package(self, package: PackageFile, extras: Sequence[str] = ()) -> None:
         """Adds what `pip install` of the package would install, with these extras."""
-        lines = list(package.requirements)
-        for extra in extras:
-            lines += package.extras.get(extra, [])
-        self.read_lines([(0, line) for line in lines], package.path)
+        self.read_lines([(0, line) for line in package.lines_with(extras)], package.path)
         self._needs.python_range &= parse_range(package.python_range, str(package.path))
         self._add_optional_tensorflow(package)
         if package.unread:
             self._needs.unread.append(f"{package.path} {package.unread}.")
 
+    def read_setup_files(self) -> None:
+        """Adds the setup.py and setup.cfg of each `-e` folder. They come last, so that the list's own pins win."""
+        for file, extras in self._setup_files:
+            own = Needs(str(file))
+            reader = Reader(own)
+            reader._packages = self._packages
+            reader.read_package(read_package_file(file), extras)
+            self._needs.fill_from(own)
+
     def _add_optional_tensorflow(self, package: PackageFile) -> None:
         """Many libraries name TensorFlow only in an extra, so that their users can choose its CPU or GPU build."""
-        for lines in package.extras.values():
-            if self._needs.optional_tensorflow:
+        for name in sorted(package.extras, key=is_for_another_platform):
+            if any(line.requirement.specifier for line in self._needs.optional_tensorflow):
                 return
+            lines = [(0, line) for line in package.extras[name] if not line.startswith(("-e", "."))]
             extra = Needs(self._needs.origin)
             with suppress(InputError):  # Nobody asked for this extra, so its faults do not matter.
-                Reader(extra).read_lines(
-                    [(0, line) for line in lines if not line.startswith(("-e", "."))], package.path
-                )
-            self._needs.optional_tensorflow = extra.tensorflow
+                Reader(extra).read_lines(lines, package.path)
+            self._needs.optional_tensorflow = extra.tensorflow or self._needs.optional_tensorflow
 
     def _row(self, name: str, version: str, rest: str, where: str, *, conda: bool) -> None:
         is_channel = re.search(r"pkgs/\w+$|://", rest)
@@ -106,7 +112,7 @@ class Reader:
     def _option(self, option: str, value: str, path: Path, where: str) -> None:
         if option in ("-r", "--requirement", "-c", "--constraint"):
             self._include(path.parent / value.replace("\\", "/"), where, constraints=option in ("-c", "--constraint"))
-        elif option in ("-e", "--editable") and re.search(r"://|@", value):
+        elif option in ("-e", "--editable") and re.search(r"://|@|\$\{", value):
             self._requirement(value, path, where)
         elif option in ("-e", "--editable"):
             self._local(value.removeprefix("file:"), path, where)
@@ -137,6 +143,8 @@ class Reader:
             self._built_elsewhere(built[1], built[2], where)
         elif re.match(r"(git\+)?\w+://", line):
             self._needs.add(_named(line, where), where)
+        elif re.match(r"(git\+)?\$\{", line):
+            self._needs.add(_named(url_variables.expanded(line), where).partition(" @ ")[0] + f" @ {line}", where)
         elif hashes:
             self._needs.hashes[self._needs.add(line, where)] = hashes
         else:
@@ -154,23 +162,19 @@ class Reader:
             return  # A setup.py may read the very file that lists it.
         self._packages.add((folder.resolve(), extras))
         self._needs.local_packages.append(folder.resolve())
+        asked = re.findall(r"[\w-]+", extras)
         for file in package_files(folder):
-            self.read_package(self._without_open_files(read_package_file(file)), re.findall(r"[\w-]+", extras))
-
-    def _without_open_files(self, package: PackageFile) -> PackageFile:
-        """Takes out the package's includes of the files that are being read, which led to it."""
-        lines = []
-        for line in package.requirements:
-            if not (line.startswith("-r ") and (package.path.parent / line[3:]).resolve() in self._reading):
-                lines.append(line)
-        return replace(package, requirements=lines)
+            if file.suffix == ".toml":
+                self.read_package(read_package_file(file), asked)
+            else:
+                self._setup_files.append((file, asked))
 
     def _built_elsewhere(self, name: str, location: str, where: str) -> None:
         """`pip freeze` names the machine that built a conda package, and gives its version only in a wheel's name."""
         if version := version_in_wheel_name(location):
             self._needs.add(f"{name}=={version}", where)
         elif canonicalize_name(name) in known_packages():
-            self._needs.add(name, where)
+            self._needs.add(name, where, from_table=True)
         elif re.fullmatch(r"(?i)tensorflow([-_]gpu)?", name):
             self._needs.unversioned_tensorflow = where
         else:
@@ -180,9 +184,10 @@ class Reader:
 def _named(url: str, where: str) -> str:
     egg = re.search(r"[#&]egg=([\w.-]+)", url)
     named = egg or re.search(r"/([\w.]+)-[^/]+\.whl", url) or re.match(r"git\+.*/([\w.-]+?)(\.git)?(@[^/]*)?$", url)
+    named = named or re.search(r"/([\w.-]+)/archive/|/([\w.-]+?)-\d[^/]*\.(?:tar\.gz|zip)", url)
     if not named:
         raise InputError(f"{where}: this address names no package.", "Write it as `name @ address`.")
-    return f"{named[1]} @ {url.replace(egg[0], '').replace('&', '#', 1) if egg else url}"
+    return f"{named[1] or named[2]} @ {url.replace(egg[0], '').replace('&', '#', 1) if egg else url}"
 
 
 def logical_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -195,5 +200,6 @@ def logical_lines(text: str) -> Iterator[tuple[int, str]]:
             continue
         if whole := (pending + line).strip():
             # A variable in an address is likely a token, so it stays a variable until the download.
-            yield first, whole if "://" in whole else url_variables.expanded(whole)
+            filled = url_variables.expanded(whole)
+            yield first, whole if "://" in filled else filled
         pending, first = "", 0

@@ -1,14 +1,17 @@
 """setup.py. It is read and never run: it is a stranger's code, and would judge the platform by this machine."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
+from builder.files import read_text
 from builder.project.formats.package_file import PackageFile
 from builder.project.formats.pyproject import folders_of_package_dir
-from builder.project.formats.static_values import Computed, Interpreter
+from builder.project.formats.static_values import UNKNOWN_KEYWORDS, Computed, Interpreter
 
 _COMPUTES = "computes its requirements, and envbuild does not run it"
+_TENSORFLOW_PIN = re.compile(r"""["'](tensorflow(?:[-_][cg]pu)? *[<>=~]=? *\d[\d.*<>=~!, ]*)["']""")
 
 
 def read_setup_py(path: Path) -> PackageFile:
@@ -20,6 +23,8 @@ def read_setup_py(path: Path) -> PackageFile:
     except (ValueError, RecursionError):
         return PackageFile(path, unread=_COMPUTES)
     arguments = interpreter.setup_arguments
+    if arguments is None and not re.search(r"setuptools|distutils|\bsetup\(", read_text(path)):
+        return PackageFile(path, describes_package=False)  # It is some other script of that name.
     if arguments is None:
         return PackageFile(path, unread=_COMPUTES)
 
@@ -29,11 +34,23 @@ def read_setup_py(path: Path) -> PackageFile:
     package_dir = _table(arguments.get("package_dir"))
     package.code_folders = folders_of_package_dir({key: value for key, value in package_dir.items() if _text(value)})
     package.requirements, all_known = _lines(arguments.get("install_requires") or [], path.parent)
-    if not all_known:
+    if not all_known or (UNKNOWN_KEYWORDS in arguments and "install_requires" not in arguments):
         package.unread = _COMPUTES
     for name, value in _table(arguments.get("extras_require")).items():
-        package.extras[name], _ = _lines(value, path.parent)
+        lines, _ = _lines(value, path.parent)
+        if str(name).startswith(":"):  # This is the old way to give requirements a marker.
+            package.requirements += [f"{line}; {name[1:]}" for line in lines if not re.search("^-|;", line)]
+        else:
+            package.extras[str(name)] = lines
+    _add_tensorflow_of_other_branches(package)
     return package
+
+
+def _add_tensorflow_of_other_branches(package: PackageFile) -> None:
+    """A TensorFlow pin under a condition that was misjudged must not be lost in silence, so it counts as an extra."""
+    code = re.sub(r"(?m)^\s*#.*", "", read_text(package.path))
+    for number, pin in enumerate(_TENSORFLOW_PIN.findall(code)):
+        package.extras[f"mention-{number}"] = [pin]
 
 
 def _lines(value: Any, folder: Path) -> tuple[list[str], bool]:

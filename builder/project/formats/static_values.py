@@ -16,6 +16,8 @@ from builder.files import read_text
 MOST_STEPS = 200_000
 MOST_ITEMS = 20_000
 MOST_CALL_DEPTH = 8
+UNKNOWN_KEYWORDS = "**"
+"""It stands among a call's keywords where `**` passed some that could not be worked out."""
 
 Names = dict[str, Any]
 
@@ -79,6 +81,8 @@ class Interpreter:
                 self._run(body, names)
             case ast.For(target, source, body):
                 self._run_loop(target, self._value(source, names), body, names)
+            case ast.Try([ast.Import() | ast.ImportFrom()], [handler, *_]):
+                self._run(handler.body, names)  # In a new environment, the import fails.
             case ast.Try(body, _, otherwise):
                 self._run(body + otherwise, names)
 
@@ -87,8 +91,9 @@ class Interpreter:
         self._assign(target, _computed(source), names)
         for node in ast.walk(ast.Module(body, [])):
             match node:
-                case ast.Call(ast.Attribute(ast.Name(name), "append")) if isinstance(names.get(name), list):
-                    names[name].append(_computed(source))
+                case ast.Call(ast.Attribute(ast.Name(name), "append" | "extend")) | ast.AugAssign(ast.Name(name)):
+                    if isinstance(names.get(name), list):
+                        names[name].append(_computed(source))
 
     def _assign(self, target: ast.expr | None, value: Any, names: Names) -> None:
         match target:
@@ -151,6 +156,8 @@ class Interpreter:
                 keywords[keyword.arg] = value
             elif isinstance(value, dict):
                 keywords |= value
+            else:
+                keywords[UNKNOWN_KEYWORDS] = value
         match call.func, arguments:
             case ast.Name(name), _ if isinstance(names.get(name), ast.FunctionDef):
                 return self._call_function(names[name], arguments, keywords, names)
@@ -191,7 +198,7 @@ class Interpreter:
 
 def _method_result(owner: Any, method: str, arguments: list[Any]) -> Any:
     match owner, method, arguments:
-        case list(), "append", [item]:
+        case (list(), "append", [item]) | (list(), "insert", [_, item]):
             owner.append(item)
         case list(), "extend", [items]:
             owner[:] = _sum(owner, items)
@@ -203,7 +210,7 @@ def _method_result(owner: Any, method: str, arguments: list[Any]) -> Any:
             return owner.split()
         case (str(), "splitlines", []) | (str(), "split", ["\n"]):
             return owner.splitlines()
-        case str(), "format", _:
+        case str(), "format", [_, *_]:
             return _filled(owner, arguments)
     return _computed(owner, *arguments)
 
@@ -212,11 +219,11 @@ def _holds_on_linux(test: ast.expr) -> bool:
     """Judges the usual tests of the platform and of Python's version. Any other counts as an option that is off."""
     text = ast.unparse(test).lower()
     negated = bool(re.search(r"!=|\bnot\b", text))
-    if "linux" in text:
-        return not negated
-    if re.search(r"darwin|\bwin|'nt'", text):
+    if re.search(r"darwin|\bwin|'nt'|aarch|\barm", text):
         return negated
-    return bool(re.search(r"__main__|version_info\S* >|exists\(|is_?file\(", text)) and not negated
+    if re.search(r"linux|__main__|version_info\S* (>|== 3)|exists\(|is_?file\(", text):
+        return not negated
+    return "not in" in text or text.startswith("not ")
 
 
 def _sum(left: Any, right: Any) -> Any:
