@@ -104,7 +104,7 @@ def load_program(
     is_module: bool = False,
     variables: Mapping[str, str] = {},
     mounts: Sequence[Path] = (),
-    layout: Layout = Layout(),
+    layout: Layout,
     generated: Path,
 ) -> Program:
     """`generated` is where envbuild may write files that the run reads."""
