@@ -58,8 +58,10 @@ def pins_of(options: Options) -> Pins:
 
 
 def project_lock(session: Session) -> Path | None:
-    """Returns the project's own lock: beside the script, in the working folder, or further up the repository."""
-    folders = [session.project.folders[0], Path.cwd(), *session.project.folders]
+    """Returns the project's own lock: beside the script, in the working folder, or beside the requirements."""
+    folders = [session.project.folders[0], Path.cwd()]
+    if session.declaration.needs and not session.options.requirements:
+        folders.append(session.declaration.needs.files[0].resolve().parent)
     return next((folder / LOCK_NAME for folder in folders if (folder / LOCK_NAME).is_file()), None)
 
 

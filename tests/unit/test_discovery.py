@@ -4,6 +4,7 @@ import pytest
 
 from builder.cli.options import Options
 from builder.cli.session import Session
+from builder.cli.start import project_lock
 from builder.project.discovery import Project
 from tests.support import assert_refused, envbuild, write
 from tests.unit.locks import a_lock
@@ -52,6 +53,14 @@ def test_the_root_is_found_from_the_scripts_own_folder(marker, project, monkeypa
     write(project, {marker: "", "examples/a/train.py": ""})
     monkeypatch.chdir(project / "examples/a")
     assert declaration_for(project, {"setup.py": SETUP}, "examples/a/train.py").needs.origin == "../../setup.py"
+
+
+def test_the_roots_lock_is_not_that_of_a_folder_with_requirements_of_its_own(project, monkeypatch):
+    write(project, {".git/HEAD": "", "setup.py": SETUP, "envbuild.lock": "", "tools/train.py": ""})
+    monkeypatch.chdir(project / "tools")
+    assert project_lock(Session(Options())) == project / "envbuild.lock"
+    write(project, {"tools/requirements.txt": "tensorflow==2.15.1"})
+    assert project_lock(Session(Options())) is None
 
 
 def test_nothing_above_the_repositorys_root_is_read(project):
