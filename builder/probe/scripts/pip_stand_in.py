@@ -25,16 +25,14 @@ def main(arguments: List[str]) -> int:
     words = [word for word in arguments if not word.startswith("-")]
     action = words[0] if words else None
     if action == "freeze" or (action == "list" and "--format=freeze" in arguments):
-        for name, version in installed():
-            print(name + "==" + version)
+        lines = [name + "==" + version for name, version in installed()]
     elif action in ("list", "show"):
         asked = [word.lower().replace("_", "-") for word in words[1:]] if action == "show" else []
-        for name, version in installed():
-            if name in asked or not asked:
-                print(name.ljust(32), version)
+        lines = [name.ljust(33) + version for name, version in installed() if name in asked or not asked]
     else:
         print(REFUSAL, file=sys.stderr)
         return 1
+    sys.stdout.write("".join(line + "\n" for line in lines))  # It is one write, so that `| head` breaks no pipe.
     return 0
 
 
