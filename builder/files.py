@@ -107,8 +107,9 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
         draft.unlink(missing_ok=True)
 
 
-def write_once(folder: Path, files: Mapping[str, str]) -> Path:
-    """Fills a folder that is named after its content, so that a file which is there already is right."""
+def write_once(parent: Path, files: Mapping[str, str]) -> Path:
+    """Returns a folder that holds the files. It is named after them, so a file that is there already is right."""
+    folder = parent / fingerprint(files)
     for name, text in files.items():
         if not (folder / name).is_file():
             write_atomically(folder / name, text)

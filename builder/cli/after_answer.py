@@ -54,22 +54,17 @@ def after_answer(options: Options) -> AfterAnswer:
     if not last or options.image:
         return AfterAnswer(session)
     as_asked = Session(_with_the_question(options, last, session.out.path.resolve()))
-    if options.words or options.module:  # The answer serves the project's other scripts too.
-        own = Session(replace(options, requirements=as_asked.options.requirements))
-    else:
-        own = as_asked
-    named_lock = options.lock or (project_lock(session) if options.locked else None)
-    if named_lock or options.locked:
-        if named_lock and _versions(read_lock(named_lock)) != _versions(last.lock):
-            _say_out_of_date(session, f"{host.shown(named_lock)} holds other versions")
-        elif named_lock and _requirements_changed(as_asked, last):
-            _say_out_of_date(session, "the requirements have changed")
-        elif named_lock:
-            _say_in_use(session, last)
+    if options.lock or options.locked:
+        if named_lock := options.lock or project_lock(session):
+            _compare_named_lock(named_lock, session, as_asked, last)
         return AfterAnswer(session)
     if reason := _other_versions_given(as_asked, last):
         _say_out_of_date(session, reason)
         return AfterAnswer(session)
+    own = as_asked
+    own_options = replace(options, requirements=as_asked.options.requirements)
+    if (options.words or options.module) and own_options != as_asked.options:
+        own = Session(own_options)  # The answer serves the project's other scripts too.
     if _requirements_changed(as_asked, last):
         _say_out_of_date(own, "the requirements have changed")
         return AfterAnswer(own, requirements_changed=True)
@@ -78,6 +73,16 @@ def after_answer(options: Options) -> AfterAnswer:
         return AfterAnswer(own, requirements_changed=True)
     _say_in_use(own, last)
     return AfterAnswer(own, last.lock)
+
+
+def _compare_named_lock(path: Path, session: Session, as_asked: Session, last: LastAnswer) -> None:
+    """A lock that the user names is used whatever the answer was, so this only says how the two relate."""
+    if _versions(read_lock(path)) != _versions(last.lock):
+        _say_out_of_date(session, f"{host.shown(path)} holds other versions")
+    elif _requirements_changed(as_asked, last):
+        _say_out_of_date(session, "the requirements have changed")
+    else:
+        _say_in_use(session, last)
 
 
 def _with_the_question(options: Options, last: LastAnswer, results: Path) -> Options:

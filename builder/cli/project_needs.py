@@ -13,6 +13,7 @@ from builder.project.needs import Needs
 from builder.project.notebook_installs import put_on_top
 from builder.project.pairs import Pins
 from builder.project.planner import Planner
+from builder.wording import some_of
 
 MOST_NAMES_SHOWN = 8
 
@@ -82,16 +83,11 @@ def _say_what_was_read(session: Session, needs: Needs, pins: Pins, *, with_passe
     say = session.terminal.note
     say(f"Environment: {needs.origin}.")
     if with_passed_over and (passed_over := session.declaration.passed_over(needs)):
-        say(f"Passed over: {_some_of(passed_over)}.")
+        say(f"Passed over: {some_of(passed_over, most=MOST_NAMES_SHOWN)}.")
     if needs.left_out:
-        say(f"Left out, as not for Linux or not on the index by that name: {_some_of(sorted(set(needs.left_out)))}.")
+        names = some_of(sorted(set(needs.left_out)), most=MOST_NAMES_SHOWN)
+        say(f"Left out, as not for Linux or not on the index by that name: {names}.")
     for note in (*needs.unread, *needs.notes):
         say(note)
     if not (pins or needs.limits_tensorflow) and (advice := repository.as_of_advice(Path.cwd())):
         say(advice)
-
-
-def _some_of(names: list[str]) -> str:
-    shown = ", ".join(names[:MOST_NAMES_SHOWN])
-    hidden = len(names) - MOST_NAMES_SHOWN
-    return f"{shown} and {hidden} more" if hidden > 0 else shown

@@ -80,22 +80,17 @@ def code_files(project: Path, *, out: Path) -> dict[str, Path]:
     lines = [line.strip() for line in read_text(ignore).splitlines()] if ignore.is_file() else []
     # The last pattern that matches decides, so no exception in the user's file brings these back.
     patterns = [*(line for line in lines if line and not line.startswith("#")), *_NEVER_CODE]
-    environments = _environments_in(project)
     paths = (project / name for name in sorted(exclude_paths(os.fspath(project), patterns) - {".dockerignore"}))
-    wanted = (path for path in paths if path.is_file() and (out == project or not path.is_relative_to(out)))
+    wanted = [path for path in paths if path.is_file() and (out == project or not path.is_relative_to(out))]
+    folders = {folder for path in wanted for folder in path.parents if project in folder.parents}
+    environments = set(filter(_is_environment, folders))
     files = [path for path in wanted if environments.isdisjoint(path.parents)]
     return {f"{CODE}/{path.relative_to(project).as_posix()}": path for path in files}
 
 
-def _environments_in(project: Path) -> set[Path]:
-    """Returns the virtual and conda environments below the project's folder, whatever they are called."""
-    found = set()
-    for parent, folders, _ in os.walk(project):
-        for name in list(folders):
-            if any(os.path.exists(os.path.join(parent, name, sign)) for sign in _SIGNS_OF_AN_ENVIRONMENT):
-                found.add(Path(parent, name))
-                folders.remove(name)
-    return found
+def _is_environment(folder: Path) -> bool:
+    """Tells a virtual or conda environment, whatever it is called."""
+    return any(os.path.exists(folder / sign) for sign in _SIGNS_OF_AN_ENVIRONMENT)
 
 
 def _layers(lock: Lock) -> dict[str, list[Package]]:

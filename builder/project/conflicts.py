@@ -88,8 +88,8 @@ def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> st
     """Quotes what the user said about TensorFlow. The release that envbuild would have picked is not theirs."""
     if pins.tensorflow:
         return f"--tf {pins.tensorflow}"
-    lines = needs.tensorflow_lines(pairs[0].python)
-    lines += [constraint for constraint in needs.constraints if constraint.name == "tensorflow"]
+    constraints = [constraint for constraint in needs.constraints if constraint.name == "tensorflow"]
+    lines = [*needs.tensorflow_lines(pairs[0].python), *constraints]
     if limited := [line for line in lines if line.requirement.specifier]:
         return in_words(limited)
     versions = sorted((pair.release.version for pair in pairs), key=numbers)

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import Enum, auto
 from pathlib import Path
 
 from builder import host
@@ -18,23 +18,22 @@ from builder.project.formats import nothing_listed, read_needs
 from builder.project.formats.local_package import (
     PACKAGE_FILES,
     LocalPackage,
-    holds_package,
     local_package,
     package_files,
 )
 from builder.project.formats.script_block import read_script_block
 from builder.project.markers import is_for_another_platform
-from builder.project.needs import Needs, NothingListed
+from builder.project.needs import Needs
 from builder.project.repository import folders_up_to_the_root
 
 
-class Kind(IntEnum):
-    """The kinds of file, in the order in which those of one folder are read."""
+class Kind(Enum):
+    """The kinds of file. Those of one folder are read in the order of _KINDS, and the variants last."""
 
-    LOCK = 1
-    LIST = 2
-    PACKAGE = 3
-    VARIANT = 4
+    LOCK = auto()
+    LIST = auto()
+    PACKAGE = auto()
+    VARIANT = auto()
     """A list with a less usual name, such as requirements-gpu.txt. It is used only if it names TensorFlow."""
 
 
@@ -65,7 +64,7 @@ class Declaration:
     is_lock: bool = False
     candidates: Mapping[Path, str | None] = field(default_factory=dict)
     """Every file that was found, with the reason where it could not be used."""
-    problem: NothingListed | None = None
+    problem: InputError | None = None
     """Set where a file should have listed the packages and did not. It matters only if no version is given."""
 
     def passed_over(self, needs: Needs) -> list[str]:
@@ -106,30 +105,30 @@ class Project:
 
     def own_package(self) -> LocalPackage | None:
         """Returns the package that `pip install -e .` would install for the script: the nearest one above it."""
-        return next((local_package(folder) for folder in self.folders if holds_package(folder)), None)
+        return next((package for package in map(local_package, self.folders) if package.is_described), None)
 
     def declaration(self) -> Declaration:
         candidates = self._candidates(self.folders)
-        choice = _Choice()
+        reading = _Reading()
         if block := self._script and read_script_block(self._script):
-            choice.needs = block
+            reading.needs = block
         else:
-            choice.read(candidates)
-        return choice.declaration(candidates)
+            reading.read(candidates)
+        return reading.declaration(candidates)
 
     def _candidates(self, folders: Sequence[Path]) -> list[Candidate]:
         found = [candidate for folder in folders for candidate in _candidates_in(folder)]
         return [candidate for candidate in found if not self._ours(candidate.path)]
 
 
-class _Choice:
+class _Reading:
     """Reads candidates, and remembers what became of each."""
 
     def __init__(self) -> None:
         self.needs: Needs | None = None
         self._used: list[Candidate] = []
         self._reasons: dict[Candidate, str] = {}
-        self._problem: NothingListed | None = None
+        self._problem: InputError | None = None
 
     def read(self, candidates: list[Candidate]) -> None:
         for lock in (candidate for candidate in candidates if candidate.kind is Kind.LOCK):

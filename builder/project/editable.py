@@ -7,7 +7,7 @@ from pathlib import Path
 
 from builder import host, resources
 from builder.environment import IMPORT_PATH
-from builder.files import fingerprint, write_once
+from builder.files import write_once
 from builder.project.formats.local_package import LocalPackage
 
 _VERSION = re.compile(r"\d[\w.!+]*", re.ASCII)
@@ -31,7 +31,7 @@ def editable(packages: Sequence[LocalPackage], other_folders: Sequence[Path], ge
     files = {"sitecustomize.py": (resources.PROBE / "site" / "sitecustomize.py").read_text(encoding="utf-8")}
     for package in packages:
         files |= _metadata(package)
-    support = write_once(generated / fingerprint(files), files)
+    support = write_once(generated, files)
     variables = {"PYTHONPATH": host.inside(support), IMPORT_PATH: ":".join(map(host.inside, path))}
     return Editable((*(package.folder for package in packages), *path), (support,), variables)
 

@@ -27,10 +27,6 @@ DESCRIBED_PYTHON = "3.11"
 """In a lock's record of the requirements, the line for TensorFlow with no marker is the one for this Python."""
 
 
-class NothingListed(InputError):
-    """A file that should list packages gave none."""
-
-
 @dataclass(frozen=True)
 class Listed:
     """A requirement, and the place that lists it."""

@@ -4,13 +4,13 @@ import ast
 import difflib
 import json
 import re
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from builder.errors import InputError
 from builder.files import read_text
 from builder.project.shell_lines import pip_requirements, scripts_run_by, without_pip
+from builder.project.source_file import parse_quietly
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
@@ -81,7 +81,7 @@ def _as_python(source: str) -> str:
         if magic[1] == "capture" and (variable := re.search(r"\s([A-Za-z_]\w*)\s*$", magic[2])):
             return f"{variable[1]} = get_ipython().captured\n" + body.removeprefix("\n")
         return body
-    if _is_python(source):
+    if _statements(source) is not None:
         return source
     from IPython.core.inputtransformer2 import TransformerManager  # It takes half a second to import.
 
@@ -91,14 +91,12 @@ def _as_python(source: str) -> str:
         return source
 
 
-def _is_python(source: str) -> bool:
+def _statements(source: str) -> list[ast.stmt] | None:
+    """Returns None for text that is not Python."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            ast.parse(source)
+        return parse_quietly(source).body
     except (SyntaxError, ValueError, RecursionError):
-        return False
-    return True
+        return None
 
 
 def _origins(made: list[str], written: list[str]) -> list[int]:
@@ -119,9 +117,9 @@ def _origins(made: list[str], written: list[str]) -> list[int]:
 def _note_call(notebook: Notebook, cell: int, line: str) -> None:
     """Records what a magic or a shell line installs, writes and runs."""
     found = _CALL_OF_IPYTHON.search(line)
-    if not (found and _is_python(found[0])) or line.lstrip().startswith("#"):
+    if not found or line.lstrip().startswith("#"):
         return
-    match ast.parse(found[0]).body:
+    match _statements(found[0]):
         case [ast.Expr(ast.Call(ast.Attribute(_, method), arguments))]:
             texts = [str(argument.value) for argument in arguments if isinstance(argument, ast.Constant)]
         case _:

@@ -4,11 +4,13 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import Release, find_release
 from builder.errors import InputError
+from builder.lock.locker import exact_version
 from builder.project import markers
 from builder.project.needs import Needs
 from builder.versions import minor, numbers
@@ -75,11 +77,10 @@ def _described_pythons(needs: Needs) -> list[str]:
 def _pinned_release(needs: Needs, pins: Pins, python: str) -> Release | None:
     if pins.tensorflow:
         return find_release(pins.tensorflow)
-    for specifier in _allowed_versions(needs, python):
-        version = specifier.version
-        if specifier.operator in ("==", "===") and not version.endswith("*"):
-            return find_release(f"{version}.0" if version == minor(version) else version)
-    return None
+    version = exact_version(Requirement(f"tensorflow{_allowed_versions(needs, python)}"))
+    if not version:
+        return None
+    return find_release(f"{version}.0" if version == minor(version) else version)
 
 
 def _allowed_versions(needs: Needs, python: str) -> SpecifierSet:

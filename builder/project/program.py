@@ -153,7 +153,7 @@ def _write_notebook(notebook: Notebook, generated: Path) -> Path:
     for name, text in notebook.written.items():
         if re.fullmatch(r"(\./)?(\w+/)*[\w-]+\.py", name):
             files[f"written/{name}"] = text
-    return write_once(generated / fingerprint(files), files)
+    return write_once(generated, files)
 
 
 def find_script(target: str) -> Path:

@@ -59,12 +59,17 @@ class SourceFile:
             sure |= called
 
 
+def parse_quietly(text: str) -> ast.Module:
+    """Parses the user's code without printing Python's warnings about it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(text)
+
+
 def read_source_file(file: Path, *, is_main: bool) -> SourceFile:
     text = read_text(file)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(text)
+        tree = parse_quietly(text)
     except (SyntaxError, ValueError, RecursionError):  # The trial reports it, in the environment's own Python.
         return _imports_by_pattern(text, file)
     source = SourceFile()

@@ -14,6 +14,7 @@ from builder.search.verdict import Culprit, Kind, Verdict
 from builder.trial.model import Trial
 from builder.trial.signature import signature
 from builder.versions import numbers
+from builder.wording import some_of
 
 PURPOSES = {"longer": "trained longer", "image": "in the image", "cpu": "on the CPU", "benchmark": "built-in fits"}
 
@@ -57,9 +58,8 @@ class Answer:
         if len(verdict.culprits) > 1:
             lines.append("No trial trained with only one of these changed.")
         if verdict.alongside:
-            lines.append(
-                f"These differ between the two as well, and could not be held still: {_few(verdict.alongside)}."
-            )
+            alongside = some_of(verdict.alongside, most=6)
+            lines.append(f"These differ between the two as well, and could not be held still: {alongside}.")
         if verdict.confidence:
             lines.append(
                 f"The failure may come and go, so passes were repeated: confidence {verdict.confidence:.0%}, "
@@ -172,7 +172,7 @@ def difference(origin: Environment, finished: Finished, *, shown: Sequence[str] 
     changes = {} if environment.tensorflow != origin.tensorflow else origin.changes_to(environment)
     words = [f"{axis} {version or 'removed'}" for axis, version in changes.items() if axis not in shown]
     words += [f"{name}={value}" for name, value in environment.variables.items() if name not in origin.variables]
-    return _few([*filter(None, [PURPOSES.get(finished.entry.purpose)]), *words], most=2)
+    return some_of([*filter(None, [PURPOSES.get(finished.entry.purpose)]), *words], most=2)
 
 
 def _blame(culprit: Culprit) -> str:
@@ -182,7 +182,3 @@ def _blame(culprit: Culprit) -> str:
         return f"{culprit.package} breaks it: it fails with {culprit.bad} and trains without."
     inexact = "" if culprit.exact else " The change lies between the two; the trials could not come closer."
     return f"{culprit.package} breaks it: {culprit.good} trains, {culprit.bad} fails.{inexact}"
-
-
-def _few(words: Sequence[str], most: int = 6) -> str:
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from builder import resources
-from builder.files import fingerprint, write_once
+from builder.files import write_once
 from builder.runtime.store import Store
 
 _PYTHON_MINORS = range(6, 20)
@@ -17,7 +17,7 @@ def pip_stand_in(store: Store) -> Path:
     names = ["pip", "pip3", *(f"pip3.{minor}" for minor in _PYTHON_MINORS)]
     commands = {f"bin/{name}": _PIP for name in names} | {"bin/uv": _UV}
     files = {"pip.py": source, "ensurepip.py": source, **commands}
-    folder = write_once(store.generated / fingerprint(files), files)
+    folder = write_once(store.generated, files)
     for command in commands:
         (folder / command).chmod(0o755)
     return folder

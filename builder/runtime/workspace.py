@@ -12,6 +12,7 @@ import psutil
 
 from builder import host
 from builder.progress import Progress
+from builder.wording import some_of
 
 KEPT_BYTES = 50 * 2**20
 COPIED_BYTES = 50 * 2**20
@@ -83,8 +84,7 @@ class CopyPlan:
 
 def announce_copies(plans: Sequence[CopyPlan], progress: Progress, *, consequence: str) -> None:
     shared = [host.shown(path) for plan in plans for path in plan.shared]
-    listed = ", ".join(shared[:5]) + (f" and {len(shared) - 5} more" if len(shared) > 5 else "")
-    too_big = f" Too big to copy, and {consequence}: {listed}." if shared else ""
+    too_big = f" Too big to copy, and {consequence}: {some_of(shared, most=5)}." if shared else ""
     progress.note(f"No overlay file system here, so each trial works on a copy of your small files.{too_big}")
 
 

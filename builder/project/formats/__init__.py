@@ -9,7 +9,7 @@ from builder.project.colab import replace_colab_packages
 from builder.project.formats import conda, pipenv, tool_locks
 from builder.project.formats.local_package import read_package_file
 from builder.project.formats.requirements import Reader
-from builder.project.needs import Needs, NothingListed
+from builder.project.needs import Needs
 
 _PYLOCK_NAME = re.compile(r"pylock(\..+)?\.toml")
 
@@ -55,8 +55,8 @@ def read_named_needs(path: Path) -> Needs:
     return needs
 
 
-def nothing_listed(needs: Needs) -> NothingListed:
-    return NothingListed(
+def nothing_listed(needs: Needs) -> InputError:
+    return InputError(
         " ".join(needs.unread) or f"{needs.origin} lists no packages that envbuild can use.",
         "List the project's packages in requirements.txt, name another file with -r, or give --tf in its place.",
     )

@@ -23,6 +23,8 @@ class LocalPackage:
     code_folders: tuple[Path, ...]
     """What `pip install -e` would add to the module search path."""
     has_extensions: bool
+    is_described: bool
+    """Whether a file in the folder describes a package."""
 
 
 def read_package_file(path: Path) -> PackageFile:
@@ -55,11 +57,8 @@ def local_package(folder: Path) -> LocalPackage:
         version=version,
         code_folders=tuple(dict.fromkeys(code_folders)),
         has_extensions=any(file.has_extensions for file in files),
+        is_described=any(file.describes_package for file in files),
     )
-
-
-def holds_package(folder: Path) -> bool:
-    return any(file.describes_package for file in _readable_files(folder))
 
 
 def _readable_files(folder: Path) -> list[PackageFile]:

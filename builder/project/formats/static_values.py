@@ -6,12 +6,12 @@ It follows strings, lists and dictionaries through assignments and the file's ow
 
 import ast
 import re
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from builder.files import read_text
+from builder.project.source_file import parse_quietly
 
 MOST_STEPS = 200_000
 MOST_ITEMS = 20_000
@@ -48,10 +48,7 @@ class Interpreter:
 
     def run_file(self, path: Path, names: Names) -> None:
         """Raises SyntaxError or ValueError for a file that cannot be followed."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(read_text(path))
-        self._run(tree.body, names)
+        self._run(parse_quietly(read_text(path)).body, names)
 
     def _run(self, statements: list[ast.stmt], names: Names) -> None:
         for statement in statements:
