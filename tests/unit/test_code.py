@@ -47,7 +47,11 @@ def test_what_only_dead_or_optional_code_imports_stays_out(project):
 def test_an_unknown_import_is_put_to_the_user_and_never_guessed(project):
     def asked(answer, *, installed=(), insist=True):
         needs = Needs("test")
-        add_unknown_imports(program_in(project), needs, installed, ask=lambda question: answer, insist=insist)
+
+        def ask(question):
+            return answer if "`lookalike`" in question else None
+
+        add_unknown_imports(program_in(project), needs, installed, ask=ask, insist=insist)
         return needs
 
     write(project, {"train.py": "import tensorflow\nimport lookalike"})
