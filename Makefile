@@ -16,6 +16,7 @@ test-quick: .venv/developing
 lint: .venv/developing
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32
 	$(if $(shell command -v actionlint),actionlint .github/workflows/*.yml examples/ci/github.yml,@echo "actionlint is not installed: skipped")

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from benchmarks.measuring import ENVBUILD, Cost, measured, row, seconds_of
 from builder.catalog.releases import find_release
-from builder.files import human_size
 from builder.image.render import DEFAULT_BASE
-from builder.lock.settings import download_variables
+from builder.model.wording import human_size
+from builder.resolve.index_settings import download_variables
 
 PYTHON = "3.9"
 LABEL = "envbuild.benchmark"

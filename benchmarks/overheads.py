@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measuring import ENVBUILD, median_seconds, row, seconds_of
-from builder.files import human_size
+from builder.model.wording import human_size
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "numpy2"
 VERSIONS = ("--tf", "2.10.1", "--gpu", "none")

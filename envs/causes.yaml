@@ -106,7 +106,7 @@ causes:
 
   driver-library-mismatch:
     side: environment
-    host: yes
+    host: true
     summary: The NVIDIA kernel module that is loaded and the driver's libraries are different versions.
     fix: Reboot, which loads the updated module. If it stays, reinstall the driver from one source.
     command: envbuild doctor
@@ -131,7 +131,7 @@ causes:
     summary: This build holds no kernels for so old a GPU.
     fix: Take an older TensorFlow that `envbuild combos` allows for the card, or train on the CPU.
     command: envbuild combos
-    older: yes
+    older: true
     signs:
       - {weight: 92, text: 'minimum required cuda capability|ignoring visible gpu device.{0,200}(compute capability|amdgpu version)'}
       - {weight: 92, text: 'hiperrornobinaryforgpu|cudnn_status_(not_supported_)?arch_mismatch'}
@@ -252,7 +252,7 @@ causes:
     side: environment
     summary: Code or a model written for Keras 2 is running on Keras 3, which TensorFlow has used since 2.16.
     fix: Install tf-keras and set TF_USE_LEGACY_KERAS=1, or use TensorFlow 2.15, or port the code.
-    older: yes
+    older: true
     switches: [legacy-keras]
     signs:
       - {weight: 90, text: 'not (supported|available) (in|with) keras 3|keras 3 only supports|version of keras is keras 3|no longer supported.{0,30}keras 3|deprecated in keras 3'}
@@ -263,7 +263,7 @@ causes:
 
   docker-no-gpu-runtime:
     side: environment
-    host: yes
+    host: true
     summary: The Docker engine has no NVIDIA Container Toolkit, so it cannot give a container the GPU.
     fix: >-
       Install nvidia-container-toolkit and restart the engine. With Docker Desktop, use the WSL2 backend and run
@@ -275,7 +275,7 @@ causes:
 
   driver-missing:
     side: environment
-    host: yes
+    host: true
     summary: No NVIDIA driver answers, so there is no GPU for TensorFlow to use.
     fix: Install the driver (under WSL2, on Windows only), and start containers with --gpus all.
     command: envbuild doctor

@@ -22,10 +22,11 @@ from packaging.version import Version
 from pypi_simple import DistributionPackage, NoSuchProjectError, PyPISimple, UnsupportedContentTypeError
 from remotezip import RemoteZip, RemoteZipError
 
-from builder import resources
-from builder.lock.index import Index
-from builder.lock.settings import download_variables, without_credentials
-from builder.lock.uv import Uv
+from builder.model.redaction import without_credentials
+from builder.resolve.index import Index
+from builder.resolve.index_settings import download_variables
+from builder.resolve.uv import Uv
+from builder.system import resources
 
 TIMEOUT_SECONDS = 60
 # A wrong row matches no release, so these limit how far back the search goes.

@@ -6,11 +6,11 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from builder import resources
-from builder.lock.index import Index, Upload
-from builder.lock.settings import download_variables
-from builder.lock.uv import Uv
-from builder.versions import numbers
+from builder.model.versions import numbers
+from builder.resolve.index import Index, Upload
+from builder.resolve.index_settings import download_variables
+from builder.resolve.uv import Uv
+from builder.system import resources
 
 HEADER = "# Every TensorFlow release with Linux x86-64 wheels. `make releases` rewrites this file.\n"
 OLDEST = (2, 1)

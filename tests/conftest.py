@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 from hypothesis import HealthCheck, settings
 
-from builder.errors import Fault
-from builder.image.engine import Engine
+from builder.model.errors import Fault
+from builder.system.engine import Engine
 from tests.support import BASE_IMAGE, TESTS
 
 settings.register_profile(

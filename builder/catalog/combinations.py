@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from builder import resources
-from builder.catalog import stacks
+from builder.catalog import cuda_stacks
 from builder.catalog.releases import Release
-from builder.errors import InputError
-from builder.files import read_yaml
-from builder.versions import minor, numbers
+from builder.model.errors import InputError
+from builder.model.versions import minor, numbers
+from builder.system import resources
+from builder.system.files import read_yaml
 
 EVIDENCE = {
     "tested-table": "TensorFlow's tested table",
@@ -66,8 +66,8 @@ class Combinations:
             try:
                 added = replace(self.of(name), **_fields({"evidence": "unverified", **row}))
                 added = replace(added, constraints=tuple(str(Requirement(line)) for line in added.constraints))
-                stacks.toolkit(added.cuda)
-                stacks.cudnn(added.cudnn, added.cuda)
+                cuda_stacks.toolkit(added.cuda)
+                cuda_stacks.cudnn(added.cudnn, added.cuda)
             except (TypeError, ValueError, InputError) as error:
                 raise InputError(f"{path}: combination {name} is not valid: {error}", hint) from None
             self._by_minor[added.minor] = added

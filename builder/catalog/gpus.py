@@ -2,11 +2,11 @@
 
 import difflib
 import re
-from dataclasses import dataclass
 from functools import cache
 
-from builder import resources
-from builder.errors import InputError
+from builder.model.errors import InputError
+from builder.model.gpu import Gpu
+from builder.system import resources
 
 _OTHER_VENDORS = re.compile(r"\b(amd|radeon|rx ?\d{3,4}|vega|intel|arc|iris|uhd|directml|apple)", re.IGNORECASE)
 _ARCHITECTURE = re.compile(r"(?:sm|compute|cc)[ _-]?(\d{1,2})\.?(\d)a?|(\d{1,2})\.(\d)", re.IGNORECASE)
@@ -14,22 +14,6 @@ _NOISE = re.compile(
     r"\b(nvidia|geforce|tesla|quadro|laptop|notebook|mobile|gpu|with|max[ -]?q|design|generation|blackwell"
     r"|workstation|server|edition|founders|fe|oc|lhr|sff|nvl|pcie|sxm\d?|hbm\d\w?|dgxs|\d+ ?gb?)\b"
 )
-
-
-@dataclass(frozen=True)
-class Gpu:
-    name: str
-    capability: int | None
-    """86 for sm_86. None for a card that CUDA does not run on."""
-    driver: str | None = None
-    windows_driver: bool = False
-    driver_cuda: str | None = None
-    """The newest CUDA that the driver supports, where it was asked."""
-    count: int = 1
-
-    def __str__(self) -> str:
-        architecture = f"sm_{self.capability}"
-        return self.name if not self.capability or self.name == architecture else f"{self.name} ({architecture})"
 
 
 def find_gpu(name: str) -> Gpu:

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from builder import resources
-from builder.errors import InputError
-from builder.versions import minor, numbers
+from builder.model.errors import InputError
+from builder.model.versions import minor, numbers
+from builder.system import resources
 
 SETTLING_TIME = datetime.timedelta(days=14)
 LAST_WITH_WINDOWS_GPU = (2, 10)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from builder.catalog import stacks
-from builder.catalog.combinations import Combination
-from builder.catalog.gpus import Gpu
-from builder.versions import major, numbers
+from builder.catalog import cuda_stacks
+from builder.catalog.combinations import Combination, Combinations
+from builder.model.gpu import Gpu
+from builder.model.versions import major, minor, numbers
 
 
 class Support(str, Enum):
@@ -38,19 +38,32 @@ def suitability(combination: Combination, gpu: Gpu) -> Suitability:
     return Suitability(Support.IMPOSSIBLE, f"the wheel has no code for sm_{gpu.capability}")
 
 
+def untested_mix(tensorflow: str, built_for: tuple[str, str], cuda: str | None, cudnn: str | None) -> str | None:
+    known_good = Combinations().of(tensorflow)
+    tested = [built_for, (known_good.cuda, known_good.cudnn)]
+    if any(minor(cuda or a) == a and minor(cudnn or b) == b for a, b in tested):
+        return None
+    used = " and ".join(f"{name} {version}" for name, version in (("CUDA", cuda), ("cuDNN", cudnn)) if version)
+    fatal = " Another major version cannot load at all." if major(cuda or built_for[0]) != major(built_for[0]) else ""
+    return (
+        f"{used} is an untested mix for TensorFlow {tensorflow}, "
+        f"which was built for CUDA {built_for[0]} and cuDNN {built_for[1]}.{fatal}"
+    )
+
+
 def _stack_obstacle(combination: Combination, capability: int) -> str | None:
-    oldest, newest = stacks.architecture_range(combination.cuda)
+    oldest, newest = cuda_stacks.architecture_range(combination.cuda)
     if newest and capability > newest:
         return f"CUDA {major(combination.cuda)} predates sm_{capability}"
     if capability < oldest:
         return f"CUDA {major(combination.cuda)} dropped sm_{capability}"
-    if capability < stacks.cudnn_oldest_architecture(combination.cudnn):
+    if capability < cuda_stacks.cudnn_oldest_architecture(combination.cudnn):
         return f"cuDNN {combination.cudnn} has no code for sm_{capability}"
     return None
 
 
 def _driver_obstacle(cuda: str, gpu: Gpu) -> str | None:
-    lowest = stacks.lowest_driver(cuda, windows=gpu.windows_driver)
+    lowest = cuda_stacks.lowest_driver(cuda, windows=gpu.windows_driver)
     if gpu.driver:
         # "525" names a whole branch, so only as many parts are compared as were given.
         given = numbers(gpu.driver)

@@ -1,7 +1,7 @@
 """The `envbuild` command. This is the one place where errors become messages and exit codes."""
 
 import errno
-import json
+import itertools
 import os
 import signal
 import sys
@@ -9,10 +9,12 @@ from typing import NoReturn
 
 import click
 
-from builder import children
-from builder.cli.commands import envbuild
-from builder.diagnose.logs import plain
-from builder.errors import EnvbuildError, Fault, InputError
+from builder.cli.main_group import envbuild
+from builder.cli.output import say_json
+from builder.model.errors import EnvbuildError, Fault
+from builder.model.redaction import plain
+from builder.system import subprocesses
+from builder.system.url_variables import without_secrets
 
 INTERRUPTED = 130
 
@@ -26,7 +28,7 @@ def main() -> NoReturn:
         code = envbuild.main(standalone_mode=False, prog_name="envbuild") or 0
     except click.ClickException as error:
         error.show()
-        _answer_in_json(InputError(error.format_message()))
+        _say_in_json_if_asked(error.format_message(), hint="")
         code = error.exit_code
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted. The same command goes on from here.", err=True)
@@ -36,7 +38,7 @@ def main() -> NoReturn:
     except OSError as error:
         code = _report(_fault_of_the_disk(error))
     finally:
-        children.stop_all()
+        subprocesses.stop_all()
     for stream in (sys.stdout, sys.stderr):
         stream.flush()
     # Background threads may be inside native code, which a normal shutdown would crash.
@@ -44,23 +46,24 @@ def main() -> NoReturn:
 
 
 def _report(error: EnvbuildError) -> int:
-    from builder.lock.settings import without_secrets  # It is slow to import, and most runs end without an error.
-
-    error.message, error.hint = without_secrets(error.message), without_secrets(error.hint)
-    click.echo(plain(f"Error: {error.message}\n{error.hint}".strip()), err=True)
-    _answer_in_json(error)
+    """Prints the error, and returns its exit code."""
+    message = without_secrets(error.message)
+    hint = without_secrets(error.hint)
+    click.echo(plain(f"Error: {message}\n{hint}".strip()), err=True)
+    _say_in_json_if_asked(message, hint)
     return error.exit_code
 
 
-def _answer_in_json(error: EnvbuildError) -> None:
-    if "--json" in [*sys.argv, "--"][: [*sys.argv, "--"].index("--")]:
-        click.echo(json.dumps({"schema": 1, "error": {"message": error.message, "hint": error.hint}}))
+def _say_in_json_if_asked(message: str, hint: str) -> None:
+    """The error may have come before the options were parsed, so this looks for --json by itself."""
+    own_arguments = itertools.takewhile(lambda argument: argument != "--", sys.argv)
+    if "--json" in own_arguments:
+        say_json({"error": {"message": message, "hint": hint}})
 
 
 def _fault_of_the_disk(error: OSError) -> Fault:
     where = f" ({error.filename})" if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return Fault(
-            f"The disk is full{where}.", "Free some space (`envbuild cache prune`) and run the same command again."
-        )
+        hint = "Free some space (`envbuild cache prune`) and run the same command again."
+        return Fault(f"The disk is full{where}.", hint)
     return Fault(f"{error.strerror or error}{where}.", "Check that path, or move it with --out or ENVBUILD_CACHE_DIR.")

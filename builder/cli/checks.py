@@ -4,45 +4,51 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from builder.catalog.detect import has_directx
-from builder.cli.after_answer import after_answer
-from builder.cli.options import Options
+from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options
 from builder.cli.output import say, say_json, say_table
-from builder.cli.session import Session
-from builder.image.render import DEFAULT_BASE
-from builder.trial import verify as verification
-from builder.trial.verify import FAIL, PASS, SKIP, WARN, Check
+from builder.cli.terminal import Terminal
+from builder.commands.verify import VerifyRequest, verify
+from builder.model.check import Check, Status
+from builder.report.json_objects import Json, check_json, environment_json
 
 
-def verify(options: Options) -> int:
-    after = after_answer(options)
-    session, lock = after.session, after.start().lock
-    here = session.present_gpu if lock.cuda else None
-    gpu = bool(here and here.capability) if lock.cuda else bool(lock.target and has_directx())
-    checks = verification.verify(session.runtime(lock, gpu=gpu), lock, session.combinations, session.terminal, gpu=gpu)
-    if not lock.target:
-        session.terminal.note("This environment is for the CPU. Name a card with --gpu to check a CUDA stack.")
-    return _report(checks, options, environment=lock.environment_json())
+def verify_command(given: Given) -> int:
+    request = VerifyRequest(
+        project=project_options(given),
+        environment=environment_options(given),
+        runtime=runtime_options(given),
+        results=results_folder(given),
+    )
+    verified = verify(request, Terminal(yes=given["yes"]))
+    subject = {"environment": environment_json(verified.lock.full_environment)}
+    return _report(verified.checks, subject, as_json=given["as_json"])
 
 
-def doctor(options: Options) -> int:
-    from builder.doctor.checks import checks_of
-    from builder.doctor.examine import examine
+def doctor_command(given: Given) -> int:
+    from builder.commands.doctor import doctor  # It needs the Docker SDK, which is slow to import.
 
-    session = Session(options)
-    with session.terminal.working("Examining this machine"):
-        machine = examine(session.store.root, options.base_image or DEFAULT_BASE, session.terminal)
-    return _report(checks_of(machine), options, machine=asdict(machine))
+    examined = doctor(given["base_image"], Terminal())
+    return _report(examined.checks, {"machine": asdict(examined.machine)}, as_json=given["as_json"])
 
 
-def _report(checks: Sequence[Check], options: Options, **more: object) -> int:
-    counts = Counter(check.status for check in checks)
-    if options.as_json:
-        say_json({"ok": not counts[FAIL], "checks": [asdict(check) for check in checks], **more})
+def _report(checks: Sequence[Check], subject: Json, *, as_json: bool) -> int:
+    """Prints the checks, and returns the exit code. `subject` describes what was checked, for the JSON."""
+    ok = all(check.status is not Status.FAIL for check in checks)
+    if as_json:
+        say_json({"ok": ok, "checks": [check_json(check) for check in checks], **subject})
     else:
-        say_table([(check.status, check.name, check.detail) for check in checks], header=False)
-        for fix in dict.fromkeys(f"{check.name}: {check.fix}" for check in checks if check.fix):
-            say(f"\n{fix}")
-        warned = f"{counts[WARN]} with a warning, " * bool(counts[WARN])
-        say(f"\n{counts[PASS]} passed, {counts[FAIL]} failed, {warned}{counts[SKIP]} could not be checked.", bold=True)
-    return 1 if counts[FAIL] else 0
+        _say(checks)
+    return 0 if ok else 1
+
+
+def _say(checks: Sequence[Check]) -> None:
+    say_table([(check.status.value, check.name, check.detail) for check in checks], header=False)
+    fixes = [f"{check.name}: {check.fix}" for check in checks if check.fix]
+    for fix in dict.fromkeys(fixes):
+        say(f"\n{fix}")
+    counts = Counter(check.status for check in checks)
+    totals = [f"{counts[Status.PASS]} passed", f"{counts[Status.FAIL]} failed"]
+    if counts[Status.WARN]:
+        totals.append(f"{counts[Status.WARN]} with a warning")
+    totals.append(f"{counts[Status.SKIP]} could not be checked")
+    say(f"\n{', '.join(totals)}.", bold=True)

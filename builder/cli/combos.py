@@ -1,68 +1,73 @@
 """`envbuild combos`"""
 
-from typing import Any
-
-from builder.catalog import stacks
-from builder.catalog.combinations import EVIDENCE, Combination, Combinations, directml
-from builder.catalog.gpus import Gpu
-from builder.catalog.releases import find_release
-from builder.catalog.suitability import Support, suitability
-from builder.cli.options import Options
+from builder.catalog.combinations import EVIDENCE, directml
+from builder.catalog.suitability import Support
+from builder.cli.given import Given, gpu_options
 from builder.cli.output import say, say_json, say_table
-from builder.cli.target import named_gpu
+from builder.commands.combos import Listing, Row, combos
 
 
-def combos(options: Options) -> int:
-    gpu = named_gpu(options)
-    rows = [_described(combination, gpu) for combination in Combinations(options.combinations).all()]
-    advice = _advice(gpu, rows)
-    if options.as_json:
-        say_json(
-            {"gpu": gpu and {"name": gpu.name, "capability": gpu.capability}, "combinations": rows, "advice": advice}
-        )
+def combos_command(given: Given) -> int:
+    listing = combos(gpu_options(given))
+    if given["as_json"]:
+        say_json(_as_json(listing))
         return 0
-    columns = [
-        "tensorflow",
-        "python",
-        "cuda",
-        "cudnn",
-        "lowest_driver",
-        "evidence",
-        *(["support", "reason"] if gpu else []),
-    ]
-    if not gpu or gpu.capability:
-        shown = [row | {"evidence": EVIDENCE[row["evidence"]]} for row in rows]
-        say_table([[name.replace("_", " ") for name in columns], *([row[name] for name in columns] for row in shown)])
+    if not listing.gpu or listing.gpu.capability:  # For a card without CUDA, every row would say the same.
+        _say_table(listing)
         say()
-    say(advice)
+    say(_advice(listing))
     return 0
 
 
-def _described(combination: Combination, gpu: Gpu | None) -> dict[str, Any]:
-    fit = suitability(combination, gpu) if gpu else None
+def _as_json(listing: Listing) -> dict[str, object]:
+    gpu = listing.gpu
     return {
-        "tensorflow": find_release(combination.minor).version,
-        "python": combination.python,
-        "cuda": combination.cuda,
-        "cudnn": combination.cudnn,
-        "lowest_driver": stacks.lowest_driver(combination.cuda, windows=bool(gpu and gpu.windows_driver)),
-        "evidence": combination.evidence,
-        "support": fit and fit.support.value,
-        "reason": fit and fit.reason,
+        "gpu": {"name": gpu.name, "capability": gpu.capability} if gpu else None,
+        "combinations": [_row_as_json(row) for row in listing.rows],
+        "advice": _advice(listing),
     }
 
 
-def _advice(gpu: Gpu | None, rows: list[dict[str, Any]]) -> str:
+def _row_as_json(row: Row) -> dict[str, object]:
+    return {
+        "tensorflow": row.tensorflow,
+        "python": row.combination.python,
+        "cuda": row.combination.cuda,
+        "cudnn": row.combination.cudnn,
+        "lowest_driver": row.lowest_driver,
+        "evidence": row.combination.evidence,
+        "support": row.suitability.support.value if row.suitability else None,
+        "reason": row.suitability.reason if row.suitability else None,
+    }
+
+
+def _say_table(listing: Listing) -> None:
+    header = ["tensorflow", "python", "cuda", "cudnn", "lowest driver", "evidence"]
+    if listing.gpu:
+        header.extend(["support", "reason"])
+    table = [header]
+    for row in listing.rows:
+        combination = row.combination
+        cells = [row.tensorflow, combination.python, combination.cuda, combination.cudnn, row.lowest_driver]
+        cells.append(EVIDENCE[combination.evidence])
+        if row.suitability:
+            cells.extend([row.suitability.support.value, row.suitability.reason])
+        table.append(cells)
+    say_table(table)
+
+
+def _advice(listing: Listing) -> str:
+    gpu = listing.gpu
     if not gpu:
         return 'No GPU is the target. Name one, as in --gpu "rtx 3070ti", to see what it can run.'
     if not gpu.capability:
+        tensorflow, _ = directml()
         return (
-            f"{gpu} does not run CUDA. Under WSL2, AMD and Intel cards get tensorflow-cpu {directml()[0]} with the "
+            f"{gpu} does not run CUDA. Under WSL2, AMD and Intel cards get tensorflow-cpu {tensorflow} with the "
             "DirectML plugin (unverified, and no longer developed). Anywhere else, envbuild trains on the CPU."
         )
-    newest = {row["support"]: row["tensorflow"] for row in rows}
-    if native := newest.get(Support.NATIVE.value):
+    if native := listing.newest_tensorflow(Support.NATIVE):
         return f"For {gpu}, envbuild takes TensorFlow {native} unless told otherwise."
-    if portable := newest.get(Support.PTX.value):
+    if portable := listing.newest_tensorflow(Support.PTX):
         return f"No released wheel has native code for {gpu}. TensorFlow {portable} compiles from PTX, and may fail."
     return f"No combination runs on {gpu} with this driver. Update the driver, or use --gpu none."

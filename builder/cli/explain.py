@@ -1,58 +1,52 @@
 """`envbuild explain`"""
 
-import shlex
-from dataclasses import asdict
-from typing import BinaryIO
-
+from builder.cli.given import Given
 from builder.cli.output import say, say_causes, say_json
-from builder.diagnose.logs import pieces
-from builder.diagnose.rules import HARMLESS, Diagnosis, diagnose, rule
-from builder.diagnose.setup import Setup
+from builder.commands.explain import Explanation, explain
+from builder.model.diagnosis import HARMLESS
+from builder.report.json_objects import Json, cause_json
+
+LONGEST_HARMLESS_LINE = 150
 
 
-def explain(log: BinaryIO, *, as_json: bool) -> int:
-    setup = Setup()
-    diagnosis = diagnose(setup.reading(pieces(log)))
-    command = _next_command(diagnosis, setup)
-    if as_json:
-        harmless = [{"line": line, "why": why} for line, why in diagnosis.harmless.items()]
-        causes = [asdict(cause) for cause in diagnosis.causes]
-        say_json(
-            {
-                "causes": causes,
-                "harmless": harmless,
-                "found": setup.described(),
-                "remarks": setup.remarks(),
-                "next": command,
-            }
-        )
-        return 0
-    if not diagnosis.causes:
-        say("envbuild cannot tell the cause from this log.", bold=True)
-    elif diagnosis.causes[0].id == HARMLESS:
-        say(f"{diagnosis.causes[0].summary}\n{diagnosis.causes[0].fix}", bold=True)
+def explain_command(given: Given) -> int:
+    explanation = explain(given["log"])
+    if given["as_json"]:
+        say_json(_as_json(explanation))
     else:
-        say_causes(diagnosis.causes)
-    if found := [f"{name} {value}" for name, value in setup.described().items()]:
-        say(f"\nRead from the log: {', '.join(found)}.")
-    for remark in setup.remarks():
-        say(remark)
-    if diagnosis.harmless:
-        say("\nHarmless:")
-    for line, why in diagnosis.harmless.items():
-        say(f"  > {line[-150:]}\n    {why}")
-    say(f"\nNext: {command}", bold=True)
+        _say(explanation)
     return 0
 
 
-def _next_command(diagnosis: Diagnosis, setup: Setup) -> str:
-    first = diagnosis.causes[0].id if diagnosis.causes else ""
-    command = str(
-        rule(first).get("command", "envbuild run train.py" if first == HARMLESS else "envbuild bisect train.py")
-    )
-    found = setup.described()
-    if command == "envbuild combos":
-        wanted = {"--gpu": found.get("gpu"), "--driver": found.get("driver")}
+def _as_json(explanation: Explanation) -> Json:
+    diagnosis = explanation.diagnosis
+    return {
+        "causes": [cause_json(cause) for cause in diagnosis.causes],
+        "harmless": [{"line": line, "why": why} for line, why in diagnosis.harmless.items()],
+        "found": explanation.found,
+        "remarks": explanation.remarks,
+        "next": explanation.next_command,
+    }
+
+
+def _say(explanation: Explanation) -> None:
+    causes = explanation.diagnosis.causes
+    if not causes:
+        say("envbuild cannot tell the cause from this log.", bold=True)
+    elif causes[0].id == HARMLESS:
+        say(f"{causes[0].summary}\n{causes[0].fix}", bold=True)
     else:
-        wanted = {"--tf": found.get("tensorflow")} if "train.py" in command and " -- " not in command else {}
-    return command + "".join(f" {option} {shlex.quote(value)}" for option, value in wanted.items() if value)
+        say_causes(causes)
+
+    if explanation.found:
+        found = ", ".join(f"{name} {value}" for name, value in explanation.found.items())
+        say(f"\nRead from the log: {found}.")
+    for remark in explanation.remarks:
+        say(remark)
+
+    harmless = explanation.diagnosis.harmless
+    if harmless:
+        say("\nHarmless:")
+    for line, why in harmless.items():
+        say(f"  > {line[-LONGEST_HARMLESS_LINE:]}\n    {why}")
+    say(f"\nNext: {explanation.next_command}", bold=True)

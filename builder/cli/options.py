@@ -1,54 +1,23 @@
 """The options, each defined once so that it means the same in every command."""
 
-import datetime
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
+from builder.model.limits import DEFAULT_STALL_SECONDS, DEFAULT_TIMEOUT
+from builder.model.options import AUTO
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    words: tuple[str, ...] = ()
-    """The script and its arguments, or the command."""
-    module: str | None = None
-    env: tuple[str, ...] = ()
-    mounts: tuple[Path, ...] = ()
-    gpu: str = "auto"
-    driver: str | None = None
-    combinations: Path | None = None
-    tf: str | None = None
-    python: str | None = None
-    cuda: str | None = None
-    cudnn: str | None = None
-    as_of: datetime.datetime | None = None
-    requirements: Path | None = None
-    lock: Path | None = None
-    locked: bool = False
-    upgrade: bool = False
-    image: str | None = None
-    runtime: str = "auto"
-    ray: str | None = None
-    base_image: str | None = None
-    memory: str | None = None
-    max_steps: int | None = None
-    full: bool = False
-    stall_timeout: float = 20
-    timeout: float | None = None
-    out: Path = Path(".envbuild")
-    save: bool = False
-    yes: bool = False
-    as_json: bool = False
-
-
 def together(*decorators: Decorator) -> Decorator:
+    """Returns one decorator that adds all these options, in this order."""
+
     def apply(command: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in decorators[::-1]:
+        for decorator in reversed(decorators):
             command = decorator(command)
         return command
 
@@ -56,8 +25,12 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 class _Matching(click.ParamType):  # type: ignore[type-arg]
+    """A value that must match a regular expression."""
+
     def __init__(self, name: str, pattern: str, example: str) -> None:
-        self.name, self._pattern, self._example = name, pattern, example
+        self.name = name
+        self._pattern = pattern
+        self._example = example
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         if not re.fullmatch(self._pattern, value.strip()):
@@ -86,9 +59,9 @@ with_code = click.option("--with-code", is_flag=True, help="Copy the project int
 upgrade = click.option("--upgrade", is_flag=True, help="Resolve afresh, and do not keep the pins of an existing lock.")
 base_image = click.option("--base-image", type=IMAGE, envvar="ENVBUILD_BASE_IMAGE", help="A Debian image to build on.")
 
-target = together(
+gpu = together(
     click.option(
-        "--gpu", default="auto", show_default=True, metavar="NAME", help='none, a card ("rtx 3070ti") or sm_86.'
+        "--gpu", default=AUTO, show_default=True, metavar="NAME", help='none, a card ("rtx 3070ti") or sm_86.'
     ),
     click.option("--driver", type=_Matching("version", r"\d{3}(\.\d+)*", "535.54"), help="The GPU's driver."),
     click.option("--combinations", type=FILE, envvar="ENVBUILD_COMBINATIONS", help="Your own known-good combinations."),
@@ -103,7 +76,7 @@ environment = together(
     click.option(
         "--as-of", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Resolve what is unpinned as of that day."
     ),
-    target,
+    gpu,
     base_image,
     click.option("-y", "--yes", is_flag=True, help="Do not ask before large downloads."),
 )
@@ -118,7 +91,7 @@ script_inputs = together(
     ),
 )
 runtime = together(
-    click.option("--runtime", type=click.Choice(["auto", "docker", "local"]), default="auto", help="Where it runs."),
+    click.option("--runtime", type=click.Choice([AUTO, "docker", "local"]), default=AUTO, help="Where it runs."),
     click.option("--memory", type=_Matching("size", r"\d+[mg]", "8g"), help="A memory limit for containers."),
     script_inputs,
 )
@@ -132,12 +105,15 @@ limits = together(
     click.option(
         "--stall-timeout",
         type=POSITIVE,
-        default=20,
+        default=DEFAULT_STALL_SECONDS,
         metavar="S",
         show_default=True,
         help="Idle seconds that make a stall.",
     ),
     click.option(
-        "--timeout", type=POSITIVE, metavar="S", help="Seconds for one whole trial.  [default: 3600 without --full]"
+        "--timeout",
+        type=POSITIVE,
+        metavar="S",
+        help=f"Seconds for one whole trial.  [default: {DEFAULT_TIMEOUT} without --full]",
     ),
 )

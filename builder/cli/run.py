@@ -1,36 +1,46 @@
 """`envbuild run`"""
 
-from dataclasses import asdict
-
-from builder import host
-from builder.cli.options import Options
+from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
 from builder.cli.output import say, say_causes, say_json
-from builder.cli.session import Session
-from builder.cli.start import starting_point
-from builder.report.answer import trial_json
-from builder.runtime.store import remove_tree
-from builder.trial.model import Outcome
-from builder.trial.runner import run_trial
+from builder.cli.terminal import Terminal
+from builder.commands.run import Ran, RunRequest, run
+from builder.model.trial import Outcome
+from builder.report.json_objects import Json, cause_json, environment_json, trial_json
+from builder.report.trials import summary
+from builder.system import host
 
 
-def run(options: Options) -> int:
-    session = Session(options, echo=True)
-    program, limits = session.runnable_program(), session.limits
-    session.out.claim(())
-    start = starting_point(session, to_run=True)
-    runtime = session.runtime(start.lock, gpu=bool(start.gpu))
-    session.terminal.note(f"Running on {start.lock.environment}.")
-    folder = session.out.path / "envbuild-trials" / "last-run"
-    remove_tree(folder)
-    trial = run_trial(runtime, start.lock, program, limits, session.terminal, gpu=bool(start.gpu), folder=folder)
-    if options.as_json:
-        described = {"environment": start.lock.environment_json(), "causes": [asdict(cause) for cause in trial.causes]}
-        say_json(trial_json(trial) | described | {"device": trial.device, "stacks": trial.stacks})
+def run_command(given: Given) -> int:
+    request = RunRequest(
+        project=project_options(given),
+        environment=environment_options(given),
+        runtime=runtime_options(given),
+        limits=trial_limits(given),
+        results=results_folder(given),
+    )
+    ran = run(request, Terminal(yes=given["yes"], echo=True))
+    if given["as_json"]:
+        say_json(_as_json(ran))
     else:
-        if trial.stacks and trial.outcome is not Outcome.EXCEPTION:
-            say(f"\n{trial.stacks}")
-        say(f"\n{trial.outcome}: {trial.summary}", bold=True)
-        say_causes(trial.causes)
-        if folder.exists():
-            say(f"\nIts output and the files that it wrote are in {host.shown(folder)}.")
-    return 0 if trial.passed else 1
+        _say(ran)
+    return 0 if ran.trial.passed else 1
+
+
+def _as_json(ran: Ran) -> Json:
+    return {
+        **trial_json(ran.trial),
+        "environment": environment_json(ran.lock.full_environment),
+        "causes": [cause_json(cause) for cause in ran.trial.causes],
+        "device": ran.trial.device,
+        "stacks": ran.trial.stacks,
+    }
+
+
+def _say(ran: Ran) -> None:
+    trial = ran.trial
+    if trial.stacks and trial.outcome is not Outcome.EXCEPTION:  # An exception has printed its own traceback.
+        say(f"\n{trial.stacks}")
+    say(f"\n{trial.outcome}: {summary(trial)}", bold=True)
+    say_causes(trial.causes)
+    if ran.folder.exists():
+        say(f"\nIts output and the files that it wrote are in {host.shown(ran.folder)}.")

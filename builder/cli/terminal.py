@@ -13,18 +13,17 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from builder.diagnose.logs import plain
-from builder.errors import InputError
-from builder.files import human_size
-from builder.lock.settings import without_credentials
-from builder.progress import LARGE_DOWNLOAD, Progress
+from builder.model.errors import InputError
+from builder.model.progress import LARGE_DOWNLOAD, Progress
+from builder.model.redaction import plain, without_credentials
+from builder.model.wording import human_size
 
 ANNOUNCED_DOWNLOAD = 10**8
 
 
 class Terminal(Progress):
     def __init__(self, *, yes: bool = False, echo: bool = False) -> None:
-        """With `echo`, what the script prints is passed on."""
+        """With `yes`, large downloads need no consent. With `echo`, what the script prints is passed on."""
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._may_download = yes
         self._echo = echo
@@ -37,24 +36,26 @@ class Terminal(Progress):
         self._live = Live(console=self._console, transient=True, get_renderable=self._status, redirect_stdout=False)
 
     def note(self, text: str) -> None:
+        """Shows each note only once, however often the work that gives it is repeated."""
         if text not in self._said:
             self._said.add(text)
             self.line(Text(plain(without_credentials(text))))
 
     def line(self, text: Text, *, one_line: bool = False) -> None:
+        """Shows styled text. With `one_line`, it is cut to the width of the terminal."""
         if one_line and self._console.is_terminal:
             text.truncate(self._console.width, overflow="ellipsis")
         self._console.print(text)
 
     @contextmanager
-    def working(self, text: str) -> Iterator[None]:
+    def working(self, text: str, *, slow: bool = False) -> Iterator[None]:
         work = (plain(text), time.monotonic())
         with self._guard:
             self._work.append(work)
             self._detail = ""
             if self._console.is_terminal:
                 self._live.start()
-            elif text.startswith(("Building", "Pulling", "Pushing")):
+            elif slow:
                 self.note(f"{text}.")
         try:
             yield
@@ -72,12 +73,12 @@ class Terminal(Progress):
             self.line(Text(f"Fetching {what} (up to {human_size(size)}).", style="dim"))
         with self._guard:
             if size > LARGE_DOWNLOAD and not self._may_download:
-                if self.ask("Go ahead with this and later downloads? [Y/n]") not in (None, "", "y", "Y", "yes"):
+                reply = self.ask("Go ahead with this and later downloads? [Y/n]")
+                if reply not in (None, "", "y", "Y", "yes"):
                     raise InputError("The download was declined.", "With --gpu none there is no CUDA to fetch.")
                 self._may_download = True
 
     def ask(self, question: str) -> str | None:
-        """None where nobody is there to answer."""
         if not (sys.stdin.isatty() and self._console.is_terminal):
             return None
         self._live.stop()
@@ -90,13 +91,18 @@ class Terminal(Progress):
         if not self._echo:
             return
         if self._console.is_terminal:
-            sys.stderr.write("\r".join(map(plain, self._decoder.decode(data).split("\r"))))
+            # Carriage returns are kept, so that progress bars stay on their line.
+            parts = self._decoder.decode(data).split("\r")
+            sys.stderr.write("\r".join(plain(part) for part in parts))
         else:
             sys.stderr.buffer.write(data)
         sys.stderr.flush()
 
     def _status(self) -> Spinner:
-        for text, since in self._work[-1:]:
-            state = ", ".join(filter(None, [self._detail, f"{time.monotonic() - since:.0f} s"]))
+        latest = self._work[-1:]  # Another thread may end the work at any moment, so this takes a copy.
+        for text, since in latest:
+            state = f"{time.monotonic() - since:.0f} s"
+            if self._detail:
+                state = f"{self._detail}, {state}"
             self._spinner.update(text=Text(f"{text} ({state})"))
         return self._spinner

@@ -7,20 +7,15 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from builder.files import encoding_of
+from builder.model.redaction import plain
+from builder.system.files import encoding_of
 
 PIECE_BYTES = 2**18
 LONGEST_QUOTE = 300
 _OVERLAP_LINES = 40
 _MOST_REMEMBERED = 200_000
-_ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,200}(\x07|\x1b\\))|[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
-
-
-def plain(text: str) -> str:
-    """Without colours and control characters, so that it cannot drive the terminal that shows it."""
-    return _ESCAPES.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 class Piece:

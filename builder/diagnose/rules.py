@@ -6,21 +6,14 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from builder import resources
-from builder.diagnose.logs import Piece
+import msgspec
 
-HARMLESS = "harmless-noise"
+from builder.diagnose.logs import Piece
+from builder.model.diagnosis import HARMLESS, Cause, Rule, Switch
+from builder.system import resources
+
 CONVINCING = 40
 """A lighter sign also turns up in runs that work, so it counts only where nothing speaks against it."""
-
-
-@dataclass(frozen=True)
-class Cause:
-    id: str
-    side: str
-    summary: str
-    fix: str
-    evidence: tuple[str, ...]
 
 
 @dataclass
@@ -30,13 +23,20 @@ class Diagnosis:
     """Why each of these lines is no cause for alarm."""
 
 
-def rule(cause_id: str) -> dict[str, Any]:
-    return dict(_rules()["causes"].get(cause_id, {}))
+@cache
+def all_rules() -> dict[str, Rule]:
+    """Returns the rule for each cause, by the cause's id."""
+    return msgspec.convert(_rules()["causes"], dict[str, Rule], strict=False)
+
+
+@cache
+def all_switches() -> dict[str, Switch]:
+    return msgspec.convert(_rules()["switches"], dict[str, Switch], strict=False)
 
 
 def known_cause(cause_id: str, *evidence: str) -> Cause:
-    row = rule(cause_id)
-    return Cause(cause_id, row["side"], row["summary"], row["fix"], evidence)
+    rule = all_rules()[cause_id]
+    return Cause(cause_id, rule.side, rule.summary, rule.fix, evidence)
 
 
 def diagnose(pieces: Iterable[Piece]) -> Diagnosis:

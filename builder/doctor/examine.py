@@ -14,14 +14,14 @@ import docker.context.config
 import psutil
 from docker.types import Mount
 
-from builder import children, host, resources
-from builder.catalog.detect import detect_gpu
-from builder.catalog.gpus import Gpu
-from builder.doctor.active import examine_active
+from builder.doctor.active_tensorflow import examine_active
 from builder.doctor.machine import Docker, Machine
-from builder.errors import Fault
-from builder.image.engine import HELPER_ERRORS, Engine
-from builder.progress import Progress
+from builder.model.errors import Fault
+from builder.model.gpu import Gpu
+from builder.model.progress import Progress
+from builder.system import host, resources, subprocesses
+from builder.system.engine import HELPER_ERRORS, Engine
+from builder.system.gpu_detection import detect_gpu
 
 # A slim image has no Python, and nothing else in it can call a C function.
 _WITH_PYTHON = 'command -v python3 || { apt-get update && apt-get install --yes python3; } >&2; python3 -c "$0"'
@@ -38,7 +38,9 @@ def examine(store: Path, base_image: str, progress: Progress) -> Machine:
         free_disk=shutil.disk_usage(store).free,
     )
     if host.is_wsl():
-        total = children.output(*host.POWERSHELL, "(Get-CimInstance Win32_ComputerSystem).TotalPhysicalMemory").strip()
+        total = subprocesses.output(
+            *host.POWERSHELL, "(Get-CimInstance Win32_ComputerSystem).TotalPhysicalMemory"
+        ).strip()
         machine = replace(
             machine,
             windows_memory=int(total) if total.isdigit() else None,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from builder.catalog.gpus import Gpu
+from builder.model.gpu import Gpu
 
 
 @dataclass(frozen=True, kw_only=True)

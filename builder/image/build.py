@@ -8,7 +8,7 @@ import tarfile
 import tempfile
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -17,17 +17,17 @@ import docker.auth
 import docker.errors
 import docker.utils
 
-from builder.errors import Fault
-from builder.files import fingerprint
-from builder.image.engine import PLATFORM, Engine, engine_errors
 from builder.image.render import DEFAULT_BASE, STAGE_LABEL, base_reference, render
 from builder.image.stages import build_stages
-from builder.lock import url_variables
-from builder.lock.model import Lock
-from builder.lock.uv import failure
-from builder.progress import Progress
-from builder.runtime.installer import UNPACKED
-from builder.runtime.store import Store
+from builder.model.errors import Fault
+from builder.model.fingerprint import fingerprint
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.resolve.uv import failure
+from builder.store.installer import UNPACKED
+from builder.store.store import Store
+from builder.system import url_variables
+from builder.system.engine import PLATFORM, Engine, engine_errors
 
 REPOSITORY = "envbuild"
 _STAGES = "image-stages"
@@ -63,11 +63,14 @@ class Images:
 
     def build(self, lock: Lock, progress: Progress, code: Mapping[str, Path] = {}, *, cache: bool = True) -> str:
         identity = self.identity(lock, progress, code)
-        tag, entry = f"{REPOSITORY}:{identity}", image_entry(identity)
-        with self._store.holding([entry, _STAGES]), self._store.lock(entry):
+        tag, entry = f"{REPOSITORY}:{identity}", store_entry_for(identity)
+        with self._store.holding([entry, _STAGES]), self._store.mutex(entry):
             if not (cache and self.engine.inspect(tag)):
                 self._announce(lock, progress)
-                with progress.working(f"Building the image of {lock.environment}"), self._building(lock, progress):
+                with (
+                    progress.working(f"Building the image of {lock.environment}", slow=True),
+                    self._building(lock, progress),
+                ):
                     if cache:
                         progress.detail("installing")
                         self._build_stages(lock)
@@ -86,27 +89,14 @@ class Images:
         with self._building(lock, progress):
             self._build_stages(lock, only=() if tensorflow else ("installer", "python"))
 
-    def entry(self, lock: Lock, progress: Progress) -> str:
-        return image_entry(self.identity(lock, progress))
+    def store_entry(self, lock: Lock, progress: Progress) -> str:
+        """Returns the name under which the store counts this lock's image toward its budget."""
+        return store_entry_for(self.identity(lock, progress))
 
     def tag(self, image: str, name: str) -> str:
         with engine_errors(f"tag {name}"):
             self.engine.api.tag(image, *docker.utils.parse_repository_tag(name))
         return name
-
-    def remove(self, tag: str) -> bool:
-        """Only our own tag goes. An image that a container uses stays, and so does one that the user has tagged."""
-        with engine_errors(f"remove {tag}"):
-            try:
-                if tag == STAGE_LABEL:
-                    self.engine.api.prune_images({"dangling": True, "label": STAGE_LABEL})
-                else:
-                    self.engine.api.remove_image(tag)
-            except docker.errors.NotFound:
-                pass
-            except docker.errors.APIError:
-                return False
-        return True
 
     def _announce(self, lock: Lock, progress: Progress) -> None:
         prefixes = filter(None, (lock.python, lock.cuda, lock.cudnn))
@@ -184,5 +174,22 @@ class Images:
                     step_output.append(text)
 
 
-def image_entry(identity: str) -> str:
+def remove_image(tag: str) -> bool:
+    """Removes one of envbuild's own tags from the engine, and tells whether it is gone.
+
+    An image that a container uses stays, and so does one that the user has tagged too.
+    """
+    try:
+        engine = Engine()
+        with engine_errors(f"remove {tag}"), suppress(docker.errors.NotFound):
+            if tag == STAGE_LABEL:
+                engine.api.prune_images({"dangling": True, "label": STAGE_LABEL})
+            else:
+                engine.api.remove_image(tag)
+    except Fault:
+        return False
+    return True
+
+
+def store_entry_for(identity: str) -> str:
     return f"image-{identity}"

@@ -9,10 +9,10 @@ from typing import TypeVar
 import docker.auth
 import docker.errors
 
-from builder.errors import Fault, InputError
-from builder.image.engine import Engine, checked, engine_errors
-from builder.lock.settings import without_credentials
-from builder.progress import Progress
+from builder.model.errors import Fault, InputError
+from builder.model.progress import Progress
+from builder.model.redaction import without_credentials
+from builder.system.engine import Engine, checked, engine_errors
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class Registry:
             return str(digests[-1])
 
         try:
-            with self._progress.working(f"Pushing {name}"):
+            with self._progress.working(f"Pushing {name}", slow=True):
                 return self._retrying(send, f"push {name}")
         finally:
             # A second name would keep the image from ever being pruned.

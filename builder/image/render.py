@@ -3,16 +3,15 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 
-from builder import resources
 from builder.catalog.combinations import companions
-from builder.files import read_text
-from builder.lock import url_variables
-from builder.lock.model import LOCK_NAME, Lock, Package, requirements_text
-from builder.runtime.installer import install_options, path_variables
-from builder.versions import minor
+from builder.model.formats.lock import lock_text, prefix_data
+from builder.model.lock import LOCK_NAME, Lock, Package, requirements_text
+from builder.model.versions import minor
+from builder.store.installer import install_options, path_variables
+from builder.system import resources, url_variables
+from builder.system.files import read_text
 
 DEFAULT_BASE = "debian:bookworm-slim"
 LOCK_PATH = "/opt/envbuild/envbuild.lock"
@@ -46,9 +45,11 @@ def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
         with_code=with_code,
     )
     context = {
-        LOCK_NAME: lock.dumps(),
+        LOCK_NAME: lock_text(lock),
         "install_prefix.py": resources.PREFIX_INSTALLER.read_text(encoding="utf-8"),
-        **{f"layers/{role}.json": json.dumps(asdict(prefix), indent=1) + "\n" for role, prefix in prefixes.items()},
+        **{
+            f"layers/{role}.json": json.dumps(prefix_data(prefix), indent=1) + "\n" for role, prefix in prefixes.items()
+        },
         **{f"layers/{name}.txt": requirements_text(packages) for name, packages in layers.items()},
     }
     sent = [LOCK_NAME, "install_prefix.py", "layers", "company-ca.crt", CODE]
@@ -69,7 +70,7 @@ def base_reference(lock: Lock) -> str:
 
 def readable_tag(lock: Lock) -> str:
     stack = f"cuda{lock.cuda.version}" if lock.cuda else "directml" if lock.target else "cpu"
-    return f"tf{lock.core.version}-{stack}-py{minor(lock.python.version)}".replace("+", "_")
+    return f"tf{lock.tensorflow_package.version}-{stack}-py{minor(lock.python.version)}".replace("+", "_")
 
 
 def code_files(project: Path, *, out: Path) -> dict[str, Path]:
@@ -96,7 +97,13 @@ def _is_environment(folder: Path) -> bool:
 def _layers(lock: Lock) -> dict[str, list[Package]]:
     layers: dict[str, list[Package]] = {"tensorflow": [], "companions": [], "packages": [], "gitpackages": []}
     for package in lock.packages:
-        layer = "tensorflow" if package == lock.core else "companions" if package.name in companions() else "packages"
+        layer = (
+            "tensorflow"
+            if package == lock.tensorflow_package
+            else "companions"
+            if package.name in companions()
+            else "packages"
+        )
         layers[layer if package.files else "gitpackages"].append(package)
     return {name: packages for name, packages in layers.items() if packages}
 

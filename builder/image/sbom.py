@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from builder import __version__
 from builder.image.render import base_reference
-from builder.lock.model import File, Lock
+from builder.model.lock import File, Lock
 
 
 def sbom(lock: Lock, *, repository: str, digest: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Future, wait
 from functools import partial
 
-from builder import background
+from builder.system import threads
 
 _NAMED_STAGE = re.compile(r"^FROM (?P<parent>\S+) AS (?P<name>\w+)\n.*?(?=^FROM )", re.MULTILINE | re.DOTALL)
 
@@ -28,7 +28,7 @@ def build_stages(dockerfile: str, build: Callable[[str], None], *, only: Collect
         if only and name not in only:
             continue
         texts[name] = texts.get(parent, "") + stage[0]
-        builds[name] = background.start(partial(after, builds.get(parent), texts[name]))
+        builds[name] = threads.in_background(partial(after, builds.get(parent), texts[name]))
     wait(builds.values())
     for built in builds.values():
         built.result()

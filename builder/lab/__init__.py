@@ -1,1 +1,1 @@
-"""The search's Lab in the real world: locks, a runtime and the trial log."""
+"""The real world of a search: the locks that it can ask for, the trials that it runs, and their log."""

@@ -1,21 +1,24 @@
 """The environments that a search may ask for, and the lock behind each."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from builder import resources
-from builder.catalog import stacks
+from builder.catalog import cuda_stacks
 from builder.catalog.releases import find_release
-from builder.environment import Changes, Environment
-from builder.errors import Unbuildable
-from builder.lock.model import Lock
+from builder.diagnose.rules import all_switches
+from builder.model.environment import Changes, Environment
+from builder.model.errors import Unbuildable
+from builder.model.lock import Lock
+from builder.model.versions import minor
 from builder.project.needs import Needs
-from builder.project.planner import Planner
-from builder.versions import minor
+from builder.resolve.planner import Planner
 
 
 class Candidates:
+    """The search's Lab describes these methods. What cannot be installed, or cannot run on the GPU, is None."""
+
     def __init__(self, planner: Planner, origin: Lock, needs: Needs, imported: Collection[str]) -> None:
+        """`imported` names the packages that the script imports, which every candidate must have."""
         self._planner = planner
         self._origin = origin
         self._needs = needs
@@ -24,44 +27,57 @@ class Candidates:
         self.add(origin)
 
     def add(self, lock: Lock) -> Environment:
-        shared = {name: getattr(self._origin, name) for name in ("base_image", "base_digest", "requested", "target")}
-        self._locks.setdefault(lock.environment, replace(lock, **shared))
+        """Remembers a lock, with the base image, the GPU and the record of requirements that the origin has."""
+        origin = self._origin
+        alike = replace(
+            lock,
+            base_image=origin.base_image,
+            base_digest=origin.base_digest,
+            requested=origin.requested,
+            target=origin.target,
+        )
+        self._locks.setdefault(lock.environment, alike)
         return lock.environment
 
     def lock(self, environment: Environment) -> Lock:
         return self._locks[environment]
 
     def versions(self, environment: Environment, axis: str) -> list[str]:
-        if axis == environment.core:
+        if axis == environment.tensorflow_name:
             return [release.version for release in self._planner.releases()]
         if axis == "python":
             return list(find_release(environment.tensorflow).pythons)
-        if axis in ("cuda", "cudnn"):
-            return stacks.toolkit_versions() if axis == "cuda" else stacks.cudnn_versions(environment.cuda or "")
+        if axis == "cuda":
+            return cuda_stacks.toolkit_versions()
+        if axis == "cudnn":
+            return cuda_stacks.cudnn_versions(environment.cuda or "")
         return self._planner.locker.versions(axis, environment.python)
 
     def known_good(self, tensorflow: str) -> Environment | None:
-        plan = self._planner.known_good
-        return self._made(lambda: plan(tensorflow, like=self._origin, needs=self._needs, imported=self._imported))
+        try:
+            lock = self._planner.known_good(tensorflow, like=self._origin, needs=self._needs, imported=self._imported)
+        except Unbuildable:
+            return None
+        return self._add_if_it_can_run(lock)
 
     def change(
         self, environment: Environment, changes: Changes, *, force: bool = False, toward: Mapping[str, str] = {}
     ) -> Environment | None:
-        return self._made(
-            lambda: self._planner.locker.change(self.lock(environment), changes, force=force, toward=toward)
-        )
-
-    def with_switch(self, environment: Environment, switch: str) -> Environment | None:
-        row = resources.table("causes")["switches"][switch]
-        # tf-keras follows TensorFlow's own numbering.
-        changes = {row["package"]: f"~={minor(environment.tensorflow)}.0"} if "package" in row else None
-        if not (base := self.change(environment, changes) if changes else environment):
-            return None
-        return self.add(replace(self.lock(base), variables={**environment.variables, **row["variables"]}))
-
-    def _made(self, make: Callable[[], Lock]) -> Environment | None:
         try:
-            lock = make()
+            lock = self._planner.locker.change(self.lock(environment), changes, force=force, toward=toward)
         except Unbuildable:
             return None
+        return self._add_if_it_can_run(lock)
+
+    def with_switch(self, environment: Environment, name: str) -> Environment | None:
+        switch = all_switches()[name]
+        if switch.package:
+            with_package = self.change(environment, {switch.package: f"~={minor(environment.tensorflow)}.0"})
+            if not with_package:
+                return None
+            environment = with_package
+        variables = {**environment.variables, **switch.variables}
+        return self.add(replace(self.lock(environment), variables=variables))
+
+    def _add_if_it_can_run(self, lock: Lock) -> Environment | None:
         return self.add(lock) if self._planner.can_run(lock) else None

@@ -17,7 +17,7 @@ import tempfile
 import time
 from typing import Any, Dict, Iterator, Optional
 
-from . import channel, isolation, processes
+from . import channel, overlays, processes
 from .record import Record
 from .startup import DUMP_SIGNAL
 from .watchdog import Watchdog
@@ -33,7 +33,7 @@ def main(description: str) -> int:
     job = json.loads(description)
     folder = tempfile.mkdtemp(prefix="envbuild-", dir=job["temporary"])
     if job["overlays"]:
-        isolation.cover(job["overlays"])
+        overlays.cover(job["overlays"])
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans stay ours to end.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:

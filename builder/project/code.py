@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from builder.project.packages import package_of
+from builder.catalog.packages import package_of
 from builder.project.source_file import Certainty, Mention, SourceFile, read_source_file
 
 MAX_MODULES = 2000

@@ -2,10 +2,10 @@
 
 import re
 
-from builder import resources
-from builder.lock.locker import exact_version
+from builder.catalog.packages import version_in_wheel_name
+from builder.model.versions import exact_version
 from builder.project.needs import Needs
-from builder.project.packages import version_in_wheel_name
+from builder.system import resources
 
 _VENDOR_BUILD = re.compile(r"(.+)\+(cu\d|cuda|cpu|rocm|zzzcolab|ubuntu).*")
 _SYSTEM_BUILD = re.compile(r"(.+)\.dev0")

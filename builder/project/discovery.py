@@ -7,13 +7,12 @@ it stands. A package's own requirements are added to a list beside it, as `pip i
 import copy
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from builder import host
-from builder.errors import InputError
+from builder.model.errors import InputError
 from builder.project.formats import nothing_listed, read_needs
 from builder.project.formats.local_package import (
     PACKAGE_FILES,
@@ -25,6 +24,8 @@ from builder.project.formats.script_block import read_script_block
 from builder.project.markers import is_for_another_platform
 from builder.project.needs import Needs
 from builder.project.repository import folders_up_to_the_root
+from builder.system import host
+from builder.system.results_folder import ResultsFolder
 
 
 class Kind(Enum):
@@ -92,15 +93,15 @@ class Declaration:
                 continue
             if own and not own.is_empty:
                 needs.fill_from(own)
-                needs.origin += f" and {host.relative(file)}"
+                needs.came_from += f" and {host.relative(file)}"
         return needs
 
 
-class Project:
-    def __init__(self, script: Path | None, *, ours: Callable[[Path], bool]) -> None:
-        """`ours` tells the files that envbuild wrote, which say nothing about the project."""
+class Discovery:
+    """Looks for a project's files in the folders from the script's up to the repository's root."""
+
+    def __init__(self, script: Path | None) -> None:
         self._script = script
-        self._ours = ours
         self.folders = folders_up_to_the_root(script.parent if script else Path.cwd(), is_root=_looks_like_a_root)
 
     def own_package(self) -> LocalPackage | None:
@@ -118,7 +119,7 @@ class Project:
 
     def _candidates(self, folders: Sequence[Path]) -> list[Candidate]:
         found = [candidate for folder in folders for candidate in _candidates_in(folder)]
-        return [candidate for candidate in found if not self._ours(candidate.path)]
+        return [candidate for candidate in found if not _was_written_by_envbuild(candidate.path)]
 
 
 class _Reading:
@@ -190,7 +191,12 @@ class _Reading:
             self.needs = needs
             return
         self.needs.fill_from(needs)
-        self.needs.origin += f" and {candidate.shown}"
+        self.needs.came_from += f" and {candidate.shown}"
+
+
+def _was_written_by_envbuild(path: Path) -> bool:
+    """Such a file, like the requirements.txt of `--out .`, says nothing about the project."""
+    return ResultsFolder(path.parent).wrote(path.name)
 
 
 def _candidates_in(folder: Path) -> list[Candidate]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from builder import host, resources
-from builder.environment import IMPORT_PATH
-from builder.files import write_once
+from builder.model.variables import IMPORT_PATH
 from builder.project.formats.local_package import LocalPackage
+from builder.system import host, resources
+from builder.system.files import write_once
 
 _VERSION = re.compile(r"\d[\w.!+]*", re.ASCII)
 _NAME = re.compile(r"[a-z0-9-]+")

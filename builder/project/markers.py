@@ -8,7 +8,7 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 
 from builder.catalog.releases import all_releases
-from builder.versions import minor, numbers
+from builder.model.versions import minor, numbers
 
 Platform = Mapping[str, str]
 

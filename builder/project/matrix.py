@@ -8,8 +8,8 @@ from typing import Any
 
 from builder.catalog.gpus import find_gpu
 from builder.catalog.releases import find_release
-from builder.errors import InputError
-from builder.files import read_yaml
+from builder.model.errors import InputError
+from builder.system.files import read_yaml
 
 FORMAT = 1
 MOST_IMAGES = 100

@@ -11,13 +11,12 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from builder.catalog.packages import from_conda_name, is_for_linux, known_packages, version_in_wheel_name
 from builder.catalog.releases import nearest_release
-from builder.errors import InputError
-from builder.lock.locker import exact_version
-from builder.lock.settings import without_credentials
+from builder.model.errors import InputError
+from builder.model.redaction import without_credentials
+from builder.model.versions import exact_version, minor
 from builder.project import markers
-from builder.project.packages import from_conda_name, is_for_linux, known_packages, version_in_wheel_name
-from builder.versions import minor
 
 TENSORFLOW_NAMES = re.compile(r"(intel-)?tensorflow(-(gpu|cpu|intel|macos|rocm|aarch64|cpu-aws))?|tf-nightly(-\w+)?")
 _COME_WITH_TENSORFLOW = re.compile(
@@ -60,7 +59,7 @@ class Listed:
 
 @dataclass
 class Needs:
-    origin: str
+    came_from: str
     """Where these came from, in words for the user."""
     files: list[Path] = field(default_factory=list)
     """The files that were read, in their order."""

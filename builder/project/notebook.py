@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from builder.errors import InputError
-from builder.files import read_text
+from builder.model.errors import InputError
 from builder.project.shell_lines import pip_requirements, scripts_run_by, without_pip
 from builder.project.source_file import parse_quietly
+from builder.system.files import read_text
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from builder import host
-from builder.errors import InputError
+from builder.model.errors import InputError
 from builder.project.colab import replace_colab_packages
 from builder.project.formats.requirements import Reader, logical_lines
 from builder.project.needs import Needs
 from builder.project.notebook import Notebook
+from builder.system import host
 
 _COMPUTED = re.compile(r"(?<!\$)\{|\$(?!\{[A-Z0-9_]+\})")
 _NAMES_A_PATH = re.compile(r"(-r|--requirement|-c|--constraint|-e|--editable)[ =]|[./]")

@@ -11,15 +11,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from builder import host, resources
-from builder.errors import InputError
-from builder.files import encoding_of, fingerprint, read_bytes, read_text, write_once
+from builder.model.errors import InputError
+from builder.model.fingerprint import fingerprint
+from builder.model.trial import Location
 from builder.project.code import Code, local_files, read_code
 from builder.project.editable import Editable, editable
 from builder.project.layout import Layout
 from builder.project.notebook import Notebook, read_notebook
 from builder.project.source_file import Mention
-from builder.trial.model import Location
+from builder.system import host, resources
+from builder.system.files import encoding_of, read_bytes, read_text, write_once
 
 _SYSTEM_FOLDERS = {"bin", "boot", "dev", "etc", "lib", "lib64", "opt", "proc", "run", "sbin", "sys", "usr", "var"}
 _SHARED_PARENTS = ("/", "/home", "/tmp", "/mnt", "/media", "/Users")

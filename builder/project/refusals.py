@@ -2,7 +2,7 @@
 
 import sys
 
-from builder.errors import InputError
+from builder.model.errors import InputError
 from builder.project.program import Program
 
 

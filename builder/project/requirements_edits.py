@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from builder.versions import numbers
+from builder.model.versions import numbers
 
 LAST_WITH_A_GPU_PACKAGE = (2, 10)
 

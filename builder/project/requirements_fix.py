@@ -7,16 +7,16 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from builder import host
-from builder.errors import InputError
-from builder.files import encoding_of, read_bytes, write_atomically
-from builder.lock.model import Lock
-from builder.lock.settings import without_credentials
+from builder.model.errors import InputError
+from builder.model.lock import Lock
+from builder.model.redaction import without_credentials
 from builder.project import requirements_edits as edits
 from builder.project.formats import read_needs
 from builder.project.formats.script_block import read_script_block
 from builder.project.needs import Needs
 from builder.project.requirements_edits import Pin
+from builder.system import host
+from builder.system.files import encoding_of, read_bytes, write_atomically
 
 _SOURCE_OF_LOCK = {
     "poetry.lock": "pyproject.toml",
@@ -107,7 +107,7 @@ def _pins(needs: Needs, lock: Lock, wanted: Collection[str]) -> list[Pin]:
         if version and listed.applies(python) and not listed.requirement.specifier.contains(version, prereleases=True):
             names.add(listed.name)
     if needs.hashes and names:  # pip then insists that every package is listed.
-        names |= versions.keys() - needs.names - {lock.core.name}
+        names |= versions.keys() - needs.names - {lock.tensorflow_package.name}
     pins = []
     for package in lock.packages:
         if package.name in names and not package.source:

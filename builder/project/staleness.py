@@ -3,10 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-from builder import host, resources
-from builder.errors import InputError
+from builder.model.errors import InputError
 from builder.project.formats import read_needs
 from builder.project.needs import DESCRIBED_PYTHON, Needs
+from builder.system import host, resources
 
 _PYTHON_RANGE = "requires-python "
 _READ_BY_THE_FIRST_RELEASE = ("requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml")

@@ -4,103 +4,132 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import jinja2
 
-from builder import __version__, resources
-from builder.diagnose.logs import plain
-from builder.lab.laboratory import Finished
-from builder.lock.settings import without_credentials
-from builder.redaction import without_values
-from builder.report.answer import Answer, difference
-from builder.versions import numbers
+from builder import __version__
+from builder.lab.real_lab import FinishedTrial
+from builder.model.redaction import without_values
+from builder.model.trial import Purpose
+from builder.model.versions import numbers
+from builder.report.actions import actions
+from builder.report.bisect_result import BisectResult
+from builder.report.scrubbing import scrubbed
+from builder.report.trials import difference, summary
+from builder.report.verdicts import explanation, headline
+from builder.system import resources
+from builder.system.results_folder import REPORTS
 
 LOG_CHARACTERS = 20_000
-_HOME = re.compile(r"(?:/mnt/[a-z])?/(?:home|Users)/[^/\s]+|[A-Za-z]:\\+Users\\+[^\\\n]+")
-_TOKEN = re.compile(
-    r"\b(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|xox[abp]-|pypi-|AKIA|AIza|eyJ)[\w.-]{12,}"
-    r"|(?i:(?<=bearer )[\w.~+/=-]{8,})"
-)
-_NAMED_SECRET = re.compile(
-    r"(?i)((?:token|secret|passw(?:or)?d|api[_-]?key|access[_-]?key|signature)['\"]?(?:=|: )['\"]?)[^\s'\"&,]+"
-)
-_SECRET_OPTION = re.compile(r"(?i)(--[\w-]*(?:token|secret|password|key) +)[^\s-]\S*")
+
+Ladder = dict[str, list[FinishedTrial]]
+"""The trials for each version of one axis, the oldest version first."""
 
 
-def render_reports(answer: Answer, *, secrets: Mapping[str, str]) -> dict[str, str]:
-    """`secrets` are the variables that the user passed. The trials' messages are free of their values already."""
+def render_reports(result: BisectResult, *, secrets: Mapping[str, str]) -> dict[str, str]:
+    """Returns the text of each report by its file name.
+
+    `secrets` are the variables that the user passed. The trials' messages are free of their values already.
+    """
     values = list(secrets.values())
-    answer = replace(
-        answer,
-        command=without_values(answer.command, values),
-        exec_command=without_values(answer.exec_command, values),
-    )
+    command = without_values(result.command, values)
+    exec_command = without_values(result.exec_command, values)
+    result = replace(result, command=command, exec_command=exec_command)
+    recommended = result.verdict.recommended
+    fields = {
+        "result": result,
+        "headline": headline(result),
+        "explanation": explanation(result),
+        "actions": actions(result),
+        "ladders": _ladders(result),
+        "changes": result.origin.changes_to(recommended) if recommended else {},
+        "difference": partial(difference, result.origin),
+        "failure": result.own_failure,
+        "version": __version__,
+    }
+    templates = _templates(values)
+    return {name: templates.get_template(f"{name}.j2").render(fields) for name in REPORTS}
 
-    def scrub(value: Any) -> Any:
-        return scrubbed(value) if type(value) is str else value
 
-    environment = jinja2.Environment(
+def _templates(secrets: Sequence[str]) -> jinja2.Environment:
+    templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resources.folder("templates")),
         autoescape=jinja2.select_autoescape(["html.j2"]),
-        finalize=scrub,
+        finalize=_scrubbed_if_text,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"fenced": _fenced, "prose": _prose, "log": partial(_log, values), "curve": _curve}
-    fixed = answer.verdict.recommended
-    fields = {
-        "answer": answer,
-        "version": __version__,
-        "ladders": _ladders(answer),
-        "changes": answer.origin.changes_to(fixed) if fixed else {},
-        "difference": lambda finished: difference(answer.origin, finished, shown=("keras", "numpy")),
-        "failure": next((f for f in answer.trials if f.environment == answer.origin and not f.trial.passed), None),
+    templates.filters |= {
+        "curve": _curve,
+        "fenced": _fenced,
+        "log": partial(_end_of_log, secrets),
+        "prose": _prose,
+        "summary": summary,
     }
-    return {name: environment.get_template(f"{name}.j2").render(fields) for name in ("report.md", "report.html")}
+    return templates
 
 
-def scrubbed(text: str) -> str:
-    home = str(Path.home())
-    text = _HOME.sub("~", re.sub(re.escape(home) + r"\b", "~", text) if len(home) > 1 else text)
-    text = _SECRET_OPTION.sub(r"\1[removed]", _NAMED_SECRET.sub(r"\1[removed]", text))
-    return plain(_TOKEN.sub("[removed]", without_credentials(text)))
+def _scrubbed_if_text(value: object) -> object:
+    """Every value that a template prints passes through here."""
+    return scrubbed(value) if type(value) is str else value
 
 
-def _ladders(answer: Answer) -> dict[str, dict[str, list[Finished]]]:
-    """For TensorFlow and each culprit, the script's trials by version."""
-    ladders: dict[str, dict[str, list[Finished]]] = {}
-    scripts = [f for f in answer.trials if f.entry.purpose not in ("cpu", "benchmark")]
-    for axis in dict.fromkeys([*(culprit.package for culprit in answer.verdict.culprits), answer.origin.core]):
-        rungs: dict[str, list[Finished]] = {}
-        for finished in sorted(scripts, key=lambda f: numbers(f.environment.axes.get(axis, ""))):
-            rungs.setdefault(finished.environment.axes.get(axis, "absent"), []).append(finished)
-        if len(rungs) > 1 or not ladders:
-            ladders[axis] = rungs
+def _ladders(result: BisectResult) -> dict[str, Ladder]:
+    """Returns a ladder for each culprit and for TensorFlow. Only the first may have a single version."""
+    of_the_script = [each for each in result.trials if each.purpose not in (Purpose.ON_CPU, Purpose.BENCHMARK)]
+    axes = [culprit.package for culprit in result.verdict.culprits]
+    axes.append(result.origin.tensorflow_name)
+    ladders: dict[str, Ladder] = {}
+    for axis in axes:
+        ladder = _ladder(of_the_script, axis)
+        if len(ladder) > 1 or not ladders:
+            ladders[axis] = ladder
     return ladders
 
 
-def _log(secrets: Sequence[str], finished: Finished, characters: int = LOG_CHARACTERS) -> str:
+def _ladder(trials: Sequence[FinishedTrial], axis: str) -> Ladder:
+    def version_in(finished: FinishedTrial) -> str:
+        return finished.environment.axes.get(axis, "absent")
+
+    ladder: Ladder = {}
+    for finished in sorted(trials, key=lambda finished: numbers(version_in(finished))):
+        ladder.setdefault(version_in(finished), []).append(finished)
+    return ladder
+
+
+def _end_of_log(secrets: Sequence[str], finished: FinishedTrial, characters: int = LOG_CHARACTERS) -> str:
     path = finished.folder / "output.log"
-    text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-    text = without_values(text, secrets)
-    return text if len(text) <= characters else "…\n" + text[-characters:].partition("\n")[2]
+    if not path.is_file():
+        return ""
+    text = without_values(path.read_text(encoding="utf-8", errors="replace"), secrets)
+    if len(text) <= characters:
+        return text
+    _, _, whole_lines = text[-characters:].partition("\n")
+    return f"…\n{whole_lines}"
 
 
 def _curve(times: Sequence[float]) -> str:
-    """Points of a line in a 600 by 60 box."""
+    """Returns the points of a line through the times, for a box of 600 by 60."""
     highest = max(times) or 1
-    return " ".join(f"{600 * n / (len(times) - 1):.1f},{58 - 56 * t / highest:.1f}" for n, t in enumerate(times))
+    points = []
+    for number, seconds in enumerate(times):
+        x = 600 * number / (len(times) - 1)
+        y = 58 - 56 * seconds / highest
+        points.append(f"{x:.1f},{y:.1f}")
+    return " ".join(points)
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    """Returns a Markdown code block, with a fence that is longer than any in the text."""
+    fence = "```"
+    while fence in text:
+        fence += "`"
     return f"{fence}text\n{text.strip()}\n{fence}"
 
 
 def _prose(text: str) -> str:
-    """A script's words must not turn into Markdown, HTML, a table's edge or a mention."""
-    return re.sub(r"([\\`*_<>\[\]|#@!&])", r"\\\1", " ".join(scrubbed(text).split()))
+    """Escapes a script's words, so that they cannot turn into Markdown, HTML, a table's edge or a mention."""
+    one_line = " ".join(scrubbed(text).split())
+    return re.sub(r"([\\`*_<>\[\]|#@!&])", r"\\\1", one_line)

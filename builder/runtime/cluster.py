@@ -14,18 +14,20 @@ import ray
 import ray.exceptions
 
 from builder import __version__
-from builder.catalog.gpus import Gpu, match_gpu
-from builder.errors import EnvbuildError, Fault, InputError
-from builder.files import human_size, write_atomically
-from builder.lock.model import Lock
-from builder.lock.settings import download_variables
-from builder.lock.uv import Uv
-from builder.progress import Progress
-from builder.runtime.base import Command, Job, with_paths_replaced
-from builder.runtime.installer import Installer
+from builder.catalog.gpus import match_gpu
+from builder.model.errors import EnvbuildError, Fault, InputError
+from builder.model.gpu import Gpu
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.model.wording import human_size
+from builder.resolve.index_settings import download_variables
+from builder.resolve.uv import Uv
+from builder.runtime.interface import Command, Job, with_paths_replaced
 from builder.runtime.local import LocalRuntime
-from builder.runtime.store import Store
-from builder.trial.runner import Log
+from builder.runtime.output_log import OutputLog
+from builder.store.installer import Installer
+from builder.store.store import Store
+from builder.system.files import write_atomically
 
 MOST_SHIPPED = 500 * 10**6
 ATTEMPTS = 4
@@ -133,7 +135,7 @@ def _paths(folder: Path) -> Iterator[Path]:
 def _on_node(version: str, lock: Lock, job: Job, archive: bytes) -> _Result:
     if version != __version__:
         raise InputError(f"A node has envbuild {__version__}, and this is {version}.", "Install the same on all.")
-    store, log, name = Store(), Log(Progress()), f"project-{sha256(archive).hexdigest()[:16]}"
+    store, log, name = Store(), OutputLog(Progress()), f"project-{sha256(archive).hexdigest()[:16]}"
 
     def unpack(folder: Path) -> None:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
@@ -155,6 +157,6 @@ def _on_node(version: str, lock: Lock, job: Job, archive: bytes) -> _Result:
             folders=[path for folder in job.folders if (path := Path(here(str(folder)))).is_dir()],
             keep_files_in=kept,
         )
-        facts = LocalRuntime(store, Installer(store, Uv(download_variables())), log).run(lock, moved, log)
+        facts = LocalRuntime(Installer(store, Uv(download_variables())), log).run(lock, moved, log)
         files = {str(path.relative_to(kept)): path.read_bytes() for path in kept.rglob("*") if path.is_file()}
     return _Result(with_paths_replaced(facts, root), log.text().replace(root, ""), files)

@@ -18,18 +18,25 @@ import docker.errors
 from docker.types import DriverConfig, LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
-from builder import host, resources
-from builder.errors import Fault
-from builder.image.build import Images, image_entry
-from builder.image.engine import ALL_GPUS, engine_errors
+from builder.image.build import Images, store_entry_for
 from builder.image.render import base_reference
-from builder.lock.model import Lock
-from builder.progress import Progress
+from builder.model.errors import Fault
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.model.variables import combined
 from builder.runtime import container_shell, workspace
-from builder.runtime.base import Command, Job, Listener, combined
-from builder.runtime.installer import Installer
-from builder.runtime.placement import DIRECTX_LIBRARIES, LABEL, SHARED_MEMORY, Placement, bind, container_variables
-from builder.runtime.store import Store
+from builder.runtime.container_environment import (
+    DIRECTX_LIBRARIES,
+    LABEL,
+    SHARED_MEMORY,
+    ContainerEnvironment,
+    bind,
+    container_variables,
+)
+from builder.runtime.interface import Command, Job, Listener
+from builder.store.installer import Installer
+from builder.system import host, resources
+from builder.system.engine import ALL_GPUS, engine_errors
 
 PROBE = "/opt/envbuild-probe"
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -45,7 +52,6 @@ class DockerRuntime:
     def __init__(
         self,
         images: Images,
-        store: Store,
         installer: Installer,
         progress: Progress,
         *,
@@ -57,7 +63,7 @@ class DockerRuntime:
         self.images = images
         self.engine = images.engine
         self.memory = memory
-        self._store = store
+        self._store = installer.store
         self._installer = installer
         self._progress = progress
         self._real_images = real_images or not self.engine.shares_files
@@ -92,20 +98,20 @@ class DockerRuntime:
                 return self._run(lock, placement, job, progress)
 
     @contextmanager
-    def placed(self, lock: Lock, progress: Progress) -> Iterator[Placement]:
+    def placed(self, lock: Lock, progress: Progress) -> Iterator[ContainerEnvironment]:
         if self._real_images or lock.system or self._image:
             image = self._image or self.images.build(lock, progress)
             described = self.engine.fetch(image, progress)["Config"]["Env"]
-            with self._store.holding([image_entry(image.rpartition(":")[2])]):
-                yield Placement(image, dict(variable.split("=", 1) for variable in described))
+            with self._store.holding([store_entry_for(image.rpartition(":")[2])]):
+                yield ContainerEnvironment(image, dict(variable.split("=", 1) for variable in described))
             return
         self.engine.fetch(base_reference(lock), progress)
         with self._installer.installed(lock, progress) as installed:
             mounts = [bind(path, read_only=True) for path in installed.read_only] + list(map(bind, installed.bytecode))
             variables = combined({"PATH": _SYSTEM_PATH, "LANG": "C.UTF-8"}, installed.variables, lock.variables)
-            yield Placement(base_reference(lock), variables, mounts)
+            yield ContainerEnvironment(base_reference(lock), variables, mounts)
 
-    def _run(self, lock: Lock, placement: Placement, job: Job, progress: Progress) -> dict[str, Any]:
+    def _run(self, lock: Lock, placement: ContainerEnvironment, job: Job, progress: Progress) -> dict[str, Any]:
         with self._store.scratch(outside=job.folders) as scratch, self._isolated(job, scratch) as folders:
             directory = host.inside(job.directory) if job.directory else "/tmp"
             description = job.description(directory=directory, temporary="/tmp")

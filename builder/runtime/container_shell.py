@@ -11,17 +11,26 @@ import sys
 
 from docker.types import Mount
 
-from builder import host
-from builder.errors import Fault
-from builder.image.engine import Engine
-from builder.runtime.base import Command
-from builder.runtime.placement import DIRECTX_LIBRARIES, LABEL, SHARED_MEMORY, Placement, bind, container_variables
+from builder.model.errors import Fault
+from builder.runtime.container_environment import (
+    DIRECTX_LIBRARIES,
+    LABEL,
+    SHARED_MEMORY,
+    ContainerEnvironment,
+    bind,
+    container_variables,
+)
+from builder.runtime.interface import Command
+from builder.system import host
+from builder.system.engine import Engine
 
 # Outlives envbuild by a moment, even after `kill -9`, to remove the container.
 _REAPER = "import subprocess, sys; sys.stdin.read(); subprocess.run(sys.argv[1:])"
 
 
-def execute(engine: Engine, placement: Placement, command: Command, *, cuda: bool, memory: str | None) -> int:
+def execute(
+    engine: Engine, placement: ContainerEnvironment, command: Command, *, cuda: bool, memory: str | None
+) -> int:
     client = shutil.which("docker")
     if not client:
         raise Fault("`exec` needs the `docker` command, and it is not on PATH.", "Install it, or use --runtime local.")
@@ -52,7 +61,7 @@ def execute(engine: Engine, placement: Placement, command: Command, *, cuda: boo
 
 def _mount_option(mount: Mount) -> str:
     """The client reads this option as CSV, so a comma in a path stays part of the path."""
-    fields = ["type=bind", f"source={mount['Source']}", f"target={mount['Target']}"]
+    fields = ["type=bind", f"source={mount['Source']}", f"target={mount['Gpu']}"]
     text = io.StringIO()
     csv.writer(text, lineterminator="").writerow(fields + ["readonly"] * mount["ReadOnly"])
     return f"--mount={text.getvalue()}"

@@ -12,16 +12,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
-from builder import host, resources
-from builder.environment import IMPORT_PATH
-from builder.errors import InputError
-from builder.lock.model import Lock
-from builder.progress import Progress
+from builder.model.errors import InputError
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.model.variables import IMPORT_PATH, combined
 from builder.runtime import workspace
-from builder.runtime.base import Command, Job, Listener, combined, device_variables, with_paths_replaced
-from builder.runtime.installer import Installed, Installer
+from builder.runtime.interface import Command, Job, Listener, device_variables, with_paths_replaced
 from builder.runtime.pip_stand_in import pip_stand_in
-from builder.runtime.store import Store
+from builder.store.installer import Installed, Installer
+from builder.system import host, resources
 
 LOADER = resources.PROBE / "site" / "sitecustomize.py"
 # These describe envbuild's own interpreter, or would defeat the shared bytecode.
@@ -31,13 +30,13 @@ _NOT_INHERITED = ("PYTHONHOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX", "PYTHONDONT
 class LocalRuntime:
     name = "local"
 
-    def __init__(self, store: Store, installer: Installer, progress: Progress) -> None:
+    def __init__(self, installer: Installer, progress: Progress) -> None:
         if not host.runs_environments():
             raise InputError(
                 "The local runtime needs Linux on x86-64.",
                 "Start Docker Desktop and use --runtime docker, or on Windows run envbuild inside WSL2.",
             )
-        self._store = store
+        self._store = installer.store
         self._installer = installer
         self._progress = progress
         self._copy_plans = cache(self._plan_copies)
@@ -108,7 +107,7 @@ class LocalRuntime:
             return False
         with self._store.scratch(outside=folders) as scratch:
             overlays = [workspace.overlay(folder, scratch / str(n)) for n, folder in enumerate(folders)]
-            command = [sys.executable, "-I", "-S", str(LOADER), "isolation", json.dumps(_described(overlays))]
+            command = [sys.executable, "-I", "-S", str(LOADER), "overlays", json.dumps(_described(overlays))]
             return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from builder import resources
-from builder.files import write_once
-from builder.runtime.store import Store
+from builder.store.store import Store
+from builder.system import resources
+from builder.system.files import write_once
 
 _PYTHON_MINORS = range(6, 20)
 _PIP = '#!/bin/sh\nexec python "$(dirname "$0")/../pip.py" "$@"\n'

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from builder import host
-from builder.progress import Progress
-from builder.wording import some_of
+from builder.model.progress import Progress
+from builder.model.wording import some_of
+from builder.system import host
 
 KEPT_BYTES = 50 * 2**20
 COPIED_BYTES = 50 * 2**20

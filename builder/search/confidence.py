@@ -5,7 +5,7 @@ from functools import cache
 RATES = [percent / 100 for percent in range(10, 101)]
 """A failure rarer than one run in ten is beyond what a search can afford to find."""
 PRIOR_ODDS = 2
-"""That a version which has passed once is bad all the same. A search stops at the first such, so above even."""
+"""Prior odds that a version is bad although one run passed. They are above even, since a search stops at a pass."""
 WANTED = 0.95
 
 

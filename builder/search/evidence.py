@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import partial
 
-from builder.environment import Environment
+from builder.model.environment import Environment
+from builder.model.failures import same_failure
+from builder.model.trial import ENDLESS, Outcome, Purpose, Trial
 from builder.search import confidence
-from builder.search.lab import BudgetSpent, Lab, Purpose, Request
-from builder.trial.model import Outcome, Trial
-from builder.trial.signature import same_failure
+from builder.search.lab import BudgetSpent, Lab, Request
+from builder.search.reasons import TrialLimit
 
 REACH_FACTOR = 3
 _OF_THE_SCRIPT = (Purpose.SCRIPT, Purpose.LONGER, Purpose.IN_IMAGE)
@@ -35,7 +36,7 @@ class Evidence:
 
     @property
     def failure(self) -> Trial | None:
-        """The user's own."""
+        """The first failure of the user's own environment."""
         return self.failure_of(self.origin)
 
     @property
@@ -53,10 +54,10 @@ class Evidence:
 
     def run(self, environments: Sequence[Environment], purpose: Purpose = Purpose.SCRIPT) -> list[Trial]:
         if self.count + len(environments) > self._max_trials:
-            raise BudgetSpent(f"the limit of {self._max_trials} trials was reached")
+            raise BudgetSpent(TrialLimit(self._max_trials))
         # A time limit or an endless pass is reached after any number of steps, so that number sets no distance.
         failure = self.failure
-        bounded = failure and failure.outcome is not Outcome.TIMEOUT and failure.error != "endless"
+        bounded = failure and failure.outcome is not Outcome.TIMEOUT and failure.error != ENDLESS
         reach = REACH_FACTOR * failure.steps if failure and bounded else 0
         requests = [
             Request(environment, purpose, len(self.trials[environment]) + environments[:n].count(environment), reach)

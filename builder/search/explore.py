@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
-from builder.environment import ANY, PLATFORM_AXES, Environment
+from builder.model.environment import ANY, PLATFORM_AXES, Environment
+from builder.model.failures import plainly_different, signature
+from builder.model.versions import last_patches, major, minor, numbers
 from builder.search.evidence import Evidence, State
-from builder.trial.signature import plainly_different, signature
-from builder.versions import last_patches, major, minor, numbers
 
 DISTANCES = (2, 6)
 """In minors, before the two ends are tried. Most breakage is a release or two old."""
@@ -27,7 +27,11 @@ def _with_other_companions(evidence: Evidence, known_good: Environment | None) -
     yield known_good
     if "keras" in origin.packages:
         yield lab.change(origin, {"keras": f">{origin.packages['keras']}"})
-    patches = [version for version in lab.versions(origin, origin.core) if minor(version) == minor(origin.tensorflow)]
+    patches = [
+        version
+        for version in lab.versions(origin, origin.tensorflow_name)
+        if minor(version) == minor(origin.tensorflow)
+    ]
     if patches and patches[-1] != origin.tensorflow:
         yield lab.known_good(patches[-1])
 
@@ -51,7 +55,9 @@ def _other_versions(evidence: Evidence, axis: str, known_good: Environment | Non
 def outward(evidence: Evidence, *, older_first: bool, thorough: bool = True) -> Environment | None:
     """Other minors of TensorFlow, in both directions. Without `thorough`, one look each way."""
     lab, origin = evidence.lab, evidence.origin
-    others = [v for v in last_patches(lab.versions(origin, origin.core)) if minor(v) != minor(origin.tensorflow)]
+    others = [
+        v for v in last_patches(lab.versions(origin, origin.tensorflow_name)) if minor(v) != minor(origin.tensorflow)
+    ]
     ladder = sorted([*others, origin.tensorflow], key=numbers)
     home = ladder.index(origin.tensorflow)
     tried: dict[int, Environment | None] = {home: origin}

@@ -2,22 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from typing import Protocol
 
-from builder.environment import Changes, Environment
-from builder.trial.model import Trial
-
-
-class Purpose(str, Enum):
-    SCRIPT = "script"
-    LONGER = "longer"
-    """The script, with a larger budget."""
-    IN_IMAGE = "image"
-    """The script, in the image that is handed over."""
-    ON_CPU = "cpu"
-    BENCHMARK = "benchmark"
-    """The built-in fits, which tell a broken stack from a broken script."""
+from builder.model.environment import Changes, Environment
+from builder.model.trial import Purpose, Trial
+from builder.search.reasons import Budget
 
 
 @dataclass(frozen=True)
@@ -31,6 +20,10 @@ class Request:
 
 class BudgetSpent(Exception):
     """No further trial may start."""
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget)
+        self.budget = budget
 
 
 class Lab(Protocol):
@@ -51,9 +44,13 @@ class Lab(Protocol):
     def change(
         self, environment: Environment, changes: Changes, *, force: bool = False, toward: Mapping[str, str] = {}
     ) -> Environment | None:
-        """Other packages move only where declared requirements make them, or to `toward`; with `force`, never."""
+        """Returns the environment with some axes moved.
 
-    def with_switch(self, environment: Environment, switch: str) -> Environment | None: ...
+        Another package moves only if the declared requirements make it, or if `toward` has a version for it. With
+        `force`, no other package moves at all.
+        """
+
+    def with_switch(self, environment: Environment, name: str) -> Environment | None: ...
 
     def is_installed(self, tensorflow: str) -> bool:
         """As of the search's first start, so that a replay chooses as the first run did."""
@@ -62,4 +59,4 @@ class Lab(Protocol):
         """These releases may be asked for next."""
 
     def expect_image(self, like: Environment, *, tensorflow: bool) -> None:
-        """There will likely be an answer to build. With `tensorflow`, it will likely have this one's."""
+        """Says that an image like this is likely to be needed. The flag says that its TensorFlow is likely too."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from builder.environment import Environment
+from builder.model.environment import Environment
+from builder.model.versions import last_patches, minor, numbers
 from builder.search.evidence import Evidence, State
 from builder.search.verdict import Culprit
-from builder.versions import last_patches, minor, numbers
 
 Make = Callable[[str], Environment | None]
 
@@ -62,7 +62,7 @@ class Bracket:
     def _choose(self, stretch: Sequence[str]) -> list[str]:
         lab, count = self.evidence.lab, len(stretch)
         places = sorted({count * (n + 1) // (lab.width + 1) for n in range(lab.width)})
-        if self.axis == self.bad.core and len(places) == 1:
+        if self.axis == self.bad.tensorflow_name and len(places) == 1:
             # An installed neighbour of the middle saves a download and costs a fraction of a trial.
             near = sorted(range(count), key=lambda n: abs(n - (count - 1) / 2))[: count // 2 + 1]
             places = [next((n for n in near if lab.is_installed(stretch[n])), places[0])]

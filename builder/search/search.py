@@ -1,18 +1,19 @@
 """Reproduce, find what trains, isolate the difference, confirm: or say why no version will help."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-from builder.diagnose.rules import rule
-from builder.environment import Environment
-from builder.search import explore
+from builder.model.diagnosis import SCRIPT_ERROR, Rule
+from builder.model.environment import Environment
+from builder.model.limits import DEFAULT_MAX_TRIALS
+from builder.model.trial import Outcome, Purpose, ScriptFault, Trial
+from builder.model.versions import minor, numbers
+from builder.search import explore, reasons
+from builder.search.culprits import CulpritFinder
 from builder.search.evidence import Evidence, State
-from builder.search.isolate import Isolation
-from builder.search.lab import BudgetSpent, Lab, Purpose
+from builder.search.lab import BudgetSpent, Lab
 from builder.search.verdict import Boundary, Kind, Verdict
-from builder.trial.model import Outcome, Trial
-from builder.versions import minor, numbers
 
-DEFAULT_MAX_TRIALS = 40
 LEAST_CONFIDENCE = 0.8
 """Below this, an answer that the budget cut short is inconclusive."""
 MINORS_FOR_BLAME = 3
@@ -28,6 +29,8 @@ class Question:
     max_trials: int = DEFAULT_MAX_TRIALS
     may_train_longer: bool = True
     on_gpu: bool = False
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+    """What is known about each cause that a trial may name."""
 
 
 def search(question: Question, lab: Lab) -> Verdict:
@@ -40,7 +43,7 @@ class _Search:
         self._origin = question.origin
         self._lab = lab
         self._evidence = Evidence(lab, question.origin, max_trials=question.max_trials, repeat=question.repeat)
-        self._findings: list[str] = []
+        self._findings: list[reasons.Finding] = []
         self._stack_is_broken = False
         self._so_far: Boundary | None = None
 
@@ -48,33 +51,37 @@ class _Search:
         try:
             verdict = self._answer()
         except BudgetSpent as spent:
-            verdict = self._cut_short(str(spent))
+            verdict = self._cut_short(spent.budget)
         own = self._evidence.failure or next(iter(self._evidence.trials[self._origin]), None)
         causes = own.causes if own else ()
         if verdict.kind is Kind.FIXED:  # The same script trains elsewhere, so it is no plain mistake.
-            causes = tuple(cause for cause in causes if cause.id != "script-error")
+            causes = tuple(cause for cause in causes if cause.id != SCRIPT_ERROR)
         return replace(verdict, location=own.location if own else None, causes=causes, findings=tuple(self._findings))
 
     def _answer(self) -> Verdict:
         if self._question.good:
             self._lab.expect([self._question.good.tensorflow])
         own = self._reproduce()
-        if own.script_fault == "certain":
-            return Verdict(Kind.SCRIPT, own.message if not own.passed else "It runs here, with an empty batch.")
+        if own.script_fault is ScriptFault.CERTAIN:
+            return Verdict(Kind.SCRIPT, reasons.DirectEvidence(own))
         if own.passed:
-            return Verdict(Kind.PASSES, f"The failure did not reproduce: {own.coverage}.", recommended=self._origin)
+            return Verdict(Kind.PASSES, reasons.NotReproduced(own), recommended=self._origin)
         if own.outcome is Outcome.UNBUILDABLE:
-            return Verdict(Kind.INCONCLUSIVE, f"Your own environment could not be built. {own.message}")
-        if any(rule(cause.id).get("host") for cause in own.causes[:1]):
-            return Verdict(Kind.HOST, own.causes[0].summary)
+            return Verdict(Kind.INCONCLUSIVE, reasons.OriginUnbuildable(own))
+        rule = self._likeliest_rule(own)
+        if rule and rule.host:
+            return Verdict(Kind.HOST, reasons.HostCause(own.causes[0]))
         suspects = [*own.suspects, *self._experiments(own)]
         # A confirmation that fails changes what is known. Every trial is remembered, so starting over is free.
         while good := self._find_good(own, suspects):
             self._lab.expect_image(good, tensorflow=good.tensorflow == self._origin.tensorflow)
-            found = Isolation(self._evidence, suspects, self._remember).boundary(good)
+            found = CulpritFinder(self._evidence, suspects, self._remember).boundary(good)
             if found and self._confirm(found):
                 return self._fixed(found, own)
         return self._nothing_trains(own)
+
+    def _likeliest_rule(self, own: Trial) -> Rule | None:
+        return self._question.rules.get(own.causes[0].id) if own.causes else None
 
     def _reproduce(self) -> Trial:
         evidence, origin = self._evidence, self._origin
@@ -91,11 +98,11 @@ class _Search:
             return []
         if own.outcome is not Outcome.NO_GPU:
             on_cpu = self._evidence.run([self._origin], Purpose.ON_CPU)[0]
-            self._findings.append(f"On the CPU, the same environment gives: {on_cpu.outcome}.")
+            self._findings.append(reasons.OnCpu(on_cpu.outcome))
             if not on_cpu.passed:
                 return []
             benchmark = self._evidence.run([self._origin], Purpose.BENCHMARK)[0]
-            self._findings.append(f"On the GPU, envbuild's own small fits give: {benchmark.outcome}.")
+            self._findings.append(reasons.SmallModelsOnGpu(benchmark.outcome))
             self._stack_is_broken = not benchmark.passed
         return ["cuda", "cudnn"] if self._origin.cuda else []
 
@@ -103,9 +110,10 @@ class _Search:
         evidence, given = self._evidence, self._question.good
         if given and evidence.look(given) is State.GOOD:
             return given
-        if given and (finding := f"The environment given as good ({given}) fails too.") not in self._findings:
+        if given and (finding := reasons.GoodFailsToo(given)) not in self._findings:
             self._findings.append(finding)
-        older = any(rule(cause.id).get("older") for cause in own.causes[:1])
+        rule = self._likeliest_rule(own)
+        older = rule is not None and rule.older
         if own.script_fault:
             newer_python = explore.nearby(evidence, suspects, companions=False) if "python" in suspects else None
             return newer_python or explore.outward(evidence, older_first=older, thorough=False)
@@ -127,40 +135,42 @@ class _Search:
         if self._lab.has_images:
             in_image = self._evidence.run([found.recommended], Purpose.IN_IMAGE)[0]
             if not in_image.passed:
-                reason = f"The recommendation trained in its trials and failed inside its image: {in_image.summary}"
+                reason = reasons.FailsInImage(in_image)
                 return replace(verdict, kind=Kind.INCONCLUSIVE, reason=reason, recommended=None, confidence=None)
         return verdict
 
     def _verdict_of(self, found: Boundary) -> Verdict:
         sure = self._evidence.confidence(found.good) if self._evidence.flaky else None
-        return Verdict(Kind.FIXED, "", found.culprits, found.alongside, found.recommended, sure)
+        return Verdict(Kind.FIXED, None, found.culprits, found.alongside, found.recommended, sure)
 
     def _working_switches(self, own: Trial) -> dict[str, Environment]:
         switched = {name: self._lab.with_switch(self._origin, name) for name in own.switches}
         return {name: e for name, e in switched.items() if e and self._evidence.trains(e)}
 
-    def _cut_short(self, why: str) -> Verdict:
+    def _cut_short(self, budget: reasons.Budget) -> Verdict:
         evidence, found = self._evidence, self._so_far
         if found and {evidence.state(found.good), evidence.state(found.recommended)} == {State.GOOD}:
-            verdict = replace(self._verdict_of(found), reason=f"The search ended early: {why}.")
+            verdict = replace(self._verdict_of(found), reason=reasons.BudgetEnded(budget, has_boundary=True))
             sure = evidence.passes(found.good) > 1 and (verdict.confidence or 1) >= LEAST_CONFIDENCE
             return verdict if sure else replace(verdict, kind=Kind.INCONCLUSIVE)
         passing = [e for e, trials in evidence.trials.items() if trials and evidence.state(e) is State.GOOD]
-        return Verdict(Kind.INCONCLUSIVE, f"No answer yet: {why}.", recommended=passing[-1] if passing else None)
+        reason = reasons.BudgetEnded(budget, has_boundary=False)
+        return Verdict(Kind.INCONCLUSIVE, reason, recommended=passing[-1] if passing else None)
 
     def _nothing_trains(self, own: Trial) -> Verdict:
         evidence = self._evidence
         for name, environment in self._working_switches(own).items():
             if evidence.confirm(environment):
-                reason = "No version that was tried helps, and a setting does."
-                return Verdict(Kind.FIXED, reason, recommended=environment, switches={name: environment})
+                return Verdict(
+                    Kind.FIXED, reasons.OnlySwitchHelps(), recommended=environment, switches={name: environment}
+                )
         tried = {e: evidence.state(e) for e, trials in evidence.trials.items() if trials}
-        versions = ", ".join(sorted({e.tensorflow for e in tried}, key=numbers))
-        reason = f"It fails on every TensorFlow that was tried: {versions}."
+        versions = tuple(sorted({e.tensorflow for e in tried}, key=numbers))
+        reason = reasons.FailsEverywhere(versions)
         alike = {minor(e.tensorflow) for e, state in tried.items() if state is State.BAD}
         if self._stack_is_broken or own.outcome in (Outcome.NO_GPU, Outcome.OOM):
             return Verdict(Kind.HOST, reason)
         enough = len(alike) >= (2 if own.script_fault else MINORS_FOR_BLAME)
         if enough and not own.in_import and own.outcome not in (Outcome.TIMEOUT, Outcome.SLOW):
             return Verdict(Kind.SCRIPT, reason)
-        return Verdict(Kind.INCONCLUSIVE, f"{reason} That is too little to blame the script.")
+        return Verdict(Kind.INCONCLUSIVE, reason)

@@ -1,11 +1,12 @@
-"""The answer of a search."""
+"""What a search concludes."""
 
 from dataclasses import dataclass, field
 from enum import Enum
 
-from builder.diagnose.rules import Cause
-from builder.environment import Environment
-from builder.trial.model import Location
+from builder.model.diagnosis import Cause
+from builder.model.environment import Environment
+from builder.model.trial import Location
+from builder.search.reasons import Finding, Reason
 
 
 class Kind(str, Enum):
@@ -14,10 +15,6 @@ class Kind(str, Enum):
     SCRIPT = "script"
     HOST = "host"
     INCONCLUSIVE = "inconclusive"
-
-    @property
-    def exit_code(self) -> int:
-        return {"passes": 0, "fixed": 0, "script": 1, "host": 1, "inconclusive": 3}[self.value]
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Boundary:
 @dataclass(frozen=True)
 class Verdict:
     kind: Kind
-    reason: str = ""
+    reason: Reason | None = None
     """Why it is this verdict, where no culprit says so."""
     culprits: tuple[Culprit, ...] = ()
     alongside: tuple[str, ...] = ()
@@ -52,7 +49,7 @@ class Verdict:
     confidence: float | None = None
     """For a failure that comes and goes: the chance that the good side is really free of it."""
     switches: dict[str, Environment] = field(default_factory=dict)
-    """Settings that made the user's own environment train."""
+    """The switches that made the user's own environment train."""
     location: Location | None = None
     causes: tuple[Cause, ...] = ()
-    findings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()

@@ -7,14 +7,16 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from builder import resources
-from builder.diagnose.logs import piece_of, plain
-from builder.diagnose.rules import HARMLESS, Cause, diagnose, known_cause, rule
-from builder.environment import Environment
-from builder.project.packages import package_of
-from builder.trial import stacks
-from builder.trial.model import Outcome, Trial
-from builder.trial.stacks import Locate
+from builder.catalog.packages import package_of
+from builder.diagnose.logs import piece_of
+from builder.diagnose.rules import all_rules, diagnose, known_cause
+from builder.model.diagnosis import HARMLESS, Cause
+from builder.model.environment import Environment
+from builder.model.redaction import plain
+from builder.model.trial import Outcome, ScriptFault, Trial
+from builder.system import resources
+from builder.trial import frames
+from builder.trial.frames import Locate
 
 Facts = Mapping[str, Any]
 
@@ -48,8 +50,8 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment) -
 
 def _outcome(facts: Facts, log: str, locate: Locate) -> Trial:
     code = facts.get("exit_code", 0)
-    threads = stacks.dumped_threads(facts["dump"])
-    threads = threads or [stacks.Thread(stack) for stack in facts.get("snapshot", {}).get("stacks", ())]
+    threads = frames.dumped_threads(facts["dump"])
+    threads = threads or [frames.Thread(stack) for stack in facts.get("snapshot", {}).get("stacks", ())]
     if facts.get("stop", {}).get("why") == "no-gpu":
         return Trial(outcome=Outcome.NO_GPU, message="a GPU was asked for, and TensorFlow lists none")
     if "stall" in facts or "timed_out" in facts:
@@ -60,26 +62,30 @@ def _outcome(facts: Facts, log: str, locate: Locate) -> Trial:
         return _exception(facts["exception"]["chain"], locate)
     if code:
         last = next((line.strip() for line in plain(log).splitlines()[::-1] if line.strip()), "no output")
-        location = stacks.innermost(stacks.quoted_frames(log[-20000:]), locate)
+        location = frames.innermost(frames.quoted_frames(log[-20000:]), locate)
         message = f"exit code {code}: {last[:200]}"
         return Trial(outcome=Outcome.EXCEPTION, error="SystemExit", message=message, location=location)
     if not (loss := facts.get("loss", {"finite": True}))["finite"]:
         message = f"the loss was {loss['value']} from step {loss['step']} on"
-        return Trial(outcome=Outcome.NAN, message=message, location=stacks.innermost(loss["stack"], locate))
+        return Trial(outcome=Outcome.NAN, message=message, location=frames.innermost(loss["stack"], locate))
     return Trial(outcome=Outcome.PASS)
 
 
-def _stall(facts: Facts, threads: list[stacks.Thread], locate: Locate) -> Trial:
-    location, feeding = stacks.awaited(threads, locate)
+def _stall(facts: Facts, threads: list[frames.Thread], locate: Locate) -> Trial:
+    location, feeding = frames.awaited(threads, locate)
     where = f"after step {facts['steps']}" if facts["steps"] else "before the first step"
-    trial = Trial(outcome=Outcome.STALL, location=location, stacks=stacks.formatted(threads))
+    trial = Trial(outcome=Outcome.STALL, location=location, stacks=frames.formatted(threads))
     if "stall" not in facts:
         return replace(trial, outcome=Outcome.TIMEOUT, message=f"still running at the time limit, {where}")
     kind, seconds = facts["stall"]["kind"], facts["stall"]["seconds"]
     if kind == "endless":
         message = f"a pass over data of unknown length had not ended after {seconds:.0f} s: likely endless, not proven"
-        fault = "certain" if facts.get("infinite_data") else "likely"
-        evidence = "the dataset repeats for ever, and `fit` has no steps_per_epoch" if fault == "certain" else message
+        fault = ScriptFault.CERTAIN if facts.get("infinite_data") else ScriptFault.LIKELY
+        evidence = (
+            "the dataset repeats for ever, and `fit` has no steps_per_epoch"
+            if fault is ScriptFault.CERTAIN
+            else message
+        )
         causes = (known_cause("data-pipeline-hang", evidence),)
         return replace(trial, error=kind, message=evidence, causes=causes, script_fault=fault)
     message = f"{kind} with no progress for {seconds:.0f} s, {where}"
@@ -89,16 +95,16 @@ def _stall(facts: Facts, threads: list[stacks.Thread], locate: Locate) -> Trial:
     return replace(trial, error=kind, message=message, causes=causes_)
 
 
-def _crash(signal: int, facts: Facts, threads: list[stacks.Thread], locate: Locate) -> Trial:
+def _crash(signal: int, facts: Facts, threads: list[frames.Thread], locate: Locate) -> Trial:
     by_relevance = [*(thread for thread in threads if thread.current), *reversed(threads)]
-    location = next(filter(None, (stacks.innermost(thread.stack, locate) for thread in by_relevance)), None)
+    location = next(filter(None, (frames.innermost(thread.stack, locate) for thread in by_relevance)), None)
     meaning = resources.table("causes")["signals"].get(str(signal), f"signal {signal}")
     trial = Trial(
         outcome=Outcome.CRASH,
         error=meaning.split(",")[0],
         message=meaning,
         location=location,
-        stacks=stacks.formatted(threads),
+        stacks=frames.formatted(threads),
     )
     if trial.error == "SIGKILL" and facts["killed_for_memory"]:
         message = "killed by the kernel for lack of memory"
@@ -114,15 +120,19 @@ def _exception(chain: list[dict[str, Any]], locate: Locate) -> Trial:
     link = recursion or [link for link in chain if link["declared"]][-1]
     error, text = _telling(link["type"], plain(link["message"]))
     stack = [*chain[0]["stack"], *(link["stack"] if link is not chain[0] else ())]
-    with_quoted = [*stack, *stacks.quoted_frames(link["message"])]
-    location = (stacks.most_repeated if recursion else stacks.innermost)(with_quoted, locate)
+    with_quoted = [*stack, *frames.quoted_frames(link["message"])]
+    location = (frames.most_repeated if recursion else frames.innermost)(with_quoted, locate)
     own = [n for n, (file, line, _) in enumerate(stack) if locate(file, line)]
     below = stack[own[-1] + 1 :] if own else stack
     fault = None
     if error in _SYNTAX and not below:
-        fault = "likely"  # A newer Python may accept it.
+        fault = ScriptFault.LIKELY  # A newer Python may accept it.
     elif error in _NO_VERSION_HELPS:
-        fault = "likely" if any(re.search(r"site-packages/(tensorflow|keras)", f) for f, _, _ in below) else "certain"
+        fault = (
+            ScriptFault.LIKELY
+            if any(re.search(r"site-packages/(tensorflow|keras)", f) for f, _, _ in below)
+            else ScriptFault.CERTAIN
+        )
     libraries = (found[1] for file, _, _ in below[::-1] if (found := re.search(r"site-packages/(\w+)", file)))
     out_of_memory = error in ("ResourceExhaustedError", "MemoryError", "_ArrayMemoryError")
     return Trial(
@@ -133,7 +143,7 @@ def _exception(chain: list[dict[str, Any]], locate: Locate) -> Trial:
         in_import=any(function == "<module>" for _, _, function in below),
         suspects=("python",) if error in _SYNTAX else tuple(filter(None, map(package_of, libraries)))[:1],
         script_fault=fault,
-        stacks=stacks.formatted([stacks.Thread(stack)]),
+        stacks=frames.formatted([frames.Thread(stack)]),
     )
 
 
@@ -148,17 +158,17 @@ def _telling(error: str, message: str) -> tuple[str, str]:
 def _diagnosed(trial: Trial, log: str, environment: Environment) -> Trial:
     found = [cause for cause in diagnose([piece_of(log)]).causes if _applies(cause, trial, environment)]
     causes = tuple({cause.id: cause for cause in (*trial.causes, *found)}.values())
-    rules = [rule(cause.id) for cause in causes]
+    rules = [all_rules()[cause.id] for cause in causes]
     named = [name for groups in _NAMED_PACKAGE.findall(trial.message) for name in groups if name]
     absent = [package_of(name) or package_of(canonicalize_name(name)) for name in named]
-    suspects = [*(axis for row in rules for axis in row.get("suspects", ())), *filter(None, absent), *trial.suspects]
-    switches = [name for row in rules for name in row.get("switches", ())]
+    suspects = [*(axis for row in rules for axis in row.suspects), *filter(None, absent), *trial.suspects]
+    switches = [name for row in rules for name in row.switches]
     switches += [name for name, sign in _SWITCH_SIGNS.items() if re.search(sign, log)]
-    if trial.in_import and causes and rules[0].get("suspects"):
+    if trial.in_import and causes and rules[0].suspects:
         trial = replace(trial, message=causes[0].evidence[0])  # What an import raises last is mostly an after-effect.
     missing_own = trial.error == "ModuleNotFoundError" and not trial.in_import and "." not in "".join(named)
     if (missing_own and not any(absent)) or (trial.error == "SystemExit" and "usage:" in log):
-        trial = replace(trial, script_fault="certain")
+        trial = replace(trial, script_fault=ScriptFault.CERTAIN)
     return replace(trial, causes=causes, suspects=tuple(dict.fromkeys(suspects)), switches=tuple(switches))
 
 
@@ -173,10 +183,10 @@ def _applies(cause: Cause, trial: Trial, environment: Environment) -> bool:
 
 def _with_empty_batch(trial: Trial, finding: Facts, locate: Locate) -> Trial:
     """It is the fault only where nothing else went wrong, or where the failure came in that very step."""
-    location = stacks.innermost(finding["stack"], locate)
+    location = frames.innermost(finding["stack"], locate)
     shape = tuple(finding["shape"])
     cause = known_cause("empty-or-bad-input", f"a batch of shape {shape} reached the model at {location or 'fit'}")
     others = tuple(other for other in trial.causes if other.id not in (cause.id, "script-error"))
     if trial.outcome in (Outcome.PASS, Outcome.NAN) or trial.steps == finding["step"]:
-        return replace(trial, causes=(cause, *others), location=location, script_fault="certain")
+        return replace(trial, causes=(cause, *others), location=location, script_fault=ScriptFault.CERTAIN)
     return replace(trial, causes=(*others, cause))

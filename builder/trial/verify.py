@@ -2,53 +2,48 @@
 
 import json
 import re
-from dataclasses import dataclass
 
-from builder.catalog import stacks
+from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
-from builder.lock.model import Lock
-from builder.progress import Progress
-from builder.runtime.base import Job, Runtime
-from builder.trial.runner import Limits, Log
-from builder.versions import numbers
-
-PASS, WARN, FAIL, SKIP = "pass", "warn", "fail", "skip"
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    status: str
-    detail: str
-    fix: str = ""
+from builder.model.check import Check, Status
+from builder.model.limits import Limits
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.model.versions import numbers
+from builder.runtime.interface import Job, Runtime
+from builder.runtime.output_log import OutputLog
 
 
-def verify(runtime: Runtime, lock: Lock, combinations: Combinations, progress: Progress, *, gpu: bool) -> list[Check]:
-    built_for = combinations.of(lock.core.version).built_for
+def check_stack(
+    runtime: Runtime, lock: Lock, combinations: Combinations, progress: Progress, *, gpu: bool
+) -> list[Check]:
+    built_for = combinations.of(lock.tensorflow_package.version).built_for
     job = Job(
         built_in="verify.py",
         arguments=[json.dumps(_expected(lock, built_for) | {"gpu_present": gpu})],
         settings={**Limits(stall_timeout=120).settings(), "needs_gpu": False, "start_factor": 1},
         gpu=gpu,
     )
-    log = Log(progress)
+    log = OutputLog(progress)
     with progress.working(f"Verifying {lock.environment}"):
         facts = runtime.run(lock, job, log)
-    checks = [Check(row["name"], row["status"], row["detail"]) for row in facts["checks"]]
+    checks = [Check(row["name"], Status(row["status"]), row["detail"]) for row in facts["checks"]]
     if lock.cudnn:
-        status = PASS if numbers(lock.cudnn.version) >= numbers(built_for[1]) else FAIL
+        status = Status.PASS if numbers(lock.cudnn.version) >= numbers(built_for[1]) else Status.FAIL
         checks.append(Check("cuDNN is new enough", status, f"{lock.cudnn.version}; the wheel needs {built_for[1]}"))
     if facts.get("exit_code") != 0:
-        checks.append(Check("every check ran", FAIL, log.text().strip()[-400:] or "the checks stalled"))
+        checks.append(Check("every check ran", Status.FAIL, log.text().strip()[-400:] or "the checks stalled"))
     return checks
 
 
 def _expected(lock: Lock, built_for: tuple[str, str]) -> dict[str, object]:
     versions = {re.sub(r"^nvidia-(cuda-)?|-cu\d+$", "", wheel.name): wheel.version for wheel in lock.cuda_wheels}
     versions |= {package.name: package.version for package in (lock.cudnn.conda if lock.cudnn else ())}
-    names = [*stacks.libraries(*built_for), *stacks.cudnn_also_loads(lock.cudnn.version)] if lock.cudnn else []
+    names = (
+        [*cuda_stacks.libraries(*built_for), *cuda_stacks.cudnn_also_loads(lock.cudnn.version)] if lock.cudnn else []
+    )
     return {
-        "tensorflow": lock.core.version,
+        "tensorflow": lock.tensorflow_package.version,
         "target": lock.target is not None,
         "capability": lock.target and lock.target.capability,
         "cudnn": lock.cudnn and lock.cudnn.version,

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from builder.lock.model import read_lock
+from builder.project.locks import read_lock
+from builder.report.json_objects import environment_json
 from tests.support import KERAS_2, LOCAL, ROOT, contents, envbuild, eventually, finish, start, write
 
 pytestmark = pytest.mark.real
@@ -24,7 +25,7 @@ def test_the_example_is_bisected_locally_and_resumes_after_kill_9(project):
     assert [trial["cached"] for trial in answer["trials"][:2]] == [True, True]
     assert (answer["causes"][0]["id"], answer["location"]["line"]) == ("numpy-incompatible", 4)
     assert answer["recommended"]["packages"] == answer["trials"][0]["environment"]["packages"] | {"numpy": "1.26.4"}
-    assert read_lock(project / ".envbuild/envbuild.lock").environment_json() == answer["recommended"]
+    assert environment_json(read_lock(project / ".envbuild/envbuild.lock").full_environment) == answer["recommended"]
     assert "numpy==1.26.4 \\\n    --hash=sha256:" in (project / ".envbuild/requirements.txt").read_text()
     assert contents(project) == before
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from builder.catalog.gpus import find_gpu
-from builder.errors import InputError
+from builder.model.errors import InputError
 from builder.runtime.cluster import accelerator_for
 from tests.conftest import need, program
 from tests.support import LOCAL, ROOT, contents, envbuild, write

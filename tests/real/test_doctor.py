@@ -4,7 +4,7 @@ import pytest
 from docker.types import Mount
 
 from builder.doctor.examine import ask_driver_in_container
-from builder.image.engine import Engine
+from builder.system.engine import Engine
 from tests.support import BASE_IMAGE, KERAS_2, LOCAL, envbuild, write
 
 pytestmark = pytest.mark.real

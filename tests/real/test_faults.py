@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from builder.image.engine import Engine
+from builder.system.engine import Engine
 from tests.conftest import need, program
 from tests.real.servers import Index, Relay, serving, wheel
 from tests.real.test_isolation import processes_with

@@ -4,12 +4,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from builder.lock.model import read_lock
-from builder.lock.settings import download_variables
-from builder.lock.uv import Uv
-from builder.progress import Progress
-from builder.runtime.installer import Installer, entry_names
-from builder.runtime.store import Store
+from builder.model.progress import Progress
+from builder.project.locks import read_lock
+from builder.resolve.index_settings import download_variables
+from builder.resolve.uv import Uv
+from builder.store.installer import Installer, entry_names
+from builder.store.store import Store
 from tests.support import LOCAL, SCRIPTS, envbuild
 
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("cuda")]

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from builder.versions import minor
+from builder.model.versions import minor
 from tests.real.servers import WHEEL, Index, serving
 from tests.support import KERAS_2, LOCAL, assert_refused, envbuild, write
 

@@ -13,10 +13,11 @@ import pytest
 import requests
 
 from builder.image.build import Images
-from builder.image.engine import Engine
-from builder.lock.model import read_lock
-from builder.progress import Progress
-from builder.runtime.store import Store
+from builder.model.formats.lock import lock_text
+from builder.model.progress import Progress
+from builder.project.locks import read_lock
+from builder.store.store import Store
+from builder.system.engine import Engine
 from tests.conftest import program
 from tests.real.servers import free_port
 from tests.support import BASE_IMAGE, assert_refused, envbuild, eventually, finish, start, write
@@ -112,7 +113,7 @@ def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
 
 def test_an_image_that_fails_verify_publishes_no_tag(registry, example, tmp_path):
     unusable = replace(read_lock(example[1]), variables={"NPY_DISABLE_CPU_FEATURES": "SSE2"})  # NumPy refuses this.
-    write(tmp_path, {"a.lock": unusable.dumps()})
+    write(tmp_path, {"a.lock": lock_text(unusable)})
     result = envbuild("publish", registry.repository, "--lock", tmp_path / "a.lock", env=registry.login())
     assert_refused(result, 1, "fails verify: TensorFlow imports")
     assert registry.tags() == []

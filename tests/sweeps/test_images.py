@@ -8,11 +8,11 @@ import subprocess
 import pytest
 
 from builder.image.build import Images
-from builder.image.engine import Engine
-from builder.lock.model import read_lock
-from builder.lock.settings import download_variables
-from builder.progress import Progress
-from builder.runtime.store import Store
+from builder.model.progress import Progress
+from builder.project.locks import read_lock
+from builder.resolve.index_settings import download_variables
+from builder.store.store import Store
+from builder.system.engine import Engine
 from tests.conftest import program
 from tests.real.servers import WHEEL, Index, serving
 from tests.real.test_exec import assert_serves_on_loopback_until_killed

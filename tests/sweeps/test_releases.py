@@ -3,7 +3,7 @@
 import pytest
 
 from builder.catalog.releases import all_releases
-from builder.versions import last_patches
+from builder.model.versions import last_patches
 from tests.support import LOCAL, SCRIPTS, envbuild, marked_line
 
 VERSIONS = [release.version for release in all_releases()]

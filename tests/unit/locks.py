@@ -1,6 +1,7 @@
 """Locks that name no real file."""
 
-from builder.lock.model import CondaPackage, File, Lock, Package, Prefix, Target
+from builder.model.gpu import Gpu
+from builder.model.lock import CondaPackage, File, Lock, Package, Prefix
 
 
 def package(name, version):
@@ -12,7 +13,7 @@ def a_lock(*, gpu=False, **fields):
     stack = {
         "cuda": Prefix("12.2", wheels=(package("nvidia-cublas-cu12", "12.2.5.6"),)),
         "cudnn": Prefix("8.9", wheels=(package("nvidia-cudnn-cu12", "8.9.7.29"),)),
-        "target": Target("GeForce RTX 3070 Ti", 86),
+        "target": Gpu("GeForce RTX 3070 Ti", 86),
     }
     packages = (package("numpy", "1.26.4"), package("pandas", "2.2.0"), package("tensorflow", "2.15.1"))
     return Lock(**{"python": Prefix("3.11.9", (python,)), "packages": packages, **(stack if gpu else {}), **fields})

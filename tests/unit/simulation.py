@@ -6,10 +6,11 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 
 from builder.catalog.releases import all_releases
-from builder.environment import ANY, Environment
+from builder.diagnose.rules import all_rules
+from builder.model.environment import ANY, Environment
+from builder.model.trial import Location, Outcome, Trial
+from builder.model.versions import minor, numbers
 from builder.search.search import Question, search
-from builder.trial.model import Location, Outcome, Trial
-from builder.versions import minor, numbers
 
 TENSORFLOW = [release.version for release in all_releases() if "post" not in release.version]
 VERSIONS = {
@@ -85,4 +86,4 @@ class SimulatedLab:
 def bisect(origin, fails, *, lab_options=None, **question):
     """`fails` takes the environment alone."""
     lab = SimulatedLab(lambda environment, *_: fails(environment), **(lab_options or {}))
-    return search(Question(origin=origin, **question), lab), lab
+    return search(Question(origin=origin, rules=all_rules(), **question), lab), lab

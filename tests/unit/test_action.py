@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from builder.model.formats.lock import lock_text
 from tests.conftest import program
 from tests.support import ROOT, write
 from tests.unit.locks import a_lock
@@ -20,7 +21,7 @@ from tests.unit.locks import a_lock
 def test_the_action_sets_its_outputs_and_summary(lock, code, row, project):
     program("jq")
     step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
-    write(project, {"a b.lock": a_lock().dumps()})
+    write(project, {"a b.lock": lock_text(a_lock())})
     (project / "envbuild").symlink_to(Path(sys.executable).parents[1])
     runner = {"RUNNER_TEMP": str(project), "GITHUB_OUTPUT": "outputs", "GITHUB_STEP_SUMMARY": "summary"}
     inputs = dict.fromkeys(step["env"], "") | {"REPOSITORY": "registry.test/Team/tf", "LOCK": lock, "DRY_RUN": "true"}

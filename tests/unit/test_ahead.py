@@ -5,11 +5,11 @@ import threading
 
 import pytest
 
-from builder.errors import Fault
 from builder.image.render import render
 from builder.image.stages import build_stages
-from builder.lab.ahead import Ahead
-from builder.progress import LARGE_DOWNLOAD
+from builder.lab.prefetch import Prefetcher
+from builder.model.errors import Fault
+from builder.model.progress import LARGE_DOWNLOAD
 from tests.unit.locks import a_lock
 
 DOCKERFILE = render(a_lock(gpu=True))["Dockerfile"]
@@ -51,7 +51,7 @@ def test_a_failed_stage_fails_the_build_and_its_children_are_not_tried():
 
 
 def test_one_guess_runs_at_a_time_and_only_the_latest_waits():
-    ahead, done, release = Ahead(), [], threading.Event()
+    ahead, done, release = Prefetcher(), [], threading.Event()
     for name in ("first", "outdated", "latest"):
         ahead.guess = lambda _, name=name: release.wait(NEVER) and done.append(name)
         ahead.start()
@@ -65,7 +65,7 @@ def test_one_guess_runs_at_a_time_and_only_the_latest_waits():
 
 @pytest.mark.parametrize(("size", "fetched"), [(LARGE_DOWNLOAD, True), (LARGE_DOWNLOAD + 1, False)])
 def test_a_large_download_is_never_made_on_a_guess(size, fetched):
-    ahead, done = Ahead(), []
+    ahead, done = Prefetcher(), []
     ahead.guess = lambda progress: (progress.download("CUDA", size), done.append(size))
     ahead.start()
     ahead.finish()

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from builder.catalog import stacks
+from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
 from builder.catalog.gpus import find_gpu
 from builder.catalog.releases import all_releases, find_release
 from builder.catalog.suitability import Support, suitability
-from builder.errors import InputError
-from builder.versions import minor
+from builder.model.errors import InputError
+from builder.model.versions import minor
 from tests.support import assert_refused, envbuild, write
 
 
@@ -22,7 +22,10 @@ def test_every_minor_has_a_combination_whose_parts_have_a_source():
     assert {minor(release.version) for release in all_releases()} == {c.minor for c in combinations}
     for c in combinations:
         assert find_release(c.minor).supports(c.python)
-        assert all(source.conda or source.wheels for source in (stacks.toolkit(c.cuda), stacks.cudnn(c.cudnn, c.cuda)))
+        assert all(
+            source.conda or source.wheels
+            for source in (cuda_stacks.toolkit(c.cuda), cuda_stacks.cudnn(c.cudnn, c.cuda))
+        )
 
 
 def test_a_minor_means_its_last_patch_and_2_10_is_not_2_1():

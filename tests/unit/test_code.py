@@ -5,13 +5,13 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from builder import host
-from builder.errors import InputError
-from builder.project.imports import add_unknown_imports, imported_packages
+from builder.model.errors import InputError
 from builder.project.layout import Layout
 from builder.project.needs import Needs
 from builder.project.program import load_program
 from builder.project.repository import as_of_advice
+from builder.resolve.imports import add_unknown_imports, imported_packages
+from builder.system import host
 from tests.support import assert_refused, envbuild, write
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from builder.cli.options import Options
-from builder.cli.session import Session
-from builder.cli.start import project_lock
-from builder.project.discovery import Project
+from builder.commands.tools import open_project
+from builder.model.formats.lock import lock_text
+from builder.model.options import ProjectOptions
+from builder.project.discovery import Discovery
 from tests.support import assert_refused, envbuild, write
 from tests.unit.locks import a_lock
 
@@ -16,7 +16,7 @@ NO_SETUP = "setup.py (it lists no packages)"
 
 def declaration_for(project, files, script="tools/train.py"):
     write(project, {script: "", **files})
-    return Project(project / script, ours=lambda path: False).declaration()
+    return Discovery(project / script).declaration()
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def declaration_for(project, files, script="tools/train.py"):
 )
 def test_the_file_that_is_used_and_those_that_are_passed_over(files, origin, passed_over, project):
     declaration = declaration_for(project, files)
-    assert (declaration.needs.origin, declaration.passed_over(declaration.needs)) == (origin, passed_over)
+    assert (declaration.needs.came_from, declaration.passed_over(declaration.needs)) == (origin, passed_over)
     assert declaration.needs.tensorflow_range("3.9") == "==2.10.1"
     assert declaration.problem is None
 
@@ -52,15 +52,15 @@ def test_the_file_that_is_used_and_those_that_are_passed_over(files, origin, pas
 def test_the_root_is_found_from_the_scripts_own_folder(marker, project, monkeypatch):
     write(project, {marker: "", "examples/a/train.py": ""})
     monkeypatch.chdir(project / "examples/a")
-    assert declaration_for(project, {"setup.py": SETUP}, "examples/a/train.py").needs.origin == "../../setup.py"
+    assert declaration_for(project, {"setup.py": SETUP}, "examples/a/train.py").needs.came_from == "../../setup.py"
 
 
 def test_the_roots_lock_is_not_that_of_a_folder_with_requirements_of_its_own(project, monkeypatch):
     write(project, {".git/HEAD": "", "setup.py": SETUP, "envbuild.lock": "", "tools/train.py": ""})
     monkeypatch.chdir(project / "tools")
-    assert project_lock(Session(Options())) == project / "envbuild.lock"
+    assert open_project(ProjectOptions()).lock_path() == project / "envbuild.lock"
     write(project, {"tools/requirements.txt": "tensorflow==2.15.1"})
-    assert project_lock(Session(Options())) is None
+    assert open_project(ProjectOptions()).lock_path() is None
 
 
 def test_nothing_above_the_repositorys_root_is_read(project):
@@ -91,7 +91,7 @@ def test_a_file_that_yields_nothing_is_an_error_that_names_it(name, text, said, 
     ],
 )
 def test_a_lock_of_the_first_release_is_not_outdated_by_what_was_not_read_then(name, text, addition, project):
-    write(project, {"envbuild.lock": a_lock(requested=("pandas",)).dumps(), name: text, "setup.py": SETUP})
+    write(project, {"envbuild.lock": lock_text(a_lock(requested=("pandas",))), name: text, "setup.py": SETUP})
     assert envbuild("render", "--locked").code == 0
     write(project, {name: text + addition})
     assert_refused(envbuild("render", "--locked"), 1, "no longer matches", "tqdm")
@@ -101,7 +101,10 @@ def test_a_lock_of_the_first_release_is_not_outdated_by_what_was_not_read_then(n
 def test_a_lock_is_outdated_by_the_package_that_the_script_imports(change, project):
     files = {"ex/train.py": "import shop", "ex/requirements.txt": "tensorflow==2.10.1", "shop/__init__.py": ""}
     write(project, {**files, "pyproject.toml": "[project]\ndependencies = ['six']"})
-    write(project, {"envbuild.lock": a_lock(requested=Session(Options(words=("ex/train.py",))).requested).dumps()})
+    write(
+        project,
+        {"envbuild.lock": lock_text(a_lock(requested=open_project(ProjectOptions(words=("ex/train.py",))).requested))},
+    )
     assert envbuild("render", "ex/train.py", "--locked").code == 0
     write(project, {"pyproject.toml": f"[project]\n{change}"})
     assert_refused(envbuild("render", "ex/train.py", "--locked"), 1, "no longer matches")

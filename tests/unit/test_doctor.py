@@ -3,10 +3,10 @@
 import json
 from dataclasses import replace
 
-from builder.catalog.gpus import Gpu
-from builder.doctor.active import copies, library_names
+from builder.doctor.active_tensorflow import copies, library_names
 from builder.doctor.checks import checks_of
 from builder.doctor.machine import Machine
+from builder.model.gpu import Gpu
 from tests.support import TESTS, envbuild, write
 
 
@@ -15,9 +15,9 @@ def recorded(name):
 
 
 def trouble(machine):
-    checks = [check for check in checks_of(machine) if check.status in ("warn", "fail")]
+    checks = [check for check in checks_of(machine) if check.status.value in ("warn", "fail")]
     assert all(check.fix for check in checks)
-    return {(check.status, check.name): f"{check.detail} {check.fix}" for check in checks}
+    return {(check.status.value, check.name): f"{check.detail} {check.fix}" for check in checks}
 
 
 def test_linux_without_the_container_toolkit():

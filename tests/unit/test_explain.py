@@ -6,10 +6,10 @@ import textwrap
 
 import pytest
 
-from builder import resources
+from builder.diagnose.logged_system import exit_meaning
 from builder.diagnose.logs import pieces
 from builder.diagnose.rules import diagnose
-from builder.diagnose.setup import exit_meaning
+from builder.system import resources
 from tests.support import envbuild, finish, start, write
 
 NOISE = "E cuda_dnn.cc:9261] Unable to register cuDNN factory: one has already been registered\nEpoch 1/10\n"

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from builder.project.imports import imported_packages
 from builder.project.layout import Layout
 from builder.project.notebook import read_notebook
 from builder.project.notebook_installs import notebook_installs
 from builder.project.program import load_program
+from builder.resolve.imports import imported_packages
 from tests.support import notebook, write
 
 

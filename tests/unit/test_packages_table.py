@@ -13,7 +13,7 @@ import requests
 import yaml
 from packaging.utils import canonicalize_name
 
-from builder import resources
+from builder.system import resources
 from scripts import check_packages
 
 TABLE = resources.table("packages")

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import all_releases
-from builder.project.conflicts import smallest_conflict
-from builder.project.fitting import applying
+from builder.model.pins import Pins
 from builder.project.formats import read_needs
-from builder.project.pairs import Pins, allowed_pairs
+from builder.resolve.conflicts import smallest_conflict
+from builder.resolve.fitting import applying
+from builder.resolve.pairs import allowed_pairs
 from tests.support import write
 
 

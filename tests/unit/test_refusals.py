@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from builder import host
-from builder.errors import InputError
+from builder.model.errors import InputError
+from builder.model.formats.lock import lock_text
 from builder.runtime.local import LocalRuntime
+from builder.system import host
 from tests.support import assert_refused, envbuild, write
 from tests.unit.locks import a_lock
 
@@ -16,7 +17,8 @@ from tests.unit.locks import a_lock
 @pytest.fixture(autouse=True)
 def _small_project(project, tmp_path, monkeypatch):
     write(
-        project, {"train.py": "import tensorflow", "cpu.lock": a_lock().dumps(), "gpu.lock": a_lock(gpu=True).dumps()}
+        project,
+        {"train.py": "import tensorflow", "cpu.lock": lock_text(a_lock()), "gpu.lock": lock_text(a_lock(gpu=True))},
     )
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "store"))
 
@@ -88,7 +90,7 @@ def test_an_edited_result_is_left_alone(project):
 
 
 def test_locked_fails_on_a_stale_lock_and_warns_without_a_base_digest(project):
-    write(project, {"envbuild.lock": a_lock(requested=("pandas",)).dumps(), "requirements.txt": "Pandas"})
+    write(project, {"envbuild.lock": lock_text(a_lock(requested=("pandas",))), "requirements.txt": "Pandas"})
     assert_refused(envbuild("render", "--locked"), 0, "no base digest")
     write(project, {"requirements.txt": "pandas\ntqdm"})
     assert_refused(envbuild("render", "--locked"), 1, "no longer matches", "tqdm")
@@ -100,5 +102,5 @@ def test_the_local_runtime_is_refused_off_linux_with_the_way_forward(platform, m
     monkeypatch.setattr(sys, "platform", platform)
     assert not host.runs_environments()
     with pytest.raises(InputError) as refused:
-        LocalRuntime(None, None, None)
+        LocalRuntime(None, None)
     assert "--runtime docker" in refused.value.hint

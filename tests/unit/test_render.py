@@ -9,10 +9,11 @@ import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
-from builder.errors import InputError
 from builder.image.render import code_files, readable_tag, render
 from builder.image.sbom import sbom
-from builder.lock.model import Package, parse_lock
+from builder.model.errors import InputError
+from builder.model.formats.lock import lock_text, parse_lock
+from builder.model.lock import Package
 from builder.project.matrix import Cell, read_matrix
 from tests.support import contents, envbuild, write
 from tests.unit.locks import a_lock
@@ -24,10 +25,10 @@ EVERYTHING = a_lock(
 
 
 def test_a_lock_reads_back_whole_also_as_windows_saves_it(project):
-    assert parse_lock(EVERYTHING.dumps(), "it") == EVERYTHING
-    write(project, {"a.lock": EVERYTHING.dumps().replace("\n", "\r\n").encode("utf-16")})
+    assert parse_lock(lock_text(EVERYTHING), "it") == EVERYTHING
+    write(project, {"a.lock": lock_text(EVERYTHING).replace("\n", "\r\n").encode("utf-16")})
     assert envbuild("render", "--lock", "a.lock", env={"ENVBUILD_BASE_IMAGE": None}).code == 0
-    assert (project / ".envbuild/envbuild.lock").read_text() == EVERYTHING.dumps()
+    assert (project / ".envbuild/envbuild.lock").read_text() == lock_text(EVERYTHING)
 
 
 @pytest.mark.parametrize(
@@ -35,11 +36,11 @@ def test_a_lock_reads_back_whole_also_as_windows_saves_it(project):
 )
 def test_a_locks_words_cannot_become_instructions(fields):
     with pytest.raises(InputError, match="not a valid envbuild lock"):
-        parse_lock(a_lock(**fields).dumps(), "it")
+        parse_lock(lock_text(a_lock(**fields)), "it")
 
 
 def test_rendering_twice_gives_the_same_bytes(project):
-    write(project, {"a.lock": EVERYTHING.dumps()})
+    write(project, {"a.lock": lock_text(EVERYTHING)})
     for folder in ("one", "two"):
         assert envbuild("render", "--lock", "a.lock", "--out", folder).code == 0
     assert contents(project / "one") == contents(project / "two") != {}

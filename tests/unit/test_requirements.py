@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from builder.errors import InputError
+from builder.model.errors import InputError
 from builder.project.formats import read_named_needs, read_needs
-from builder.project.formats.active import read_active_environment
+from builder.project.formats.active_environment import read_active_environment
 from builder.project.formats.script_block import read_script_block
 from tests.support import write
 

@@ -8,11 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builder.diagnose.rules import known_cause
-from builder.search.lab import Purpose
+from builder.model.trial import Outcome, Purpose, ScriptFault, Trial
+from builder.model.versions import minor, numbers
 from builder.search.search import Question, search
 from builder.search.verdict import Culprit, Kind
-from builder.trial.model import Outcome, Trial
-from builder.versions import minor, numbers
 from tests.unit.simulation import PASSES, TENSORFLOW, VERSIONS, SimulatedLab, at_least, bisect, known_good, raises
 
 NEWEST, OLDEST = TENSORFLOW[-1], TENSORFLOW[0]
@@ -169,7 +168,7 @@ def test_a_steady_failure_is_confirmed_once_on_each_side():
 
 
 def test_a_plain_script_fault_ends_within_four_trials():
-    for fault, trials in (("certain", 1), ("likely", 3)):
+    for fault, trials in ((ScriptFault.CERTAIN, 1), (ScriptFault.LIKELY, 3)):
         verdict, lab = bisect(known_good("2.15.1"), lambda _, fault=fault: raises(script_fault=fault))
         assert (verdict.kind, verdict.location.line, len(lab.requests)) == (Kind.SCRIPT, 7, trials)
 
@@ -177,7 +176,7 @@ def test_a_plain_script_fault_ends_within_four_trials():
 def test_a_fault_on_every_version_says_which_were_tried():
     verdict, lab = bisect(known_good("2.15.1"), lambda _: raises())
     assert verdict.kind is Kind.SCRIPT
-    assert all(request.environment.tensorflow in verdict.reason for request in lab.requests)
+    assert all(request.environment.tensorflow in verdict.reason.tensorflows for request in lab.requests)
 
 
 def test_an_import_that_fails_everywhere_is_not_blamed_on_the_script():

@@ -1,4 +1,4 @@
-"""The store's budget, and the trial log."""
+"""The store's budget."""
 
 import os
 import subprocess
@@ -6,14 +6,9 @@ import sys
 
 import pytest
 
-from builder.errors import InputError
-from builder.lab import timing
-from builder.lab.journal import Entry, Journal
-from builder.runtime.store import Store
 from builder.runtime.workspace import COPIED_FILES, CopyPlan
-from builder.trial.model import Outcome, Trial
+from builder.store.store import Store
 from tests.support import envbuild, write
-from tests.unit.simulation import raises
 
 
 @pytest.fixture
@@ -44,7 +39,7 @@ def test_what_is_built_on_an_entry_goes_with_it(store):
 
 def test_a_killed_envbuild_holds_nothing_and_its_half_built_entry_is_swept(store):
     script = """
-import os, sys; from pathlib import Path; from builder.runtime.store import Store
+import os, sys; from pathlib import Path; from builder.store.store import Store
 store = Store(Path(sys.argv[1]))
 with store.holding(["old", "half"]):
     store.ensure("half", lambda _: os.kill(os.getpid(), 9), label="")
@@ -71,28 +66,3 @@ def test_without_an_overlay_a_folder_of_many_files_is_shared_and_not_copied(tmp_
     write(tmp_path, {"train.py": "", **{f"images/{n}": "" for n in range(COPIED_FILES + 1)}})
     plan = CopyPlan.of(tmp_path)
     assert (plan.copied, plan.shared) == ([tmp_path / "train.py"], [tmp_path / "images"])
-
-
-def test_a_trial_log_survives_a_torn_line(tmp_path):
-    first, second = (Entry(key=key, purpose="script", environment={}, trial=raises(suspects=("x",))) for key in "ab")
-    Journal(tmp_path, installed=["2.4.4"]).append(first)
-    with (tmp_path / "trials.jsonl").open("a") as log:
-        log.write('{"key": "torn')
-    Journal(tmp_path, installed=[]).append(second)
-    again = Journal(tmp_path, installed=[])
-    assert (again.get("a"), again.get("b"), again.installed) == (first, second, {"2.4.4"})
-
-
-def test_a_newer_trial_log_is_refused(tmp_path):
-    (tmp_path / "trials.jsonl").write_text('{"format": 2}\n')
-    with pytest.raises(InputError, match="format 2"):
-        Journal(tmp_path, installed=[])
-
-
-@pytest.mark.parametrize(("times", "outcome"), [([9, 1.1], Outcome.PASS), ([4, 4], Outcome.SLOW)])
-def test_one_disturbed_run_is_no_slowdown(times, outcome):
-    def timed(seconds):
-        return Trial(outcome=Outcome.PASS, step_seconds=(seconds,) * 5)
-
-    runs = map(timed, times)
-    assert timing.judged(*timing.in_turns(lambda: next(runs), lambda: timed(1), 2), 2).outcome is outcome

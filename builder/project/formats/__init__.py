@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from builder.errors import InputError
-from builder.files import read_text
+from builder.model.errors import InputError
 from builder.project.colab import replace_colab_packages
 from builder.project.formats import conda, pipenv, tool_locks
 from builder.project.formats.local_package import read_package_file
 from builder.project.formats.requirements import Reader
 from builder.project.needs import Needs
+from builder.system.files import read_text
 
 _PYLOCK_NAME = re.compile(r"pylock(\..+)?\.toml")
 
@@ -57,6 +57,6 @@ def read_named_needs(path: Path) -> Needs:
 
 def nothing_listed(needs: Needs) -> InputError:
     return InputError(
-        " ".join(needs.unread) or f"{needs.origin} lists no packages that envbuild can use.",
+        " ".join(needs.unread) or f"{needs.came_from} lists no packages that envbuild can use.",
         "List the project's packages in requirements.txt, name another file with -r, or give --tf in its place.",
     )

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from builder.errors import InputError
-from builder.files import read_text, read_yaml
+from builder.model.errors import InputError
 from builder.project.needs import Needs, parse_range
+from builder.system.files import read_text, read_yaml
 
 _SPEC = re.compile(r"(?:[\w./-]+::)?([\w.-]+)\s*(?:(==?|\s)\s*(\d[\w.*!+]*)(?:[= ]\S+)?|([<>!~][^|]*))?")
 _LIST_ITEM = re.compile(r"\s*-\s+[\"']?(.*?)[\"']?(?:\s+#.*)?\s*")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from builder.errors import InputError
+from builder.model.errors import InputError
 from builder.project.formats.package_file import PackageFile
 from builder.project.formats.pyproject import read_pyproject
 from builder.project.formats.setup_cfg import read_setup_cfg

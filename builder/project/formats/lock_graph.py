@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 
+from builder.model.versions import numbers
 from builder.project import markers
 from builder.project.needs import TENSORFLOW_NAMES
-from builder.versions import numbers
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from builder.files import read_json, read_toml
 from builder.project.formats.tool_locks import index_option
 from builder.project.needs import Needs
+from builder.system.files import read_json, read_toml
 
 _MARKER_KEYS = (
     "os_name",

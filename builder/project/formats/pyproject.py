@@ -3,10 +3,10 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from builder.errors import InputError
-from builder.files import read_toml
+from builder.model.errors import InputError
 from builder.project.formats import poetry
 from builder.project.formats.package_file import PackageFile
+from builder.system.files import read_toml
 
 
 def read_pyproject(path: Path) -> PackageFile:

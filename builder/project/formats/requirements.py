@@ -8,14 +8,14 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from builder.errors import InputError
-from builder.files import read_text
-from builder.lock import url_variables
+from builder.catalog.packages import known_packages, version_in_wheel_name
+from builder.model.errors import InputError
 from builder.project.formats.local_package import package_files, read_package_file
 from builder.project.formats.package_file import PackageFile
 from builder.project.markers import is_for_another_platform
 from builder.project.needs import Needs, parse_range
-from builder.project.packages import known_packages, version_in_wheel_name
+from builder.system import url_variables
+from builder.system.files import read_text
 
 MAX_INCLUDE_DEPTH = 10
 MAX_LINES = 20_000
@@ -95,7 +95,7 @@ class Reader:
             if any(line.requirement.specifier for line in self._needs.optional_tensorflow):
                 return
             lines = [(0, line) for line in package.extras[name] if not line.startswith(("-e", "."))]
-            extra = Needs(self._needs.origin)
+            extra = Needs(self._needs.came_from)
             with suppress(InputError):  # Nobody asked for this extra, so its faults do not matter.
                 Reader(extra).read_lines(lines, package.path)
             self._needs.optional_tensorflow = extra.tensorflow or self._needs.optional_tensorflow

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from builder.files import parse_toml, read_text
 from builder.project.formats.pyproject import read_project_table
 from builder.project.formats.requirements import Reader
 from builder.project.needs import Needs
+from builder.system.files import parse_toml, read_text
 
 _BLOCK = re.compile(r"^# /// script\s*\n((?:#(?: .*)?\n)*?)# ///\s*$", re.MULTILINE)
 

@@ -4,10 +4,10 @@ import configparser
 import re
 from pathlib import Path
 
-from builder.errors import InputError
-from builder.files import NO_BREAK_SPACE, read_text
+from builder.model.errors import InputError
 from builder.project.formats.package_file import PackageFile
 from builder.project.formats.pyproject import folders_of_package_dir
+from builder.system.files import NO_BREAK_SPACE, read_text
 
 
 def read_setup_cfg(path: Path) -> PackageFile:

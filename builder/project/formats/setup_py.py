@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from builder.files import read_text
 from builder.project.formats.package_file import PackageFile
 from builder.project.formats.pyproject import folders_of_package_dir
 from builder.project.formats.static_values import UNKNOWN_KEYWORDS, Computed, Interpreter
+from builder.system.files import read_text
 
 _COMPUTES = "computes its requirements, and envbuild does not run it"
 _TENSORFLOW_PIN = re.compile(r"""["'](tensorflow(?:[-_][cg]pu)? *[<>=~]=? *\d[\d.*<>=~!, ]*)["']""")

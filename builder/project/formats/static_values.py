@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from builder.files import read_text
 from builder.project.source_file import parse_quietly
+from builder.system.files import read_text
 
 MOST_STEPS = 200_000
 MOST_ITEMS = 20_000

@@ -8,11 +8,11 @@ from urllib.parse import parse_qs, urlsplit
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
-from builder.files import read_text, read_toml
 from builder.project.formats import poetry
 from builder.project.formats.lock_graph import Edge, LockGraph, Node
 from builder.project.formats.pyproject import read_pyproject
 from builder.project.needs import Needs, parse_range, parse_requirement
+from builder.system.files import read_text, read_toml
 
 Row = dict[str, Any]
 

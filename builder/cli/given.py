@@ -1,0 +1,64 @@
+"""From the options as click has parsed them to the values that commands take."""
+
+from pathlib import Path
+from typing import Any
+
+from builder.model.errors import InputError
+from builder.model.limits import Limits
+from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions, RuntimeOptions
+from builder.model.pins import Pins
+from builder.system.results_folder import ResultsFolder
+
+Given = dict[str, Any]
+"""The value of each of a command's options, by its name. An option that the command lacks is absent."""
+
+
+def project_options(given: Given) -> ProjectOptions:
+    return ProjectOptions(
+        words=given["words"],
+        module=given.get("module"),
+        variables=given.get("env", ()),
+        mounts=given.get("mounts", ()),
+        requirements=given["requirements"],
+    )
+
+
+def environment_options(given: Given) -> EnvironmentOptions:
+    pins = Pins(
+        tensorflow=given.get("tf"),
+        python=given["python"],
+        cuda=given["cuda"],
+        cudnn=given["cudnn"],
+        as_of=given["as_of"].date() if given["as_of"] else None,
+    )
+    return EnvironmentOptions(
+        pins=pins,
+        gpu=gpu_options(given),
+        lock=given["lock"],
+        locked=given["locked"],
+        upgrade=given.get("upgrade", False),
+        image=given.get("image"),
+        base_image=given["base_image"],
+    )
+
+
+def gpu_options(given: Given) -> GpuOptions:
+    return GpuOptions(
+        card=given["gpu"], driver=given["driver"], combinations=given["combinations"], on_cluster=bool(given.get("ray"))
+    )
+
+
+def runtime_options(given: Given) -> RuntimeOptions:
+    return RuntimeOptions(runtime=given["runtime"], memory=given["memory"])
+
+
+def trial_limits(given: Given) -> Limits:
+    if given["full"] and given["max_steps"]:
+        raise InputError("--full and --max-steps contradict each other.", "Give one of them.")
+    return Limits(
+        max_steps=given["max_steps"], full=given["full"], stall_timeout=given["stall_timeout"], timeout=given["timeout"]
+    )
+
+
+def results_folder(given: Given) -> ResultsFolder:
+    return ResultsFolder(Path(given["out"]))

@@ -1,0 +1,176 @@
+"""The commands with their options and their help. Each imports its work only when it runs, so `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from builder import __version__
+from builder.cli import options as o
+from builder.model.limits import DEFAULT_MAX_TRIALS
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__)
+def envbuild() -> None:
+    """Build pinned CUDA/cuDNN/TensorFlow environments, and bisect them when training breaks.
+
+    Start with:  envbuild bisect train.py
+    """
+
+
+@envbuild.command()
+@o.together(o.script, o.tensorflow, o.environment, o.runtime, o.limits)
+@click.option("--good", metavar="V|FILE|IMAGE", help="A TensorFlow version, freeze, lock or image that worked.")
+@click.option(
+    "--slower", type=click.FloatRange(1, min_open=True), help="Count this many times slower than --good as failing."
+)
+@click.option("--repeat", type=click.IntRange(1), help="How often a pass must repeat to be believed.")
+@click.option(
+    "--max-trials", type=click.IntRange(1), default=DEFAULT_MAX_TRIALS, show_default=True, help="The budget in trials."
+)
+@click.option("--max-minutes", type=o.POSITIVE, help="Start no trial after this long.")
+@click.option("-j", "--jobs", type=click.IntRange(1), help="Trials side by side, one to a GPU.")
+@click.option("--ray", metavar="ADDRESS", help="Run the trials on this Ray cluster.")
+@click.option("--prefetch/--no-prefetch", default=True, help="Fetch and build what is likely next during a trial.")
+@click.option("--build/--no-build", default=True, help="On Docker, build the answer's image and train in it.")
+@click.option("--fresh", is_flag=True, help="Forget the trials of an earlier run.")
+@click.option("--write-requirements", is_flag=True, help="Write the fix into your own requirements file.")
+@o.together(o.out, o.save, o.json_output)
+def bisect(**given: Any) -> int:
+    """Find what breaks a script; write the nearest environment that trains.
+
+    The pins, -r and --lock describe the environment that fails.
+    """
+    from builder.cli.bisect import bisect_command
+
+    return bisect_command(given)
+
+
+@envbuild.command()
+@o.together(o.script, o.tensorflow, o.environment, o.image, o.runtime, o.limits, o.out, o.json_output)
+def run(**given: Any) -> int:
+    """Run one watched trial, isolated from your files."""
+    from builder.cli.run import run_command
+
+    return run_command(given)
+
+
+@envbuild.command("exec", context_settings={"allow_interspersed_args": False})
+@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+@click.option("--with", "extras", multiple=True, metavar="PACKAGE", help="Add a package for this command.")
+@click.option(
+    "--port", "ports", multiple=True, type=click.IntRange(1, 65535), help="Serve this port, on loopback only."
+)
+@o.together(o.tensorflow, o.environment, o.image, o.runtime, o.out)
+def execute(**given: Any) -> int:
+    """Do real work in an environment: the project writable, no budget.
+
+    A notebook in place of the command runs from its first cell to its last.
+    """
+    from builder.cli.execute import execute_command
+
+    return execute_command(given)
+
+
+@envbuild.command()
+@o.together(o.script, o.tensorflow, o.environment, o.upgrade, o.with_code, o.out, o.save, o.json_output)
+def render(**given: Any) -> int:
+    """Write the lock, requirements.txt and the Dockerfile. Needs no engine."""
+    from builder.cli.build import render_command
+
+    return render_command(given)
+
+
+@envbuild.command()
+@o.together(o.script, o.tensorflow, o.environment, o.upgrade, o.with_code)
+@click.option("-t", "--tag", type=o.IMAGE, help="A name of your own for the image.")
+@o.together(o.out, o.save, o.json_output)
+def build(**given: Any) -> int:
+    """Build the image."""
+    from builder.cli.build import build_command
+
+    return build_command(given)
+
+
+@envbuild.command()
+@click.option(
+    "--tf", "versions", multiple=True, metavar="VERSION", help="TensorFlow; give it several times to compare."
+)
+@o.together(o.script, o.environment, o.image, o.runtime, o.limits, o.json_output)
+def bench(**given: Any) -> int:
+    """Measure training: envbuild's small test models, or your own script."""
+    from builder.cli.bench import bench_command
+
+    return bench_command(given)
+
+
+@envbuild.command()
+@o.together(o.script, o.tensorflow, o.environment, o.image, o.runtime, o.out, o.json_output)
+def verify(**given: Any) -> int:
+    """Check a GPU stack, with or without a GPU."""
+    from builder.cli.checks import verify_command
+
+    return verify_command(given)
+
+
+@envbuild.command()
+@click.argument("repository", type=o.IMAGE)
+@click.option("--matrix", type=o.FILE, help="A YAML file of TensorFlow versions and GPUs.")
+@click.option("--tag", help="The readable tag, in place of one like tf2.15.1-cuda12.2-py3.11.")
+@click.option("--dry-run", is_flag=True, help="Show the plan, and build and push nothing.")
+@click.option("--script", metavar="FILE", help="Push only if this trains in the image. Its arguments go after --.")
+@o.together(o.script, o.tensorflow, o.environment, o.with_code, o.script_inputs, o.limits, o.out, o.json_output)
+def publish(**given: Any) -> int:
+    """Build, verify and push images."""
+    from builder.cli.publish import publish_command
+
+    return publish_command(given)
+
+
+@envbuild.command()
+@click.argument("log", type=click.File("rb"))
+@o.json_output
+def explain(**given: Any) -> int:
+    """Name the cause in a saved or piped (-) log."""
+    from builder.cli.explain import explain_command
+
+    return explain_command(given)
+
+
+@envbuild.command()
+@o.together(o.base_image, o.json_output)
+def doctor(**given: Any) -> int:
+    """Check this machine."""
+    from builder.cli.checks import doctor_command
+
+    return doctor_command(given)
+
+
+@envbuild.command()
+@o.together(o.gpu, o.json_output)
+def combos(**given: Any) -> int:
+    """List the known-good combinations for a GPU."""
+    from builder.cli.combos import combos_command
+
+    return combos_command(given)
+
+
+@envbuild.group(invoke_without_command=True)
+@o.json_output
+@click.pass_context
+def cache(context: click.Context, as_json: bool) -> None:
+    """Show or prune what envbuild stores."""
+    from builder.cli.cache import cache_command
+
+    if not context.invoked_subcommand:
+        cache_command(as_json=as_json)
+
+
+@cache.command()
+@click.option("--all", "everything", is_flag=True, help="The latest recommendation and the cached locks too.")
+@o.json_output
+def prune(everything: bool, as_json: bool) -> None:
+    """Drop all that is neither in use nor the latest recommendation."""
+    from builder.cli.cache import prune_command
+
+    prune_command(everything=everything, as_json=as_json)

@@ -1,0 +1,184 @@
+"""`envbuild bisect` finds what breaks a script, and writes the nearest environment that trains."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from functools import partial
+
+from builder.commands.answer_files import write_answer, write_no_answer
+from builder.commands.bisect_request import BisectRequest, SearchOptions
+from builder.commands.environment_files import check_writable, save_as_project_lock, write_environment
+from builder.commands.good_environment import good_environment
+from builder.commands.origin import Origin, choose_origin
+from builder.commands.runtime_choice import choose_runtime, cluster_runtime, docker_runtime
+from builder.commands.tools import images_for, open_project, open_store
+from builder.diagnose.rules import all_rules
+from builder.lab.candidates import Candidates
+from builder.lab.conditions import Conditions, ImageRuntime
+from builder.lab.real_lab import FinishedTrial, RealLab
+from builder.lab.trial_log import log_name, open_trial_log
+from builder.model.environment import Environment
+from builder.model.errors import InputError
+from builder.model.gpu import Gpu
+from builder.model.lock import LOCK_NAME, Lock
+from builder.model.options import AUTO
+from builder.model.progress import Progress
+from builder.project.program import Program
+from builder.project.project import Project
+from builder.report.bisect_result import BisectResult
+from builder.report.pages import render_reports
+from builder.resolve.imports import imported_packages
+from builder.runtime.interface import Runtime
+from builder.search.search import Question, search
+from builder.store.installer import entry_names, installed_tensorflows
+from builder.system import host
+from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, REPORTS
+
+OnTrial = Callable[[Environment, FinishedTrial], None]
+"""It is called with the user's own environment and with each trial as that ends."""
+
+
+@dataclass(frozen=True)
+class Bisected:
+    origin: Origin
+    result: BisectResult
+
+
+def bisect(request: BisectRequest, progress: Progress, on_trial: OnTrial) -> Bisected:
+    _refuse_contradictions(request.search)
+    project = open_project(request.project)
+    program = project.runnable_program(progress)
+    check_writable(project, request.results, save=request.save)
+    request.results.claim([*REPORTS, ANSWER_LOCK, ANSWER_RECORD])
+
+    origin = choose_origin(project, request.environment, progress, to_run=True)
+    conditions = _conditions(request, origin, program, progress)
+    if conditions.runtime.name == "docker":
+        origin = replace(origin, lock=images_for(project).with_base_digest(origin.lock, progress))
+    result = _search(request, origin, conditions, progress, on_trial)
+    _hand_over(request, project, result, progress)
+    return Bisected(origin, result)
+
+
+def write_recommendation(lock: Lock, request: BisectRequest, project: Project) -> None:
+    """Writes the environment's files, and records it as the answer that other commands go on to use."""
+    write_environment(lock, request.results, code={})
+    if request.save:
+        save_as_project_lock(lock, project)
+    write_answer(lock, project, request.environment.pins, request.results)
+
+
+def _refuse_contradictions(options: SearchOptions) -> None:
+    if options.slower and not options.good:
+        raise InputError("--slower needs something to compare with.", "Add --good with a version that was fast.")
+    if options.slower and options.ray:
+        raise InputError("Step times from different nodes cannot be compared.", "Use --slower without --ray.")
+
+
+def _conditions(request: BisectRequest, origin: Origin, program: Program, progress: Progress) -> Conditions:
+    options = request.search
+    runtime: Runtime
+    devices: list[str | None]
+    if options.ray:
+        cluster = cluster_runtime(options.ray, origin.gpu, request.runtime, progress)
+        runtime = cluster
+        devices = [None] * (options.jobs or cluster.width)
+    else:
+        runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
+        devices = _devices(origin.gpu, options.jobs or 1, progress)
+    return Conditions(
+        program=program,
+        limits=request.limits,
+        runtime=runtime,
+        image_runtime=_image_runtime(request, origin, runtime, progress),
+        gpu=origin.gpu,
+        devices=devices,
+        memory=request.runtime.memory,
+        slower=options.slower,
+        max_minutes=options.max_minutes,
+        prefetch=options.prefetch,
+    )
+
+
+def _devices(gpu: Gpu | None, jobs: int, progress: Progress) -> list[str | None]:
+    """Returns a GPU's number for each trial that may run at a time, or None where a trial needs none of its own."""
+    if not gpu or jobs == 1:
+        return [None] * jobs
+    if jobs > gpu.count:
+        progress.note(f"Running {gpu.count} trial(s) at a time, one to a GPU.")
+    visible = [name for name in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if name]
+    numbers = visible or [str(number) for number in range(jobs)]
+    return list(numbers[: min(jobs, gpu.count)])
+
+
+def _image_runtime(request: BisectRequest, origin: Origin, runtime: Runtime, progress: Progress) -> ImageRuntime | None:
+    """Returns the runtime for a last trial in the answer's own image, if there is to be one."""
+    if not (request.search.build and runtime.name == "docker"):
+        return None
+    in_images = docker_runtime(origin.project, progress, memory=request.runtime.memory, real_images=True)
+    # On an engine that does not share our files, every trial runs in its own image already.
+    return in_images if in_images.engine.shares_files else None
+
+
+def _search(
+    request: BisectRequest, origin: Origin, conditions: Conditions, progress: Progress, on_trial: OnTrial
+) -> BisectResult:
+    options = request.search
+    candidates = Candidates(origin.planner, origin.lock, origin.needs, imported_packages(conditions.program))
+    good = None
+    if options.good:
+        good = good_environment(options.good, origin, candidates, progress)
+    conditions = replace(conditions, baseline=good)
+    question = Question(
+        origin=origin.lock.environment,
+        good=good,
+        repeat=options.repeat,
+        max_trials=options.max_trials,
+        may_train_longer=not request.limits.max_steps,
+        on_gpu=origin.gpu is not None,
+        rules=all_rules(),
+    )
+    installed = installed_tensorflows(open_store())
+    with open_trial_log(request.results, log_name(conditions), installed, fresh=options.fresh) as log:
+        lab = RealLab(conditions, candidates, log, progress, partial(on_trial, question.origin))
+        with redirect_stdout(sys.stderr):  # Ray prints its warnings, and standard output is for the answer alone.
+            verdict = search(question, lab)
+    return BisectResult(
+        verdict=verdict,
+        origin=question.origin,
+        recommended=candidates.lock(verdict.recommended) if verdict.recommended else None,
+        trials=lab.finished,
+        command=request.command_line,
+        exec_command=_exec_command(request, conditions.program),
+        runtime=conditions.runtime.name,
+        gpu=origin.gpu.name if origin.gpu else None,
+        native_windows=sys.platform == "win32",
+    )
+
+
+def _exec_command(request: BisectRequest, program: Program) -> str:
+    """Returns the command that does the real training in the recommended environment."""
+    words = ["--lock", host.shown(request.results.path / LOCK_NAME)]
+    if request.runtime.runtime != AUTO:
+        words.extend(["--runtime", request.runtime.runtime])
+    for variable in request.project.variables:
+        words.extend(["--env", variable])
+    for mount in request.project.mounts:
+        words.extend(["--mount", str(mount)])
+    return f"envbuild exec {shlex.join(words)} {program.exec_words}"
+
+
+def _hand_over(request: BisectRequest, project: Project, result: BisectResult, progress: Progress) -> None:
+    """Writes the reports and the recommended environment, which the store then keeps from being pruned."""
+    if lock := result.recommended:
+        write_recommendation(lock, request, project)
+        entries = list(entry_names(lock).values())
+        if result.runtime == "docker":
+            entries.append(images_for(project).store_entry(lock, progress))
+        open_store().recommend(entries)
+    else:
+        write_no_answer(request.results)
+    request.results.write(render_reports(result, secrets=project.variables), replace_all=False)

@@ -1,0 +1,72 @@
+"""`envbuild render` writes an environment's files, and `envbuild build` also builds its image."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from builder.commands.answer_review import Review, review_answer
+from builder.commands.environment_files import check_writable, project_code, save_as_project_lock, write_environment
+from builder.commands.origin import choose_origin_to_write
+from builder.commands.tools import images_for
+from builder.model.lock import Lock
+from builder.model.options import EnvironmentOptions, ProjectOptions
+from builder.model.progress import Progress
+from builder.project.project import Project
+from builder.system.results_folder import ResultsFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildRequest:
+    project: ProjectOptions
+    environment: EnvironmentOptions
+    results: ResultsFolder
+    save: bool = False
+    """Write the lock as the project's own too."""
+    with_code: bool = False
+    """Copy the project into the image."""
+
+
+@dataclass(frozen=True)
+class Rendered:
+    lock: Lock
+    files: list[Path]
+
+
+@dataclass(frozen=True)
+class Built:
+    lock: Lock
+    image: str
+
+
+def render(request: BuildRequest, progress: Progress) -> Rendered:
+    review = review_answer(request.project, request.environment, request.results, progress)
+    check_writable(review.project, request.results, save=request.save)
+    lock = _lock_to_write(request, review, progress)
+    code = project_code(request.results, wanted=request.with_code)
+    return Rendered(lock, _write(request, review.project, lock, code))
+
+
+def build(request: BuildRequest, progress: Progress, *, tag: str | None = None) -> Built:
+    review = review_answer(request.project, request.environment, request.results, progress)
+    check_writable(review.project, request.results, save=request.save)
+    images = images_for(review.project)  # Without an engine, it fails here and not after resolving.
+    lock = images.with_base_digest(_lock_to_write(request, review, progress), progress)
+    code = project_code(request.results, wanted=request.with_code)
+    _write(request, review.project, lock, code)
+    image = images.build(lock, progress, code)
+    if tag:
+        image = images.tag(image, tag)
+    return Built(lock, image)
+
+
+def _lock_to_write(request: BuildRequest, review: Review, progress: Progress) -> Lock:
+    if review.answer:
+        return review.origin(request.environment, progress, to_run=False).lock
+    return choose_origin_to_write(review.project, request.environment, request.results, progress).lock
+
+
+def _write(request: BuildRequest, project: Project, lock: Lock, code: Mapping[str, Path]) -> list[Path]:
+    files = write_environment(lock, request.results, code)
+    if request.save:
+        save_as_project_lock(lock, project)
+    return files

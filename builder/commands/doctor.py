@@ -1,0 +1,23 @@
+"""`envbuild doctor` checks this machine."""
+
+from dataclasses import dataclass
+
+from builder.doctor.checks import checks_of
+from builder.doctor.examine import examine
+from builder.doctor.machine import Machine
+from builder.image.render import DEFAULT_BASE
+from builder.model.check import Check
+from builder.model.progress import Progress
+from builder.store.store import Store
+
+
+@dataclass(frozen=True)
+class Examined:
+    machine: Machine
+    checks: list[Check]
+
+
+def doctor(base_image: str | None, progress: Progress) -> Examined:
+    with progress.working("Examining this machine"):
+        machine = examine(Store().root, base_image or DEFAULT_BASE, progress)
+    return Examined(machine, checks_of(machine))

@@ -1,0 +1,40 @@
+"""Writing an environment into the results folder: its lock, its requirements.txt and its Dockerfile."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from builder.image.render import code_files, render
+from builder.model.formats.lock import lock_text
+from builder.model.lock import LOCK_NAME, Lock
+from builder.project.locks import read_lock
+from builder.project.project import Project
+from builder.system.files import write_atomically
+from builder.system.results_folder import ResultsFolder
+
+MAIN_FILES = (LOCK_NAME, "requirements.txt", "Dockerfile")
+_OTHER_FILES = (".dockerignore", "devcontainer.json", "install_prefix.py")
+
+
+def check_writable(project: Project, results: ResultsFolder, *, save: bool) -> None:
+    """Refuses before any work is done if writing the files would destroy something of the user's."""
+    results.claim([*MAIN_FILES, *_OTHER_FILES])
+    if save and (path := project.lock_path()):
+        read_lock(path)  # This refuses a file that is not a lock.
+
+
+def project_code(results: ResultsFolder, *, wanted: bool) -> dict[str, Path]:
+    """Returns the project's files by their names in the build context, or nothing if they are not wanted there."""
+    if not wanted:
+        return {}
+    return code_files(Path.cwd(), out=results.path)
+
+
+def write_environment(lock: Lock, results: ResultsFolder, code: Mapping[str, Path]) -> list[Path]:
+    """Returns the files that were written."""
+    files: dict[str, str | Path] = {**render(lock, with_code=bool(code)), **code}
+    results.write(files)
+    return [results.path / name for name in files]
+
+
+def save_as_project_lock(lock: Lock, project: Project) -> None:
+    write_atomically(project.lock_path() or Path(LOCK_NAME), lock_text(lock))

@@ -1,0 +1,130 @@
+"""`envbuild exec` does real work in an environment: nothing is watched, and the project is writable."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from builder.commands.answer_review import review_answer
+from builder.commands.origin import Origin, origin_from_lock
+from builder.commands.runtime_choice import choose_runtime
+from builder.commands.tools import open_store
+from builder.model.environment import ANY
+from builder.model.errors import InputError
+from builder.model.lock import LOCK_NAME
+from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
+from builder.model.progress import Progress
+from builder.model.variables import combined
+from builder.project.editable import editable
+from builder.project.locks import read_lock
+from builder.project.needs import parse_requirement
+from builder.project.program import argument_inside, project_folders
+from builder.runtime.interface import Command
+from builder.runtime.local import LocalRuntime
+from builder.runtime.pip_stand_in import pip_stand_in
+from builder.system import host
+from builder.system.results_folder import ResultsFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExecuteRequest:
+    words: Sequence[str]
+    """The command, or a notebook and its arguments."""
+    project: ProjectOptions
+    environment: EnvironmentOptions
+    runtime: RuntimeOptions
+    results: ResultsFolder
+    extra_packages: Sequence[str] = ()
+    ports: Sequence[int] = ()
+
+
+def execute(request: ExecuteRequest, progress: Progress) -> int:
+    """Returns the command's exit code. On the local runtime, the command takes this process over instead."""
+    if request.extra_packages and request.environment.image:
+        raise InputError("--with cannot add to a finished image.", "Use --lock in place of --image.")
+    origin = _choose_origin(request, progress)
+    if request.extra_packages:
+        origin = _with_packages(origin, request.extra_packages)
+    runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
+    command = _command(request, origin)
+    if request.ports and Path(command.words[0]).name.startswith("jupyter"):
+        command = _serving(command, request.ports[0], is_local=isinstance(runtime, LocalRuntime))
+    return runtime.execute(origin.lock, command, progress)
+
+
+def _choose_origin(request: ExecuteRequest, progress: Progress) -> Origin:
+    """With nothing named, no answer and no lock of the project's, the lock that was last rendered is used."""
+    options = request.environment
+    asked = replace(request.project, words=_script_among(request.words))
+    review = review_answer(asked, options, request.results, progress)
+    is_named = options.pins or asked.requirements or options.lock or options.image or options.locked
+    has_other_choice = is_named or review.answer or review.requirements_changed or review.project.lock_path()
+    rendered = request.results.path / LOCK_NAME
+    if has_other_choice or not rendered.is_file():
+        return review.origin(options, progress, to_run=True)
+    progress.note(f"Environment: {host.shown(rendered)}.")
+    return origin_from_lock(read_lock(rendered), review.project, options, progress, to_run=True)
+
+
+def _script_among(words: Sequence[str]) -> tuple[str, ...]:
+    """Returns the script or notebook that the command runs, which is read for its imports and its data."""
+    if _is_notebook(words[0]):
+        return tuple(words)
+    for word in words:
+        if word.endswith(".py") and os.path.isfile(word):
+            return (word,)
+    return ()
+
+
+def _is_notebook(word: str) -> bool:
+    return word.lower().endswith(".ipynb")
+
+
+def _with_packages(origin: Origin, packages: Sequence[str]) -> Origin:
+    changes = {}
+    for text in packages:
+        requirement = parse_requirement(text, "--with")
+        changes[requirement.name] = str(requirement.specifier) or ANY
+    return replace(origin, lock=origin.planner.locker.change(origin.lock, changes))
+
+
+def _command(request: ExecuteRequest, origin: Origin) -> Command:
+    project = origin.project
+    program = project.program
+    store = open_store()
+    borrowed_folders = program.code.borrowed_folders if program else []
+    own_code = editable(project.layout.packages, borrowed_folders, store.generated)
+    read_only = list(own_code.support)
+    variables = combined(project.variables, own_code.variables)
+    if not origin.image:  # An image that was made from ours may have a pip of its own.
+        stand_in = pip_stand_in(store)
+        read_only.append(stand_in)
+        variables = combined(variables, {"PATH": host.inside(stand_in / "bin"), "PYTHONPATH": host.inside(stand_in)})
+
+    directory = Path.cwd()
+    words = [argument_inside(word) for word in request.words]
+    if program and program.directory and _is_notebook(request.words[0]):
+        directory = program.directory
+        words = ["python", *program.arguments]
+        read_only += program.read_only
+        variables = {**program.variables, **variables}
+
+    folders = list(program.folders) if program else []
+    folders += project.options.mounts
+    folders += own_code.folders
+    return Command(
+        words=words,
+        directory=directory,
+        folders=project_folders(Path.cwd(), folders, request.words[1:]),
+        read_only=list(dict.fromkeys(read_only)),
+        variables=variables,
+        gpu=origin.gpu is not None,
+        ports=request.ports,
+    )
+
+
+def _serving(jupyter: Command, port: int, *, is_local: bool) -> Command:
+    # A container's own loopback is out of reach. Docker publishes its port on the host's loopback alone.
+    address = "127.0.0.1" if is_local else "0.0.0.0"
+    options = [f"--port={port}", "--no-browser", "--allow-root", f"--ip={address}"]
+    return replace(jupyter, words=[*jupyter.words, *options])

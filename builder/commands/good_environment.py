@@ -1,0 +1,58 @@
+"""The environment that --good names: a release of TensorFlow, a list of packages, a lock or an image."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from builder.catalog.releases import find_release
+from builder.commands.named_lock import lock_in_image
+from builder.commands.origin import Origin
+from builder.commands.project_lock import choose_with_imports, leave_out_own_packages
+from builder.lab.candidates import Candidates
+from builder.model.environment import Environment
+from builder.model.errors import InputError, Unbuildable
+from builder.model.lock import Lock
+from builder.model.pins import Pins
+from builder.model.progress import Progress
+from builder.project.formats import read_named_needs
+from builder.project.locks import read_lock
+from builder.system.files import read_text
+
+_VERSION = re.compile(r"v?\d+\.\d+[\w.]*")
+
+
+def good_environment(given: str, origin: Origin, candidates: Candidates, progress: Progress) -> Environment:
+    """Returns the environment, which it also adds to the candidates."""
+    path = Path(given)
+    if path.is_file():
+        return candidates.add(_lock_for_file(path, origin, progress))
+    if _VERSION.fullmatch(given):
+        environment = candidates.known_good(find_release(given).version)
+        if not environment:
+            raise InputError(f"TensorFlow {given} cannot be installed for this GPU and project.", "Try another --good.")
+        return environment
+    if ":" in given or "@" in given:
+        return candidates.add(origin.planner.retargeted(lock_in_image(given, progress)))
+    raise InputError(f"--good {given} is not a version, a file or an image.", "An image needs its tag or digest.")
+
+
+def _lock_for_file(path: Path, origin: Origin, progress: Progress) -> Lock:
+    is_lock = read_text(path).lstrip().startswith("{")
+    if is_lock:
+        return origin.planner.retargeted(read_lock(path))
+    return _lock_for_list(path, origin, progress)
+
+
+def _lock_for_list(path: Path, origin: Origin, progress: Progress) -> Lock:
+    """Locks the list on the failing environment's Python where it can, so that less differs between the two."""
+    planner = origin.planner
+    needs = read_named_needs(path)
+    leave_out_own_packages(origin.project, needs)
+    choice = choose_with_imports(origin.project, needs, lambda needs: planner.choose(needs, Pins()), progress)
+    python = origin.lock.python.version
+    python_is_open = not (needs.python or choice.reason)
+    if python_is_open and choice.pair.release.supports(python):
+        with suppress(Unbuildable):
+            choice = planner.choose(needs, Pins(python=python))
+    planner.announce(choice, needs)
+    return choice.lock

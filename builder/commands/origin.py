@@ -1,0 +1,119 @@
+"""The origin: the environment that a command starts from.
+
+It is the first of these that there is: a lock that the user names, the project's own lock, and a new lock made from
+the pins and the project's requirements.
+"""
+
+from dataclasses import dataclass, replace
+
+from builder.catalog.combinations import Combinations
+from builder.commands.gpu_choice import gpu_to_run_on, target_gpu
+from builder.commands.named_lock import named_lock, on_base_image
+from builder.commands.project_lock import lock_project
+from builder.commands.tools import installer_for
+from builder.model.gpu import Gpu
+from builder.model.lock import LOCK_NAME, Lock
+from builder.model.options import EnvironmentOptions
+from builder.model.progress import Progress
+from builder.project.locks import read_lock
+from builder.project.needs import Needs
+from builder.project.project import Project
+from builder.resolve.locker import Locker
+from builder.resolve.planner import Planner
+from builder.system import host
+from builder.system.results_folder import ResultsFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    project: Project
+    lock: Lock
+    needs: Needs
+    """What the lock was made from, which the other environments of a search must provide too."""
+    planner: Planner
+    """It makes other locks for the same GPU."""
+    image: str | None = None
+    """The finished image to run in, if the user named one."""
+
+    @property
+    def gpu(self) -> Gpu | None:
+        return self.planner.gpu
+
+
+def choose_origin(project: Project, options: EnvironmentOptions, progress: Progress, *, to_run: bool) -> Origin:
+    """With `to_run`, the environment is for this machine, and is reproduced even if its GPU is known not to run it."""
+    if lock := named_lock(project, options, progress):
+        return origin_from_lock(lock, project, options, progress, to_run=to_run)
+
+    path = project.lock_path()
+    own_lock = read_lock(path) if path else None
+    if path and own_lock and not _asks_for_other_versions(project, options):
+        remark = ", which is out of date" if project.changes_since(own_lock) else ""
+        progress.note(f"Environment: {host.shown(path)}{remark}.")
+        return origin_from_lock(own_lock, project, options, progress, to_run=to_run)
+
+    gpu = target_gpu(options.gpu, None)
+    if to_run:
+        gpu = gpu_to_run_on(gpu, options.gpu, progress)
+    planner = _planner(project, options, gpu, progress)
+    lock, needs = lock_project(project, planner, options.pins, progress, to_run=to_run)
+    return Origin(project=project, lock=on_base_image(lock, options.base_image), needs=needs, planner=planner)
+
+
+def choose_origin_to_write(
+    project: Project, options: EnvironmentOptions, results: ResultsFolder, progress: Progress
+) -> Origin:
+    """Chooses for `render` and `build`, which bring a lock up to date and keep as many of its versions as they can."""
+    if lock := named_lock(project, options, progress):
+        return origin_from_lock(lock, project, options, progress, to_run=False)
+
+    earlier = None
+    if path := project.lock_path():
+        earlier = read_lock(path)
+        if not _asks_for_other_versions(project, options) and not project.changes_since(earlier):
+            progress.note(f"Environment: {host.shown(path)}.")
+            return origin_from_lock(earlier, project, options, progress, to_run=False)
+    elif results.wrote(LOCK_NAME):
+        earlier = read_lock(results.path / LOCK_NAME)
+
+    planner = _planner(project, options, target_gpu(options.gpu, earlier), progress)
+    keeping = None if options.upgrade else earlier
+    lock, needs = lock_project(project, planner, options.pins, progress, keeping=keeping)
+    if keeping:
+        lock = replace(
+            lock, variables=keeping.variables, base_image=keeping.base_image, base_digest=keeping.base_digest
+        )
+    return Origin(project=project, lock=on_base_image(lock, options.base_image), needs=needs, planner=planner)
+
+
+def origin_from_lock(
+    lock: Lock, project: Project, options: EnvironmentOptions, progress: Progress, *, to_run: bool
+) -> Origin:
+    """Keeps the lock's packages. Its CUDA changes only if it is to run on, or is asked for, another GPU."""
+    gpu = target_gpu(options.gpu, lock)
+    if to_run:
+        gpu = gpu_to_run_on(gpu, options.gpu, progress)
+    planner = _planner(project, options, gpu, progress)
+    if to_run or not options.gpu.is_automatic:
+        lock = planner.retargeted(lock, allow_impossible=to_run)
+    lock = on_base_image(lock, options.base_image)
+    return Origin(project=project, lock=lock, needs=Needs("a lock"), planner=planner, image=options.image)
+
+
+def _asks_for_other_versions(project: Project, options: EnvironmentOptions) -> bool:
+    return bool(options.pins or options.upgrade or project.options.requirements)
+
+
+def _planner(project: Project, options: EnvironmentOptions, gpu: Gpu | None, progress: Progress) -> Planner:
+    combinations = Combinations(options.gpu.combinations)
+    installer = installer_for(project)
+    locker = Locker(
+        cache=installer.store.metadata,
+        uv=installer.uv,
+        combinations=combinations,
+        progress=progress,
+        interpreter=installer.interpreter if host.runs_environments() else None,
+        refresh=options.upgrade,
+        own_packages=project.own_package_names,
+    )
+    return Planner(locker, combinations, gpu, progress)

@@ -1,0 +1,195 @@
+"""`envbuild publish` builds images, checks them and pushes them to a registry."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from pathlib import Path
+
+from builder.catalog.combinations import Combinations
+from builder.commands.answer_review import Review, review_answer
+from builder.commands.environment_files import project_code
+from builder.commands.publish_gates import ScriptGate, check_image, check_script
+from builder.commands.tools import images_for, open_project
+from builder.image.registry import Registry
+from builder.image.render import readable_tag
+from builder.image.sbom import sbom
+from builder.model.errors import EnvbuildError, InputError
+from builder.model.limits import Limits
+from builder.model.lock import Lock
+from builder.model.options import EnvironmentOptions, ProjectOptions
+from builder.model.progress import Progress
+from builder.project.matrix import Cell, read_matrix
+from builder.project.project import Project
+from builder.system.results_folder import ResultsFolder
+
+_REPOSITORY = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*")
+_TAG = re.compile(r"\w[\w.-]{0,80}", re.ASCII)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishRequest:
+    repository: str
+    project: ProjectOptions
+    environment: EnvironmentOptions
+    results: ResultsFolder
+    matrix: Path | None = None
+    tag: str | None = None
+    dry_run: bool = False
+    with_code: bool = False
+    script_limits: Limits | None = None
+    """If given, an image is pushed only if the project's script trains in it within these limits."""
+
+
+class ImageStatus(Enum):
+    PLANNED = "planned"
+    PUBLISHED = "published"
+    UNCHANGED = "unchanged"
+    """The registry has the image already, under the same tags."""
+    RETAGGED = "retagged"
+    """The registry has the image already, and its readable tag was moved to it."""
+    FAILED = "failed"
+
+
+@dataclass(kw_only=True)
+class Publication:
+    """One image, and how far it has come."""
+
+    project: Project
+    options: EnvironmentOptions
+    gate: ScriptGate | None = None
+    lock: Lock | None = None
+    tags: list[str] = field(default_factory=list)
+    """The readable tag comes first, and then the one that never moves."""
+    status: ImageStatus = ImageStatus.PLANNED
+    digest: str | None = None
+    sbom: Path | None = None
+    error: EnvbuildError | None = None
+
+
+def publish(request: PublishRequest, progress: Progress) -> list[Publication]:
+    """An image that fails does not stop the others."""
+    _check_names(request)
+    publications = []
+    for review, options in _starting_points(request, progress):
+        publications.append(_plan(request, review, options, progress))
+    _give_readable_tags(publications, request.tag)
+    if request.dry_run:
+        return publications
+    for publication in publications:
+        try:
+            if publication.lock:
+                _push(request, publication, publication.lock, progress)
+        except EnvbuildError as error:
+            _record_failure(publication, error, progress)
+    return publications
+
+
+def _check_names(request: PublishRequest) -> None:
+    if not _REPOSITORY.fullmatch(request.repository):
+        hint = "Write it in lower case, and give a tag with --tag."
+        raise InputError(f"{request.repository} is not a repository's name.", hint)
+    if request.tag and not _TAG.fullmatch(request.tag):
+        hint = "Use letters, digits, dots, dashes and underscores, 80 at most."
+        raise InputError(f"{request.tag!r} is not a valid tag.", hint)
+
+
+def _starting_points(request: PublishRequest, progress: Progress) -> list[tuple[Review, EnvironmentOptions]]:
+    """Returns the project and the options of each image."""
+    options = request.environment
+    if request.matrix:
+        if options.pins.tensorflow or options.lock or options.locked or not options.gpu.is_automatic:
+            raise InputError("--matrix names the versions and the GPUs.", "Drop --tf, --gpu, --lock and --locked.")
+        cells = [_options_for(cell, options) for cell in read_matrix(request.matrix)]
+        return [(review_answer(request.project, cell, request.results, progress), cell) for cell in cells]
+
+    review = review_answer(request.project, options, request.results, progress)
+    if review.answer or options.lock or options.locked:
+        return [(review, options)]
+    if review.project.lock_path() and not (options.pins or request.project.requirements):
+        # What the team committed is published, or nothing.
+        return [(Review(open_project(request.project)), replace(options, locked=True))]
+    if options.gpu.is_automatic:
+        raise InputError(
+            "`publish` never detects its target: a runner with no GPU would publish a CPU image.",
+            "Give --gpu (a card, or none), a lock or a --matrix.",
+        )
+    return [(review, options)]
+
+
+def _options_for(cell: Cell, options: EnvironmentOptions) -> EnvironmentOptions:
+    python = cell.python or options.pins.python
+    pins = replace(options.pins, tensorflow=cell.tensorflow, python=python, cuda=cell.cuda, cudnn=cell.cudnn)
+    return replace(options, pins=pins, gpu=replace(options.gpu, card=cell.gpu))
+
+
+def _plan(request: PublishRequest, review: Review, options: EnvironmentOptions, progress: Progress) -> Publication:
+    publication = Publication(project=review.project, options=options)
+    if request.script_limits:
+        program = review.project.runnable_program(progress)
+        publication.gate = ScriptGate(review.project.options.words[0], program, request.script_limits)
+    request.results.claim(())
+    try:
+        publication.lock = review.origin(options, progress, to_run=False).lock
+    except EnvbuildError as error:
+        if not request.matrix:
+            raise
+        _record_failure(publication, error, progress)
+    return publication
+
+
+def _record_failure(publication: Publication, error: EnvbuildError, progress: Progress) -> None:
+    publication.status = ImageStatus.FAILED
+    publication.error = error
+    progress.note(f"Error: {error.message}\n{error.hint}".strip())
+
+
+def _give_readable_tags(publications: list[Publication], given_tag: str | None) -> None:
+    """Images that would share a tag are told apart by their cuDNN and their GPU."""
+    uses = Counter(readable_tag(publication.lock) for publication in publications if publication.lock)
+    for publication in publications:
+        lock = publication.lock
+        if not lock:
+            continue
+        tag = readable_tag(lock)
+        if uses[tag] > 1 and lock.target and lock.cudnn:
+            tag += f"-cudnn{lock.cudnn.version}-sm{lock.target.capability}"
+        if given_tag:
+            tag = f"{given_tag}-{tag}" if len(publications) > 1 else given_tag
+        publication.tags = [tag]
+
+
+def _push(request: PublishRequest, publication: Publication, lock: Lock, progress: Progress) -> None:
+    project = publication.project
+    code = project_code(request.results, wanted=request.with_code)
+    images = images_for(project)
+    lock = images.with_base_digest(lock, progress)
+    registry = Registry(images.engine, request.repository, progress)
+    readable = publication.tags[0]
+    immutable = f"inputs-{images.identity(lock, progress, code)}"
+    publication.tags.append(immutable)
+
+    if digest := registry.digest(immutable):
+        status = ImageStatus.UNCHANGED
+        pushed = f"{request.repository}@{digest}"
+        if publication.gate:  # The script may have changed, although the image has not.
+            check_script(pushed, lock, project, publication.gate, progress)
+        if registry.digest(readable) != digest:
+            status = ImageStatus.RETAGGED
+            images.engine.fetch(pushed, progress)
+            digest = registry.push(pushed, readable)
+    else:
+        status = ImageStatus.PUBLISHED
+        built = images.build(lock, progress, code)
+        check_image(built, lock, project, Combinations(publication.options.gpu.combinations), progress)
+        if publication.gate:
+            check_script(built, lock, project, publication.gate, progress)
+        # The readable tag moves only once the immutable one stands.
+        digest = registry.push(built, immutable)
+        registry.push(built, readable)
+
+    sbom_name = f"sbom/{readable}.cdx.json"
+    request.results.write({sbom_name: sbom(lock, repository=request.repository, digest=digest)}, replace_all=False)
+    publication.status = status
+    publication.digest = digest
+    publication.sbom = request.results.path / sbom_name

@@ -1,0 +1,47 @@
+"""`envbuild run` runs one watched trial."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from builder.commands.origin import choose_origin
+from builder.commands.runtime_choice import choose_runtime
+from builder.commands.tools import open_project
+from builder.model.limits import Limits
+from builder.model.lock import Lock
+from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
+from builder.model.progress import Progress
+from builder.model.trial import Trial
+from builder.system.files import remove_tree
+from builder.system.results_folder import TRIALS, ResultsFolder
+from builder.trial.runner import TrialPlan, run_trial
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    project: ProjectOptions
+    environment: EnvironmentOptions
+    runtime: RuntimeOptions
+    limits: Limits
+    results: ResultsFolder
+
+
+@dataclass(frozen=True)
+class Ran:
+    lock: Lock
+    trial: Trial
+    folder: Path
+    """Where the script's output and the files that it wrote are kept."""
+
+
+def run(request: RunRequest, progress: Progress) -> Ran:
+    project = open_project(request.project)
+    program = project.runnable_program(progress)
+    request.results.claim(())
+    origin = choose_origin(project, request.environment, progress, to_run=True)
+    on_gpu = origin.gpu is not None
+    runtime = choose_runtime(origin, request.runtime, progress, gpu=on_gpu)
+    progress.note(f"Running on {origin.lock.environment}.")
+    folder = request.results.path / TRIALS / "last-run"
+    remove_tree(folder)
+    plan = TrialPlan(lock=origin.lock, program=program, limits=request.limits, gpu=on_gpu, folder=folder)
+    return Ran(origin.lock, run_trial(runtime, plan, progress), folder)

@@ -1,0 +1,69 @@
+"""Where an environment is run: in Docker, on this machine itself, or on a Ray cluster."""
+
+import importlib.util
+from typing import TYPE_CHECKING
+
+from builder.commands.origin import Origin
+from builder.commands.tools import images_for, installer_for
+from builder.model.errors import EngineFault, InputError
+from builder.model.gpu import Gpu
+from builder.model.options import RuntimeOptions
+from builder.model.progress import Progress
+from builder.project.project import Project
+from builder.runtime.interface import Runtime
+from builder.runtime.local import LocalRuntime
+from builder.system import host
+
+# The Docker SDK is slow to import and Ray is optional, so each is imported only where it is used.
+if TYPE_CHECKING:
+    from builder.runtime.cluster import RayRuntime
+    from builder.runtime.container import DockerRuntime
+
+
+def choose_runtime(origin: Origin, options: RuntimeOptions, progress: Progress, *, gpu: bool) -> Runtime:
+    """Returns the runtime that the user names. With none named, it is Docker if that works, and else the local one."""
+    if options.runtime == "local":
+        if origin.image:
+            raise InputError("--image needs Docker.", "Drop --runtime local.")
+        return _local_runtime(origin.project, options, progress)
+    try:
+        runtime = docker_runtime(origin.project, progress, image=origin.image, memory=options.memory)
+        runtime.check(origin.lock, progress, gpu=gpu)
+    except EngineFault as fault:
+        if options.runtime == "docker" or origin.image or not host.runs_environments():
+            raise
+        progress.note(f"Runtime: local. {fault.summary}.")
+        return _local_runtime(origin.project, options, progress)
+    progress.note("Runtime: docker.")
+    return runtime
+
+
+def docker_runtime(
+    project: Project,
+    progress: Progress,
+    *,
+    image: str | None = None,
+    memory: str | None = None,
+    real_images: bool = False,
+) -> "DockerRuntime":
+    """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
+    from builder.runtime.container import DockerRuntime
+
+    images = images_for(project)
+    return DockerRuntime(images, installer_for(project), progress, real_images=real_images, image=image, memory=memory)
+
+
+def cluster_runtime(address: str, gpu: Gpu | None, options: RuntimeOptions, progress: Progress) -> "RayRuntime":
+    if options.runtime == "docker" or not host.runs_environments():
+        raise InputError("--ray uses the local runtime of each node.", "Run it from Linux, without --runtime.")
+    if not importlib.util.find_spec("ray"):
+        raise InputError("--ray needs Ray.", "Install envbuild with its `ray` extra, here and on every node.")
+    from builder.runtime.cluster import RayRuntime
+
+    return RayRuntime(address, gpu, progress)
+
+
+def _local_runtime(project: Project, options: RuntimeOptions, progress: Progress) -> LocalRuntime:
+    if options.memory:
+        raise InputError("--memory limits containers only.", "Use it with --runtime docker.")
+    return LocalRuntime(installer_for(project), progress)

@@ -1,0 +1,49 @@
+"""Putting together the objects that commands work with."""
+
+from typing import TYPE_CHECKING
+
+from builder.model.options import ProjectOptions
+from builder.project.project import Project
+from builder.resolve.index_settings import download_variables
+from builder.resolve.uv import Uv
+from builder.store.installer import Installer
+from builder.store.store import Store
+
+# The Docker SDK is slow to import, so whatever needs it is imported only where it is used.
+if TYPE_CHECKING:
+    from builder.image.build import Images
+
+
+def open_store() -> Store:
+    return Store(remove_image=_remove_image)
+
+
+def open_project(options: ProjectOptions) -> Project:
+    return Project(options, open_store().generated)
+
+
+def installer_for(project: Project) -> Installer:
+    """Returns an installer that downloads from the indexes that the project and the user's settings name."""
+    index_url = project.needs.index_url if project.needs else None
+    extra_index_urls: list[str] = []
+    for needs in (project.needs, project.notebook_installs):
+        if needs:
+            extra_index_urls += needs.extra_index_urls
+    variables = download_variables(index_url, tuple(dict.fromkeys(extra_index_urls)))
+    return Installer(open_store(), Uv(variables))
+
+
+def images_for(project: Project) -> "Images":
+    """Connects to the Docker engine, and raises an EngineFault if none answers."""
+    from builder.image.build import Images
+    from builder.system.engine import Engine
+
+    engine = Engine()
+    installer = installer_for(project)
+    return Images(engine, installer.store, installer.uv.variables)
+
+
+def _remove_image(tag: str) -> bool:
+    from builder.image.build import remove_image
+
+    return remove_image(tag)

@@ -1,0 +1,47 @@
+"""`envbuild verify` checks an environment's GPU libraries, with or without a GPU."""
+
+from dataclasses import dataclass
+
+from builder.catalog.combinations import Combinations
+from builder.commands.answer_review import review_answer
+from builder.commands.runtime_choice import choose_runtime
+from builder.model.check import Check
+from builder.model.lock import Lock
+from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
+from builder.model.progress import Progress
+from builder.system.gpu_detection import detect_gpu, has_directx
+from builder.system.results_folder import ResultsFolder
+from builder.trial.verify import check_stack
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyRequest:
+    project: ProjectOptions
+    environment: EnvironmentOptions
+    runtime: RuntimeOptions
+    results: ResultsFolder
+
+
+@dataclass(frozen=True)
+class Verified:
+    lock: Lock
+    checks: list[Check]
+
+
+def verify(request: VerifyRequest, progress: Progress) -> Verified:
+    review = review_answer(request.project, request.environment, request.results, progress)
+    origin = review.origin(request.environment, progress, to_run=False)
+    on_gpu = _has_gpu_for(origin.lock)
+    runtime = choose_runtime(origin, request.runtime, progress, gpu=on_gpu)
+    combinations = Combinations(request.environment.gpu.combinations)
+    checks = check_stack(runtime, origin.lock, combinations, progress, gpu=on_gpu)
+    if not origin.lock.target:
+        progress.note("This environment is for the CPU. Name a card with --gpu to check a CUDA stack.")
+    return Verified(origin.lock, checks)
+
+
+def _has_gpu_for(lock: Lock) -> bool:
+    if lock.cuda:
+        here = detect_gpu()
+        return bool(here and here.capability)
+    return lock.target is not None and has_directx()

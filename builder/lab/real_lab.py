@@ -1,0 +1,187 @@
+"""The search's Lab in the real world. It runs the trials that are asked for, unless the trial log has them already."""
+
+import queue
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from builder.lab import timing
+from builder.lab.candidates import Candidates
+from builder.lab.conditions import Conditions
+from builder.lab.prefetch import Prefetcher
+from builder.lab.trial_log import TrialLog, trial_key
+from builder.model.environment import Environment
+from builder.model.progress import Progress
+from builder.model.trial import LoggedTrial, Purpose, Trial
+from builder.project.program import SHORT_FITS
+from builder.search.lab import BudgetSpent, Request
+from builder.search.reasons import TimeLimit
+from builder.system import threads
+from builder.system.files import remove_tree
+from builder.trial.runner import TrialPlan, run_trial
+
+LONGER_SECONDS = 300
+"""A script that passed its first, short trial trains for this long in the second."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinishedTrial:
+    """A trial as the user is shown it."""
+
+    number: int
+    purpose: Purpose
+    environment: Environment
+    full_environment: Environment
+    """The same, with the wheels of CUDA and cuDNN among its packages."""
+    trial: Trial
+    cached: bool
+    """It was taken from the log, and not run again."""
+    folder: Path
+    """Where its output is kept."""
+
+
+class RealLab:
+    """search/lab.py describes the public methods."""
+
+    def __init__(
+        self,
+        conditions: Conditions,
+        candidates: Candidates,
+        log: TrialLog,
+        progress: Progress,
+        on_finished: Callable[[FinishedTrial], None],
+    ) -> None:
+        self.finished: list[FinishedTrial] = []
+        # Timed trials would disturb each other, on the CPU and the disk if not on a GPU.
+        self.width = 1 if conditions.slower else len(conditions.devices)
+        self.has_images = conditions.image_runtime is not None
+        self.versions = candidates.versions
+        self.known_good = candidates.known_good
+        self.change = candidates.change
+        self.with_switch = candidates.with_switch
+        self._conditions = conditions
+        self._candidates = candidates
+        self._log = log
+        self._progress = progress
+        self._on_finished = on_finished
+        self._started = time.monotonic()
+        self._downloads = Prefetcher()
+        self._builds = Prefetcher()
+
+    def is_installed(self, tensorflow: str) -> bool:
+        return tensorflow in self._log.installed
+
+    def expect(self, tensorflow: Sequence[str]) -> None:
+        self._downloads.guess = partial(self._install, tensorflow[0]) if tensorflow else None
+
+    def expect_image(self, like: Environment, *, tensorflow: bool) -> None:
+        if runtime := self._conditions.image_runtime:
+            self._builds.guess = partial(runtime.build_ahead, self._candidates.lock(like), tensorflow=tensorflow)
+
+    def run(self, requests: Sequence[Request]) -> list[Trial]:
+        new = [request for request in requests if trial_key(request) not in self._log.trials]
+        if new:
+            self._check_time_limit()
+        if len(new) == 1:
+            self._log.append(self._measure(new[0], self._conditions.devices[0]))
+        else:
+            self._run_side_by_side(new)
+        self._downloads.guess = None
+        return [self._finish(request, cached=request not in new) for request in requests]
+
+    def _check_time_limit(self) -> None:
+        minutes = self._conditions.max_minutes
+        if minutes and time.monotonic() - self._started > minutes * 60:
+            raise BudgetSpent(TimeLimit(minutes))
+
+    def _run_side_by_side(self, requests: Sequence[Request]) -> None:
+        """Logs each trial as soon as it ends, so that an interrupt or a fault in one loses none that are done."""
+        ended: queue.Queue[Future[LoggedTrial]] = queue.Queue()
+        for request, device in zip(requests, self._conditions.devices, strict=False):
+            running = threads.in_background(partial(self._measure, request, device))
+            running.add_done_callback(ended.put)
+        errors = []
+        for _ in requests:
+            future = ended.get()
+            if error := future.exception():
+                errors.append(error)
+            else:
+                self._log.append(future.result())
+        if errors:
+            raise errors[0]
+
+    def _finish(self, request: Request, *, cached: bool) -> Trial:
+        """Takes a trial from the log, and shows it to the user."""
+        logged = self._log.trials[trial_key(request)]
+        trial = logged.trial.without(self._conditions.program.secrets)  # An older log may still hold them.
+        trial = timing.judged(trial, logged.baseline_step_time, self._conditions.slower)
+        finished = FinishedTrial(
+            number=len(self.finished) + 1,
+            purpose=logged.purpose,
+            environment=request.environment,
+            full_environment=logged.environment,
+            trial=trial,
+            cached=cached,
+            folder=self._log.folder / logged.key,
+        )
+        self.finished.append(finished)
+        self._on_finished(finished)
+        return trial
+
+    def _measure(self, request: Request, device: str | None) -> LoggedTrial:
+        """Runs the trial: once, or with --slower several times in turns with the good environment."""
+        key = trial_key(request)
+        folder = self._log.folder / key
+        remove_tree(folder)
+        run_candidate = partial(self._run_once, request, device, folder)
+        slower = self._conditions.slower
+        baseline = self._conditions.baseline
+        if slower and baseline and request.purpose is Purpose.SCRIPT and request.environment != baseline:
+            run_baseline = partial(self._run_once, Request(baseline), device, None)
+            trial, baseline_step_time = timing.in_turns(run_candidate, run_baseline, slower)
+        else:
+            trial = run_candidate()
+            baseline_step_time = None
+        return LoggedTrial(
+            key=key,
+            purpose=request.purpose,
+            environment=self._candidates.lock(request.environment).full_environment,
+            trial=trial,
+            baseline_step_time=baseline_step_time,
+        )
+
+    def _run_once(self, request: Request, device: str | None, folder: Path | None) -> Trial:
+        runtime = self._conditions.runtime
+        with self._progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
+            if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
+                runtime = self._conditions.image_runtime
+                self._progress.note("The last trial runs in the answer's own image. --no-build skips it.")
+                self._builds.finish()  # Otherwise the same stages would be built twice, side by side.
+            plan = self._plan(request, device, folder)
+            return run_trial(runtime, plan, self._progress, on_start=self._prefetch)
+
+    def _plan(self, request: Request, device: str | None, folder: Path | None) -> TrialPlan:
+        conditions = self._conditions
+        limits = replace(conditions.limits, reach=request.reach)
+        if request.purpose is Purpose.LONGER:
+            limits = replace(limits, train_seconds=LONGER_SECONDS)
+        return TrialPlan(
+            lock=self._candidates.lock(request.environment),
+            program=SHORT_FITS if request.purpose is Purpose.BENCHMARK else conditions.program,
+            limits=limits,
+            gpu=conditions.gpu is not None and request.purpose is not Purpose.ON_CPU,
+            device=device,
+            folder=folder,
+        )
+
+    def _prefetch(self) -> None:
+        if self._conditions.prefetch and not self._conditions.slower:
+            self._downloads.start()
+            self._builds.start()
+
+    def _install(self, tensorflow: str, progress: Progress) -> None:
+        if environment := self._candidates.known_good(tensorflow):
+            self._conditions.runtime.prepare(self._candidates.lock(environment), progress)

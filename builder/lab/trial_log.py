@@ -1,0 +1,85 @@
+"""The trial log on disk. It is only ever appended to, and a search that is run again replays it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from builder.lab.conditions import Conditions
+from builder.model.errors import InputError
+from builder.model.fingerprint import fingerprint
+from builder.model.formats.trial_log import header_line, parse_trial_log, trial_line
+from builder.model.trial import LoggedTrial
+from builder.search.lab import Request
+from builder.system import host
+from builder.system.files import remove_tree, write_atomically
+from builder.system.results_folder import TRIALS, ResultsFolder
+
+
+class TrialLog:
+    def __init__(self, folder: Path, *, installed: Iterable[str]) -> None:
+        """`installed` lists the TensorFlow releases in the store. It counts only if the log is new."""
+        self.folder = folder
+        self._path = folder / "trials.jsonl"
+        if not self._path.exists():
+            write_atomically(self._path, header_line(installed))
+        text = self._path.read_text(encoding="utf-8", errors="replace")
+        contents = parse_trial_log(text, str(self._path))
+        self.installed = contents.installed
+        self.trials = {logged.key: logged for logged in contents.trials}
+        self._last_line_is_cut = not text.endswith("\n")
+
+    def append(self, logged: LoggedTrial) -> None:
+        with self._path.open("a", encoding="utf-8", newline="\n") as file:
+            if self._last_line_is_cut:
+                file.write("\n")
+            file.write(trial_line(logged))
+            file.flush()
+            os.fsync(file.fileno())
+        self._last_line_is_cut = False
+        self.trials[logged.key] = logged
+
+
+@contextmanager
+def open_trial_log(results: ResultsFolder, name: str, installed: Iterable[str], *, fresh: bool) -> Iterator[TrialLog]:
+    """Opens the log of that name, and keeps other searches out of the results folder meanwhile."""
+    logs = results.path / TRIALS
+    logs.mkdir(parents=True, exist_ok=True)
+    try:
+        guard = FileLock(logs / "lock").acquire(timeout=0)
+    except Timeout:
+        message = f"Another bisect is using {host.shown(results.path)}."
+        raise InputError(message, "Wait for it, or choose another --out.") from None
+    with guard:
+        if fresh:
+            remove_tree(logs / name)
+        yield TrialLog(logs / name, installed=installed)
+
+
+def log_name(conditions: Conditions) -> str:
+    """Returns a name that changes with whatever, besides the environment, could change a trial's outcome.
+
+    Users' logs are found by it, so what goes into it is part of the format.
+    """
+    limits = conditions.limits
+    stored_limits = {
+        "max_steps": limits.max_steps,
+        "full": limits.full,
+        "stall_timeout": limits.stall_timeout,
+        "timeout": limits.timeout,
+        "reach": limits.reach,
+        "train_seconds": limits.train_seconds,
+    }
+    gpu = str(conditions.gpu) if conditions.gpu else None
+    baseline = str(conditions.baseline) if conditions.slower else None
+    runtime = conditions.runtime.name
+    return fingerprint([conditions.program.identity, stored_limits, gpu, runtime, conditions.memory, baseline])
+
+
+def trial_key(request: Request) -> str:
+    """Returns the key under which a trial is logged. Like the log's name, it is part of the format."""
+    environment = request.environment
+    variables = dict(environment.variables)
+    return fingerprint([environment.axes, variables, request.purpose.value, request.attempt, request.reach])

@@ -1,0 +1,59 @@
+"""The causes of failures, and the rules that recognise them. envs/causes.yaml holds the rules themselves."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+HARMLESS = "harmless-noise"
+"""The id of the finding that a log shows no failure."""
+SCRIPT_ERROR = "script-error"
+"""The id of the cause that stands for an ordinary mistake in the script."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    id: str
+    side: str
+    """Where the fault lies, such as in the environment or in the script."""
+    summary: str
+    fix: str
+    evidence: tuple[str, ...]
+    """The lines of the log that speak for it."""
+
+
+class Sign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A regular expression that speaks for a cause. It is given either as `text` or as `line`."""
+
+    weight: int
+    text: str | None = None
+    line: str | None = None
+    only_with: str | None = msgspec.field(default=None, name="with")
+    unless: str | None = None
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How to recognise one cause, and what to do about it."""
+
+    side: str
+    summary: str
+    fix: str
+    signs: tuple[Sign, ...]
+    command: str | None = None
+    """The envbuild command to run next, where that is not a bisect."""
+    suspects: tuple[str, ...] = ()
+    """The axes that a search moves first."""
+    switches: tuple[str, ...] = ()
+    """The names of the switches that a search tries."""
+    host: bool = False
+    """The fault is in the driver, the card or the memory, so no version helps."""
+    older: bool = False
+    """An older TensorFlow is likelier to help than a newer one."""
+
+
+class Switch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Environment variables that turn a feature of TensorFlow on or off."""
+
+    title: str
+    variables: dict[str, str]
+    package: str | None = None
+    """A package that the switch needs, and that is numbered as TensorFlow is."""

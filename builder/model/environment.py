@@ -1,0 +1,67 @@
+"""An environment as the search and the reports see it: versions, and nothing about files.
+
+An axis is anything in it that has a version: Python, CUDA, cuDNN or a package.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+TENSORFLOW = "tensorflow"
+TENSORFLOW_CPU = "tensorflow-cpu"
+PLATFORM_AXES = ("python", "cuda", "cudnn")
+
+Changes = Mapping[str, str | None]
+"""New versions, by axis.
+
+In place of a version, a package may get a range such as "<2" (the newest release in it), ANY (the release of the
+environment's day) or None (the package is removed).
+"""
+ANY = "*"
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    packages: Mapping[str, str]
+    cuda: str | None = None
+    cudnn: str | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash((self.cuda, self.cudnn, *sorted(self.packages.values())))
+
+    @property
+    def tensorflow_name(self) -> str:
+        """The name of the package that holds TensorFlow."""
+        return TENSORFLOW_CPU if TENSORFLOW_CPU in self.packages else TENSORFLOW
+
+    @property
+    def tensorflow(self) -> str:
+        """TensorFlow's version."""
+        return self.packages[self.tensorflow_name]
+
+    @property
+    def axes(self) -> dict[str, str]:
+        """The version of every axis that the environment has."""
+        axes = {**self.packages, "python": self.python}
+        if self.cuda:
+            axes["cuda"] = self.cuda
+        if self.cudnn:
+            axes["cudnn"] = self.cudnn
+        return axes
+
+    def changes_to(self, other: "Environment") -> dict[str, str | None]:
+        """Returns the other environment's version of each axis in which the two differ."""
+        mine = self.axes
+        theirs = other.axes
+        changes = {}
+        for axis in sorted(mine | theirs):
+            if mine.get(axis) != theirs.get(axis):
+                changes[axis] = theirs.get(axis)
+        return changes
+
+    def __str__(self) -> str:
+        text = f"TensorFlow {self.tensorflow}, Python {self.python}"
+        if self.cuda:
+            text += f", CUDA {self.cuda}, cuDNN {self.cudnn}"
+        return text

@@ -1,0 +1,207 @@
+"""The trial log, trials.jsonl: a header line, and then one line of JSON for each finished trial."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from builder.model.diagnosis import Cause
+from builder.model.environment import Environment
+from builder.model.errors import InputError
+from builder.model.formats.documents import Document, as_data, read_document, refuse_newer_format
+from builder.model.trial import Location, LoggedTrial, Outcome, Purpose, ScriptFault, Trial
+
+FORMAT = 1
+_HINT = "Start over with --fresh."
+
+
+@dataclass(frozen=True)
+class LogContents:
+    installed: set[str]
+    """The TensorFlow releases that were in the store when the search first started."""
+    trials: list[LoggedTrial]
+
+
+class _Header(Document):
+    format: int
+    installed: list[str]
+
+
+class _Environment(Document):
+    python: str
+    packages: dict[str, str]
+    cuda: str | None
+    cudnn: str | None
+    variables: dict[str, str]
+
+
+class _Location(Document):
+    file: str
+    line: int
+    cell: int | None
+
+
+class _Cause(Document):
+    id: str
+    side: str
+    summary: str
+    fix: str
+    evidence: list[str]
+
+
+class _Trial(Document):
+    outcome: Outcome
+    error: str
+    message: str
+    location: _Location | None
+    in_import: bool
+    causes: list[_Cause]
+    suspects: list[str]
+    switches: list[str]
+    script_fault: ScriptFault | None
+    steps: int
+    shortened: bool
+    seconds: int | float
+    step_seconds: list[float]
+    import_seconds: float | None
+    first_step_seconds: float | None
+    peak_memory: int
+    device: str | None
+    stacks: str
+
+
+class _Line(Document):
+    key: str
+    purpose: Purpose
+    environment: _Environment
+    trial: _Trial
+    baseline_step_time: float | None
+
+
+def header_line(installed: Iterable[str]) -> str:
+    header = _Header(format=FORMAT, installed=sorted(installed))
+    return json.dumps(as_data(header)) + "\n"
+
+
+def trial_line(logged: LoggedTrial) -> str:
+    line = _Line(
+        key=logged.key,
+        purpose=logged.purpose,
+        environment=_write_environment(logged.environment),
+        trial=_write_trial(logged.trial),
+        baseline_step_time=logged.baseline_step_time,
+    )
+    return json.dumps(as_data(line)) + "\n"
+
+
+def parse_trial_log(text: str, file: str) -> LogContents:
+    """Reads a log's text. `file` names it in error messages."""
+    first_line, *lines = text.split("\n")
+    header = _parse_header(first_line, file)
+    trials = []
+    for number, line in enumerate(lines, start=2):
+        try:
+            data = json.loads(line)
+        except (ValueError, RecursionError):
+            continue  # A crash cut this line short, so its trial runs again.
+        try:
+            trials.append(_read_line(read_document(data, _Line)))
+        except ValueError as error:
+            raise InputError(f"Line {number} of {file} is not a trial: {error}.", _HINT) from None
+    return LogContents(set(header.installed), trials)
+
+
+def _parse_header(line: str, file: str) -> _Header:
+    try:
+        data = json.loads(line)
+        refuse_newer_format(data, newest=FORMAT, file=file, hint="Upgrade envbuild, or choose another --out.")
+        return read_document(data, _Header)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not a trial log: {error}.", _HINT) from None
+
+
+def _write_environment(environment: Environment) -> _Environment:
+    return _Environment(
+        python=environment.python,
+        packages=dict(environment.packages),
+        cuda=environment.cuda,
+        cudnn=environment.cudnn,
+        variables=dict(environment.variables),
+    )
+
+
+def _write_trial(trial: Trial) -> _Trial:
+    location = None
+    if trial.location:
+        location = _Location(file=trial.location.file, line=trial.location.line, cell=trial.location.cell)
+    return _Trial(
+        outcome=trial.outcome,
+        error=trial.error,
+        message=trial.message,
+        location=location,
+        in_import=trial.in_import,
+        causes=[_write_cause(cause) for cause in trial.causes],
+        suspects=list(trial.suspects),
+        switches=list(trial.switches),
+        script_fault=trial.script_fault,
+        steps=trial.steps,
+        shortened=trial.shortened,
+        seconds=trial.seconds,
+        step_seconds=list(trial.step_seconds),
+        import_seconds=trial.import_seconds,
+        first_step_seconds=trial.first_step_seconds,
+        peak_memory=trial.peak_memory,
+        device=trial.device,
+        stacks=trial.stacks,
+    )
+
+
+def _write_cause(cause: Cause) -> _Cause:
+    return _Cause(id=cause.id, side=cause.side, summary=cause.summary, fix=cause.fix, evidence=list(cause.evidence))
+
+
+def _read_line(stored: _Line) -> LoggedTrial:
+    return LoggedTrial(
+        key=stored.key,
+        purpose=stored.purpose,
+        environment=_read_environment(stored.environment),
+        trial=_read_trial(stored.trial),
+        baseline_step_time=stored.baseline_step_time,
+    )
+
+
+def _read_environment(stored: _Environment) -> Environment:
+    return Environment(
+        python=stored.python, packages=stored.packages, cuda=stored.cuda, cudnn=stored.cudnn, variables=stored.variables
+    )
+
+
+def _read_trial(stored: _Trial) -> Trial:
+    location = None
+    if stored.location:
+        location = Location(file=stored.location.file, line=stored.location.line, cell=stored.location.cell)
+    return Trial(
+        outcome=stored.outcome,
+        error=stored.error,
+        message=stored.message,
+        location=location,
+        in_import=stored.in_import,
+        causes=tuple(_read_cause(cause) for cause in stored.causes),
+        suspects=tuple(stored.suspects),
+        switches=tuple(stored.switches),
+        script_fault=stored.script_fault,
+        steps=stored.steps,
+        shortened=stored.shortened,
+        seconds=stored.seconds,
+        step_seconds=tuple(stored.step_seconds),
+        import_seconds=stored.import_seconds,
+        first_step_seconds=stored.first_step_seconds,
+        peak_memory=stored.peak_memory,
+        device=stored.device,
+        stacks=stored.stacks,
+    )
+
+
+def _read_cause(stored: _Cause) -> Cause:
+    return Cause(
+        id=stored.id, side=stored.side, summary=stored.summary, fix=stored.fix, evidence=tuple(stored.evidence)
+    )

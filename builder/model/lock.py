@@ -1,0 +1,130 @@
+"""A lock: every file of an environment, by name and SHA-256. model/formats/lock.py reads and writes it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from builder.model.environment import Environment
+from builder.model.gpu import Gpu
+
+LOCK_NAME = "envbuild.lock"
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    sha256: str
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class Package:
+    """A Python package. One from git has no files."""
+
+    name: str
+    version: str
+    files: tuple[File, ...]
+    source: str | None = None
+    """The git commit or archive that the user named, for a package that is on no index."""
+
+    @property
+    def size(self) -> int:
+        """The most that installing it downloads, since only one of its files is needed."""
+        return max((file.size for file in self.files), default=0)
+
+    @property
+    def from_source(self) -> bool:
+        """It has no wheel, so installing it means building it."""
+        return not any(file.name.endswith(".whl") for file in self.files)
+
+    @property
+    def pin(self) -> str:
+        if self.source:
+            return f"{self.name} @ {self.source}"
+        return f"{self.name}=={self.version}"
+
+    @property
+    def requirement(self) -> str:
+        """The pin and the hashes, as they stand in a requirements file."""
+        hashes = [f"--hash=sha256:{file.sha256}" for file in self.files]
+        return " \\\n    ".join([self.pin, *hashes])
+
+
+@dataclass(frozen=True)
+class CondaPackage:
+    name: str
+    version: str
+    build: str
+    subdir: str
+    file: File
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """What is installed into one folder of its own: the interpreter, the CUDA toolkit or cuDNN."""
+
+    version: str
+    conda: tuple[CondaPackage, ...] = ()
+    wheels: tuple[Package, ...] = ()
+
+    @property
+    def size(self) -> int:
+        conda_size = sum(package.file.size for package in self.conda)
+        wheels_size = sum(wheel.size for wheel in self.wheels)
+        return conda_size + wheels_size
+
+
+@dataclass(frozen=True)
+class Lock:
+    python: Prefix
+    packages: tuple[Package, ...]
+    as_of: str | None = None
+    """The day after its newest file was uploaded. The tools that build source packages are resolved as of then."""
+    cuda: Prefix | None = None
+    cudnn: Prefix | None = None
+    target: Gpu | None = None
+    """The GPU that it was made for."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    system: tuple[str, ...] = ()
+    """The Debian packages that its image needs."""
+    base_image: str | None = None
+    base_digest: str | None = None
+    requested: tuple[str, ...] = ()
+    """The project's requirements when it was locked, to tell when the lock is out of date."""
+
+    @property
+    def environment(self) -> Environment:
+        return Environment(
+            python=self.python.version,
+            packages={package.name: package.version for package in self.packages},
+            cuda=self.cuda.version if self.cuda else None,
+            cudnn=self.cudnn.version if self.cudnn else None,
+            variables=dict(self.variables),
+        )
+
+    @property
+    def full_environment(self) -> Environment:
+        """The environment as users are shown it, with the wheels of CUDA and cuDNN among its packages."""
+        packages = {package.name: package.version for package in [*self.packages, *self.cuda_wheels]}
+        return replace(self.environment, packages=packages)
+
+    @property
+    def tensorflow_package(self) -> Package:
+        name = self.environment.tensorflow_name
+        return next(package for package in self.packages if package.name == name)
+
+    @property
+    def cuda_wheels(self) -> list[Package]:
+        wheels: list[Package] = []
+        for prefix in (self.cuda, self.cudnn):
+            if prefix:
+                wheels += prefix.wheels
+        return wheels
+
+    @property
+    def sources(self) -> list[str]:
+        """The addresses of the packages that come from no index."""
+        return [package.source for package in self.packages if package.source]
+
+
+def requirements_text(packages: Iterable[Package]) -> str:
+    return "".join(f"{package.requirement}\n" for package in packages)

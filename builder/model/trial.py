@@ -1,0 +1,133 @@
+"""What one trial did. The search decides on these values, and the trial log stores them."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from builder.model.diagnosis import Cause
+from builder.model.environment import Environment
+from builder.model.redaction import without_values
+
+WARM_UP_STEPS = 2
+ENDLESS = "endless"
+"""The kind of stall in which a pass over the data keeps taking steps and never ends."""
+
+
+class Outcome(str, Enum):
+    PASS = "pass"
+    EXCEPTION = "exception"
+    CRASH = "crash"
+    STALL = "stall"
+    TIMEOUT = "timeout"
+    NAN = "nan"
+    OOM = "oom"
+    SLOW = "slow"
+    NO_GPU = "no-gpu"
+    UNBUILDABLE = "unbuildable"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class ScriptFault(Enum):
+    """How strongly a trial points to a mistake in the script itself."""
+
+    CERTAIN = "certain"
+    """There is direct evidence that no version helps."""
+    LIKELY = "likely"
+    """It looks like a mistake, but another version might accept it."""
+
+
+class Purpose(Enum):
+    """Why a search ran a trial."""
+
+    SCRIPT = "script"
+    """It runs the user's script."""
+    LONGER = "longer"
+    """It runs the script with a larger budget."""
+    IN_IMAGE = "image"
+    """It runs the script in the image that is handed over."""
+    ON_CPU = "cpu"
+    """It runs the script without the GPU."""
+    BENCHMARK = "benchmark"
+    """It trains envbuild's own small models, which tells a broken installation from a broken script."""
+
+
+@dataclass(frozen=True)
+class Location:
+    """A line of the user's own code."""
+
+    file: str
+    line: int
+    cell: int | None = None
+
+    def __str__(self) -> str:
+        if self.cell:
+            return f"{self.file}, cell {self.cell}, line {self.line}"
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    outcome: Outcome
+    error: str = ""
+    """The exception's type, the signal's name, or the kind of stall."""
+    message: str = ""
+    """The line that says most about the failure."""
+    location: Location | None = None
+    in_import: bool = False
+    """The failure came while a library was being imported."""
+    causes: tuple[Cause, ...] = ()
+    suspects: tuple[str, ...] = ()
+    """The axes that the failure names, the likeliest first."""
+    switches: tuple[str, ...] = ()
+    """The names of the switches that are worth trying."""
+    script_fault: ScriptFault | None = None
+    steps: int = 0
+    shortened: bool = False
+    """The budget ended the training before the script did."""
+    seconds: float = 0
+    step_seconds: tuple[float, ...] = ()
+    import_seconds: float | None = None
+    first_step_seconds: float | None = None
+    peak_memory: int = 0
+    device: str | None = None
+    stacks: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome is Outcome.PASS
+
+    @property
+    def steady_times(self) -> tuple[float, ...]:
+        """The times of the steps after the warm-up, or the last step's if there were no more."""
+        return self.step_seconds[WARM_UP_STEPS:] or self.step_seconds[-1:]
+
+    @property
+    def step_time(self) -> float | None:
+        """The seconds that a typical step took."""
+        if not self.step_seconds:
+            return None
+        return statistics.median(self.steady_times)
+
+    def without(self, secrets: Sequence[str]) -> "Trial":
+        """Returns the trial with these values removed from all that it quotes of the script's output."""
+        causes = []
+        for cause in self.causes:
+            evidence = tuple(without_values(line, secrets) for line in cause.evidence)
+            causes.append(replace(cause, evidence=evidence))
+        return replace(self, message=without_values(self.message, secrets), causes=tuple(causes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoggedTrial:
+    """A trial of a search, as the trial log keeps it."""
+
+    key: str
+    """A fingerprint of what the search asked for, by which a resumed search finds the trial again."""
+    purpose: Purpose
+    environment: Environment
+    trial: Trial
+    baseline_step_time: float | None = None
+    """With --slower, the step time of the good environment, which ran in turns with this one."""

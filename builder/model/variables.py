@@ -1,0 +1,23 @@
+"""Environment variables."""
+
+import re
+from collections.abc import Mapping
+
+VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+IMPORT_PATH = "ENVBUILD_IMPORT_PATH"
+"""This variable lists the project's own folders, which probe/site/sitecustomize.py makes importable."""
+
+_SEPARATORS = {"PATH": ":", "LD_LIBRARY_PATH": ":", "PYTHONPATH": ":", "XLA_FLAGS": " "}
+"""These variables hold lists."""
+
+
+def combined(*layers: Mapping[str, str]) -> dict[str, str]:
+    """Merges sets of variables. A later value replaces an earlier one, or in a list such as PATH goes before it."""
+    variables: dict[str, str] = {}
+    for layer in layers:
+        for name, value in layer.items():
+            if name in _SEPARATORS and variables.get(name):
+                variables[name] = value + _SEPARATORS[name] + variables[name]
+            else:
+                variables[name] = value
+    return variables

@@ -1,0 +1,39 @@
+"""Comparing and shortening version strings."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # It is slow to import, and only its name is needed here.
+    from packaging.requirements import Requirement
+
+
+@cache
+def numbers(version: str) -> tuple[int, ...]:
+    """Returns a sort key for final releases and driver versions: 2.15.0.post1 gives (2, 15, 0, 1)."""
+    return tuple(int(part) for part in re.findall(r"\d+", version))
+
+
+def minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
+def major(version: str) -> str:
+    return version.split(".")[0]
+
+
+def last_patches(versions: Iterable[str]) -> list[str]:
+    """Returns the newest version of each minor, the oldest minor first."""
+    newest = {}
+    for version in sorted(versions, key=numbers):
+        newest[minor(version)] = version
+    return list(newest.values())
+
+
+def exact_version(requirement: "Requirement") -> str | None:
+    """Returns the one version that a requirement allows, or None if it allows several."""
+    for specifier in requirement.specifier:
+        if specifier.operator in ("==", "===") and not specifier.version.endswith("*"):
+            return specifier.version
+    return None

@@ -1,0 +1,52 @@
+"""The virtual or conda environment that is active in the user's shell."""
+
+import json
+import os
+import re
+from importlib import metadata
+from pathlib import Path
+
+from builder.project.colab import replace_colab_packages
+from builder.project.needs import Needs
+from builder.system.files import read_text
+
+
+def active_prefix() -> Path | None:
+    prefix = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
+    return Path(prefix) if prefix else None
+
+
+def site_packages(prefix: Path) -> list[Path]:
+    found = [*prefix.glob("lib/python3*/site-packages"), *prefix.glob("Lib/site-packages")]
+    return sorted({path.resolve() for path in found})
+
+
+def read_active_environment() -> Needs | None:
+    """Returns None unless it holds TensorFlow. It is read from its files, so nothing in it runs."""
+    if not (prefix := active_prefix()):
+        return None
+    needs = Needs(f"the active environment ({prefix})")
+    for distribution in metadata.distributions(path=list(map(str, site_packages(prefix)))):
+        if name := distribution.metadata["Name"]:
+            _add_installed(name, distribution, needs)
+    for record in prefix.glob("conda-meta/*-*-*.json"):
+        name, version, _ = record.stem.rsplit("-", 2)
+        if name in ("python", "cudatoolkit", "cuda-version", "cudnn"):
+            needs.add_conda(name, f"=={version}", str(record))
+    if (prefix / "pyvenv.cfg").is_file():
+        found = re.search(r"(?m)^version(?:_info)? *= *(\d+\.\d+(\.\d+)?)", read_text(prefix / "pyvenv.cfg"))
+        needs.python = found[1] if found else None
+    replace_colab_packages(needs)
+    return needs if needs.tensorflow else None
+
+
+def _add_installed(name: str, distribution: metadata.Distribution, needs: Needs) -> None:
+    direct = json.loads(distribution.read_text("direct_url.json") or "{}")
+    if "vcs_info" in direct:
+        needs.add(f"{name} @ git+{direct['url']}@{direct['vcs_info']['commit_id']}", needs.came_from)
+    elif (distribution.read_text("INSTALLER") or "").strip() == "conda":
+        needs.add_conda(name, f"=={distribution.version}", needs.came_from)
+    elif "dir_info" in direct or name == "envbuild":
+        needs.left_out.append(name)
+    else:
+        needs.add(f"{name}=={distribution.version}", needs.came_from)

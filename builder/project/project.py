@@ -1,0 +1,135 @@
+"""The user's project as a whole: its code, its requirements and its lock."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from builder.model.environment import TENSORFLOW
+from builder.model.errors import InputError
+from builder.model.lock import LOCK_NAME, Lock
+from builder.model.options import ProjectOptions
+from builder.model.progress import Progress
+from builder.model.variables import VARIABLE_NAME
+from builder.project import staleness
+from builder.project.discovery import Declaration, Discovery
+from builder.project.formats import read_named_needs
+from builder.project.formats.local_package import local_package
+from builder.project.layout import Layout
+from builder.project.needs import Needs
+from builder.project.notebook_installs import notebook_installs
+from builder.project.program import Program, find_script, load_program
+from builder.project.refusals import refuse_the_impossible
+
+
+class Project:
+    """Each part is read when it is first needed, so that a fault in a file that a command does not use is no error."""
+
+    def __init__(self, options: ProjectOptions, generated: Path) -> None:
+        """`generated` is a folder for files that are derived from the project, such as a notebook as Python."""
+        self.options = options
+        self._generated = generated
+
+    @cached_property
+    def script(self) -> Path | None:
+        if self.options.module or not self.options.words:
+            return None
+        return find_script(self.options.words[0])
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """The variables that were given with --env."""
+        variables = {}
+        for given in self.options.variables:
+            name, equals, value = given.partition("=")
+            has_value = equals or name in os.environ
+            if not (VARIABLE_NAME.fullmatch(name) and has_value):
+                raise InputError(f"--env {name}: no such variable is set.", "Write it as --env NAME=VALUE.")
+            variables[name] = value if equals else os.environ[name]
+        return variables
+
+    @cached_property
+    def program(self) -> Program | None:
+        options = self.options
+        if not (options.words or options.module):
+            return None
+        return load_program(
+            options.module or options.words[0],
+            options.words if options.module else options.words[1:],
+            is_module=bool(options.module),
+            variables=self.variables,
+            mounts=options.mounts,
+            layout=self.layout,
+            generated=self._generated,
+        )
+
+    def runnable_program(self, progress: Progress) -> Program:
+        """Returns the program, and refuses if there is none or if no environment could run it."""
+        if not self.program:
+            raise InputError("No script was given.", "Name one, as in `envbuild bisect train.py`, or a module with -m.")
+        refuse_the_impossible(self.program)
+        package = self.layout.own_package
+        if package and package.has_extensions and self.layout.imports_own_package(self.program.code):
+            progress.note("Warning: the project's setup.py builds extensions, and envbuild does not compile them.")
+        return self.program
+
+    @cached_property
+    def layout(self) -> Layout:
+        listed = self.declaration.needs.local_packages if self.declaration.needs else []
+        listed_packages = [local_package(folder) for folder in listed]
+        return Layout(self._discovery.folders, self._discovery.own_package(), listed_packages)
+
+    @property
+    def own_package_names(self) -> set[str]:
+        """The packages that are taken from the project's folders, and never from an index."""
+        return {package.name for package in self.layout.packages if package.name and package.name != TENSORFLOW}
+
+    @cached_property
+    def declaration(self) -> Declaration:
+        """What -r, the script or the project's files say."""
+        if self.options.requirements:
+            return Declaration(read_named_needs(self.options.requirements))
+        return self._discovery.declaration()
+
+    @cached_property
+    def needs(self) -> Needs | None:
+        """What is declared, and what the project's own package requires if the script imports that."""
+        package = self.layout.own_package
+        program = self.program
+        if package and program and self.layout.imports_own_package(program.code) and not self.options.requirements:
+            return self.declaration.with_requirements_of(package)
+        return self.declaration.needs
+
+    @cached_property
+    def notebook_installs(self) -> Needs | None:
+        """What a notebook installs in its own cells."""
+        program = self.program
+        if not (program and program.script and program.notebook and program.notebook.requirements):
+            return None
+        return notebook_installs(program.notebook, program.script)
+
+    @property
+    def requested(self) -> tuple[str, ...]:
+        """The needs as a lock records them."""
+        return staleness.requested(self.needs)
+
+    def changes_since(self, lock: Lock) -> list[str]:
+        """Returns the requirements that have come or gone since the lock was made."""
+        if self.options.requirements:
+            files = [self.options.requirements]
+        else:
+            files = staleness.files_of_the_first_release([self._discovery.folders[0], Path.cwd()])
+        return staleness.differences(lock.requested, self.needs, files)
+
+    def lock_path(self) -> Path | None:
+        """Finds the project's own lock: beside the script, in the working folder, or beside the requirements."""
+        folders = [self._discovery.folders[0], Path.cwd()]
+        if self.declaration.needs and not self.options.requirements:
+            folders.append(self.declaration.needs.files[0].resolve().parent)
+        for folder in folders:
+            if (folder / LOCK_NAME).is_file():
+                return folder / LOCK_NAME
+        return None
+
+    @cached_property
+    def _discovery(self) -> Discovery:
+        return Discovery(self.script)

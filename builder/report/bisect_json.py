@@ -1,0 +1,40 @@
+"""A bisect's result as `bisect --json` prints it."""
+
+from builder.lab.real_lab import FinishedTrial
+from builder.report.bisect_result import BisectResult
+from builder.report.json_objects import Json, cause_json, environment_json, location_json, trial_json
+from builder.report.verdicts import explanation, headline
+from builder.search.verdict import Culprit
+
+
+def bisect_json(result: BisectResult) -> Json:
+    verdict = result.verdict
+    switches = []
+    for name, environment in verdict.switches.items():
+        switches.append({"name": name, "variables": dict(environment.variables)})
+    return {
+        "verdict": verdict.kind.value,
+        "summary": " ".join([headline(result), *explanation(result)]),
+        "culprits": [_culprit_json(culprit) for culprit in verdict.culprits],
+        "alongside": list(verdict.alongside),
+        "confidence": verdict.confidence,
+        "recommended": environment_json(result.recommended.full_environment) if result.recommended else None,
+        "switches": switches,
+        "location": location_json(verdict.location),
+        "causes": [cause_json(cause) for cause in verdict.causes],
+        "runtime": result.runtime,
+        "trials": [_finished_trial_json(finished) for finished in result.trials],
+    }
+
+
+def _culprit_json(culprit: Culprit) -> Json:
+    return {"package": culprit.package, "good": culprit.good, "bad": culprit.bad, "exact": culprit.exact}
+
+
+def _finished_trial_json(finished: FinishedTrial) -> Json:
+    return {
+        "environment": environment_json(finished.full_environment),
+        "purpose": finished.purpose.value,
+        "cached": finished.cached,
+        **trial_json(finished.trial),
+    }

@@ -1,0 +1,53 @@
+"""The objects that several commands print with --json. Programs rely on these fields: see docs/formats.md."""
+
+from typing import Any
+
+from builder.model.check import Check
+from builder.model.diagnosis import Cause
+from builder.model.environment import Environment
+from builder.model.failures import signature
+from builder.model.trial import Location, Trial
+
+Json = dict[str, Any]
+
+
+def environment_json(environment: Environment) -> Json:
+    return {
+        "python": environment.python,
+        "packages": dict(environment.packages),
+        "cuda": environment.cuda,
+        "cudnn": environment.cudnn,
+        "variables": dict(environment.variables),
+    }
+
+
+def trial_json(trial: Trial) -> Json:
+    return {
+        "outcome": trial.outcome.value,
+        "steps": trial.steps,
+        "shortened": trial.shortened,
+        "seconds": trial.seconds,
+        "message": trial.message,
+        "signature": None if trial.passed else signature(trial),
+        "location": location_json(trial.location),
+    }
+
+
+def location_json(location: Location | None) -> Json | None:
+    if not location:
+        return None
+    return {"file": location.file, "line": location.line, "cell": location.cell}
+
+
+def cause_json(cause: Cause) -> Json:
+    return {
+        "id": cause.id,
+        "side": cause.side,
+        "summary": cause.summary,
+        "fix": cause.fix,
+        "evidence": list(cause.evidence),
+    }
+
+
+def check_json(check: Check) -> Json:
+    return {"name": check.name, "status": check.status.value, "detail": check.detail, "fix": check.fix}

@@ -1,0 +1,93 @@
+"""Choosing TensorFlow and Python together with the project's other requirements."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from builder.model.errors import Unbuildable
+from builder.model.lock import Lock
+from builder.model.pins import Pins
+from builder.model.versions import numbers
+from builder.project.needs import Listed, Needs
+from builder.resolve.conflicts import explain_conflict, in_words, smallest_conflict
+from builder.resolve.fitting import Fitting
+from builder.resolve.locker import Locker
+from builder.resolve.pairs import Pair
+
+
+@dataclass(frozen=True)
+class Leniency:
+    force_pins: bool
+    """An exact pin stands even where it breaks what another package declares."""
+    known_good_limits: bool = True
+
+
+@dataclass(frozen=True)
+class Choice:
+    pair: Pair
+    lock: Lock
+    reason: str | None
+    """Set where it is not the pair that envbuild would take otherwise. It says why, in words for the user."""
+
+
+def choose(
+    pairs: Sequence[Pair], needs: Needs, pins: Pins, locker: Locker, lock_pair: Callable[[Pair, Leniency], Lock]
+) -> Choice:
+    """Locks the first pair that the requirements fit, preferring a Python that they all have wheels for."""
+    fitting = Fitting(locker, needs)
+    without_wheels = fitting.without_wheels(pairs)
+    ranked = sorted(pairs, key=lambda pair: len(without_wheels[pair.python]))
+    failures: list[Unbuildable] = []
+    for leniency in _leniencies(pairs):
+        remaining = list(ranked)
+        while remaining:
+            pair = remaining.pop(0)
+            try:
+                lock = lock_pair(pair, leniency)
+            except Unbuildable as failure:
+                failures.append(failure)
+                remaining = _still_possible(remaining, pair.python, fitting, leniency)
+                continue
+            return Choice(pair, lock, _reason(pair, pairs, without_wheels, fitting, leniency))
+    raise explain_conflict(fitting, needs, pins, ranked) or failures[-1]
+
+
+def _leniencies(pairs: Sequence[Pair]) -> list[Leniency]:
+    """A pinned TensorFlow is reproduced with all its pins. One that envbuild picks should suit them, if any does."""
+    forced = [Leniency(force_pins=True), Leniency(force_pins=True, known_good_limits=False)]
+    release_is_open = len({pair.release for pair in pairs}) > 1
+    return [Leniency(force_pins=False), *forced] if release_is_open else forced
+
+
+def _still_possible(remaining: list[Pair], python: str, fitting: Fitting, leniency: Leniency) -> list[Pair]:
+    """Lets the resolver find the newest release that fits on this Python, to save trying the newer ones in turn."""
+    on_this_python = [pair for pair in remaining if pair.python == python]
+    if not on_this_python:
+        return remaining
+    newest = fitting.newest_release(fitting.everything, on_this_python, force_pins=leniency.force_pins)
+    ruled_out = {pair for pair in on_this_python if not newest or numbers(pair.release.version) > numbers(newest)}
+    return [pair for pair in remaining if pair not in ruled_out]
+
+
+def _reason(
+    chosen: Pair, pairs: Sequence[Pair], without_wheels: dict[str, list[Listed]], fitting: Fitting, leniency: Leniency
+) -> str | None:
+    usual = pairs[0]
+    if chosen == usual:
+        return None
+    reasons = []
+    lacking = [listed for listed in without_wheels[usual.python] if listed not in without_wheels[chosen.python]]
+    if lacking:
+        reasons.append(f"{lacking[0]} has no wheel for Python {usual.python}")
+        usual = next(pair for pair in pairs if pair.python == chosen.python)
+    if chosen != usual:
+        reasons.append(_why_not(usual, fitting, leniency))
+    return f"Taking {chosen}, since {', and '.join(reasons)}."
+
+
+def _why_not(pair: Pair, fitting: Fitting, leniency: Leniency) -> str:
+    def fits(listed: list[Listed]) -> bool:
+        return fitting.fits_any(listed, [pair], force_pins=leniency.force_pins)
+
+    if not fits(fitting.everything) and (culprits := smallest_conflict(fitting.everything, fits)):
+        return f"{pair} cannot be installed with {in_words(culprits)}"
+    return f"{pair} could not be locked with the requirements"

@@ -1,0 +1,106 @@
+"""Naming the requirements that cannot be installed together, in the user's own terms."""
+
+from collections.abc import Callable, Sequence
+
+from builder.model.errors import Unbuildable
+from builder.model.pins import Pins
+from builder.model.versions import minor, numbers
+from builder.project import markers
+from builder.project.needs import Listed, Needs
+from builder.resolve.fitting import Fitting
+from builder.resolve.pairs import Pair
+
+
+class DoesNotBuild(Unbuildable):
+    """A requirement comes as source code, and that does not build."""
+
+    def __init__(self, listed: Listed) -> None:
+        super().__init__(
+            f"{listed} cannot be installed: it, or a package that it needs, has no wheel and does not build.",
+            "Choose a version of it that has a wheel, or remove it.",
+        )
+        self.listed = listed
+
+
+def smallest_conflict(listed: Sequence[Listed], fits: Callable[[list[Listed]], bool]) -> list[Listed]:
+    """Returns requirements that do not fit together, and that do without any one of them. The whole list must not fit.
+
+    Each round bisects for the shortest start of the list that does not fit beside those found so far. Its last
+    requirement is then needed for the conflict, and only those before it remain in question.
+    """
+    found: list[Listed] = []
+    remaining = list(listed)
+    while remaining and fits(found):
+        fitting, failing = 0, len(remaining)
+        while failing - fitting > 1:
+            middle = (fitting + failing) // 2
+            if fits(remaining[:middle] + found):
+                fitting = middle
+            else:
+                failing = middle
+        found.insert(0, remaining[failing - 1])
+        remaining = remaining[: failing - 1]
+    return found
+
+
+def explain_conflict(fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> Unbuildable | None:
+    """Says why no pair can be locked. Returns None if the requirements are not the reason."""
+
+    def fits(listed: list[Listed]) -> bool:
+        return fitting.fits_any(listed, pairs, force_pins=True)
+
+    if fits(fitting.everything):
+        return None
+    for listed in needs.listed:
+        if listed.name in fitting.unbuilt and not fits([listed]):
+            return DoesNotBuild(listed)
+    culprits = smallest_conflict(fitting.everything, fits)
+    if not culprits:
+        return None
+    named = in_words(culprits)
+    allowed = sorted({minor(pair.python) for pair in pairs}, key=numbers)
+    if any(fitting.fits_without_tensorflow(culprits, python) for python in allowed):
+        return Unbuildable(
+            f"{named} cannot be installed together with {_tensorflow_asked_for(needs, pins, pairs)}.",
+            "Loosen or remove one of them.",
+        )
+    others = [python for python in markers.all_pythons() if python not in allowed]
+    suitable = [python for python in others if fitting.fits_without_tensorflow(culprits, python)]
+    suitable = [python for python in suitable if all(culprit.applies(python) for culprit in culprits)]
+    if suitable:
+        return Unbuildable(
+            f"{named} can be installed on Python {', '.join(suitable)}, "
+            f"and {_limit_on_python(needs, pins, pairs)} allows only Python {', '.join(allowed)}.",
+            "Loosen or remove one of them.",
+        )
+    if len(culprits) > 1:
+        return Unbuildable(f"{named} cannot be installed together.", "Loosen or remove one of them.")
+    return Unbuildable(
+        f"{named} cannot be installed: the index has no release of it that installs on Linux.",
+        "Check its name and version, and the index that it should come from.",
+    )
+
+
+def in_words(listed: Sequence[Listed]) -> str:
+    return " and ".join(map(str, listed))
+
+
+def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
+    """Quotes what the user said about TensorFlow. The release that envbuild would have picked is not theirs."""
+    if pins.tensorflow:
+        return f"--tf {pins.tensorflow}"
+    constraints = [constraint for constraint in needs.constraints if constraint.name == "tensorflow"]
+    lines = [*needs.tensorflow_lines(pairs[0].python), *constraints]
+    if limited := [line for line in lines if line.requirement.specifier]:
+        return in_words(limited)
+    versions = sorted((pair.release.version for pair in pairs), key=numbers)
+    return f"any TensorFlow from {versions[0]} to {versions[-1]}"
+
+
+def _limit_on_python(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
+    if pins.python:
+        return f"--python {pins.python}"
+    with_wheels = {python for pair in pairs for python in pair.release.pythons}
+    if needs.python or with_wheels != {minor(pair.python) for pair in pairs}:
+        return f"{needs.came_from}, with {_tensorflow_asked_for(needs, pins, pairs)},"
+    return _tensorflow_asked_for(needs, pins, pairs)

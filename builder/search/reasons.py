@@ -1,0 +1,109 @@
+"""Why a search gave its verdict, and what it found along the way. report/ puts these into words."""
+
+from dataclasses import dataclass
+
+from builder.model.diagnosis import Cause
+from builder.model.environment import Environment
+from builder.model.trial import Outcome, Trial
+
+
+@dataclass(frozen=True)
+class TrialLimit:
+    trials: int
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    minutes: float
+
+
+Budget = TrialLimit | TimeLimit
+
+
+@dataclass(frozen=True)
+class DirectEvidence:
+    """The user's own trial shows a mistake that no version can make up for."""
+
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class NotReproduced:
+    """The user's own environment trains."""
+
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class OriginUnbuildable:
+    """The user's own environment could not be installed."""
+
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class HostCause:
+    """The failure has a known cause in the driver, the card or the memory."""
+
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class FailsInImage:
+    """The recommendation trained in its trials, and then failed in its own image."""
+
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class BudgetEnded:
+    budget: Budget
+    has_boundary: bool
+    """A good and a bad side had been found by then."""
+
+
+@dataclass(frozen=True)
+class OnlySwitchHelps:
+    """No version that was tried trains, and the user's own does with a switch."""
+
+
+@dataclass(frozen=True)
+class FailsEverywhere:
+    tensorflows: tuple[str, ...]
+    """The releases that were tried."""
+
+
+Reason = (
+    DirectEvidence
+    | NotReproduced
+    | OriginUnbuildable
+    | HostCause
+    | FailsInImage
+    | BudgetEnded
+    | OnlySwitchHelps
+    | FailsEverywhere
+)
+
+
+@dataclass(frozen=True)
+class OnCpu:
+    """What the user's own environment does without the GPU."""
+
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class SmallModelsOnGpu:
+    """What envbuild's own small models do in the user's environment."""
+
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class GoodFailsToo:
+    """The environment that --good names does not train either."""
+
+    environment: Environment
+
+
+Finding = OnCpu | SmallModelsOnGpu | GoodFailsToo

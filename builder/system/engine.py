@@ -1,0 +1,151 @@
+"""The Docker engine, with its failures turned into messages."""
+
+import io
+import tarfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import docker
+import docker.auth
+import docker.errors
+import requests
+import urllib3
+from docker.types import DeviceRequest, Mount
+
+from builder.model.errors import DISK_HINT, EngineFault
+from builder.model.progress import Progress
+from builder.model.redaction import without_credentials
+from builder.system import host
+
+PLATFORM = "linux/amd64"
+ALL_GPUS = [DeviceRequest(count=-1, capabilities=[["gpu"]])]
+START_HINT = "Start Docker (`docker info` must work) and run the same command again, or use --runtime local."
+HELPER_ERRORS = (docker.errors.DockerException, RuntimeError, OSError)
+_CONNECTION_ERRORS = (docker.errors.DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
+
+
+@contextmanager
+def engine_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except docker.errors.APIError as error:
+        said = without_credentials(str(error.explanation))
+        if "no space left" in said.lower():
+            raise EngineFault("Docker's disk is full", DISK_HINT, detail=said) from None
+        if "device driver" in said or "nvidia-container" in said:
+            hint = "Run `envbuild doctor` for the fix."
+            raise EngineFault("Docker cannot give a container the GPU", hint, detail=said) from None
+        hint = "Run `envbuild doctor` to check the engine."
+        raise EngineFault(f"Docker could not {doing}", hint, detail=said) from None
+    except (*_CONNECTION_ERRORS, ConnectionError) as error:
+        summary = f"The Docker engine does not answer, so envbuild could not {doing}"
+        raise EngineFault(summary, START_HINT, detail=str(error)) from None
+
+
+class Engine:
+    def __init__(self) -> None:
+        try:
+            # Committing a layer of several gigabytes takes far longer than the SDK's one minute.
+            self.client = docker.from_env(timeout=10)
+            self.api: Any = self.client.api
+            self.api.timeout = 3600
+        except _CONNECTION_ERRORS as error:
+            denied = "Permission denied" in str(error)
+            hint = "Add yourself to the `docker` group and log in again, or use --runtime local."
+            raise EngineFault("No Docker engine answers", hint if denied else START_HINT) from None
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        with engine_errors("describe itself"):
+            return dict(self.api.info())
+
+    @property
+    def is_desktop(self) -> bool:
+        return "Docker Desktop" in self.info["OperatingSystem"]
+
+    @property
+    def shares_files(self) -> bool:
+        """Whether the engine runs on this very kernel and sees our paths as we do."""
+        return host.runs_environments() and self.api.base_url.startswith("http+docker://local") and not self.is_desktop
+
+    @property
+    def user(self) -> str | None:
+        """Whom a container runs as, so that what it writes belongs to the user."""
+        rootless = any("rootless" in option for option in self.info.get("SecurityOptions") or ())
+        return "0:0" if rootless else host.owner()
+
+    def inspect(self, image: str) -> dict[str, Any] | None:
+        with engine_errors(f"look up {image}"):
+            try:
+                return dict(self.api.inspect_image(image))
+            except docker.errors.NotFound:
+                return None
+
+    def fetch(self, image: str, progress: Progress) -> dict[str, Any]:
+        """The image as it is here, pulled only if it is absent."""
+        if found := self.inspect(image):
+            return found
+        try:
+            with progress.working(f"Pulling {image}", slow=True), engine_errors(f"pull {image}"):
+                login = self.credentials(image)
+                stream = self.api.pull(image, stream=True, decode=True, platform=PLATFORM, auth_config=login)
+                for _ in checked(stream):
+                    pass
+        except EngineFault as fault:
+            hint = "Check the name and the network, or name an image that is here."
+            raise EngineFault(fault.summary, hint, detail=fault.detail) from None
+        return self.inspect(image) or {}
+
+    def credentials(self, image: str) -> dict[str, str]:
+        """From Docker's own configuration. A broken helper, common on WSL2, means going on without."""
+        registry, _ = docker.auth.resolve_repository_name(image)
+        try:
+            return dict(docker.auth.load_config().resolve_authconfig(registry) or {})
+        except HELPER_ERRORS:
+            return {}
+
+    @property
+    def network(self) -> str | None:
+        """So that a download reaches whatever this machine does: a VPN, a proxy on loopback."""
+        return "host" if self.shares_files else None
+
+    def run_briefly(
+        self, image: str, command: list[str], *, gpu: bool, mounts: Sequence[Mount] = (), network: bool = False
+    ) -> str:
+        """Returns what the command printed."""
+        with engine_errors("start a container"):
+            settings = self.api.create_host_config(
+                device_requests=ALL_GPUS if gpu else None,
+                mounts=list(mounts),
+                network_mode=self.network if network else "none",
+            )
+            container = self.api.create_container(image, entrypoint=command, host_config=settings)
+            try:
+                self.api.start(container)
+                self.api.wait(container, timeout=300)
+                return str(self.api.logs(container).decode(errors="replace"))
+            finally:
+                self.api.remove_container(container, v=True, force=True)
+
+    def read_file(self, image: str, path: str) -> str | None:
+        with engine_errors(f"read {path} from {image}"):
+            container = self.api.create_container(image, command=["true"])
+            try:
+                chunks, _ = self.api.get_archive(container, path)
+                with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
+                    file = archive.extractfile(archive.getmembers()[0])
+                    return file.read().decode() if file else None
+            except docker.errors.NotFound:
+                return None
+            finally:
+                self.api.remove_container(container, v=True, force=True)
+
+
+def checked(stream: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The engine answers 200 and then reports a failure inside the stream."""
+    for message in stream:
+        if "error" in message:
+            raise docker.errors.APIError("stream", explanation=message["error"])
+        yield message

@@ -1,0 +1,23 @@
+"""The data that ships with envbuild."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+PACKAGE = Path(__file__).resolve().parent.parent
+PROBE = PACKAGE / "probe"
+PREFIX_INSTALLER = PACKAGE / "store" / "install_prefix.py"
+
+
+def folder(name: str) -> Path:
+    """`envs` or `templates`: inside the package in a wheel, beside it in a checkout."""
+    return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
+
+
+@cache
+def table(name: str) -> Any:
+    """A file of `envs/`. Every scalar is read as text, so that 2.10 never becomes 2.1."""
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    return yaml.load((folder("envs") / f"{name}.yaml").read_text(encoding="utf-8"), loader)
