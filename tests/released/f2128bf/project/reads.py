@@ -1,0 +1,3 @@
+from pathlib import Path
+
+Path("missing.csv").read_text()

@@ -1,0 +1,5 @@
+import sys
+
+sys.path.insert(0, ".")
+
+import reads  # noqa: F401

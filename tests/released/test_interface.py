@@ -1,0 +1,88 @@
+"""Every command, argument and option of the release is still there, and takes what it took."""
+
+import click
+import pytest
+
+from tests.released.interface import arguments_of, commands, describe_argument, describe_option, options_of
+from tests.released.support import RELEASE, read_json
+from tests.support import write
+
+INTERFACE = read_json(RELEASE / "interface.json")
+each_command = pytest.mark.parametrize("name", INTERFACE["commands"])
+
+
+@pytest.fixture(autouse=True)
+def _paths_among_the_sample_values(project):
+    write(project, {"a-file": "", "a-folder/inner": ""})
+
+
+def parse(context, words):
+    """Raises click's usage error if the command refuses these words. The command does not run."""
+    with context.command.make_context(context.info_name, list(words), parent=context.parent) as parsed:
+        return parsed.params
+
+
+def required_words(released):
+    words = []
+    for argument in released["arguments"]:
+        if argument["required"]:
+            words.append(INTERFACE["values"][argument["takes"]][0])
+    return words
+
+
+def find_option(context, spelling):
+    for option in options_of(context):
+        if spelling in option.opts:
+            return option
+    pytest.fail(f"`{context.command_path}` has lost {spelling}.")
+
+
+@each_command
+def test_a_command_has_the_arguments_of_the_release(name):
+    context = commands()[name]
+    released_arguments = INTERFACE["commands"][name]["arguments"]
+    arguments = arguments_of(context)
+    assert len(arguments) >= len(released_arguments)
+    for released, argument in zip(released_arguments, arguments, strict=False):
+        assert describe_argument(argument) == {"count": released["count"], "required": released["required"]}
+    for added in arguments[len(released_arguments) :]:
+        assert not added.required
+
+
+@each_command
+def test_a_command_reads_its_words_in_the_same_order(name):
+    context = commands()[name]
+    released = INTERFACE["commands"][name]
+    assert context.allow_interspersed_args == released["options_may_follow_arguments"]
+    if released["runs_without_a_subcommand"]:
+        assert not isinstance(context.command, click.Group) or context.command.invoke_without_command
+
+
+@each_command
+def test_each_option_keeps_its_spellings_its_default_and_its_variable(name):
+    context = commands()[name]
+    for released in INTERFACE["commands"][name]["options"]:
+        spelling = released["spellings"][0]
+        today = describe_option(find_option(context, spelling))
+        assert set(released["spellings"]) <= set(today["spellings"])
+        assert set(released["negations"]) <= set(today["negations"])
+        for aspect in ("flag", "count", "multiple", "required", "default"):
+            assert today[aspect] == released[aspect], f"The {aspect} of {spelling} has changed."
+        if released["variable"]:
+            assert today["variable"] == released["variable"]
+
+
+@pytest.mark.parametrize("name", [name for name in INTERFACE["commands"] if name != "envbuild"])
+def test_a_command_parses_every_value_and_choice_that_the_release_took(name):
+    context = commands()[name]
+    released = INTERFACE["commands"][name]
+    required = required_words(released)
+    parse(context, required)
+    for position, argument in enumerate(released["arguments"]):
+        for value in INTERFACE["values"][argument["takes"]]:
+            parse(context, [*required[:position], value])
+    for option in released["options"]:
+        if option["flag"]:
+            continue
+        for value in INTERFACE["values"][option["takes"]]:
+            parse(context, [option["spellings"][0], value, *required])
