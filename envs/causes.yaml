@@ -348,16 +348,16 @@ causes:
 harmless:
   - {text: 'unable to register cu\w+ factory|computation placer already registered', why: a plugin registers twice; training is unaffected}
   - {text: 'tf-trt warning|could not load dynamic library.libnvinfer', why: TensorRT is only for optimised inference}
-  - {text: 'numa node|without numa support', why: the kernel reports no NUMA node, as is normal on desktops and WSL2}
+  - {text: 'numa node|without numa support', why: 'the kernel reports no NUMA node, as is normal on desktops and WSL2'}
   - {text: 'onednn custom operations are on', why: a notice about CPU kernels}
   - {text: 'binary is optimized (to use|with)|cpu supports instructions that this tensorflow binary was not compiled', why: the wheel could use more CPU instructions}
   - {text: 'before absl::initializelog', why: a notice about logging}
-  - {text: 'was expected to be on.{0,200}but is actually on', why: a tensor is copied between devices, which costs time and causes no freeze}
+  - {text: 'was expected to be on.{0,200}but is actually on', why: 'a tensor is copied between devices, which costs time and causes no freeze'}
   - {text: 'ignore above cudart dlerror|could not find cuda drivers on your machine', why: expected where no GPU is meant to be used}
   - {text: 'end of sequence|executor start aborting \(this does not indicate an error', why: a dataset came to its end}
   - {text: 'none of the mlir optimization passes|not creating xla devices|xla service.{0,20}initialized|compiled cluster using xla', why: a notice from the compiler}
   - {text: 'the caller indicates that this is not a failure', why: a faster kernel was skipped for lack of memory}
-  - {text: 'exceeds 10% of (free )?system memory', why: a large allocation that succeeded, unless the process was then killed}
+  - {text: 'exceeds 10% of (free )?system memory', why: 'a large allocation that succeeded, unless the process was then killed'}
   - {text: 'skipping the delay kernel|is not a recognized feature for this target|registers are spilled to local memory', why: a notice from kernel tuning}
   - {text: 'autograph could not transform|triggered tf\.function retracing|is deprecated and will be removed|the name tf\.[\w.]+ is deprecated', why: a warning about style or speed}
   - {text: 'could not load dynamic library.(lib)?cupti|cupti_error', why: CUPTI is only for the profiler}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from builder.image.render import code_files, render
+from builder.image.code_files import code_files
+from builder.image.render import render
 from builder.model.formats.lock import lock_text
 from builder.model.lock import LOCK_NAME, Lock
 from builder.project.locks import read_lock

@@ -2,94 +2,108 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from enum import Enum
 
 from builder.catalog.combinations import Combinations
 from builder.catalog.gpus import match_gpu
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, all_releases, nearest_release
 from builder.catalog.suitability import Support, suitability, untested_mix
+from builder.diagnose.exit_codes import exit_meaning
 from builder.diagnose.logs import Piece
 from builder.model.gpu import Gpu
 from builder.model.versions import numbers
-from builder.system import resources
 
-_FACTS = {
-    "tensorflow": r"(?:tensorflow(?:[-_](?:gpu|intel|cpu))?|\btf(?:[-_]nightly(?:[-_]gpu)?)?)"
-    r"(?:[ .]_*version_*)?[ =:-]{1,30}v?(2\.\d+\.\d+)",
-    "card": r"name: ([^,\n]{3,40}?)(?:,| computecap|$)|(?:adapter \d+ \()((?:amd|radeon|intel)[^\n]{3,40})\)",
-    "capability": r"compute ?capability:? (\d+\.\d)",
-    "cudnn": r"loaded cudnn version (\d{4,5})|loaded runtime cudnn library: (\d+\.\d+)",
-    "cuda": r"(?:\\cuda\\v|/cuda-|cudatoolkit[ =]+)(1\d\.\d)",
-    "driver": r"driver version: (\d{3}\.\d+)",
-    "exit": r"(?:exit(?:ed)?(?: with)?|return(?:ed)?)[ _]?(?:code|status)[ :=(]*"
-    r"(0x[0-9a-f]{8}|-?[1-9]\d*)|(0xc0000\w{3})",
-    "windows": r"(\.dll\b|\b[a-z]:\\|0xc0000|-10737\d{5}|32212\d{5})",
-    "odd_cusolver": r"successfully opened dynamic library (cusolver64_10\.dll|libcusolver\.so\.10)",
-}
+_FIRST_CUDA_WITH_CUSOLVER_11 = (11, 1)
 
 
-@dataclass
+class _Clue(Enum):
+    """Each is a pattern for lower-case text. The one group that takes part in a match holds the value."""
+
+    TENSORFLOW = (
+        r"(?:tensorflow(?:[-_](?:gpu|intel|cpu))?|\btf(?:[-_]nightly(?:[-_]gpu)?)?)"
+        r"(?:[ .]_*version_*)?[ =:-]{1,30}v?(2\.\d+\.\d+)"
+    )
+    CARD = r"name: ([^,\n]{3,40}?)(?:,| computecap|$)|(?:adapter \d+ \()((?:amd|radeon|intel)[^\n]{3,40})\)"
+    CAPABILITY = r"compute ?capability:? (\d+\.\d)"
+    CUDNN = r"loaded cudnn version (\d{4,5})|loaded runtime cudnn library: (\d+\.\d+)"
+    CUDA = r"(?:\\cuda\\v|/cuda-|cudatoolkit[ =]+)(1\d\.\d)"
+    DRIVER = r"driver version: (\d{3}\.\d+)"
+    EXIT_CODE = (
+        r"(?:exit(?:ed)?(?: with)?|return(?:ed)?)[ _]?(?:code|status)[ :=(]*(0x[0-9a-f]{8}|-?[1-9]\d*)|(0xc0000\w{3})"
+    )
+    WINDOWS = r"(\.dll\b|\b[a-z]:\\|0xc0000|-10737\d{5}|32212\d{5})"
+    OLD_CUSOLVER = r"successfully opened dynamic library (cusolver64_10\.dll|libcusolver\.so\.10)"
+
+
 class LoggedSystem:
-    facts: dict[str, str] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self._clues: dict[_Clue, str] = {}
 
     def reading(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
-        """Passes the pieces on, so that a log is read once."""
+        """Takes its clues from the pieces and passes them on, so that a log is read only once."""
         for piece in pieces:
-            for name in _FACTS.keys() - self.facts.keys():
-                if found := re.search(_FACTS[name], piece.lower, re.MULTILINE):
-                    self.facts[name] = next(filter(None, found.groups()))
+            for clue in _Clue:
+                if clue not in self._clues and (found := re.search(clue.value, piece.lower, re.MULTILINE)):
+                    self._clues[clue] = "".join(found.groups(default=""))
             yield piece
 
-    @property
-    def tensorflow(self) -> str | None:
-        version = self.facts.get("tensorflow")
-        known = version and numbers(all_releases()[0].version) <= numbers(version) <= numbers(
-            all_releases()[-1].version
-        )
-        return nearest_release(version).version if version and known else None
-
-    @property
-    def gpu(self) -> Gpu | None:
-        gpu = match_gpu(self.facts.get("card", "")) or match_gpu(self.facts.get("capability", ""))
-        return gpu and replace(gpu, driver=self.facts.get("driver"), windows_driver="windows" in self.facts)
-
-    @property
-    def cudnn(self) -> str | None:
-        """cuDNN prints 8.0.4 as 8004, and 9.10.2 as 91002."""
-        text = self.facts.get("cudnn", "")
-        return f"{text[0]}.{int(text[1:-2])}" if text.isdigit() else text or None
-
     def described(self) -> dict[str, str]:
-        gpu = self.gpu
-        found = {"tensorflow": self.tensorflow, "cuda": self.facts.get("cuda"), "cudnn": self.cudnn}
-        found |= {"gpu": gpu and gpu.name, "driver": self.facts.get("driver")}  # type: ignore[dict-item]
+        """Returns the versions and the GPU that the log names."""
+        gpu = self._gpu()
+        found = {
+            "tensorflow": self._tensorflow(),
+            "cuda": self._clues.get(_Clue.CUDA),
+            "cudnn": self._cudnn(),
+            "gpu": gpu.name if gpu else None,
+            "driver": self._clues.get(_Clue.DRIVER),
+        }
         return {name: value for name, value in found.items() if value}
 
     def remarks(self) -> list[str]:
-        remarks = [meaning] if (meaning := exit_meaning(self.facts.get("exit", "0"))) else []
-        gpu, cuda = self.gpu, self.facts.get("cuda")
-        if "odd_cusolver" in self.facts and cuda and numbers(cuda) >= (11, 1):
-            remarks.append(f"It loads {self.facts['odd_cusolver']}, which CUDA {cuda} does not ship: a stray copy.")
-        if not self.tensorflow:
-            return remarks
-        combination = Combinations().of(self.tensorflow)
-        if mix := untested_mix(self.tensorflow, combination.built_for, cuda, self.cudnn):
-            remarks.append(mix)
-        if gpu and gpu.capability and (fit := suitability(combination, gpu)).support is not Support.NATIVE:
-            remarks.append(f"TensorFlow {self.tensorflow} on {gpu}: {fit.reason}.")
-        if "windows" in self.facts and numbers(self.tensorflow)[:2] > LAST_WITH_WINDOWS_GPU:
-            remarks.append(f"TensorFlow {self.tensorflow} has no GPU support on native Windows; 2.10 was the last.")
+        """Returns a sentence for each thing about the system that could explain a failure."""
+        remarks = []
+        exit_code = self._clues.get(_Clue.EXIT_CODE)
+        if exit_code and (meaning := exit_meaning(exit_code)):
+            remarks.append(meaning)
+        cuda = self._clues.get(_Clue.CUDA)
+        cusolver = self._clues.get(_Clue.OLD_CUSOLVER)
+        if cusolver and cuda and numbers(cuda) >= _FIRST_CUDA_WITH_CUSOLVER_11:
+            remarks.append(f"It loads {cusolver}, which CUDA {cuda} does not ship: a stray copy.")
+        if tensorflow := self._tensorflow():
+            remarks += self._remarks_on(tensorflow)
         return remarks
 
+    def _remarks_on(self, tensorflow: str) -> list[str]:
+        remarks = []
+        combination = Combinations().of(tensorflow)
+        if mix := untested_mix(tensorflow, combination.built_for, self._clues.get(_Clue.CUDA), self._cudnn()):
+            remarks.append(mix)
+        gpu = self._gpu()
+        if gpu and gpu.capability:
+            fit = suitability(combination, gpu)
+            if fit.support is not Support.NATIVE:
+                remarks.append(f"TensorFlow {tensorflow} on {gpu}: {fit.reason}.")
+        if _Clue.WINDOWS in self._clues and numbers(tensorflow)[:2] > LAST_WITH_WINDOWS_GPU:
+            remarks.append(f"TensorFlow {tensorflow} has no GPU support on native Windows; 2.10 was the last.")
+        return remarks
 
-def exit_meaning(code: str) -> str | None:
-    """A Windows status in decimal or hex, a signal as Python or a shell gives it, or one of Docker's own codes."""
-    table = resources.table("causes")
-    number = int(code, 16 if code.startswith("0x") else 10)
-    status = f"{number % 2**32:08X}"
-    signal = str(-number if number < 0 else number - 128)
-    if status in table["windows_status"]:
-        return f"Exit code {code} is Windows status 0x{status}: {table['windows_status'][status]}."
-    if signal in table["signals"]:
-        return f"Exit code {code} is signal {signal}: {table['signals'][signal]}."
-    return f"Exit code {code}: {table['docker_exits'][code]}." if code in table["docker_exits"] else None
+    def _tensorflow(self) -> str | None:
+        """Returns the release that the log names, if that is within the catalogue's range."""
+        version = self._clues.get(_Clue.TENSORFLOW)
+        releases = all_releases()
+        if version and numbers(releases[0].version) <= numbers(version) <= numbers(releases[-1].version):
+            return nearest_release(version).version
+        return None
+
+    def _gpu(self) -> Gpu | None:
+        gpu = match_gpu(self._clues.get(_Clue.CARD, "")) or match_gpu(self._clues.get(_Clue.CAPABILITY, ""))
+        if not gpu:
+            return None
+        return replace(gpu, driver=self._clues.get(_Clue.DRIVER), windows_driver=_Clue.WINDOWS in self._clues)
+
+    def _cudnn(self) -> str | None:
+        text = self._clues.get(_Clue.CUDNN)
+        if text and text.isdigit():  # cuDNN prints 8.0.4 as 8004, and 9.10.2 as 91002.
+            return f"{text[0]}.{int(text[1:-2])}"
+        return text

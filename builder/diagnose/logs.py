@@ -4,6 +4,7 @@ import bisect
 import codecs
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -12,57 +13,75 @@ from builder.system.files import encoding_of
 
 PIECE_BYTES = 2**18
 LONGEST_QUOTE = 300
+_WHOLE_PIECES_AT_THE_END = 2
 _OVERLAP_LINES = 40
+_LONGEST_OVERLAP_LINE = 2000
 _MOST_REMEMBERED = 200_000
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 class Piece:
-    """Some lines of a log, and the same as one lower-case run without white space."""
+    """Some lines of a log."""
 
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self.lower = "\n".join(lines).lower().translate(_PLAIN_QUOTES)
-        squeezed = ["".join(line.split()) for line in self.lower.split("\n")]
-        self.squeezed = "".join(squeezed)
-        self._ends = list(itertools.accumulate(map(len, squeezed)))
+        # With all white space removed, a message matches wherever a terminal has wrapped it.
+        squeezed_lines = ["".join(line.split()) for line in self.lower.split("\n")]
+        self._squeezed = "".join(squeezed_lines)
+        self._line_ends = list(itertools.accumulate(len(line) for line in squeezed_lines))
 
     def quote(self, pattern: re.Pattern[str]) -> str | None:
-        """The lines that hold the first match in the squeezed text."""
-        if not (found := pattern.search(self.squeezed)):
+        """Searches the lower-case text without its white space, and returns the lines of the first match."""
+        found = pattern.search(self._squeezed)
+        if not found:
             return None
-        first, last = (bisect.bisect_right(self._ends, offset) for offset in (found.start(), found.end() - 1))
-        start = found.start() - (self._ends[first - 1] if first else 0)
-        return _shortened(" ".join(line.strip() for line in self.lines[first : last + 1]), start)
+        first = bisect.bisect_right(self._line_ends, found.start())
+        last = bisect.bisect_right(self._line_ends, found.end() - 1)
+        start_of_first = self._line_ends[first - 1] if first else 0
+        text = " ".join(line.strip() for line in self.lines[first : last + 1])
+        return _shortened(text, around=found.start() - start_of_first)
 
     def quote_line(self, pattern: re.Pattern[str]) -> str | None:
+        """Searches the lower-case lines, and returns the one in which the first match ends."""
         found = pattern.search(self.lower)
-        return _shortened(self.lines[self.lower.count("\n", 0, found.end() - 1)].strip(), 0) if found else None
+        if not found:
+            return None
+        number = self.lower.count("\n", 0, found.end() - 1)
+        return _shortened(self.lines[number].strip(), around=0)
 
 
 def piece_of(text: str) -> Piece:
-    return Piece([line for line in plain(text).split("\n") if line.strip()])
+    """Returns a whole log as one piece."""
+    return Piece(_lines_of(text))
 
 
 def pieces(log: BinaryIO) -> Iterator[Piece]:
-    """The start and the end whole. Between them, lines that differ only in their numbers are read once."""
-    texts = _texts(log)
-    seen: set[str] = set()
+    """Yields a log in pieces that overlap a little, so that no message is lost between two."""
     overlap: list[str] = []
-    window = list(itertools.islice(texts, 3))
-    for number in itertools.count():
-        if not window:
-            return
-        lines = [line for line in plain(window.pop(0)).split("\n") if line.strip()]
-        if number and len(window) == 2:
-            shapes = {line.translate(_NO_DIGITS): line for line in lines}
-            lines = [line for shape, line in shapes.items() if shape not in seen]
-            seen = seen | shapes.keys() if len(seen) < _MOST_REMEMBERED else set(shapes)
-        window += itertools.islice(texts, 1)
+    for lines in _lines_worth_reading(log):
         if lines:
             yield Piece(overlap + lines)
-            overlap = [line[-2000:] for line in lines[-_OVERLAP_LINES:]]
+            overlap = [line[-_LONGEST_OVERLAP_LINE:] for line in lines[-_OVERLAP_LINES:]]
+
+
+def _lines_worth_reading(log: BinaryIO) -> Iterator[list[str]]:
+    """Yields the start and the end whole. Between them, lines that differ only in their numbers are yielded once."""
+    texts = _texts(log)
+    yield _lines_of(next(texts, ""))
+    seen: set[str] = set()
+    held_back: deque[str] = deque()
+    for text in texts:
+        held_back.append(text)
+        if len(held_back) > _WHOLE_PIECES_AT_THE_END:
+            by_shape = {line.translate(_NO_DIGITS): line for line in _lines_of(held_back.popleft())}
+            yield [line for shape, line in by_shape.items() if shape not in seen]
+            if len(seen) >= _MOST_REMEMBERED:
+                seen.clear()
+            seen.update(by_shape)
+    for text in held_back:
+        yield _lines_of(text)
 
 
 def _texts(log: BinaryIO) -> Iterator[str]:
@@ -73,8 +92,14 @@ def _texts(log: BinaryIO) -> Iterator[str]:
         data = log.read(PIECE_BYTES)
 
 
-def _shortened(text: str, start: int) -> str:
+def _lines_of(text: str) -> list[str]:
+    return [line for line in plain(text).split("\n") if line.strip()]
+
+
+def _shortened(text: str, *, around: int) -> str:
+    """Cuts a long quote down to the part around this position."""
     if len(text) <= LONGEST_QUOTE:
         return text
-    begin = max(0, start - LONGEST_QUOTE // 3)
-    return ("…" if begin else "") + text[begin : begin + LONGEST_QUOTE] + "…"
+    begin = max(0, around - LONGEST_QUOTE // 3)
+    part = text[begin : begin + LONGEST_QUOTE]
+    return f"…{part}…" if begin else f"{part}…"

@@ -1,1 +1,1 @@
-"""Checking a machine: `examine` records it, and `checks` judges the record."""
+"""Checking a machine: examine.py records it, and checks.py judges the record."""

@@ -1,6 +1,5 @@
 """Recording this machine. Nothing is changed, and nothing is judged."""
 
-import json
 import os
 import platform
 import shutil
@@ -15,13 +14,13 @@ import psutil
 from docker.types import Mount
 
 from builder.doctor.active_tensorflow import examine_active
-from builder.doctor.machine import Docker, Machine
+from builder.doctor.machine import Docker, Machine, System
 from builder.model.errors import Fault
 from builder.model.gpu import Gpu
 from builder.model.progress import Progress
-from builder.system import host, resources, subprocesses
+from builder.system import host, subprocesses
 from builder.system.engine import HELPER_ERRORS, Engine
-from builder.system.gpu_detection import detect_gpu
+from builder.system.gpu_detection import DRIVER_SCRIPT, detect_gpu, read_driver_report
 
 # A slim image has no Python, and nothing else in it can call a C function.
 _WITH_PYTHON = 'command -v python3 || { apt-get update && apt-get install --yes python3; } >&2; python3 -c "$0"'
@@ -31,22 +30,14 @@ _AVX_FEATURE = 39
 def examine(store: Path, base_image: str, progress: Progress) -> Machine:
     store.mkdir(parents=True, exist_ok=True)
     machine = Machine(
-        system="wsl2" if host.is_wsl() else {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux"),
+        system=_system(),
         architecture=platform.machine().lower(),
         avx=_has_avx(),
         memory=psutil.virtual_memory().total,
         free_disk=shutil.disk_usage(store).free,
     )
     if host.is_wsl():
-        total = subprocesses.output(
-            *host.POWERSHELL, "(Get-CimInstance Win32_ComputerSystem).TotalPhysicalMemory"
-        ).strip()
-        machine = replace(
-            machine,
-            windows_memory=int(total) if total.isdigit() else None,
-            linux_driver_files=sorted(map(str, Path("/usr/lib/x86_64-linux-gnu").glob("libcuda.so*"))),
-            on_windows_drive=[str(path) for path in (Path.cwd(), store) if host.on_windows_drive(path)],
-        )
+        machine = _with_wsl_details(machine, store)
     try:
         machine = replace(machine, gpu=detect_gpu())
     except Fault as fault:
@@ -61,18 +52,46 @@ def examine(store: Path, base_image: str, progress: Progress) -> Machine:
 def ask_driver_in_container(
     engine: Engine, image: str, *, gpu: bool = True, mounts: Sequence[Mount] = ()
 ) -> tuple[bool | None, str]:
-    """Whether cuInit works there. `docker info` cannot tell: --gpus needs no runtime that it would list."""
-    script = (resources.PROBE / "scripts" / "driver.py").read_text(encoding="utf-8")
+    """Tells whether cuInit works in a container, or gives None if it could not be called, and says what happened.
+
+    `docker info` cannot tell, since --gpus needs no runtime that it would list.
+    """
+    script = DRIVER_SCRIPT.read_text(encoding="utf-8")
     try:
-        said = engine.run_briefly(image, ["sh", "-c", _WITH_PYTHON, script], gpu=gpu, mounts=mounts, network=True)
-        answer = json.loads(next(line for line in said.splitlines() if line.startswith("{")))
+        output = engine.run_briefly(image, ["sh", "-c", _WITH_PYTHON, script], gpu=gpu, mounts=mounts, network=True)
     except Fault as fault:
         return False, fault.message
-    except StopIteration:
+    json_lines = [line for line in output.splitlines() if line.startswith("{")]
+    if not json_lines:
         return None, "a container starts with the GPU, but could not install Python to call cuInit"
-    if not answer["devices"]:
-        return False, f"cuInit gave {answer['error']}" if answer["error"] else "the container has no libcuda.so.1"
-    return True, f"cuInit lists {answer['devices'][0]['name']}"
+    driver = read_driver_report(json_lines[0])
+    if driver.devices:
+        return True, f"cuInit lists {driver.devices[0].name}"
+    if driver.error:
+        return False, f"cuInit gave {driver.error}"
+    return False, "the container has no libcuda.so.1"
+
+
+def _system() -> System:
+    if host.is_wsl():
+        return System.WSL2
+    if sys.platform == "win32":
+        return System.WINDOWS
+    if sys.platform == "darwin":
+        return System.MACOS
+    return System.LINUX
+
+
+def _with_wsl_details(machine: Machine, store: Path) -> Machine:
+    query = "(Get-CimInstance Win32_ComputerSystem).TotalPhysicalMemory"
+    total = subprocesses.output(*host.POWERSHELL, query).strip()
+    linux_drivers = Path("/usr/lib/x86_64-linux-gnu").glob("libcuda.so*")
+    return replace(
+        machine,
+        windows_memory=int(total) if total.isdigit() else None,
+        linux_driver_files=sorted(str(path) for path in linux_drivers),
+        on_windows_drive=[str(path) for path in (Path.cwd(), store) if host.on_windows_drive(path)],
+    )
 
 
 def _docker(engine: Engine, base_image: str, gpu: Gpu | None, progress: Progress) -> Docker:
@@ -91,11 +110,14 @@ def _docker(engine: Engine, base_image: str, gpu: Gpu | None, progress: Progress
         engine.fetch(base_image, progress)
     except Fault as fault:
         return replace(found, base_image_problem=fault.message)
-    works, detail = ask_driver_in_container(engine, base_image) if gpu and gpu.capability else (None, "")
+    if not (gpu and gpu.capability):
+        return found
+    works, detail = ask_driver_in_container(engine, base_image)
     return replace(found, gpu_works=works, gpu_detail=detail)
 
 
 def _has_avx() -> bool | None:
+    """Returns None on a system that does not say."""
     if sys.platform == "win32":
         import ctypes
 

@@ -1,9 +1,19 @@
-"""What `doctor` found, as plain data. `doctor --json` prints it, so a record can be judged on another machine."""
+"""What `doctor` found, as plain data.
+
+`doctor --json` prints these fields under their own names, so a record can be judged on another machine.
+"""
 
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum
 
 from builder.model.gpu import Gpu
+
+
+class System(str, Enum):
+    LINUX = "linux"
+    WSL2 = "wsl2"
+    WINDOWS = "windows"
+    MACOS = "macos"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,13 +25,13 @@ class Docker:
     base_image_problem: str | None = None
     helper_problem: str | None = None
     gpu_works: bool | None = None
-    """None where no container could be asked."""
+    """It is None if no container could be asked."""
     gpu_detail: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Active:
-    """The active virtual or conda environment, where it holds TensorFlow."""
+class ActiveTensorflow:
+    """The active virtual or conda environment, if it holds TensorFlow."""
 
     prefix: str
     tensorflow: str
@@ -30,16 +40,15 @@ class Active:
     libraries: dict[str, list[str]] = field(default_factory=dict)
     """For each library that it needs, the different files of that name, in the order of the search path."""
     device: str | None = None
-    """Where the convolution was started."""
+    """The device on which the convolution was started."""
     exit_code: int | None = 0
-    """The convolution's. None if it hung."""
+    """The exit code of the convolution, or None if it hung."""
     output: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
-    system: str
-    """linux, wsl2, windows or macos."""
+    system: System
     architecture: str
     avx: bool | None
     memory: int
@@ -52,9 +61,4 @@ class Machine:
     on_windows_drive: list[str] = field(default_factory=list)
     docker: Docker | None = None
     docker_problem: str = ""
-    active: Active | None = None
-
-    @classmethod
-    def from_json(cls, row: dict[str, Any]) -> "Machine":
-        kinds = {"gpu": Gpu, "docker": Docker, "active": Active}
-        return cls(**row | {name: kind(**row[name]) for name, kind in kinds.items() if row.get(name)})
+    active: ActiveTensorflow | None = None

@@ -73,7 +73,9 @@ class Registry:
                 if _REFUSED.search(said):
                     server = docker.auth.resolve_repository_name(self._repository)[0]
                     what = "refused the login" if self._login else "wants a login, and Docker has none for it"
-                    raise InputError(f"{server} {what}: {said}", f"Run `docker login {server}`, as one who may push.")
+                    raise InputError(
+                        f"{server} {what}: {said}", f"Run `docker login {server}`, as a user who may push."
+                    )
                 if (pause := next(pauses, None)) is None:
                     raise Fault(f"Could not {doing}: {said}", "Check the registry and run the same command again.")
                 self._progress.note(f"Could not {doing}; trying again in {pause} s.")

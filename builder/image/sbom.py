@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from builder import __version__
 from builder.image.render import base_reference
-from builder.model.lock import File, Lock
+from builder.model.lock import CondaPackage, File, Lock, Package
 
 
 def sbom(lock: Lock, *, repository: str, digest: str) -> str:
@@ -26,14 +26,26 @@ def sbom(lock: Lock, *, repository: str, digest: str) -> str:
 
 def _components(lock: Lock) -> Iterator[dict[str, Any]]:
     yield {"type": "container", "name": base_reference(lock)}
-    for prefix in filter(None, (lock.python, lock.cuda, lock.cudnn)):
-        for p in prefix.conda:
-            qualifiers = f"build={quote(p.build)}&channel=conda-forge&subdir={p.subdir}"
-            yield _library(p.name, p.version, f"pkg:conda/{p.name}@{quote(p.version)}?{qualifiers}", (p.file,))
-    for wheel in (*lock.packages, *lock.cuda_wheels):
-        origin = f"?vcs_url={quote(wheel.source, safe='')}" if wheel.source and not wheel.files else ""
-        yield _library(wheel.name, wheel.version, f"pkg:pypi/{wheel.name}@{quote(wheel.version)}{origin}", wheel.files)
-    yield from ({"type": "library", "name": name, "purl": f"pkg:deb/debian/{name}"} for name in lock.system)
+    for prefix in (lock.python, lock.cuda, lock.cudnn):
+        if prefix:
+            yield from map(_conda_library, prefix.conda)
+    for package in (*lock.packages, *lock.cuda_wheels):
+        yield _python_library(package)
+    for name in lock.system:
+        yield {"type": "library", "name": name, "purl": f"pkg:deb/debian/{name}"}
+
+
+def _conda_library(package: CondaPackage) -> dict[str, Any]:
+    qualifiers = f"build={quote(package.build)}&channel=conda-forge&subdir={package.subdir}"
+    purl = f"pkg:conda/{package.name}@{quote(package.version)}?{qualifiers}"
+    return _library(package.name, package.version, purl, (package.file,))
+
+
+def _python_library(package: Package) -> dict[str, Any]:
+    purl = f"pkg:pypi/{package.name}@{quote(package.version)}"
+    if package.source and not package.files:
+        purl += f"?vcs_url={quote(package.source, safe='')}"
+    return _library(package.name, package.version, purl, package.files)
 
 
 def _library(name: str, version: str, purl: str, files: tuple[File, ...]) -> dict[str, Any]:

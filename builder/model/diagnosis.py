@@ -25,10 +25,16 @@ class Sign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A regular expression that speaks for a cause. It is given either as `text` or as `line`."""
 
     weight: int
-    text: str | None = None
-    line: str | None = None
+    text: str = ""
+    line: str = ""
     only_with: str | None = msgspec.field(default=None, name="with")
+    """The sign counts only if the log holds this too."""
     unless: str | None = None
+    """The sign does not count if the log holds this."""
+
+    @property
+    def pattern(self) -> str:
+        return self.text or self.line
 
 
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

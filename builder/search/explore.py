@@ -88,7 +88,11 @@ def outward(evidence: Evidence, *, older_first: bool, thorough: bool = True) -> 
 
 def _clamped(place: int, length: int) -> int:
     """One step short of an end is not worth a trial of its own."""
-    return 0 if place <= 1 else length - 1 if place >= length - 2 else place
+    if place <= 1:
+        return 0
+    if place >= length - 2:
+        return length - 1
+    return place
 
 
 def _between(evidence: Evidence, tried: dict[int, Environment | None], *, spare: bool) -> int | None:

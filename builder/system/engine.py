@@ -20,6 +20,9 @@ from builder.model.redaction import without_credentials
 from builder.system import host
 
 PLATFORM = "linux/amd64"
+CONNECT_SECONDS = 10
+CALL_SECONDS = 3600
+"""Committing a layer of several gigabytes takes far longer than the SDK's own limit of one minute."""
 ALL_GPUS = [DeviceRequest(count=-1, capabilities=[["gpu"]])]
 START_HINT = "Start Docker (`docker info` must work) and run the same command again, or use --runtime local."
 HELPER_ERRORS = (docker.errors.DockerException, RuntimeError, OSError)
@@ -28,6 +31,7 @@ _CONNECTION_ERRORS = (docker.errors.DockerException, requests.RequestException, 
 
 @contextmanager
 def engine_errors(doing: str) -> Iterator[None]:
+    """Turns the SDK's errors in the block into an EngineFault. `doing` completes "Docker could not ..."."""
     try:
         yield
     except docker.errors.APIError as error:
@@ -47,14 +51,14 @@ def engine_errors(doing: str) -> Iterator[None]:
 class Engine:
     def __init__(self) -> None:
         try:
-            # Committing a layer of several gigabytes takes far longer than the SDK's one minute.
-            self.client = docker.from_env(timeout=10)
+            self.client = docker.from_env(timeout=CONNECT_SECONDS)
             self.api: Any = self.client.api
-            self.api.timeout = 3600
+            self.api.timeout = CALL_SECONDS
         except _CONNECTION_ERRORS as error:
-            denied = "Permission denied" in str(error)
-            hint = "Add yourself to the `docker` group and log in again, or use --runtime local."
-            raise EngineFault("No Docker engine answers", hint if denied else START_HINT) from None
+            hint = START_HINT
+            if "Permission denied" in str(error):
+                hint = "Add yourself to the `docker` group and log in again, or use --runtime local."
+            raise EngineFault("No Docker engine answers", hint) from None
 
     @cached_property
     def info(self) -> dict[str, Any]:
@@ -84,7 +88,7 @@ class Engine:
                 return None
 
     def fetch(self, image: str, progress: Progress) -> dict[str, Any]:
-        """The image as it is here, pulled only if it is absent."""
+        """Returns the engine's description of the image, which is pulled only if it is absent."""
         if found := self.inspect(image):
             return found
         try:
@@ -99,7 +103,7 @@ class Engine:
         return self.inspect(image) or {}
 
     def credentials(self, image: str) -> dict[str, str]:
-        """From Docker's own configuration. A broken helper, common on WSL2, means going on without."""
+        """Returns the login from Docker's own configuration, or none if its helper is broken, as is common on WSL2."""
         registry, _ = docker.auth.resolve_repository_name(image)
         try:
             return dict(docker.auth.load_config().resolve_authconfig(registry) or {})
@@ -108,13 +112,13 @@ class Engine:
 
     @property
     def network(self) -> str | None:
-        """So that a download reaches whatever this machine does: a VPN, a proxy on loopback."""
+        """The network in which a container reaches whatever this machine does, such as a VPN or a local proxy."""
         return "host" if self.shares_files else None
 
     def run_briefly(
         self, image: str, command: list[str], *, gpu: bool, mounts: Sequence[Mount] = (), network: bool = False
     ) -> str:
-        """Returns what the command printed."""
+        """Runs a short command in a new container, and returns what it printed."""
         with engine_errors("start a container"):
             settings = self.api.create_host_config(
                 device_requests=ALL_GPUS if gpu else None,
@@ -130,6 +134,7 @@ class Engine:
                 self.api.remove_container(container, v=True, force=True)
 
     def read_file(self, image: str, path: str) -> str | None:
+        """Returns the text of a file in an image, or None if there is no such file."""
         with engine_errors(f"read {path} from {image}"):
             container = self.api.create_container(image, command=["true"])
             try:
@@ -144,7 +149,7 @@ class Engine:
 
 
 def checked(stream: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """The engine answers 200 and then reports a failure inside the stream."""
+    """Passes the messages on, and raises a failure that the engine reports among them after it has answered 200."""
     for message in stream:
         if "error" in message:
             raise docker.errors.APIError("stream", explanation=message["error"])

@@ -1,4 +1,4 @@
-"""The machine that envbuild runs on."""
+"""The operating system that envbuild runs on, and how its paths are written."""
 
 import os
 import platform
@@ -23,21 +23,23 @@ def runs_environments() -> bool:
 
 
 def on_windows_drive(path: Path) -> bool:
-    """By the kind of mount, since /mnt is only the default place for them."""
-    import psutil
+    """Goes by the kind of mount, since /mnt is only the default place for Windows drives."""
+    import psutil  # It is slow to import, and only `doctor` asks this.
 
     mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
-    return max(mounts, key=lambda mount: len(mount.mountpoint)).fstype in ("9p", "drvfs", "virtiofs")
+    innermost = max(mounts, key=lambda mount: len(mount.mountpoint))
+    return innermost.fstype in ("9p", "drvfs", "virtiofs")
 
 
 def owner() -> str | None:
+    """Returns the user's id and group as Docker takes them, on systems that have such ids."""
     if sys.platform == "win32":
         return None
     return f"{os.getuid()}:{os.getgid()}"
 
 
 def inside(path: PurePath) -> str:
-    """Where a container sees a path of this machine: at the same place, or on Windows where WSL would."""
+    """Returns where a container sees a path of this machine: at the same place, or on Windows where WSL would."""
     if isinstance(path, PureWindowsPath):
         drive = path.drive.rstrip(":").lower().replace("\\", "/").strip("/")
         return "/".join(["/mnt", drive, *path.parts[1:]])
@@ -45,9 +47,11 @@ def inside(path: PurePath) -> str:
 
 
 def shown(path: Path) -> str:
-    """As short as the user would type it."""
+    """Returns a path as the user would type it: from the working folder if it lies inside that, else in full."""
     path = path.absolute()
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    if path.is_relative_to(Path.cwd()):
+        return str(path.relative_to(Path.cwd()))
+    return str(path)
 
 
 def relative(path: Path, start: Path = Path()) -> Path:

@@ -12,12 +12,12 @@ PREFIX_INSTALLER = PACKAGE / "store" / "install_prefix.py"
 
 
 def folder(name: str) -> Path:
-    """`envs` or `templates`: inside the package in a wheel, beside it in a checkout."""
+    """Finds `envs` or `templates`, which are inside the package in a wheel and beside it in a checkout."""
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
 @cache
 def table(name: str) -> Any:
-    """A file of `envs/`. Every scalar is read as text, so that 2.10 never becomes 2.1."""
+    """Reads a file of `envs/`. Every scalar is read as text, so that 2.10 never becomes 2.1."""
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     return yaml.load((folder("envs") / f"{name}.yaml").read_text(encoding="utf-8"), loader)

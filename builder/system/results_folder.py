@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from builder.model.errors import InputError
@@ -25,8 +24,11 @@ class ResultsFolder:
         self.path = path.absolute()
 
     def wrote(self, name: str) -> bool:
+        """Tells whether the file is there just as envbuild wrote it."""
         file = self.path / name
-        return file.is_file() and not file.is_symlink() and _digest(file.read_bytes()) in self._manifest().get(name, ())
+        if not file.is_file() or file.is_symlink():
+            return False
+        return _digest(file.read_bytes()) in self._manifest().get(name, ())
 
     def claim(self, names: Iterable[str]) -> None:
         """Fails before any work is done if one of these files could not be written afterwards."""
@@ -40,10 +42,14 @@ class ResultsFolder:
                 )
 
     def write(self, files: Mapping[str, str | Path], *, replace_all: bool = True) -> None:
-        """With `replace_all`, the files that were rendered earlier go: they would describe another environment."""
+        """Writes each text, or copies each file, under its name.
+
+        With `replace_all`, the files that were rendered earlier go, since they would describe another environment.
+        """
         self.claim(files)
-        data = {name: c.read_bytes() if isinstance(c, Path) else _encoded(c) for name, c in files.items()}
-        before, after = self._manifest(), {name: [_digest(content)] for name, content in data.items()}
+        contents = {name: _bytes_of(content) for name, content in files.items()}
+        before = self._manifest()
+        after = {name: [_digest(data)] for name, data in contents.items()}
         for name, digests in before.items():
             if name.startswith(_RECORDS) or not replace_all:
                 after.setdefault(name, digests)
@@ -53,23 +59,28 @@ class ResultsFolder:
             if self.wrote(name):
                 (self.path / name).unlink()
         for name, content in files.items():
-            write_atomically(self.path / name, data[name])
+            write_atomically(self.path / name, contents[name])
             if isinstance(content, Path):
                 shutil.copymode(content, self.path / name)
         self._record(after)
 
     def _manifest(self) -> dict[str, list[str]]:
-        with suppress(OSError, ValueError, TypeError):
+        """Returns, for each file that envbuild wrote, the digests that it may have."""
+        try:
             listed = dict(json.loads((self.path / MANIFEST).read_text(encoding="utf-8")))
-            return {name: digests for name, digests in listed.items() if ".." not in name and name[0] != "/"}
-        return {}
+        except (OSError, ValueError, TypeError):
+            return {}
+        # What is listed may be deleted, so a name that leads out of the folder is ignored.
+        return {name: digests for name, digests in listed.items() if ".." not in name and not name.startswith("/")}
 
     def _record(self, manifest: Mapping[str, list[str]]) -> None:
         write_atomically(self.path / MANIFEST, json.dumps(manifest, indent=1, sort_keys=True) + "\n")
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
+def _bytes_of(content: str | Path) -> bytes:
+    if isinstance(content, Path):
+        return content.read_bytes()
+    return content.encode(errors="backslashreplace")
 
 
 def _digest(data: bytes) -> str:

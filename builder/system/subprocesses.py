@@ -10,6 +10,7 @@ _running: set[subprocess.Popen[str]] = set()
 def run(
     command: Sequence[str | Path], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
+    """Runs a command to its end and captures its output. `stop_all` can end it from another thread."""
     with subprocess.Popen(
         command,
         cwd=cwd,
@@ -30,7 +31,7 @@ def run(
 
 
 def output(*command: str) -> str:
-    """What a program prints; nothing if it is absent or hangs."""
+    """Returns what a program prints, or nothing if it is absent or hangs."""
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=False)
     except (OSError, subprocess.TimeoutExpired):
@@ -39,6 +40,6 @@ def output(*command: str) -> str:
 
 
 def stop_all() -> None:
-    """For those that background threads started: an exception in the main thread never reaches them."""
+    """Ends the processes that background threads started, which an exception in the main thread never reaches."""
     for process in list(_running):
         process.kill()

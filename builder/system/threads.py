@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """ThreadPoolExecutor joins its threads at exit, which would make Ctrl-C wait for a whole trial."""
+    """Starts the work in a thread. ThreadPoolExecutor would make Ctrl-C wait, as it joins its threads at exit."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -17,7 +17,10 @@ _used: set[str] = set()
 
 
 def names_in(texts: Iterable[str]) -> list[str]:
-    return sorted({name for text in texts for name in VARIABLE.findall(text)})
+    names = set()
+    for text in texts:
+        names.update(VARIABLE.findall(text))
+    return sorted(names)
 
 
 def values_for(texts: Iterable[str]) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """The records in machines/ are in the form that `doctor --json` prints. They were written out, not captured."""
 
-import json
 from dataclasses import replace
+
+import msgspec
 
 from builder.doctor.active_tensorflow import copies, library_names
 from builder.doctor.checks import checks_of
@@ -11,7 +12,7 @@ from tests.support import TESTS, envbuild, write
 
 
 def recorded(name):
-    return Machine.from_json(json.loads((TESTS / "unit/machines" / f"{name}.json").read_text()))
+    return msgspec.json.decode((TESTS / "unit/machines" / f"{name}.json").read_text(), type=Machine)
 
 
 def trouble(machine):
@@ -77,6 +78,6 @@ def test_only_a_different_copy_shadows(tmp_path):
 
 def test_this_machine_is_recorded_in_the_same_form(mock_driver, tmp_path):
     answer = envbuild("doctor", "--json", env=mock_driver | {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}).json
-    machine = Machine.from_json(answer["machine"])
+    machine = msgspec.convert(answer["machine"], Machine)
     assert (machine.gpu.capability, machine.docker) == (75, None)
     assert [check.name for check in checks_of(machine)] == [check["name"] for check in answer["checks"]]

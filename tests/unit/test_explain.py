@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from builder.diagnose.logged_system import exit_meaning
+from builder.diagnose.exit_codes import exit_meaning
 from builder.diagnose.logs import pieces
 from builder.diagnose.rules import diagnose
 from builder.system import resources

@@ -9,7 +9,8 @@ import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
-from builder.image.render import code_files, readable_tag, render
+from builder.image.code_files import code_files
+from builder.image.render import readable_tag, render
 from builder.image.sbom import sbom
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text, parse_lock
