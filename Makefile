@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Only a run that skips nothing can be held to a figure, so .ci/run sets it.
+LEAST_COVERAGE ?= 0
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 
@@ -8,10 +10,13 @@ demo: .venv/installed
 	cd examples/numpy2 && ../../$(BIN)/envbuild bisect train.py -r requirements.txt --gpu none
 
 test: .venv/developing
-	$(PYTEST) --numprocesses 2 --dist loadgroup
+	rm -rf .coverage
+	$(BIN)/coverage run -m pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report --fail-under $(LEAST_COVERAGE)
 
 test-quick: .venv/developing
-	$(PYTEST) --numprocesses 2 tests/unit
+	$(PYTEST) --numprocesses 2 tests/unit tests/released -m "not real and not docker"
 
 lint: .venv/developing
 	$(BIN)/ruff check

@@ -3,12 +3,18 @@ import shutil
 import subprocess
 from functools import cache
 
+import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
 from builder.model.errors import Fault
 from builder.system.engine import Engine
 from tests.support import BASE_IMAGE, TESTS
+
+# The tests install, prune and recommend, so they never see the developer's store. Theirs is kept from run to run.
+os.environ["ENVBUILD_CACHE_DIR"] = os.environ.get("ENVBUILD_TEST_STORE") or platformdirs.user_cache_dir(
+    "envbuild-tests"
+)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -6,7 +6,7 @@ import pytest
 
 from builder.project.locks import read_lock
 from builder.report.json_objects import environment_json
-from tests.support import KERAS_2, LOCAL, ROOT, contents, envbuild, eventually, finish, start, write
+from tests.support import KERAS_2, KERAS_3, LOCAL, ROOT, contents, envbuild, eventually, finish, start, write
 
 pytestmark = pytest.mark.real
 NUMPY = [{"package": "numpy", "good": "1.26.4", "bad": "2.0.0", "exact": True}]
@@ -29,6 +29,10 @@ def test_the_example_is_bisected_locally_and_resumes_after_kill_9(project):
     assert "numpy==1.26.4 \\\n    --hash=sha256:" in (project / ".envbuild/requirements.txt").read_text()
     assert contents(project) == before
 
+    # The rules are otherwise tested on logs that were written for them.
+    real_logs = sorted(project.glob(".envbuild/envbuild-trials/*/*/output.log"), key=lambda log: log.stat().st_mtime)
+    assert envbuild("explain", real_logs[0], "--json").json["causes"][0]["id"] == "numpy-incompatible"
+
     again = envbuild(*command)
     assert again.err.count("from the log") == len(answer["trials"])
     assert 'pip install "numpy==1.26.4"' in again.out and "envbuild exec --lock .envbuild/envbuild.lock" in again.out
@@ -49,6 +53,21 @@ def test_the_answer_is_what_gets_rendered_and_run_and_can_go_into_the_requiremen
     assert (project / "requirements.txt").read_text() == broken.replace("numpy==2.0.2", "numpy==1.26.4")
     used = envbuild("exec", *LOCAL, "--", "python", "-c", "import numpy; print(numpy.__version__)")
     assert used.out == "1.26.4\n" and "the answer of the last bisect (" in used.err
+
+
+def test_a_search_crosses_from_keras_3_to_a_tensorflow_that_trains(project):
+    """The budget ends it there, since each further release is half a gigabyte."""
+    script = """
+        from small import model, tf, x, y
+        tf.keras.optimizers.Adam(lr=0.01)
+        model().fit(x, y, verbose=0)
+    """
+    write(project, {"train.py": script})
+    options = ("--good", "2.10.1", "--max-trials", 2, "--no-prefetch", "--json")
+    result = envbuild("bisect", "train.py", *KERAS_3, *LOCAL, *options)
+    trials = [(trial["environment"]["packages"]["tensorflow"], trial["outcome"]) for trial in result.json["trials"]]
+    assert trials == [("2.19.1", "exception"), ("2.10.1", "pass")], result
+    assert (result.code, result.json["recommended"]["packages"]["tensorflow"]) == (3, "2.10.1")
 
 
 def test_a_passed_value_reaches_no_file_and_no_answer(project):

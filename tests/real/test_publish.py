@@ -4,11 +4,11 @@ import base64
 import io
 import json
 import os
-import subprocess
 import tarfile
 from dataclasses import replace
 from pathlib import Path
 
+import bcrypt
 import pytest
 import requests
 
@@ -20,6 +20,7 @@ from builder.store.store import Store
 from builder.system.engine import Engine
 from tests.conftest import program
 from tests.real.servers import free_port
+from tests.released.support import assert_has_released_fields
 from tests.support import BASE_IMAGE, assert_refused, envbuild, eventually, finish, start, write
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
@@ -60,7 +61,7 @@ class Registry:
 @pytest.fixture(scope="module")
 def registry_image():
     """Debian's own docker-registry, on the base image."""
-    entry = subprocess.run([program("htpasswd"), "-nbB", USER, PASSWORD], capture_output=True, check=True).stdout
+    entry = USER.encode() + b":" + bcrypt.hashpw(PASSWORD.encode(), bcrypt.gensalt(rounds=4))
     dockerfile = f'FROM {BASE_IMAGE}\nCOPY . /\nCMD ["/docker-registry", "serve", "/registry.yml"]'
     files = {"Dockerfile": dockerfile.encode(), "registry.yml": SETTINGS.encode(), "htpasswd": entry}
     context = io.BytesIO()
@@ -145,6 +146,7 @@ def test_publish_remove_pull_by_digest_and_train(registry, example, tmp_path):
     assert published["tags"] == [f"{registry.repository}:{tag}" for tag in (readable, immutable)]
     assert json.loads(Path(published["sbom"]).read_text())["metadata"]["component"]["version"] == published["digest"]
     assert PASSWORD not in first.out + first.err
+    assert_has_released_fields("publish", first.json)
 
     own_name = f"envbuild:{immutable.removeprefix('inputs-')}"
     image_id = engine.inspect(own_name)["Id"]
@@ -164,5 +166,12 @@ def test_publish_remove_pull_by_digest_and_train(registry, example, tmp_path):
         options = ("--good", by_digest, "--max-trials", 2, "--gpu", "none", "--out", tmp_path / "out", "--json")
         last_week = envbuild("bisect", "train.py", *options).json["trials"][1]
         assert (last_week["outcome"], last_week["environment"]) == ("pass", published["environment"])
+
+        moved = envbuild("publish", registry.repository, "--tag", "stable", "--script", "train.py", "--json", env=login)
+        (third,) = moved.json["images"]
+        assert (third["status"], third["digest"]) == ("retagged", published["digest"]), moved
+        assert "train.py trains in the image" in moved.err
+        assert registry.tags() == [immutable, "stable", readable]
     finally:
-        engine.api.remove_image(by_digest)
+        if engine.inspect(by_digest):
+            engine.api.remove_image(by_digest)

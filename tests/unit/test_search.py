@@ -8,23 +8,37 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builder.diagnose.rules import known_cause
-from builder.model.trial import Outcome, Purpose, ScriptFault, Trial
+from builder.model.trial import Purpose, ScriptFault
 from builder.model.versions import minor, numbers
-from builder.search.search import Question, search
+from builder.search.search import MINORS_FOR_BLAME, Question, search
 from builder.search.verdict import Culprit, Kind
-from tests.unit.simulation import PASSES, TENSORFLOW, VERSIONS, SimulatedLab, at_least, bisect, known_good, raises
+from tests.unit.simulation import (
+    CRASH,
+    NEWEST,
+    OLDEST,
+    PASSES,
+    TENSORFLOW,
+    VERSIONS,
+    SimulatedLab,
+    at_least,
+    bisect,
+    crashes_since,
+    known_fault,
+    known_good,
+    raises,
+    since,
+)
 
-NEWEST, OLDEST = TENSORFLOW[-1], TENSORFLOW[0]
-CRASH = Trial(outcome=Outcome.CRASH, error="SIGSEGV", steps=40)
+
+def boundaries_from_above():
+    for good, bad in pairwise(TENSORFLOW):
+        marks = known_fault("only the last patch of the oldest minor is tried") if minor(bad) == minor(OLDEST) else ()
+        yield pytest.param(good, bad, marks=marks)
 
 
-def since(axis, version, failure=None):
-    return lambda environment: (failure or raises()) if at_least(environment, axis, version) else None
-
-
-@pytest.mark.parametrize("width", [1, 3])
-def test_every_boundary_is_found_from_above(width):
-    for good, bad in list(pairwise(TENSORFLOW))[4:]:
+@pytest.mark.parametrize(("good", "bad"), list(boundaries_from_above()))
+def test_every_boundary_is_found_from_above(good, bad):
+    for width in (1, 3):
         verdict, lab = bisect(known_good(NEWEST), since("tensorflow", bad), lab_options={"width": width})
         assert verdict.culprits == (Culprit("tensorflow", good, bad),)
         assert len(lab.batches) <= 16
@@ -62,7 +76,10 @@ def test_keras_is_moved_before_tensorflow_is_blamed():
 
 @pytest.mark.parametrize("named", [("numpy",), ()])
 def test_a_companion_is_bisected_with_tensorflow_held_still(named):
-    for good, bad in list(pairwise(VERSIONS["numpy"]))[10:]:
+    """The release's own NumPy trains here. Where it fails too, another TensorFlow is needed, as with Keras above."""
+    its_own = known_good("2.10.1").packages["numpy"]
+    from_its_own = [version for version in VERSIONS["numpy"] if numbers(version) >= numbers(its_own)]
+    for good, bad in pairwise(from_its_own):
         verdict, lab = bisect(known_good("2.10.1", numpy="2.1.0"), since("numpy", bad, raises(suspects=named)))
         assert verdict.culprits == (Culprit("numpy", good, bad),)
         assert {request.environment.tensorflow for request in lab.requests} == {"2.10.1"}
@@ -74,7 +91,7 @@ def test_a_missing_package_is_a_culprit():
     assert verdict.culprits == (Culprit("tensorboard", "2.0.0", None),)
 
 
-def test_two_faults_are_both_named():
+def test_two_faults_with_one_error_are_both_named():
     origin = known_good("2.10.1", numpy="2.1.0", protobuf="6.0.0")
     verdict, _ = bisect(origin, lambda e: since("numpy", "2.0.0")(e) or since("protobuf", "4.0.0")(e))
     assert set(verdict.culprits) == {Culprit("numpy", "1.26.2", "2.0.0"), Culprit("protobuf", "3.2.0", "4.0.0")}
@@ -127,9 +144,14 @@ def test_no_history_gives_a_wrong_culprit(changes, unbuildable, origin, width):
 
     options = {"unbuildable": unbuildable - {origin}, "width": width}
     verdict, lab = bisect(known_good(origin), fails, lab_options=options)
-    if verdict.kind is not Kind.FIXED:
-        assert verdict.recommended or all(fails(request.environment) for request in lab.requests)
+    tried = {request.environment.tensorflow for request in lab.requests}
+    if all(state(version) != "pass" for version in tried):
+        alike = {minor(version) for version in tried if state(version) == "bug"}
+        assert verdict.kind is (Kind.SCRIPT if len(alike) >= MINORS_FOR_BLAME else Kind.INCONCLUSIVE)
+        assert (verdict.culprits, verdict.recommended) == ((), None)
+        assert set(verdict.reason.tensorflows) == tried
         return
+    assert verdict.kind is Kind.FIXED
     (culprit,) = verdict.culprits
     assert (culprit.package, state(culprit.good), state(culprit.bad)) == ("tensorflow", "pass", "bug")
     assert culprit.exact == (abs(TENSORFLOW.index(culprit.good) - TENSORFLOW.index(culprit.bad)) == 1)
@@ -141,19 +163,25 @@ def test_the_stated_confidence_is_calibrated(rate):
     stated, right = [], []
     for seed in range(100):
         bad = f"2.{8 + seed % 8}.0"
-
-        def history(environment, request, random, bad=bad):
-            reproduces = environment.tensorflow == "2.15.1" and not request.attempt
-            return (
-                CRASH if at_least(environment, "tensorflow", bad) and (reproduces or random.random() < rate) else None
-            )
-
-        verdict = search(Question(origin=known_good("2.15.1"), max_trials=200), SimulatedLab(history, seed=seed))
+        lab = SimulatedLab(crashes_since(bad, rate), seed=seed)
+        verdict = search(Question(origin=known_good("2.15.1"), max_trials=200), lab)
         if verdict.kind is Kind.FIXED:
             stated.append(verdict.confidence)
             right.append([c.package for c in verdict.culprits] == ["tensorflow"] and verdict.culprits[0].bad == bad)
     assert len(right) > 90
     assert sum(right) / len(right) >= sum(stated) / len(stated) - 0.04  # Two standard errors.
+
+
+@pytest.mark.parametrize("rate", [0.7, 1.0])
+def test_within_the_default_budget_a_frequent_crash_gets_no_wrong_culprit(rate):
+    found = 0
+    for seed in range(100):
+        bad = f"2.{8 + seed % 8}.0"
+        verdict = search(Question(origin=known_good("2.15.1")), SimulatedLab(crashes_since(bad, rate), seed=seed))
+        if verdict.kind is Kind.FIXED:
+            found += 1
+            assert [(culprit.package, culprit.bad) for culprit in verdict.culprits] == [("tensorflow", bad)]
+    assert found > 80
 
 
 def test_later_trials_go_three_times_as_far_as_the_failure():

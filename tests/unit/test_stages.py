@@ -1,4 +1,4 @@
-"""Work that is done side by side, or on a guess."""
+"""Building a Dockerfile's stages side by side."""
 
 import re
 import threading
@@ -7,9 +7,7 @@ import pytest
 
 from builder.image.render import render
 from builder.image.stages import build_stages
-from builder.lab.prefetch import Prefetcher
 from builder.model.errors import Fault
-from builder.model.progress import LARGE_DOWNLOAD
 from tests.unit.locks import a_lock
 
 DOCKERFILE = render(a_lock(gpu=True))["Dockerfile"]
@@ -48,25 +46,3 @@ def test_a_failed_stage_fails_the_build_and_its_children_are_not_tried():
     with pytest.raises(Fault, match="No Python"):
         build_stages(DOCKERFILE, build)
     assert sorted(tried) == ["cuda", "cudnn", "installer", "python"]
-
-
-def test_one_guess_runs_at_a_time_and_only_the_latest_waits():
-    ahead, done, release = Prefetcher(), [], threading.Event()
-    for name in ("first", "outdated", "latest"):
-        ahead.guess = lambda _, name=name: release.wait(NEVER) and done.append(name)
-        ahead.start()
-    waiting = ahead.guess
-    release.set()
-    ahead.finish()
-    assert done == ["first"]
-    waiting(None)
-    assert done == ["first", "latest"]
-
-
-@pytest.mark.parametrize(("size", "fetched"), [(LARGE_DOWNLOAD, True), (LARGE_DOWNLOAD + 1, False)])
-def test_a_large_download_is_never_made_on_a_guess(size, fetched):
-    ahead, done = Prefetcher(), []
-    ahead.guess = lambda progress: (progress.download("CUDA", size), done.append(size))
-    ahead.start()
-    ahead.finish()
-    assert bool(done) == fetched

@@ -1,0 +1,65 @@
+"""Work that is done on a guess."""
+
+import threading
+
+import pytest
+
+from builder.lab.prefetch import Prefetcher
+from builder.model.progress import LARGE_DOWNLOAD
+from tests.support import eventually
+
+NEVER = 60
+"""Seconds. It only keeps a broken test from hanging."""
+
+
+def test_one_guess_runs_at_a_time_and_then_only_the_latest():
+    prefetcher = Prefetcher()
+    started = []
+    release = threading.Event()
+
+    def work_called(name):
+        def work(progress):
+            started.append(name)
+            release.wait(NEVER)
+
+        return work
+
+    for name in ("first", "outdated", "latest"):
+        prefetcher.guess = work_called(name)
+        prefetcher.start()
+    eventually(lambda: started, NEVER)
+    assert started == ["first"]
+
+    def next_guess_has_started():
+        prefetcher.start()
+        return len(started) > 1
+
+    release.set()
+    eventually(next_guess_has_started, NEVER)
+    prefetcher.finish()
+    assert started == ["first", "latest"]
+
+
+def test_finishing_drops_the_guess_that_waits():
+    prefetcher = Prefetcher()
+    done = []
+    prefetcher.guess = done.append
+    prefetcher.finish()
+    prefetcher.start()
+    prefetcher.finish()
+    assert done == []
+
+
+@pytest.mark.parametrize(("size", "expected"), [(LARGE_DOWNLOAD, ["fetched"]), (LARGE_DOWNLOAD + 1, [])])
+def test_a_large_download_is_never_made_on_a_guess(size, expected):
+    done = []
+
+    def fetch(progress):
+        progress.download("CUDA", size)
+        done.append("fetched")
+
+    prefetcher = Prefetcher()
+    prefetcher.guess = fetch
+    prefetcher.start()
+    prefetcher.finish()
+    assert done == expected
