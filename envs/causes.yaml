@@ -337,7 +337,7 @@ causes:
   script-error:
     side: script
     summary: This looks like an ordinary mistake in the script, its arguments or its data, and not a GPU problem.
-    fix: Mend the line that the error names. If the script used to work, bisect.
+    fix: Correct the line that the error names. If the script used to work, bisect.
     signs:
       - {weight: 67, text: 'flags parsing error|error: (the following arguments are required|unrecognized arguments|argument-)'}
       - {weight: 66, line: '^\s*(\w+\.)*(syntax|indentation|tab|name|unboundlocal|filenotfound|isadirectory|notadirectory|permission|zerodivision|index|key|assertion|unicodedecode|jsondecode)error\b'}
