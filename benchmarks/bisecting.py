@@ -90,7 +90,8 @@ def _by_hand(install: str, case: Case, project: Path, cost: Cost) -> str:
     def trains(minor: int) -> bool:
         # The upper pins are what a person learns to add; without them the old releases do not import.
         pins = f"tensorflow=={find_release(f'2.{minor}').version} 'numpy<{'1.24' if minor < 12 else '2'}'"
-        pins += " 'protobuf<3.21'" * (minor < 10)
+        if minor < 10:
+            pins += " 'protobuf<3.21'"
         (project / "Dockerfile").write_text(f"FROM benchmark-python\nRUN {install} {pins}\nCOPY train.py /\n")
         cost.phases["preparing"] += seconds_of("docker", "build", "--network=host", "--tag=benchmark-trial", project)
         cost.trials += 1

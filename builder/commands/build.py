@@ -20,9 +20,9 @@ class BuildRequest:
     project: ProjectOptions
     environment: EnvironmentOptions
     results: ResultsFolder
-    save: bool = False
+    save: bool
     """Write the lock as the project's own too."""
-    with_code: bool = False
+    with_code: bool
     """Copy the project into the image."""
 
 

@@ -34,8 +34,8 @@ class ExecuteRequest:
     environment: EnvironmentOptions
     runtime: RuntimeOptions
     results: ResultsFolder
-    extra_packages: Sequence[str] = ()
-    ports: Sequence[int] = ()
+    extra_packages: Sequence[str]
+    ports: Sequence[int]
 
 
 def execute(request: ExecuteRequest, progress: Progress) -> int:

@@ -33,11 +33,11 @@ class PublishRequest:
     project: ProjectOptions
     environment: EnvironmentOptions
     results: ResultsFolder
-    matrix: Path | None = None
-    tag: str | None = None
-    dry_run: bool = False
-    with_code: bool = False
-    script_limits: Limits | None = None
+    matrix: Path | None
+    tag: str | None
+    dry_run: bool
+    with_code: bool
+    script_limits: Limits | None
     """If given, an image is pushed only if the project's script trains in it within these limits."""
 
 
