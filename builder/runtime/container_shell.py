@@ -61,7 +61,7 @@ def execute(
 
 def _mount_option(mount: Mount) -> str:
     """The client reads this option as CSV, so a comma in a path stays part of the path."""
-    fields = ["type=bind", f"source={mount['Source']}", f"target={mount['Gpu']}"]
+    fields = ["type=bind", f"source={mount['Source']}", f"target={mount['Target']}"]
     text = io.StringIO()
     csv.writer(text, lineterminator="").writerow(fields + ["readonly"] * mount["ReadOnly"])
     return f"--mount={text.getvalue()}"
