@@ -36,11 +36,19 @@ class _Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if not self._any.fullmatch(name):
             return None
-        others: List[Any] = [f for f in sys.meta_path if f is not self and hasattr(f, "find_spec")]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        spec = self._ask_other_finders(name, path, target)
         if spec is not None and hasattr(spec.loader, "exec_module"):
             spec.loader.exec_module = functools.partial(self._execute, name, spec.loader.exec_module)
         return spec
+
+    def _ask_other_finders(self, name: str, path: Any, target: Any) -> Any:
+        finders: List[Any] = list(sys.meta_path)
+        for finder in finders:
+            if finder is not self and hasattr(finder, "find_spec"):
+                spec = finder.find_spec(name, path, target)
+                if spec:
+                    return spec
+        return None
 
     def _execute(self, name: str, execute: Any, module: Any) -> None:
         started = time.monotonic()

@@ -162,7 +162,7 @@ def _is_infinite(data: Any) -> bool:
 
 
 def _inspected(data: Any, training: Training) -> Any:
-    """`data`, with its batches shown to `training` on their way to the model."""
+    """Returns `data`, with its batches shown to `training` on their way to the model."""
 
     def batches() -> Iterator[Any]:
         for batch in data:

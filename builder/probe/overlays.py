@@ -8,12 +8,14 @@ from typing import Dict, List
 
 assert sys.platform == "linux"
 
-CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
-MS_REC, MS_PRIVATE = 0x4000, 0x40000
+CLONE_NEWNS = 0x20000
+CLONE_NEWUSER = 0x10000000
+MS_REC = 0x4000
+MS_PRIVATE = 0x40000
 
 
 def cover(overlays: List[Dict[str, str]]) -> None:
-    """Each overlay has its `target` and its mount `options`. Needs no privileges where user namespaces are allowed."""
+    """Mounts each overlay on its `target`. This needs no privileges where user namespaces are allowed."""
     libc = ctypes.CDLL(None, use_errno=True)
 
     def check(result: int) -> None:
@@ -36,6 +38,6 @@ def cover(overlays: List[Dict[str, str]]) -> None:
 
 
 def main(overlays: str) -> int:
-    """Tells whether these overlays can be had here."""
+    """Tells whether these overlays can be mounted here."""
     cover(json.loads(overlays))
     return 0

@@ -5,7 +5,7 @@ from typing import Any, Callable, List
 
 
 def classes(module: Any, *names: str) -> List[Any]:
-    """The module's classes of these names, or all of them."""
+    """Returns the module's classes of these names, or all its classes if no name is given."""
     return [value for name, value in vars(module).items() if isinstance(value, type) and (name in names or not names)]
 
 

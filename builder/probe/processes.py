@@ -7,6 +7,11 @@ from typing import Dict, List
 BUSY_CPU_SHARE = 0.05
 BUSY_BYTES_A_SECOND = 8192
 TICKS_A_SECOND = 100
+CPU_TICKS = slice(11, 15)
+"""These fields of `_status` count the ticks of a process and of its ended children, in user and in kernel mode."""
+RUNNABLE = "R"
+WAITING_FOR_DISK = "D"
+TCP_ESTABLISHED = "01"
 
 
 def descendants() -> List[int]:
@@ -22,7 +27,7 @@ def descendants() -> List[int]:
 
 
 def kills_for_memory() -> int:
-    """How many processes the kernel has killed for lack of memory, a container's limit included."""
+    """Returns how many processes the kernel has killed for lack of memory, a container's limit included."""
     return _counter("/proc/vmstat", "oom_kill")
 
 
@@ -35,11 +40,12 @@ class Activity:
         self._before = {"time": 0.0, "cpu": 0.0, "bytes": 0.0, "received": float(_received())}
 
     def busy(self, now: float) -> bool:
+        """Tells whether the processes have done any work since the last call, or are waiting to."""
         folders = ["/proc/%d" % pid for pid in descendants()]
         totals = {
             "time": now,
-            "cpu": sum(sum(map(int, _status(folder)[11:15])) for folder in folders) / TICKS_A_SECOND,
-            "bytes": sum(_counter(folder + "/io", name) for folder in folders for name in ("rchar:", "wchar:")),
+            "cpu": sum(map(_cpu_ticks, folders)) / TICKS_A_SECOND,
+            "bytes": sum(map(_bytes_moved, folders)),
             "received": _received(),
         }
         grown = {name: abs(totals[name] - self._before[name]) for name in totals}
@@ -53,9 +59,21 @@ class Activity:
         )
 
 
+def _cpu_ticks(folder: str) -> int:
+    return sum(int(ticks) for ticks in _status(folder)[CPU_TICKS])
+
+
+def _bytes_moved(folder: str) -> int:
+    return _counter(folder + "/io", "rchar:") + _counter(folder + "/io", "wchar:")
+
+
 def _wants_to_run(folder: str) -> bool:
     """On a loaded machine or a slow disk, a working thread may get next to no CPU."""
-    return any(_status(thread)[:1] in (["R"], ["D"]) for thread in glob.glob(folder + "/task/*"))
+    for thread in glob.glob(folder + "/task/*"):
+        fields = _status(thread)
+        if fields and fields[0] in (RUNNABLE, WAITING_FOR_DISK):
+            return True
+    return False
 
 
 def _received() -> int:
@@ -64,12 +82,14 @@ def _received() -> int:
 
 
 def _is_connected(folder: str) -> bool:
-    rows = [line.split() for table in ("tcp", "tcp6") for line in _read("/proc/net/" + table).splitlines()[1:]]
-    established = {"socket:[%s]" % row[9] for row in rows if row[3] == "01"}
+    lines = _read("/proc/net/tcp").splitlines()[1:] + _read("/proc/net/tcp6").splitlines()[1:]
+    rows = [line.split() for line in lines]
+    established = {"socket:[%s]" % row[9] for row in rows if row[3] == TCP_ESTABLISHED}
     return any(os.path.basename(os.path.realpath(path)) in established for path in glob.glob(folder + "/fd/*"))
 
 
 def _status(folder: str) -> List[str]:
+    """Returns the fields of `stat` that follow the name: the state, the parent's id, and so on."""
     return _read(folder + "/stat").rpartition(")")[2].split()
 
 

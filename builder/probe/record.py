@@ -1,4 +1,7 @@
-"""Folding the events of a run into the few facts that envbuild needs, in bounded memory."""
+"""Folding the events of a run into the few facts that envbuild needs, in bounded memory.
+
+runtime/facts.py describes each fact, and reads it under the same name.
+"""
 
 from typing import Any, Dict
 
@@ -21,11 +24,23 @@ class Record:
             self.facts["checks"].append(event)
         elif kind == "fit":
             self.facts["infinite_data"] = event["infinite"]
-        elif kind in ("imported", "devices", "empty_batch", "loss", "exception", "snapshot", "cut", "stop"):
+        elif kind == "imported":
+            self.facts["import_seconds"] = event.get("seconds")
+        elif kind == "devices":
+            self.facts["visible_gpus"] = event.get("visible")
+        elif kind == "exception":
+            self.facts["exception_chain"] = event.get("chain")
+        elif kind == "snapshot":
+            self.facts["snapshot"] = event.get("stacks")
+        elif kind == "cut":
+            self.facts["fit_was_cut"] = True
+        elif kind == "stop":
+            self.facts["stop_reason"] = event.get("why")
+        elif kind in ("empty_batch", "loss"):
             self.facts[kind] = dict(event, step=self.facts["steps"])
 
     def _keep_time(self, seconds: float) -> None:
-        """A sample that stays spread over the whole run."""
+        """Keeps a sample of the step times that stays spread over the whole run."""
         times = self.facts["step_seconds"]
         if self._step_events % self._stride == 0:
             times.append(seconds)

@@ -45,13 +45,13 @@ def report_exception(kind: Any, error: BaseException, frames: Any) -> None:
         )
         declared = declared and link.__cause__ is not None
         link = link.__cause__ or link.__context__
-    channel.send("exception", chain=chain, pid=os.getpid())
+    channel.send("exception", chain=chain)
     _hide_hooks(frames)
     sys.__excepthook__(kind, error, frames)
 
 
 def _hide_hooks(frames: Any) -> None:
-    """So that the traceback reads as under plain `python`. Python 3.6 does not let it be edited."""
+    """Makes the traceback read as it does under plain `python`. Python 3.6 does not let it be edited."""
     while frames and frames.tb_next and sys.version_info[:2] != (3, 6):
         if os.path.dirname(frames.tb_next.tb_frame.f_code.co_filename) == channel.PROBE:
             frames.tb_next = frames.tb_next.tb_next
@@ -69,11 +69,18 @@ def _message(error: BaseException) -> str:
 
 
 def _syntax_frame(error: BaseException) -> channel.Stack:
-    return [[error.filename, error.lineno, "<module>"]] if isinstance(error, SyntaxError) and error.filename else []
+    """Returns a frame for the line that did not compile, which the traceback itself lacks."""
+    if not (isinstance(error, SyntaxError) and error.filename):
+        return []
+    line = error.lineno if isinstance(error.lineno, int) else None  # A library may put anything there.
+    return [[error.filename, line, "<module>"]]
 
 
 class AnnouncedSleep:
-    """From outside, a long sleep looks like a deadlock. An object, since the built-in never binds as a method."""
+    """Stands in for `time.sleep` and announces a long sleep, which from outside looks like a deadlock.
+
+    It is an object and not a function, because the built-in never binds as a method.
+    """
 
     def __init__(self, sleep: Any) -> None:
         self._sleep = sleep

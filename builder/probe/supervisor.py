@@ -26,7 +26,9 @@ assert sys.platform == "linux"
 
 TICK = 0.05
 SAMPLE_INTERVAL = 0.5
-PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+LONGEST_DUMP = 200000
+PR_SET_PDEATHSIG = 1
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(description: str) -> int:
@@ -72,26 +74,31 @@ class Supervisor:
 
     def watch(self) -> Dict[str, Any]:
         facts = self._record.facts
-        activity, sampled = processes.Activity(), 0.0
+        activity = processes.Activity()
+        sampled = 0.0
         while not self._has_ended():
-            if select.select([sys.stdin], [], [], TICK)[0] and not os.read(sys.stdin.fileno(), 512):
+            if _envbuild_is_gone():
                 sys.exit(1)
             now = self._read_events()
-            if "stop" in facts:
+            if "stop_reason" in facts:
                 break
             if now - sampled >= SAMPLE_INTERVAL:
                 sampled = now
                 _tell({"event": "progress", "steps": facts["steps"]})
                 stall = self._watchdog.sample(now, activity.busy(now))
-                if stall or now > (self._job["timeout"] or now):
-                    facts.update({"stall": stall} if stall else {"timed_out": True})
+                if stall or self._is_past_timeout(now):
+                    facts.update(stall=stall, timed_out=not stall)
                     self._dump_stacks()
                     break
         with open(self._stacks, errors="replace") as file:
-            facts.update(seconds=self._read_events(), dump=file.read(200000), pid=self._script.pid)
+            facts.update(seconds=self._read_events(), dump=file.read(LONGEST_DUMP))
         facts.setdefault("peak_memory", processes.peak_memory(self._script.pid))
         facts["killed_for_memory"] = processes.kills_for_memory() > self._memory_kills
         return facts
+
+    def _is_past_timeout(self, now: float) -> bool:
+        timeout = self._job["timeout"]
+        return bool(timeout and now > timeout)
 
     def _has_ended(self) -> bool:
         pid, status, usage = os.wait4(self._script.pid, os.WNOHANG)
@@ -114,13 +121,21 @@ class Supervisor:
                 yield from lines
 
     def _dump_stacks(self) -> None:
+        """Asks the script for its stacks, and waits until their file has stopped growing."""
         os.kill(self._script.pid, DUMP_SIGNAL)
         size = 0
         for _ in range(20):
             time.sleep(0.1)
-            size, before = os.path.getsize(self._stacks), size
+            before = size
+            size = os.path.getsize(self._stacks)
             if size and size == before:
                 return
+
+
+def _envbuild_is_gone() -> bool:
+    """Waits for one tick, and tells whether standard input has closed."""
+    readable, _, _ = select.select([sys.stdin], [], [], TICK)
+    return bool(readable) and not os.read(sys.stdin.fileno(), 512)
 
 
 def _parsed(line: bytes) -> Optional[Dict[str, Any]]:

@@ -21,7 +21,7 @@ _sleep = time.sleep
 class Training:
     def __init__(self, budget: Optional[Dict[str, Any]], needs_gpu: bool) -> None:
         self.keras_calls = 0
-        """Above zero inside `fit`, `evaluate` or `train_on_batch`, which count their own steps."""
+        """It is above zero inside `fit`, `evaluate` or `train_on_batch`, which count their own steps."""
         self.optimizers: List[Any] = []
         self.in_function_since: Optional[float] = None
         self._budget = budget
@@ -39,16 +39,16 @@ class Training:
 
     def imported(self, seconds: float) -> None:
         channel.send("imported", seconds=seconds)
-        _thread.start_new_thread(self._look_on, ())
+        _thread.start_new_thread(self._watch_threads, ())
         atexit.register(self._finish)
 
     def begin(self) -> None:
-        """Asked no sooner than this, since scripts choose their devices after the import."""
+        """Lists the devices when training first begins, and no sooner: scripts choose them after the import."""
         if not self._listed_devices:
             self._listed_devices = True
             config = sys.modules["tensorflow"].config.experimental
             gpus = len(config.list_physical_devices("GPU"))
-            channel.send("devices", listed=gpus, visible=len(config.get_visible_devices("GPU")))
+            channel.send("devices", visible=len(config.get_visible_devices("GPU")))
             if self._needs_gpu and not gpus:
                 self.stop("no-gpu")
 
@@ -70,7 +70,7 @@ class Training:
             self.stop("budget")
 
     def beat(self) -> None:
-        """Work that is no training step, and still shows that the script is alive."""
+        """Reports work that is not a training step, but shows that the script is alive."""
         now = time.monotonic()
         if now - self._last_beat > 0.2:
             self._last_beat = now
@@ -105,7 +105,7 @@ class Training:
     def stop(self, why: str) -> None:
         for stream in (sys.stdout, sys.stderr):
             stream.flush()
-        channel.send("stop", why=why, stack=channel.stack())
+        channel.send("stop", why=why)
         os._exit(0)
 
     def _read_loss(self) -> None:
@@ -121,9 +121,14 @@ class Training:
         if self._needs_gpu:
             self.begin()
 
-    def _look_on(self) -> None:
-        """Keeps the stacks that a native overflow leaves no room to write, and counts a loop inside one tf.function."""
-        counted, sent = None, None
+    def _watch_threads(self) -> None:
+        """Runs in a thread of its own, and has two tasks.
+
+        It sends the stacks ahead of time, since a native stack overflow leaves no room to write them. It also counts
+        the steps of a loop that runs inside a single tf.function.
+        """
+        counted = None
+        sent = None
         while True:
             _sleep(0.5)
             frames = sys._current_frames()
@@ -147,7 +152,7 @@ class Training:
 
 
 def _first_shape(data: Any) -> Any:
-    """The shape of the first array, where it has a batch axis and features. A flat empty list is often meant."""
+    """Returns the first array's shape, if it has a batch axis and features. A flat empty array is often intended."""
     while isinstance(data, (tuple, list, dict)) and data:
         data = next(iter(data.values() if isinstance(data, dict) else data))
     if not (hasattr(data, "__array_interface__") or type(data).__name__ == "EagerTensor"):
@@ -163,5 +168,5 @@ def _first_number(value: Any) -> Optional[float]:
         return _first_number(value[0]) if value else None
     try:
         return float(value.numpy().sum() if hasattr(value, "numpy") else value)
-    except Exception:  # Whatever it is, it is no loss.
+    except Exception:  # Whatever it is, it is not a loss.
         return None

@@ -1,15 +1,15 @@
-"""Deciding that a script has stalled, from its progress and from whether its processes do anything. Pure."""
+"""Deciding that a script has stalled, from its progress and from whether its processes do anything."""
 
 from collections import deque
 from typing import Any, Deque, Dict, Optional, Tuple
 
-# Multiples of the idle limit.
+# These four limits are multiples of the idle limit. An open pass is one over data of unknown length.
 BUSY_IN_FIT = 6
 BUSY_ELSEWHERE = 30
 OPEN_PASS = 15
 LONG_OPEN_PASS = 3
-LONG_PASS_STEPS = 10000
 
+LONG_PASS_STEPS = 10000
 SLOWEST_STEP_MARGIN = 5
 BUSY_SHARE = 0.1
 """Polling threads wake now and then in a deadlock too."""
@@ -42,22 +42,26 @@ class Watchdog:
             self._stepping = True
             self._open_steps += event["count"]
         elif kind == "fit":
-            self._in_fit, self._stepping, self._open_since = event["running"], False, None
+            self._in_fit = event["running"]
+            self._stepping = False
+            self._open_since = None
         elif kind == "open_pass":
-            self._open_since, self._open_steps = now if event["open"] else None, 0
+            self._open_since = now if event["open"] else None
+            self._open_steps = 0
             self._evaluating = event.get("evaluating", False)
         elif kind not in ("beat", "imported"):
             return
         self._progress = now
 
     def sample(self, now: float, busy: bool) -> Optional[Dict[str, Any]]:
-        """The stall, if this is one: its kind, and for how many seconds."""
+        """Returns the kind of stall and how many seconds it has lasted, or None if the script has not stalled."""
         idle_limit = max(self._idle, SLOWEST_STEP_MARGIN * self._slowest_step)
         self._samples.append((now, busy))
         while self._samples[0][0] < now - idle_limit:
             self._samples.popleft()
         quiet = now - self._progress
-        resting = sum(busy for _, busy in self._samples) <= BUSY_SHARE * len(self._samples)
+        busy_moments = [moment for moment, was_busy in self._samples if was_busy]
+        resting = len(busy_moments) <= BUSY_SHARE * len(self._samples)
         if resting and not busy and min(quiet, now - self._asleep_until) >= idle_limit:
             return {"kind": "idle", "seconds": quiet}
         # The end of an epoch may save or evaluate for long, but a busy start takes longer still.

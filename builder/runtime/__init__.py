@@ -1,1 +1,1 @@
-"""Starting a command in a Lock: from the store on this machine, or in Docker."""
+"""Starting a command in a lock's environment: on this machine, in Docker, or on a Ray cluster."""

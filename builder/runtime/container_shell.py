@@ -8,69 +8,120 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 
 from docker.types import Mount
 
 from builder.model.errors import Fault
 from builder.runtime.container_environment import (
+    DIRECTX_DEVICE,
     DIRECTX_LIBRARIES,
     LABEL,
     SHARED_MEMORY,
     ContainerEnvironment,
     bind,
-    container_variables,
 )
 from builder.runtime.interface import Command
 from builder.system import host
 from builder.system.engine import Engine
 
-# Outlives envbuild by a moment, even after `kill -9`, to remove the container.
 _REAPER = "import subprocess, sys; sys.stdin.read(); subprocess.run(sys.argv[1:])"
+"""This program runs its arguments as a command once its standard input closes."""
+_NEEDED_BY_CLIENT = ("HOME", "PATH")
+"""The client needs its own values of these, so it cannot carry the container's."""
 
 
-def execute(
-    engine: Engine, placement: ContainerEnvironment, command: Command, *, cuda: bool, memory: str | None
-) -> int:
+def execute(engine: Engine, environment: ContainerEnvironment, command: Command, *, memory: str | None) -> int:
+    """Runs the command in a new container, and returns its exit code."""
     client = shutil.which("docker")
     if not client:
         raise Fault("`exec` needs the `docker` command, and it is not on PATH.", "Install it, or use --runtime local.")
     name = f"envbuild-{secrets.token_hex(4)}"
-    variables = container_variables(placement, command.variables, gpu=command.gpu)
-    # The user's own go by name alone: any process can read a command line.
-    private = {key: variables.pop(key) for key in command.variables if key not in ("HOME", "PATH")}
-    options = [*(f"--env={key}" for key in private), *(f"--env={key}={value}" for key, value in variables.items())]
-    options += map(_mount_option, [*placement.mounts, *map(bind, command.folders)])
-    options += [_mount_option(bind(path, read_only=True)) for path in command.read_only]
-    options += ["--rm", "--interactive", "--init", "--cap-drop=ALL", "--security-opt=no-new-privileges"]
-    options += [f"--label={LABEL}=exec", f"--shm-size={SHARED_MEMORY}", f"--workdir={host.inside(command.directory)}"]
-    options += [f"--publish=127.0.0.1:{port}:{port}" for port in command.ports]
-    options += ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
-    options += [f"--user={engine.user}"] if engine.user else []
-    options += [f"--memory={memory}"] if memory else []
-    if command.gpu:
-        options += ["--gpus=all"] if cuda else ["--device=/dev/dxg", _mount_option(DIRECTX_LIBRARIES)]
-    with subprocess.Popen(
-        [sys.executable, "-c", _REAPER, client, "rm", "--force", name],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ):
-        return _wait([client, "run", f"--name={name}", *options, placement.image, *command.words], os.environ | private)
+    variables = environment.variables_with(command.variables, gpu=command.gpu)
+    # Any process can read a command line, so the user's own values reach the client as its variables.
+    private = {key: variables[key] for key in command.variables if key not in _NEEDED_BY_CLIENT}
+    options = [
+        f"--name={name}",
+        *_variable_options(variables, private),
+        *_folder_options(environment, command),
+        *_process_options(command, user=engine.user, memory=memory),
+        *_gpu_options(environment, command),
+    ]
+    with _removed_afterwards(client, name):
+        return _run_client([client, "run", *options, environment.image, *command.words], os.environ | private)
+
+
+def _variable_options(variables: Mapping[str, str], private: Mapping[str, str]) -> list[str]:
+    by_name_alone = [f"--env={key}" for key in private]
+    with_values = [f"--env={key}={value}" for key, value in variables.items() if key not in private]
+    return by_name_alone + with_values
+
+
+def _folder_options(environment: ContainerEnvironment, command: Command) -> list[str]:
+    writable = [bind(path) for path in command.folders]
+    read_only = [bind(path, read_only=True) for path in command.read_only]
+    return [_mount_option(mount) for mount in environment.mounts + writable + read_only]
+
+
+def _process_options(command: Command, *, user: str | None, memory: str | None) -> list[str]:
+    options = [
+        "--rm",
+        "--interactive",
+        "--init",
+        "--cap-drop=ALL",
+        "--security-opt=no-new-privileges",
+        f"--label={LABEL}=exec",
+        f"--shm-size={SHARED_MEMORY}",
+        f"--workdir={host.inside(command.directory)}",
+    ]
+    for port in command.ports:
+        options.append(f"--publish=127.0.0.1:{port}:{port}")
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        options.append("--tty")
+    if user:
+        options.append(f"--user={user}")
+    if memory:
+        options.append(f"--memory={memory}")
+    return options
+
+
+def _gpu_options(environment: ContainerEnvironment, command: Command) -> list[str]:
+    if not command.gpu:
+        return []
+    if environment.has_cuda:
+        return ["--gpus=all"]
+    return [f"--device={DIRECTX_DEVICE}", _mount_option(DIRECTX_LIBRARIES)]
 
 
 def _mount_option(mount: Mount) -> str:
     """The client reads this option as CSV, so a comma in a path stays part of the path."""
     fields = ["type=bind", f"source={mount['Source']}", f"target={mount['Target']}"]
+    if mount["ReadOnly"]:
+        fields.append("readonly")
     text = io.StringIO()
-    csv.writer(text, lineterminator="").writerow(fields + ["readonly"] * mount["ReadOnly"])
+    csv.writer(text, lineterminator="").writerow(fields)
     return f"--mount={text.getvalue()}"
 
 
-def _wait(words: list[str], variables: dict[str, str]) -> int:
+def _removed_afterwards(client: str, container: str) -> subprocess.Popen[bytes]:
+    """Starts a process that removes the container when the `with` block ends, or when envbuild dies of `kill -9`."""
+    return subprocess.Popen(
+        [sys.executable, "-c", _REAPER, client, "rm", "--force", container],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _run_client(words: Sequence[str], variables: Mapping[str, str]) -> int:
     """Each signal reaches the command once: a terminal's Ctrl-C goes to the client directly, and others through us."""
     on_terminal = sys.stdin.isatty() or sys.platform == "win32"
     with subprocess.Popen(words, env=variables, start_new_session=not on_terminal) as client:
-        signal.signal(signal.SIGINT, signal.SIG_IGN if on_terminal else lambda number, _: client.send_signal(number))
-        signal.signal(signal.SIGTERM, lambda number, _: client.send_signal(number))
+
+        def pass_on(number: int, _frame: object) -> None:
+            client.send_signal(number)
+
+        signal.signal(signal.SIGINT, signal.SIG_IGN if on_terminal else pass_on)
+        signal.signal(signal.SIGTERM, pass_on)
         return client.wait()

@@ -14,8 +14,9 @@ _UV = '#!/bin/sh\n[ "$1" = pip ] && shift\nexec python "$(dirname "$0")/../pip.p
 def pip_stand_in(store: Store) -> Path:
     """Returns a folder for PYTHONPATH, with the commands for PATH in its `bin`."""
     source = (resources.PROBE / "scripts" / "pip_stand_in.py").read_text(encoding="utf-8")
-    names = ["pip", "pip3", *(f"pip3.{minor}" for minor in _PYTHON_MINORS)]
-    commands = {f"bin/{name}": _PIP for name in names} | {"bin/uv": _UV}
+    commands = {"bin/pip": _PIP, "bin/pip3": _PIP, "bin/uv": _UV}
+    for minor in _PYTHON_MINORS:
+        commands[f"bin/pip3.{minor}"] = _PIP
     files = {"pip.py": source, "ensurepip.py": source, **commands}
     folder = write_once(store.generated, files)
     for command in commands:

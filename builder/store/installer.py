@@ -1,66 +1,66 @@
-"""Installing a Lock into the store, sharing all that it has in common with other locks."""
+"""Installing a lock into the store, sharing all that it has in common with other locks."""
 
-import csv
 import json
 import os
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from builder.catalog import cuda_stacks
-from builder.model.fingerprint import fingerprint
-from builder.model.formats.lock import package_data, prefix_data
+from builder.model.formats.lock import prefix_data
 from builder.model.lock import Lock, Package, Prefix, requirements_text
 from builder.model.progress import Progress
 from builder.resolve.uv import Uv, failure
+from builder.store.distributions import distributions_in
+from builder.store.entry_names import Role, prefix_name, prefixes_of, tensorflow_version_in
+from builder.store.entry_names import entry_names as entry_names
 from builder.store.store import Store
 from builder.system import resources, subprocesses, threads, url_variables
 
 UNPACKED = 3
-"""About how much larger a download is once installed."""
-FOLDER_BYTES = 4096
-SHARED_WHEELS = "wheels-shared"
+"""A download is about this many times larger once it is installed."""
+_FOLDER_BYTES = 4096
+_PREFIX_TITLES = {Role.PYTHON: "Python", Role.CUDA: "CUDA", Role.CUDNN: "cuDNN"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Installed:
-    environment: Path
+    """Where a lock's environment is in the store."""
+
+    venv: Path
     read_only: tuple[Path, ...]
+    """The folders that a run reads: the prefixes and the venv."""
     bytecode: tuple[Path, ...]
+    """The folders in which a run writes the bytecode that all venvs share."""
     variables: dict[str, str]
 
     @property
     def python(self) -> Path:
-        return self.environment / "bin" / "python"
+        return _python_in(self.venv)
 
 
-def entry_names(lock: Lock) -> dict[str, str]:
-    """The store entries that a lock uses, by their role."""
-    prefixes = {"python": lock.python, "cuda": lock.cuda, "cudnn": lock.cudnn}
-    names = {role: _prefix_name(role, prefix) for role, prefix in prefixes.items() if prefix}
-    # TensorFlow's wheel is most of the space, so each has a cache of its own that can be dropped alone.
-    names["core"] = f"wheels-{lock.tensorflow_package.version}-{fingerprint(package_data(lock.tensorflow_package))}"
-    names["wheels"] = SHARED_WHEELS
-    names["environment"] = f"env-{fingerprint([names['python'], [package_data(package) for package in lock.packages]])}"
-    return names
+@dataclass(frozen=True)
+class _WheelCache:
+    """An entry that holds unpacked wheels, to which the files of venvs are hard links, and their bytecode."""
 
+    folder: Path
 
-def installed_tensorflows(store: Store) -> set[str]:
-    cached = (entry.name for entry in store.entries() if entry.size and entry.name != SHARED_WHEELS)
-    return {name.split("-")[1] for name in cached if name.startswith("wheels-")}
+    @property
+    def name(self) -> str:
+        return self.folder.name
 
+    @property
+    def uv(self) -> Path:
+        return self.folder / "uv"
 
-def path_variables(python: str, cuda: str | None, cudnn: str | None) -> dict[str, str]:
-    """What makes programs find an environment that is installed in these folders."""
-    found = cuda_stacks.loader_variables(cuda, cudnn) if cuda and cudnn else {}
-    if cuda and " " in cuda:
-        found["XLA_FLAGS"] = found["XLA_FLAGS"].replace(cuda, f'"{cuda}"')
-    return found | {"PATH": ":".join(filter(None, [f"{python}/bin", found.get("PATH")]))}
+    @property
+    def bytecode(self) -> Path:
+        return self.folder / "bytecode"
 
 
 class Installer:
@@ -70,116 +70,156 @@ class Installer:
 
     @contextmanager
     def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:
-        names = entry_names(lock)
-        with self.store.holding(names.values()):
+        """Installs what the store lacks of the lock, and keeps all of it from being pruned while the block runs."""
+        with self.store.holding(entry_names(lock).values()):
             if size := self.download_size(lock):
                 progress.download(str(lock.environment), size)
                 self.store.make_room(size * UNPACKED)
             with progress.working(f"Installing {lock.environment}"):
-                self._install(lock, names)
-            paths = {role: self.store.path(name) for role, name in names.items()}
-            cuda, cudnn = (str(paths[role]) if role in paths else None for role in ("cuda", "cudnn"))
-            yield Installed(
-                environment=paths["environment"],
-                read_only=tuple(path for role, path in paths.items() if role not in ("core", "wheels")),
-                bytecode=(paths["core"] / "bytecode", paths["wheels"] / "bytecode"),
-                variables=path_variables(str(paths["environment"]), cuda, cudnn),
-            )
+                installed = self._install(lock)
+            yield installed
 
     def download_size(self, lock: Lock) -> int:
-        """At most: small wheels that another environment brought are counted again with a new TensorFlow."""
-        sizes = {"core": sum(package.size for package in lock.packages), "python": lock.python.size}
-        sizes |= {"cuda": lock.cuda.size, "cudnn": lock.cudnn.size} if lock.cuda and lock.cudnn else {}
-        return sum(sizes.get(role, 0) for role, name in entry_names(lock).items() if not self.store.has(name))
+        """Returns an estimate. Small wheels that another environment brought count again with a new TensorFlow."""
+        sizes = {role: prefix.size for role, prefix in prefixes_of(lock).items()}
+        sizes[Role.TENSORFLOW_WHEEL] = sum(package.size for package in lock.packages)
+        names = entry_names(lock)
+        return sum(size for role, size in sizes.items() if not self.store.has(names[role]))
 
     def interpreter(self, python: Prefix) -> Path:
-        with self.store.holding([_prefix_name("python", python)]):
-            return self._prefix("python", python) / "bin" / "python"
+        """Installs this Python alone, and returns its program."""
+        with self.store.holding([prefix_name(Role.PYTHON, python)]):
+            return _python_in(self._ensure_prefix(Role.PYTHON, python))
 
-    def _install(self, lock: Lock, names: dict[str, str]) -> None:
-        stack = (("cuda", lock.cuda), ("cudnn", lock.cudnn))
-        fetching = [threads.in_background(partial(self._prefix, role, prefix)) for role, prefix in stack if prefix]
-        python = self._prefix("python", lock.python) / "bin" / "python"
-        caches = {names["core"]: f"TensorFlow {lock.tensorflow_package.version}", names["wheels"]: "other wheels"}
-        for name, label in caches.items():
-            self.store.ensure(name, lambda folder: (folder / "bytecode").mkdir(), label=label)
-        self.store.ensure(
-            names["environment"],
-            lambda folder: self._environment(folder, lock, python, caches),
-            label=f"environment: TensorFlow {lock.tensorflow_package.version}, Python {lock.python.version}",
-            needs=[names["python"], *caches],
+    def _install(self, lock: Lock) -> Installed:
+        """Installs CUDA and cuDNN in the background, while it installs Python and the packages."""
+        downloads = {}
+        for role, prefix in prefixes_of(lock).items():
+            if role is not Role.PYTHON:
+                downloads[role] = threads.in_background(partial(self._ensure_prefix, role, prefix))
+
+        names = entry_names(lock)
+        tensorflow = f"TensorFlow {lock.tensorflow_package.version}"
+        python = self._ensure_prefix(Role.PYTHON, lock.python)
+        tensorflow_cache = self._ensure_wheel_cache(names[Role.TENSORFLOW_WHEEL], label=tensorflow)
+        shared_cache = self._ensure_wheel_cache(names[Role.OTHER_WHEELS], label="other wheels")
+
+        def build_venv(venv: Path) -> int:
+            arguments = ["--no-project", "--allow-existing", "--python", str(_python_in(python))]
+            self.uv.run("venv", *arguments, venv, cache=shared_cache.uv)
+            self._install_packages(venv, lock, tensorflow_cache, shared_cache)
+            return self._share_with_caches(venv, lock, tensorflow_cache, shared_cache)
+
+        venv = self.store.ensure(
+            names[Role.VENV],
+            build_venv,
+            label=f"environment: {tensorflow}, Python {lock.python.version}",
+            needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name],
         )
-        for future in fetching:
-            future.result()
+        gpu_folders = {role: str(download.result()) for role, download in downloads.items()}
+        return Installed(
+            venv=venv,
+            read_only=(python, *map(Path, gpu_folders.values()), venv),
+            bytecode=(tensorflow_cache.bytecode, shared_cache.bytecode),
+            variables=path_variables(str(venv), gpu_folders.get(Role.CUDA), gpu_folders.get(Role.CUDNN)),
+        )
 
-    def _prefix(self, role: str, prefix: Prefix) -> Path:
-        def build(folder: Path) -> None:
-            with _temporary_file(json.dumps(prefix_data(prefix))) as listing:
-                command = [sys.executable, "-I", *map(str, [resources.PREFIX_INSTALLER, listing, folder])]
-                done = subprocesses.run(command, cwd=folder.parent, env={**os.environ, **self.uv.variables})
-            if done.returncode:
-                raise failure(done.stderr.rpartition("\n    ")[2] if "Traceback" in done.stderr else done.stderr)
+    def _ensure_prefix(self, role: Role, prefix: Prefix) -> Path:
+        label = f"{_PREFIX_TITLES[role]} {prefix.version}"
+        return self.store.ensure(prefix_name(role, prefix), partial(self._build_prefix, prefix), label=label)
 
-        label = {"python": "Python", "cuda": "CUDA", "cudnn": "cuDNN"}[role]
-        return self.store.ensure(_prefix_name(role, prefix), build, label=f"{label} {prefix.version}")
+    def _build_prefix(self, prefix: Prefix, folder: Path) -> None:
+        with _temporary_file(json.dumps(prefix_data(prefix))) as listing:
+            command: list[str | Path] = [sys.executable, "-I", resources.PREFIX_INSTALLER, listing, folder]
+            done = subprocesses.run(command, cwd=folder.parent, env={**os.environ, **self.uv.variables})
+        if done.returncode:
+            raise failure(_without_traceback(done.stderr))
 
-    def _environment(self, folder: Path, lock: Lock, python: Path, caches: dict[str, str]) -> int:
-        """Returns its own size. Its files are hard links into the caches, so that is little more than its folders."""
-        core, shared = map(self.store.path, caches)
-        self.uv.run("venv", "--no-project", "--allow-existing", "--python", python, folder, cache=shared / "uv")
+    def _ensure_wheel_cache(self, name: str, *, label: str) -> _WheelCache:
+        cache = _WheelCache(self.store.path(name))
+        self.store.ensure(name, lambda _: cache.bytecode.mkdir(), label=label)
+        return cache
+
+    def _install_packages(
+        self, venv: Path, lock: Lock, tensorflow_cache: _WheelCache, shared_cache: _WheelCache
+    ) -> None:
+        # uv requires hashes of all the packages in one call or of none, and those from git have none.
         others = [package for package in lock.packages if package != lock.tensorflow_package]
-        self._pip_install(folder, [package for package in others if package.files], lock, shared)
-        self._pip_install(folder, [package for package in others if not package.files], lock, shared)
-        self._pip_install(folder, [lock.tensorflow_package], lock, core)
-        core_record = f"{lock.tensorflow_package.name.replace('-', '_')}-{lock.tensorflow_package.version}.dist-info"
-        grown: Counter[Path] = Counter()
-        folders = 0
-        for record in folder.glob("lib/python*/site-packages/*.dist-info/RECORD"):
-            owner = core if record.parent.name == core_record else shared
-            bytecode = owner / "bytecode" / f"{record.parent.stem}-{fingerprint(record.with_name('WHEEL').read_text())}"
-            files = _recorded_files(record)
-            grown[owner] += 0 if bytecode.exists() else sum(files.values())
-            folders += len(set(map(os.path.dirname, files)))
-            _share_bytecode(record.parent.parent, files, bytecode)
-        for owner, size in grown.items():
-            self.store.grow(owner.name, size)
-        return folders * FOLDER_BYTES
+        hashed = [package for package in others if package.files]
+        from_git = [package for package in others if not package.files]
+        self._pip_install(venv, hashed, lock, shared_cache)
+        self._pip_install(venv, from_git, lock, shared_cache)
+        self._pip_install(venv, [lock.tensorflow_package], lock, tensorflow_cache)
 
-    def _pip_install(self, folder: Path, packages: Sequence[Package], lock: Lock, cache: Path) -> None:
+    def _pip_install(self, venv: Path, packages: Sequence[Package], lock: Lock, cache: _WheelCache) -> None:
         if not packages:
             return
-        url_variables.values_for(lock.sources)
-        with _temporary_file(requirements_text(list(packages))) as listing:
-            options = [*install_options(packages, lock), "--link-mode=hardlink", f"--python={folder}/bin/python"]
-            self.uv.run("pip", "install", *options, "--requirements", listing, cache=cache / "uv")
+        url_variables.values_for(lock.sources)  # This raises an error if an address names a variable that is not set.
+        options = [*install_options(packages, lock), "--link-mode=hardlink", f"--python={_python_in(venv)}"]
+        with _temporary_file(requirements_text(packages)) as listing:
+            self.uv.run("pip", "install", *options, "--requirements", listing, cache=cache.uv)
+
+    def _share_with_caches(
+        self, venv: Path, lock: Lock, tensorflow_cache: _WheelCache, shared_cache: _WheelCache
+    ) -> int:
+        """Links each package's bytecode to its cache, and adds the wheels that are new to the caches' sizes.
+
+        Returns the venv's own size. Its files are hard links into the caches, so that is little more than its folders.
+        """
+        added_bytes: Counter[str] = Counter()
+        folder_count = 0
+        for distribution in distributions_in(venv):
+            cache = tensorflow_cache if distribution.is_of(lock.tensorflow_package) else shared_cache
+            bytecode = cache.bytecode / distribution.wheel_id
+            is_new_in_cache = not bytecode.exists()
+            added_bytes[cache.name] += distribution.size if is_new_in_cache else 0
+            folder_count += distribution.folder_count
+            distribution.share_bytecode(bytecode)
+        for name, size in added_bytes.items():
+            self.store.grow(name, size)
+        return folder_count * _FOLDER_BYTES
+
+
+def installed_tensorflows(store: Store) -> set[str]:
+    """Returns the versions whose wheel is in the store. An install that failed leaves a cache with no size."""
+    versions = set()
+    for entry in store.entries():
+        version = tensorflow_version_in(entry.name)
+        if version and entry.size:
+            versions.add(version)
+    return versions
+
+
+def path_variables(python: str, cuda: str | None, cudnn: str | None) -> dict[str, str]:
+    """Returns the variables by which programs find an environment that is installed in these folders."""
+    if not (cuda and cudnn):
+        return {"PATH": f"{python}/bin"}
+    variables = cuda_stacks.loader_variables(cuda, cudnn)
+    variables["PATH"] = f"{python}/bin:{variables['PATH']}"
+    if " " in cuda:
+        variables["XLA_FLAGS"] = variables["XLA_FLAGS"].replace(cuda, f'"{cuda}"')
+    return variables
 
 
 def install_options(packages: Sequence[Package], lock: Lock) -> list[str]:
-    """For `uv pip install`. A git commit is its own hash, and the date pins the tools that build source packages."""
-    hashed = ["--require-hashes"] if all(package.files for package in packages) else []
-    building = lock.as_of and any(package.from_source and not package.source for package in packages)
-    return ["--no-deps", *hashed, *([f"--exclude-newer={lock.as_of}T23:59:59Z"] if building else [])]
+    """Returns the options with which `uv pip install` installs exactly these packages."""
+    options = ["--no-deps"]
+    if all(package.files for package in packages):  # One from git has no files, and its commit is its hash.
+        options.append("--require-hashes")
+    if lock.as_of and any(package.from_source and not package.source for package in packages):
+        options.append(f"--exclude-newer={lock.as_of}T23:59:59Z")  # The date pins the tools that build them.
+    return options
 
 
-def _recorded_files(record: Path) -> dict[str, int]:
-    """A wheel lists its files' sizes, and walking TensorFlow's 15,000 files for them takes seconds."""
-    with record.open(encoding="utf-8", newline="") as rows:
-        return {row[0]: int(row[2] or 0) for row in csv.reader(rows) if len(row) == 3}
+def _python_in(folder: Path) -> Path:
+    return folder / "bin" / "python"
 
 
-def _share_bytecode(site_packages: Path, files: Iterable[str], shared: Path) -> None:
-    """Points each __pycache__ of a package at one place, so that a module is compiled once for all environments."""
-    shared.mkdir(exist_ok=True)
-    for folder in {os.path.dirname(file) for file in files if file.endswith(".py")}:
-        link = site_packages / folder / "__pycache__"
-        if not folder.startswith("..") and not os.path.lexists(link):
-            target = shared / folder / "__pycache__"
-            target.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(target)
-
-
-def _prefix_name(role: str, prefix: Prefix) -> str:
-    return f"{role}-{prefix.version}-{fingerprint(prefix_data(prefix))}"
+def _without_traceback(output: str) -> str:
+    """Returns what follows a traceback's last frame, or all of the output if it has no traceback."""
+    if "Traceback" not in output:
+        return output
+    return output.rpartition("\n    ")[2]
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import shutil
 import tempfile
 import threading
@@ -13,16 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
-import psutil
 from filelock import FileLock
 
 from builder.model.errors import DISK_HINT, Fault, InputError
 from builder.model.wording import human_size
+from builder.store.owners import owned_name, owner_is_running
 from builder.system.files import remove_tree, write_atomically
 
-DEFAULT_BUDGET = 20 * 10**9
-SPARE_DISK = 2 * 10**9
-"""Left free for the rest of the machine, whatever the budget."""
+GIGABYTE = 10**9
+DEFAULT_BUDGET = 20 * GIGABYTE
+SPARE_DISK = 2 * GIGABYTE
+"""This much is left free for the rest of the machine, whatever the budget."""
+_WHOLE_STORE = "store"
+"""The name of the mutex under which leases change and entries are dropped."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,11 @@ class Entry:
     label: str
     size: int
     needs: tuple[str, ...]
+    """The entries that it is built on."""
     used: float
+    """When it was last used, as a Unix time."""
     image: str | None = None
-    """Set for an entry that stands for one of envbuild's Docker images, or for their build stages."""
+    """It is set for an entry that stands for one of envbuild's Docker images, or for their build stages."""
 
 
 class Store:
@@ -41,8 +45,8 @@ class Store:
 
     def __init__(self, root: Path | None = None, *, remove_image: Callable[[str], bool] = lambda _: False) -> None:
         """`remove_image` takes an image out of the Docker engine, and tells whether it is gone."""
-        chosen = root or os.environ.get("ENVBUILD_CACHE_DIR") or platformdirs.user_cache_path("envbuild", False)
-        # Always a folder of our own: pruning must never meet the user's files, whatever the variable names.
+        chosen = root or os.environ.get("ENVBUILD_CACHE_DIR") or _default_folder()
+        # The root is always a folder of our own: pruning must never meet the user's files, whatever the variable names.
         self.root = Path(chosen).expanduser().resolve() / "store-1"
         self.metadata = self.root / "metadata"
         self.generated = self.metadata / "generated"
@@ -50,7 +54,7 @@ class Store:
         self._remove_image = remove_image
         self._held: Counter[str] = Counter()
         self._guard = threading.RLock()
-        self._lease = self.root / "leases" / f"{_process_name()}-{secrets.token_hex(2)}"
+        self._lease = self.root / "leases" / owned_name()
 
     def path(self, name: str) -> Path:
         return self.root / "entries" / name
@@ -59,32 +63,29 @@ class Store:
         return self._record(name).exists()
 
     def ensure(self, name: str, build: Callable[[Path], int | None], *, label: str, needs: Iterable[str] = ()) -> Path:
-        """The caller holds `name`. Prefixes bake their own path in, so each is built in place.
+        """Returns the entry's folder, which it has `build` fill if the entry is missing. The caller must hold `name`.
 
         `build` may return the size, to save measuring it.
         """
+        folder = self.path(name)
         with self.mutex(name):
-            if not (self.has(name) and self.path(name).is_dir()):
+            if not (self.has(name) and folder.is_dir()):
                 self._record(name).unlink(missing_ok=True)
-                remove_tree(self.path(name))
-                self.path(name).mkdir(parents=True)
-                try:
-                    size = build(self.path(name))
-                except BaseException:
-                    remove_tree(self.path(name))
-                    raise
-                self.record(name, label=label, size=size or _size_of(self.path(name)), needs=needs)
+                size = _build_in_place(folder, build)
+                self.record(name, label=label, size=size, needs=needs)
             self._record(name).touch()
-        return self.path(name)
+        return folder
 
     def record(self, name: str, *, label: str, size: int, needs: Iterable[str] = (), image: str | None = None) -> None:
+        """Writes the record by which an entry counts. An entry for a Docker image has a record and no folder."""
         record = {"label": label, "size": size, "needs": list(needs), "image": image}
         write_atomically(self._record(name), json.dumps(record))
 
     def grow(self, name: str, size: int) -> None:
+        """Adds to the size that an entry has on record."""
         with self.mutex(name):
-            row = json.loads(self._record(name).read_text())
-            self.record(name, **row | {"size": row["size"] + size})
+            entry = _read_entry(self._record(name))
+            self.record(name, label=entry.label, size=entry.size + size, needs=entry.needs, image=entry.image)
 
     def mutex(self, name: str) -> FileLock:
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
@@ -94,13 +95,16 @@ class Store:
     def holding(self, names: Iterable[str]) -> Iterator[None]:
         """No envbuild drops these entries while the block runs. The lease ends with the process, however it ends."""
         held = Counter(names)
-        self._write_lease(lambda: self._held.update(held))
+        with self._changing_lease():
+            self._held.update(held)
         try:
             yield
         finally:
-            self._write_lease(lambda: self._held.subtract(held))
+            with self._changing_lease():
+                self._held.subtract(held)
 
     def recommend(self, names: Iterable[str]) -> None:
+        """Marks the entries of the latest answer, which are spared when room is made."""
         write_atomically(self.root / "recommended", "\n".join(names))
 
     def recommended(self) -> set[str]:
@@ -108,61 +112,64 @@ class Store:
         return set(path.read_text().split()) if path.exists() else set()
 
     def in_use(self) -> set[str]:
+        """Returns the entries that a running envbuild holds, and removes the leases of those that have ended."""
         names = set()
         for lease in self.root.glob("leases/[0-9]*"):
-            if _is_running(lease.name):
+            if owner_is_running(lease.name):
                 names |= set(lease.read_text().split())
             else:
                 lease.unlink(missing_ok=True)
         return names
 
     def entries(self) -> list[Entry]:
-        """Least recently used first."""
+        """Returns all entries, the least recently used first."""
         found = []
         for path in self.root.glob("records/*.json"):
-            with suppress(FileNotFoundError):
-                row = json.loads(path.read_text())
-                used = path.stat().st_mtime
-                found.append(Entry(path.stem, row["label"], row["size"], tuple(row["needs"]), used, row["image"]))
+            with suppress(FileNotFoundError):  # Another envbuild has just dropped it.
+                found.append(_read_entry(path))
         return sorted(found, key=lambda entry: entry.used)
 
     def budget(self) -> int:
-        setting = os.environ.get("ENVBUILD_CACHE_GB")
-        try:
-            wanted = int(float(setting) * 10**9) if setting else DEFAULT_BUDGET
-        except (ValueError, OverflowError):
-            raise InputError(f"ENVBUILD_CACHE_GB is {setting!r}.", "Set it to a number of gigabytes.") from None
-        return max(0, min(wanted, sum(entry.size for entry in self.entries()) + self._free() - SPARE_DISK))
+        """Returns how many bytes the store may take: what the user allows, as far as the disk has room."""
+        allowed = _allowed_bytes()
+        room = _total_size(self.entries()) + self._free() - SPARE_DISK
+        return max(0, min(allowed, room))
 
     def make_room(self, size: int) -> None:
         self.prune(self.budget() - size, keep=self.recommended())
-        if self._free() < size:
-            needed, free = human_size(size), human_size(self._free())
-            raise Fault(
-                f"The disk is too full: about {needed} is needed in {self.root}, and {free} is free.", DISK_HINT
-            )
+        free = self._free()
+        if free < size:
+            shortage = f"about {human_size(size)} is needed in {self.root}, and {human_size(free)} is free"
+            raise Fault(f"The disk is too full: {shortage}.", DISK_HINT)
 
     def prune(self, down_to: int, *, keep: Iterable[str] = ()) -> list[Entry]:
-        """Drops the least recently used entries, and with each whatever is built on it."""
+        """Drops the least recently used entries, and with each whatever is built on it. Returns those it dropped.
+
+        It stops once the rest take `down_to` bytes or fewer. With 0 it drops all that it may, empty entries too.
+        """
         dropped = []
-        with self.mutex("store"):
+        with self.mutex(_WHOLE_STORE):
             protected = {*keep, *self.in_use()}
             left = {entry.name: entry for entry in self.entries()}
             self._sweep(left.keys() | protected)
             for name in list(left):
-                if sum(entry.size for entry in left.values()) <= down_to and down_to > 0:
+                if down_to > 0 and _total_size(left.values()) <= down_to:
                     break
-                doomed = [entry for entry in left.values() if entry.name == name or name in entry.needs]
-                if protected.isdisjoint(entry.name for entry in doomed):
-                    dropped += [left.pop(entry.name) for entry in doomed if self._drop(entry)]
+                together = [entry for entry in left.values() if entry.name == name or name in entry.needs]
+                if any(entry.name in protected for entry in together):
+                    continue
+                for entry in together:
+                    if self._drop(entry):
+                        del left[entry.name]
+                        dropped.append(entry)
         return dropped
 
     @contextmanager
     def scratch(self, *, outside: Iterable[Path] = ()) -> Iterator[Path]:
-        """A folder for one trial. An overlay's upper layer may not lie inside the folder that it covers."""
+        """Gives a folder for one trial. An overlay's upper layer may not lie inside a folder that it covers."""
         covered = any(self.root.is_relative_to(folder) for folder in outside)
         parent = Path(tempfile.gettempdir()) if covered else self.root / "scratch"
-        folder = parent / f"{_process_name()}-{secrets.token_hex(4)}"
+        folder = parent / owned_name()
         folder.mkdir(parents=True)
         try:
             yield folder
@@ -176,12 +183,16 @@ class Store:
         self.root.mkdir(parents=True, exist_ok=True)
         return shutil.disk_usage(self.root).free
 
-    def _write_lease(self, update: Callable[[], None]) -> None:
-        with self._guard, self.mutex("store"):
-            update()
-            write_atomically(self._lease, "\n".join(+self._held), durable=False)
+    @contextmanager
+    def _changing_lease(self) -> Iterator[None]:
+        """Lets the block change what this process holds, and writes that down. Nothing is pruned meanwhile."""
+        with self._guard, self.mutex(_WHOLE_STORE):
+            yield
+            names = [name for name, holders in self._held.items() if holders > 0]
+            write_atomically(self._lease, "\n".join(names), durable=False)
 
     def _drop(self, entry: Entry) -> bool:
+        """Tells whether the entry is gone. The engine may refuse to remove an image."""
         if entry.image and not self._remove_image(entry.image):
             return False
         self._record(entry.name).unlink()
@@ -194,8 +205,50 @@ class Store:
             if folder.name not in known:
                 remove_tree(folder)
         for folder in self.root.glob("scratch/*"):
-            if not _is_running(folder.name):
+            if not owner_is_running(folder.name):
                 remove_tree(folder)
+
+
+def _default_folder() -> Path:
+    return platformdirs.user_cache_path("envbuild", appauthor=False)
+
+
+def _allowed_bytes() -> int:
+    setting = os.environ.get("ENVBUILD_CACHE_GB")
+    if not setting:
+        return DEFAULT_BUDGET
+    try:
+        return int(float(setting) * GIGABYTE)
+    except (ValueError, OverflowError):
+        raise InputError(f"ENVBUILD_CACHE_GB is {setting!r}.", "Set it to a number of gigabytes.") from None
+
+
+def _read_entry(record: Path) -> Entry:
+    stored = json.loads(record.read_text())
+    return Entry(
+        name=record.stem,
+        label=stored["label"],
+        size=stored["size"],
+        needs=tuple(stored["needs"]),
+        used=record.stat().st_mtime,
+        image=stored["image"],
+    )
+
+
+def _build_in_place(folder: Path, build: Callable[[Path], int | None]) -> int:
+    """Returns the size of what was built. A prefix bakes its own path in, so it cannot be built aside and moved."""
+    remove_tree(folder)
+    folder.mkdir(parents=True)
+    try:
+        size = build(folder)
+    except BaseException:
+        remove_tree(folder)
+        raise
+    return size or _size_of(folder)
+
+
+def _total_size(entries: Iterable[Entry]) -> int:
+    return sum(entry.size for entry in entries)
 
 
 def _size_of(folder: Path) -> int:
@@ -205,17 +258,3 @@ def _size_of(folder: Path) -> int:
             with suppress(OSError):
                 total += os.lstat(os.path.join(parent, name)).st_size
     return total
-
-
-def _process_name(pid: int | None = None) -> str:
-    """The start time, counted from boot, tells a process from a later one with the same id."""
-    process = psutil.Process(pid)
-    return f"{process.pid}-{round(process.create_time() - psutil.boot_time())}"
-
-
-def _is_running(name: str) -> bool:
-    pid, started = name.split("-")[:2]
-    try:
-        return abs(int(_process_name(int(pid)).split("-")[1]) - int(started)) <= 2
-    except psutil.Error:
-        return False

@@ -13,6 +13,7 @@ from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
 from builder.runtime.interface import Job, Runtime
 from builder.runtime.output_log import OutputLog
+from builder.runtime.watch_settings import watch_settings
 from builder.system.files import write_atomically
 from builder.trial.judge import judge
 
@@ -35,28 +36,34 @@ def run_trial(
     runtime: Runtime, plan: TrialPlan, progress: Progress, *, on_start: Callable[[], None] = lambda: None
 ) -> Trial:
     """Runs one trial and says what it did. `on_start` is called once the environment is installed."""
-    lock, program, limits, gpu, folder = plan.lock, plan.program, plan.limits, plan.gpu, plan.folder
-    variables = {"CUDA_VISIBLE_DEVICES": plan.device} if plan.device else {}
+    secrets = plan.program.secrets
     log = OutputLog(progress, on_start)
-    job = Job(
+    try:
+        facts = runtime.run(plan.lock, _job(plan), log)
+    except Unbuildable as error:
+        return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
+    except Fault as fault:
+        raise Fault(without_values(fault.message, secrets), fault.hint) from None
+    output = log.text()
+    trial = judge(facts, output, locate=plan.program.locate, environment=plan.lock.environment)
+    if plan.folder:
+        write_atomically(plan.folder / "output.log", without_values(output, secrets))
+    return trial.without(secrets)
+
+
+def _job(plan: TrialPlan) -> Job:
+    program = plan.program
+    variables = dict(program.all_variables)
+    if plan.device:
+        variables["CUDA_VISIBLE_DEVICES"] = plan.device
+    return Job(
         arguments=program.arguments,
+        settings=watch_settings(plan.limits, needs_gpu=plan.gpu),
         built_in=program.built_in,
         directory=program.directory,
         folders=program.folders,
         read_only=program.read_only,
-        variables={**program.all_variables, **variables},
-        # Kernels that are compiled from PTX can take half an hour before the first step.
-        settings={**limits.settings(), "needs_gpu": gpu, "start_factor": 4 if gpu else 1},
-        gpu=gpu,
-        keep_files_in=folder and folder / "files",
+        variables=variables,
+        gpu=plan.gpu,
+        keep_files_in=plan.folder / "files" if plan.folder else None,
     )
-    try:
-        facts = runtime.run(lock, job, log)
-    except Unbuildable as error:
-        return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
-    except Fault as fault:
-        raise Fault(without_values(fault.message, program.secrets), fault.hint) from None
-    trial = judge(facts, log.text(), locate=program.locate, environment=lock.environment)
-    if folder:
-        write_atomically(folder / "output.log", without_values(log.text(), program.secrets))
-    return trial.without(program.secrets)

@@ -2,51 +2,96 @@
 
 import json
 import re
+from dataclasses import asdict, dataclass
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
 from builder.model.check import Check, Status
 from builder.model.limits import Limits
-from builder.model.lock import Lock
+from builder.model.lock import Lock, Prefix
 from builder.model.progress import Progress
 from builder.model.versions import numbers
 from builder.runtime.interface import Job, Runtime
 from builder.runtime.output_log import OutputLog
+from builder.runtime.watch_settings import watch_settings
+
+_LIMITS = Limits(stall_timeout=120)
+_QUOTED_CHARACTERS = 400
+_AROUND_WHEEL_COMPONENT = re.compile(r"^nvidia-(cuda-)?|-cu\d+$")
+"""Without these parts, nvidia-cublas-cu12 is cublas."""
+_AROUND_LIBRARY_COMPONENT = re.compile(r"^lib|(Lt)?\.so.*")
+"""Without these parts, libcublas.so.12 and libcublasLt.so.12 are cublas too."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Expected:
+    """What the probe's verify.py should find. It reads each field by its name."""
+
+    tensorflow: str
+    target: bool
+    """The lock was made for a GPU."""
+    capability: int | None
+    cudnn: str | None
+    libraries: dict[str, str]
+    """The locked version of each library that must load, by its file name. It is empty if the lock does not say."""
+    ptxas: str | None
+    gpu_present: bool
 
 
 def check_stack(
     runtime: Runtime, lock: Lock, combinations: Combinations, progress: Progress, *, gpu: bool
 ) -> list[Check]:
-    built_for = combinations.of(lock.tensorflow_package.version).built_for
+    """Runs the checks in the lock's environment. `gpu` says whether this machine has a GPU to run kernels on."""
+    wheels_cuda, wheels_cudnn = combinations.of(lock.tensorflow_package.version).built_for
+    expected = _expected(lock, wheels_cuda, wheels_cudnn, gpu=gpu)
     job = Job(
         built_in="verify.py",
-        arguments=[json.dumps(_expected(lock, built_for) | {"gpu_present": gpu})],
-        settings={**Limits(stall_timeout=120).settings(), "needs_gpu": False, "start_factor": 1},
+        arguments=[json.dumps(asdict(expected))],
+        settings=watch_settings(_LIMITS, needs_gpu=False),  # An unlisted GPU fails one check, and the rest still run.
         gpu=gpu,
     )
     log = OutputLog(progress)
     with progress.working(f"Verifying {lock.environment}"):
         facts = runtime.run(lock, job, log)
-    checks = [Check(row["name"], Status(row["status"]), row["detail"]) for row in facts["checks"]]
+
+    checks = list(facts.checks)
     if lock.cudnn:
-        status = Status.PASS if numbers(lock.cudnn.version) >= numbers(built_for[1]) else Status.FAIL
-        checks.append(Check("cuDNN is new enough", status, f"{lock.cudnn.version}; the wheel needs {built_for[1]}"))
-    if facts.get("exit_code") != 0:
-        checks.append(Check("every check ran", Status.FAIL, log.text().strip()[-400:] or "the checks stalled"))
+        checks.append(_cudnn_is_new_enough(lock.cudnn, wheels_cudnn))
+    if facts.exit_code != 0:
+        last_output = log.text().strip()[-_QUOTED_CHARACTERS:]
+        checks.append(Check("every check ran", Status.FAIL, last_output or "the checks stalled"))
     return checks
 
 
-def _expected(lock: Lock, built_for: tuple[str, str]) -> dict[str, object]:
-    versions = {re.sub(r"^nvidia-(cuda-)?|-cu\d+$", "", wheel.name): wheel.version for wheel in lock.cuda_wheels}
-    versions |= {package.name: package.version for package in (lock.cudnn.conda if lock.cudnn else ())}
-    names = (
-        [*cuda_stacks.libraries(*built_for), *cuda_stacks.cudnn_also_loads(lock.cudnn.version)] if lock.cudnn else []
+def _cudnn_is_new_enough(cudnn: Prefix, needed: str) -> Check:
+    status = Status.PASS if numbers(cudnn.version) >= numbers(needed) else Status.FAIL
+    return Check("cuDNN is new enough", status, f"{cudnn.version}; the wheel needs {needed}")
+
+
+def _expected(lock: Lock, wheels_cuda: str, wheels_cudnn: str, *, gpu: bool) -> _Expected:
+    """The two versions are those that TensorFlow's wheel was built for, which decide the libraries that it loads."""
+    versions = _component_versions(lock)
+    libraries = {}
+    if lock.cudnn:
+        loaded_by_tensorflow = cuda_stacks.libraries(wheels_cuda, wheels_cudnn)
+        loaded_by_cudnn = cuda_stacks.cudnn_also_loads(lock.cudnn.version)
+        for library in [*loaded_by_tensorflow, *loaded_by_cudnn]:
+            component = _AROUND_LIBRARY_COMPONENT.sub("", library)
+            libraries[library] = versions.get(component, "")
+    return _Expected(
+        tensorflow=lock.tensorflow_package.version,
+        target=lock.target is not None,
+        capability=lock.target.capability if lock.target else None,
+        cudnn=lock.cudnn.version if lock.cudnn else None,
+        libraries=libraries,
+        ptxas=versions.get("nvcc"),
+        gpu_present=gpu,
     )
-    return {
-        "tensorflow": lock.tensorflow_package.version,
-        "target": lock.target is not None,
-        "capability": lock.target and lock.target.capability,
-        "cudnn": lock.cudnn and lock.cudnn.version,
-        "libraries": {name: versions.get(re.sub(r"^lib|(Lt)?\.so.*", "", name), "") for name in names},
-        "ptxas": versions.get("nvcc"),
-    }
+
+
+def _component_versions(lock: Lock) -> dict[str, str]:
+    """Returns the locked version of each component of the stack, such as cublas, nvcc and cudnn."""
+    versions = {_AROUND_WHEEL_COMPONENT.sub("", wheel.name): wheel.version for wheel in lock.cuda_wheels}
+    if lock.cudnn:
+        versions |= {package.name: package.version for package in lock.cudnn.conda}
+    return versions

@@ -22,7 +22,9 @@ CUDNN_PARTS = {
 }
 CUDNN_9_ENGINES = ["engines_precompiled", "engines_runtime_compiled", "heuristic"]
 KERNELS = ["matmul", "convolution", "LSTM", "XLA"]
-FAT_BINARY, PTX = b"\x50\xed\x55\xba\x01\x00\x10\x00", 1
+FAT_BINARY = b"\x50\xed\x55\xba\x01\x00\x10\x00"
+PTX = 1
+NATIVE = 2
 
 
 def report(name: str, status: str, detail: str) -> None:
@@ -31,7 +33,8 @@ def report(name: str, status: str, detail: str) -> None:
         events.write(line)
 
 
-def apart(*arguments: str) -> Tuple[bool, str]:
+def in_new_process(*arguments: str) -> Tuple[bool, str]:
+    """Calls a function of this file in a new process. Returns whether that worked, and its result or its error."""
     command = [sys.executable, "-I", __file__, "--do", *arguments]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace")
     if not done.returncode:
@@ -44,17 +47,18 @@ def load(name: str) -> str:
     library = ctypes.CDLL(name)
     stem = re.sub(r"^lib|\.so.*", "", name)
     version = []
-    for part in range(3) if hasattr(library, stem + "GetProperty") else ():
-        number = ctypes.c_int()
-        getattr(library, stem + "GetProperty")(part, ctypes.byref(number))
-        version.append(str(number.value))
+    if hasattr(library, stem + "GetProperty"):
+        for part in range(3):
+            number = ctypes.c_int()
+            getattr(library, stem + "GetProperty")(part, ctypes.byref(number))
+            version.append(str(number.value))
     with open("/proc/self/maps") as maps:
         path = next(line.split(None, 5)[5].strip() for line in maps if "/lib%s." % stem in line)
     return json.dumps([path, ".".join(version)])
 
 
 def load_cudnn_part(front: str, part: str) -> str:
-    """Through the front library, as at the first convolution: a part can load alone and still abort here."""
+    """Loads it through the front library, as the first convolution does. A part can load alone and abort here."""
     status = getattr(ctypes.CDLL(front), "cudnn%sVersionCheck" % part.title().replace("_", ""))()
     if status:
         sys.exit("its version check gave status %d" % status)
@@ -88,7 +92,7 @@ def run_kernel(name: str) -> str:
 
 
 def architectures(path: str) -> Tuple[Set[int], Set[int]]:
-    """Those with native code and those with PTX, from the headers of the library's fat binaries."""
+    """Returns the architectures with native code and those with PTX, from the headers of the fat binaries."""
     native: Set[int] = set()
     portable: Set[int] = set()
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -98,7 +102,7 @@ def architectures(path: str) -> Tuple[Set[int], Set[int]]:
             end = min(entry + struct.unpack_from("<Q", data, start + 8)[0], len(data) - 32)
             while entry < end:
                 kind, _, header, size, architecture = struct.unpack_from("<HHIQ12xI", data, entry)
-                if kind not in (1, 2) or not header:
+                if kind not in (PTX, NATIVE) or not header:
                     break
                 (portable if kind == PTX else native).add(architecture)
                 entry += header + size
@@ -112,7 +116,7 @@ class Verifier:
         self.prefixes = [os.path.realpath(p + "/..") for p in os.environ.get("LD_LIBRARY_PATH", "").split(":")[:2]]
 
     def tensorflow(self) -> None:
-        imported, said = apart("import_tensorflow")
+        imported, said = in_new_process("import_tensorflow")
         version, gpus = json.loads(said.splitlines()[-1]) if imported else (said, 0)
         as_locked = imported and self.expected["tensorflow"].replace("rc", "-rc").startswith(version)
         report("TensorFlow imports", "pass" if as_locked else "fail", version)
@@ -124,13 +128,13 @@ class Verifier:
             report("TensorFlow lists the GPU", "skip", "no GPU here")
         for name in KERNELS:
             if gpus and (name != "XLA" or self.expected["ptxas"]):
-                ran, said = apart("run_kernel", name)
+                ran, said = in_new_process("run_kernel", name)
                 report(name + " on the GPU", "pass" if ran else "fail", said)
             else:
                 report(name + " on the GPU", "skip", "this stack has no ptxas" if gpus else "no GPU to run it on")
 
     def library(self, name: str, locked: str = "") -> None:
-        loaded, said = apart("load", name)
+        loaded, said = in_new_process("load", name)
         path, version = json.loads(said) if loaded else ("", "")
         if not loaded:
             report(name, "fail", said)
@@ -145,13 +149,14 @@ class Verifier:
         major = self.expected["cudnn"].split(".")[0]
         for part in CUDNN_PARTS.get(major, ()):
             name = "libcudnn_%s.so.%s" % (part, major)
-            loaded, said = apart("load_cudnn_part", "libcudnn.so." + major, part)
+            loaded, said = in_new_process("load_cudnn_part", "libcudnn.so." + major, part)
             if not loaded and "libcuda.so" in said and not self.expected["gpu_present"]:
                 report(name, "skip", "it loads only with a driver")
             else:
                 report(name, "pass" if loaded else "fail", said)
-        for part in CUDNN_9_ENGINES if major == "9" else ():
-            self.library("libcudnn_%s.so.9" % part)
+        if major == "9":
+            for part in CUDNN_9_ENGINES:
+                self.library("libcudnn_%s.so.9" % part)
 
     def compiler(self) -> None:
         ptxas, locked = shutil.which("ptxas"), self.expected["ptxas"]
@@ -193,9 +198,8 @@ class Verifier:
             self.compiler()
             spec = importlib.util.find_spec("tensorflow")
             home = os.path.dirname(spec.origin or "") if spec else "/nowhere"
-            own = glob.glob(home + "*/python/_pywrap_tensorflow_internal.so") + glob.glob(
-                home + "/libtensorflow_cc.so*"
-            )
+            own = glob.glob(home + "*/python/_pywrap_tensorflow_internal.so")
+            own += glob.glob(home + "/libtensorflow_cc.so*")
             self.code("TensorFlow", own)
             self.code("cuBLAS", glob.glob(self.prefixes[1] + "/lib/libcublas.so*"))
             cudnn = self.prefixes[0] + "/lib/libcudnn"

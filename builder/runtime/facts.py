@@ -1,0 +1,138 @@
+"""What the probe saw of one run. probe/record.py and probe/supervisor.py write each fact under the same name."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from enum import Enum
+from typing import NamedTuple
+
+import msgspec
+
+from builder.model.check import Check
+from builder.model.trial import ENDLESS
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int | None
+    """Python does not know the line of every instruction, or of every syntax error."""
+    function: str
+
+
+Stack = tuple[Frame, ...]
+"""The outermost frame comes first."""
+
+
+class StallKind(Enum):
+    IDLE = "idle"
+    """The script's processes do nothing."""
+    BUSY = "busy"
+    """They work, but training makes no progress."""
+    ENDLESS = ENDLESS
+    """A pass over data of unknown length keeps taking steps and never ends."""
+
+
+@dataclass(frozen=True)
+class Stall:
+    kind: StallKind
+    seconds: float
+
+
+class StopReason(Enum):
+    """Why the probe ended the script from inside."""
+
+    BUDGET = "budget"
+    NO_GPU = "no-gpu"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RaisedException:
+    type: str
+    message: str
+    stack: Stack
+    declared: bool
+    """It ended the script, or `raise ... from` alone leads to it. Otherwise it was only being handled at the time."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loss:
+    """The loss when it last changed between finite and not finite."""
+
+    finite: bool
+    value: str
+    """It is text such as "nan", because JSON has no such number."""
+    step: int
+    stack: Stack
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmptyBatch:
+    """The first batch with no rows that reached a model."""
+
+    shape: tuple[int | None, ...]
+    step: int
+    stack: Stack
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    # How the run ended.
+    exit_code: int | None = None
+    """It is minus the signal's number after a signal, and None if the script had not ended when the watch did."""
+    stop_reason: StopReason | None = None
+    stall: Stall | None = None
+    timed_out: bool = False
+    killed_for_memory: bool = False
+    """The kernel killed some process for lack of memory during the run."""
+    exception_chain: tuple[RaisedException, ...] = ()
+    """The uncaught exception comes first, and each is followed by the one that led to it."""
+
+    # Where its threads were.
+    dump: str = ""
+    """What faulthandler wrote at a crash, a stall or the time limit."""
+    snapshot: tuple[Stack, ...] = ()
+    """The stack of each thread a moment before the end, for a crash that leaves no dump."""
+
+    # What training did.
+    steps: int = 0
+    fit_was_cut: bool = False
+    """The budget ended a `fit` early, and the script went on."""
+    infinite_data: bool = False
+    """The `fit` that was running at the end had been given a dataset that repeats for ever."""
+    loss: Loss | None = None
+    empty_batch: EmptyBatch | None = None
+    visible_gpus: int | None = None
+    """It is None if training never began."""
+
+    # What it cost.
+    seconds: float = 0
+    import_seconds: float | None = None
+    first_step_seconds: float | None = None
+    step_seconds: tuple[float, ...] = ()
+    peak_memory: int = 0
+
+    checks: tuple[Check, ...] = ()
+    """What the probe's verify.py found, if that was the script."""
+
+
+def read_facts(reported: Mapping[str, object]) -> Facts:
+    """Converts the supervisor's report.
+
+    Any process of the script can write to the probe's pipe. So each fact is converted by itself, and one that has
+    another shape than the probe gives it is left out.
+    """
+    readable = {}
+    for field in fields(Facts):
+        if field.name in reported:
+            with suppress(msgspec.ValidationError, UnicodeError):
+                readable[field.name] = msgspec.convert(reported[field.name], field.type)
+    return Facts(**readable)
+
+
+def without_path_prefix(facts: Facts, prefix: str) -> Facts:
+    """Turns the paths of a run in a copy under `prefix` into the user's own, in stacks and messages alike."""
+    # msgspec's own JSON would refuse the lone surrogates that stand for undecodable bytes in a path or a message.
+    text = json.dumps(msgspec.to_builtins(facts))
+    escaped_prefix = json.dumps(prefix)[1:-1]
+    return read_facts(json.loads(text.replace(escaped_prefix, "")))

@@ -1,0 +1,51 @@
+"""A trial's limits, in the terms in which the probe enforces them."""
+
+from dataclasses import dataclass
+
+from builder.model.limits import AT_MOST_SECONDS, DEFAULT_STEPS, DEFAULT_TIMEOUT, Limits
+
+GPU_START_FACTOR = 4
+"""Kernels that are compiled from PTX can take half an hour before the first step."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """Training is ended once it has had both `steps` and `at_least_seconds`, or else after `at_most_seconds`."""
+
+    steps: int
+    at_least_seconds: float
+    at_most_seconds: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WatchSettings:
+    """The probe reads each field by its name."""
+
+    budget: Budget | None
+    idle_seconds: float
+    timeout: float | None
+    needs_gpu: bool
+    """The run is stopped if TensorFlow lists no GPU."""
+    start_factor: int
+    """A busy start may take this many times longer than usual before it counts as a stall."""
+
+
+def watch_settings(limits: Limits, *, needs_gpu: bool) -> WatchSettings:
+    default_timeout = None if limits.full else DEFAULT_TIMEOUT
+    return WatchSettings(
+        budget=_budget(limits),
+        idle_seconds=limits.stall_timeout,
+        timeout=limits.timeout or default_timeout,
+        needs_gpu=needs_gpu,
+        start_factor=GPU_START_FACTOR if needs_gpu else 1,
+    )
+
+
+def _budget(limits: Limits) -> Budget | None:
+    if limits.full:
+        return None
+    steps = max(limits.max_steps or DEFAULT_STEPS, limits.reach)
+    if limits.max_steps is not None:
+        return Budget(steps=steps, at_least_seconds=0, at_most_seconds=None)
+    at_most_seconds = None if limits.reach else max(AT_MOST_SECONDS, limits.train_seconds)
+    return Budget(steps=steps, at_least_seconds=limits.train_seconds, at_most_seconds=at_most_seconds)

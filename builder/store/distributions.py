@@ -1,0 +1,64 @@
+"""The packages that are installed in a venv, and the bytecode that they share with other venvs."""
+
+import csv
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from builder.model.fingerprint import fingerprint
+from builder.model.lock import Package
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """One installed package."""
+
+    dist_info: Path
+    file_sizes: dict[str, int]
+    """The size of each of its files, by the file's path from site-packages."""
+
+    @property
+    def size(self) -> int:
+        return sum(self.file_sizes.values())
+
+    @property
+    def folder_count(self) -> int:
+        return len({os.path.dirname(file) for file in self.file_sizes})
+
+    @property
+    def wheel_id(self) -> str:
+        """It is the same in every venv that has this wheel, and tells apart one release's wheels for two Pythons."""
+        wheel_metadata = (self.dist_info / "WHEEL").read_text()
+        return f"{self.dist_info.stem}-{fingerprint(wheel_metadata)}"
+
+    def is_of(self, package: Package) -> bool:
+        return self.dist_info.name == f"{package.name.replace('-', '_')}-{package.version}.dist-info"
+
+    def share_bytecode(self, shared: Path) -> None:
+        """Points each of its __pycache__ folders into `shared`, so that a module is compiled once for all venvs."""
+        site_packages = self.dist_info.parent
+        shared.mkdir(exist_ok=True)
+        for folder in {os.path.dirname(file) for file in self.file_sizes if file.endswith(".py")}:
+            link = site_packages / folder / "__pycache__"
+            is_outside_site_packages = folder.startswith("..")
+            if is_outside_site_packages or os.path.lexists(link):
+                continue
+            target = shared / folder / "__pycache__"
+            target.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)
+
+
+def distributions_in(venv: Path) -> list[Distribution]:
+    records = venv.glob("lib/python*/site-packages/*.dist-info/RECORD")
+    return [Distribution(record.parent, _recorded_sizes(record)) for record in records]
+
+
+def _recorded_sizes(record: Path) -> dict[str, int]:
+    """A wheel lists the sizes of its files. Asking the disk about TensorFlow's 15,000 would take seconds."""
+    sizes = {}
+    with record.open(encoding="utf-8", newline="") as lines:
+        for row in csv.reader(lines):
+            match row:
+                case [path, _hash, size]:
+                    sizes[path] = int(size or 0)
+    return sizes

@@ -1,0 +1,55 @@
+"""The names of the store entries that a lock uses. Existing stores hold these names, so they must never change."""
+
+from enum import Enum
+
+from builder.model.fingerprint import fingerprint
+from builder.model.formats.lock import package_data, prefix_data
+from builder.model.lock import Lock, Package, Prefix
+
+_SHARED_WHEELS = "wheels-shared"
+
+
+class Role(Enum):
+    """What an entry is to a lock. The name of a prefix's entry starts with its role's value."""
+
+    PYTHON = "python"
+    CUDA = "cuda"
+    CUDNN = "cudnn"
+    TENSORFLOW_WHEEL = "tensorflow wheel"
+    """TensorFlow's wheel takes most of the space, so each has a cache of its own that can be dropped alone."""
+    OTHER_WHEELS = "other wheels"
+    """One cache holds the other wheels of all locks."""
+    VENV = "venv"
+
+
+def prefixes_of(lock: Lock) -> dict[Role, Prefix]:
+    prefixes = {Role.PYTHON: lock.python}
+    if lock.cuda:
+        prefixes[Role.CUDA] = lock.cuda
+    if lock.cudnn:
+        prefixes[Role.CUDNN] = lock.cudnn
+    return prefixes
+
+
+def entry_names(lock: Lock) -> dict[Role, str]:
+    names = {role: prefix_name(role, prefix) for role, prefix in prefixes_of(lock).items()}
+    names[Role.TENSORFLOW_WHEEL] = _tensorflow_wheel_name(lock.tensorflow_package)
+    names[Role.OTHER_WHEELS] = _SHARED_WHEELS
+    packages = [package_data(package) for package in lock.packages]
+    names[Role.VENV] = f"env-{fingerprint([names[Role.PYTHON], packages])}"
+    return names
+
+
+def prefix_name(role: Role, prefix: Prefix) -> str:
+    return f"{role.value}-{prefix.version}-{fingerprint(prefix_data(prefix))}"
+
+
+def _tensorflow_wheel_name(tensorflow: Package) -> str:
+    return f"wheels-{tensorflow.version}-{fingerprint(package_data(tensorflow))}"
+
+
+def tensorflow_version_in(name: str) -> str | None:
+    """Reads the version back from the name above. Returns None for the name of any other entry."""
+    if name == _SHARED_WHEELS or not name.startswith("wheels-"):
+        return None
+    return name.split("-")[1]

@@ -1,0 +1,118 @@
+"""Adding to a trial why it failed, and what a search should try next."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from packaging.utils import canonicalize_name
+
+from builder.catalog.packages import package_of
+from builder.diagnose.logs import piece_of
+from builder.diagnose.rules import all_rules, diagnose, known_cause
+from builder.model.diagnosis import HARMLESS, SCRIPT_ERROR, Cause
+from builder.model.environment import Environment
+from builder.model.trial import Outcome, ScriptFault, Trial
+from builder.runtime.facts import EmptyBatch
+from builder.trial import frames
+from builder.trial.frames import Locate
+
+_ONLY_WITH_CUDA = {"cuda-library-missing", "pip-cuda-libs-not-found", "driver-missing", "gpu-out-of-memory"}
+_ONLY_WITH_KERAS_3 = {"keras3-api"}
+_MISSING_MODULE = re.compile(r"No module named '([\w.]+)'|(\w+) is not installed|pip install ([\w-]+)|import (PIL)")
+_SWITCH_SIGNS = {"onednn-off": r"(?i)_mkl|dnnl|onednn (?!custom)", "xla-off": r"(?i)xla_?(compile|launch|run)|tf2xla"}
+"""A switch is worth trying if the log mentions the feature that it turns off."""
+
+
+def with_diagnosis(trial: Trial, log: str, environment: Environment) -> Trial:
+    """Adds the causes that a failed trial's log shows, with the suspects and the switches that follow from them."""
+    causes = _causes(trial, log, environment)
+    return replace(
+        trial,
+        message=_message(trial, causes),
+        causes=causes,
+        suspects=_suspects(trial, causes),
+        switches=_switches(causes, log),
+        script_fault=ScriptFault.CERTAIN if _no_version_helps(trial, log) else trial.script_fault,
+    )
+
+
+def with_empty_batch(trial: Trial, batch: EmptyBatch, locate: Locate) -> Trial:
+    """Adds the batch as a cause. It is the fault only if nothing else went wrong, or the failure came in its step."""
+    location = frames.innermost(batch.stack, locate)
+    evidence = f"a batch of shape {batch.shape} reached the model at {location or 'fit'}"
+    cause = known_cause("empty-or-bad-input", evidence)
+    others = [other for other in trial.causes if other.id not in (cause.id, SCRIPT_ERROR)]
+    if trial.outcome in (Outcome.PASS, Outcome.NAN) or trial.steps == batch.step:
+        return replace(trial, causes=(cause, *others), location=location, script_fault=ScriptFault.CERTAIN)
+    return replace(trial, causes=(*others, cause))
+
+
+def _causes(trial: Trial, log: str, environment: Environment) -> tuple[Cause, ...]:
+    """The trial's own causes come first. One that the log shows too keeps its place, and takes the log's evidence."""
+    causes = {cause.id: cause for cause in trial.causes}
+    for cause in diagnose([piece_of(log)]).causes:
+        if _applies(cause, trial, environment):
+            causes[cause.id] = cause
+    return tuple(causes.values())
+
+
+def _applies(cause: Cause, trial: Trial, environment: Environment) -> bool:
+    """A trial knows more than a bare log. An environment without CUDA, say, always complains that CUDA is missing."""
+    if cause.id in _ONLY_WITH_CUDA:
+        return environment.cuda is not None
+    if cause.id in _ONLY_WITH_KERAS_3:
+        return environment.packages.get("keras", "").startswith("3")
+    if cause.id == SCRIPT_ERROR:
+        return bool(trial.error) and not trial.in_import
+    return cause.id != HARMLESS
+
+
+def _message(trial: Trial, causes: Sequence[Cause]) -> str:
+    """What a failing import raises last is mostly an after-effect, so a cause that names a suspect says more."""
+    if trial.in_import and causes and all_rules()[causes[0].id].suspects:
+        return causes[0].evidence[0]
+    return trial.message
+
+
+def _suspects(trial: Trial, causes: Sequence[Cause]) -> tuple[str, ...]:
+    suspects: list[str] = []
+    for cause in causes:
+        suspects += all_rules()[cause.id].suspects
+    suspects += _known_packages(_missing_modules(trial.message))
+    suspects += trial.suspects
+    return tuple(dict.fromkeys(suspects))
+
+
+def _switches(causes: Sequence[Cause], log: str) -> tuple[str, ...]:
+    switches: list[str] = []
+    for cause in causes:
+        switches += all_rules()[cause.id].switches
+    switches += [name for name, sign in _SWITCH_SIGNS.items() if re.search(sign, log)]
+    return tuple(switches)
+
+
+def _no_version_helps(trial: Trial, log: str) -> bool:
+    """Tells whether the script refused its arguments, or itself imports a module that no known package provides."""
+    if trial.error == SystemExit.__name__:
+        return "usage:" in log
+    if trial.error != ModuleNotFoundError.__name__ or trial.in_import:
+        return False
+    modules = _missing_modules(trial.message)
+    names_a_submodule = any("." in module for module in modules)  # Another release of its package may have it.
+    return not names_a_submodule and not _known_packages(modules)
+
+
+def _missing_modules(message: str) -> list[str]:
+    """Returns the modules and packages that the message says are not installed."""
+    names = []
+    for groups in _MISSING_MODULE.findall(message):
+        names += [name for name in groups if name]
+    return names
+
+
+def _known_packages(names: Sequence[str]) -> list[str]:
+    packages = []
+    for name in names:
+        if package := package_of(name) or package_of(canonicalize_name(name)):
+            packages.append(package)
+    return packages

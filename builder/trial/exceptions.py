@@ -1,0 +1,112 @@
+"""Reading the exception that ended a script.
+
+The uncaught exception is often only a wrapper, so the real error is looked for down the chain and inside the message.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from builder.catalog.packages import package_of
+from builder.model.redaction import plain
+from builder.model.trial import Outcome, ScriptFault, Trial
+from builder.runtime.facts import RaisedException, Stack
+from builder.trial import frames
+from builder.trial.frames import Locate, Thread
+
+LONGEST_MESSAGE = 300
+_RECURSION = "RecursionError"
+_SYNTAX = {"SyntaxError", "IndentationError", "TabError"}
+_NO_VERSION_HELPS = {"NameError", "UnboundLocalError", "FileNotFoundError", "IsADirectoryError", "NotADirectoryError"}
+_OUT_OF_MEMORY = {"ResourceExhaustedError", "MemoryError", "_ArrayMemoryError"}
+_ERROR_LINE = re.compile(r"^\s*(?:[\w.]+\.)?(\w*(?:Error|Exception)): +(\S.*)$", re.MULTILINE)
+_WRAPPING = re.compile(
+    r"in (user|converted) code|Exception encountered when calling|Graph execution error|Detected at node|^\s|^Node:"
+    r"|^Traceback|root error\(s\) found"
+)
+"""TensorFlow and Keras put such lines around the real error."""
+_LIBRARY = re.compile(r"site-packages/(\w+)")
+_FRAMEWORK = re.compile(r"site-packages/(tensorflow|keras)")
+
+
+class _Error(NamedTuple):
+    type: str
+    text: str
+
+    def __str__(self) -> str:
+        if not self.text:
+            return self.type
+        return f"{self.type}: {self.text}"[:LONGEST_MESSAGE]
+
+
+def trial_from_exception(chain: Sequence[RaisedException], locate: Locate) -> Trial:
+    uncaught = chain[0]
+    root = _root_cause(chain)
+    error = _unwrapped(root)
+    stack = uncaught.stack if root is uncaught else uncaught.stack + root.stack
+    library_frames = frames.below_own_code(stack, locate)
+
+    all_frames = stack + frames.quoted_frames(root.message)
+    if root.type == _RECURSION:
+        location = frames.most_repeated(all_frames, locate)
+    else:
+        location = frames.innermost(all_frames, locate)
+
+    return Trial(
+        outcome=Outcome.OOM if error.type in _OUT_OF_MEMORY else Outcome.EXCEPTION,
+        error=error.type,
+        message=str(error),
+        location=location,
+        in_import=any(frame.function == "<module>" for frame in library_frames),
+        suspects=_suspects(error, library_frames),
+        script_fault=_script_fault(error, library_frames),
+        stacks=frames.formatted([Thread(stack)]),
+    )
+
+
+def _root_cause(chain: Sequence[RaisedException]) -> RaisedException:
+    """Returns a RecursionError from anywhere in the chain, or else the last of the declared causes."""
+    root = chain[0]
+    for raised in chain:
+        if raised.type == _RECURSION:
+            return raised
+        if raised.declared:
+            root = raised
+    return root
+
+
+def _unwrapped(raised: RaisedException) -> _Error:
+    """Returns the last error that the message quotes, or else the exception itself with its most useful line."""
+    message = plain(raised.message)
+    for error_type, text in reversed(_ERROR_LINE.findall(message)):
+        if not _WRAPPING.search(text):
+            return _Error(error_type, text)
+    return _Error(raised.type, _most_useful_line(message))
+
+
+def _most_useful_line(message: str) -> str:
+    lines = [line for line in message.strip().splitlines() if line.strip()]
+    for line in lines:
+        if not _WRAPPING.search(line):
+            return line
+    return lines[-1].strip() if lines else ""
+
+
+def _suspects(error: _Error, library_frames: Stack) -> tuple[str, ...]:
+    """Names Python for a syntax error, and otherwise the innermost library that envbuild knows."""
+    if error.type in _SYNTAX:
+        return ("python",)
+    for frame in reversed(library_frames):
+        library = _LIBRARY.search(frame.file)
+        if library and (package := package_of(library[1])):
+            return (package,)
+    return ()
+
+
+def _script_fault(error: _Error, library_frames: Stack) -> ScriptFault | None:
+    if error.type in _SYNTAX and not library_frames:
+        return ScriptFault.LIKELY  # A newer Python may accept it.
+    if error.type not in _NO_VERSION_HELPS:
+        return None
+    raised_in_framework = any(_FRAMEWORK.search(frame.file) for frame in library_frames)
+    return ScriptFault.LIKELY if raised_in_framework else ScriptFault.CERTAIN

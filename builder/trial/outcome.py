@@ -1,0 +1,139 @@
+"""Telling from the probe's facts how a run ended, and at which of the user's lines."""
+
+from dataclasses import replace
+
+from builder.diagnose.rules import known_cause
+from builder.model.redaction import plain
+from builder.model.trial import Outcome, ScriptFault, Trial
+from builder.runtime.facts import Facts, Loss, Stall, StallKind, StopReason
+from builder.system import resources
+from builder.trial import frames
+from builder.trial.exceptions import trial_from_exception
+from builder.trial.frames import Locate, Thread
+
+_SIGKILL = 9
+"""It is Linux's number. The `signal` module lacks it on Windows."""
+_DATA_HANG = "data-pipeline-hang"
+_LONGEST_QUOTE = 200
+_TRACEBACK_CHARACTERS = 20000
+"""A traceback that a script printed itself is looked for in this much of the log's end."""
+
+
+def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
+    """Returns a trial that says how the run ended. It has no measurements yet, and no causes from the log."""
+    if facts.stop_reason is StopReason.NO_GPU:
+        return Trial(outcome=Outcome.NO_GPU, message="a GPU was asked for, and TensorFlow lists none")
+    if facts.stall and facts.stall.kind is StallKind.ENDLESS:
+        return _endless_pass(facts.stall, facts, locate)
+    if facts.stall:
+        return _stall(facts.stall, facts, locate)
+    if facts.timed_out:
+        return _timeout(facts, locate)
+    if facts.exit_code and facts.exit_code < 0:
+        return _crash(-facts.exit_code, facts, locate)
+    if facts.exit_code and facts.exception_chain:
+        return trial_from_exception(facts.exception_chain, locate)
+    if facts.exit_code:
+        return _exit_with_error(facts.exit_code, log, locate)
+    if facts.loss and not facts.loss.finite:
+        return _nan(facts.loss, locate)
+    return Trial(outcome=Outcome.PASS)
+
+
+def _endless_pass(stall: Stall, facts: Facts, locate: Locate) -> Trial:
+    if facts.infinite_data:
+        message = "the dataset repeats for ever, and `fit` has no steps_per_epoch"
+        script_fault = ScriptFault.CERTAIN
+    else:
+        seconds = f"{stall.seconds:.0f}"
+        message = f"a pass over data of unknown length had not ended after {seconds} s: likely endless, not proven"
+        script_fault = ScriptFault.LIKELY
+    threads = _threads(facts)
+    return Trial(
+        outcome=Outcome.STALL,
+        error=stall.kind.value,
+        message=message,
+        location=frames.awaited(threads, locate).location,
+        causes=(known_cause(_DATA_HANG, message),),
+        script_fault=script_fault,
+        stacks=frames.formatted(threads),
+    )
+
+
+def _stall(stall: Stall, facts: Facts, locate: Locate) -> Trial:
+    threads = _threads(facts)
+    wait = frames.awaited(threads, locate)
+    trial = Trial(
+        outcome=Outcome.STALL,
+        error=stall.kind.value,
+        message=f"{stall.kind.value} with no progress for {stall.seconds:.0f} s, {_how_far(facts)}",
+        location=wait.location,
+        stacks=frames.formatted(threads),
+    )
+    if wait.feeds_training:
+        cause = known_cause(_DATA_HANG, f"the thread that feeds training is at {wait.location}")
+        return replace(trial, causes=(cause,))
+    return trial
+
+
+def _timeout(facts: Facts, locate: Locate) -> Trial:
+    threads = _threads(facts)
+    return Trial(
+        outcome=Outcome.TIMEOUT,
+        message=f"still running at the time limit, {_how_far(facts)}",
+        location=frames.awaited(threads, locate).location,
+        stacks=frames.formatted(threads),
+    )
+
+
+def _crash(signal: int, facts: Facts, locate: Locate) -> Trial:
+    threads = _threads(facts)
+    # The table has such rows as "SIGSEGV, a segmentation fault".
+    meaning = resources.table("causes")["signals"].get(str(signal), f"signal {signal}")
+    signal_name = meaning.split(",")[0]
+    trial = Trial(
+        outcome=Outcome.CRASH,
+        error=signal_name,
+        message=meaning,
+        location=frames.crashed_at(threads, locate),
+        stacks=frames.formatted(threads),
+    )
+    if signal == _SIGKILL and facts.killed_for_memory:
+        message = "killed by the kernel for lack of memory"
+        cause = known_cause("host-out-of-memory", message)
+        return replace(trial, outcome=Outcome.OOM, message=message, causes=(cause,))
+    return trial
+
+
+def _exit_with_error(exit_code: int, log: str, locate: Locate) -> Trial:
+    """The script chose its exit code itself, so only the log can say why."""
+    quoted_frames = frames.quoted_frames(log[-_TRACEBACK_CHARACTERS:])
+    return Trial(
+        outcome=Outcome.EXCEPTION,
+        error=SystemExit.__name__,
+        message=f"exit code {exit_code}: {_last_line(log)[:_LONGEST_QUOTE]}",
+        location=frames.innermost(quoted_frames, locate),
+    )
+
+
+def _nan(loss: Loss, locate: Locate) -> Trial:
+    message = f"the loss was {loss.value} from step {loss.step} on"
+    return Trial(outcome=Outcome.NAN, message=message, location=frames.innermost(loss.stack, locate))
+
+
+def _threads(facts: Facts) -> list[Thread]:
+    """Returns the threads as they were at the end, or a moment before it if there is no dump."""
+    if dumped := frames.dumped_threads(facts.dump):
+        return dumped
+    return [Thread(stack) for stack in facts.snapshot]
+
+
+def _how_far(facts: Facts) -> str:
+    return f"after step {facts.steps}" if facts.steps else "before the first step"
+
+
+def _last_line(log: str) -> str:
+    for line in reversed(plain(log).splitlines()):
+        if line.strip():
+            return line.strip()
+    return "no output"
