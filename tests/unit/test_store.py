@@ -1,14 +1,15 @@
-"""The store's budget."""
+"""The store's entries, leases and budget."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from builder.runtime.workspace import COPIED_FILES, CopyPlan
+from builder.model.errors import Fault, InputError
 from builder.store.store import Store
-from tests.support import envbuild, write
+from tests.support import envbuild
 
 
 @pytest.fixture
@@ -62,7 +63,71 @@ def test_the_cache_command_shows_and_prunes_only_its_own(store, tmp_path):
     assert (tmp_path / "mine.txt").exists()
 
 
-def test_without_an_overlay_a_folder_of_many_files_is_shared_and_not_copied(tmp_path):
-    write(tmp_path, {"train.py": "", **{f"images/{n}": "" for n in range(COPIED_FILES + 1)}})
-    plan = CopyPlan.of(tmp_path)
-    assert (plan.copied, plan.shared) == ([tmp_path / "train.py"], [tmp_path / "images"])
+def test_an_entry_is_built_once_and_using_it_makes_it_the_newest(store):
+    store.ensure("oldest", lambda _: pytest.fail("It was built again."), label="")
+    assert names(store) == ["older", "old", "new", "oldest"]
+
+
+def test_an_entry_whose_folder_was_deleted_is_built_again(store):
+    shutil.rmtree(store.path("old"))
+    folder = store.ensure("old", lambda folder: (folder / "again").touch(), label="")
+    assert os.listdir(folder) == ["again"]
+
+
+def test_an_interrupted_build_leaves_nothing(store):
+    def build(folder):
+        (folder / "half").touch()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        store.ensure("interrupted", build, label="")
+    assert not store.has("interrupted")
+    assert not store.path("interrupted").exists()
+
+
+def test_an_entry_is_held_until_its_last_holder_lets_go(store):
+    with store.holding(["old"]):
+        with store.holding(["old", "new"]):
+            assert store.in_use() == {"old", "new"}
+        assert store.in_use() == {"old"}
+    assert store.in_use() == set()
+
+
+def test_a_lease_of_an_earlier_process_with_the_same_id_holds_nothing(store):
+    with store.holding(["old"]):
+        (lease,) = store.root.glob("leases/*")
+        pid, started, rest = lease.name.split("-")
+        lease.rename(lease.with_name(f"{pid}-{int(started) + 60}-{rest}"))
+        assert store.in_use() == set()
+
+
+def test_an_image_stays_on_record_until_the_engine_has_removed_it(tmp_path):
+    store = Store(tmp_path, remove_image=lambda tag: tag == "unused")
+    store.record("first", label="", size=1, image="in-a-container")
+    store.record("second", label="", size=1, image="unused")
+    store.prune(0)
+    assert names(store) == ["first"]
+
+
+def test_a_download_that_cannot_fit_on_the_disk_is_a_fault(store):
+    with pytest.raises(Fault, match="The disk is too full"):
+        store.make_room(10**18)
+
+
+@pytest.mark.parametrize("setting", ["lots", "inf", "nan"])
+def test_a_budget_that_is_not_a_number_is_refused(store, monkeypatch, setting):
+    monkeypatch.setenv("ENVBUILD_CACHE_GB", setting)
+    with pytest.raises(InputError, match="ENVBUILD_CACHE_GB"):
+        store.budget()
+
+
+def test_a_scratch_folder_survives_pruning_and_goes_with_its_trial(store):
+    with store.scratch() as scratch:
+        store.prune(0)
+        assert scratch.is_dir()
+    assert not scratch.exists()
+
+
+def test_a_scratch_folder_is_outside_a_project_that_holds_the_store(store, tmp_path):
+    with store.scratch(outside=[tmp_path]) as scratch:
+        assert not scratch.is_relative_to(tmp_path)

@@ -7,44 +7,56 @@ from builder.probe.watchdog import Watchdog
 FIT = {"event": "fit", "running": True}
 
 
-def first_stall(events, *, busy, seconds=3000):
-    """`events` by half second."""
-    watchdog = Watchdog(20)
-    for tick in range(2 * seconds):
-        for event in events(tick):
-            watchdog.event(tick / 2, event)
-        if stall := watchdog.sample(tick / 2, busy(tick)):
-            return stall["kind"], tick / 2
+def first_stall(events, *, busy, **settings):
+    """Returns the kind of the first stall in 3000 seconds, and its second. The events are given by their second."""
+    watchdog = Watchdog(20, **settings)
+    for tick in range(6000):
+        now = tick / 2
+        if now in events:
+            for event in events[now]:
+                watchdog.event(now, event)
+        if stall := watchdog.sample(now, busy(now)):
+            return stall["kind"], now
     return None
 
 
-def step(seconds):
-    return {"event": "step", "count": 1, "seconds": seconds}
+def steps(*, every, until=3000):
+    return {now: [{"event": "step", "count": 1, "seconds": every}] for now in range(every, until, every)}
+
+
+def always(_):
+    return True
+
+
+def never(_):
+    return False
 
 
 def test_an_idle_deadlock_is_called_within_30_seconds_although_a_thread_polls():
-    kind, when = first_stall(lambda tick: [step(0.5)] * (tick < 10), busy=lambda tick: tick < 10 or tick % 20 == 0)
-    assert (kind, when < 5 + 30) == ("idle", True)
+    kind, when = first_stall(steps(every=1, until=5), busy=lambda now: now < 5 or now % 10 == 0)
+    assert kind == "idle"
+    assert when < 5 + 30
 
 
-def test_a_busy_start_has_its_own_longer_limit():
-    assert first_stall(lambda _: [], busy=lambda _: True) == ("busy", 600)
+def test_a_busy_start_has_its_own_longer_limit_and_a_gpu_a_longer_one_still():
+    assert first_stall({}, busy=always) == ("busy", 600)
+    assert first_stall({}, busy=always, start_factor=4) == ("busy", 2400)
 
 
-@pytest.mark.parametrize(("seconds", "busy"), [(100, True), (15, False)])
-def test_slow_steps_are_no_stall(seconds, busy):
-    def events(tick):
-        return [FIT] if not tick else [step(seconds)] * (tick % (2 * seconds) == 0)
-
-    assert first_stall(events, busy=lambda _: busy) is None
+def test_a_busy_hang_between_steps_is_called_sooner():
+    assert first_stall({0: [FIT], **steps(every=1, until=6)}, busy=always) == ("busy", 5 + 120)
 
 
-def test_an_announced_sleep_is_no_stall():
-    assert first_stall(lambda tick: [{"event": "sleep", "seconds": 90}] * (not tick), busy=lambda _: False)[1] == 110
+@pytest.mark.parametrize(("seconds", "busy"), [(100, always), (15, never)])
+def test_slow_steps_are_not_a_stall(seconds, busy):
+    assert first_stall({0: [FIT], **steps(every=seconds)}, busy=busy) is None
 
 
-def test_a_pass_of_unknown_length_ends_as_a_stall():
-    def events(tick):
-        return [step(0.5)] if tick else [FIT, {"event": "open_pass", "open": True}]
+def test_an_announced_sleep_is_not_a_stall():
+    assert first_stall({0: [{"event": "sleep", "seconds": 90}]}, busy=never) == ("idle", 110)
 
-    assert first_stall(events, busy=lambda _: True) == ("endless", 300)
+
+def test_a_pass_of_unknown_length_ends_as_a_stall_unless_the_run_has_no_budget():
+    events = {0: [FIT, {"event": "open_pass", "open": True}], **steps(every=1)}
+    assert first_stall(events, busy=always) == ("endless", 300)
+    assert first_stall(events, busy=always, limit_open_passes=False) is None

@@ -1,0 +1,58 @@
+"""What a node of a cluster does with a job, tried here without Ray."""
+
+import io
+import shutil
+import tarfile
+
+import pytest
+
+from builder import __version__
+from builder.model.errors import InputError
+from builder.model.limits import Limits
+from builder.model.progress import Progress
+from builder.runtime.cluster_node import MOST_SHIPPED_BYTES, pack, run_on_node, shipped_folders
+from builder.runtime.interface import Job
+from builder.runtime.watch_settings import watch_settings
+from tests.support import write
+from tests.unit.locks import a_lock
+from tests.unit.wheel_index import index_and_installer
+
+SETTINGS = watch_settings(Limits(), needs_gpu=False)
+
+
+def test_a_node_runs_the_project_it_was_sent_and_reports_the_senders_paths(tmp_path, monkeypatch):
+    script = "import os; open('out', 'w').write(open(os.environ['DATA']).read()); 1 / 0"
+    project = write(tmp_path / "project", {"train.py": script, "data": "42"})
+    job = Job(
+        arguments=[f"{project}/train.py"],
+        settings=SETTINGS,
+        directory=project,
+        folders=[project, tmp_path / "only-the-sender-has-this"],
+        variables={"DATA": f"{project}/data"},
+    )
+    archive = pack(shipped_folders(job))
+    shutil.rmtree(project)
+    monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
+    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
+        result = run_on_node(__version__, index.lock(), job, archive)
+    assert result.files == {"out": b"42"}
+    assert result.facts.exception_chain[0].stack[0].file == f"{project}/train.py"
+    assert f'File "{project}/train.py"' in result.log
+
+
+def test_a_node_with_another_envbuild_refuses():
+    with pytest.raises(InputError, match=r"this is 0\.0\.0"):
+        run_on_node("0.0.0", a_lock(), Job(arguments=[], settings=SETTINGS), b"")
+
+
+def test_history_results_and_virtual_environments_are_not_sent(tmp_path):
+    write(tmp_path, {"src/a.py": "", "src/__pycache__/a.pyc": "", ".git/HEAD": "", ".venv/b": "", ".envbuild/c": ""})
+    with tarfile.open(fileobj=io.BytesIO(pack([tmp_path]))) as archive:
+        assert [f"/{member.name}" for member in archive if member.isfile()] == [f"{tmp_path}/src/a.py"]
+
+
+def test_a_project_that_is_too_big_is_refused(tmp_path):
+    with (tmp_path / "data").open("wb") as sparse:
+        sparse.truncate(MOST_SHIPPED_BYTES + 1)
+    with pytest.raises(InputError, match="too much to send"):
+        pack([tmp_path])

@@ -1,0 +1,90 @@
+"""The command line that `exec` gives Docker's client. A script stands in for the client, and records it."""
+
+import json
+import signal
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from builder.model.errors import Fault
+from builder.runtime import container_shell
+from builder.runtime.container_environment import ContainerEnvironment, bind
+from builder.runtime.interface import Command
+
+CLIENT = f"""#!{sys.executable}
+import json, os, sys
+with open(sys.argv[0] + "-" + sys.argv[1], "w") as record:
+    json.dump({{"words": sys.argv[1:], "KEY": os.environ.get("KEY")}}, record)
+sys.exit(7)
+"""
+
+
+@pytest.fixture
+def client(tmp_path, monkeypatch):
+    path = tmp_path / "docker"
+    path.write_text(CLIENT)
+    path.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    yield path
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+
+
+def execute(*, has_cuda=False, gpu=False):
+    mounts = [bind(Path("/store/env"), read_only=True)]
+    environment = ContainerEnvironment(image="base", variables={"LANG": "C"}, has_cuda=has_cuda, mounts=mounts)
+    command = Command(
+        words=["python", "train.py"],
+        directory=Path("/a,b"),
+        folders=[Path("/a,b")],
+        read_only=[],
+        variables={"KEY": "hunter22"},
+        gpu=gpu,
+        ports=[6006],
+    )
+    return container_shell.execute(SimpleNamespace(user="5:6"), environment, command, memory="1g")
+
+
+def received(client, action):
+    return json.loads(client.with_name(f"docker-{action}").read_text())
+
+
+def test_the_command_runs_as_the_user_with_its_folders_and_ports_and_its_exit_code_comes_back(client):
+    assert execute() == 7
+    words = received(client, "run")["words"]
+    assert words[-3:] == ["base", "python", "train.py"]
+    assert "--mount=type=bind,source=/store/env,target=/store/env,readonly" in words
+    assert '--mount=type=bind,"source=/a,b","target=/a,b"' in words
+    assert {"--user=5:6", "--memory=1g", "--publish=127.0.0.1:6006:6006", "--env=LANG=C"} <= set(words)
+
+
+def test_the_users_values_stay_off_the_command_line(client):
+    execute()
+    run = received(client, "run")
+    assert "--env=KEY" in run["words"]
+    assert "hunter22" not in " ".join(run["words"])
+    assert run["KEY"] == "hunter22"
+
+
+def test_the_container_is_removed_afterwards(client):
+    execute()
+    name = received(client, "rm")["words"][-1]
+    assert f"--name={name}" in received(client, "run")["words"]
+
+
+@pytest.mark.parametrize(
+    ("gpu", "has_cuda", "expected"),
+    [(False, True, []), (True, True, ["--gpus=all"]), (True, False, ["--device=/dev/dxg"])],
+)
+def test_a_gpu_is_reached_through_cuda_or_else_through_directx(client, gpu, has_cuda, expected):
+    execute(gpu=gpu, has_cuda=has_cuda)
+    assert [word for word in received(client, "run")["words"] if word.startswith(("--gpus", "--device"))] == expected
+
+
+def test_a_missing_client_is_a_fault(client):
+    client.unlink()
+    with pytest.raises(Fault, match="not on PATH"):
+        execute()

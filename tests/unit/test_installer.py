@@ -1,0 +1,184 @@
+"""Installing tiny wheels with the real uv, from a loopback index into a temporary store."""
+
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from builder.model.errors import Fault, InputError, Unbuildable
+from builder.model.lock import File, Package, Prefix
+from builder.model.progress import Progress
+from builder.store.entry_names import Role, entry_names, tensorflow_version_in
+from builder.store.installer import install_options, installed_tensorflows, path_variables
+from tests.unit.locks import a_lock, package
+from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.wheel_index import PYTHON, index_and_installer
+
+
+@pytest.fixture
+def index_with_installer(tmp_path):
+    with index_and_installer(tmp_path) as both:
+        yield both
+
+
+@pytest.fixture
+def index(index_with_installer):
+    return index_with_installer[0]
+
+
+@pytest.fixture
+def installer(index_with_installer):
+    return index_with_installer[1]
+
+
+def install(installer, lock, progress=None):
+    with installer.installed(lock, progress or Progress()) as installed:
+        return installed
+
+
+def printed_by(python, code):
+    return subprocess.run([python, "-I", "-c", code], capture_output=True, text=True, check=True).stdout.strip()
+
+
+def in_site_packages(installed, name):
+    return next(installed.venv.glob("lib/python*/site-packages")) / name
+
+
+def size_of(installer, name):
+    return next(entry.size for entry in installer.store.entries() if entry.name == name)
+
+
+def with_wrong_hash(wheel):
+    return replace(wheel, files=(replace(wheel.files[0], sha256="0" * 64),))
+
+
+def test_an_environment_has_the_locked_versions_and_not_the_newest(index, installer):
+    index.publish("six", "2.0")
+    installed = install(installer, index.lock(index.publish("six", "1.0")))
+    code = "import six, tensorflow; print(six.__version__, tensorflow.__version__)"
+    assert printed_by(installed.python, code) == "1.0 2.15.1"
+    assert installed.variables == {"PATH": f"{installed.venv}/bin"}
+    assert installed_tensorflows(installer.store) == {"2.15.1"}
+
+
+def test_two_environments_share_a_wheels_download_files_size_and_bytecode(index, installer):
+    six = index.publish("six", "1.0")
+    first = install(installer, index.lock(six, tensorflow="2.14.0"))
+    size_with_one = size_of(installer, "wheels-shared")
+    second = install(installer, index.lock(six, tensorflow="2.15.1"))
+
+    assert first.venv != second.venv
+    assert index.downloaded.count(six.files[0].name) == 1
+    assert in_site_packages(first, "six/__init__.py").samefile(in_site_packages(second, "six/__init__.py"))
+    assert size_of(installer, "wheels-shared") == size_with_one > 0
+    printed_by(first.python, "import six")
+    assert list(in_site_packages(second, "six/__pycache__").glob("*.pyc"))
+
+
+def test_a_download_is_announced_with_its_size_and_only_once(index, installer):
+    lock = index.lock(index.publish("six", "1.0"))
+    progress = RecordedProgress()
+    install(installer, lock, progress)
+    install(installer, lock, progress)
+    assert progress.downloads == [sum(map(len, index.wheels.values()))]
+    assert sorted(index.downloaded) == sorted(index.wheels)
+
+
+def test_the_download_size_counts_python_cuda_and_cudnn(installer):
+    assert installer.download_size(a_lock()) == 400
+    assert installer.download_size(a_lock(gpu=True)) == 600
+
+
+def test_a_declined_download_fetches_nothing(index, installer):
+    class Declining(Progress):
+        def download(self, what, size):
+            raise InputError("No.")
+
+    with pytest.raises(InputError):
+        install(installer, index.lock(), Declining())
+    assert index.downloaded == []
+
+
+def test_a_wrong_hash_is_a_fault_that_leaves_no_environment(index, installer):
+    lock = index.lock(with_wrong_hash(index.publish("six", "1.0")))
+    with pytest.raises(Fault, match="does not match its locked hash"):
+        install(installer, lock)
+    venv = entry_names(lock)[Role.VENV]
+    assert not installer.store.has(venv)
+    assert not installer.store.path(venv).exists()
+    assert installer.store.in_use() == set()
+    assert installed_tensorflows(installer.store) == set()
+
+
+def test_a_release_that_the_index_lacks_is_unbuildable(index, installer):
+    index.publish("six", "1.0")
+    with pytest.raises(Unbuildable):
+        install(installer, index.lock(package("six", "9.0")))
+
+
+def test_an_environment_is_kept_while_in_use_and_later_goes_with_its_wheels(index, installer):
+    with installer.installed(index.lock(), Progress()) as installed:
+        assert installer.store.prune(0) == []
+    installer.store.prune(0)
+    assert not installed.venv.exists()
+
+
+def test_cuda_and_cudnn_get_folders_of_their_own_where_the_loader_looks(index, installer):
+    cublas = index.publish("nvidia-cublas-cu12", "12.2", {"nvidia/cublas/lib/libcublas.so.12": "cuBLAS"})
+    cudnn = index.publish("nvidia-cudnn-cu12", "8.9", {"nvidia/cudnn/lib/libcudnn.so.8": "cuDNN"})
+    lock = index.lock(cuda=Prefix("12.2", wheels=(cublas,)), cudnn=Prefix("8.9", wheels=(cudnn,)))
+    installed = install(installer, lock)
+    _, cuda_folder, cudnn_folder, _ = installed.read_only
+    assert installed.variables["LD_LIBRARY_PATH"] == f"{cudnn_folder}/lib:{cuda_folder}/lib"
+    assert (cuda_folder / "lib/libcublas.so.12").read_text() == "cuBLAS"
+    assert (cudnn_folder / "lib/libcudnn.so.8").read_text() == "cuDNN"
+
+
+def test_a_prefix_with_a_wrong_hash_leaves_no_folder(index, installer):
+    python = Prefix("3.9.1", wheels=(with_wrong_hash(index.publish("six", "1.0")),))
+    with pytest.raises(Fault, match="does not match its locked hash"):
+        installer.interpreter(python)
+    assert list(installer.store.root.glob("entries/python-3.9.1-*")) == []
+
+
+def test_the_interpreter_can_be_had_without_an_environment(installer):
+    assert printed_by(installer.interpreter(PYTHON), "print(6 * 7)") == "42"
+
+
+def test_entries_keep_the_names_that_existing_stores_have():
+    assert list(entry_names(a_lock(gpu=True)).values()) == [
+        "python-3.11.9-3d588eff1a2bb69e",
+        "cuda-12.2-46a3048c43033453",
+        "cudnn-8.9-09f4f541ecf1f67d",
+        "wheels-2.15.1-d3abbf1b76688fc7",
+        "wheels-shared",
+        "env-77cbb6c029798640",
+    ]
+
+
+def test_only_a_tensorflow_wheels_entry_has_a_tensorflow_version():
+    versions = {role: tensorflow_version_in(name) for role, name in entry_names(a_lock(gpu=True)).items()}
+    assert versions.pop(Role.TENSORFLOW_WHEEL) == "2.15.1"
+    assert set(versions.values()) == {None}
+
+
+def test_a_space_in_cudas_path_is_quoted_for_xla():
+    variables = path_variables("/python", "/my cuda", "/cudnn")
+    assert variables["XLA_FLAGS"] == '--xla_gpu_cuda_data_dir="/my cuda"'
+    assert variables["PATH"] == "/python/bin:/my cuda/bin"
+
+
+@pytest.mark.parametrize(
+    ("locked", "options"),
+    [
+        (package("six", "1.0"), ["--require-hashes"]),
+        (Package("six", "1.0", (), source="git+https://example.invalid/six@abc"), []),
+        (
+            Package("six", "1.0", (File("six-1.0.tar.gz", "a" * 64),)),
+            ["--require-hashes", "--exclude-newer=2024-01-02T23:59:59Z"],
+        ),
+    ],
+    ids=["wheel", "git", "source"],
+)
+def test_files_need_their_hashes_and_a_source_package_is_built_as_of_the_locks_day(locked, options):
+    assert install_options([locked], a_lock(as_of="2024-01-02")) == ["--no-deps", *options]

@@ -1,0 +1,193 @@
+"""Whole trials under the real probe and the local runtime, in an environment whose TensorFlow is an empty module."""
+
+import os
+import pickle
+import textwrap
+from dataclasses import replace
+
+import pytest
+
+from builder.model.errors import Fault, InputError
+from builder.model.limits import Limits
+from builder.model.trial import Location, Outcome, ScriptFault
+from builder.model.variables import IMPORT_PATH
+from builder.project.program import Program
+from builder.runtime.interface import Command, Job
+from builder.runtime.local import LocalRuntime
+from builder.runtime.watch_settings import watch_settings
+from builder.trial.runner import TrialPlan, run_trial
+from tests.support import contents, write
+from tests.unit.locks import package
+from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.wheel_index import index_and_installer
+
+SENDING = "import sys; send = sys.modules['_envbuild_probe.channel'].send\n"
+"""A script that starts so can send the events that the hooks in a real TensorFlow would."""
+
+
+@pytest.fixture(scope="module")
+def lock_and_installer(tmp_path_factory):
+    with index_and_installer(tmp_path_factory.mktemp("store")) as (index, installer):
+        yield index.lock(), installer
+
+
+@pytest.fixture
+def progress():
+    return RecordedProgress()
+
+
+@pytest.fixture
+def run(lock_and_installer, project, progress):
+    lock, installer = lock_and_installer
+
+    def run_script(script, *, variables=None, on_start=lambda: None, **plan):
+        write(project, {"train.py": script})
+        os.utime(project / "train.py", (0, 0))  # In a copy, a file of this very moment would count as the script's.
+        variables = variables or {}
+        program = Program(
+            arguments=("train.py",),
+            script=project / "train.py",
+            directory=project,
+            folders=(project,),
+            variables=variables,
+            secrets=tuple(variables.values()),
+        )
+        plan = TrialPlan(**{"lock": lock, "program": program, "limits": Limits(), "gpu": False, **plan})
+        return run_trial(LocalRuntime(installer, progress), plan, progress, on_start=on_start)
+
+    return run_script
+
+
+@pytest.fixture(params=["overlay", "copy"])
+def either_isolation(request, monkeypatch):
+    monkeypatch.setenv("ENVBUILD_NO_OVERLAY", "1" if request.param == "copy" else "")
+
+
+def test_a_script_runs_in_the_locked_environment_once_that_is_installed(run, progress):
+    printed_at_start = []
+    script = "import tensorflow; print(tensorflow.__version__)"
+    trial = run(script, on_start=lambda: printed_at_start.append(progress.printed))
+    assert trial.outcome is Outcome.PASS
+    assert (printed_at_start, progress.printed) == ([b""], b"2.15.1\n")
+    assert trial.import_seconds is not None
+    assert trial.peak_memory > 0
+
+
+def test_what_a_script_writes_is_kept_apart_and_its_paths_are_the_users(run, project, tmp_path, either_isolation):
+    write(project, {"model.h5": "old"})
+    trial = run("open('model.h5', 'w').write('new')\nraise ValueError(__file__)", folder=tmp_path / "trial")
+    assert (trial.message, trial.location) == (f"ValueError: {project}/train.py", Location("train.py", 2))
+    assert (project / "model.h5").read_text() == "old"
+    assert contents(tmp_path / "trial/files") == {"model.h5": b"new"}
+
+
+def test_importing_the_projects_code_leaves_no_bytecode_in_it(run, project, either_isolation):
+    write(project, {"src/helper.py": ""})
+    assert run("import helper", variables={IMPORT_PATH: str(project / "src")}).passed
+    assert os.listdir(project / "src") == ["helper.py"]
+
+
+def test_the_values_of_the_users_variables_reach_neither_the_trial_nor_its_log(run, tmp_path):
+    script = "import os; raise ValueError('bad key ' + os.environ['KEY'])"
+    trial = run(script, variables={"KEY": "hunter22"}, folder=tmp_path / "trial")
+    assert trial.message == "ValueError: bad key [removed]"
+    assert "hunter22" not in repr(trial)
+    assert "bad key [removed]" in (tmp_path / "trial/output.log").read_text()
+
+
+def test_a_killed_supervisor_is_a_fault_that_quotes_no_secret(run):
+    script = "import os; print('key', os.environ['KEY']); os.kill(os.getppid(), 9)"
+    with pytest.raises(Fault, match=r"ended from outside.*key \[removed\]"):
+        run(script, variables={"KEY": "hunter22"})
+
+
+def test_versions_that_cannot_be_installed_are_an_outcome(run, lock_and_installer):
+    lock, _ = lock_and_installer
+    trial = run("", lock=replace(lock, packages=(package("tensorflow", "9.9.9"),)))
+    assert trial.outcome is Outcome.UNBUILDABLE
+    assert "9.9.9" in trial.message
+
+
+@pytest.mark.parametrize(("plan", "visible"), [({"gpu": False}, b"-1\n"), ({"gpu": True, "device": "3"}, b"3\n")])
+def test_a_trial_sees_only_its_own_gpu(run, progress, plan, visible):
+    run("import os; print(os.environ['CUDA_VISIBLE_DEVICES'])", **plan)
+    assert progress.printed == visible
+
+
+@pytest.mark.parametrize(
+    ("script", "limits", "outcome", "error"),
+    [
+        ("import os; os.abort()", Limits(), Outcome.CRASH, "SIGABRT"),
+        ("import signal; signal.pause()", Limits(stall_timeout=1), Outcome.STALL, "idle"),
+        ("import signal; signal.pause()", Limits(timeout=3), Outcome.TIMEOUT, ""),
+        ("def (", Limits(), Outcome.EXCEPTION, "SyntaxError"),
+    ],
+    ids=["crash", "stall", "timeout", "syntax"],
+)
+def test_each_way_to_fail_is_named_with_the_users_line(run, script, limits, outcome, error):
+    trial = run(script, limits=limits)
+    assert (trial.outcome, trial.error, trial.location) == (outcome, error, Location("train.py", 1))
+
+
+def test_a_message_with_undecodable_bytes_arrives_whole(run):
+    assert run(r"raise ValueError('caf\udce9')").message == "ValueError: caf\udce9"
+
+
+@pytest.mark.parametrize("line", ["None", "'the third'"])
+def test_a_syntax_error_with_no_line_number_is_located_by_its_caller(run, line):
+    trial = run(f"raise SyntaxError('bad', ('data.xml', {line}, 0, ''))")
+    assert (trial.error, trial.location) == ("SyntaxError", Location("train.py", 1))
+
+
+def test_the_hooks_events_become_the_trials_measurements(run):
+    script = """
+        send("devices", visible=1)
+        send("step", count=2, seconds=0.5)
+        send("loss", finite=False, value="nan", stack=[[__file__, 7, "f"]])
+        send("empty_batch", shape=[0, 4], stack=[[__file__, 8, "f"]])
+        send("cut")
+    """
+    trial = run(SENDING + textwrap.dedent(script))
+    assert (trial.outcome, trial.message) == (Outcome.NAN, "the loss was nan from step 2 on")
+    assert (trial.steps, trial.step_seconds, trial.device, trial.shortened) == (2, (0.5,), "GPU", True)
+    assert (trial.location, trial.script_fault) == (Location("train.py", 8), ScriptFault.CERTAIN)
+
+
+@pytest.mark.parametrize(("why", "outcome"), [("budget", Outcome.PASS), ("no-gpu", Outcome.NO_GPU)])
+def test_the_probe_can_stop_a_script_from_inside(run, why, outcome):
+    trial = run(SENDING + f"send('stop', why={why!r}); import signal; signal.pause()")
+    assert (trial.outcome, trial.shortened) == (outcome, why == "budget")
+
+
+def test_garbled_and_odd_events_do_not_hide_a_failure(run):
+    script = """
+        import os
+        with open(os.environ["ENVBUILD_PROBE"] + "/events", "w") as pipe:
+            pipe.write('{"event": "snap{"event": "beat"}\\n')
+        send("check", status="odd")
+        send("imported")
+        send("loss", finite=True)
+        raise KeyError("x")
+    """
+    assert run(SENDING + textwrap.dedent(script)).message == "KeyError: 'x'"
+
+
+def test_pip_lists_the_environment_and_refuses_to_change_it(run, progress):
+    trial = run("import os, sys; os.system('pip freeze'); sys.exit(os.system('pip install six') != 0)")
+    assert trial.error == "SystemExit"
+    assert progress.printed.startswith(b"tensorflow==2.15.1\nenvbuild: this environment is locked")
+
+
+def test_real_work_with_a_command_that_the_environment_lacks_is_refused(lock_and_installer, project, progress):
+    lock, installer = lock_and_installer
+    command = Command(words=["no-such-tool"], directory=project, folders=[], read_only=[], variables={}, gpu=False)
+    with pytest.raises(InputError, match="Cannot run no-such-tool"):
+        LocalRuntime(installer, progress).execute(lock, command, progress)
+
+
+def test_a_job_and_its_facts_can_be_sent_to_another_machine(lock_and_installer, progress):
+    lock, installer = lock_and_installer
+    job = Job(arguments=["-c", "1 / 0"], settings=watch_settings(Limits(), needs_gpu=False))
+    facts = LocalRuntime(installer, progress).run(lock, pickle.loads(pickle.dumps(job)), progress)
+    assert facts.exception_chain[0].type == "ZeroDivisionError"
+    assert pickle.loads(pickle.dumps(facts)) == facts

@@ -1,0 +1,87 @@
+"""Locks of tiny wheels, a loopback index that serves them, and an installer that needs nothing else."""
+
+import hashlib
+import io
+import sys
+import zipfile
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from builder.model.lock import File, Lock, Package, Prefix
+from builder.resolve.uv import Uv
+from builder.store.entry_names import Role, prefix_name
+from builder.store.installer import Installer
+from builder.store.store import Store
+from tests.real.servers import serving
+
+PYTHON = Prefix("{}.{}.{}".format(*sys.version_info))
+
+
+class WheelIndex(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/simple"
+        self.wheels = {}
+        self.downloaded = []
+
+    def publish(self, name, version, files=None):
+        """Adds a wheel, by default of one module that knows its version, and returns it as a lock has it."""
+        module = name.replace("-", "_")
+        files = files or {f"{module}/__init__.py": f"__version__ = {version!r}\n"}
+        wheel = _wheel(module, version, files)
+        file_name = f"{module}-{version}-py3-none-any.whl"
+        self.wheels[file_name] = wheel
+        return Package(name, version, (File(file_name, hashlib.sha256(wheel).hexdigest(), len(wheel)),))
+
+    def lock(self, *packages, tensorflow="2.15.1", **fields):
+        """Returns a lock of these packages and of a TensorFlow that has only its version."""
+        return Lock(python=PYTHON, packages=(*packages, self.publish("tensorflow", tensorflow)), **fields)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        name = self.path.strip("/").rpartition("/")[2]
+        if name in self.server.wheels:
+            self.server.downloaded.append(name)
+            body = self.server.wheels[name]
+        else:
+            files = [file for file in self.server.wheels if file.startswith(name.replace("-", "_") + "-")]
+            body = "".join(f'<a href="/{file}">{file}</a>' for file in files).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def _wheel(module, version, files):
+    info = f"{module}-{version}.dist-info"
+    files = {
+        **files,
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {module}\nVersion: {version}\n",
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    }
+    files[f"{info}/RECORD"] = "".join(f"{name},,{len(text)}\n" for name, text in files.items())
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(name), text)  # It has a fixed date, so the hash is the same each time.
+    return data.getvalue()
+
+
+@contextmanager
+def index_and_installer(folder):
+    """The installer's store is in `folder`. This interpreter stands in for the one that conda-forge would send."""
+
+    def link_python(prefix):
+        (prefix / "bin").mkdir()
+        (prefix / "bin/python").symlink_to(sys.executable)
+
+    store = Store(folder)
+    store.ensure(prefix_name(Role.PYTHON, PYTHON), link_python, label="Python")
+    with serving(WheelIndex()) as index:
+        only_this_index = {"UV_DEFAULT_INDEX": index.url, "UV_INDEX": index.url, "UV_EXTRA_INDEX_URL": index.url}
+        yield index, Installer(store, Uv({**only_this_index, "UV_NO_CONFIG": "1", "NO_PROXY": "127.0.0.1"}))
