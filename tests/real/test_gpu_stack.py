@@ -1,5 +1,7 @@
 """One CUDA/cuDNN pair. `make sweep-cuda` does them all."""
 
+import os
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -8,8 +10,10 @@ from builder.model.progress import Progress
 from builder.project.locks import read_lock
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
-from builder.store.installer import Installer, entry_names
+from builder.store.entry_names import Role, entry_names
+from builder.store.installer import Installer
 from builder.store.store import Store
+from builder.system.files import remove_tree
 from tests.support import LOCAL, SCRIPTS, envbuild
 
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("cuda")]
@@ -32,17 +36,37 @@ def failed(result):
 
 
 @contextmanager
-def hidden(options, role, name, folder):
-    """Takes one file out of an installed prefix for a while."""
+def stack_without(file, role, options, folder):
+    """Gives a function that runs envbuild on this stack, from a temporary store where one prefix lacks the file."""
     assert envbuild("render", *options, cwd=folder).code == 0
-    lock = read_lock(folder / ".envbuild/envbuild.lock")
-    with Installer(Store(), Uv(download_variables())).installed(lock, Progress()):
-        path = Store().path(entry_names(lock)[role]) / name
-        moved = path.rename(path.with_name("hidden"))
+    lock_path = folder / ".envbuild/envbuild.lock"
+    lock = read_lock(lock_path)
+    names = entry_names(lock)
+    real = Store()
+    temporary = Store(folder / "cache")
+
+    def run(*arguments, cwd=folder, env=None):
+        variables = {**(env or {}), "ENVBUILD_CACHE_DIR": folder / "cache"}
+        return envbuild(*arguments, "--lock", lock_path, *LOCAL, "--json", cwd=cwd, env=variables)
+
+    # The venv names the real store's Python and bytecode by their paths, so those are held, and need no copies.
+    with Installer(real, Uv(download_variables())).installed(lock, Progress()):
         try:
-            yield
+            for entry_role, name in names.items():
+                copy = temporary.ensure(name, lambda _: None, label=name)
+                if entry_role in (Role.CUDA, Role.CUDNN, Role.VENV):
+                    shutil.copytree(real.path(name), copy, symlinks=True, copy_function=link, dirs_exist_ok=True)
+            (temporary.path(names[role]) / file).unlink()
+            yield run
         finally:
-            moved.rename(path)
+            remove_tree(temporary.root)
+
+
+def link(source, destination):
+    try:
+        os.link(source, destination)
+    except OSError:  # The temporary folder is on another file system.
+        shutil.copy2(source, destination)
 
 
 def test_a_stack_verifies_and_tensorflow_lists_the_gpu(mock_driver, tmp_path):
@@ -53,14 +77,15 @@ def test_a_stack_verifies_and_tensorflow_lists_the_gpu(mock_driver, tmp_path):
 
 
 def test_a_removed_cudnn_part_fails_verify_by_name(tmp_path):
-    with hidden(STACK, "cudnn", "wheels/nvidia/cudnn/lib/libcudnn_adv.so.9", tmp_path):
-        assert failed(envbuild("verify", *STACK, *LOCAL, "--json", cwd=tmp_path)) == ["libcudnn_adv.so.9"]
+    with stack_without("wheels/nvidia/cudnn/lib/libcudnn_adv.so.9", Role.CUDNN, STACK, tmp_path) as run:
+        assert failed(run("verify")) == ["libcudnn_adv.so.9"]
 
 
 def test_a_gpu_that_tensorflow_does_not_list_is_no_silent_run_on_the_cpu(mock_driver, tmp_path):
-    options = (*STACK, *LOCAL, "--out", tmp_path, "--json")
-    with hidden(STACK, "cuda", "wheels/nvidia/cusolver/lib/libcusolver.so.11", tmp_path):
-        assert envbuild("run", "passes.py", *options, cwd=SCRIPTS, env=mock_driver).json["outcome"] == "no-gpu"
+    with stack_without("wheels/nvidia/cusolver/lib/libcusolver.so.11", Role.CUDA, STACK, tmp_path) as run:
+        result = run("run", "passes.py", "--gpu", "sm_75", "--out", tmp_path / "out", cwd=SCRIPTS, env=mock_driver)
+    assert result.json["outcome"] == "no-gpu", result
+    assert "Cannot dlopen some GPU libraries" in result.err
 
 
 @pytest.mark.docker

@@ -1,9 +1,6 @@
 """The watched run, on real TensorFlow."""
 
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -21,7 +18,8 @@ def run(script, *options, versions=KERAS_2, runtime=LOCAL):
 
 
 def assert_outcome(result, outcome, *, script="train.py"):
-    assert (result.json["outcome"], result.code) == (outcome, int(outcome != "pass")), result
+    exit_code = 0 if outcome == "pass" else 1
+    assert (result.json["outcome"], result.code) == (outcome, exit_code), result
     if "# here" in Path(script).read_text():
         assert result.json["location"] == {"file": script, "line": marked_line(script), "cell": None}, result
 
@@ -156,7 +154,7 @@ def test_out_of_a_containers_memory(project):
     assert_outcome(run("b'x' * 2**30", "--memory", "200m", runtime=("--runtime", "docker")), "oom")
 
 
-def test_a_slow_start_slow_steps_and_a_loaded_machine_are_no_stall(project):
+def test_a_slow_start_and_slow_steps_are_not_a_stall(project):
     script = """
         import time
         def work(seconds):
@@ -168,13 +166,22 @@ def test_a_slow_start_slow_steps_and_a_loaded_machine_are_no_stall(project):
         slow = tf.keras.callbacks.LambdaCallback(on_batch_begin=lambda batch, logs: work(2))
         model().fit(x, y, callbacks=[slow], verbose=0)
     """
-    load = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count())]
-    try:
-        assert_outcome(run(script, "--stall-timeout", 1.5), "pass")
-    finally:
-        for process in load:
-            process.kill()
-            process.wait()
+    assert_outcome(run(script, "--stall-timeout", 1.5), "pass")
+
+
+def test_a_script_that_the_kernel_keeps_waiting_is_not_a_stall(project):
+    """It gets no CPU for five seconds, as on a slow disk. tests/unit/test_probe.py has the case of a loaded machine.
+
+    The kernel holds the caller of posix_spawn in the same state as one that waits for a disk, until the new process
+    has opened its files. Here that takes until the pipe has a writer.
+    """
+    script = """
+        import os, subprocess
+        os.mkfifo("pipe")
+        subprocess.Popen("sleep 5; : > pipe", shell=True)
+        os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "pipe", os.O_RDONLY, 0)])
+    """
+    assert_outcome(run(script, "--stall-timeout", 1.5), "pass")
 
 
 def test_a_notebooks_failure_is_located_by_cell_and_line(runtime, project):

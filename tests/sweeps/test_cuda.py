@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 from builder.catalog.combinations import Combinations
-from tests.real.test_gpu_stack import failed, hidden, verified_and_listed
+from builder.store.entry_names import Role
+from tests.real.test_gpu_stack import failed, stack_without, verified_and_listed
 from tests.support import LOCAL, SCRIPTS, envbuild
 
 EVERY = Combinations().all()
@@ -38,5 +39,5 @@ def test_a_search_names_cuda(mock_driver, tmp_path):
 def test_cudnn_8_6_needs_its_nvrtc_link(tmp_path):
     options = ("--tf", "2.13", "--cudnn", "8.6", "--gpu", "sm_75")
     assert envbuild("verify", *options, *LOCAL, cwd=tmp_path).code == 0
-    with hidden(options, "cuda", "lib/libnvrtc.so", tmp_path):
-        assert "libnvrtc.so" in failed(envbuild("verify", *options, *LOCAL, "--json", cwd=tmp_path))
+    with stack_without("lib/libnvrtc.so", Role.CUDA, options, tmp_path) as run:
+        assert "libnvrtc.so" in failed(run("verify"))
