@@ -47,7 +47,7 @@ class RayRuntime:
 
     @property
     def width(self) -> int:
-        """How many trials can run at once: one on each GPU, or without a GPU one on each node."""
+        """This many trials can run at once: one on each GPU, or without a GPU one on each node."""
         if not self._accelerator:
             return len([node for node in self._nodes if "CPU" in node])
         return int(sum(node["GPU"] for node in self._nodes if _ACCELERATOR + self._accelerator in node))

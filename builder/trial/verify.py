@@ -42,8 +42,8 @@ def check_stack(
     runtime: Runtime, lock: Lock, combinations: Combinations, progress: Progress, *, gpu: bool
 ) -> list[Check]:
     """Runs the checks in the lock's environment. `gpu` says whether this machine has a GPU to run kernels on."""
-    wheels_cuda, wheels_cudnn = combinations.of(lock.tensorflow_package.version).built_for
-    expected = _expected(lock, wheels_cuda, wheels_cudnn, gpu=gpu)
+    built_for_cuda, built_for_cudnn = combinations.of(lock.tensorflow_package.version).built_for
+    expected = _expected(lock, built_for_cuda, built_for_cudnn, gpu=gpu)
     job = Job(
         built_in="verify.py",
         arguments=[json.dumps(asdict(expected))],
@@ -56,7 +56,7 @@ def check_stack(
 
     checks = list(facts.checks)
     if lock.cudnn:
-        checks.append(_cudnn_is_new_enough(lock.cudnn, wheels_cudnn))
+        checks.append(_cudnn_is_new_enough(lock.cudnn, built_for_cudnn))
     if facts.exit_code != 0:
         last_output = log.text().strip()[-_QUOTED_CHARACTERS:]
         checks.append(Check("every check ran", Status.FAIL, last_output or "the checks stalled"))
@@ -68,12 +68,12 @@ def _cudnn_is_new_enough(cudnn: Prefix, needed: str) -> Check:
     return Check("cuDNN is new enough", status, f"{cudnn.version}; the wheel needs {needed}")
 
 
-def _expected(lock: Lock, wheels_cuda: str, wheels_cudnn: str, *, gpu: bool) -> _Expected:
-    """The two versions are those that TensorFlow's wheel was built for, which decide the libraries that it loads."""
+def _expected(lock: Lock, built_for_cuda: str, built_for_cudnn: str, *, gpu: bool) -> _Expected:
+    """The CUDA and cuDNN that TensorFlow was built for decide which libraries it loads."""
     versions = _component_versions(lock)
     libraries = {}
     if lock.cudnn:
-        loaded_by_tensorflow = cuda_stacks.libraries(wheels_cuda, wheels_cudnn)
+        loaded_by_tensorflow = cuda_stacks.libraries(built_for_cuda, built_for_cudnn)
         loaded_by_cudnn = cuda_stacks.cudnn_also_loads(lock.cudnn.version)
         for library in [*loaded_by_tensorflow, *loaded_by_cudnn]:
             component = _AROUND_LIBRARY_COMPONENT.sub("", library)
