@@ -33,7 +33,8 @@ from builder.report.pages import render_reports
 from builder.resolve.imports import imported_packages
 from builder.runtime.interface import Runtime
 from builder.search.search import Question, search
-from builder.store.installer import entry_names, installed_tensorflows
+from builder.store.entry_names import entry_names
+from builder.store.installer import installed_tensorflows
 from builder.system import host
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, REPORTS
 

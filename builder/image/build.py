@@ -24,7 +24,7 @@ from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.resolve.uv import failure
-from builder.store.installer import UNPACKED
+from builder.store.installer import UNPACKED_FACTOR
 from builder.store.store import Store
 from builder.system import url_variables
 from builder.system.engine import PLATFORM, Engine, engine_errors
@@ -102,7 +102,7 @@ class Images:
         prefixes = filter(None, (lock.python, lock.cuda, lock.cudnn))
         size = sum(package.size for package in lock.packages) + sum(prefix.size for prefix in prefixes)
         progress.download(f"the image of {lock.environment}", size)
-        self._store.make_room(size * UNPACKED)
+        self._store.make_room(size * UNPACKED_FACTOR)
 
     @contextmanager
     def _building(self, lock: Lock, progress: Progress) -> Iterator[None]:

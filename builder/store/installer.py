@@ -17,12 +17,11 @@ from builder.model.lock import Lock, Package, Prefix, requirements_text
 from builder.model.progress import Progress
 from builder.resolve.uv import Uv, failure
 from builder.store.distributions import distributions_in
-from builder.store.entry_names import Role, prefix_name, prefixes_of, tensorflow_version_in
-from builder.store.entry_names import entry_names as entry_names
+from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in
 from builder.store.store import Store
 from builder.system import resources, subprocesses, threads, url_variables
 
-UNPACKED = 3
+UNPACKED_FACTOR = 3
 """A download is about this many times larger once it is installed."""
 _FOLDER_BYTES = 4096
 _PREFIX_TITLES = {Role.PYTHON: "Python", Role.CUDA: "CUDA", Role.CUDNN: "cuDNN"}
@@ -74,7 +73,7 @@ class Installer:
         with self.store.holding(entry_names(lock).values()):
             if size := self.download_size(lock):
                 progress.download(str(lock.environment), size)
-                self.store.make_room(size * UNPACKED)
+                self.store.make_room(size * UNPACKED_FACTOR)
             with progress.working(f"Installing {lock.environment}"):
                 installed = self._install(lock)
             yield installed

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from builder.diagnose.rules import known_cause
+from builder.diagnose.table import causes_table
 from builder.model.redaction import plain
 from builder.model.trial import Outcome, ScriptFault, Trial
 from builder.runtime.facts import Facts, Loss, Stall, StallKind, StopReason
-from builder.system import resources
 from builder.trial import frames
 from builder.trial.exceptions import trial_from_exception
 from builder.trial.frames import Locate, Thread
@@ -89,7 +89,7 @@ def _timeout(facts: Facts, locate: Locate) -> Trial:
 def _crash(signal: int, facts: Facts, locate: Locate) -> Trial:
     threads = _threads(facts)
     # The table has such rows as "SIGSEGV, a segmentation fault".
-    meaning = resources.table("causes")["signals"].get(str(signal), f"signal {signal}")
+    meaning = causes_table().signals.get(signal, f"signal {signal}")
     signal_name = meaning.split(",")[0]
     trial = Trial(
         outcome=Outcome.CRASH,
