@@ -1,7 +1,7 @@
 """Reading files as people save them, and writing ours so that a crash leaves no half of one."""
 
-import codecs
 import json
+import logging
 import os
 import secrets
 import shutil
@@ -20,19 +20,23 @@ MAX_INPUT_BYTES = 5 * 2**20
 MAX_YAML_DEPTH = 20
 NO_BREAK_SPACE = "\u00a0"
 """It comes along when a file is copied from a web page."""
+_BYTE_ORDER_MARK = "\ufeff"
+_CTRL_Z = "\x1a"
+"""The `copy` command of Windows ends a joined file with it."""
+_CODE_PAGES = ("cp1252", "cp437")
+"""Text that is not Unicode is read in these. The second takes any byte, so comments in any code page are harmless."""
+
+TomlTable = dict[str, Any]
 
 
 def encoding_of(start: bytes) -> str:
-    """The encoding of a file that starts so. PowerShell's `>` writes UTF-16, and Notepad may add a BOM."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    head = start[:400]
-    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 2:
-            return encoding
-    return "utf-8-sig"
+    """Returns the Unicode encoding of a file that starts with these bytes, which may be damaged or cut off anywhere.
+
+    PowerShell's `>` writes UTF-16, and Notepad may add a BOM. The rule of the json module goes by a BOM, or else by the
+    zero bytes of a first character that is ASCII, and otherwise says UTF-8. Detectors that go by statistics misread
+    short files and lists of hashes.
+    """
+    return json.detect_encoding(start)
 
 
 def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
@@ -47,61 +51,80 @@ def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
-    data = read_bytes(path, limit)
-    try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+    """Returns a user's file as text with plain line ends, however it was saved."""
+    text = _decoded(read_bytes(path, limit))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace(_BYTE_ORDER_MARK, "")  # Files that were joined have one in the middle.
+    return text.rstrip(_CTRL_Z)
+
+
+def _decoded(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit  # It is slow to import, and `explain` has no use for it.
+
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It would print a warning about an empty file.
+    return str(UnicodeDammit(data, user_encodings=[encoding_of(data), *_CODE_PAGES]).unicode_markup)
 
 
 def read_yaml(path: Path) -> Any:
-    """A user's YAML, with every scalar as text. Aliases are refused: a few lines of them can fill the memory."""
+    """Returns a user's YAML, with every scalar as text."""
     text = read_text(path).replace(NO_BREAK_SPACE, " ")
     try:
-        depth = 0
-        for event in yaml.parse(text, yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if isinstance(event, yaml.AliasEvent) or depth > MAX_YAML_DEPTH:
-                where = f"{path}:{event.start_mark.line + 1}" if event.start_mark else path
-                raise InputError(
-                    f"{where}: YAML aliases, and nesting over {MAX_YAML_DEPTH} levels, are not accepted.",
-                    "Write the values out.",
-                )
+        _refuse_runaway_yaml(text, path)
         return yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}:{mark.line + 1}" if mark else str(path)
-        raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.", "Mend that line.") from None
+        problem = getattr(error, "problem", error)
+        raise InputError(f"{where}: not valid YAML: {problem}.", "Correct that line.") from None
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def _refuse_runaway_yaml(text: str, path: Path) -> None:
+    """A few lines of aliases can fill the memory, and deep nesting can overflow the stack."""
+    depth = 0
+    for event in yaml.parse(text, yaml.BaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if isinstance(event, yaml.AliasEvent) or depth > MAX_YAML_DEPTH:
+            where = f"{path}:{event.start_mark.line + 1}" if event.start_mark else str(path)
+            raise InputError(
+                f"{where}: YAML aliases, and nesting over {MAX_YAML_DEPTH} levels, are not accepted.",
+                "Write the values out.",
+            )
+
+
+def read_toml(path: Path) -> TomlTable:
     return parse_toml(read_text(path), path)
 
 
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    import tomli  # Slow to import, and `explain` has no use for it.
+def parse_toml(text: str, path: Path) -> TomlTable:
+    import tomli  # It is slow to import, and `explain` has no use for it.
 
     try:
         return tomli.loads(text.replace(NO_BREAK_SPACE, " "))
     except (tomli.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.", "Mend that line.") from None
+        raise InputError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
 
 
 def read_json(path: Path) -> Any:
     try:
         return json.loads(read_text(path).replace(NO_BREAK_SPACE, " "))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}.", "Mend that line, or write the file again.") from None
+        raise InputError(f"{path} is not valid JSON: {error}.", "Correct that line, or write the file again.") from None
 
 
 def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
-    """Waiting for the disk can take seconds during an install, so what a reboot voids anyway is not `durable`."""
+    """Replaces the file in one step.
+
+    Waiting for the disk can take seconds during an install, so a file that a reboot voids anyway is not `durable`.
+    """
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         with draft.open("xb") as file:
-            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            file.write(data)
             file.flush()
             if durable:
                 os.fsync(file.fileno())
