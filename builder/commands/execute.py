@@ -17,8 +17,8 @@ from builder.model.progress import Progress
 from builder.model.variables import combined
 from builder.project.editable import editable
 from builder.project.locks import read_lock
-from builder.project.needs import parse_requirement
-from builder.project.program import argument_inside, project_folders
+from builder.project.requirement_syntax import parse_requirement
+from builder.project.run_folders import argument_inside, project_folders
 from builder.runtime.interface import Command
 from builder.runtime.local import LocalRuntime
 from builder.runtime.pip_stand_in import pip_stand_in

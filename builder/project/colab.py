@@ -4,7 +4,7 @@ import re
 
 from builder.catalog.packages import version_in_wheel_name
 from builder.model.versions import exact_version
-from builder.project.needs import Needs
+from builder.project.needs import Listed, Needs
 from builder.system import resources
 
 _VENDOR_BUILD = re.compile(r"(.+)\+(cu\d|cuda|cpu|rocm|zzzcolab|ubuntu).*")
@@ -16,24 +16,37 @@ def replace_colab_packages(needs: Needs) -> None:
     """Leaves out Colab's system packages, and takes the plain release for a build such as 2.1.0+cu118."""
     is_colab_freeze = "google-colab" in needs.left_out
     if is_colab_freeze:
-        own = needs.names.intersection(resources.table("packages")["colab_system"])
-        needs.remove(own)
-        needs.left_out += sorted(own)
+        system_packages = needs.names.intersection(resources.table("packages")["colab_system"])
+        needs.remove(system_packages)
+        needs.left_out += sorted(system_packages)
     if needs.index_url or needs.extra_index_urls:
         return  # The index that the file names may have these builds.
 
-    plain = []
+    replacements: list[tuple[Listed, str]] = []
     for listed in needs.listed:
-        version = exact_version(listed.requirement)
-        if is_colab_freeze and listed.requirement.url:
-            version = version_in_wheel_name(listed.requirement.url)
-        build = _VENDOR_BUILD.fullmatch(version or "")
-        if is_colab_freeze and not build:
-            build = _SYSTEM_BUILD.fullmatch(version or "")
-        if build:
-            plain.append((listed, build[1]))
-            needs.notes.append(f"{listed.name} {version} is a build from outside the index; taking {build[1]}.")
-    needs.remove({listed.name for listed, _ in plain})
-    for listed, release in plain:
-        marker = f"; {listed.requirement.marker}" if listed.requirement.marker else ""
-        needs.add(f"{listed.name}=={release}{marker}", listed.where)
+        version = _version_of(listed, is_colab_freeze=is_colab_freeze)
+        if release := _release_behind(version, is_colab_freeze=is_colab_freeze):
+            replacements.append((listed, release))
+            needs.notes.append(f"{listed.name} {version} is a build from outside the index; taking {release}.")
+    needs.remove({listed.name for listed, _ in replacements})
+    for listed, release in replacements:
+        line = f"{listed.name}=={release}"
+        if listed.requirement.marker:
+            line += f"; {listed.requirement.marker}"
+        needs.add(line, listed.where)
+
+
+def _version_of(listed: Listed, *, is_colab_freeze: bool) -> str | None:
+    if is_colab_freeze and listed.requirement.url:
+        return version_in_wheel_name(listed.requirement.url)
+    return exact_version(listed.requirement)
+
+
+def _release_behind(version: str | None, *, is_colab_freeze: bool) -> str | None:
+    """Returns the plain release of a special build, or None for any other version."""
+    if not version:
+        return None
+    build = _VENDOR_BUILD.fullmatch(version)
+    if is_colab_freeze and not build:
+        build = _SYSTEM_BUILD.fullmatch(version)
+    return build[1] if build else None

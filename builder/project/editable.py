@@ -16,6 +16,8 @@ _NAME = re.compile(r"[a-z0-9-]+")
 
 @dataclass(frozen=True)
 class Editable:
+    """What a run needs in order to import the project's own code."""
+
     folders: tuple[Path, ...] = ()
     """The user's folders, which a run must be able to see."""
     support: tuple[Path, ...] = ()
@@ -24,16 +26,27 @@ class Editable:
 
 
 def editable(packages: Sequence[LocalPackage], other_folders: Sequence[Path], generated: Path) -> Editable:
-    """`other_folders` hold code that belongs to no package. `generated` is where envbuild may write."""
-    path = dict.fromkeys([*(folder for package in packages for folder in package.code_folders), *other_folders])
-    if not path:
+    """Writes the files that make the packages importable, and `other_folders`, whose code belongs to no package.
+
+    `generated` is where envbuild may write.
+    """
+    code_folders: list[Path] = []
+    for package in packages:
+        code_folders += package.code_folders
+    import_path = list(dict.fromkeys([*code_folders, *other_folders]))
+    if not import_path:
         return Editable()
+
     files = {"sitecustomize.py": (resources.PROBE / "site" / "sitecustomize.py").read_text(encoding="utf-8")}
     for package in packages:
         files |= _metadata(package)
     support = write_once(generated, files)
-    variables = {"PYTHONPATH": host.inside(support), IMPORT_PATH: ":".join(map(host.inside, path))}
-    return Editable((*(package.folder for package in packages), *path), (support,), variables)
+    package_folders = [package.folder for package in packages]
+    return Editable(
+        folders=(*package_folders, *import_path),
+        support=(support,),
+        variables={"PYTHONPATH": host.inside(support), IMPORT_PATH: ":".join(map(host.inside, import_path))},
+    )
 
 
 def _metadata(package: LocalPackage) -> dict[str, str]:

@@ -11,19 +11,24 @@ from builder.project.formats.local_package import LocalPackage
 @dataclass(frozen=True)
 class Layout:
     folders: Sequence[Path] = ()
-    """From the script's folder up to the repository's root."""
+    """The folders from the script's up to the repository's root."""
     own_package: LocalPackage | None = None
     listed_packages: Sequence[LocalPackage] = ()
-    """Those that the requirements install with `-e`."""
+    """The packages that the requirements install with `-e`."""
 
     @property
     def packages(self) -> list[LocalPackage]:
-        return list(dict.fromkeys(filter(None, [*self.listed_packages, self.own_package])))
+        packages = list(self.listed_packages)
+        if self.own_package:
+            packages.append(self.own_package)
+        return list(dict.fromkeys(packages))
 
     @property
     def code_folders(self) -> list[Path]:
         """The folders in which to look for a module that is not beside the script, the likeliest first."""
-        folders = [folder for package in self.packages for folder in package.code_folders]
+        folders: list[Path] = []
+        for package in self.packages:
+            folders += package.code_folders
         for folder in self.folders:
             folders += [folder, folder / "src"]
         return list(dict.fromkeys(folders))
@@ -36,4 +41,6 @@ class Layout:
         return list(self.listed_packages)
 
     def imports_own_package(self, code: Code) -> bool:
-        return self.own_package is not None and not set(code.borrowed_folders).isdisjoint(self.own_package.code_folders)
+        if self.own_package is None:
+            return False
+        return any(folder in code.borrowed_folders for folder in self.own_package.code_folders)

@@ -18,14 +18,25 @@ _MAC = {"os_name": "posix", "sys_platform": "darwin", "platform_system": "Darwin
 PLATFORMS = (LINUX, _WINDOWS, _MAC, _MAC | {"platform_machine": "x86_64"}, LINUX | {"platform_machine": "aarch64"})
 """The platforms that projects write markers for, with envbuild's own first."""
 
+# Markers have no words for true and false, so these stand in for a test that has been settled.
+ALWAYS = "os_name != ''"
+NEVER = "os_name == ''"
+
 _LAST_PATCH = 99
+_OTHER_PLATFORM = re.compile(r"mac|apple|osx|darwin|metal|m1|arm|aarch|jetson|(?<![a-z])win")
 
 
 @cache
 def all_pythons() -> tuple[str, ...]:
     """Returns each minor of Python that some TensorFlow release has a wheel for, the oldest first."""
-    pythons = {python for release in all_releases() for python in release.pythons}
+    pythons: set[str] = set()
+    for release in all_releases():
+        pythons.update(release.pythons)
     return tuple(sorted(pythons, key=numbers))
+
+
+def newest_python() -> str:
+    return all_pythons()[-1]
 
 
 def with_patch(python: str) -> str:
@@ -59,4 +70,4 @@ def range_allows(python_range: SpecifierSet, python: str) -> bool:
 
 def is_for_another_platform(name: str) -> bool:
     """Tells by its name whether a file or an extra is meant for a Mac, for Windows or for an Arm machine."""
-    return bool(re.search(r"mac|apple|osx|darwin|metal|m1|arm|aarch|jetson|(?<![a-z])win", name.lower()))
+    return bool(_OTHER_PLATFORM.search(name.lower()))

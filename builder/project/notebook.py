@@ -6,6 +6,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from builder.model.errors import InputError
 from builder.project.shell_lines import pip_requirements, scripts_run_by, without_pip
@@ -13,7 +14,8 @@ from builder.project.source_file import parse_quietly
 from builder.system.files import read_text
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
-_CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+_CELL_MAGIC = re.compile(r"\s*%%(?P<name>\w+)(?P<options>.*)\n?")
+_LAST_WORD = re.compile(r"\s([A-Za-z_]\w*)\s*$")
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun")
 _SHELL_CELL_MAGICS = ("bash", "sh", "shell", "script", "system", "sx")
 # Jupyter takes these without a % in a cell of one line.
@@ -21,13 +23,25 @@ _BARE_MAGIC = re.compile(r"\s*(pip|conda|cd|ls|pwd|mkdir|cp|mv|rm|cat)(?:[ \t]+[
 _CALL_OF_IPYTHON = re.compile(r"get_ipython\(\)\.(?:system|getoutput|run_line_magic|run_cell_magic)\(.*\)")
 
 
+class Place(NamedTuple):
+    cell: int
+    """Cells count from 1, text cells included."""
+    line: int
+
+
+class Install(NamedTuple):
+    """Something that a cell installs with pip, as a line of a requirements file."""
+
+    cell: int
+    text: str
+
+
 @dataclass
 class Notebook:
     lines: list[str] = field(default_factory=list)
-    places: list[tuple[int, int]] = field(default_factory=list)
-    """The cell and the line in it, for each line of the script. Cells count from 1, text cells included."""
-    requirements: list[tuple[int, str]] = field(default_factory=list)
-    """What it installs with pip, by cell."""
+    places: list[Place] = field(default_factory=list)
+    """Where each of the lines stands in the notebook."""
+    installs: list[Install] = field(default_factory=list)
     commands: dict[str, str] = field(default_factory=dict)
     """Its shell commands, each with what runs in its place: the same without the calls of pip."""
     written: dict[str, str] = field(default_factory=dict)
@@ -42,27 +56,47 @@ class Notebook:
     @property
     def plan(self) -> str:
         """What the runner needs besides the script, as JSON."""
-        return json.dumps({"cells": [cell for cell, _ in self.places], "commands": self.commands})
+        return json.dumps({"cells": [place.cell for place in self.places], "commands": self.commands})
+
+    def place_of(self, line: int) -> Place:
+        """Returns where a line of the script stands in the notebook. A line past the end counts as the last."""
+        return self.places[min(line, len(self.places)) - 1]
 
 
 def read_notebook(path: Path) -> Notebook:
     notebook = Notebook()
+    for cell, source in _code_cells(path).items():
+        _add_cell(notebook, cell, source)
+    return notebook
+
+
+def _code_cells(path: Path) -> dict[int, str]:
+    """Returns the source of each code cell by the cell's number."""
+    sources = {}
     try:
-        cells = json.loads(read_text(path, MAX_NOTEBOOK_BYTES))["cells"]
-        sources = [(n, "".join(cell["source"])) for n, cell in enumerate(cells, 1) if cell["cell_type"] == "code"]
+        document = json.loads(read_text(path, MAX_NOTEBOOK_BYTES))
+        for number, cell in enumerate(document["cells"], 1):
+            if cell["cell_type"] == "code":
+                sources[number] = "".join(cell["source"])
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         message = f"{path} is not a notebook of format 4: {error}."
         raise InputError(message, "Open it in Jupyter and save it again.") from None
-    for number, source in sources:
-        source = source.replace("\r\n", "\n").replace("\r", "\n")
-        if _is_bare_magic(source, notebook):
-            source = f"%{source.strip()}"
-        lines = _as_python(source).removesuffix("\n").split("\n")
-        notebook.lines += lines
-        notebook.places += [(number, line) for line in _origins(lines, source.removesuffix("\n").split("\n"))]
-        for line in lines:
-            _note_call(notebook, number, line)
-    return notebook
+    return sources
+
+
+def _add_cell(notebook: Notebook, cell: int, source: str) -> None:
+    source = source.replace("\r\n", "\n").replace("\r", "\n")
+    if _is_bare_magic(source, notebook):
+        source = f"%{source.strip()}"
+    lines = _lines_of(_as_python(source))
+    notebook.lines += lines
+    notebook.places += [Place(cell, line) for line in _origins(lines, _lines_of(source))]
+    for line in lines:
+        _note_call(notebook, cell, line)
+
+
+def _lines_of(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n")
 
 
 def _is_bare_magic(source: str, earlier: Notebook) -> bool:
@@ -70,17 +104,16 @@ def _is_bare_magic(source: str, earlier: Notebook) -> bool:
     magic = _BARE_MAGIC.fullmatch(source)
     if not magic:
         return False
-    binding = rf"\b(as|for|def|class|import) {magic[1]}\b|^[\w, \t]*\b{magic[1]}\b[\w, ]*=[^=]"
-    return not re.search(binding, earlier.script, re.MULTILINE)
+    name = magic[1]
+    after_a_keyword = rf"\b(as|for|def|class|import) {name}\b"
+    assigned = rf"^[\w, \t]*\b{name}\b[\w, ]*=[^=]"
+    return not re.search(f"{after_a_keyword}|{assigned}", earlier.script, re.MULTILINE)
 
 
 def _as_python(source: str) -> str:
     magic = _CELL_MAGIC.match(source)
-    if magic and magic[1] in _PYTHON_CELL_MAGICS:  # Their bodies are kept in place, so that errors have a line.
-        body = _as_python("\n" * magic[0].count("\n") + source[magic.end() :])
-        if magic[1] == "capture" and (variable := re.search(r"\s([A-Za-z_]\w*)\s*$", magic[2])):
-            return f"{variable[1]} = get_ipython().captured\n" + body.removeprefix("\n")
-        return body
+    if magic and magic["name"] in _PYTHON_CELL_MAGICS:
+        return _body_as_python(source, magic)
     if _statements(source) is not None:
         return source
     from IPython.core.inputtransformer2 import TransformerManager  # It takes half a second to import.
@@ -89,6 +122,16 @@ def _as_python(source: str) -> str:
         return str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
     except (SyntaxError, RuntimeError):  # The trial reports it, as Jupyter would.
         return source
+
+
+def _body_as_python(source: str, magic: re.Match[str]) -> str:
+    """Drops a magic such as %%time. The body stays on its own lines, so that errors are found there."""
+    blank_lines = "\n" * magic[0].count("\n")
+    body = _as_python(blank_lines + source[magic.end() :])
+    variable = _LAST_WORD.search(magic["options"])
+    if magic["name"] == "capture" and variable:
+        return f"{variable[1]} = get_ipython().captured\n" + body.removeprefix("\n")
+    return body
 
 
 def _statements(source: str) -> list[ast.stmt] | None:
@@ -103,13 +146,16 @@ def _origins(made: list[str], written: list[str]) -> list[int]:
     """Returns the cell's line behind each line of Python. IPython drops leading blanks and joins continued lines."""
     if len(made) == len(written):
         return list(range(1, len(made) + 1))
-    blank = 0
-    while blank < len(written) - 1 and not written[blank].strip() and made[0].strip():
-        blank += 1
-    matcher = difflib.SequenceMatcher(None, [*map(str.strip, made)], [*map(str.strip, written[blank:])], autojunk=False)
+    dropped = 0
+    if made[0].strip():
+        while dropped < len(written) - 1 and not written[dropped].strip():
+            dropped += 1
+    matcher = difflib.SequenceMatcher(
+        a=[line.strip() for line in made], b=[line.strip() for line in written[dropped:]], autojunk=False
+    )
     origins = []
     for _, made_from, made_to, written_from, _ in matcher.get_opcodes():
-        first = blank + written_from + 1
+        first = dropped + written_from + 1
         origins += [min(first + offset, len(written)) for offset in range(made_to - made_from)]
     return origins
 
@@ -134,12 +180,17 @@ def _note_call(notebook: Notebook, cell: int, line: str) -> None:
         case "run_cell_magic", [name, _, body] if name in _SHELL_CELL_MAGICS:
             _note_command(notebook, cell, body)
         case "run_cell_magic", ["writefile" | "file", options, body] if options.split():
-            name = options.split()[-1].strip("\"'")
-            appends = options.split()[0] in ("-a", "--append")
-            notebook.written[name] = notebook.written.get(name, "") + body if appends else body
+            _note_written_file(notebook, options.split(), body)
+
+
+def _note_written_file(notebook: Notebook, options: list[str], body: str) -> None:
+    name = options[-1].strip("\"'")
+    if options[0] in ("-a", "--append"):
+        body = notebook.written.get(name, "") + body
+    notebook.written[name] = body
 
 
 def _note_command(notebook: Notebook, cell: int, command: str) -> None:
-    notebook.requirements += [(cell, line) for line in pip_requirements(command)]
+    notebook.installs += [Install(cell, line) for line in pip_requirements(command)]
     notebook.commands[command] = without_pip(command)
     notebook.scripts += scripts_run_by(command)

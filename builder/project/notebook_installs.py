@@ -5,21 +5,24 @@ from pathlib import Path
 
 from builder.model.errors import InputError
 from builder.project.colab import replace_colab_packages
-from builder.project.formats.requirements import Reader, logical_lines
+from builder.project.formats.lines import Line, logical_lines
+from builder.project.formats.requirements import Reader
 from builder.project.needs import Needs
-from builder.project.notebook import Notebook
+from builder.project.notebook import Install, Notebook
 from builder.system import host
 
 _COMPUTED = re.compile(r"(?<!\$)\{|\$(?!\{[A-Z0-9_]+\})")
+"""It matches {name} and $name, which IPython fills in, but not the ${NAME} of a requirements file."""
 _NAMES_A_PATH = re.compile(r"(-r|--requirement|-c|--constraint|-e|--editable)[ =]|[./]")
 
 
 def notebook_installs(notebook: Notebook, path: Path) -> Needs:
     """Returns what the cells install. Where two of them give a version for one package, the later one wins."""
     needs = Needs(f"the installs in {host.shown(path)}")
-    for cell, line in notebook.requirements:
-        place = host.relative(path).with_name(f"{path.name}, cell")
-        put_on_top(needs, _read_install(notebook, cell, line, place))
+    # Messages give a place as `file:line`, so this name makes them say `train.ipynb, cell:3`.
+    place = host.relative(path).with_name(f"{path.name}, cell")
+    for install in notebook.installs:
+        put_on_top(needs, _read_install(notebook, install, place))
     return needs
 
 
@@ -31,21 +34,23 @@ def put_on_top(needs: Needs, later: Needs) -> None:
     needs.fill_from(later)
 
 
-def _read_install(notebook: Notebook, cell: int, line: str, place: Path) -> Needs:
+def _read_install(notebook: Notebook, install: Install, place: Path) -> Needs:
     needs = Needs(str(place))
-    if _COMPUTED.search(line):
-        needs.notes.append(f"{place}:{cell} installs {line}, which is known only when it runs, so it is left out.")
+    if _COMPUTED.search(install.text):
+        needs.notes.append(
+            f"{place}:{install.cell} installs {install.text}, which is known only when it runs, so it is left out."
+        )
         return needs
-    lines = [line]
-    included = line.removeprefix("-r ")
+    texts = [install.text]
+    included = install.text.removeprefix("-r ")
     if included in notebook.written:
-        lines = [text for _, text in logical_lines(notebook.written[included])]
+        texts = [line.text for line in logical_lines(notebook.written[included])]
     reader = Reader(needs)
     try:
-        reader.read_lines([(cell, text) for text in lines], place)
+        reader.read_lines([Line(install.cell, text) for text in texts], place)
         reader.read_setup_files()
     except InputError as error:
-        if not _NAMES_A_PATH.match(line):
+        if not _NAMES_A_PATH.match(install.text):
             raise
         needs.notes.append(f"{error.message} It is left out.")  # An earlier cell may clone or download it.
     needs.files = [file for file in needs.files if file != place]

@@ -13,16 +13,17 @@ from builder.model.variables import VARIABLE_NAME
 from builder.project import staleness
 from builder.project.discovery import Declaration, Discovery
 from builder.project.formats import read_named_needs
-from builder.project.formats.local_package import local_package
+from builder.project.formats.local_package import LocalPackage, local_package
 from builder.project.layout import Layout
 from builder.project.needs import Needs
 from builder.project.notebook_installs import notebook_installs
-from builder.project.program import Program, find_script, load_program
+from builder.project.program import Program
+from builder.project.program_loading import Invocation, find_script, load_program
 from builder.project.refusals import refuse_the_impossible
 
 
 class Project:
-    """Each part is read when it is first needed, so that a fault in a file that a command does not use is no error."""
+    """Each part is read when it is first needed, so a fault in a file that a command does not use is harmless."""
 
     def __init__(self, options: ProjectOptions, generated: Path) -> None:
         """`generated` is a folder for files that are derived from the project, such as a notebook as Python."""
@@ -41,7 +42,7 @@ class Project:
         variables = {}
         for given in self.options.variables:
             name, equals, value = given.partition("=")
-            has_value = equals or name in os.environ
+            has_value = bool(equals) or name in os.environ
             if not (VARIABLE_NAME.fullmatch(name) and has_value):
                 raise InputError(f"--env {name}: no such variable is set.", "Write it as --env NAME=VALUE.")
             variables[name] = value if equals else os.environ[name]
@@ -49,26 +50,26 @@ class Project:
 
     @cached_property
     def program(self) -> Program | None:
-        options = self.options
-        if not (options.words or options.module):
+        if self.options.module:
+            target = self.options.module
+            arguments = self.options.words
+        elif self.options.words:
+            target = self.options.words[0]
+            arguments = self.options.words[1:]
+        else:
             return None
-        return load_program(
-            options.module or options.words[0],
-            options.words if options.module else options.words[1:],
-            is_module=bool(options.module),
-            variables=self.variables,
-            mounts=options.mounts,
-            layout=self.layout,
-            generated=self._generated,
+        invocation = Invocation(
+            target, arguments, is_module=bool(self.options.module), variables=self.variables, mounts=self.options.mounts
         )
+        return load_program(invocation, self.layout, self._generated)
 
     def runnable_program(self, progress: Progress) -> Program:
         """Returns the program, and refuses if there is none or if no environment could run it."""
         if not self.program:
             raise InputError("No script was given.", "Name one, as in `envbuild bisect train.py`, or a module with -m.")
         refuse_the_impossible(self.program)
-        package = self.layout.own_package
-        if package and package.has_extensions and self.layout.imports_own_package(self.program.code):
+        package = self._imported_own_package
+        if package and package.has_extensions:
             progress.note("Warning: the project's setup.py builds extensions, and envbuild does not compile them.")
         return self.program
 
@@ -93,9 +94,8 @@ class Project:
     @cached_property
     def needs(self) -> Needs | None:
         """What is declared, and what the project's own package requires if the script imports that."""
-        package = self.layout.own_package
-        program = self.program
-        if package and program and self.layout.imports_own_package(program.code) and not self.options.requirements:
+        package = self._imported_own_package
+        if package and not self.options.requirements:
             return self.declaration.with_requirements_of(package)
         return self.declaration.needs
 
@@ -103,7 +103,7 @@ class Project:
     def notebook_installs(self) -> Needs | None:
         """What a notebook installs in its own cells."""
         program = self.program
-        if not (program and program.script and program.notebook and program.notebook.requirements):
+        if not (program and program.script and program.notebook and program.notebook.installs):
             return None
         return notebook_installs(program.notebook, program.script)
 
@@ -117,17 +117,28 @@ class Project:
         if self.options.requirements:
             files = [self.options.requirements]
         else:
-            files = staleness.files_of_the_first_release([self._discovery.folders[0], Path.cwd()])
+            files = staleness.files_of_the_first_release(self._nearest_folders())
         return staleness.differences(lock.requested, self.needs, files)
 
     def lock_path(self) -> Path | None:
         """Finds the project's own lock: beside the script, in the working folder, or beside the requirements."""
-        folders = [self._discovery.folders[0], Path.cwd()]
+        folders = self._nearest_folders()
         if self.declaration.needs and not self.options.requirements:
             folders.append(self.declaration.needs.files[0].resolve().parent)
         for folder in folders:
             if (folder / LOCK_NAME).is_file():
                 return folder / LOCK_NAME
+        return None
+
+    def _nearest_folders(self) -> list[Path]:
+        """Returns the script's folder and the working folder."""
+        return [self._discovery.folders[0], Path.cwd()]
+
+    @property
+    def _imported_own_package(self) -> LocalPackage | None:
+        layout = self.layout
+        if self.program and layout.imports_own_package(self.program.code):
+            return layout.own_package
         return None
 
     @cached_property

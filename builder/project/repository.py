@@ -12,24 +12,11 @@ _OLD_AFTER = timedelta(days=365)
 
 
 def folders_up_to_the_root(start: Path, *, is_root: Callable[[Path], bool]) -> list[Path]:
-    """Returns `start` and the folders above it up to the repository's root, and then the working folder.
-
-    A project that was unpacked from an archive has no .git. It ends at the working folder if the script is below that,
-    unless nothing so far looks like a project's root. Then a nearby folder above that does is taken.
-    """
-    chain = [start]
-    for parent in start.parents:
-        if parent in (Path.home(), Path(tempfile.gettempdir()), Path(parent.anchor)) or start == Path.home():
-            break
-        chain.append(parent)
-    root = next((folder for folder in chain if _is_under_version_control(folder)), None)
-    if root is None:
-        root = Path.cwd() if Path.cwd() in chain else start
-        known = chain.index(root) + 1
-        if not any(is_root(folder) for folder in chain[:known]):
-            above = chain[known : known + LEVELS_WITHOUT_VERSION_CONTROL]
-            root = next((folder for folder in above if is_root(folder)), root)
-    return list(dict.fromkeys([*chain[: chain.index(root) + 1], Path.cwd()]))
+    """Returns `start` and the folders above it up to the repository's root, and then the working folder."""
+    chain = _chain_upwards(start)
+    root = _root_under_version_control(chain) or _likely_root(chain, is_root)
+    up_to_the_root = chain[: chain.index(root) + 1]
+    return list(dict.fromkeys([*up_to_the_root, Path.cwd()]))
 
 
 def as_of_advice(folder: Path) -> str | None:
@@ -44,5 +31,37 @@ def as_of_advice(folder: Path) -> str | None:
     return f"Nothing pins TensorFlow and the last commit is from {last}: try --as-of {last}."
 
 
-def _is_under_version_control(folder: Path) -> bool:
-    return os.path.exists(folder / ".git") or os.path.exists(folder / ".hg")
+def _chain_upwards(start: Path) -> list[Path]:
+    """Returns `start` and the folders above it, short of any that many projects share."""
+    if start == Path.home():
+        return [start]
+    shared = (Path.home(), Path(tempfile.gettempdir()), Path(start.anchor))
+    chain = [start]
+    for parent in start.parents:
+        if parent in shared:
+            break
+        chain.append(parent)
+    return chain
+
+
+def _root_under_version_control(chain: list[Path]) -> Path | None:
+    for folder in chain:
+        if os.path.exists(folder / ".git") or os.path.exists(folder / ".hg"):
+            return folder
+    return None
+
+
+def _likely_root(chain: list[Path], is_root: Callable[[Path], bool]) -> Path:
+    """Finds the root of a project that has no .git, such as one that was unpacked from an archive.
+
+    It ends at the working folder if the script is below that, unless nothing so far looks like a project's root. Then
+    a nearby folder above that does is taken.
+    """
+    root = Path.cwd() if Path.cwd() in chain else chain[0]
+    levels = chain.index(root) + 1
+    if any(is_root(folder) for folder in chain[:levels]):
+        return root
+    for folder in chain[levels : levels + LEVELS_WITHOUT_VERSION_CONTROL]:
+        if is_root(folder):
+            return folder
+    return root

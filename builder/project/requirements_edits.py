@@ -9,10 +9,23 @@ from builder.model.versions import numbers
 
 LAST_WITH_A_GPU_PACKAGE = (2, 10)
 
+# These are the parts of a requirement that follow its name. Each may be absent.
 _EXTRAS = r"(?P<extras>(?:\[[^\]\n]*\])?)"
 _CLAUSE = r"[ \t]*(?:[<>=!~]=|===|[<>=])[ \t]*[\w.*+!]+"
 _VERSIONS = rf"(?P<versions>(?:[ \t]*\(?{_CLAUSE}(?:[ \t]*,{_CLAUSE})*\)?)?)"
 _HASHES = r"(?P<hashes>(?:[ \t]*(?:\\\n)?[ \t]*--hash[ =]\S+)*)"
+_CONDA_BUILD = r"(?:=\w[\w.+]*)?"
+_MARKER = r"(?P<marker>(?:[ \t]*;[^#\\\n]*?)?)"
+
+# A line may start with the dash of a YAML list and a conda channel, and may end with a quote and a comment.
+_LINE_START = r"^(?P<lead>[ \t]*(?:- +[\"']?(?:[\w-]+::)?)?)"
+_LINE_END = r"(?=[\"']?[ \t]*(?:#.*)?$)"
+
+_PROJECT_DEPENDENCIES = r"^\[project\](?:\n(?!\[).*)*?\ndependencies"
+_VARIABLE_OF_REQUIREMENTS = re.compile(r"install_requires\s*=\s*([A-Za-z_]\w*)\s*[,)]")
+_LIST_IN_SETUP_CFG = re.compile(r"^install[_-]requires *=(?! *file:)(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_LIST_IN_CONDA_FILE = re.compile(r"^dependencies:.*((?:\n(?:[ \t#-].*)?)+)", re.MULTILINE)
+_START_OF_PIP_SECTION = re.compile(r"- pip:.*(?:\n[ \t]*(?:#.*)?)*?\n(?=(?P<indent>[ \t]*)- )")
 
 
 @dataclass(frozen=True)
@@ -20,18 +33,25 @@ class Pin:
     name: str
     version: str
     hashes: tuple[str, ...] = ()
-    """Set only for a file that lists hashes."""
+    """They are set only for a file that lists hashes."""
 
     @property
     def name_pattern(self) -> str:
+        """It matches every spelling of the name, and for TensorFlow the names of its other builds."""
         if self.name == "tensorflow":
-            return r"(?P<name>(?i:(?:tensorflow|tf[-_]nightly)(?:[-_](?:gpu|cpu|intel|macos))?))"
-        return f"(?P<name>(?i:{'[-_.]+'.join(map(re.escape, self.name.split('-')))}))"
+            spellings = r"(?:tensorflow|tf[-_]nightly)(?:[-_](?:gpu|cpu|intel|macos))?"
+        else:
+            spellings = "[-_.]+".join(re.escape(word) for word in self.name.split("-"))
+        return f"(?P<name>(?i:{spellings}))"
 
     def name_for(self, written: str) -> str:
         """Keeps the user's spelling, unless it names a build of TensorFlow that has no such version."""
-        is_gone = "gpu" in written.lower() and numbers(self.version)[:2] > LAST_WITH_A_GPU_PACKAGE
-        return self.name if self.name == "tensorflow" and (is_gone or "nightly" in written) else written
+        if self.name != "tensorflow":
+            return written
+        gpu_package_is_gone = "gpu" in written.lower() and numbers(self.version)[:2] > LAST_WITH_A_GPU_PACKAGE
+        if gpu_package_is_gone or "nightly" in written:
+            return self.name
+        return written
 
     @property
     def hash_options(self) -> str:
@@ -48,66 +68,83 @@ class ListInFile:
     """Sets the version where the package is listed, and also returns in how many places."""
     add: Callable[[str, Pin], str]
 
+    def cut_from(self, text: str) -> str:
+        return text[self.start : self.end]
+
+    def replaced_in(self, text: str, edited: str) -> str:
+        return text[: self.start] + edited + text[self.end :]
+
 
 def changed(path: Path, text: str, pin: Pin) -> str | None:
     """Returns the text with the package's version set, or None if the file does not list the package."""
-    if not (found := _list_in(path, text)):
+    found = _list_in(path, text)
+    if found is None:
         return None
-    edited, count = found.change(text[found.start : found.end], pin)
-    return text[: found.start] + edited + text[found.end :] if count else None
+    edited, places = found.change(found.cut_from(text), pin)
+    return found.replaced_in(text, edited) if places else None
 
 
 def added(path: Path, text: str, pin: Pin) -> str | None:
     """Returns the text with the package added, or None if the file has no list that can be edited."""
-    if not (found := _list_in(path, text)):
+    found = _list_in(path, text)
+    if found is None:
         return None
-    return text[: found.start] + found.add(text[found.start : found.end], pin) + text[found.end :]
+    return found.replaced_in(text, found.add(found.cut_from(text), pin))
 
 
 def _list_in(path: Path, text: str) -> ListInFile | None:
-    suffix = path.suffix.lower()
     if path.name.lower() == "pipfile":
         return _table(text, "packages")
-    if suffix == ".toml":
-        return _strings(text, r"^\[project\](?:\n(?!\[).*)*?\ndependencies") or _table(text, "tool.poetry.dependencies")
-    if suffix == ".py":
-        variable = re.search(r"install_requires\s*=\s*([A-Za-z_]\w*)\s*[,)]", text)
-        return _strings(text, rf"\b{variable[1]}" if variable else r"\binstall_requires|^# dependencies")
-    if suffix == ".cfg":
-        found = re.search(r"^install[_-]requires *=(?! *file:)(.*(?:\n[ \t]+.*)*)", text, re.MULTILINE)
-        return ListInFile(*found.span(1), _change_line, _add_indented_line) if found else None
-    if suffix in (".yml", ".yaml"):
-        found = re.search(r"^dependencies:.*((?:\n(?:[ \t#-].*)?)+)", text, re.MULTILINE)
-        return ListInFile(*found.span(1), _change_line, _add_to_pip_section) if found else None
+    match path.suffix.lower():
+        case ".toml":
+            return _strings(text, _PROJECT_DEPENDENCIES) or _table(text, "tool.poetry.dependencies")
+        case ".py":
+            if variable := _VARIABLE_OF_REQUIREMENTS.search(text):
+                return _strings(text, rf"\b{variable[1]}")
+            return _strings(text, r"\binstall_requires|^# dependencies")
+        case ".cfg":
+            return _lines(_LIST_IN_SETUP_CFG.search(text), add=_add_indented_line)
+        case ".yml" | ".yaml":
+            return _lines(_LIST_IN_CONDA_FILE.search(text), add=_add_to_pip_section)
     return ListInFile(0, len(text), _change_line, _add_line)
 
 
-def _strings(text: str, name: str) -> ListInFile | None:
+def _lines(found: re.Match[str] | None, *, add: Callable[[str, Pin], str]) -> ListInFile | None:
+    return ListInFile(found.start(1), found.end(1), _change_line, add) if found else None
+
+
+def _strings(text: str, name_pattern: str) -> ListInFile | None:
     """Finds the list of strings that is assigned to the name."""
-    items = r"""(?:"[^"\n]*"|'[^'\n]*'|(?<=\S)[ \t]*#[^\n]*(?=\n)|[^\]"'])*"""
-    found = re.search(rf"(?:{name})\s*=\s*\[({items})\]", text, re.MULTILINE)
-    return ListInFile(*found.span(1), _change_string, _add_string) if found else None
+    string = r"""(?:"[^"\n]*"|'[^'\n]*')"""
+    comment = r"(?<=\S)[ \t]*#[^\n]*(?=\n)"
+    other = r"[^\]\"']"
+    found = re.search(rf"(?:{name_pattern})\s*=\s*\[((?:{string}|{comment}|{other})*)\]", text, re.MULTILINE)
+    return ListInFile(found.start(1), found.end(1), _change_string, _add_string) if found else None
 
 
 def _table(text: str, name: str) -> ListInFile | None:
+    """Finds a TOML table, whose keys are the packages."""
     found = re.search(rf"^\[{re.escape(name)}\].*((?:\n(?!\[).*)*)", text, re.MULTILINE)
-    return ListInFile(*found.span(1), _change_key, _add_key) if found else None
+    return ListInFile(found.start(1), found.end(1), _change_key, _add_key) if found else None
 
 
 def _change_line(text: str, pin: Pin) -> tuple[str, int]:
-    def in_requirement(line: re.Match[str]) -> str:
-        is_conda = re.match(r"\s*=[^=]", line["versions"])
-        requirement = f"{pin.name_for(line['name'])}{line['extras']}{'=' if is_conda else '=='}{pin.version}"
-        return line["lead"] + requirement + line["marker"] + (pin.hash_options if line["hashes"] else "")
+    """Changes a requirement, or a row of what `pip list` and `conda list` print."""
 
-    lead = r"^(?P<lead>[ \t]*(?:- +[\"']?(?:[\w-]+::)?)?)"
-    marker = r"(?:=\w[\w.+]*)?(?P<marker>(?:[ \t]*;[^#\\\n]*?)?)"
-    end = r"(?=[\"']?[ \t]*(?:#.*)?$)"
-    requirement = lead + pin.name_pattern + _EXTRAS + _VERSIONS + marker + _HASHES + end
-    text, count = re.subn(requirement, in_requirement, text, flags=re.MULTILINE)
-    table_row = rf"^{pin.name_pattern}(?P<gap>[ \t]+)\d\S*"
-    text, rows = re.subn(table_row, lambda row: row["name"] + row["gap"] + pin.version, text, flags=re.MULTILINE)
-    return text, count + rows
+    def pinned_requirement(line: re.Match[str]) -> str:
+        is_conda = re.match(r"\s*=[^=]", line["versions"])
+        operator = "=" if is_conda else "=="
+        hashes = pin.hash_options if line["hashes"] else ""
+        requirement = f"{pin.name_for(line['name'])}{line['extras']}{operator}{pin.version}"
+        return line["lead"] + requirement + line["marker"] + hashes
+
+    def pinned_row(row: re.Match[str]) -> str:
+        return row["name"] + row["gap"] + pin.version
+
+    requirement = _LINE_START + pin.name_pattern + _EXTRAS + _VERSIONS + _CONDA_BUILD + _MARKER + _HASHES + _LINE_END
+    text, requirements = re.subn(requirement, pinned_requirement, text, flags=re.MULTILINE)
+    text, rows = re.subn(rf"^{pin.name_pattern}(?P<gap>[ \t]+)\d\S*", pinned_row, text, flags=re.MULTILINE)
+    return text, requirements + rows
 
 
 def _add_line(text: str, pin: Pin) -> str:
@@ -117,14 +154,15 @@ def _add_line(text: str, pin: Pin) -> str:
 
 
 def _add_indented_line(text: str, pin: Pin) -> str:
-    indent = re.search(r"\n([ \t]+)", text)
-    return f"{text}\n{indent[1] if indent else '    '}{pin.name}=={pin.version}"
+    indented = re.search(r"\n([ \t]+)", text)
+    indent = indented[1] if indented else "    "
+    return f"{text}\n{indent}{pin.name}=={pin.version}"
 
 
 def _add_to_pip_section(text: str, pin: Pin) -> str:
     line = f"- {pin.name}=={pin.version}"
-    if section := re.search(r"- pip:.*(?:\n[ \t]*(?:#.*)?)*?\n(?=([ \t]*)- )", text):
-        return f"{text[: section.end()]}{section[1]}{line}\n{text[section.end() :]}"
+    if section := _START_OF_PIP_SECTION.search(text):
+        return text[: section.end()] + f"{section['indent']}{line}\n" + text[section.end() :]
     item = re.search(r"\n([ \t]*)- ", text)
     indent = item[1] if item else "  "
     return _after_last_line(text, f"{indent}- pip:\n{indent}  {line}")
@@ -139,7 +177,8 @@ def _change_string(text: str, pin: Pin) -> tuple[str, int]:
 
 def _add_string(text: str, pin: Pin) -> str:
     """Puts it first, on a line of its own if the list starts on a new line. A script block's lines start with #."""
-    quote = "'" if "'" in text and '"' not in text else '"'
+    uses_single_quotes = "'" in text and '"' not in text
+    quote = "'" if uses_single_quotes else '"'
     string = f"{quote}{pin.name}=={pin.version}{quote},"
     if new_line := re.match(r"\n#?[ \t]*", text):
         return new_line[0] + string + text
@@ -150,8 +189,10 @@ def _change_key(text: str, pin: Pin) -> tuple[str, int]:
     def pinned(entry: re.Match[str]) -> str:
         return f'{entry["lead"]}{pin.name_for(entry["name"])}{entry["rest"]}"=={pin.version}"'
 
-    key = rf"""^(?P<lead>[ \t]*["']?){pin.name_pattern}(?P<rest>["']? *= *(?:\{{.*?\bversion *= *)?)["'][^"'\n]*["']"""
-    return re.subn(key, pinned, text, flags=re.MULTILINE)
+    key = rf"""^(?P<lead>[ \t]*["']?){pin.name_pattern}"""
+    up_to_the_version = r"""(?P<rest>["']? *= *(?:\{.*?\bversion *= *)?)"""
+    version = r"""["'][^"'\n]*["']"""
+    return re.subn(key + up_to_the_version + version, pinned, text, flags=re.MULTILINE)
 
 
 def _add_key(text: str, pin: Pin) -> str:

@@ -1,7 +1,5 @@
 """An answer as a change to the user's own requirements files."""
 
-import codecs
-import difflib
 import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -9,14 +7,12 @@ from pathlib import Path
 
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.model.redaction import without_credentials
 from builder.project import requirements_edits as edits
 from builder.project.formats import read_needs
 from builder.project.formats.script_block import read_script_block
-from builder.project.needs import Needs
+from builder.project.needs import Listed, Needs
 from builder.project.requirements_edits import Pin
-from builder.system import host
-from builder.system.files import encoding_of, read_bytes, write_atomically
+from builder.project.text_file import TextFile
 
 _SOURCE_OF_LOCK = {
     "poetry.lock": "pyproject.toml",
@@ -24,48 +20,13 @@ _SOURCE_OF_LOCK = {
     "pylock.toml": "pyproject.toml",
     "pipfile.lock": "Pipfile",
 }
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-
-
-class TextFile:
-    """A file of the user's that is written back with its own encoding, line ends and permissions."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        data = read_bytes(path) if path.exists() else b""
-        self._mark = next((mark for mark in _BYTE_ORDER_MARKS if data.startswith(mark)), b"")
-        self._encoding = _BYTE_ORDER_MARKS.get(self._mark) or encoding_of(data).removesuffix("-sig")
-        text = data.removeprefix(self._mark).decode(self._encoding, errors="surrogateescape")
-        self._line_end = "\r\n" if "\r\n" in text else "\n"
-        self._before = text.replace("\r\n", "\n")
-        self.text = self._before
-
-    @property
-    def diff(self) -> str:
-        name = host.relative(self.path).as_posix()
-        before, after = self._before.splitlines(), self.text.splitlines()
-        lines = difflib.unified_diff(before, after, f"a/{name}", f"b/{name}", lineterm="")
-        return without_credentials("".join(f"{line}\n" for line in lines))
-
-    def write(self) -> None:
-        data = self.text.replace("\n", self._line_end).encode(self._encoding, errors="surrogateescape")
-        target = self.path.resolve()
-        mode = target.stat().st_mode if target.exists() else None
-        write_atomically(target, self._mark + data)
-        if mode is not None:
-            target.chmod(mode)
+_STRUCTURED_SUFFIXES = (".toml", ".py", ".cfg", ".yml", ".yaml")
 
 
 @dataclass
 class RequirementsFix:
     files: list[TextFile] = field(default_factory=list)
-    """Those that change."""
+    """The files that change."""
     remarks: list[str] = field(default_factory=list)
     """What the user still has to do."""
 
@@ -84,14 +45,17 @@ def requirements_fix(needs: Needs | None, lock: Lock, wanted: Collection[str], *
     `new_file` is proposed for a project that has no requirements.
     """
     fix = RequirementsFix()
-    if needs and (source := _SOURCE_OF_LOCK.get(needs.files[0].name.lower())):
+    if needs and needs.files[0].name.lower() in _SOURCE_OF_LOCK:
         tool_lock = needs.files[0]
-        fix.remarks.append(f"{tool_lock} is its own tool's to write: update it after changing {source}.")
-        if not tool_lock.with_name(source).is_file():
+        source = tool_lock.with_name(_SOURCE_OF_LOCK[tool_lock.name.lower()])
+        fix.remarks.append(f"{tool_lock} is written by its own tool: update it after changing {source.name}.")
+        if not source.is_file():
             return fix
-        needs = read_needs(tool_lock.with_name(source))
-    files = [TextFile(path) for path in (needs.files if needs else [new_file])]
-    for pin in _pins(needs or Needs(""), lock, wanted):
+        needs = read_needs(source)
+    if needs is None:
+        needs = Needs(str(new_file), files=[new_file])
+    files = [TextFile(path) for path in needs.files]
+    for pin in _pins(needs, lock, wanted):
         if not _set_pin(files, pin):
             fix.remarks.append(f"Add {pin.name}=={pin.version} by hand: envbuild cannot edit {files[0].path}.")
     fix.files = [file for file in files if file.diff]
@@ -99,15 +63,10 @@ def requirements_fix(needs: Needs | None, lock: Lock, wanted: Collection[str], *
 
 
 def _pins(needs: Needs, lock: Lock, wanted: Collection[str]) -> list[Pin]:
-    python = lock.python.version
-    versions = lock.environment.packages
-    names = set(wanted)
-    for listed in (*needs.listed, *needs.constraints):
-        version = versions.get(listed.name)
-        if version and listed.applies(python) and not listed.requirement.specifier.contains(version, prereleases=True):
-            names.add(listed.name)
+    names = set(wanted) | _at_odds_with(lock, needs)
     if needs.hashes and names:  # pip then insists that every package is listed.
-        names |= versions.keys() - needs.names - {lock.tensorflow_package.name}
+        unlisted = lock.environment.packages.keys() - needs.names
+        names |= unlisted - {lock.tensorflow_package.name}
     pins = []
     for package in lock.packages:
         if package.name in names and not package.source:
@@ -116,13 +75,29 @@ def _pins(needs: Needs, lock: Lock, wanted: Collection[str]) -> list[Pin]:
     return pins
 
 
+def _at_odds_with(lock: Lock, needs: Needs) -> set[str]:
+    """Returns the packages whose listed versions leave out the lock's."""
+    versions = lock.environment.packages
+    names = set()
+    for listed in (*needs.listed, *needs.constraints):
+        version = versions.get(listed.name)
+        if version and listed.applies(lock.python.version) and not _allows(listed, version):
+            names.add(listed.name)
+    return names
+
+
+def _allows(listed: Listed, version: str) -> bool:
+    return listed.requirement.specifier.contains(version, prereleases=True)
+
+
 def _set_pin(files: list[TextFile], pin: Pin) -> bool:
     """Changes the package's line in each file that has one, or else adds one to the first file that takes it."""
     is_listed = False
     for file in files:
         text = edits.changed(file.path, file.text, pin)
         if text and _is_sound(file, text, pin):
-            file.text, is_listed = text, True
+            file.text = text
+            is_listed = True
     if is_listed:
         return True
     for file in files:
@@ -135,16 +110,24 @@ def _set_pin(files: list[TextFile], pin: Pin) -> bool:
 
 def _is_sound(file: TextFile, edited: str, pin: Pin) -> bool:
     """Reads an edited file back: it must hold the pin, and all else as before. A plain list needs no such check."""
-    if file.path.suffix.lower() not in (".toml", ".py", ".cfg", ".yml", ".yaml") and file.path.name != "Pipfile":
+    is_structured = file.path.suffix.lower() in _STRUCTURED_SUFFIXES or file.path.name == "Pipfile"
+    if not is_structured:
         return True
     try:
-        before, after = _read_back(file.path.name, file.text), _read_back(file.path.name, edited)
+        before = _read_back(file.path.name, file.text)
+        after = _read_back(file.path.name, edited)
     except InputError:
         return False
     if after.unread or before.names - {pin.name} != after.names - {pin.name}:
         return False
-    lines = after.tensorflow if pin.name == "tensorflow" else [line for line in after.listed if line.name == pin.name]
-    return bool(lines) and all(line.requirement.specifier.contains(pin.version, prereleases=True) for line in lines)
+    lines = _lines_for(pin.name, after)
+    return bool(lines) and all(_allows(line, pin.version) for line in lines)
+
+
+def _lines_for(name: str, needs: Needs) -> list[Listed]:
+    if name == "tensorflow":
+        return needs.tensorflow
+    return [line for line in needs.listed if line.name == name]
 
 
 def _read_back(name: str, text: str) -> Needs:

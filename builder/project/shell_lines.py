@@ -29,6 +29,10 @@ _FLAG = re.compile(
     r"-[qUvI]+|--(no-(?!binary)|ignore|force|disable-|break-|require-|prefer-|q|verbose|use-pep517).*"
     r"|--(U|upgrade|update|user|pre|system|isolated|compile|reinstall)"
 )
+_OPTION = re.compile(r"-\w|--[\w-]+")
+_REDIRECTION = re.compile(r"[\d&]?>")
+_FLAGS_BEFORE_A_PATH = re.compile(r"-[qUv]*[re]")
+"""It matches the option in `pip install -qr requirements.txt`."""
 
 
 def pip_requirements(command: str) -> list[str]:
@@ -50,21 +54,25 @@ def scripts_run_by(command: str) -> list[str]:
 
 
 def _as_lines(arguments: str) -> list[str]:
-    try:
-        words = iter(shlex.split(arguments))
-    except ValueError:
-        words = iter(arguments.split())
+    words = iter(_words(arguments))
     lines = []
     for word in words:
-        if re.match(r"[\d&]?>", word):
+        if _REDIRECTION.match(word):
             break
-        if re.fullmatch(r"-[qUv]*[re]", word):  # As in `pip install -qr requirements.txt`.
+        if _FLAGS_BEFORE_A_PATH.fullmatch(word):
             word = f"-{word[-1]}"
-        option, equals, _ = word.partition("=")
         if word in _KEPT_OPTIONS:
-            lines.append(f"{word} {next(words, '')}")
-        elif re.fullmatch(r"-\w|--[\w-]+", word) and not _FLAG.fullmatch(word):
-            next(words, None)
-        elif not word.startswith("-") or (equals and option in _KEPT_OPTIONS):
+            value = next(words, "")
+            lines.append(f"{word} {value}")
+        elif _OPTION.fullmatch(word) and not _FLAG.fullmatch(word):
+            next(words, None)  # This skips the option's value.
+        elif not word.startswith("-") or word.partition("=")[0] in _KEPT_OPTIONS:
             lines.append(word)
     return lines
+
+
+def _words(arguments: str) -> list[str]:
+    try:
+        return shlex.split(arguments)
+    except ValueError:  # A quote is never closed.
+        return arguments.split()

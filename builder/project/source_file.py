@@ -8,18 +8,22 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
 
-from builder.system.files import read_text
+from builder.system.files import read_bytes, read_text
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(\\|/(?!/))[^\n]*")
 _ONLY_IN_TENSORFLOW_1 = {"contrib", "Session", "InteractiveSession", "placeholder", "get_variable", "variable_scope"}
 _IMPORT_LINE = re.compile(r"^[ \t]*(?:from +([\w.]+) +import|import +([\w.]+))")
+_LONGEST_STRING = 1000
+_GIVES_UP = re.compile(r"\braise\b|exit\(")
 _ALLOWS_FOR_ABSENCE = re.compile(r"Import|ModuleNotFound|Attribute|\b(Base)?Exception")
 _TESTS_THE_SURROUNDINGS = re.compile(
-    r"TYPE_CHECKING|platform|os\.name|version|hasattr|exists|find_spec|available|colab"
+    r"TYPE_CHECKING|platform|os\.name|version|hasattr|exists|find_spec|available|colab|COLAB"
 )
 
 
 class Certainty(IntEnum):
+    """How sure a line is to run. The surer of two compares as the greater."""
+
     OPTIONAL = 0
     """The code does without it, or it never runs."""
     POSSIBLE = 1
@@ -28,6 +32,8 @@ class Certainty(IntEnum):
 
 @dataclass(frozen=True)
 class Mention:
+    """A module, a name or a string, and the line of code that has it."""
+
     text: str
     file: Path
     line: int
@@ -35,6 +41,14 @@ class Mention:
     """How sure the line is to run once its function, or its file, does."""
     function: str | None = None
     """The plain top-level function that holds it."""
+
+
+@dataclass(frozen=True)
+class _Context:
+    """Where a node of the syntax tree stands. The fields mean what they do in a Mention."""
+
+    certainty: Certainty = Certainty.CERTAIN
+    function: str | None = None
 
 
 @dataclass
@@ -53,75 +67,85 @@ class SourceFile:
         """Returns the functions that running this file is sure to call, and None for the file's own top level."""
         sure: set[str | None] = {None}
         while True:
-            called = {call.text for call in self.calls if call.certainty is Certainty.CERTAIN and call.function in sure}
+            called = {call.text for call in sure_to_run(self.calls, sure)}
             if called <= sure:
                 return sure
             sure |= called
 
 
-def parse_quietly(text: str) -> ast.Module:
-    """Parses the user's code without printing Python's warnings about it."""
+def sure_to_run(mentions: list[Mention], functions: set[str | None]) -> list[Mention]:
+    """Returns the mentions that are sure to run once these functions do."""
+    return [mention for mention in mentions if mention.certainty is Certainty.CERTAIN and mention.function in functions]
+
+
+def parse_quietly(source: str | bytes) -> ast.Module:
+    """Parses the user's code without printing Python's warnings about it. Bytes are decoded as Python would."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return ast.parse(text)
+        return ast.parse(source)
 
 
-def read_source_file(file: Path, *, is_main: bool) -> SourceFile:
-    text = read_text(file)
+def read_source_file(file: Path, *, is_main: bool, is_notebook: bool = False) -> SourceFile:
+    """Reads a file. The script of a notebook is UTF-8 whatever its `# coding` line says, as it is in Jupyter."""
+    content = read_text(file) if is_notebook else read_bytes(file)
     try:
-        tree = parse_quietly(text)
+        tree = parse_quietly(content)
     except (SyntaxError, ValueError, RecursionError):  # The trial reports it, in the environment's own Python.
-        return _imports_by_pattern(text, file)
+        return _imports_by_pattern(file)
     source = SourceFile()
     tensorflow_names = _names_of_tensorflow(tree)
-    for node, place in _walk(tree, file, is_main=is_main):
+    for node, context in _walk(tree, is_main=is_main):
+        place = Mention("", file, getattr(node, "lineno", 1), context.certainty, context.function)
         _record(node, place, source, tensorflow_names)
     return source
 
 
-def _imports_by_pattern(text: str, file: Path) -> SourceFile:
+def _imports_by_pattern(file: Path) -> SourceFile:
     source = SourceFile()
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(read_text(file).split("\n"), 1):
         if found := _IMPORT_LINE.match(line):
             source.imports.append(Mention(found[1] or found[2], file, number, Certainty.POSSIBLE))
     return source
 
 
 def _record(node: ast.AST, place: Mention, source: SourceFile, tensorflow_names: set[str]) -> None:
-    def mention(text: str) -> Mention:
-        return replace(place, text=text, line=getattr(node, "lineno", 1))
-
+    """Adds what one node says to `source`. `place` is a mention of the node that still lacks its text."""
     for module in _imported_modules(node):
-        source.imports.append(mention(module))
+        source.imports.append(replace(place, text=module))
         if module.startswith("tensorflow.contrib"):
-            source.tensorflow_1.append(mention("tf.contrib"))
+            source.tensorflow_1.append(replace(place, text="tf.contrib"))
     match node:
         case ast.Name(name) | ast.alias(name, str()):
             source.used_names.add(name)
         case ast.Attribute(owner, attribute):
             source.used_names.add(attribute)
-            if attribute in _ONLY_IN_TENSORFLOW_1 and isinstance(owner, ast.Name) and owner.id in tensorflow_names:
-                source.tensorflow_1.append(mention(f"tf.{attribute}"))
+            is_of_tensorflow = isinstance(owner, ast.Name) and owner.id in tensorflow_names
+            if is_of_tensorflow and attribute in _ONLY_IN_TENSORFLOW_1:
+                source.tensorflow_1.append(replace(place, text=f"tf.{attribute}"))
         case ast.Call(ast.Name(name)):
-            source.calls.append(mention(name))
+            source.calls.append(replace(place, text=name))
         case ast.Call(ast.Attribute(ast.Attribute(_, "path"), "append" | "insert"), [*_, folder]):
             source.added_to_path.append("/".join(_strings_in(folder)))
-        case ast.Constant(str() as text) if len(text) < 1000:
+        case ast.Constant(str() as text) if len(text) < _LONGEST_STRING:
             source.strings.add(text)
             if _WINDOWS_PATH.fullmatch(text):
-                source.windows_paths.append(mention(text))
+                source.windows_paths.append(replace(place, text=text))
 
 
 def _strings_in(tree: ast.AST) -> list[str]:
     """Returns the strings in an expression, from left to right."""
     if isinstance(tree, ast.Constant) and isinstance(tree.value, str):
         return [tree.value]
-    return [text for child in ast.iter_child_nodes(tree) for text in _strings_in(child)]
+    strings = []
+    for child in ast.iter_child_nodes(tree):
+        strings += _strings_in(child)
+    return strings
 
 
 def _names_of_tensorflow(tree: ast.AST) -> set[str]:
     """Returns the names that stand for the `tensorflow` module itself, and for nothing else in the file."""
-    tensorflow, others = set(), set()
+    tensorflow = set()
+    others = set()
     for node in ast.walk(tree):
         match node:
             case ast.alias("tensorflow", name):
@@ -131,34 +155,39 @@ def _names_of_tensorflow(tree: ast.AST) -> set[str]:
     return tensorflow - others
 
 
-def _walk(tree: ast.Module, file: Path, *, is_main: bool) -> Iterator[tuple[ast.AST, Mention]]:
-    """Yields each node with a mention that tells its certainty and its function."""
-    top = Mention("", file, 1)
-    pending: list[tuple[ast.AST, Mention]] = []
-    for statement in reversed(tree.body):
-        if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
-            pending += _body_of(statement, top)[::-1]
-            pending.append((statement.args, replace(top, certainty=Certainty.POSSIBLE)))
-        else:
-            pending.append((statement, top))
+def _walk(tree: ast.Module, *, is_main: bool) -> Iterator[tuple[ast.AST, _Context]]:
+    """Yields each node with its context, in the order of the file."""
+    pending = list(reversed(_outermost_nodes(tree)))
     while pending:
-        node, place = pending.pop()
-        yield node, place
-        limit = _limit_inside(node, is_main=is_main, in_function=place.function is not None)
-        if limit < place.certainty:
-            place = replace(place, certainty=limit)
-        pending += [(child, place) for child in ast.iter_child_nodes(node)][::-1]
+        node, context = pending.pop()
+        yield node, context
+        limit = _limit_inside(node, is_main=is_main, in_function=context.function is not None)
+        inside = _Context(min(limit, context.certainty), context.function)
+        children = [(child, inside) for child in ast.iter_child_nodes(node)]
+        pending += reversed(children)
 
 
-def _body_of(function: ast.FunctionDef, top: Mention) -> list[tuple[ast.AST, Mention]]:
-    """Returns a function's statements with their places. From one that may return early on, none is sure to run."""
-    place = replace(top, function=function.name)
-    body: list[tuple[ast.AST, Mention]] = []
+def _outermost_nodes(tree: ast.Module) -> list[tuple[ast.AST, _Context]]:
+    """Returns the file's statements, with each plain function replaced by its parameters and its own statements."""
+    nodes: list[tuple[ast.AST, _Context]] = []
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
+            nodes.append((statement.args, _Context(Certainty.POSSIBLE)))
+            nodes += _body_of(statement)
+        else:
+            nodes.append((statement, _Context()))
+    return nodes
+
+
+def _body_of(function: ast.FunctionDef) -> list[tuple[ast.AST, _Context]]:
+    """Returns a function's statements. From the first that may return early on, none is sure to run."""
+    certainty = Certainty.CERTAIN
+    body: list[tuple[ast.AST, _Context]] = []
     for statement in function.body:
-        returns = any(isinstance(node, ast.Return) for node in ast.walk(statement))
-        if returns and statement is not function.body[-1]:
-            place = replace(place, certainty=Certainty.POSSIBLE)
-        body.append((statement, place))
+        may_return = any(isinstance(node, ast.Return) for node in ast.walk(statement))
+        if may_return and statement is not function.body[-1]:
+            certainty = Certainty.POSSIBLE
+        body.append((statement, _Context(certainty, function.name)))
     return body
 
 
@@ -166,7 +195,7 @@ def _limit_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certain
     """Returns how sure the code inside a node is to run, and to matter, once the node is reached."""
     match node:
         case ast.Try(_, handlers) if any(map(_allows_for_absence, handlers)):
-            insists = all(re.search(r"\braise\b|exit\(", ast.unparse(handler)) for handler in handlers)
+            insists = all(_GIVES_UP.search(ast.unparse(handler)) for handler in handlers)
             return Certainty.POSSIBLE if insists and not in_function else Certainty.OPTIONAL
         case ast.With(items) if "suppress(" in ast.unparse(items[0]):
             return Certainty.OPTIONAL
@@ -174,7 +203,7 @@ def _limit_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certain
             condition = ast.unparse(test)
             if "__main__" in condition:
                 return Certainty.CERTAIN if is_main else Certainty.OPTIONAL
-            if _TESTS_THE_SURROUNDINGS.search(condition) or "COLAB" in condition:
+            if _TESTS_THE_SURROUNDINGS.search(condition):
                 return Certainty.OPTIONAL
             return Certainty.POSSIBLE
         case ast.keyword("default" | "help"):  # An argument on the command line replaces it.
@@ -192,6 +221,8 @@ def _imported_modules(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom):
-        parent = "." * node.level + (f"{node.module}." if node.module else "")
+        parent = "." * node.level
+        if node.module:
+            parent += f"{node.module}."
         return [parent + alias.name.replace("*", "__init__") for alias in node.names]
     return []

@@ -8,15 +8,16 @@ import pytest
 from builder.model.errors import InputError
 from builder.project.layout import Layout
 from builder.project.needs import Needs
-from builder.project.program import load_program
+from builder.project.program_loading import Invocation, load_program
 from builder.project.repository import as_of_advice
+from builder.project.source_file import Certainty
 from builder.resolve.imports import add_unknown_imports, imported_packages
 from builder.system import host
 from tests.support import assert_refused, envbuild, write
 
 
 def program_in(project, script="train.py"):
-    return load_program(script, [], layout=Layout([project]), generated=project.parent / "generated")
+    return load_program(Invocation(script), Layout([project]), project.parent / "generated")
 
 
 def test_packages_are_inferred_through_local_modules_and_optional_ones_stay_out(project):
@@ -107,7 +108,7 @@ def test_only_what_is_sure_to_run_is_refused(script, project):
 
 def test_a_changed_script_module_argument_or_data_file_is_another_program(project):
     def identity(*arguments):
-        return load_program("train.py", arguments, layout=Layout(), generated=project).identity
+        return load_program(Invocation("train.py", arguments), Layout(), project).identity
 
     write(project, {"train.py": "import util\nopen('x.csv')", "util.py": "", "x.csv": "1"})
     seen = [identity(), identity("--fast")]
@@ -128,3 +129,27 @@ def test_an_old_repository_gets_its_date_suggested(project, monkeypatch):
 
 def test_a_windows_path_is_seen_where_wsl_would_put_it():
     assert host.inside(PureWindowsPath(r"D:\My data\данные")) == "/mnt/d/My data/данные"
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "name"),
+    [
+        ("", "utf-8", "数据.csv"),
+        ("", "utf-8-sig", "données.csv"),
+        ("# coding: gbk\n", "gbk", "数据.csv"),
+        ("# -*- coding: shift_jis -*-\n", "shift_jis", "予定表"),
+        ("# coding=cp1251\n", "cp1251", "данные.csv"),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_source_is_decoded_as_python_decodes_it(head, encoding, name, line_end, project):
+    script = f"{head}import yaml\nopen('{name}')\n".replace("\n", line_end)
+    code = program_in(write(project, {"train.py": script.encode(encoding)})).code
+    assert code.strings == {name}
+    assert code.imports["yaml"].certainty is Certainty.CERTAIN
+
+
+@pytest.mark.parametrize("rest", [b"print 'Python 2'", b"name = 'caf\xe9'"])
+def test_a_file_that_python_cannot_parse_still_gives_its_imports(rest, project):
+    write(project, {"train.py": b"import yaml\nfrom PIL import Image\n" + rest})
+    assert imported_packages(program_in(project)).keys() == {"pyyaml", "pillow"}

@@ -8,17 +8,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from builder.model.errors import InputError
 from builder.project.layout import Layout
 from builder.project.notebook import read_notebook
 from builder.project.notebook_installs import notebook_installs
-from builder.project.program import load_program
+from builder.project.program_loading import Invocation, load_program
 from builder.resolve.imports import imported_packages
 from tests.support import notebook, write
 
 
 def program_of(project, *cells):
     write(project, {"a.ipynb": notebook(*cells)})
-    return load_program("a.ipynb", [], layout=Layout(), generated=project.parent / "generated")
+    return load_program(Invocation("a.ipynb"), Layout(), project.parent / "generated")
 
 
 def run(project, *cells):
@@ -84,6 +85,23 @@ def test_the_files_that_it_writes_and_runs_are_read_for_their_imports(project):
     program = program_of(project, "%%writefile model.py\nimport pandas", "import model\n!python prepare.py")
     assert imported_packages(program).keys() == {"pandas", "pyyaml"}
     assert "model" not in program.code.imports
+
+
+def test_a_coding_line_in_a_cell_changes_nothing(project):
+    assert program_of(project, "# coding: gbk\nopen('数据.csv')").code.strings == {"数据.csv"}
+
+
+def test_the_generated_files_keep_their_bytes_since_they_name_the_program(project):
+    folder = program_of(project, "%%time\nx = 1", "!pip install a && ls").read_only[0]
+    assert (folder / "notebook.py").read_bytes() == b"\nx = 1\nget_ipython().system('pip install a && ls')\n"
+    plan = b'{"cells": [2, 2, 3], "commands": {"pip install a && ls": "true && ls"}}'
+    assert (folder / "plan.json").read_bytes() == plan
+
+
+@pytest.mark.parametrize("text", ["", '{"worksheets": []}', '{"cells": [1]}'])
+def test_a_damaged_notebook_is_refused_by_name(text, project):
+    with pytest.raises(InputError, match=r"a\.ipynb is not a notebook"):
+        read_notebook(write(project, {"a.ipynb": text}) / "a.ipynb")
 
 
 LINES = ["a = 1", "!ls", "%cd .", "", "b = !pwd", "a?", "# x", "!echo \\\n  more"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from builder.model.errors import InputError
 from builder.project.formats import read_needs
 from builder.project.formats.local_package import local_package
 from tests.support import write
@@ -184,3 +185,46 @@ def test_pylocks_groups_are_those_of_a_default_install(project):
     }.items():
         text += f'[[packages]]\nname = "{name}"\nversion = "1"\nmarker = "{marker}"\n'
     assert for_python(needs_of("pylock.toml", {"pylock.toml": text}), "3.11") == ["a==1"]
+
+
+REPOSITORY = "https://code.test/a.git"
+FROM_GIT = f"a @ git+{REPOSITORY}@0a1b#subdirectory=py"
+WHEEL = "https://files.test/a-1.0-py3-none-any.whl"
+UV_PACKAGE = "version = 1\n[[package]]\nname = 'a'\nversion = '1.0'\n"
+POETRY_PACKAGE = "[[package]]\nname = 'a'\nversion = '1.0'\n[package.source]\n"
+PYLOCK_PACKAGE = "[[packages]]\nname = 'a'\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("uv.lock", f"{UV_PACKAGE}source.git = '{REPOSITORY}?subdirectory=py&rev=main#0a1b'", FROM_GIT),
+        ("uv.lock", f"{UV_PACKAGE}source.url = '{WHEEL}'", f"a @ {WHEEL}"),
+        (
+            "poetry.lock",
+            f"{POETRY_PACKAGE}type = 'git'\nurl = 'git@code.test:a.git'\nreference = 'x'\nresolved_reference = '0a1b'",
+            "a @ git+ssh://code.test/a.git@0a1b",
+        ),
+        ("poetry.lock", f"{POETRY_PACKAGE}type = 'url'\nurl = '{WHEEL}'", f"a @ {WHEEL}"),
+        ("poetry.lock", f"{POETRY_PACKAGE}type = 'directory'\nurl = 'local'", "six"),
+        (
+            "pylock.toml",
+            f"{PYLOCK_PACKAGE}vcs = {{url = '{REPOSITORY}', commit-id = '0a1b', subdirectory = 'py'}}",
+            FROM_GIT,
+        ),
+        ("pylock.toml", f"{PYLOCK_PACKAGE}archive.url = '{WHEEL}'", f"a @ {WHEEL}"),
+        ("pylock.toml", f"{PYLOCK_PACKAGE}directory.path = 'local'", "six"),
+        ("Pipfile", f"[packages]\na = {{git = '{REPOSITORY}', ref = '0a1b', subdirectory = 'py'}}", FROM_GIT),
+        ("Pipfile", f"[packages]\na = {{file = '{WHEEL}'}}", f"a @ {WHEEL}"),
+        ("Pipfile", "[packages]\na = {path = 'local', editable = true}", "six"),
+        ("Pipfile", "[packages]\na = {version = '1.0', extras = ['b'], markers = 'os_name != \"nt\"'}", "a[b]==1.0"),
+    ],
+)
+def test_a_package_keeps_the_place_that_it_comes_from(name, text, line, project):
+    files = {name: text, "local/pyproject.toml": "[project]\ndependencies = ['six']"}
+    assert needs_of(name, files).described == (line,)
+
+
+def test_a_lock_with_a_wrong_field_is_refused_with_the_field(project):
+    with pytest.raises(InputError, match=r"uv\.lock is not laid out .*package\[0\]\.dependencies"):
+        needs_of("uv.lock", {"uv.lock": f"{UV_PACKAGE}dependencies = 'b'"})

@@ -17,7 +17,7 @@ from tests.support import write
 CLEAN = ("numpy==1.23.5", "scikit-learn==1.2.0", "tensorflow==2.10.1")
 PINS = [line.split("==") for line in CLEAN]
 LOCKED = "".join(f'[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in PINS)
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 FORMS = {
     "requirements.txt": "TensorFlow_GPU==2.10.1\nNumPy == 1.23.5  # why\nscikit_learn==1.2.0\npywin32==305\n",
     "intel.txt": "tensorflow==2.10.1\ntensorflow-intel==2.10.1\nnumpy==1.23.5\nscikit-learn==1.2.0\n",
@@ -56,6 +56,16 @@ def test_every_form_in_every_encoding_gives_the_clean_result(name, project):
     for encoding in ENCODINGS:
         for line_end in ("\n", "\r\n"):
             assert needs_of(FORMS[name].replace("\n", line_end).encode(encoding), name).described == CLEAN
+
+
+@pytest.mark.parametrize("name", ["requirements.txt", "environment.yml", "pyproject.toml", "setup.cfg", "setup.py"])
+@pytest.mark.parametrize(
+    ("comment", "encoding"),
+    [("深度学习依赖", "gbk"), ("必要なパッケージ、一覧表", "shift_jis"), ("зависимости", "cp1251"), ("café", "cp1252")],
+)
+def test_a_comment_in_any_code_page_changes_nothing(name, comment, encoding, project):
+    text = f"# {comment}\n" + FORMS[name].replace("\u00a0", " ")
+    assert needs_of(text.encode(encoding), name).described == CLEAN
 
 
 @given(st.data())

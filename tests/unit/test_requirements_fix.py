@@ -40,9 +40,18 @@ def test_each_format_reads_back_as_the_answer_and_only_once_it_is_written(name, 
     assert read_needs(Path(name)).described == FIXED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_all_else_in_the_file_stays_as_it_was(encoding, project):
-    text = "# café\r\nnumpy[x] == {} ; python_version > '3'  # why\r\nnumpy-stl\r\n"
+@pytest.mark.parametrize(
+    ("head", "encoding"),
+    [
+        *[("# café", encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")],
+        ("\ufeff# café", "utf-16-be"),
+        ("# café", "cp1252"),
+        ("# 依赖", "gbk"),
+        ("# 一覧表、", "shift_jis"),
+    ],
+)
+def test_all_else_in_the_file_stays_as_it_was(head, encoding, project):
+    text = head + "\r\nnumpy[x] == {} ; python_version > '3'  # why\r\nnumpy-stl\r\n"
     write(project, {"r.txt": text.format("2.0.2").encode(encoding)})
     (project / "r.txt").chmod(0o640)
     fix_for("r.txt", wanted=()).write()
@@ -84,3 +93,8 @@ def test_another_tools_lock_is_left_to_that_tool(project):
     write(project, {"poetry.lock": locked, "pyproject.toml": BROKEN["poetry.toml"]})
     fix = fix_for("poetry.lock")
     assert [file.path.name for file in fix.files] == ["pyproject.toml"] and "poetry.lock" in fix.remarks[0]
+
+
+def test_a_project_with_no_requirements_gets_a_new_file(project):
+    requirements_fix(None, a_lock(), ["numpy"], new_file=Path("requirements.txt")).write()
+    assert (project / "requirements.txt").read_bytes() == b"numpy==1.26.4\n"

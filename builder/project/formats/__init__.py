@@ -7,6 +7,7 @@ from builder.model.errors import InputError
 from builder.project.colab import replace_colab_packages
 from builder.project.formats import conda, pipenv, tool_locks
 from builder.project.formats.local_package import read_package_file
+from builder.project.formats.package_file import WRONG_LAYOUT
 from builder.project.formats.requirements import Reader
 from builder.project.needs import Needs
 from builder.system.files import read_text
@@ -21,21 +22,11 @@ def read_needs(path: Path, *, with_setup_files: bool = True) -> Needs:
     """
     needs = Needs(str(path))
     reader = Reader(needs)
-    name, suffix = path.name.lower(), path.suffix.lower()
     try:
-        if suffix in (".yml", ".yaml"):
-            reader.read_lines(conda.read_environment(path, needs), path)
-        elif name.startswith("pipfile"):
-            reader.read_lines(pipenv.read_pipfile(path, needs), path)
-        elif _PYLOCK_NAME.fullmatch(name) or (suffix == ".lock" and tool_locks.is_tool_lock(path)):
-            reader.read_lines(tool_locks.read_tool_lock(path, needs), path)
-        elif suffix in (".toml", ".cfg", ".py"):
-            reader.read_package(read_package_file(path))
-        else:
-            reader.read(path)
+        _read_by_name(path, needs, reader)
         if with_setup_files:
             reader.read_setup_files()
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except WRONG_LAYOUT as error:
         cause = f"an entry has no {error}" if isinstance(error, KeyError) else error
         raise InputError(
             f"{path} is not laid out as such files are: {cause}.",
@@ -56,7 +47,23 @@ def read_named_needs(path: Path) -> Needs:
 
 
 def nothing_listed(needs: Needs) -> InputError:
+    """Returns the error for a file that should have listed the packages."""
     return InputError(
         " ".join(needs.unread) or f"{needs.came_from} lists no packages that envbuild can use.",
         "List the project's packages in requirements.txt, name another file with -r, or give --tf in its place.",
     )
+
+
+def _read_by_name(path: Path, needs: Needs, reader: Reader) -> None:
+    name = path.name.lower()
+    suffix = path.suffix.lower()
+    if suffix in (".yml", ".yaml"):
+        reader.read_lines(conda.read_environment(path, needs), path)
+    elif name.startswith("pipfile"):
+        reader.read_lines(pipenv.read_pipfile(path, needs), path)
+    elif _PYLOCK_NAME.fullmatch(name) or (suffix == ".lock" and tool_locks.is_tool_lock(path)):
+        reader.read_lines(tool_locks.read_tool_lock(path, needs), path)
+    elif suffix in (".toml", ".cfg", ".py"):
+        reader.read_package(read_package_file(path))
+    else:
+        reader.read(path)

@@ -10,6 +10,10 @@ from builder.project.colab import replace_colab_packages
 from builder.project.needs import Needs
 from builder.system.files import read_text
 
+_TAKEN_FROM_CONDA = ("python", "cudatoolkit", "cuda-version", "cudnn")
+"""These are not Python packages, so only conda's own records tell their versions."""
+_PYTHON_OF_A_VENV = re.compile(r"^version(?:_info)? *= *(\d+\.\d+(\.\d+)?)", re.MULTILINE)
+
 
 def active_prefix() -> Path | None:
     prefix = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
@@ -23,30 +27,33 @@ def site_packages(prefix: Path) -> list[Path]:
 
 def read_active_environment() -> Needs | None:
     """Returns None unless it holds TensorFlow. It is read from its files, so nothing in it runs."""
-    if not (prefix := active_prefix()):
+    prefix = active_prefix()
+    if prefix is None:
         return None
     needs = Needs(f"the active environment ({prefix})")
-    for distribution in metadata.distributions(path=list(map(str, site_packages(prefix)))):
+    folders = [str(folder) for folder in site_packages(prefix)]
+    for distribution in metadata.distributions(path=folders):
         if name := distribution.metadata["Name"]:
             _add_installed(name, distribution, needs)
     for record in prefix.glob("conda-meta/*-*-*.json"):
-        name, version, _ = record.stem.rsplit("-", 2)
-        if name in ("python", "cudatoolkit", "cuda-version", "cudnn"):
+        name, version, _build = record.stem.rsplit("-", 2)
+        if name in _TAKEN_FROM_CONDA:
             needs.add_conda(name, f"=={version}", str(record))
     if (prefix / "pyvenv.cfg").is_file():
-        found = re.search(r"(?m)^version(?:_info)? *= *(\d+\.\d+(\.\d+)?)", read_text(prefix / "pyvenv.cfg"))
+        found = _PYTHON_OF_A_VENV.search(read_text(prefix / "pyvenv.cfg"))
         needs.python = found[1] if found else None
     replace_colab_packages(needs)
     return needs if needs.tensorflow else None
 
 
 def _add_installed(name: str, distribution: metadata.Distribution, needs: Needs) -> None:
-    direct = json.loads(distribution.read_text("direct_url.json") or "{}")
-    if "vcs_info" in direct:
-        needs.add(f"{name} @ git+{direct['url']}@{direct['vcs_info']['commit_id']}", needs.came_from)
-    elif (distribution.read_text("INSTALLER") or "").strip() == "conda":
+    source = json.loads(distribution.read_text("direct_url.json") or "{}")
+    installer = (distribution.read_text("INSTALLER") or "").strip()
+    if "vcs_info" in source:
+        needs.add(f"{name} @ git+{source['url']}@{source['vcs_info']['commit_id']}", needs.came_from)
+    elif installer == "conda":
         needs.add_conda(name, f"=={distribution.version}", needs.came_from)
-    elif "dir_info" in direct or name == "envbuild":
+    elif "dir_info" in source or name == "envbuild":
         needs.left_out.append(name)
     else:
         needs.add(f"{name}=={distribution.version}", needs.came_from)

@@ -4,40 +4,59 @@ import re
 from pathlib import Path
 
 from builder.model.errors import InputError
-from builder.project.needs import Needs, parse_range
+from builder.project.formats.lines import Line
+from builder.project.needs import Needs
+from builder.project.requirement_syntax import LONGEST_QUOTE, parse_range
 from builder.system.files import read_text, read_yaml
 
-_SPEC = re.compile(r"(?:[\w./-]+::)?([\w.-]+)\s*(?:(==?|\s)\s*(\d[\w.*!+]*)(?:[= ]\S+)?|([<>!~][^|]*))?")
+_SPEC = re.compile(
+    r"""(?:[\w./-]+::)?  # the channel
+    (?P<name>[\w.-]+)\s*
+    (?:
+        (?P<operator>==?|\s)\s*(?P<version>\d[\w.*!+]*)(?:[= ]\S+)?  # one version, and perhaps its build
+        | (?P<range>[<>!~][^|]*)
+    )?""",
+    re.VERBOSE,
+)
 _LIST_ITEM = re.compile(r"\s*-\s+[\"']?(.*?)[\"']?(?:\s+#.*)?\s*")
 
 
-def read_environment(path: Path, needs: Needs) -> list[tuple[int, str]]:
+def read_environment(path: Path, needs: Needs) -> list[Line]:
     """Adds conda's own packages to `needs`, and returns the lines of the `pip:` section."""
     document = read_yaml(path)
     entries = document.get("dependencies") if isinstance(document, dict) else None
     if not isinstance(entries, list):
         raise InputError(f"{path} has no `dependencies` list.", "Write it with `conda env export`.")
     line_numbers = _line_numbers(path)
+
+    def numbered(item: object) -> Line:
+        return Line(line_numbers.get(str(item), 1), str(item))
+
     for_pip = []
     for entry in entries:
-        where = f"{path}:{line_numbers.get(str(entry), 1)}"
         if isinstance(entry, dict) and isinstance(entry.get("pip"), list):
-            for_pip += [(line_numbers.get(str(line), 1), str(line)) for line in entry["pip"]]
-        elif isinstance(entry, str) and (spec := _SPEC.fullmatch(entry.strip())):
-            needs.add_conda(spec[1], _specifier(spec, where), where)
-        else:
-            raise InputError(f"{where}: {str(entry)[:80]!r} is not a conda dependency.", "Write it as name=version.")
+            for_pip += [numbered(item) for item in entry["pip"]]
+            continue
+        line = numbered(entry)
+        where = line.place_in(path)
+        spec = _SPEC.fullmatch(line.text.strip())
+        if not spec:
+            quote = line.text[:LONGEST_QUOTE]
+            raise InputError(f"{where}: {quote!r} is not a conda dependency.", "Write it as name=version.")
+        needs.add_conda(spec["name"], _specifier(spec, where), where)
     return for_pip
 
 
 def _specifier(spec: re.Match[str], where: str) -> str:
-    _, operator, version, ranged = spec.groups("")
+    """Returns conda's way of writing versions in pip's."""
+    version = spec["version"]
     if not version:
-        return str(parse_range(ranged, where))
+        return str(parse_range(spec["range"] or "", where))
     # conda's single `=` matches every later part of the version.
-    if operator != "==" and version.count(".") < 2 and not version.endswith("*"):
-        return f"=={version}.*"
-    return f"=={version}"
+    has_patch = version.count(".") >= 2
+    if spec["operator"] == "==" or has_patch or version.endswith("*"):
+        return f"=={version}"
+    return f"=={version}.*"
 
 
 def _line_numbers(path: Path) -> dict[str, int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from builder.model.errors import InputError
-from builder.project.formats.package_file import PackageFile
+from builder.project.formats.package_file import WRONG_LAYOUT, PackageFile
 from builder.project.formats.pyproject import read_pyproject
 from builder.project.formats.setup_cfg import read_setup_cfg
 from builder.project.formats.setup_py import read_setup_py
@@ -24,7 +24,7 @@ class LocalPackage:
     """What `pip install -e` would add to the module search path."""
     has_extensions: bool
     is_described: bool
-    """Whether a file in the folder describes a package."""
+    """It tells whether a file in the folder describes a package."""
 
 
 def read_package_file(path: Path) -> PackageFile:
@@ -42,23 +42,28 @@ def package_files(folder: Path) -> list[Path]:
 def local_package(folder: Path) -> LocalPackage:
     """Returns the folder's package. One with no readable files gets no name and the usual layout."""
     files = _readable_files(folder)
-    name = next((file.name for file in files if isinstance(file.name, str)), None)
-    version = next((file.version for file in files if isinstance(file.version, str)), None)
-    declared = [folder / part for file in files for part in file.code_folders]
-    # A `src` with an __init__.py is itself the package.
-    if not declared and not (folder / "src" / "__init__.py").is_file():
-        declared.append(folder / "src")
-    code_folders = [path.resolve() for path in declared if os.path.isdir(path)]
-    if not any(file.code_folders for file in files):
-        code_folders.append(folder.resolve())
+    names = [file.name for file in files if isinstance(file.name, str)]
+    versions = [file.version for file in files if isinstance(file.version, str)]
     return LocalPackage(
         folder=folder.resolve(),
-        name=canonicalize_name(name) if name else None,
-        version=version,
-        code_folders=tuple(dict.fromkeys(code_folders)),
+        name=canonicalize_name(names[0]) if names and names[0] else None,
+        version=versions[0] if versions else None,
+        code_folders=_code_folders(folder, files),
         has_extensions=any(file.has_extensions for file in files),
         is_described=any(file.describes_package for file in files),
     )
+
+
+def _code_folders(folder: Path, files: list[PackageFile]) -> tuple[Path, ...]:
+    """Returns the folders that the files declare, or else the usual ones."""
+    places: list[Path] = []
+    for file in files:
+        places += [folder / declared for declared in file.code_folders]
+    if not places:
+        src_is_the_package = (folder / "src" / "__init__.py").is_file()
+        places = [folder] if src_is_the_package else [folder / "src", folder]
+    existing = [place.resolve() for place in places if os.path.isdir(place)]
+    return tuple(dict.fromkeys(existing))
 
 
 def _readable_files(folder: Path) -> list[PackageFile]:
@@ -67,6 +72,6 @@ def _readable_files(folder: Path) -> list[PackageFile]:
     for path in package_files(folder):
         try:
             files.append(read_package_file(path))
-        except (InputError, AttributeError, KeyError, TypeError, ValueError):
+        except (InputError, *WRONG_LAYOUT):
             continue
     return files

@@ -9,10 +9,14 @@ from dataclasses import dataclass, field
 
 from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from builder.model.versions import numbers
 from builder.project import markers
 from builder.project.needs import TENSORFLOW_NAMES
+
+THE_PROJECT = "."
+"""A lock gives this as the folder of the project itself."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,13 @@ class Node:
     url: str | None = None
     folder: str | None = None
 
+    @classmethod
+    def parse(cls, name: str, version: str | None, marker: str | None) -> "Node":
+        return cls(canonicalize_name(name), version, Marker(marker) if marker else None)
+
     @property
     def line(self) -> str:
+        """The line of a requirements file that installs it."""
         if self.folder:
             return f"-e {self.folder}"
         if self.url:
@@ -49,10 +58,28 @@ class Node:
         return f"{self.name}=={self.version}" if self.version else self.name
 
 
+@dataclass(frozen=True)
+class Division:
+    """A lock's packages, as the lines of a requirements file."""
+
+    installed: list[str]
+    constraints: list[str]
+    """The pins of the other packages, which count only if something else asks for them."""
+
+
+def git_url(repository: str, commit: str, subdirectory: str | None) -> str:
+    """Returns the address of a commit as pip takes it."""
+    if "://" not in repository:  # It is written as git@host:path.
+        repository = "ssh://" + repository.replace(":", "/", 1)
+    fragment = f"#subdirectory={subdirectory}" if subdirectory else ""
+    return f"git+{repository}@{commit}{fragment}"
+
+
 class LockGraph:
-    def __init__(self, nodes: list[Node], roots: list[Edge]) -> None:
+    def __init__(self, nodes: list[Node], roots: list[Edge], python_range: SpecifierSet) -> None:
         """`roots` is what the project asks for. A package that nothing in the lock depends on is a root too."""
         self.nodes = nodes
+        self.python_range = python_range
         self._versions: dict[str, list[Node]] = defaultdict(list)
         depended_on = {root.name for root in roots}
         for node in nodes:
@@ -62,20 +89,20 @@ class LockGraph:
         unclaimed = [Edge(node.name) for node in nodes if node.name not in depended_on and not node.is_optional]
         self._roots = roots + unclaimed
 
-    def divide(self, python_range: SpecifierSet) -> tuple[list[str], list[str]]:
-        """Returns the pins of the packages that are installed, and the pins of the others."""
-        pythons = [python for python in markers.all_pythons() if markers.range_allows(python_range, python)]
+    def divide(self) -> Division:
+        pythons = [python for python in markers.all_pythons() if markers.range_allows(self.python_range, python)]
         installed_on: dict[Node, list[str]] = defaultdict(list)
         for python in pythons:
             for node in self._installed(python):
                 installed_on[node].append(python)
 
-        installed, others = [], []
+        installed = []
+        constraints = []
         for node in self.nodes:
             if node not in installed_on:
-                if len(self._versions[node.name]) == 1 and not (node.url or node.folder):
-                    others.append(node)
-            elif node.folder == ".":
+                if self._can_be_a_constraint(node):
+                    constraints.append(node.line)
+            elif node.folder == THE_PROJECT:
                 continue  # The project itself adds nothing: its requirements are all in the lock.
             elif node.folder or installed_on[node] == pythons:
                 installed.append(node.line)
@@ -85,9 +112,15 @@ class LockGraph:
 
         # A TensorFlow that is only for another platform, or only in an extra, still names the version.
         tensorflows = [node for node in self.nodes if TENSORFLOW_NAMES.fullmatch(node.name)]
-        if tensorflows and installed_on.keys().isdisjoint(tensorflows):
-            installed.append(min(tensorflows, key=lambda node: node.name != "tensorflow").line)
-        return installed, [node.line for node in others if node not in tensorflows]
+        if tensorflows and not any(node in installed_on for node in tensorflows):
+            plain_builds = [node for node in tensorflows if node.name == "tensorflow"]
+            installed.append((plain_builds or tensorflows)[0].line)
+        return Division(installed, constraints)
+
+    def _can_be_a_constraint(self, node: Node) -> bool:
+        is_the_only_version = len(self._versions[node.name]) == 1
+        is_from_an_index = not (node.url or node.folder)
+        return is_the_only_version and is_from_an_index and not TENSORFLOW_NAMES.fullmatch(node.name)
 
     def _installed(self, python: str) -> set[Node]:
         reached: set[Node] = set()

@@ -1,11 +1,17 @@
 """What pyproject.toml, setup.cfg and setup.py have in common."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
+
+WRONG_LAYOUT = (AttributeError, KeyError, TypeError, ValueError)
+"""A reader raises one of these where a file parses, but holds a value of a kind that does not belong there."""
+
+_WITH_EXTRAS = re.compile(r"(?P<name>[\w.-]+)\s*\[(?P<extras>.*)\]")
 
 
 @dataclass
@@ -14,7 +20,7 @@ class PackageFile:
 
     path: Path
     describes_package: bool = True
-    """False for a file that holds only the settings of other tools."""
+    """It is false for a file that holds only the settings of other tools."""
     name: str | None = None
     version: str | None = None
     code_folders: list[str] = field(default_factory=list)
@@ -28,16 +34,23 @@ class PackageFile:
 
     def lines_with(self, extras: Sequence[str]) -> list[str]:
         """Returns the requirements with these extras. An extra may ask for others, as `all = ["mine[gpu]"]` does."""
-        by_name = {canonicalize_name(name): lines for name, lines in self.extras.items()}
-        pending = list(self.requirements)
+        unused_extras = {canonicalize_name(name): lines for name, lines in self.extras.items()}
+        pending = deque(self.requirements)
         for extra in extras:
-            pending += by_name.pop(canonicalize_name(extra), [])
+            pending += unused_extras.pop(canonicalize_name(extra), [])
         lines = []
-        for line in pending:
-            own = re.fullmatch(r"([\w.-]+)\s*\[(.*)\]", line)
-            if own and canonicalize_name(own[1]) == canonicalize_name(str(self.name)):
-                for extra in own[2].split(","):
-                    pending += by_name.pop(canonicalize_name(extra.strip()), [])
-            else:
+        while pending:
+            line = pending.popleft()
+            own_extras = self._own_extras_in(line)
+            for extra in own_extras:
+                pending += unused_extras.pop(canonicalize_name(extra), [])
+            if not own_extras:
                 lines.append(line)
         return lines
+
+    def _own_extras_in(self, line: str) -> list[str]:
+        """Returns the extras that a line asks for, if it names this very package."""
+        found = _WITH_EXTRAS.fullmatch(line)
+        if not found or canonicalize_name(found["name"]) != canonicalize_name(str(self.name)):
+            return []
+        return [extra.strip() for extra in found["extras"].split(",")]

@@ -2,11 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
-from builder.project.formats.tool_locks import index_option
+from builder.project.formats.lines import Line, index_options, unnumbered
 from builder.project.needs import Needs
-from builder.system.files import read_json, read_toml
+from builder.system.files import TomlTable, read_json, read_toml
 
 _MARKER_KEYS = (
     "os_name",
@@ -18,43 +17,63 @@ _MARKER_KEYS = (
 )
 
 
-def read_pipfile(path: Path, needs: Needs) -> list[tuple[int, str]]:
+def read_pipfile(path: Path, needs: Needs) -> list[Line]:
     """Sets the Python in `needs`, and returns the packages as the lines of a requirements file."""
     if path.suffix.lower() == ".lock":
         document = read_json(path)
         settings = document.get("_meta", {})
-        sources, packages = settings.get("sources", []), document.get("default", {})
+        sources = settings.get("sources", [])
+        packages = document.get("default", {})
     else:
         settings = read_toml(path)
-        sources, packages = settings.get("source", []), settings.get("packages", {})
+        sources = settings.get("source", [])
+        packages = settings.get("packages", {})
     requires = settings.get("requires", {})
     python = str(requires.get("python_full_version") or requires.get("python_version") or "")
     if packages and re.fullmatch(r"\d+\.\d+(\.\d+)?", python):
         needs.python = python
-    lines = [index_option(source["url"]) for source in sources]
+    lines = index_options(source["url"] for source in sources)
     lines += [_line(name, entry) for name, entry in packages.items()]
-    return [(0, line) for line in lines if line]
+    return unnumbered(line for line in lines if line)
 
 
-def _line(name: str, entry: Any) -> str:
+def _line(name: str, entry: str | TomlTable) -> str:
     details = entry if isinstance(entry, dict) else {"version": entry}
-    if "path" in details or "://" not in details.get("file", "://"):
+    is_local_file = "file" in details and "://" not in details["file"]
+    if "path" in details or is_local_file:
         return f"-e {details.get('path') or details['file']}"
-    line = f"{name}[{','.join(details['extras'])}]" if details.get("extras") else name
-    version = details.get("version", "*").strip()
+    line = name
+    if details.get("extras"):
+        line += f"[{','.join(details['extras'])}]"
+    line += _version_or_address(details)
+    if marker := _marker(details):
+        line += f" ; {marker}"
+    return line
+
+
+def _version_or_address(details: TomlTable) -> str:
     if "git" in details:
-        line += f" @ git+{details['git'].removeprefix('git+')}"
-        if "ref" in details:
-            line += f"@{details['ref']}"
-        if "subdirectory" in details:
-            line += f"#subdirectory={details['subdirectory']}"
-    elif "file" in details:
-        line += f" @ {details['file']}"
-    elif version[:1].isdigit():
-        line += f"=={version}"
-    elif version != "*":
-        line += version
-    markers = [f"{key} {details[key]}" for key in _MARKER_KEYS if key in details]
+        return f" @ {_git_address(details)}"
+    if "file" in details:
+        return f" @ {details['file']}"
+    version: str = details.get("version", "*").strip()
+    if version == "*":
+        return ""
+    return f"=={version}" if version[:1].isdigit() else version
+
+
+def _git_address(details: TomlTable) -> str:
+    address = f"git+{details['git'].removeprefix('git+')}"
+    if "ref" in details:
+        address += f"@{details['ref']}"
+    if "subdirectory" in details:
+        address += f"#subdirectory={details['subdirectory']}"
+    return address
+
+
+def _marker(details: TomlTable) -> str:
+    """Pipenv takes a whole marker, and also single tests under keys of their own."""
+    tests = [f"{key} {details[key]}" for key in _MARKER_KEYS if key in details]
     if details.get("markers"):
-        markers.append(f"({details['markers']})")
-    return f"{line} ; {' and '.join(markers)}" if markers else line
+        tests.append(f"({details['markers']})")
+    return " and ".join(tests)

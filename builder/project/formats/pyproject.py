@@ -1,12 +1,11 @@
 """pyproject.toml: the standard's tables, and those of the common build tools."""
 
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from builder.model.errors import InputError
 from builder.project.formats import poetry
 from builder.project.formats.package_file import PackageFile
-from builder.system.files import read_toml
+from builder.system.files import TomlTable, read_toml
 
 
 def read_pyproject(path: Path) -> PackageFile:
@@ -23,7 +22,8 @@ def read_pyproject(path: Path) -> PackageFile:
     return package
 
 
-def read_project_table(table: dict[str, Any], path: Path) -> PackageFile:
+def read_project_table(table: TomlTable, path: Path) -> PackageFile:
+    """Reads the [project] table, whose keys a script block has too."""
     extras = {name: _strings(lines, path) for name, lines in table.get("optional-dependencies", {}).items()}
     return PackageFile(
         path,
@@ -35,27 +35,28 @@ def read_project_table(table: dict[str, Any], path: Path) -> PackageFile:
     )
 
 
-def _strings(lines: Any, path: Path) -> list[str]:
+def _strings(lines: object, path: Path) -> list[str]:
     if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
         raise InputError(f"{path}: `dependencies` must be a list of strings.", 'Write it as ["name==1.0"].')
     return [line.strip() for line in lines]
 
 
-def _add_setuptools_files(dynamic: dict[str, Any], package: PackageFile) -> None:
+def _add_setuptools_files(dynamic: TomlTable, package: PackageFile) -> None:
     """setuptools can take the dependencies from requirements files."""
     package.requirements += _includes(dynamic.get("dependencies", {}))
     for name, table in dynamic.get("optional-dependencies", {}).items():
         package.extras[name] = _includes(table)
 
 
-def _includes(table: dict[str, Any]) -> list[str]:
+def _includes(table: TomlTable) -> list[str]:
     files = table.get("file", [])
     if isinstance(files, str):
         files = [files]
     return [f"-r {file}" for file in files]
 
 
-def _code_folders(tools: dict[str, Any]) -> list[str]:
+def _code_folders(tools: TomlTable) -> list[str]:
+    """Returns the folders in which the build tools are told to find the packages."""
     folders = list(_inside(tools, "setuptools", "packages", "find").get("where", []))
     folders += folders_of_package_dir(_inside(tools, "setuptools", "package-dir"))
     for package in _inside(tools, "hatch", "build", "targets", "wheel").get("packages", []):
@@ -76,7 +77,7 @@ def folders_of_package_dir(package_dir: dict[str, str]) -> list[str]:
     return folders
 
 
-def _inside(table: Any, *keys: str) -> dict[str, Any]:
+def _inside(table: object, *keys: str) -> TomlTable:
     """Returns a nested table, or an empty one if the file has none there."""
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None

@@ -2,30 +2,60 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from builder.catalog.packages import known_packages, version_in_wheel_name
 from builder.model.errors import InputError
+from builder.project.formats.lines import Line, logical_lines, unnumbered
 from builder.project.formats.local_package import package_files, read_package_file
 from builder.project.formats.package_file import PackageFile
 from builder.project.markers import is_for_another_platform
-from builder.project.needs import Needs, parse_range
+from builder.project.needs import Needs
+from builder.project.requirement_syntax import parse_range
 from builder.system import url_variables
 from builder.system.files import read_text
 
 MAX_INCLUDE_DEPTH = 10
 MAX_LINES = 20_000
 
-_OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
-_TABLE_ROW = re.compile(r"([A-Za-z_][\w.-]*)\s+(\d[\w.!+-]*)(?:\s+(\S.*))?")
-_CONDA_EXPORT = re.compile(r"([\w.-]+)=(\d[\w.!+]*)=(\w[\w.+]*)")
-_TABLE_FURNITURE = re.compile(r"(?i)package\s+version\b.*|[-\s]{5,}|\[notice\].*|warning: .*|you should consider up.*")
-_TYPED_BY_HAND = str.maketrans("\u00a0\u3000\u201c\u201d\u2018\u2019\uff1d", "  \"\"''=", "\u200b")
+_OPTION = re.compile(r"(?P<option>--[a-z-]+|-[a-z])[\s=]*(?P<value>.*)")
 _HARMLESS_OPTIONS = ("--require-hashes", "--prefer-binary", "--only-binary", "--no-binary", "--pre", "--use-feature")
+_HASH_OPTION = re.compile(r"\s+--hash[ =]\S+")
+_SHA256 = re.compile(r"--hash[ =]sha256:(\w+)")
+
+_TABLE_ROW = re.compile(r"(?P<name>[A-Za-z_][\w.-]*)\s+(?P<version>\d[\w.!+-]*)(?:\s+(?P<rest>\S.*))?")
+_CONDA_EXPORT = re.compile(r"(?P<name>[\w.-]+)=(?P<version>\d[\w.!+]*)=(?P<rest>\w[\w.+]*)")
+_CONDA_CHANNEL = re.compile(r"pkgs/\w+$|://")
+_PRINTED_AROUND_A_TABLE = re.compile(
+    r"(?i)package\s+version\b.*|[-\s]{5,}|\[notice\].*|warning: .*|you should consider up.*"
+)
+
+_LOCAL_PATH = re.compile(r"\.|/|[A-Za-z]:[\\/]")
+_NAME_AT_FILE = re.compile(r"(?P<name>[\w.-]+)(?:\[.*\])?\s*@\s*(?P<location>file:.*)")
+_BARE_ADDRESS = re.compile(r"(git\+)?\w+://")
+_ADDRESS_IN_A_VARIABLE = re.compile(r"(git\+)?\$\{")
+_HOLDS_AN_ADDRESS = re.compile(r"://|@|\$\{")
+_EGG = re.compile(r"[#&]egg=([\w.-]+)")
+_NAME_IN_AN_ADDRESS = (
+    _EGG,
+    re.compile(r"/([\w.]+)-[^/]+\.whl"),
+    re.compile(r"^git\+.*/([\w.-]+?)(?:\.git)?(?:@[^/]*)?$"),
+    re.compile(r"/([\w.-]+?)(?:/archive/|-\d[^/]*\.(?:tar\.gz|zip))"),
+)
+"""Each finds a package's name in one kind of address. The surest comes first."""
+
+
+@dataclass(frozen=True)
+class _SetupFile:
+    """The setup.py or setup.cfg of an `-e` folder, and the extras that were asked for."""
+
+    path: Path
+    extras: list[str]
 
 
 class Reader:
@@ -33,48 +63,53 @@ class Reader:
 
     def __init__(self, needs: Needs) -> None:
         self._needs = needs
-        self._reading: list[Path] = []
-        self._done: set[tuple[Path, bool]] = set()
-        self._lines = 0
-        self._packages: set[tuple[Path, str]] = set()
-        self._setup_files: list[tuple[Path, list[str]]] = []
+        self._open_files: list[Path] = []
+        self._lists_read: set[Path] = set()
+        self._constraints_read: set[Path] = set()
+        self._line_count = 0
+        self._extras_read: dict[Path, set[str]] = {}
+        """For each `-e` folder, this holds the text in brackets of each line that has named it."""
+        self._setup_files: list[_SetupFile] = []
 
     def read(self, path: Path, *, constraints: bool = False) -> None:
-        if (path.resolve(), constraints) not in self._done:
-            text = read_text(path)
-            if text.lstrip().startswith("{") and '"format"' in text:
-                raise InputError(f"{path} looks like a lock, not a list of requirements.", "Pass it with --lock.")
-            self._reading.append(path.resolve())
-            self.read_lines(list(logical_lines(text)), path, constraints=constraints, conda="# packages in env" in text)
-            self._done.add((self._reading.pop(), constraints))
+        """Reads a file once, however often it is included. With `constraints`, its lines only limit versions."""
+        already_read = self._constraints_read if constraints else self._lists_read
+        if path.resolve() in already_read:
+            return
+        text = read_text(path)
+        if text.lstrip().startswith("{") and '"format"' in text:
+            raise InputError(f"{path} looks like a lock, not a list of requirements.", "Pass it with --lock.")
+        self._open_files.append(path.resolve())
+        self.read_lines(logical_lines(text), path, constraints=constraints, is_conda_list="# packages in env" in text)
+        self._open_files.pop()
+        already_read.add(path.resolve())
 
     def read_lines(
-        self, lines: list[tuple[int, str]], path: Path, *, constraints: bool = False, conda: bool = False
+        self, lines: list[Line], path: Path, *, constraints: bool = False, is_conda_list: bool = False
     ) -> None:
-        """Each line comes with its number, which is 0 where the format does not tell."""
         if path not in self._needs.files:
             self._needs.files.append(path)
-        self._lines += len(lines)
-        if self._lines > MAX_LINES:
+        self._line_count += len(lines)
+        if self._line_count > MAX_LINES:
             raise InputError(
                 f"{path} brings the requirements over {MAX_LINES} lines.", "Check that it is the right file."
             )
-        for number, line in lines:
-            where = f"{path}:{number}" if number else str(path)
-            if _TABLE_FURNITURE.fullmatch(line):
+        for line in lines:
+            where = line.place_in(path)
+            if _PRINTED_AROUND_A_TABLE.fullmatch(line.text):
                 continue
-            if option := _OPTION.fullmatch(line):
-                self._option(option[1], option[2].strip("\"'"), path, where)
+            if option := _OPTION.fullmatch(line.text):
+                self._read_option(option["option"], option["value"].strip("\"'"), path, where)
             elif constraints:
-                self._needs.add_constraint(line, where)
-            elif row := _TABLE_ROW.fullmatch(line) or _CONDA_EXPORT.fullmatch(line):
-                self._row(row[1], row[2], row[3] or "", where, conda=conda)
+                self._needs.add_constraint(line.text, where)
+            elif row := _TABLE_ROW.fullmatch(line.text) or _CONDA_EXPORT.fullmatch(line.text):
+                self._read_row(row, where, is_conda_list=is_conda_list)
             else:
-                self._requirement(line, path, where)
+                self._read_requirement(line.text, path, where)
 
     def read_package(self, package: PackageFile, extras: Sequence[str] = ()) -> None:
         """Adds what `pip install` of the package would install, with these extras."""
-        self.read_lines([(0, line) for line in package.lines_with(extras)], package.path)
+        self.read_lines(unnumbered(package.lines_with(extras)), package.path)
         self._needs.python_range &= parse_range(package.python_range, str(package.path))
         self._add_optional_tensorflow(package)
         if package.unread:
@@ -82,11 +117,11 @@ class Reader:
 
     def read_setup_files(self) -> None:
         """Adds the setup.py and setup.cfg of each `-e` folder. They come last, so that the list's own pins win."""
-        for file, extras in self._setup_files:
-            own = Needs(str(file))
+        for file in self._setup_files:
+            own = Needs(str(file.path))
             reader = Reader(own)
-            reader._packages = self._packages
-            reader.read_package(read_package_file(file), extras)
+            reader._extras_read = self._extras_read
+            reader.read_package(read_package_file(file.path), file.extras)
             self._needs.fill_from(own)
 
     def _add_optional_tensorflow(self, package: PackageFile) -> None:
@@ -94,28 +129,34 @@ class Reader:
         for name in sorted(package.extras, key=is_for_another_platform):
             if any(line.requirement.specifier for line in self._needs.optional_tensorflow):
                 return
-            lines = [(0, line) for line in package.extras[name] if not line.startswith(("-e", "."))]
+            lines = unnumbered(line for line in package.extras[name] if not line.startswith(("-e", ".")))
             extra = Needs(self._needs.came_from)
             with suppress(InputError):  # Nobody asked for this extra, so its faults do not matter.
                 Reader(extra).read_lines(lines, package.path)
             self._needs.optional_tensorflow = extra.tensorflow or self._needs.optional_tensorflow
 
-    def _row(self, name: str, version: str, rest: str, where: str, *, conda: bool) -> None:
-        is_channel = re.search(r"pkgs/\w+$|://", rest)
-        if re.search(r"[/\\]", rest) and not is_channel:  # `pip list` gives the folder of an editable project.
+    def _read_row(self, row: re.Match[str], where: str, *, is_conda_list: bool) -> None:
+        """After the version, `conda list` prints a build and a channel, and `pip list` an editable project's folder."""
+        name = row["name"]
+        rest = row["rest"] or ""
+        has_a_folder = ("/" in rest or "\\" in rest) and not _CONDA_CHANNEL.search(rest)
+        is_from_pip = "pypi" in rest or "<pip>" in rest
+        if has_a_folder:
             self._needs.left_out.append(name)
-        elif (conda or rest) and not re.search(r"pypi|<pip>", rest):
-            self._needs.add_conda(name, f"=={version}", where)
+        elif (is_conda_list or rest) and not is_from_pip:
+            self._needs.add_conda(name, f"=={row['version']}", where)
         else:
-            self._needs.add(f"{name}=={version}", where)
+            self._needs.add(f"{name}=={row['version']}", where)
 
-    def _option(self, option: str, value: str, path: Path, where: str) -> None:
-        if option in ("-r", "--requirement", "-c", "--constraint"):
-            self._include(path.parent / value.replace("\\", "/"), where, constraints=option in ("-c", "--constraint"))
-        elif option in ("-e", "--editable") and re.search(r"://|@|\$\{", value):
-            self._requirement(value, path, where)
+    def _read_option(self, option: str, value: str, path: Path, where: str) -> None:
+        if option in ("-r", "--requirement"):
+            self._include(_beside(path, value), where, constraints=False)
+        elif option in ("-c", "--constraint"):
+            self._include(_beside(path, value), where, constraints=True)
+        elif option in ("-e", "--editable") and _HOLDS_AN_ADDRESS.search(value):
+            self._read_requirement(value, path, where)
         elif option in ("-e", "--editable"):
-            self._local(value.removeprefix("file:"), path, where)
+            self._read_local(value.removeprefix("file:"), path, where)
         elif option in ("-i", "--index-url"):
             self._needs.index_url = value
         elif option == "--extra-index-url":
@@ -126,7 +167,7 @@ class Reader:
             raise InputError(f"{where}: unknown option {option}.", "Remove it, or correct its spelling.")
 
     def _include(self, path: Path, where: str, *, constraints: bool) -> None:
-        if path.resolve() in self._reading or len(self._reading) >= MAX_INCLUDE_DEPTH:
+        if path.resolve() in self._open_files or len(self._open_files) >= MAX_INCLUDE_DEPTH:
             raise InputError(
                 f"{where}: the includes go round in a circle, or over {MAX_INCLUDE_DEPTH} deep.", "Remove this include."
             )
@@ -134,42 +175,45 @@ class Reader:
             raise InputError(f"{where}: the included file {path} does not exist.", "Correct the path.")
         self.read(path, constraints=constraints)
 
-    def _requirement(self, line: str, path: Path, where: str) -> None:
-        hashes = set(re.findall(r"--hash[ =]sha256:(\w+)", line))
-        line = re.sub(r"\s+--hash[ =]\S+", "", line)
-        if re.match(r"\.|/|[A-Za-z]:[\\/]", line) or (line.endswith(".whl") and "://" not in line):
-            self._local(line, path, where)
-        elif built := re.fullmatch(r"([\w.-]+)(?:\[.*\])?\s*@\s*(file:.*)", line):
-            self._built_elsewhere(built[1], built[2], where)
-        elif re.match(r"(git\+)?\w+://", line):
-            self._needs.add(_named(line, where), where)
-        elif re.match(r"(git\+)?\$\{", line):
-            self._needs.add(_named(url_variables.expanded(line), where).partition(" @ ")[0] + f" @ {line}", where)
-        elif hashes:
-            self._needs.hashes[self._needs.add(line, where)] = hashes
+    def _read_requirement(self, line: str, path: Path, where: str) -> None:
+        hashes = set(_SHA256.findall(line))
+        line = _HASH_OPTION.sub("", line)
+        if _LOCAL_PATH.match(line) or (line.endswith(".whl") and "://" not in line):
+            self._read_local(line, path, where)
+        elif built := _NAME_AT_FILE.fullmatch(line):
+            self._add_built_elsewhere(built["name"], built["location"], where)
+        elif _BARE_ADDRESS.match(line):
+            self._needs.add(f"{_name_in(line, where)} @ {_without_egg(line)}", where)
+        elif _ADDRESS_IN_A_VARIABLE.match(line):
+            self._needs.add(f"{_name_in(url_variables.expanded(line), where)} @ {line}", where)
         else:
-            self._needs.add(line, where)
+            name = self._needs.add(line, where)
+            if hashes:
+                self._needs.hashes[name] = hashes
 
-    def _local(self, line: str, path: Path, where: str) -> None:
+    def _read_local(self, line: str, path: Path, where: str) -> None:
+        """Reads a line that names a wheel or a folder on the user's machine."""
         if line.endswith(".whl"):
-            self._built_elsewhere(re.split(r"[\\/]", line)[-1].split("-")[0], line, where)
+            file_name = re.split(r"[\\/]", line)[-1]
+            self._add_built_elsewhere(file_name.partition("-")[0], line, where)
             return
-        place, _, extras = line.rstrip("]").partition("[")
-        folder = path.parent / place.replace("\\", "/")
+        place, _, in_brackets = line.rstrip("]").partition("[")
+        folder = _beside(path, place)
         if not os.path.isdir(folder):
             raise InputError(f"{where}: the folder {place} does not exist here.", "Give a path relative to this file.")
-        if (folder.resolve(), extras) in self._packages:
+        already_read = self._extras_read.setdefault(folder.resolve(), set())
+        if in_brackets in already_read:
             return  # A setup.py may read the very file that lists it.
-        self._packages.add((folder.resolve(), extras))
+        already_read.add(in_brackets)
         self._needs.local_packages.append(folder.resolve())
-        asked = re.findall(r"[\w-]+", extras)
+        extras = re.findall(r"[\w-]+", in_brackets)
         for file in package_files(folder):
             if file.suffix == ".toml":
-                self.read_package(read_package_file(file), asked)
+                self.read_package(read_package_file(file), extras)
             else:
-                self._setup_files.append((file, asked))
+                self._setup_files.append(_SetupFile(file, extras))
 
-    def _built_elsewhere(self, name: str, location: str, where: str) -> None:
+    def _add_built_elsewhere(self, name: str, location: str, where: str) -> None:
         """`pip freeze` names the machine that built a conda package, and gives its version only in a wheel's name."""
         if version := version_in_wheel_name(location):
             self._needs.add(f"{name}=={version}", where)
@@ -181,25 +225,21 @@ class Reader:
             self._needs.left_out.append(canonicalize_name(name))
 
 
-def _named(url: str, where: str) -> str:
-    egg = re.search(r"[#&]egg=([\w.-]+)", url)
-    named = egg or re.search(r"/([\w.]+)-[^/]+\.whl", url) or re.match(r"git\+.*/([\w.-]+?)(\.git)?(@[^/]*)?$", url)
-    named = named or re.search(r"/([\w.-]+)/archive/|/([\w.-]+?)-\d[^/]*\.(?:tar\.gz|zip)", url)
-    if not named:
-        raise InputError(f"{where}: this address names no package.", "Write it as `name @ address`.")
-    return f"{named[1] or named[2]} @ {url.replace(egg[0], '').replace('&', '#', 1) if egg else url}"
+def _beside(file: Path, written: str) -> Path:
+    """Returns the path that a line of this file names. It may have been written on Windows."""
+    return file.parent / written.replace("\\", "/")
 
 
-def logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    pending, first = "", 0
-    for number, raw in enumerate([*text.translate(_TYPED_BY_HAND).split("\n"), ""], 1):
-        line = re.sub(r"(^|\s)#.*", "", raw).strip()
-        first = first or number
-        if line.endswith("\\"):
-            pending += line[:-1]
-            continue
-        if whole := (pending + line).strip():
-            # A variable in an address is likely a token, so it stays a variable until the download.
-            filled = url_variables.expanded(whole)
-            yield first, whole if "://" in filled else filled
-        pending, first = "", 0
+def _name_in(address: str, where: str) -> str:
+    for pattern in _NAME_IN_AN_ADDRESS:
+        if found := pattern.search(address):
+            return found[1]
+    raise InputError(f"{where}: this address names no package.", "Write it as `name @ address`.")
+
+
+def _without_egg(address: str) -> str:
+    """Removes `#egg=name`. Anything that followed it then needs the `#`."""
+    egg = _EGG.search(address)
+    if not egg:
+        return address
+    return address.replace(egg[0], "").replace("&", "#", 1)

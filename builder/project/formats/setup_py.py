@@ -2,16 +2,25 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from builder.project.formats.package_file import PackageFile
 from builder.project.formats.pyproject import folders_of_package_dir
-from builder.project.formats.static_values import UNKNOWN_KEYWORDS, Computed, Interpreter
+from builder.project.formats.static_values import UNKNOWN_KEYWORDS, Computed, Interpreter, Names
 from builder.system.files import read_text
 
 _COMPUTES = "computes its requirements, and envbuild does not run it"
+_USES_SETUPTOOLS = re.compile(r"setuptools|distutils|\bsetup\(")
+_COMMENT_LINE = re.compile(r"^\s*#.*", re.MULTILINE)
 _TENSORFLOW_PIN = re.compile(r"""["'](tensorflow(?:[-_][cg]pu)? *[<>=~]=? *\d[\d.*<>=~!, ]*)["']""")
+
+
+@dataclass(frozen=True)
+class _Requirements:
+    lines: list[str]
+    is_complete: bool
+    """It is false if some of them are computed."""
 
 
 def read_setup_py(path: Path) -> PackageFile:
@@ -22,53 +31,69 @@ def read_setup_py(path: Path) -> PackageFile:
         return PackageFile(path, unread=f"is not valid Python 3 at line {error.lineno}")
     except (ValueError, RecursionError):
         return PackageFile(path, unread=_COMPUTES)
-    arguments = interpreter.setup_arguments
-    if arguments is None and not re.search(r"setuptools|distutils|\bsetup\(", read_text(path)):
-        return PackageFile(path, describes_package=False)  # It is some other script of that name.
-    if arguments is None:
+    if interpreter.setup_arguments is not None:
+        return _described_by(interpreter.setup_arguments, path)
+    if _USES_SETUPTOOLS.search(read_text(path)):
         return PackageFile(path, unread=_COMPUTES)
+    return PackageFile(path, describes_package=False)  # It is some other script of that name.
 
-    package = PackageFile(path, name=_text(arguments.get("name")), version=_text(arguments.get("version")))
-    package.python_range = _text(arguments.get("python_requires")) or ""
-    package.has_extensions = bool(arguments.get("ext_modules"))
-    package_dir = _table(arguments.get("package_dir"))
-    package.code_folders = folders_of_package_dir({key: value for key, value in package_dir.items() if _text(value)})
-    package.requirements, all_known = _lines(arguments.get("install_requires") or [], path.parent)
-    if not all_known or (UNKNOWN_KEYWORDS in arguments and "install_requires" not in arguments):
-        package.unread = _COMPUTES
+
+def _described_by(arguments: Names, path: Path) -> PackageFile:
+    """Returns what the arguments of `setup` say."""
+    requirements = _requirements(arguments.get("install_requires") or [], path.parent)
+    may_be_hidden = UNKNOWN_KEYWORDS in arguments and "install_requires" not in arguments
+    package_dir = {name: folder for name, folder in _table(arguments.get("package_dir")).items() if _text(folder)}
+    package = PackageFile(
+        path,
+        name=_text(arguments.get("name")),
+        version=_text(arguments.get("version")),
+        code_folders=folders_of_package_dir(package_dir),
+        python_range=_text(arguments.get("python_requires")) or "",
+        requirements=requirements.lines,
+        unread=_COMPUTES if may_be_hidden or not requirements.is_complete else None,
+        has_extensions=bool(arguments.get("ext_modules")),
+    )
     for name, value in _table(arguments.get("extras_require")).items():
-        lines, _ = _lines(value, path.parent)
-        if str(name).startswith(":"):  # This is the old way to give requirements a marker.
-            package.requirements += [f"{line}; {name[1:]}" for line in lines if not re.search("^-|;", line)]
-        else:
-            package.extras[str(name)] = lines
+        _add_extra(package, str(name), _requirements(value, path.parent).lines)
     _add_tensorflow_of_other_branches(package)
     return package
 
 
+def _add_extra(package: PackageFile, name: str, lines: list[str]) -> None:
+    if not name.startswith(":"):
+        package.extras[name] = lines
+        return
+    marker = name.removeprefix(":")  # This is the old way to give requirements a marker.
+    for line in lines:
+        if not line.startswith("-") and ";" not in line:
+            package.requirements.append(f"{line}; {marker}")
+
+
 def _add_tensorflow_of_other_branches(package: PackageFile) -> None:
     """A TensorFlow pin under a condition that was misjudged must not be lost in silence, so it counts as an extra."""
-    code = re.sub(r"(?m)^\s*#.*", "", read_text(package.path))
+    code = _COMMENT_LINE.sub("", read_text(package.path))
     for number, pin in enumerate(_TENSORFLOW_PIN.findall(code)):
         package.extras[f"mention-{number}"] = [pin]
 
 
-def _lines(value: Any, folder: Path) -> tuple[list[str], bool]:
-    """Returns the requirements in a value, and whether that is all of them."""
-    lines, all_known = [], True
-    for item in value if isinstance(value, list) else [value]:
+def _requirements(value: object, folder: Path) -> _Requirements:
+    """Returns the requirements in a value. One that is computed from a requirements file stands for that file."""
+    items = value if isinstance(value, list) else [value]
+    lines = []
+    is_complete = True
+    for item in items:
         if isinstance(item, str):
             lines += [line.partition(" #")[0].strip() for line in item.splitlines()]
         elif isinstance(item, Computed) and (file := item.file(folder, ".txt", ".in")):
             lines.append(f"-r {os.path.relpath(file, folder)}")
         else:
-            all_known = False
-    return [line for line in lines if line and not line.startswith("#")], all_known
+            is_complete = False
+    return _Requirements([line for line in lines if line and not line.startswith("#")], is_complete)
 
 
-def _text(value: Any) -> str | None:
+def _text(value: object) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def _table(value: Any) -> dict[str, Any]:
+def _table(value: object) -> Names:
     return value if isinstance(value, dict) else {}

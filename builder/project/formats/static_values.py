@@ -16,14 +16,26 @@ from builder.system.files import read_text
 MOST_STEPS = 200_000
 MOST_ITEMS = 20_000
 MOST_CALL_DEPTH = 8
+MOST_STRINGS = 100
+MOST_PARTS_OF_A_PATH = 3
+LONGEST_PART_OF_A_PATH = 200
 UNKNOWN_KEYWORDS = "**"
 """It stands among a call's keywords where `**` passed some that could not be worked out."""
 
+_RESULT = "return"
+"""A function's result is kept among its names under this key, which no variable can have."""
+_TRUE_ELSEWHERE = re.compile(r"darwin|\bwin|'nt'|aarch|\barm")
+_TRUE_HERE = re.compile(r"linux|__main__|version_info\S* (>|== 3)|exists\(|is_?file\(")
+_NEGATION = re.compile(r"!=|\bnot\b")
+
 Names = dict[str, Any]
+"""The values of variables, or of a call's keywords. They are of whatever type the user's code gives them."""
 
 
 @dataclass(frozen=True)
 class Computed:
+    """A value that is known only when the code runs."""
+
     strings: tuple[str, ...] = ()
 
     def file(self, folder: Path, *suffixes: str) -> Path | None:
@@ -31,14 +43,17 @@ class Computed:
         for end, text in enumerate(self.strings, 1):
             if not text.endswith(suffixes):
                 continue
-            for start in range(max(end - 3, 0), end):
-                parts = [part.lstrip("/") for part in self.strings[start:end] if len(part) < 200]
-                if folder.joinpath(*parts).is_file():
-                    return folder.joinpath(*parts)
+            for start in range(max(end - MOST_PARTS_OF_A_PATH, 0), end):
+                parts = [part.lstrip("/") for part in self.strings[start:end] if len(part) < LONGEST_PART_OF_A_PATH]
+                file = folder.joinpath(*parts)
+                if file.is_file():
+                    return file
         return None
 
 
 class Interpreter:
+    """Follows a file's statements within fixed limits, so that no file can keep it busy."""
+
     def __init__(self, folder: Path) -> None:
         self.setup_arguments: Names | None = None
         """The keyword arguments of the call to `setup`, once it has been reached."""
@@ -52,8 +67,9 @@ class Interpreter:
 
     def _run(self, statements: list[ast.stmt], names: Names) -> None:
         for statement in statements:
-            if "return" not in names:
-                self._run_one(statement, names)
+            if _RESULT in names:
+                return
+            self._run_one(statement, names)
 
     def _run_one(self, statement: ast.stmt, names: Names) -> None:
         match statement:
@@ -67,7 +83,7 @@ class Interpreter:
             case ast.Expr(value):
                 self._value(value, names)
             case ast.Return(ast.expr() as value):
-                names["return"] = self._value(value, names)
+                names[_RESULT] = self._value(value, names)
             case ast.FunctionDef(name):
                 names[name] = statement
             case ast.If(test, body, otherwise):
@@ -115,8 +131,7 @@ class Interpreter:
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
                 return self._list(items, names)
             case ast.Dict(keys, values):
-                pairs = zip(keys, values, strict=True)
-                return {key.value: self._value(value, names) for key, value in pairs if isinstance(key, ast.Constant)}
+                return self._dict(keys, values, names)
             case ast.Subscript(owner, ast.Constant(key)):
                 table = self._value(owner, names)
                 return table.get(key, Computed()) if isinstance(table, dict) else _computed(table)
@@ -128,7 +143,8 @@ class Interpreter:
                 return _filled(template.replace("%s", "{}"), _as_list(self._value(right, names)))
             case ast.JoinedStr(parts):
                 values = self._list(parts, names)
-                return _filled("{}" * len(values), values)
+                template = "{}" * len(values)
+                return _filled(template, values)
             case ast.FormattedValue(inner):
                 return self._value(inner, names)
             case ast.Call():
@@ -144,8 +160,15 @@ class Interpreter:
                 values.append(self._value(item, names))
         return values
 
-    def _call(self, call: ast.Call, names: Names) -> Any:
-        arguments = self._list(call.args, names)
+    def _dict(self, keys: list[ast.expr | None], values: list[ast.expr], names: Names) -> dict[Any, Any]:
+        """Keeps only the entries whose keys are written out."""
+        table = {}
+        for key, value in zip(keys, values, strict=True):
+            if isinstance(key, ast.Constant):
+                table[key.value] = self._value(value, names)
+        return table
+
+    def _keywords(self, call: ast.Call, names: Names) -> Names:
         keywords: Names = {}
         for keyword in call.keywords:
             value = self._value(keyword.value, names)
@@ -155,6 +178,11 @@ class Interpreter:
                 keywords |= value
             else:
                 keywords[UNKNOWN_KEYWORDS] = value
+        return keywords
+
+    def _call(self, call: ast.Call, names: Names) -> Any:
+        arguments = self._list(call.args, names)
+        keywords = self._keywords(call, names)
         match call.func, arguments:
             case ast.Name(name), _ if isinstance(names.get(name), ast.FunctionDef):
                 return self._call_function(names[name], arguments, keywords, names)
@@ -175,14 +203,16 @@ class Interpreter:
             return Computed()
         parameters = [parameter.arg for parameter in function.args.args]
         defaults = [self._value(default, names) for default in function.args.defaults]
-        own = names | dict(zip(parameters[::-1], defaults[::-1], strict=False))
-        own |= dict(zip(parameters, arguments, strict=False)) | keywords
+        own = dict(names)
+        own.update(zip(reversed(parameters), reversed(defaults), strict=False))  # The last parameters have them.
+        own.update(zip(parameters, arguments, strict=False))
+        own.update(keywords)
         if function.args.vararg:
             own[function.args.vararg.arg] = arguments[len(parameters) :]
         self._depth += 1
         self._run(function.body, own)
         self._depth -= 1
-        return own.get("return", _computed(*arguments))
+        return own.get(_RESULT, _computed(*arguments))
 
     def _execute(self, code: Computed, scope: Any) -> None:
         """Projects read their version.py with `exec`."""
@@ -215,10 +245,10 @@ def _method_result(owner: Any, method: str, arguments: list[Any]) -> Any:
 def _holds_on_linux(test: ast.expr) -> bool:
     """Judges the usual tests of the platform and of Python's version. Any other counts as an option that is off."""
     text = ast.unparse(test).lower()
-    negated = bool(re.search(r"!=|\bnot\b", text))
-    if re.search(r"darwin|\bwin|'nt'|aarch|\barm", text):
+    negated = bool(_NEGATION.search(text))
+    if _TRUE_ELSEWHERE.search(text):
         return negated
-    if re.search(r"linux|__main__|version_info\S* (>|== 3)|exists\(|is_?file\(", text):
+    if _TRUE_HERE.search(text):
         return not negated
     return "not in" in text or text.startswith("not ")
 
@@ -230,10 +260,14 @@ def _sum(left: Any, right: Any) -> Any:
 
 
 def _filled(template: str, values: list[Any]) -> str | Computed:
+    """Returns the template with the values in place of its `{}`, if they are all known strings."""
     pieces = template.split("{}")
     if len(pieces) != len(values) + 1 or not all(isinstance(value, str) for value in values):
         return _computed(*values, template)
-    return "".join(piece + value for piece, value in zip(pieces, [*values, ""], strict=True))[:MOST_ITEMS]
+    text = pieces[0]
+    for value, piece in zip(values, pieces[1:], strict=True):
+        text += value + piece
+    return text[:MOST_ITEMS]
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -241,6 +275,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _computed(*values: Any) -> Computed:
+    """Returns an unknown value that was made from these."""
     strings: list[str] = []
     for value in values:
         for item in _as_list(value):
@@ -248,4 +283,4 @@ def _computed(*values: Any) -> Computed:
                 strings += item.strings
             elif isinstance(item, str):
                 strings.append(item)
-    return Computed(tuple(strings[:100]))
+    return Computed(tuple(strings[:MOST_STRINGS]))

@@ -1,0 +1,172 @@
+"""Making a Program of the script, the notebook or the module that the user names."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from builder.model.errors import InputError
+from builder.project.code import Code, Entries, local_files, read_code
+from builder.project.editable import editable
+from builder.project.layout import Layout
+from builder.project.notebook import Notebook, read_notebook
+from builder.project.program import Program
+from builder.project.run_folders import argument_inside, project_folders
+from builder.system import host, resources
+from builder.system.files import encoding_of, read_bytes, read_text, write_once
+
+_MOST_SUGGESTIONS = 5
+_MODULE_NAME = re.compile(r"\w+(\.\w+)*")
+_MODULE_FILE = re.compile(r"(\./)?(\w+/)*[\w-]+\.py")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """What the user asks to run."""
+
+    target: str
+    """The path of a script or a notebook, or the name of a module."""
+    arguments: Sequence[str] = ()
+    is_module: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict)
+    mounts: Sequence[Path] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Launch:
+    """All that differs between a script, a module and a notebook."""
+
+    script: Path
+    words: tuple[str, ...]
+    """The words between `python` and the user's arguments."""
+    directory: Path
+    code: Code
+    notebook: Notebook | None = None
+    read_only: tuple[Path, ...] = ()
+    default_variables: Mapping[str, str] = field(default_factory=dict)
+
+
+def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Program:
+    """Reads the code, and runs none of it. `generated` is where envbuild may write files that the run reads."""
+    launch = _launch(invocation, layout, generated)
+    code = launch.code
+    own_code = editable(layout.packages_for(code), code.borrowed_folders, generated)
+    variables = {**launch.default_variables, **invocation.variables}
+
+    argument_values = [word.rpartition("=")[2] for word in invocation.arguments]
+    folders = project_folders(
+        launch.directory,
+        given=[launch.script.parent, *own_code.folders, *invocation.mounts],
+        named=[*code.strings, *argument_values, *variables.values()],
+    )
+    return Program(
+        arguments=(*launch.words, *map(argument_inside, invocation.arguments)),
+        script=launch.script,
+        directory=launch.directory,
+        folders=folders,
+        read_only=(*launch.read_only, *own_code.support),
+        variables=variables,
+        secrets=tuple(invocation.variables.values()),
+        code=code,
+        own_code=own_code,
+        notebook=launch.notebook,
+    )
+
+
+def find_script(target: str) -> Path:
+    """Returns the full path of a script or a notebook. If the file itself is a link, it stays one."""
+    path = Path(target)
+    if os.path.isdir(path):
+        raise InputError(f"{target} is a folder.", "Name the script or notebook in it that trains.")
+    if not os.path.isfile(path):
+        raise InputError(f"There is no file {target}.", _suggestions_in(path.parent))
+    if path.suffix != ".ipynb" and _holds_utf_16_text(path):
+        raise InputError(f"{target} is saved as UTF-16, which Python does not run.", "Save it as UTF-8.")
+    return path.absolute().parent.resolve() / path.name
+
+
+def _suggestions_in(folder: Path) -> str:
+    scripts = sorted(str(file) for file in folder.glob("*") if file.suffix in (".py", ".ipynb"))
+    if not scripts:
+        return "Check the path."
+    return f"That folder has {', '.join(scripts[:_MOST_SUGGESTIONS])}."
+
+
+def _holds_utf_16_text(path: Path) -> bool:
+    is_utf_8 = encoding_of(read_bytes(path)).startswith("utf-8")
+    return not is_utf_8 and read_text(path) != ""
+
+
+def _launch(invocation: Invocation, layout: Layout, generated: Path) -> _Launch:
+    if invocation.is_module:
+        return _launch_module(invocation.target, layout)
+    script = find_script(invocation.target)
+    if script.suffix.lower() == ".ipynb":
+        return _launch_notebook(script, layout, generated)
+    return _launch_script(script, layout)
+
+
+def _launch_script(script: Path, layout: Layout) -> _Launch:
+    code = read_code(Entries(script), [script.parent], layout.code_folders)
+    relative_path = Path(os.path.relpath(script)).as_posix()
+    return _Launch(script=script, words=(relative_path,), directory=Path.cwd(), code=code)
+
+
+def _launch_module(module: str, layout: Layout) -> _Launch:
+    directory = Path.cwd()
+    places = [directory, *layout.code_folders]
+    script = _file_run_as_module(module, places)
+    packages_above = local_files(module, script, places) or []
+    code = read_code(Entries(script, packages_above), [directory], layout.code_folders)
+    if not local_files(module, script, [directory]):
+        # `python -m` would not find it here, so the folder that has it must be made importable.
+        for folder in layout.code_folders:
+            if local_files(module, script, [folder]):
+                code.borrowed_folders.append(folder)
+                break
+    return _Launch(script=script, words=("-m", module), directory=directory, code=code)
+
+
+def _file_run_as_module(module: str, search_path: Sequence[Path]) -> Path:
+    """Returns the module's own file, or a package's __main__.py."""
+    if _MODULE_NAME.fullmatch(module):
+        files = local_files(f"{module}.__main__", Path(), search_path)
+        if files and files[-1].name != "__init__.py":
+            return files[-1]
+    raise InputError(f"There is no module {module} to run in this folder.", "Run envbuild where `python -m` works.")
+
+
+def _launch_notebook(path: Path, layout: Layout, generated: Path) -> _Launch:
+    notebook = read_notebook(path)
+    folder = _write_notebook(notebook, generated)
+    search_path = [folder / "written", path.parent]
+    scripts_run = []
+    for name in notebook.scripts:
+        scripts_run += [base / name for base in search_path if os.path.isfile(base / name)]
+    entries = Entries(folder / "notebook.py", scripts_run, main_is_notebook=True)
+    return _Launch(
+        script=path,
+        words=(host.inside(folder / "runner" / "run_cells.py"), host.inside(entries.main)),
+        directory=path.parent,
+        code=read_code(entries, search_path, layout.code_folders),
+        notebook=notebook,
+        read_only=(folder,),
+        default_variables={"MPLBACKEND": "Agg"},
+    )
+
+
+def _write_notebook(notebook: Notebook, generated: Path) -> Path:
+    """Returns a folder with the notebook as Python, and its runner.
+
+    The modules that the notebook writes are put in `written`, only so that their imports can be read.
+    """
+    files = {
+        "notebook.py": notebook.script,
+        "plan.json": notebook.plan,
+        "runner/run_cells.py": (resources.PROBE / "scripts" / "run_cells.py").read_text(encoding="utf-8"),
+    }
+    for name, text in notebook.written.items():
+        if _MODULE_FILE.fullmatch(name):
+            files[f"written/{name}"] = text
+    return write_once(generated, files)
