@@ -3,9 +3,11 @@
 import pytest
 
 from builder.commands.tools import open_project
+from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
 from builder.project.discovery import Discovery
+from builder.system.results_folder import ResultsFolder
 from tests.support import assert_refused, envbuild, write
 from tests.unit.locks import a_lock
 
@@ -46,6 +48,27 @@ def test_the_file_that_is_used_and_those_that_are_passed_over(files, origin, pas
     assert (declaration.needs.came_from, declaration.passed_over(declaration.needs)) == (origin, passed_over)
     assert declaration.needs.tensorflow_range("3.9") == "==2.10.1"
     assert declaration.problem is None
+
+
+def test_a_damaged_file_is_an_error_only_if_it_is_the_first(project):
+    declaration = declaration_for(project, {"tools/requirements.txt": "tqdm", "requirements.txt": "not one"})
+    assert declaration.needs.described == ("tqdm",)
+    assert "'not one' is not a requirement" in declaration.passed_over(declaration.needs)[0]
+    with pytest.raises(InputError, match="'nor this' is not a requirement"):
+        declaration_for(project, {"tools/requirements.txt": "nor this"})
+
+
+@pytest.mark.parametrize(("listed", "is_a_problem"), [("tensorflow>=2", True), ("tensorflow<2.16", False)])
+def test_an_empty_lock_is_a_problem_unless_another_file_limits_tensorflow(listed, is_a_problem, project):
+    declaration = declaration_for(project, {"Pipfile.lock": "{}", "requirements.txt": listed})
+    assert (declaration.problem is not None) == is_a_problem
+
+
+def test_a_scripts_own_block_wins_over_the_projects_files(project):
+    block = "# /// script\n# dependencies = ['tqdm']\n# ///\n"
+    declaration = declaration_for(project, {"tools/train.py": block, "uv.lock": UV_LOCK})
+    assert declaration.needs.described == ("tqdm",)
+    assert declaration.passed_over(declaration.needs) == ["uv.lock"]
 
 
 @pytest.mark.parametrize("marker", [".git/HEAD", "LICENSE"])
@@ -95,6 +118,15 @@ def test_a_lock_of_the_first_release_is_not_outdated_by_what_was_not_read_then(n
     assert envbuild("render", "--locked").code == 0
     write(project, {name: text + addition})
     assert_refused(envbuild("render", "--locked"), 1, "no longer matches", "tqdm")
+
+
+def test_a_lock_of_the_first_release_is_not_outdated_by_the_requirements_that_envbuild_wrote(project):
+    write(project, {"environment.yml": "dependencies:\n- pandas\n- colorama\n"})
+    ResultsFolder(project).write({"requirements.txt": "pandas==2.2.0\ntensorflow==2.15.1\n"})
+    lock = a_lock(requested=("pandas",))
+    assert open_project(ProjectOptions()).changes_since(lock) == []
+    write(project, {"environment.yml": "dependencies:\n- pandas\n- tqdm\n"})
+    assert open_project(ProjectOptions()).changes_since(lock) == ["tqdm"]
 
 
 @pytest.mark.parametrize("change", ["dependencies = ['tqdm']", "dependencies = ['six']\nrequires-python = '>=3.10'"])
