@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,13 +19,14 @@ from builder.diagnose.rules import all_rules
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions, ImageRuntime
 from builder.lab.real_lab import FinishedTrial, RealLab
-from builder.lab.trial_log import log_name, open_trial_log
+from builder.lab.trial_log import TrialLog, log_name, open_trial_log
 from builder.model.environment import Environment
 from builder.model.errors import InputError
 from builder.model.gpu import Gpu
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import AUTO
 from builder.model.progress import Progress
+from builder.project.first_release_identity import first_release_identity
 from builder.project.program import Program
 from builder.project.project import Project
 from builder.report.bisect_result import BisectResult
@@ -142,8 +143,7 @@ def _search(
         on_gpu=origin.gpu is not None,
         rules=all_rules(),
     )
-    installed = installed_tensorflows(open_store())
-    with open_trial_log(request.results, log_name(conditions), installed, fresh=options.fresh) as log:
+    with _trial_log(request, origin.project, conditions) as log:
         lab = RealLab(conditions, candidates, log, progress, partial(on_trial, question.origin))
         with redirect_stdout(sys.stderr):  # Ray prints its warnings, and standard output is for the answer alone.
             verdict = search(question, lab)
@@ -157,6 +157,18 @@ def _search(
         runtime=conditions.runtime.name,
         gpu=origin.gpu.name if origin.gpu else None,
         native_windows=sys.platform == "win32",
+    )
+
+
+def _trial_log(request: BisectRequest, project: Project, conditions: Conditions) -> AbstractContextManager[TrialLog]:
+    store = open_store()
+    former_identity = first_release_identity(conditions.program, project.layout, store.metadata)
+    return open_trial_log(
+        request.results,
+        log_name(conditions.program.identity, conditions),
+        installed_tensorflows(store),
+        first_release_name=log_name(former_identity, conditions),
+        fresh=request.search.fresh,
     )
 
 

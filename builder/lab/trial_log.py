@@ -1,6 +1,7 @@
 """The trial log on disk. It is only ever appended to, and a search that is run again replays it."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,12 +18,16 @@ from builder.system import host
 from builder.system.files import remove_tree, write_atomically
 from builder.system.results_folder import TRIALS, ResultsFolder
 
+_FILE = "trials.jsonl"
+_MAY_HAVE_BEEN_OUR_FAULT = ("ModuleNotFoundError", "PackageNotFoundError", "SyntaxError")
+"""The first release made less of a project importable, and broke a notebook's `from __future__` imports."""
+
 
 class TrialLog:
     def __init__(self, folder: Path, *, installed: Iterable[str]) -> None:
         """`installed` lists the TensorFlow releases in the store. It counts only if the log is new."""
         self.folder = folder
-        self._path = folder / "trials.jsonl"
+        self._path = folder / _FILE
         if not self._path.exists():
             write_atomically(self._path, header_line(installed))
         text = self._path.read_text(encoding="utf-8", errors="replace")
@@ -43,8 +48,13 @@ class TrialLog:
 
 
 @contextmanager
-def open_trial_log(results: ResultsFolder, name: str, installed: Iterable[str], *, fresh: bool) -> Iterator[TrialLog]:
-    """Opens the log of that name, and keeps other searches out of the results folder meanwhile."""
+def open_trial_log(
+    results: ResultsFolder, name: str, installed: Iterable[str], *, first_release_name: str, fresh: bool
+) -> Iterator[TrialLog]:
+    """Opens the log of that name, and keeps other searches out of the results folder meanwhile.
+
+    If there is none yet, and the first release has left one for the same search, that is carried over.
+    """
     logs = results.path / TRIALS
     logs.mkdir(parents=True, exist_ok=True)
     try:
@@ -55,10 +65,25 @@ def open_trial_log(results: ResultsFolder, name: str, installed: Iterable[str], 
     with guard:
         if fresh:
             remove_tree(logs / name)
+        elif not (logs / name / _FILE).exists() and (logs / first_release_name / _FILE).exists():
+            _carry_over(logs / first_release_name, logs / name)
         yield TrialLog(logs / name, installed=installed)
 
 
-def log_name(conditions: Conditions) -> str:
+def _carry_over(old_folder: Path, new_folder: Path) -> None:
+    """Copies a log with its trials' output. The log itself comes last, so that a copy cut short is made again."""
+    old = TrialLog(old_folder, installed=())
+    lines = [header_line(old.installed)]
+    for logged in old.trials.values():
+        if logged.trial.error in _MAY_HAVE_BEEN_OUR_FAULT:
+            continue
+        lines.append(trial_line(logged))
+        if (old_folder / logged.key).is_dir():
+            shutil.copytree(old_folder / logged.key, new_folder / logged.key, dirs_exist_ok=True)
+    write_atomically(new_folder / _FILE, "".join(lines))
+
+
+def log_name(program_identity: str, conditions: Conditions) -> str:
     """Returns a name that changes with whatever, besides the environment, could change a trial's outcome.
 
     Users' logs are found by it, so what goes into it is part of the format.
@@ -75,7 +100,7 @@ def log_name(conditions: Conditions) -> str:
     gpu = str(conditions.gpu) if conditions.gpu else None
     baseline = str(conditions.baseline) if conditions.slower else None
     runtime = conditions.runtime.name
-    return fingerprint([conditions.program.identity, stored_limits, gpu, runtime, conditions.memory, baseline])
+    return fingerprint([program_identity, stored_limits, gpu, runtime, conditions.memory, baseline])
 
 
 def trial_key(request: Request) -> str:

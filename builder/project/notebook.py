@@ -65,12 +65,12 @@ class Notebook:
 
 def read_notebook(path: Path) -> Notebook:
     notebook = Notebook()
-    for cell, source in _code_cells(path).items():
+    for cell, source in code_cells(path).items():
         _add_cell(notebook, cell, source)
     return notebook
 
 
-def _code_cells(path: Path) -> dict[int, str]:
+def code_cells(path: Path) -> dict[int, str]:
     """Returns the source of each code cell by the cell's number."""
     sources = {}
     try:

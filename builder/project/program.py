@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,9 +53,13 @@ class Program:
 
         Users' trial logs are found by it, so the way in which it is computed must stay the same.
         """
-        digests = [hashlib.sha256(read_bytes(file)).hexdigest() for file in self.code.files]
-        variables = self.all_variables if self.code.borrowed_folders else dict(self.variables)
-        return fingerprint([self.arguments, self.built_in, self.folders, variables, digests, self._data_states()])
+        variables = self.all_variables if self.code.borrowed_folders else self.variables
+        return self.identity_with(variables, [read_bytes(file) for file in self.code.files])
+
+    def identity_with(self, variables: Mapping[str, str], sources: Sequence[bytes]) -> str:
+        """Returns the identity that the program would have with these variables, and these contents of its files."""
+        digests = [hashlib.sha256(source).hexdigest() for source in sources]
+        return fingerprint([self.arguments, self.built_in, self.folders, dict(variables), digests, self._data_states()])
 
     @property
     def exec_words(self) -> str:

@@ -18,10 +18,6 @@ RECORDED_STORE = "/home/user/.cache/envbuild"
 NO_NEW_TRIAL = ("--max-minutes", "0.000000001")
 
 
-def not_found_today(name, reason):
-    return pytest.param(name, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
-
-
 def fingerprint(value):
     """The release's own recipe. It must not follow the product's."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
@@ -54,19 +50,7 @@ def test_the_recipe_gives_the_recorded_folder_name(name):
     assert released_folder_name(search, RECORDED_PROJECT, RECORDED_STORE) == search["folder"]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "numpy",
-        "crash",
-        "slowdown",
-        "stall",
-        "module",
-        not_found_today("notebook", "a notebook's runner, script and variables have changed the folder's name"),
-        not_found_today("editable", "the variables for the project's own package have changed the folder's name"),
-        not_found_today("sys-path", "the variables for a folder on sys.path have changed the folder's name"),
-    ],
-)
+@pytest.mark.parametrize("name", SEARCHES)
 def test_a_bisect_replays_the_log_and_gives_the_same_verdict(name, project, own_store):
     search = SEARCHES[name]
     log = place_log(search, project, own_store)

@@ -124,6 +124,10 @@ def test_logged_step_times_are_judged_by_the_threshold_of_the_resumed_search(tmp
     assert outcome(slower=5) == (Outcome.PASS, True)
 
 
+def name_of(conditions):
+    return log_name(conditions.program.identity, conditions)
+
+
 def test_only_what_could_change_an_outcome_gives_the_log_another_name():
     usual = conditions(ScriptedRuntime())
     others = [
@@ -133,6 +137,6 @@ def test_only_what_could_change_an_outcome_gives_the_log_another_name():
         replace(usual, memory="2g"),
         replace(usual, slower=2, baseline=OLD.environment),
     ]
-    assert len({log_name(each) for each in [usual, *others]}) == 6
+    assert len({name_of(each) for each in [usual, *others]}) == 6
     same = replace(usual, devices=[None, None], max_minutes=5, prefetch=False, baseline=OLD.environment)
-    assert log_name(same) == log_name(usual)
+    assert name_of(same) == name_of(usual)
