@@ -1,97 +1,124 @@
 """Known-good combinations: ours, and those that the user adds from a file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+import msgspec
 
 from builder.catalog import cuda_stacks
 from builder.catalog.releases import Release
-from builder.model.errors import InputError
+from builder.catalog.tables import Fields, read_table
+from builder.model.combination import Combination, Evidence
+from builder.model.errors import Unbuildable
+from builder.model.formats.combinations import Row, read_rows
 from builder.model.versions import minor, numbers
-from builder.system import resources
 from builder.system.files import read_yaml
 
+__all__ = ["EVIDENCE", "Combination", "Combinations", "DirectMl", "companions", "directml"]
+
 EVIDENCE = {
-    "tested-table": "TensorFlow's tested table",
-    "verified": "checked by verify",
-    "trained": "trained on a GPU",
-    "unverified": "unverified",
+    Evidence.TESTED_TABLE: "TensorFlow's tested table",
+    Evidence.VERIFIED: "checked by verify",
+    Evidence.TRAINED: "trained on a GPU",
+    Evidence.UNVERIFIED: "unverified",
 }
+"""Each kind of evidence, in words for the user."""
 
 
-@dataclass(frozen=True)
-class Combination:
-    minor: str
-    python: str
-    cuda: str
-    cudnn: str
-    built_for: tuple[str, str]
-    """The CUDA and the lowest cuDNN that the wheel was compiled against."""
-    evidence: str
-    native: tuple[int, ...] = ()
-    partly: int | None = None
-    """The architecture for which only some kernels are native."""
-    ptx: int | None = None
-    constraints: tuple[str, ...] = ()
-
-    def python_for(self, release: Release, preferred: str | None = None) -> str:
-        return next(p for p in (preferred, self.python, *release.pythons[::-1]) if p and release.supports(p))
+class DirectMl(NamedTuple):
+    tensorflow: str
+    """The one version that the plugin works with."""
+    plugin: str
+    """The requirement that installs the plugin."""
 
 
 class Combinations:
     def __init__(self, users_file: Path | None = None) -> None:
-        rows = resources.table("combinations")["combinations"]
-        self._by_minor = {name: Combination(minor=name, **_fields(row)) for name, row in rows.items()}
+        self._by_minor = {combination.minor: combination for combination in _our_combinations()}
         if users_file:
-            self._add_from(users_file)
+            for row in read_rows(read_yaml(users_file), str(users_file)):
+                self._add(row)
 
     def all(self) -> list[Combination]:
+        """Returns the combinations, the oldest TensorFlow first."""
         return sorted(self._by_minor.values(), key=lambda combination: numbers(combination.minor))
 
     def of(self, tensorflow: str) -> Combination:
-        """A minor newer than the catalogue borrows the newest combination, with none of its evidence."""
+        """Returns a version's combination. A minor that has none borrows the newest, with none of its evidence."""
         name = minor(tensorflow)
-        return self._by_minor.get(name) or replace(self.all()[-1], minor=name, evidence="unverified", constraints=())
+        if name in self._by_minor:
+            return self._by_minor[name]
+        newest = self.all()[-1]
+        return replace(newest, minor=name, evidence=Evidence.UNVERIFIED, constraints=())
 
-    def _add_from(self, path: Path) -> None:
-        from packaging.requirements import Requirement  # Slow to import, and `explain` has no use for it.
+    def python_for(self, release: Release, preferred: str | None = None) -> str:
+        """Returns the preferred Python if the release supports it, or else the combination's, or else its newest."""
+        for python in (preferred, self.of(release.version).python):
+            if python and release.supports(python):
+                return python
+        return release.pythons[-1]
 
-        hint = "Write it as `combinations: {2.15: {cuda: 12.3, cudnn: 8.9}}`; docs/gpus.md lists the fields."
-        document = read_yaml(path)
-        rows = document.get("combinations") if isinstance(document, dict) else None
-        if not isinstance(rows, dict):
-            raise InputError(f"{path} has no `combinations` mapping.", hint)
-        for name, row in rows.items():
-            try:
-                added = replace(self.of(name), **_fields({"evidence": "unverified", **row}))
-                added = replace(added, constraints=tuple(str(Requirement(line)) for line in added.constraints))
-                cuda_stacks.toolkit(added.cuda)
-                cuda_stacks.cudnn(added.cudnn, added.cuda)
-            except (TypeError, ValueError, InputError) as error:
-                raise InputError(f"{path}: combination {name} is not valid: {error}", hint) from None
-            self._by_minor[added.minor] = added
+    def _add(self, row: Row) -> None:
+        combination = row.applied_to(self.of(row.tensorflow))
+        combination = replace(combination, constraints=_checked_constraints(combination, row))
+        _check_sources(combination, row)
+        self._by_minor[combination.minor] = combination
+
+
+def companions() -> frozenset[str]:
+    """Returns the packages that some TensorFlow release brings with it."""
+    return _table().companions
+
+
+def directml() -> DirectMl:
+    """Returns what AMD and Intel cards get in place of CUDA."""
+    row = _table().directml
+    return DirectMl(row.tensorflow, row.plugin)
+
+
+def _checked_constraints(combination: Combination, row: Row) -> tuple[str, ...]:
+    """Returns the constraints in their normal spelling, and refuses one that is not a requirement."""
+    from packaging.requirements import InvalidRequirement, Requirement  # It is slow, and `explain` does without it.
+
+    constraints = []
+    for line in combination.constraints:
+        try:
+            constraints.append(str(Requirement(line)))
+        except InvalidRequirement:
+            raise row.refusal("constraints", f"{line!r} is not a requirement, such as protobuf<3.21.") from None
+    return tuple(constraints)
+
+
+def _check_sources(combination: Combination, row: Row) -> None:
+    try:
+        cuda_stacks.toolkit(combination.cuda)
+    except Unbuildable as error:
+        raise row.refusal("cuda", f"{error.message} {error.hint}") from None
+    try:
+        cuda_stacks.cudnn(combination.cudnn, combination.cuda)
+    except Unbuildable as error:
+        raise row.refusal("cudnn", f"{error.message} {error.hint}") from None
+
+
+class _DirectMlRow(Fields, frozen=True):
+    tensorflow: str
+    plugin: str
+
+
+class _Table(Fields, frozen=True):
+    combinations: dict[str, dict[str, object]]
+    directml: _DirectMlRow
+    companions: frozenset[str]
 
 
 @cache
-def companions() -> frozenset[str]:
-    return frozenset(resources.table("combinations")["companions"])
+def _table() -> _Table:
+    return read_table("combinations", _Table)
 
 
-def directml() -> tuple[str, str]:
-    """The TensorFlow version and the plugin's requirement."""
-    row = resources.table("combinations")["directml"]
-    return row["tensorflow"], row["plugin"]
-
-
-def _fields(row: dict[str, Any]) -> dict[str, Any]:
-    if row["evidence"] not in EVIDENCE:
-        raise ValueError(f"evidence must be one of {', '.join(EVIDENCE)}")
-    readers: dict[str, Any] = {
-        "built_for": tuple,
-        "native": lambda values: tuple(map(int, values)),
-        "partly": int,
-        "ptx": int,
-        "constraints": tuple,
-    }
-    return {name: readers.get(name, str)(value) for name, value in row.items()}
+@cache
+def _our_combinations() -> tuple[Combination, ...]:
+    rows = [{"minor": name, **fields} for name, fields in _table().combinations.items()]
+    return msgspec.convert(rows, tuple[Combination, ...], strict=False)

@@ -1,81 +1,137 @@
 """CUDA toolkits and cuDNN: where each comes from and what it needs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import TypeVar
 
+import msgspec
+
+from builder.catalog.tables import Fields, read_table
 from builder.model.errors import Unbuildable
 from builder.model.versions import major, minor, numbers
-from builder.system import resources
 
 FIRST_CUDNN_WHEEL = (8, 5)
+_CUDA_WITHOUT_WHEELS = "10"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Source:
+    """The conda specs and the wheels' requirements that make up a toolkit or a cuDNN."""
+
     conda: tuple[str, ...]
     wheels: tuple[str, ...]
 
 
+class Architectures(Fields, frozen=True):
+    """The architectures that a toolkit's libraries run on."""
+
+    oldest: int
+    newest: int | None = None
+
+
+class _Drivers(Fields, frozen=True):
+    linux: str
+    windows: str
+
+
+class _SourceRow(Fields, frozen=True):
+    conda: tuple[str, ...] = ()
+    wheels: dict[str, str] = msgspec.field(default_factory=dict)
+    """The version of each wheel, by the middle of its name: `cublas` stands for nvidia-cublas-cu12."""
+
+
+class _Table(Fields, frozen=True):
+    """envs/cuda.yaml, whose comments explain each section."""
+
+    drivers: dict[str, _Drivers]
+    architectures: dict[str, Architectures]
+    toolkits: dict[str, _SourceRow]
+    cudnn: dict[str, dict[str, _SourceRow]]
+    cudnn_also_loads: dict[str, tuple[str, ...]]
+    cudnn_oldest_architecture: dict[str, int]
+    libraries: dict[str, tuple[str, ...]]
+    variables: dict[str, str]
+
+
 def toolkit_versions() -> list[str]:
-    return list(_table()["toolkits"])
+    return list(_table().toolkits)
 
 
 def cudnn_versions(cuda: str) -> list[str]:
-    return list(_table()["cudnn"][major(cuda)])
+    """Returns the cuDNN versions that the table lists for this CUDA, the oldest first."""
+    return list(_table().cudnn[major(cuda)])
 
 
 def toolkit(cuda: str) -> Source:
-    if cuda not in toolkit_versions():
-        raise Unbuildable(f"envbuild has no source for CUDA {cuda}.", f"Choose from {', '.join(toolkit_versions())}.")
-    return _source(_table()["toolkits"][cuda], cuda)
+    """Returns where a toolkit comes from, and raises Unbuildable if envbuild does not have it."""
+    toolkits = _table().toolkits
+    if cuda not in toolkits:
+        raise Unbuildable(f"envbuild has no source for CUDA {cuda}.", f"Choose from {', '.join(toolkits)}.")
+    return _source(toolkits[cuda], cuda)
 
 
 def cudnn(version: str, cuda: str) -> Source:
-    if version in cudnn_versions(cuda):
-        return _source(_table()["cudnn"][major(cuda)][version], cuda)
-    if numbers(version) >= FIRST_CUDNN_WHEEL and major(cuda) != "10":
-        return _source({"wheels": {"cudnn": f"{version}.*"}}, cuda)
+    """Returns where a cuDNN comes from. One that the table lacks is looked for on the index, if it can be there."""
+    listed = _table().cudnn[major(cuda)]
+    if version in listed:
+        return _source(listed[version], cuda)
+    if numbers(version) >= FIRST_CUDNN_WHEEL and major(cuda) != _CUDA_WITHOUT_WHEELS:
+        return _source(_SourceRow(wheels={"cudnn": f"{version}.*"}), cuda)
     raise Unbuildable(
-        f"envbuild has no source for cuDNN {version} on CUDA {cuda}.", f"Choose from {', '.join(cudnn_versions(cuda))}."
+        f"envbuild has no source for cuDNN {version} on CUDA {cuda}.", f"Choose from {', '.join(listed)}."
     )
 
 
 def lowest_driver(cuda: str, *, windows: bool) -> str:
-    return str(_by_version("drivers", cuda)["windows" if windows else "linux"])
+    drivers = _row_for(cuda, _table().drivers)
+    return drivers.windows if windows else drivers.linux
 
 
-def architecture_range(cuda: str) -> tuple[int, int | None]:
-    row = _by_version("architectures", cuda)
-    return int(row["oldest"]), int(row["newest"]) if "newest" in row else None
+def architectures(cuda: str) -> Architectures:
+    return _row_for(cuda, _table().architectures)
 
 
 def cudnn_oldest_architecture(version: str) -> int:
-    floors = _table()["cudnn_oldest_architecture"]
-    return max((int(floor) for since, floor in floors.items() if numbers(version) >= numbers(since)), default=0)
+    """Returns the oldest architecture that this cuDNN has code for, or 0 if it has dropped none."""
+    oldest = 0
+    for since, architecture in _table().cudnn_oldest_architecture.items():
+        if numbers(version) >= numbers(since):
+            oldest = max(oldest, architecture)
+    return oldest
 
 
 def libraries(cuda: str, cudnn: str) -> list[str]:
-    """The file names that a wheel built for this pair loads."""
-    return [f"lib{name}" for name in (*_by_version("libraries", cuda), f"cudnn.so.{major(cudnn)}")]
+    """Returns the file names that a wheel built for this pair loads."""
+    names = [*_row_for(cuda, _table().libraries), f"cudnn.so.{major(cudnn)}"]
+    return [f"lib{name}" for name in names]
 
 
 def cudnn_also_loads(version: str) -> list[str]:
-    return list(_table()["cudnn_also_loads"].get(version, ()))
+    """Returns the libraries that this cuDNN loads by a name that no package provides."""
+    return list(_table().cudnn_also_loads.get(version, ()))
 
 
 def loader_variables(cuda_prefix: str, cudnn_prefix: str) -> dict[str, str]:
-    return {name: value.format(cuda=cuda_prefix, cudnn=cudnn_prefix) for name, value in _table()["variables"].items()}
+    """Returns the variables that point TensorFlow at the stack in these two folders."""
+    templates = _table().variables
+    return {name: template.format(cuda=cuda_prefix, cudnn=cudnn_prefix) for name, template in templates.items()}
 
 
-def _table() -> Any:
-    return resources.table("cuda")
+@cache
+def _table() -> _Table:
+    return read_table("cuda", _Table)
 
 
-def _by_version(section: str, cuda: str) -> Any:
-    rows = _table()[section]
-    return rows.get(minor(cuda)) or rows[major(cuda)]
+def _row_for(cuda: str, rows: Mapping[str, T]) -> T:
+    """Returns the row of this CUDA's minor if it has one of its own, and otherwise that of its family."""
+    if minor(cuda) in rows:
+        return rows[minor(cuda)]
+    return rows[major(cuda)]
 
 
-def _source(row: dict[str, Any], cuda: str) -> Source:
-    wheels = (f"nvidia-{name}-cu{major(cuda)}=={version}" for name, version in row.get("wheels", {}).items())
-    return Source(tuple(row.get("conda", ())), tuple(wheels))
+def _source(row: _SourceRow, cuda: str) -> Source:
+    wheels = [f"nvidia-{name}-cu{major(cuda)}=={version}" for name, version in row.wheels.items()]
+    return Source(row.conda, tuple(wheels))

@@ -1,49 +1,86 @@
 """The packages that envbuild knows by name."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from urllib.parse import unquote
 
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from builder.catalog.combinations import companions
-from builder.system import resources
+from builder.catalog.tables import Fields, read_table
+
+_MOST_PARTS_IN_AN_IMPORT_NAME = 3
+
+
+class PackageTable(Fields, frozen=True):
+    """envs/packages.yaml, whose comments explain each section."""
+
+    imports: dict[str, str]
+    same_name: frozenset[str]
+    alternatives: dict[str, tuple[str, ...]]
+    system: dict[str, tuple[str, ...]]
+    not_for_linux: frozenset[str]
+    colab_system: frozenset[str]
+    conda_names: dict[str, str]
+
+
+@cache
+def package_table() -> PackageTable:
+    return read_table("packages", PackageTable)
 
 
 def package_of(module: str) -> str | None:
     """Returns the package that provides a module, or None if the table has no row for it. It never guesses."""
-    table = resources.table("packages")
+    table = package_table()
     parts = module.split(".")
-    for length in (3, 2, 1):
-        if renamed := table["imports"].get(".".join(parts[:length])):
-            return str(renamed)
+    for length in range(_MOST_PARTS_IN_AN_IMPORT_NAME, 0, -1):
+        import_name = ".".join(parts[:length])
+        if import_name in table.imports:
+            return table.imports[import_name]
     name = canonicalize_name(parts[0])
-    return name if name in table["same_name"] else None
+    return name if name in table.same_name else None
 
 
 def providers_like(package: str) -> set[str]:
     """Returns the package and the others that provide the same modules, such as OpenCV's headless builds."""
-    return {package, *resources.table("packages")["alternatives"].get(package, ())}
+    return {package, *package_table().alternatives.get(package, ())}
 
 
 @cache
 def known_packages() -> frozenset[str]:
-    table = resources.table("packages")
-    return frozenset([*table["imports"].values(), *table["same_name"], *table["system"], *companions()])
+    table = package_table()
+    return frozenset([*table.imports.values(), *table.same_name, *table.system, *companions()])
+
+
+def debian_packages_for(packages: Iterable[str]) -> tuple[str, ...]:
+    """Returns, sorted, the Debian packages that these Python packages need and do not bundle."""
+    needed: set[str] = set()
+    for package in packages:
+        needed.update(package_table().system.get(package, ()))
+    return tuple(sorted(needed))
+
+
+def colab_system_packages() -> frozenset[str]:
+    """Returns the packages of Colab's freezes that need a compiler or system libraries, or are not on the index."""
+    return package_table().colab_system
 
 
 def is_for_linux(name: str) -> bool:
-    return name not in resources.table("packages")["not_for_linux"]
+    return name not in package_table().not_for_linux
 
 
 def from_conda_name(name: str) -> str:
-    return str(resources.table("packages")["conda_names"].get(name, name))
+    """Returns the index's name for a conda package. It is empty where conda's is not a Python package at all."""
+    return package_table().conda_names.get(name, name)
 
 
 def version_in_wheel_name(location: str) -> str | None:
     """Returns the version of the wheel at this path or address, or None if it is not a wheel's."""
-    file_name = re.split(r"[\\/]", unquote(location.split("#")[0]))[-1]
+    path, _, _ = location.partition("#")
+    file_name = re.split(r"[\\/]", unquote(path))[-1]
     try:
-        return str(parse_wheel_filename(file_name)[1])
+        _, version, _, _ = parse_wheel_filename(file_name)
     except InvalidWheelFilename:
         return None
+    return str(version)

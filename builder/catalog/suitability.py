@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 from builder.catalog import cuda_stacks
-from builder.catalog.combinations import Combination, Combinations
+from builder.catalog.combinations import Combinations
+from builder.model.combination import Combination
 from builder.model.gpu import Gpu
 from builder.model.versions import major, minor, numbers
 
@@ -24,38 +25,60 @@ class Suitability:
 def suitability(combination: Combination, gpu: Gpu) -> Suitability:
     if gpu.capability is None:
         return Suitability(Support.IMPOSSIBLE, "CUDA runs on NVIDIA cards only")
-    if obstacle := _stack_obstacle(combination, gpu.capability) or _driver_obstacle(combination.cuda, gpu):
+    obstacle = _stack_obstacle(combination, gpu.capability) or _driver_obstacle(combination.cuda, gpu)
+    if obstacle:
         return Suitability(Support.IMPOSSIBLE, obstacle)
-    if not combination.native:
-        return Suitability(Support.PTX, "this wheel's architectures are not known, so it is unproven")
-    # Code for X.y runs on X.z where z >= y, and never across majors.
-    usable = [sm for sm in combination.native if sm // 10 == gpu.capability // 10 and sm <= gpu.capability]
-    if usable:
-        partial = usable == [combination.partly]
-        return Suitability(Support.NATIVE, "most kernels compile from PTX at first use" if partial else "")
-    if combination.ptx and combination.ptx <= gpu.capability:
-        return Suitability(Support.PTX, f"no sm_{gpu.capability} code: compiled at first use, slow and unproven")
-    return Suitability(Support.IMPOSSIBLE, f"the wheel has no code for sm_{gpu.capability}")
+    return _wheel_suitability(combination, gpu.capability)
 
 
 def untested_mix(tensorflow: str, built_for: tuple[str, str], cuda: str | None, cudnn: str | None) -> str | None:
-    known_good = Combinations().of(tensorflow)
-    tested = [built_for, (known_good.cuda, known_good.cudnn)]
-    if any(minor(cuda or a) == a and minor(cudnn or b) == b for a, b in tested):
-        return None
-    used = " and ".join(f"{name} {version}" for name, version in (("CUDA", cuda), ("cuDNN", cudnn)) if version)
-    fatal = " Another major version cannot load at all." if major(cuda or built_for[0]) != major(built_for[0]) else ""
-    return (
-        f"{used} is an untested mix for TensorFlow {tensorflow}, "
-        f"which was built for CUDA {built_for[0]} and cuDNN {built_for[1]}.{fatal}"
+    """Returns a warning, unless the stack is the one that the wheel was built for or envbuild's own combination.
+
+    `cuda` and `cudnn` are None where they are not known, and then count as right.
+    """
+    built_cuda, built_cudnn = built_for
+    ours = Combinations().of(tensorflow)
+    for tested_cuda, tested_cudnn in [built_for, (ours.cuda, ours.cudnn)]:
+        if minor(cuda or tested_cuda) == tested_cuda and minor(cudnn or tested_cudnn) == tested_cudnn:
+            return None
+
+    used = []
+    if cuda:
+        used.append(f"CUDA {cuda}")
+    if cudnn:
+        used.append(f"cuDNN {cudnn}")
+    warning = (
+        f"{' and '.join(used)} is an untested mix for TensorFlow {tensorflow}, "
+        f"which was built for CUDA {built_cuda} and cuDNN {built_cudnn}."
     )
+    if cuda and major(cuda) != major(built_cuda):
+        warning += " Another major version cannot load at all."
+    return warning
+
+
+def _wheel_suitability(combination: Combination, capability: int) -> Suitability:
+    if not combination.native:
+        return Suitability(Support.PTX, "this wheel's architectures are not known, so it is unproven")
+    usable = [architecture for architecture in combination.native if _runs_on(architecture, capability)]
+    if usable == [combination.partly]:
+        return Suitability(Support.NATIVE, "most kernels compile from PTX at first use")
+    if usable:
+        return Suitability(Support.NATIVE)
+    if combination.ptx and combination.ptx <= capability:
+        return Suitability(Support.PTX, f"no sm_{capability} code: compiled at first use, slow and unproven")
+    return Suitability(Support.IMPOSSIBLE, f"the wheel has no code for sm_{capability}")
+
+
+def _runs_on(architecture: int, capability: int) -> bool:
+    """Tells whether native code runs on a card. Code for X.y runs on X.z where z >= y, and never across majors."""
+    return architecture // 10 == capability // 10 and architecture <= capability
 
 
 def _stack_obstacle(combination: Combination, capability: int) -> str | None:
-    oldest, newest = cuda_stacks.architecture_range(combination.cuda)
-    if newest and capability > newest:
+    supported = cuda_stacks.architectures(combination.cuda)
+    if supported.newest and capability > supported.newest:
         return f"CUDA {major(combination.cuda)} predates sm_{capability}"
-    if capability < oldest:
+    if capability < supported.oldest:
         return f"CUDA {major(combination.cuda)} dropped sm_{capability}"
     if capability < cuda_stacks.cudnn_oldest_architecture(combination.cudnn):
         return f"cuDNN {combination.cudnn} has no code for sm_{capability}"
@@ -64,10 +87,12 @@ def _stack_obstacle(combination: Combination, capability: int) -> str | None:
 
 def _driver_obstacle(cuda: str, gpu: Gpu) -> str | None:
     lowest = cuda_stacks.lowest_driver(cuda, windows=gpu.windows_driver)
+    too_old = False
     if gpu.driver:
         # "525" names a whole branch, so only as many parts are compared as were given.
         given = numbers(gpu.driver)
         too_old = given < numbers(lowest)[: len(given)]
-    else:
-        too_old = gpu.driver_cuda is not None and numbers(gpu.driver_cuda)[0] < numbers(cuda)[0]
+    elif gpu.driver_cuda is not None:
+        # A driver runs every toolkit of its own major version.
+        too_old = numbers(gpu.driver_cuda)[0] < numbers(cuda)[0]
     return f"CUDA {cuda} needs driver {lowest} or later" if too_old else None

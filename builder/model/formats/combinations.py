@@ -1,0 +1,112 @@
+"""The file that a user passes with --combinations. docs/gpus.md describes it.
+
+Its rows are written like those of envs/combinations.yaml, except that a row gives only the fields that it changes.
+The file's other sections are ignored, so that an edited copy of envs/combinations.yaml can be passed whole.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from builder.model.combination import BuiltFor, Combination, Evidence
+from builder.model.errors import InputError
+
+_HINT = "Write it as `combinations: {2.15: {cuda: 12.3, cudnn: 8.9}}`; docs/gpus.md lists the fields."
+
+
+@dataclass(frozen=True)
+class Row:
+    file: str
+    tensorflow: str
+    """The version that the row stands under. Only its minor counts."""
+    fields: Mapping[str, object]
+
+    def applied_to(self, combination: Combination) -> Combination:
+        """Returns the combination with this row's changes. It is unverified unless the row gives other evidence."""
+        changed = replace(combination, evidence=Evidence.UNVERIFIED)
+        for field, value in self.fields.items():
+            try:
+                changed = _with_field(changed, field, value)
+            except ValueError as error:
+                raise self.refusal(field, str(error)) from None
+        return changed
+
+    def refusal(self, field: str, reason: str) -> InputError:
+        """Returns the error for one of this row's fields."""
+        return InputError(f"{self.file}: combination {self.tensorflow}, field `{field}`: {reason}", _HINT)
+
+
+def read_rows(document: object, file: str) -> list[Row]:
+    """Returns the rows of a YAML document whose scalars are all text. `file` names it in error messages."""
+    section = document.get("combinations") if isinstance(document, dict) else None
+    if not isinstance(section, dict):
+        raise InputError(f"{file} has no `combinations` mapping.", _HINT)
+    rows = []
+    for tensorflow, fields in section.items():
+        if not isinstance(fields, dict):
+            raise InputError(f"{file}: combination {tensorflow} is not a mapping of fields.", _HINT)
+        rows.append(Row(file, tensorflow, fields))
+    return rows
+
+
+def _with_field(combination: Combination, field: str, value: object) -> Combination:
+    match field:
+        case "python":
+            return replace(combination, python=_text(value))
+        case "cuda":
+            return replace(combination, cuda=_text(value))
+        case "cudnn":
+            return replace(combination, cudnn=_text(value))
+        case "constraints":
+            return replace(combination, constraints=tuple(_items(value)))
+        case "built_for":
+            return replace(combination, built_for=_built_for(value))
+        case "native":
+            return replace(combination, native=tuple(_architecture(item) for item in _items(value)))
+        case "partly":
+            return replace(combination, partly=_architecture(value))
+        case "ptx":
+            return replace(combination, ptx=_architecture(value))
+        case "evidence":
+            return replace(combination, evidence=_evidence(value))
+        case "minor":  # It is not documented, but the first release accepts it.
+            return replace(combination, minor=_text(value))
+        case _:
+            raise ValueError("There is no such field.")
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("It has a list or a mapping where a single value belongs.")
+    return value
+
+
+def _items(value: object) -> list[str]:
+    """Reads a list. A field that is left blank is an empty list, and `{a, b}` means the same as `[a, b]`."""
+    if value == "":
+        return []
+    if isinstance(value, list) or (isinstance(value, dict) and not any(value.values())):
+        return [_text(item) for item in value]
+    raise ValueError("It must be a list in square brackets.")
+
+
+def _built_for(value: object) -> BuiltFor:
+    match _items(value):
+        case [cuda, cudnn]:
+            return BuiltFor(cuda, cudnn)
+        case _:
+            raise ValueError("It must list a CUDA and a cuDNN version, as in [12.3, 8.9].")
+
+
+def _architecture(value: object) -> int:
+    text = _text(value)
+    try:
+        return int(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not an architecture's number, such as 86 for sm_86.") from None
+
+
+def _evidence(value: object) -> Evidence:
+    try:
+        return Evidence(value)
+    except ValueError:
+        raise ValueError(f"It must be one of {', '.join(kind.value for kind in Evidence)}.") from None
