@@ -1,4 +1,4 @@
-"""Check that the packages in envs/packages.yaml hold the import names that the table gives them.
+"""Checks that the packages in envs/packages.yaml hold the import names that the table gives them.
 
 A row is right when a release of the package itself holds the name. Dependencies never count, so a metapackage passes
 only if one of its earlier releases held the code. Without arguments, every package in the table is looked up.
@@ -14,7 +14,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import requests
 from packaging.utils import canonicalize_name, parse_wheel_filename
@@ -22,18 +21,17 @@ from packaging.version import Version
 from pypi_simple import DistributionPackage, NoSuchProjectError, PyPISimple, UnsupportedContentTypeError
 from remotezip import RemoteZip, RemoteZipError
 
+from builder.catalog.packages import PackageTable, package_table
 from builder.model.redaction import without_credentials
-from builder.resolve.index import Index
+from builder.resolve.index import USABLE_PLATFORM, Index
+from builder.resolve.index_pages import TIMEOUT_SECONDS
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
-from builder.system import resources
 
-TIMEOUT_SECONDS = 60
 # A wrong row matches no release, so these limit how far back the search goes.
 MOST_WHEELS = 12
 MOST_SOURCE_ARCHIVES = 2
 
-USABLE_PLATFORM = re.compile(r"any|manylinux.*_x86_64")
 WHEEL_LIBRARY_FOLDER = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 SOURCE_FOLDER = re.compile(r"^[^/]+/(src/)?")
 READ_ERRORS = (OSError, EOFError, RemoteZipError, UnsupportedContentTypeError, tarfile.TarError, zipfile.BadZipFile)
@@ -43,21 +41,21 @@ class CannotCheck(Exception):
     """The index offers nothing to compare a package's rows with."""
 
 
-def claimed_imports(table: Mapping[str, Any]) -> dict[str, list[str]]:
-    """Return the import names that the table expects of each package, alternatives included."""
+def claimed_imports(table: PackageTable) -> dict[str, list[str]]:
+    """Returns the import names that the table expects of each package, alternatives included."""
     claims: dict[str, list[str]] = defaultdict(list)
-    for name, package in table["imports"].items():
+    for name, package in table.imports.items():
         claims[package].append(name)
-    for package in table["same_name"]:
+    for package in table.same_name:
         claims[package].append(package.replace("-", "_"))
-    for package, alternatives in table["alternatives"].items():
+    for package, alternatives in table.alternatives.items():
         for alternative in alternatives:
             claims[alternative].extend(claims[package])
     return dict(claims)
 
 
 def importable_names(paths: Iterable[str]) -> set[str]:
-    """Return the dotted name of each module among these installed files, and of each package above one."""
+    """Returns the dotted name of each module among these installed files, and of each package above one."""
     names = set()
     for path in paths:
         if not path.endswith((".py", ".so")):
@@ -72,14 +70,14 @@ def importable_names(paths: Iterable[str]) -> set[str]:
 
 
 def names_in_wheel(url: str, session: requests.Session) -> set[str]:
-    """Return the names that a wheel provides. Only its list of files is downloaded."""
+    """Returns the names that a wheel provides. Only its list of files is downloaded."""
     with RemoteZip(url, session=session, timeout=TIMEOUT_SECONDS, support_suffix_range=False) as wheel:
         paths = wheel.namelist()
     return importable_names(WHEEL_LIBRARY_FOLDER.sub("", path) for path in paths)
 
 
 def names_in_source_archive(url: str, session: requests.Session) -> set[str]:
-    """Return the names that a source archive provides, without running any of its code.
+    """Returns the names that a source archive provides, without running any of its code.
 
     A build can rename folders, so the top-level names that setuptools recorded count too.
     """
@@ -98,7 +96,7 @@ def names_in_source_archive(url: str, session: requests.Session) -> set[str]:
 
 
 def is_usable_wheel(filename: str) -> bool:
-    """Say whether this is the name of a pure wheel or of one for Linux on x86-64."""
+    """Tells whether this is the name of a pure wheel or of one for Linux on x86-64."""
     try:
         _, _, _, tags = parse_wheel_filename(filename)
     except ValueError:
@@ -107,7 +105,7 @@ def is_usable_wheel(filename: str) -> bool:
 
 
 def newest_first(files: Iterable[DistributionPackage]) -> list[tuple[Version, DistributionPackage]]:
-    """Return the files of final releases, or those of pre-releases for a package that has no others."""
+    """Returns the files of final releases, or those of pre-releases for a package that has no others."""
     finals = []
     prereleases = []
     for file in files:
@@ -125,7 +123,7 @@ def newest_first(files: Iterable[DistributionPackage]) -> list[tuple[Version, Di
 
 
 def files_to_read(files: Iterable[DistributionPackage]) -> list[DistributionPackage]:
-    """Choose the newest wheel of each minor series, then source archives of the series that have no wheel."""
+    """Chooses the newest wheel of each minor series, then source archives of the series that have no wheel."""
     wheels: dict[tuple[int, int], DistributionPackage] = {}
     archives: dict[tuple[int, int], DistributionPackage] = {}
     for version, file in newest_first(files):
@@ -139,7 +137,7 @@ def files_to_read(files: Iterable[DistributionPackage]) -> list[DistributionPack
 
 
 def listed_files(package: str, index_urls: list[str], session: requests.Session) -> list[DistributionPackage]:
-    """Return a package's files on the first index that has it."""
+    """Returns a package's files on the first index that has it."""
     for url in index_urls:
         try:
             return PyPISimple(url, session=session).get_project_page(package, timeout=TIMEOUT_SECONDS).packages
@@ -149,7 +147,7 @@ def listed_files(package: str, index_urls: list[str], session: requests.Session)
 
 
 def missing_names(package: str, names: list[str], index_urls: list[str], session: requests.Session) -> list[str]:
-    """Return the names that the package does not hold. Older releases are read only while a name is missing."""
+    """Returns the names that the package does not hold. Older releases are read only while a name is missing."""
     files = files_to_read(listed_files(package, index_urls, session))
     if not files:
         raise CannotCheck("it has no Linux x86-64 wheel, pure wheel or tar archive")
@@ -166,8 +164,10 @@ def missing_names(package: str, names: list[str], index_urls: list[str], session
 
 
 def check(claims: Mapping[str, list[str]], index_urls: list[str], session: requests.Session) -> int:
-    """Print each row that is wrong or could not be checked, then a total, and return the exit status."""
-    right = wrong = unchecked = 0
+    """Prints each row that is wrong or could not be checked, then a total, and returns the exit status."""
+    right = 0
+    wrong = 0
+    unchecked = 0
     for package, names in sorted(claims.items()):
         try:
             missing = missing_names(package, names, index_urls, session)
@@ -185,7 +185,7 @@ def check(claims: Mapping[str, list[str]], index_urls: list[str], session: reque
 
 
 def open_session(variables: Mapping[str, str]) -> requests.Session:
-    """Return a session that uses the same certificates and proxy as envbuild's own downloads."""
+    """Returns a session that uses the same certificates and proxy as envbuild's own downloads."""
     session = requests.Session()
     session.verify = variables.get("SSL_CERT_FILE", True)
     if "HTTPS_PROXY" in variables:
@@ -198,7 +198,7 @@ def main() -> int:
     parser.add_argument("packages", nargs="*", metavar="PACKAGE", help="check only these packages")
     chosen: list[str] = [canonicalize_name(package) for package in parser.parse_args().packages]
 
-    claims = claimed_imports(resources.table("packages"))
+    claims = claimed_imports(package_table())
     for package in chosen:
         if package not in claims:
             parser.error(f"{package} is not in envs/packages.yaml")

@@ -1,13 +1,16 @@
-"""Rewrite envs/releases.yaml from the package index. With --check, only report the releases that it lacks."""
+"""Rewrites envs/releases.yaml from the package index. With --check, it only reports the releases that it lacks."""
 
 import argparse
 import sys
 import tempfile
-from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
+from builder.catalog.releases import Release, all_releases
+from builder.model.environment import TENSORFLOW
 from builder.model.versions import numbers
-from builder.resolve.index import Index, Upload
+from builder.project.markers import with_patch
+from builder.resolve.index import Index, Upload, by_version
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.system import resources
@@ -17,33 +20,47 @@ OLDEST = (2, 1)
 PYTHONS = [f"3.{minor}" for minor in range(6, 20)]
 
 
-def rows() -> dict[str, str]:
-    by_version: dict[str, list[Upload]] = defaultdict(list)
-    with tempfile.TemporaryDirectory() as cache:
-        for upload in Index(Uv(download_variables()), Path(cache, "uv")).uploads("tensorflow"):
-            if numbers(upload.version) >= OLDEST:
-                by_version[upload.version].append(upload)
-    found = {}
-    for version in sorted(by_version, key=numbers):
-        uploads = by_version[version]
-        pythons = [python for python in PYTHONS if any(upload.is_wheel_for(f"{python}.99") for upload in uploads)]
-        if pythons:
-            date = min(upload.date for upload in uploads if upload.date)
-            found[version] = f"{{date: {date}, pythons: [{', '.join(pythons)}]}}"
-    return found
+def releases_among(uploads: Iterable[Upload]) -> list[Release]:
+    """Returns the releases that have Linux x86-64 wheels, the lowest version first."""
+    releases = []
+    for version, files in by_version(uploads).items():
+        pythons = [python for python in PYTHONS if any(file.is_wheel_for(with_patch(python)) for file in files)]
+        if pythons and numbers(version) >= OLDEST:
+            first_upload = min(file.date for file in files if file.date)
+            releases.append(Release(version, first_upload, tuple(pythons)))
+    return sorted(releases, key=lambda release: numbers(release.version))
+
+
+def table_text(releases: Iterable[Release]) -> str:
+    lines = [HEADER]
+    for release in releases:
+        pythons = ", ".join(release.pythons)
+        lines.append(f"{release.version}: {{date: {release.date}, pythons: [{pythons}]}}\n")
+    return "".join(lines)
+
+
+def report_missing(releases: Iterable[Release]) -> int:
+    """Prints the releases that the table lacks, and returns the exit status."""
+    known = {release.version for release in all_releases()}
+    missing = [release.version for release in releases if release.version not in known]
+    if missing:
+        print(f"Missing from envs/: {', '.join(missing)}. Run `make releases`.")
+        return 1
+    print("envs/ is up to date.")
+    return 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    check = parser.parse_args().check
-    found = rows()
-    if check:
-        missing = [version for version in found if version not in resources.table("releases")]
-        print(f"Missing from envs/: {', '.join(missing)}. Run `make releases`." if missing else "envs/ is up to date.")
-        return 1 if missing else 0
-    text = HEADER + "".join(f"{version}: {row}\n" for version, row in found.items())
-    (resources.folder("envs") / "releases.yaml").write_text(text, encoding="utf-8")
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as cache:
+        index = Index(Uv(download_variables()), Path(cache, "uv"))
+        releases = releases_among(index.uploads(TENSORFLOW))
+    if arguments.check:
+        return report_missing(releases)
+    (resources.folder("envs") / "releases.yaml").write_text(table_text(releases), encoding="utf-8")
     return 0
 
 

@@ -1,6 +1,6 @@
 """Choosing TensorFlow and Python together with the project's other requirements."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from builder.model.errors import Unbuildable
@@ -14,11 +14,20 @@ from builder.resolve.locker import Locker
 from builder.resolve.pairs import Pair
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Leniency:
+    """Which rules may be broken to get a lock. LockRequest describes the two fields."""
+
     force_pins: bool
-    """An exact pin stands even where it breaks what another package declares."""
-    known_good_limits: bool = True
+    known_good_limits: bool
+
+
+_STRICT = Leniency(force_pins=False, known_good_limits=True)
+_PINS_FORCED = Leniency(force_pins=True, known_good_limits=True)
+_PINS_FORCED_WITHOUT_LIMITS = Leniency(force_pins=True, known_good_limits=False)
+
+LockPair = Callable[[Pair, Leniency], Lock]
+"""Locks the project for one pair, or raises Unbuildable."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +35,10 @@ class Choice:
     pair: Pair
     lock: Lock
     reason: str | None
-    """Set where it is not the pair that envbuild would take otherwise. It says why, in words for the user."""
+    """If this is not the pair that envbuild would usually take, it says why, in words for the user."""
 
 
-def choose(
-    pairs: Sequence[Pair], needs: Needs, pins: Pins, locker: Locker, lock_pair: Callable[[Pair, Leniency], Lock]
-) -> Choice:
+def choose(pairs: Sequence[Pair], needs: Needs, pins: Pins, locker: Locker, lock_pair: LockPair) -> Choice:
     """Locks the first pair that the requirements fit, preferring a Python that they all have wheels for."""
     fitting = Fitting(locker, needs)
     without_wheels = fitting.without_wheels(pairs)
@@ -48,14 +55,20 @@ def choose(
                 remaining = _still_possible(remaining, pair.python, fitting, leniency)
                 continue
             return Choice(pair, lock, _reason(pair, pairs, without_wheels, fitting, leniency))
-    raise explain_conflict(fitting, needs, pins, ranked) or failures[-1]
+    conflict = explain_conflict(fitting, needs, pins, ranked)
+    raise conflict or failures[-1]
 
 
 def _leniencies(pairs: Sequence[Pair]) -> list[Leniency]:
-    """A pinned TensorFlow is reproduced with all its pins. One that envbuild picks should suit them, if any does."""
-    forced = [Leniency(force_pins=True), Leniency(force_pins=True, known_good_limits=False)]
+    """Returns the leniencies to try, the strictest first.
+
+    A pinned TensorFlow is reproduced with all the project's pins. One that envbuild picks should suit them, if any
+    does.
+    """
     release_is_open = len({pair.release for pair in pairs}) > 1
-    return [Leniency(force_pins=False), *forced] if release_is_open else forced
+    if release_is_open:
+        return [_STRICT, _PINS_FORCED, _PINS_FORCED_WITHOUT_LIMITS]
+    return [_PINS_FORCED, _PINS_FORCED_WITHOUT_LIMITS]
 
 
 def _still_possible(remaining: list[Pair], python: str, fitting: Fitting, leniency: Leniency) -> list[Pair]:
@@ -64,23 +77,32 @@ def _still_possible(remaining: list[Pair], python: str, fitting: Fitting, lenien
     if not on_this_python:
         return remaining
     newest = fitting.newest_release(fitting.everything, on_this_python, force_pins=leniency.force_pins)
-    ruled_out = {pair for pair in on_this_python if not newest or numbers(pair.release.version) > numbers(newest)}
+    if newest:
+        ruled_out = {pair for pair in on_this_python if numbers(pair.release.version) > numbers(newest)}
+    else:
+        ruled_out = set(on_this_python)
     return [pair for pair in remaining if pair not in ruled_out]
 
 
 def _reason(
-    chosen: Pair, pairs: Sequence[Pair], without_wheels: dict[str, list[Listed]], fitting: Fitting, leniency: Leniency
+    chosen: Pair,
+    pairs: Sequence[Pair],
+    without_wheels: Mapping[str, list[Listed]],
+    fitting: Fitting,
+    leniency: Leniency,
 ) -> str | None:
-    usual = pairs[0]
-    if chosen == usual:
+    """Says why the chosen pair is not the first of the pairs, or returns None if it is."""
+    expected = pairs[0]
+    if chosen == expected:
         return None
     reasons = []
-    lacking = [listed for listed in without_wheels[usual.python] if listed not in without_wheels[chosen.python]]
+    lacking = [listed for listed in without_wheels[expected.python] if listed not in without_wheels[chosen.python]]
     if lacking:
-        reasons.append(f"{lacking[0]} has no wheel for Python {usual.python}")
-        usual = next(pair for pair in pairs if pair.python == chosen.python)
-    if chosen != usual:
-        reasons.append(_why_not(usual, fitting, leniency))
+        reasons.append(f"{lacking[0]} has no wheel for Python {expected.python}")
+        # That explains the Python. The release needs a reason too, unless it is the first one on that Python.
+        expected = next(pair for pair in pairs if pair.python == chosen.python)
+    if chosen != expected:
+        reasons.append(_why_not(expected, fitting, leniency))
     return f"Taking {chosen}, since {', and '.join(reasons)}."
 
 
@@ -88,6 +110,8 @@ def _why_not(pair: Pair, fitting: Fitting, leniency: Leniency) -> str:
     def fits(listed: list[Listed]) -> bool:
         return fitting.fits_any(listed, [pair], force_pins=leniency.force_pins)
 
-    if not fits(fitting.everything) and (culprits := smallest_conflict(fitting.everything, fits)):
-        return f"{pair} cannot be installed with {in_words(culprits)}"
+    if not fits(fitting.everything):
+        culprits = smallest_conflict(fitting.everything, fits)
+        if culprits:
+            return f"{pair} cannot be installed with {in_words(culprits)}"
     return f"{pair} could not be locked with the requirements"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from builder.model.environment import TENSORFLOW
 from builder.model.errors import Unbuildable
 from builder.model.pins import Pins
 from builder.model.versions import minor, numbers
@@ -9,6 +10,8 @@ from builder.project import markers
 from builder.project.needs import Listed, Needs
 from builder.resolve.fitting import Fitting
 from builder.resolve.pairs import Pair
+
+_LOOSEN = "Loosen or remove one of them."
 
 
 class DoesNotBuild(Unbuildable):
@@ -31,15 +34,16 @@ def smallest_conflict(listed: Sequence[Listed], fits: Callable[[list[Listed]], b
     found: list[Listed] = []
     remaining = list(listed)
     while remaining and fits(found):
-        fitting, failing = 0, len(remaining)
-        while failing - fitting > 1:
-            middle = (fitting + failing) // 2
-            if fits(remaining[:middle] + found):
-                fitting = middle
+        longest_that_fits = 0
+        shortest_that_fails = len(remaining)
+        while shortest_that_fails - longest_that_fits > 1:
+            length = (longest_that_fits + shortest_that_fails) // 2
+            if fits(remaining[:length] + found):
+                longest_that_fits = length
             else:
-                failing = middle
-        found.insert(0, remaining[failing - 1])
-        remaining = remaining[: failing - 1]
+                shortest_that_fails = length
+        *remaining, needed = remaining[:shortest_that_fails]
+        found.insert(0, needed)
     return found
 
 
@@ -57,39 +61,48 @@ def explain_conflict(fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence
     culprits = smallest_conflict(fitting.everything, fits)
     if not culprits:
         return None
+    return _describe(culprits, fitting, needs, pins, pairs)
+
+
+def in_words(listed: Sequence[Listed]) -> str:
+    return " and ".join(str(entry) for entry in listed)
+
+
+def _describe(culprits: list[Listed], fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> Unbuildable:
+    """Says what the culprits conflict with: TensorFlow, the Pythons that are allowed, each other, or the index."""
     named = in_words(culprits)
     allowed = sorted({minor(pair.python) for pair in pairs}, key=numbers)
     if any(fitting.fits_without_tensorflow(culprits, python) for python in allowed):
-        return Unbuildable(
-            f"{named} cannot be installed together with {_tensorflow_asked_for(needs, pins, pairs)}.",
-            "Loosen or remove one of them.",
-        )
+        tensorflow = _tensorflow_asked_for(needs, pins, pairs)
+        return Unbuildable(f"{named} cannot be installed together with {tensorflow}.", _LOOSEN)
+
     others = [python for python in markers.all_pythons() if python not in allowed]
-    suitable = [python for python in others if fitting.fits_without_tensorflow(culprits, python)]
-    suitable = [python for python in suitable if all(culprit.applies(python) for culprit in culprits)]
+    suitable = [python for python in others if _all_install_on(python, culprits, fitting)]
     if suitable:
         return Unbuildable(
             f"{named} can be installed on Python {', '.join(suitable)}, "
             f"and {_limit_on_python(needs, pins, pairs)} allows only Python {', '.join(allowed)}.",
-            "Loosen or remove one of them.",
+            _LOOSEN,
         )
+
     if len(culprits) > 1:
-        return Unbuildable(f"{named} cannot be installed together.", "Loosen or remove one of them.")
+        return Unbuildable(f"{named} cannot be installed together.", _LOOSEN)
     return Unbuildable(
         f"{named} cannot be installed: the index has no release of it that installs on Linux.",
         "Check its name and version, and the index that it should come from.",
     )
 
 
-def in_words(listed: Sequence[Listed]) -> str:
-    return " and ".join(map(str, listed))
+def _all_install_on(python: str, listed: Sequence[Listed], fitting: Fitting) -> bool:
+    """Tells whether the requirements fit this Python, and not merely because a marker leaves one of them out."""
+    return all(entry.applies(python) for entry in listed) and fitting.fits_without_tensorflow(listed, python)
 
 
 def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
     """Quotes what the user said about TensorFlow. The release that envbuild would have picked is not theirs."""
     if pins.tensorflow:
         return f"--tf {pins.tensorflow}"
-    constraints = [constraint for constraint in needs.constraints if constraint.name == "tensorflow"]
+    constraints = [constraint for constraint in needs.constraints if constraint.name == TENSORFLOW]
     lines = [*needs.tensorflow_lines(pairs[0].python), *constraints]
     if limited := [line for line in lines if line.requirement.specifier]:
         return in_words(limited)
@@ -98,9 +111,14 @@ def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> st
 
 
 def _limit_on_python(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
+    """Names what keeps the project to the pairs' Pythons: an option, the project's file, or TensorFlow alone."""
     if pins.python:
         return f"--python {pins.python}"
-    with_wheels = {python for pair in pairs for python in pair.release.pythons}
-    if needs.python or with_wheels != {minor(pair.python) for pair in pairs}:
-        return f"{needs.came_from}, with {_tensorflow_asked_for(needs, pins, pairs)},"
-    return _tensorflow_asked_for(needs, pins, pairs)
+    allowed = {minor(pair.python) for pair in pairs}
+    with_wheels: set[str] = set()
+    for pair in pairs:
+        with_wheels.update(pair.release.pythons)
+    tensorflow = _tensorflow_asked_for(needs, pins, pairs)
+    if needs.python or allowed != with_wheels:
+        return f"{needs.came_from}, with {tensorflow},"
+    return tensorflow

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from packaging.utils import canonicalize_name
 
 from builder.catalog.packages import package_of, providers_like
+from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError, Unbuildable
 from builder.project.needs import Needs
 from builder.project.program import Program
@@ -14,8 +16,9 @@ from builder.resolve.choosing import Choice
 from builder.resolve.conflicts import DoesNotBuild
 
 Ask = Callable[[str], str | None]
-"""Puts a question to the user, and gives None where nobody is there."""
+"""Puts a question to the user, and returns None if nobody is there."""
 Choose = Callable[[Needs], Choice]
+"""Locks an environment for these needs, or raises Unbuildable."""
 
 _ON_NO_INDEX = ("google.colab", "kaggle_secrets")
 
@@ -23,7 +26,8 @@ _ON_NO_INDEX = ("google.colab", "kaggle_secrets")
 def imported_packages(program: Program) -> dict[str, Mention]:
     """Returns each package of the table that the code imports, with its surest import. The surest come first."""
     found: dict[str, Mention] = {}
-    for mention in sorted(program.code.imports.values(), key=lambda mention: -mention.certainty):
+    surest_first = sorted(program.code.imports.values(), key=lambda mention: mention.certainty, reverse=True)
+    for mention in surest_first:
         if package := package_of(mention.text):
             found.setdefault(package, mention)
     return found
@@ -34,31 +38,21 @@ def add_unknown_imports(program: Program, needs: Needs, installed: Collection[st
 
     Without `insist`, no answer is needed: one of the listed packages may provide the module under another name.
     """
-    unknown: dict[str, Mention] = {}
-    for module, mention in program.code.imports.items():
-        top = module.split(".")[0]
-        if mention.certainty is not Certainty.CERTAIN or module.startswith(_ON_NO_INDEX):
-            continue
-        if top != "tensorflow" and not package_of(module) and not _is_named_after(top, installed):
-            unknown.setdefault(top, mention)
-
     added = False
-    for module, mention in unknown.items():
+    for module, mention in _unknown_imports(program, installed).items():
         place = program.place_of(mention)
-        optional = "" if insist else " Press Enter if the requirements bring it."
-        if answer := ask(f"Which package provides `{module}` ({place})?{optional}"):
-            needs.inferred.append(needs.add(answer, "your answer"))
+        question = f"Which package provides `{module}` ({place})?"
+        if not insist:
+            question += " Press Enter if the requirements bring it."
+        if answer := ask(question):
+            package = needs.add(answer, "your answer")
+            needs.inferred.append(package)
             added = True
-        elif insist:
-            raise InputError(
-                f"{place} imports `{module}`, and envbuild does not guess which package provides it.",
-                "List your packages in requirements.txt, or pass a list with -r.",
-            )
-        else:
-            needs.notes.append(
-                f"{place} imports `{module}`, and envbuild does not guess which package provides it. "
-                "Add that to the requirements, unless they bring it already."
-            )
+            continue
+        problem = f"{place} imports `{module}`, and envbuild does not guess which package provides it."
+        if insist:
+            raise InputError(problem, "List your packages in requirements.txt, or pass a list with -r.")
+        needs.notes.append(f"{problem} Add that to the requirements, unless they bring it already.")
     return added
 
 
@@ -67,16 +61,13 @@ def without_unused_failures(program: Program, needs: Needs, choose: Choose) -> C
 
     A list often serves a whole repository, and one package that has stopped building must not stop all its scripts.
     """
-    imported = {provider for package in imported_packages(program) for provider in providers_like(package)}
-    modules = {module.split(".")[0] for module in program.code.imports if not package_of(module)} - {"tensorflow"}
     while True:
         try:
             return choose(needs)
         except DoesNotBuild as failure:
-            name = failure.listed.name
-            if name in imported or any(_is_named_after(module, [name]) for module in modules):
+            if _may_be_imported(failure.listed.name, program):
                 raise
-            needs.remove([name])
+            needs.remove([failure.listed.name])
             needs.notes.append(f"Left out {failure.listed}: it does not build, and the code does not import it.")
 
 
@@ -94,10 +85,7 @@ def with_imported_packages(program: Program, needs: Needs, choice: Choice, choos
     if not missing:
         return choice
 
-    try:
-        choice, fitting = choose(_with(needs, missing)), missing
-    except Unbuildable:
-        choice, fitting = _as_many_as_fit(needs, missing, choice, choose)
+    choice, fitting = _with_as_many_as_fit(needs, missing, choice, choose)
     for package, where in missing.items():
         if package in fitting:
             needs.add(package, where)
@@ -109,28 +97,62 @@ def with_imported_packages(program: Program, needs: Needs, choice: Choice, choos
     return choice
 
 
-def _as_many_as_fit(
+def _unknown_imports(program: Program, installed: Collection[str]) -> dict[str, Mention]:
+    """Returns the top-level modules that the code is sure to import, and for which no package is known."""
+    unknown: dict[str, Mention] = {}
+    for module, mention in program.code.imports.items():
+        if mention.certainty is not Certainty.CERTAIN or module.startswith(_ON_NO_INDEX) or _is_known(module):
+            continue
+        top_level = _top_level(module)
+        if not any(_is_named_after(package, top_level) for package in installed):
+            unknown.setdefault(top_level, mention)
+    return unknown
+
+
+def _may_be_imported(package: str, program: Program) -> bool:
+    """Tells whether the code imports the package, going by the table or else by the package's name."""
+    if any(package in providers_like(imported) for imported in imported_packages(program)):
+        return True
+    unknown = [module for module in program.code.imports if not _is_known(module)]
+    return any(_is_named_after(package, _top_level(module)) for module in unknown)
+
+
+def _with_as_many_as_fit(
     needs: Needs, missing: dict[str, str], choice: Choice, choose: Choose
 ) -> tuple[Choice, dict[str, str]]:
-    """What envbuild adds must never be the reason for refusing a project."""
+    """Chooses again with the missing packages, and returns those that fit too. If none does, `choice` stays.
+
+    What envbuild adds must never be the reason for refusing a project.
+    """
+    with suppress(Unbuildable):
+        return choose(_extended(needs, missing)), missing
     fitting: dict[str, str] = {}
     for package, where in missing.items():
         try:
-            choice = choose(_with(needs, fitting | {package: where}))
+            choice = choose(_extended(needs, fitting | {package: where}))
         except Unbuildable:
             continue
         fitting[package] = where
     return choice, fitting
 
 
-def _with(needs: Needs, packages: dict[str, str]) -> Needs:
+def _extended(needs: Needs, packages: dict[str, str]) -> Needs:
+    """Returns a copy of the needs with these packages, each of which comes with the place that imports it."""
     extended = copy.deepcopy(needs)
     for package, where in packages.items():
         extended.add(package, where)
     return extended
 
 
-def _is_named_after(module: str, packages: Collection[str]) -> bool:
-    """Tells whether one of the packages has the module's name, perhaps with additions as in python-dotenv."""
+def _is_known(module: str) -> bool:
+    return _top_level(module) == TENSORFLOW or package_of(module) is not None
+
+
+def _top_level(module: str) -> str:
+    return module.split(".")[0]
+
+
+def _is_named_after(package: str, module: str) -> bool:
+    """Tells whether the package has the module's name, perhaps with additions as in python-dotenv."""
     name = canonicalize_name(module)
-    return any(f"-{name}-" in f"-{package}-" or package == f"py{name}" for package in packages)
+    return f"-{name}-" in f"-{package}-" or package == f"py{name}"

@@ -1,47 +1,59 @@
 """Listing a package's releases on the user's index."""
 
 import datetime
-import html
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from packaging import tags
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 
-from builder.model.errors import NETWORK_HINT, Fault
 from builder.model.versions import numbers
 from builder.resolve.uv import Uv
-from builder.system.url_variables import without_secrets
 
-_LINUX = re.compile(r"manylinux.*_x86_64")
+if TYPE_CHECKING:  # It is slow to import, and only its name is needed here.
+    from pypi_simple import DistributionPackage
+
+USABLE_PLATFORM = re.compile(r"any|manylinux.*_x86_64")
+_INDEX_OPTION = re.compile(r"^--(?:extra-)?index-url (\S+)", re.MULTILINE)
+_FIRST_PYTHON_WITH_PLAIN_ABI = (3, 8)
+"""The ABI tags of earlier ones end in `m`, as cp37m does."""
 
 
 @dataclass(frozen=True)
 class Upload:
+    """One file of a release."""
+
     version: str
     date: datetime.date | None
     wheel_tags: frozenset[tags.Tag]
-    """Empty for a source archive."""
+    """A source archive has none."""
     requires_python: str
     yanked: bool
 
+    @property
+    def is_source(self) -> bool:
+        return not self.wheel_tags
+
+    @property
+    def is_compiled(self) -> bool:
+        return any(tag.platform != "any" for tag in self.wheel_tags)
+
     def is_wheel_for(self, python: str) -> bool:
-        platforms = [tag.platform for tag in self.wheel_tags if tag.platform == "any" or _LINUX.fullmatch(tag.platform)]
-        if not platforms:
+        """Tells whether it is a wheel that installs on this Python, on Linux x86-64."""
+        platforms = [tag.platform for tag in self.wheel_tags if USABLE_PLATFORM.fullmatch(tag.platform)]
+        if not platforms or not self.allows(python):
             return False
-        version = numbers(python)[:2]
-        abi = "cp{}{}".format(*version) + ("m" if version < (3, 8) else "")
-        usable = {*tags.cpython_tags(version, [abi], platforms), *tags.compatible_tags(version, None, platforms)}
-        return self.allows(python) and not usable.isdisjoint(self.wheel_tags)
+        return not self.wheel_tags.isdisjoint(_tags_of(python, platforms))
 
     def allows(self, python: str) -> bool:
+        """Tells whether its `requires-python` holds this version. One that cannot be read allows every version."""
         try:
             return SpecifierSet(self.requires_python).contains(python)
         except InvalidSpecifier:
@@ -57,80 +69,99 @@ class Index:
         self._asking_uv = threading.Lock()
 
     def uploads(self, package: str) -> list[Upload]:
-        """The files of its final releases."""
+        """Returns the files of a package's final releases."""
         if package not in self._uploads:
-            files = next(filter(None, (self._files(url, package) for url in self.urls())), [])
-            self._uploads[package] = [upload for file in files if (upload := _upload(file))]
+            uploads = [_read_upload(file) for file in self._listed_files(package)]
+            self._uploads[package] = [upload for upload in uploads if upload]
         return self._uploads[package]
 
     def versions(self, package: str, python: str) -> list[str]:
-        """What installs on this Python without a compiler, oldest first."""
-        by_version = defaultdict(list)
-        for upload in self.uploads(package):
-            if not upload.yanked:
-                by_version[upload.version].append(upload)
-        compiled = any(tag.platform != "any" for upload in self.uploads(package) for tag in upload.wheel_tags)
-        usable = [
-            version
-            for version, uploads in by_version.items()
-            if any(u.is_wheel_for(python) if u.wheel_tags else not compiled and u.allows(python) for u in uploads)
-        ]
+        """Returns the versions that install on this Python without a compiler, the oldest first."""
+        uploads = self.uploads(package)
+        source_needs_a_compiler = any(upload.is_compiled for upload in uploads)
+
+        def installs(upload: Upload) -> bool:
+            if upload.yanked:
+                return False
+            if upload.is_source:
+                return not source_needs_a_compiler and upload.allows(python)
+            return upload.is_wheel_for(python)
+
+        usable = [version for version, files in by_version(uploads).items() if any(map(installs, files))]
         return sorted(usable, key=numbers)
 
     def suitable_pythons(self, requirement: Requirement, pythons: Sequence[str]) -> list[str]:
         """Returns the Pythons that the requirement has a wheel for or, if it has no wheels, that it allows."""
-        by_version = defaultdict(list)
-        for upload in self.uploads(requirement.name):
-            by_version[upload.version].append(upload)
-        uploads = [upload for version in requirement.specifier.filter(by_version) for upload in by_version[version]]
+        releases = by_version(self.uploads(requirement.name))
+        uploads = []
+        for version in requirement.specifier.filter(releases):
+            uploads += releases[version]
         uploads.reverse()  # The newest files are the likeliest to fit.
         with_wheels = [python for python in pythons if any(upload.is_wheel_for(python) for upload in uploads)]
-        return with_wheels or [python for python in pythons if any(upload.allows(python) for upload in uploads)]
+        if with_wheels:
+            return with_wheels
+        return [python for python in pythons if any(upload.allows(python) for upload in uploads)]
 
     def date(self, package: str, version: str) -> datetime.date | None:
-        return max((u.date for u in self.uploads(package) if u.version == version and u.date), default=None)
+        """Returns the day on which a release's last file was uploaded, if the index tells."""
+        dates = [upload.date for upload in self.uploads(package) if upload.version == version and upload.date]
+        return max(dates, default=None)
 
     def urls(self) -> list[str]:
-        """uv knows the default and the user's own settings, so it is asked. Extra indexes come first, as in uv."""
+        """Returns the indexes in the order in which uv searches them, which is the extra ones first.
+
+        uv knows the default and the user's own settings, so it is asked.
+        """
         with self._asking_uv:
             if not self._urls:
-                said = self._uv.run("pip", "compile", "--emit-index-url", "--no-header", "-", cache=self._cache)
-                self._urls = re.findall(r"^--(?:extra-)?index-url (\S+)", said, re.MULTILINE)[::-1]
+                output = self._uv.run("pip", "compile", "--emit-index-url", "--no-header", "-", cache=self._cache)
+                self._urls = _INDEX_OPTION.findall(output)[::-1]
         return self._urls
 
-    def _files(self, index: str, package: str) -> list[dict[str, Any]]:
-        import requests  # Slow to import, and most commands list nothing.
+    def _listed_files(self, package: str) -> list["DistributionPackage"]:
+        """Returns the package's files on the first index that has any."""
+        from builder.resolve.index_pages import listed_files  # It is slow to import, and most commands list nothing.
 
-        try:
-            response = requests.get(
-                f"{index.rstrip('/')}/{package}/",
-                headers={"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.1"},
-                verify=self._uv.variables.get("SSL_CERT_FILE", True),
-                proxies={"https": proxy} if (proxy := self._uv.variables.get("HTTPS_PROXY")) else None,
-                timeout=60,
-            )
-            if response.status_code == 404:
-                return []
-            response.raise_for_status()
-            if "json" in response.headers.get("Content-Type", ""):
-                return list(response.json()["files"])
-        except requests.RequestException as error:
-            reason = without_secrets(str(error))
-            raise Fault(f"Cannot list the releases of {package}: {reason}", NETWORK_HINT) from None
-        links = re.findall(r"<a\b([^>]*)>\s*([^<\s]+)\s*</a>", response.text)
-        return [{"filename": html.unescape(name), "yanked": "data-yanked" in attributes} for attributes, name in links]
+        for url in self.urls():
+            if files := listed_files(url, package, self._uv.variables):
+                return files
+        return []
 
 
-def _upload(file: dict[str, Any]) -> Upload | None:
+def by_version(uploads: Iterable[Upload]) -> dict[str, list[Upload]]:
+    releases = defaultdict(list)
+    for upload in uploads:
+        releases[upload.version].append(upload)
+    return dict(releases)
+
+
+def _read_upload(file: "DistributionPackage") -> Upload | None:
+    """Returns None for a pre-release, and for a file that is not named like a wheel or a source archive."""
     wheel_tags: frozenset[tags.Tag] = frozenset()
     try:
-        if file["filename"].endswith(".whl"):
-            _, version, _, wheel_tags = parse_wheel_filename(file["filename"])
+        if file.filename.endswith(".whl"):
+            _, version, _, wheel_tags = parse_wheel_filename(file.filename)
         else:
-            _, version = parse_sdist_filename(file["filename"])
+            _, version = parse_sdist_filename(file.filename)
     except ValueError:
         return None
     if version.is_prerelease:
         return None
-    date = datetime.date.fromisoformat(file["upload-time"][:10]) if file.get("upload-time") else None
-    return Upload(str(version), date, wheel_tags, file.get("requires-python") or "", bool(file.get("yanked")))
+    return Upload(
+        version=str(version),
+        date=file.upload_time.date() if file.upload_time else None,
+        wheel_tags=wheel_tags,
+        requires_python=file.requires_python or "",
+        yanked=file.is_yanked,
+    )
+
+
+def _tags_of(python: str, platforms: list[str]) -> set[tags.Tag]:
+    """Returns the tags of the wheels that this CPython installs on these platforms."""
+    major, minor = numbers(python)[:2]
+    abi = f"cp{major}{minor}"
+    if (major, minor) < _FIRST_PYTHON_WITH_PLAIN_ABI:
+        abi += "m"
+    compiled = tags.cpython_tags((major, minor), [abi], platforms)
+    pure = tags.compatible_tags((major, minor), None, platforms)
+    return {*compiled, *pure}

@@ -1,14 +1,16 @@
 """The pairs of a TensorFlow release and a Python that a project allows, the preferred first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import Release, find_release
+from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError
+from builder.model.lock import Lock
 from builder.model.pins import Pins
 from builder.model.versions import exact_version, minor, numbers
 from builder.project import markers
@@ -25,12 +27,46 @@ class Pair:
 
 
 def allowed_pairs(needs: Needs, pins: Pins, releases: Sequence[Release], combinations: Combinations) -> list[Pair]:
-    """`releases` are those that the GPU runs, the preferred first. A pinned release need not be among them."""
+    """Returns the pairs in the order of their releases, and for each release its usual Python first.
+
+    `releases` are those that the GPU runs, the preferred first. A pinned release need not be among them.
+    """
     if needs.unversioned_tensorflow and not (needs.tensorflow or pins.tensorflow):
         raise InputError(
             f"{needs.unversioned_tensorflow} installs TensorFlow from a file and does not say which version.",
             "Add --tf, or write the list with `pip list --format=freeze`.",
         )
+    pairs = _with_wheels(_pairs_asked_for(needs, pins, releases), needs, pins)
+    # A pinned TensorFlow wins over `requires-python`, which is often neglected.
+    in_range = [pair for pair in pairs if markers.range_allows(needs.python_range, pair.python)]
+    return _preferred_first(in_range or pairs, releases, combinations)
+
+
+def kept_first(pairs: Sequence[Pair], keeping: Lock, *, keep_release: bool) -> list[Pair]:
+    """Puts an earlier lock's Python, down to its patch, first for each release.
+
+    With `keep_release`, the lock's release also comes before the others.
+    """
+    releases = list(dict.fromkeys(pair.release for pair in pairs))
+    kept_tensorflow = keeping.tensorflow_package.version if keep_release else None
+    kept_minor = minor(keeping.python.version)
+
+    def rank(pair: Pair) -> tuple[bool, int, bool]:
+        moves_tensorflow = pair.release.version != kept_tensorflow
+        moves_python = pair.python != kept_minor
+        return moves_tensorflow, releases.index(pair.release), moves_python
+
+    ordered = []
+    for pair in sorted(pairs, key=rank):
+        python = keeping.python.version if pair.python == kept_minor else pair.python
+        ordered.append(replace(pair, python=python))
+    return ordered
+
+
+def _pairs_asked_for(needs: Needs, pins: Pins, releases: Sequence[Release]) -> list[Pair]:
+    """Returns what the pins and the project allow, whether or not TensorFlow has a wheel for it."""
+    if pins.as_of:
+        releases = [release for release in releases if release.date <= pins.as_of]
     given_python = pins.python or needs.python
     pythons = [given_python] if given_python else _described_pythons(needs)
     pairs = []
@@ -39,22 +75,15 @@ def allowed_pairs(needs: Needs, pins: Pins, releases: Sequence[Release], combina
             pairs.append(Pair(pinned, python))
         elif given_python or markers.range_allows(needs.python_range, python):
             allowed = _allowed_versions(needs, python)
-            published = [release for release in releases if release.date <= (pins.as_of or release.date)]
-            pairs += [Pair(release, python) for release in published if allowed.contains(release.version)]
-    pairs = _with_wheels(pairs, needs, pins)
-    # A pinned TensorFlow wins over `requires-python`, which is often neglected.
-    pairs = [pair for pair in pairs if markers.range_allows(needs.python_range, pair.python)] or pairs
-
-    def rank(pair: Pair) -> tuple[int, tuple[int, ...], int]:
-        place = releases.index(pair.release) if pair.release in releases else len(releases)
-        usual = combinations.of(pair.release.version).python_for(pair.release)
-        return place, tuple(-part for part in numbers(pair.release.version)), _distance(pair.python, usual)
-
-    return sorted(pairs, key=rank)
+            pairs += [Pair(release, python) for release in releases if allowed.contains(release.version)]
+    return pairs
 
 
 def _described_pythons(needs: Needs) -> list[str]:
-    """Where every TensorFlow line has a marker, as after `poetry export`, the file is only for those Pythons."""
+    """Returns the Pythons that the project's file is for.
+
+    Where every TensorFlow line has a marker, as after `poetry export`, the file is only for the Pythons that they name.
+    """
     described = [python for python in markers.all_pythons() if needs.tensorflow_lines(python)]
     return described or list(markers.all_pythons())
 
@@ -62,16 +91,18 @@ def _described_pythons(needs: Needs) -> list[str]:
 def _pinned_release(needs: Needs, pins: Pins, python: str) -> Release | None:
     if pins.tensorflow:
         return find_release(pins.tensorflow)
-    version = exact_version(Requirement(f"tensorflow{_allowed_versions(needs, python)}"))
+    version = exact_version(Requirement(f"{TENSORFLOW}{_allowed_versions(needs, python)}"))
     if not version:
         return None
-    return find_release(f"{version}.0" if version == minor(version) else version)
+    if version == minor(version):  # To pip, `==2.9` means 2.9.0 and not the last patch.
+        version += ".0"
+    return find_release(version)
 
 
 def _allowed_versions(needs: Needs, python: str) -> SpecifierSet:
     allowed = needs.tensorflow_range(python)
     for constraint in needs.constraints:
-        if constraint.name == "tensorflow" and constraint.applies(python):
+        if constraint.name == TENSORFLOW and constraint.applies(python):
             allowed &= constraint.requirement.specifier
     return allowed
 
@@ -79,17 +110,26 @@ def _allowed_versions(needs: Needs, python: str) -> SpecifierSet:
 def _with_wheels(pairs: list[Pair], needs: Needs, pins: Pins) -> list[Pair]:
     """Returns the pairs for which TensorFlow has a wheel. If one release was asked for and has none, it says so."""
     usable = [pair for pair in pairs if pair.release.supports(pair.python)]
-    if usable or not pairs or not _pinned_release(needs, pins, pairs[0].python):
-        return usable
-    release = pairs[0].release
-    pythons = ", ".join(minor(pair.python) for pair in pairs)
-    raise InputError(
-        f"TensorFlow {release.version} has no wheel for Python {pythons}.",
-        f"Choose --python {', '.join(release.pythons)}.",
-    )
+    if pairs and not usable and _pinned_release(needs, pins, pairs[0].python):
+        release = pairs[0].release
+        pythons = ", ".join(minor(pair.python) for pair in pairs)
+        raise InputError(
+            f"TensorFlow {release.version} has no wheel for Python {pythons}.",
+            f"Choose --python {', '.join(release.pythons)}.",
+        )
+    return usable
 
 
-def _distance(python: str, usual: str) -> int:
-    """Of two Pythons that are equally near the usual one, the older comes first: old pins have wheels for it."""
-    steps = numbers(python)[1] - numbers(usual)[1]
-    return 2 * steps if steps > 0 else max(-2 * steps - 1, 0)
+def _preferred_first(pairs: list[Pair], releases: Sequence[Release], combinations: Combinations) -> list[Pair]:
+    """Sorts the pairs. Pinned releases that are not among `releases` come last, the newest of them first."""
+    place_of = {release: place for place, release in enumerate(releases)}
+
+    def rank(pair: Pair) -> tuple[int, list[int], int, bool]:
+        place = place_of.get(pair.release, len(releases))
+        newest_first = [-part for part in numbers(pair.release.version)]
+        usual_python = combinations.python_for(pair.release)
+        minors_ahead = numbers(pair.python)[1] - numbers(usual_python)[1]
+        # Of two Pythons that are equally near the usual one, the older comes first: old pins have wheels for it.
+        return place, newest_first, abs(minors_ahead), minors_ahead > 0
+
+    return sorted(pairs, key=rank)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,31 +12,43 @@ from builder.model.errors import DISK_HINT, NETWORK_HINT, EnvbuildError, Fault, 
 from builder.system import subprocesses
 from builder.system.url_variables import without_secrets
 
-_OUTSIDE = re.compile(
-    r"error sending request|Failed to fetch|dns error|tcp connect|40[13] (Unauthorized|Forbidden)|Connection re", re.I
+_NOT_INHERITED = ("VIRTUAL_ENV", "PYTHONPATH", "UV_INDEX_URL")
+_MOST_CHARACTERS_QUOTED = 900
+
+# These patterns are matched against what uv writes when it fails.
+_TREE_DRAWING = re.compile(r"[×╰─▶│├]")  # noqa: RUF001
+_DISK_FULL = re.compile(r"No space left|quota exceeded")
+_HASH_MISMATCH = re.compile(r"hash mismatch", re.IGNORECASE)
+_NETWORK_FAILED = re.compile(
+    r"error sending request|Failed to fetch|dns error|tcp connect|40[13] (Unauthorized|Forbidden)|Connection re",
+    re.IGNORECASE,
 )
-_IMPOSSIBLE = re.compile(
+_ABOUT_A_DOWNLOAD = re.compile(r"download|fetch", re.IGNORECASE)
+_ABOUT_THE_VERSIONS = re.compile(
     r"No solution found|Failed to build|build backend returned an error|can't be installed|conflicting URLs"
     r"|is incompatible with|Failed to parse",
 )
-_UNBUILT = re.compile(r"(?:Failed to build|was included because|which depends on|\) depends on) `([\w.-]+)")
+_ABOUT_A_BUILD = re.compile(r"Failed to build|build backend")
+_UNBUILT_PACKAGE = re.compile(r"(?:Failed to build|was included because|which depends on|\) depends on) `([\w.-]+)")
 
 
 class BuildFailed(Unbuildable):
-    """A source package did not build."""
+    """A source package did not build. `packages` names it, and those through which it was required."""
 
-    packages: tuple[str, ...] = ()
-    """That package, and those through which it was required."""
+    def __init__(self, message: str, hint: str, packages: Sequence[str] = ()) -> None:
+        super().__init__(message, hint)
+        self.packages = tuple(packages)
 
 
 @dataclass(frozen=True)
 class Uv:
     variables: Mapping[str, str]
+    """The user's index settings, from `download_variables`."""
 
     def run(self, *arguments: str | Path, cache: Path) -> str:
-        """Runs beside `cache`, not in the project, so that only the user's global uv settings apply."""
+        """Returns uv's output. It runs beside `cache`, not in the project, so only the user's global settings apply."""
         cache.mkdir(parents=True, exist_ok=True)
-        inherited = {k: v for k, v in os.environ.items() if k not in ("VIRTUAL_ENV", "PYTHONPATH", "UV_INDEX_URL")}
+        inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
         # wrapt builds a C extension wherever it finds a compiler, and machines would then differ.
         variables = {**inherited, **self.variables, "WRAPT_INSTALL_EXTENSIONS": "false"}
         command = [find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
@@ -47,19 +59,27 @@ class Uv:
 
 
 def failure(output: str) -> EnvbuildError:
-    """Whatever is not plainly about the versions is a fault, so that it never steers a search."""
-    said = " ".join(re.sub(r"[×╰─▶│├]", " ", without_secrets(output)).split())[:900]  # noqa: RUF001
-    if "No space left" in said or "quota exceeded" in said:
+    """Returns the error for what uv wrote when it failed.
+
+    Whatever is not plainly about the versions is a fault, so that it never steers a search.
+    """
+    said = _in_one_line(_TREE_DRAWING.sub(" ", without_secrets(output)))[:_MOST_CHARACTERS_QUOTED]
+    if _DISK_FULL.search(said):
         return Fault(f"The disk is full: {said}", DISK_HINT)
-    if re.search(r"hash mismatch", said, re.I):
+    if _HASH_MISMATCH.search(said):
         return Fault(f"A download does not match its locked hash: {said}", "Check the index, or lock again.")
-    if _IMPOSSIBLE.search(said) and not _OUTSIDE.search(said):
-        message, hint = f"These versions cannot be installed: {said}", "Loosen or correct the pin that it names."
-        if "Failed to build" not in said and "build backend" not in said:
-            return Unbuildable(message, hint)
-        failed = BuildFailed(message, hint)
-        failed.packages = tuple(_UNBUILT.findall(" ".join(output.split())))
-        return failed
-    if _OUTSIDE.search(said) or re.search(r"download|fetch", said, re.I):
+    network_failed = _NETWORK_FAILED.search(said)
+    if _ABOUT_THE_VERSIONS.search(said) and not network_failed:
+        message = f"These versions cannot be installed: {said}"
+        hint = "Loosen or correct the pin that it names."
+        if _ABOUT_A_BUILD.search(said):
+            # The packages are named after the build's own output, which is often beyond the part that is quoted.
+            return BuildFailed(message, hint, _UNBUILT_PACKAGE.findall(_in_one_line(output)))
+        return Unbuildable(message, hint)
+    if network_failed or _ABOUT_A_DOWNLOAD.search(said):
         return Fault(f"A download failed: {said}", NETWORK_HINT)
     return Fault(f"An install failed: {said}", "Run the same command again. If it fails again, run `envbuild doctor`.")
+
+
+def _in_one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -8,11 +8,13 @@ import zipfile
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import msgspec
 import pytest
 import requests
 import yaml
 from packaging.utils import canonicalize_name
 
+from builder.catalog.packages import package_table
 from builder.system import resources
 from scripts import check_packages
 
@@ -26,7 +28,8 @@ def repeated(names):
 
 
 def test_package_names_are_canonical():
-    names = [*check_packages.claimed_imports(TABLE), *TABLE["system"], *TABLE["not_for_linux"], *TABLE["colab_system"]]
+    claimed = check_packages.claimed_imports(package_table())
+    names = [*claimed, *TABLE["system"], *TABLE["not_for_linux"], *TABLE["colab_system"]]
     assert [name for name in names if name != canonicalize_name(name, validate=True)] == []
 
 
@@ -225,6 +228,8 @@ def test_a_row_that_cannot_be_checked_fails(index, capsys):
 
 
 def test_an_alternative_must_hold_the_names_of_its_package():
-    table = {"imports": {"Shapes": "demo"}, "same_name": ["two-words"], "alternatives": {"demo": ["demo-nightly"]}}
+    table = msgspec.structs.replace(
+        package_table(), imports={"Shapes": "demo"}, same_name={"two-words"}, alternatives={"demo": ["demo-nightly"]}
+    )
     expected = {"demo": ["Shapes"], "demo-nightly": ["Shapes"], "two-words": ["two_words"]}
     assert check_packages.claimed_imports(table) == expected

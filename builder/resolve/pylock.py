@@ -1,0 +1,137 @@
+"""The pylock.toml in which uv gives its answer. Only the fields that a lock needs are read."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+import tomli
+
+from builder.model.errors import Unbuildable
+from builder.model.lock import File, Package
+from builder.model.redaction import without_credentials
+
+
+@dataclass(frozen=True)
+class Resolution:
+    packages: tuple[Package, ...]
+    as_of: str | None
+    """The day after the newest upload, where the index gives dates."""
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.packages}
+
+
+class _File(msgspec.Struct, rename="kebab"):
+    url: str | None = None
+    hashes: dict[str, str] = msgspec.field(default_factory=dict)
+    size: int = 0
+    upload_time: datetime.datetime | None = None
+
+
+class _Repository(msgspec.Struct, rename="kebab"):
+    url: str
+    commit_id: str
+    subdirectory: str | None = None
+
+
+class _Entry(msgspec.Struct):
+    name: str
+    version: str = "0"
+    wheels: tuple[_File, ...] = ()
+    sdist: _File | None = None
+    archive: _File | None = None
+    """The file that a requirement names by its address."""
+    vcs: _Repository | None = None
+
+    @property
+    def files(self) -> list[_File]:
+        """The files to lock. The source counts only where there is no wheel."""
+        if self.wheels:
+            return list(self.wheels)
+        return [file for file in (self.sdist, self.archive) if file]
+
+
+class _Pylock(msgspec.Struct):
+    packages: tuple[_Entry, ...] = ()
+
+
+def pylock_text(versions: Mapping[str, str]) -> str:
+    """Returns a pylock.toml that holds these versions and no files."""
+    lines = ['lock-version = "1.0"', 'created-by = "envbuild"']
+    for name, version in versions.items():
+        lines += ["[[packages]]", f'name = "{name}"', f'version = "{version}"']
+    if not versions:
+        lines.append("packages = []")
+    return "\n".join(lines) + "\n"
+
+
+def parse_pylock(text: str, written_urls: Mapping[str, str]) -> Resolution:
+    """Reads uv's answer.
+
+    uv fills in the variables of an address, and their values must stay out of the lock. `written_urls` therefore
+    gives each package's address as the user wrote it, where it holds a variable.
+    """
+    entries = msgspec.convert(tomli.loads(text), _Pylock).packages
+    packages = [_package(entry, written_urls.get(entry.name)) for entry in entries]
+    return Resolution(tuple(packages), _day_after_newest_upload(entries))
+
+
+def _day_after_newest_upload(entries: tuple[_Entry, ...]) -> str | None:
+    days = []
+    for entry in entries:
+        days += [file.upload_time.date() for file in entry.files if file.upload_time]
+    if not days:
+        return None
+    return str(max(days) + datetime.timedelta(days=1))
+
+
+def _package(entry: _Entry, written_url: str | None) -> Package:
+    if entry.vcs:
+        return Package(entry.name, entry.version, (), _git_source(entry.vcs, written_url))
+    source = None
+    if entry.archive and entry.archive.url:
+        source = without_credentials(written_url or entry.archive.url)
+    return Package(entry.name, entry.version, _hashed_files(entry), source)
+
+
+def _hashed_files(entry: _Entry) -> tuple[File, ...]:
+    refusal = Unbuildable(
+        f"{entry.name} {entry.version} has no SHA-256 to lock it by.", "Take it from an index or from git."
+    )
+    if not entry.files:
+        raise refusal
+    files = []
+    for file in entry.files:
+        if file.url is None or "sha256" not in file.hashes:
+            raise refusal
+        files.append(File(_file_name(file.url), file.hashes["sha256"], file.size))
+    return tuple(files)
+
+
+def _file_name(url: str) -> str:
+    without_query, _, _ = url.partition("?")
+    _, _, last_part = without_query.rpartition("/")
+    return unquote(last_part)
+
+
+def _git_source(repository: _Repository, written_url: str | None) -> str:
+    url = repository.url
+    # A variable that holds the whole address cannot be given a commit, so uv's own address is kept then.
+    if written_url and "://" in written_url:
+        url = _bare_repository(written_url)
+    if not url.startswith("ssh:"):  # The user name in git@host is needed, and is not a secret.
+        url = without_credentials(url)
+    source = f"git+{url}@{repository.commit_id}"
+    if repository.subdirectory is not None:
+        source += f"#subdirectory={repository.subdirectory}"
+    return source
+
+
+def _bare_repository(git_url: str) -> str:
+    """Returns the address without pip's additions: the `git+`, the revision and the fragment."""
+    address = urlsplit(git_url.removeprefix("git+"))
+    path, _, _ = address.path.partition("@")
+    return f"{address.scheme}://{address.netloc}{path}"
