@@ -6,6 +6,7 @@ reads. Private indexes often have such flaws, so the library is given only the p
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import requests
 from pypi_simple import ACCEPT_JSON_PREFERRED, DistributionPackage, parse_links_stream
@@ -17,7 +18,8 @@ TIMEOUT_SECONDS = 60
 
 _FIELDS_THAT_ARE_READ = ("filename", "requires-python", "upload-time", "yanked")
 _FIELDS_THAT_THE_LIBRARY_REQUIRES: Mapping[str, object] = {"url": "", "hashes": {}}
-_META_TAG = re.compile(r"<meta\b[^<>]*>", re.IGNORECASE)
+_TAGS_THAT_ARE_NOT_READ = re.compile(r"<(meta\b|!\[)[^<>]*>", re.IGNORECASE)
+"""The library objects to an unknown API version in a meta tag, and Python's parser to a malformed `<![...]>`."""
 
 
 def listed_files(index_url: str, package: str, variables: Mapping[str, str]) -> list[DistributionPackage]:
@@ -61,6 +63,5 @@ def _files_in_json(page: object) -> list[DistributionPackage]:
 
 
 def _files_in_html(page: str) -> list[DistributionPackage]:
-    # A meta tag may give an API version that the library does not know, and it would then warn or refuse.
-    links = parse_links_stream([_META_TAG.sub("", page)])
-    return [DistributionPackage.from_link(link) for link in links]
+    links = parse_links_stream([_TAGS_THAT_ARE_NOT_READ.sub("", page)])
+    return [DistributionPackage.from_link(replace(link, url="")) for link in links]
