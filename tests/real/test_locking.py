@@ -12,6 +12,15 @@ from tests.support import KERAS_2, LOCAL, assert_refused, envbuild, write
 pytestmark = pytest.mark.real
 
 
+@pytest.fixture(autouse=True)
+def frozen_index(monkeypatch):
+    """Hides later uploads from uv, so that none can change a version or a conflict that these tests name.
+
+    Most locks are resolved as of their TensorFlow's release anyway. This covers the queries that have no date.
+    """
+    monkeypatch.setenv("UV_EXCLUDE_NEWER", "2026-12-01T00:00:00Z")
+
+
 def test_rendering_again_keeps_the_pins_until_upgrade(project):
     def tqdm(requirement, *options):
         write(project, {"requirements.txt": f"tensorflow==2.10.1\n{requirement}"})

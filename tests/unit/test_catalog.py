@@ -5,8 +5,9 @@ import pytest
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
 from builder.catalog.gpus import find_gpu
-from builder.catalog.releases import all_releases, find_release
-from builder.catalog.suitability import Support, suitability
+from builder.catalog.packages import colab_system_packages, from_conda_name, package_of, version_in_wheel_name
+from builder.catalog.releases import all_releases, find_release, nearest_release
+from builder.catalog.suitability import Support, suitability, untested_mix
 from builder.model.errors import InputError
 from builder.model.versions import minor
 from tests.support import assert_refused, envbuild, write
@@ -98,3 +99,48 @@ def test_users_add_combinations_from_a_file(project):
         "10.1",
     )
     assert_refused(envbuild("combos", "--gpu", "none", "--combinations", "bad.yaml"), 2, "bad.yaml")
+
+
+@pytest.mark.parametrize(("version", "hint"), [("2.9.9", "That minor has 2.9.0, "), ("1.15", "envbuild knows 2.1.0")])
+def test_an_unknown_release_is_refused_with_those_that_exist(version, hint):
+    with pytest.raises(InputError) as refused:
+        find_release(version)
+    assert refused.value.hint.startswith(hint)
+
+
+def test_a_nightly_stands_for_the_release_that_it_led_up_to():
+    assert nearest_release("2.16.0.dev20231225").version == "2.16.1"
+    assert nearest_release("2.99.0rc1") == all_releases()[-1]
+
+
+def test_a_minor_of_cuda_with_a_row_of_its_own_wins_over_its_family():
+    assert "libcusolver.so.10" in cuda_stacks.libraries("11.0", "8.0")
+    assert cuda_stacks.libraries("11.2", "8.1")[-3:] == ["libcusolver.so.11", "libcusparse.so.11", "libcudnn.so.8"]
+
+
+def test_a_cudnn_that_the_table_lacks_is_looked_for_on_the_index_if_it_can_be_there():
+    assert cuda_stacks.cudnn("9.1", "12.3").wheels == ("nvidia-cudnn-cu12==9.1.*",)
+    with pytest.raises(InputError, match=r"no source for cuDNN 9\.1 on CUDA 10\.1"):
+        cuda_stacks.cudnn("9.1", "10.1")
+
+
+def test_a_mix_is_untested_unless_the_wheel_was_built_for_it_or_it_is_ours():
+    def mix(cuda, cudnn):
+        return untested_mix("2.12.1", Combinations().of("2.12").built_for, cuda, cudnn)
+
+    assert [mix("11.8", "8.6"), mix("11.8.89", "8.9.6"), mix(None, "8.6"), mix(None, None)] == [None] * 4
+    assert mix(None, "8.1").startswith("cuDNN 8.1 is an untested mix")
+    assert "cannot load" not in mix("11.2", "8.6")
+    assert mix("12.2", None).endswith("Another major version cannot load at all.")
+
+
+def test_the_longest_import_name_wins_and_no_package_is_guessed():
+    modules = ["mpl_toolkits.basemap.cm", "mpl_toolkits.mplot3d", "tensorflow_hub.x", "google.cloud", "lookalike"]
+    assert [package_of(module) for module in modules] == ["basemap", "matplotlib", "tensorflow-hub", None, None]
+
+
+def test_packages_are_known_by_the_names_of_conda_colab_and_wheels():
+    assert [from_conda_name(name) for name in ("pytables", "yaml", "numpy")] == ["tables", "", "numpy"]
+    assert "gdal" in colab_system_packages()
+    assert version_in_wheel_name("file:///w/torch-2.1.0%2Bcpu-py3-none-any.whl#sha256=0") == "2.1.0+cpu"
+    assert version_in_wheel_name("file:///w/torch-2.1.0.tar.gz") is None
