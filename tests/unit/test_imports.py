@@ -7,7 +7,7 @@ from builder.model.pins import Pins
 from builder.model.progress import Progress
 from builder.project.layout import Layout
 from builder.project.needs import Needs
-from builder.project.program import load_program
+from builder.project.program_loading import Invocation, load_program
 from builder.resolve.conflicts import DoesNotBuild
 from builder.resolve.imports import add_unknown_imports, with_imported_packages, without_unused_failures
 from builder.resolve.planner import Planner
@@ -35,7 +35,7 @@ def choose(index, tmp_path):
 def program_of(project):
     def program_of(script):
         write(project, {"train.py": script})
-        return load_program("train.py", [], layout=Layout([project]), generated=project.parent / "generated")
+        return load_program(Invocation("train.py"), layout=Layout([project]), generated=project.parent / "generated")
 
     return program_of
 
