@@ -16,14 +16,6 @@ from builder.model.formats.combinations import Row, read_rows
 from builder.model.versions import minor, numbers
 from builder.system.files import read_yaml
 
-__all__ = ["EVIDENCE", "Combination", "Combinations", "DirectMl", "companions", "directml"]
-
-EVIDENCE = {
-    Evidence.TESTED_TABLE: "TensorFlow's tested table",
-    Evidence.VERIFIED: "checked by verify",
-    Evidence.TRAINED: "trained on a GPU",
-    Evidence.UNVERIFIED: "unverified",
-}
 """Each kind of evidence, in words for the user."""
 
 

@@ -1,10 +1,18 @@
 """`envbuild combos`"""
 
-from builder.catalog.combinations import EVIDENCE, directml
+from builder.catalog.combinations import directml
 from builder.catalog.suitability import Support
 from builder.cli.given import Given, gpu_options
 from builder.cli.output import say, say_json, say_table
 from builder.commands.combos import Listing, Row, combos
+from builder.model.combination import Evidence
+
+_EVIDENCE_IN_WORDS = {
+    Evidence.TESTED_TABLE: "TensorFlow's tested table",
+    Evidence.VERIFIED: "checked by verify",
+    Evidence.TRAINED: "trained on a GPU",
+    Evidence.UNVERIFIED: "unverified",
+}
 
 
 def combos_command(given: Given) -> int:
@@ -35,7 +43,7 @@ def _row_as_json(row: Row) -> dict[str, object]:
         "cuda": row.combination.cuda,
         "cudnn": row.combination.cudnn,
         "lowest_driver": row.lowest_driver,
-        "evidence": row.combination.evidence,
+        "evidence": row.combination.evidence.value,
         "support": row.suitability.support.value if row.suitability else None,
         "reason": row.suitability.reason if row.suitability else None,
     }
@@ -49,7 +57,7 @@ def _say_table(listing: Listing) -> None:
     for row in listing.rows:
         combination = row.combination
         cells = [row.tensorflow, combination.python, combination.cuda, combination.cudnn, row.lowest_driver]
-        cells.append(EVIDENCE[combination.evidence])
+        cells.append(_EVIDENCE_IN_WORDS[combination.evidence])
         if row.suitability:
             cells.extend([row.suitability.support.value, row.suitability.reason])
         table.append(cells)
@@ -61,7 +69,7 @@ def _advice(listing: Listing) -> str:
     if not gpu:
         return 'No GPU is the target. Name one, as in --gpu "rtx 3070ti", to see what it can run.'
     if not gpu.capability:
-        tensorflow, _ = directml()
+        tensorflow = directml().tensorflow
         return (
             f"{gpu} does not run CUDA. Under WSL2, AMD and Intel cards get tensorflow-cpu {tensorflow} with the "
             "DirectML plugin (unverified, and no longer developed). Anywhere else, envbuild trains on the CPU."

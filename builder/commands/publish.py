@@ -17,9 +17,10 @@ from builder.image.sbom import sbom
 from builder.model.errors import EnvbuildError, InputError
 from builder.model.limits import Limits
 from builder.model.lock import Lock
+from builder.model.matrix import Cell
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.progress import Progress
-from builder.project.matrix import Cell, read_matrix
+from builder.project.matrix import read_matrix
 from builder.project.project import Project
 from builder.system.results_folder import ResultsFolder
 

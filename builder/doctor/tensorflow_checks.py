@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from builder.catalog.combinations import Combination, Combinations
+from builder.catalog.combinations import Combinations
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, nearest_release
 from builder.catalog.suitability import Support, suitability, untested_mix
 from builder.diagnose.exit_codes import exit_meaning
@@ -10,6 +10,7 @@ from builder.diagnose.logs import piece_of
 from builder.diagnose.rules import diagnose
 from builder.doctor.machine import ActiveTensorflow, Machine, System
 from builder.model.check import Check, Status
+from builder.model.combination import Combination
 from builder.model.diagnosis import HARMLESS, SCRIPT_ERROR
 from builder.model.versions import numbers
 

@@ -2,10 +2,9 @@
 
 import re
 
-from builder.catalog.packages import version_in_wheel_name
+from builder.catalog.packages import colab_system_packages, version_in_wheel_name
 from builder.model.versions import exact_version
 from builder.project.needs import Listed, Needs
-from builder.system import resources
 
 _VENDOR_BUILD = re.compile(r"(.+)\+(cu\d|cuda|cpu|rocm|zzzcolab|ubuntu).*")
 _SYSTEM_BUILD = re.compile(r"(.+)\.dev0")
@@ -16,7 +15,7 @@ def replace_colab_packages(needs: Needs) -> None:
     """Leaves out Colab's system packages, and takes the plain release for a build such as 2.1.0+cu118."""
     is_colab_freeze = "google-colab" in needs.left_out
     if is_colab_freeze:
-        system_packages = needs.names.intersection(resources.table("packages")["colab_system"])
+        system_packages = needs.names.intersection(colab_system_packages())
         needs.remove(system_packages)
         needs.left_out += sorted(system_packages)
     if needs.index_url or needs.extra_index_urls:

@@ -9,8 +9,6 @@ from builder.model.formats.matrix import parse_matrix
 from builder.model.matrix import Cell
 from builder.system.files import read_yaml
 
-__all__ = ["Cell", "read_matrix"]
-
 _NO_GPU = ("none", "cpu")
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from builder.model.errors import InputError
-from builder.project.matrix import Cell, read_matrix
+from builder.model.matrix import Cell
+from builder.project.matrix import read_matrix
 from tests.support import write
 
 ONE = "tensorflow: 2.15\ngpus: none\n"

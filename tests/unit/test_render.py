@@ -15,7 +15,8 @@ from builder.image.sbom import sbom
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text, parse_lock
 from builder.model.lock import Package
-from builder.project.matrix import Cell, read_matrix
+from builder.model.matrix import Cell
+from builder.project.matrix import read_matrix
 from tests.support import contents, envbuild, write
 from tests.unit.locks import a_lock
 
