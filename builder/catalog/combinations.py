@@ -10,7 +10,7 @@ import msgspec
 from builder.catalog import cuda_stacks
 from builder.catalog.releases import Release
 from builder.catalog.tables import Fields, read_table
-from builder.model.combination import Combination, Evidence
+from builder.model.combination import Combination, EvidenceLevel
 from builder.model.errors import Unbuildable
 from builder.model.formats.combinations import Row, read_rows
 from builder.model.versions import minor, numbers
@@ -43,7 +43,7 @@ class Combinations:
         if name in self._by_minor:
             return self._by_minor[name]
         newest = self.all()[-1]
-        return replace(newest, minor=name, evidence=Evidence.UNVERIFIED, constraints=())
+        return replace(newest, minor=name, evidence=EvidenceLevel.UNVERIFIED, constraints=())
 
     def python_for(self, release: Release, preferred: str | None = None) -> str:
         """Returns the preferred Python if the release supports it, or else the combination's, or else its newest."""

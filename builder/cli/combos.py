@@ -4,14 +4,14 @@ from builder.catalog.combinations import directml
 from builder.catalog.suitability import Support
 from builder.cli.given import Given, gpu_options
 from builder.cli.output import say, say_json, say_table
-from builder.commands.combos import Listing, Row, combos
-from builder.model.combination import Evidence
+from builder.commands.combos import ListedCombination, Listing, combos
+from builder.model.combination import EvidenceLevel
 
 _EVIDENCE_IN_WORDS = {
-    Evidence.TESTED_TABLE: "TensorFlow's tested table",
-    Evidence.VERIFIED: "checked by verify",
-    Evidence.TRAINED: "trained on a GPU",
-    Evidence.UNVERIFIED: "unverified",
+    EvidenceLevel.TESTED_TABLE: "TensorFlow's tested table",
+    EvidenceLevel.VERIFIED: "checked by verify",
+    EvidenceLevel.TRAINED: "trained on a GPU",
+    EvidenceLevel.UNVERIFIED: "unverified",
 }
 
 
@@ -36,7 +36,7 @@ def _as_json(listing: Listing) -> dict[str, object]:
     }
 
 
-def _row_as_json(row: Row) -> dict[str, object]:
+def _row_as_json(row: ListedCombination) -> dict[str, object]:
     return {
         "tensorflow": row.tensorflow,
         "python": row.combination.python,

@@ -13,7 +13,7 @@ from builder.model.options import GpuOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class ListedCombination:
     combination: Combination
     tensorflow: str
     """The last patch of the combination's minor."""
@@ -25,7 +25,7 @@ class Row:
 @dataclass(frozen=True)
 class Listing:
     gpu: Gpu | None
-    rows: list[Row]
+    rows: list[ListedCombination]
     """The oldest comes first."""
 
     def newest_tensorflow(self, support: Support) -> str | None:
@@ -40,7 +40,7 @@ def combos(options: GpuOptions) -> Listing:
     on_windows = gpu is not None and gpu.windows_driver
     rows = []
     for combination in Combinations(options.combinations).all():
-        row = Row(
+        row = ListedCombination(
             combination=combination,
             tensorflow=find_release(combination.minor).version,
             lowest_driver=cuda_stacks.lowest_driver(combination.cuda, windows=on_windows),

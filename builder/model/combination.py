@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 
-class Evidence(str, Enum):
+class EvidenceLevel(str, Enum):
     """The reason for believing that a combination works."""
 
     TESTED_TABLE = "tested-table"
@@ -28,7 +28,7 @@ class Combination:
     cuda: str
     cudnn: str
     built_for: BuiltFor
-    evidence: Evidence
+    evidence: EvidenceLevel
     native: tuple[int, ...] = ()
     """The architectures that the wheel has native code for. It is empty where they are not known."""
     partly: int | None = None

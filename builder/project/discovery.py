@@ -15,7 +15,7 @@ from builder.project.formats.local_package import LocalPackage, local_package, p
 from builder.project.formats.script_block import read_script_block
 from builder.project.needs import Needs
 from builder.project.repository import folders_up_to_the_root
-from builder.project.requirements_files import FoundFile, Kind, files_in, looks_like_a_root
+from builder.project.requirements_files import FileKind, FoundFile, files_in, looks_like_a_root
 from builder.system import host
 
 
@@ -104,13 +104,13 @@ class _Reading:
             self._read_from_the_script_outwards()
         return Declaration(
             self._needs,
-            is_lock=any(file.kind is Kind.LOCK for file in self._used),
+            is_lock=any(file.kind is FileKind.LOCK for file in self._used),
             found={file.shown: self._reasons.get(file) for file in self._files},
             problem=self._problem,
         )
 
     def _look_for_a_lock_with_tensorflow(self) -> None:
-        locks = [file for file in self._files if file.kind is Kind.LOCK]
+        locks = [file for file in self._files if file.kind is FileKind.LOCK]
         for lock in locks:
             needs = read_needs(lock.shown)
             if needs.is_empty:
@@ -142,11 +142,11 @@ class _Reading:
 
     def _is_package_beside_a_list(self, file: FoundFile) -> bool:
         beside = [used.kind for used in self._used if used.path.parent == file.path.parent]
-        return file.kind is Kind.PACKAGE and bool(beside) and Kind.LOCK not in beside
+        return file.kind is FileKind.PACKAGE and bool(beside) and FileKind.LOCK not in beside
 
     def _consider(self, file: FoundFile) -> None:
         """The first file with a usual name must be sound, and is used whatever it lists."""
-        is_first = not self._needs and file.kind is not Kind.VARIANT
+        is_first = not self._needs and file.kind is not FileKind.VARIANT
         try:
             needs = read_needs(file.shown)
         except InputError as error:
@@ -162,7 +162,7 @@ class _Reading:
     def _pass_over_empty(self, file: FoundFile, needs: Needs) -> None:
         self._reasons[file] = "its requirements cannot be read" if needs.unread else "it lists no packages"
         # A package may well require nothing, and the same files hold the settings of other tools.
-        should_have_listed = file.kind is Kind.LIST or bool(needs.unread)
+        should_have_listed = file.kind is FileKind.LIST or bool(needs.unread)
         if should_have_listed and self._problem is None:
             self._problem = nothing_listed(needs)
 

@@ -12,7 +12,7 @@ from builder.system import host
 from builder.system.results_folder import ResultsFolder
 
 
-class Kind(Enum):
+class FileKind(Enum):
     LOCK = auto()
     LIST = auto()
     PACKAGE = auto()
@@ -21,9 +21,9 @@ class Kind(Enum):
 
 
 _USUAL_NAMES = {
-    **dict.fromkeys(["uv.lock", "poetry.lock", "pylock.toml", "pipfile.lock"], Kind.LOCK),
-    **dict.fromkeys(["requirements.txt", "environment.yml", "environment.yaml", "pipfile"], Kind.LIST),
-    **dict.fromkeys(PACKAGE_FILES, Kind.PACKAGE),
+    **dict.fromkeys(["uv.lock", "poetry.lock", "pylock.toml", "pipfile.lock"], FileKind.LOCK),
+    **dict.fromkeys(["requirements.txt", "environment.yml", "environment.yaml", "pipfile"], FileKind.LIST),
+    **dict.fromkeys(PACKAGE_FILES, FileKind.PACKAGE),
 }
 _VARIANT_NAME = re.compile(r".*requirements?.*\.(txt|in)|(conda|env).*\.ya?ml|pylock\..+\.toml")
 _VARIANT_SUFFIXES = (".txt", ".in", ".yml", ".yaml", ".toml")
@@ -33,7 +33,7 @@ _FOR_DEVELOPERS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing
 @dataclass(frozen=True)
 class FoundFile:
     path: Path
-    kind: Kind
+    kind: FileKind
 
     @property
     def shown(self) -> Path:
@@ -50,7 +50,7 @@ def files_in(folder: Path) -> list[FoundFile]:
     variants.sort(key=lambda path: is_for_another_platform(path.name))
     for path in variants:
         if path.suffix in _VARIANT_SUFFIXES and not _FOR_DEVELOPERS.search(path.name.lower()):
-            found.append(FoundFile(path, Kind.VARIANT))
+            found.append(FoundFile(path, FileKind.VARIANT))
     return [file for file in found if not was_written_by_envbuild(file.path)]
 
 

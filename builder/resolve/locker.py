@@ -19,11 +19,11 @@ from builder.model.lock import Lock, Prefix
 from builder.model.progress import Progress
 from builder.model.versions import exact_version, minor
 from builder.resolve import pypi
-from builder.resolve.answer_cache import AnswerCache
 from builder.resolve.index import Index
 from builder.resolve.prefixes import Prefixes
 from builder.resolve.pylock import Resolution
 from builder.resolve.pypi import Query
+from builder.resolve.resolver_cache import ResolverCache
 from builder.resolve.uv import BuildFailed, Uv
 
 RESOLVING = "Resolving versions"
@@ -79,7 +79,7 @@ class Locker:
     ) -> None:
         """`interpreter` installs a lock's Python and returns its path, on a machine that can run it.
 
-        With `refresh`, no earlier answer is used. `own_packages` names the project's own packages, which are never
+        With `refresh`, no earlier result is used. `own_packages` names the project's own packages, which are never
         taken from an index.
         """
         self._uv = uv
@@ -89,10 +89,10 @@ class Locker:
         self._interpreter = interpreter
         self._own_packages = sorted(own_packages)
         self._index = Index(uv, self._uv_cache)
-        self._answers = AnswerCache(
+        self._results = ResolverCache(
             folder=cache, index_settings=uv.variables, own_packages=self._own_packages, refresh=refresh
         )
-        self._prefixes = Prefixes(cache, uv, self._answers, progress)
+        self._prefixes = Prefixes(cache, uv, self._results, progress)
 
     def lock(self, request: LockRequest) -> Lock:
         limits: tuple[str, ...] = ()
@@ -103,7 +103,7 @@ class Locker:
             with self._progress.working(RESOLVING):
                 return self._new_lock(request, limits)
 
-        return self._answers.lock([asdict(request), limits], make)
+        return self._results.lock([asdict(request), limits], make)
 
     def change(self, lock: Lock, changes: Changes, *, force: bool = False, toward: Mapping[str, str] = {}) -> Lock:
         """Returns the lock with some axes moved. TensorFlow is held unless it is one of them.
@@ -116,16 +116,16 @@ class Locker:
             with self._progress.working(RESOLVING):
                 return self._changed_lock(lock, changes, force, toward)
 
-        return self._answers.lock([lock_text(lock), dict(changes), force, dict(toward)], make)
+        return self._results.lock([lock_text(lock), dict(changes), force, dict(toward)], make)
 
     def versions(self, package: str, python: str) -> list[str]:
         """Returns the versions that install on this Python without a compiler, the oldest first."""
-        return self._answers.todays_answer([package, python], list[str], lambda: self._index.versions(package, python))
+        return self._results.todays_result([package, python], list[str], lambda: self._index.versions(package, python))
 
     def suitable_pythons(self, requirement: Requirement, pythons: Sequence[str]) -> list[str]:
         """Returns the Pythons that the requirement installs on without a compiler, as far as the index tells."""
         question = [str(requirement), pythons]
-        return self._answers.answer(question, list[str], lambda: self._index.suitable_pythons(requirement, pythons))
+        return self._results.result(question, list[str], lambda: self._index.suitable_pythons(requirement, pythons))
 
     def try_out(self, query: Query) -> Tryout:
         """Tells what a query resolves to, without making a lock."""
@@ -138,7 +138,7 @@ class Locker:
             except Unbuildable:
                 return Tryout(None)
 
-        return self._answers.todays_answer(["tryout", asdict(query), self._own_packages], Tryout, resolve)
+        return self._results.todays_result(["tryout", asdict(query), self._own_packages], Tryout, resolve)
 
     def _new_lock(self, request: LockRequest, limits: Sequence[str]) -> Lock:
         python = self._python_for(request.release, request.python)

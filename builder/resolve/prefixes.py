@@ -9,7 +9,7 @@ from builder.model.lock import CondaPackage, Package, Prefix
 from builder.model.progress import Progress
 from builder.model.versions import minor
 from builder.resolve import conda, pypi
-from builder.resolve.answer_cache import AnswerCache
+from builder.resolve.resolver_cache import ResolverCache
 from builder.resolve.uv import Uv
 
 _PYTHON_FOR_CUDA_WHEELS = "3.11"
@@ -17,10 +17,10 @@ _PYTHON_FOR_CUDA_WHEELS = "3.11"
 
 
 class Prefixes:
-    def __init__(self, cache: Path, uv: Uv, answers: AnswerCache, progress: Progress) -> None:
+    def __init__(self, cache: Path, uv: Uv, results: ResolverCache, progress: Progress) -> None:
         self._cache = cache
         self._uv = uv
-        self._answers = answers
+        self._results = results
         self._progress = progress
 
     def python(self, version: str) -> Prefix:
@@ -57,7 +57,7 @@ class Prefixes:
         def solve() -> tuple[CondaPackage, ...]:
             return conda.solve(specs, cache=self._cache / "conda", variables=self._uv.variables)
 
-        return self._answers.todays_answer(specs, tuple[CondaPackage, ...], solve)
+        return self._results.todays_result(specs, tuple[CondaPackage, ...], solve)
 
 
 def _cpython_spec(version: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from builder.catalog.combinations import Combinations
-from builder.model.combination import BuiltFor, Combination, Evidence
+from builder.model.combination import BuiltFor, Combination, EvidenceLevel
 from builder.model.errors import InputError
 from builder.system import resources
 from tests.support import envbuild, write
@@ -45,7 +45,7 @@ def test_every_field_is_read(read):
         cuda="11.8",
         cudnn="8.9",
         built_for=BuiltFor("11.3", "8.2"),
-        evidence=Evidence.TRAINED,
+        evidence=EvidenceLevel.TRAINED,
         native=(60, 86),
         partly=86,
         ptx=90,
@@ -67,13 +67,15 @@ def test_every_field_is_read(read):
 )
 def test_a_row_changes_only_what_it_gives_and_is_unverified(read, rows, changes):
     own = read(f"combinations: {{{rows}}}")
-    assert own.of("2.10") == replace(OURS.of("2.10"), evidence=Evidence.UNVERIFIED, **changes)
+    assert own.of("2.10") == replace(OURS.of("2.10"), evidence=EvidenceLevel.UNVERIFIED, **changes)
     assert own.of("2.1") == OURS.of("2.1")
 
 
 def test_a_row_for_a_new_minor_starts_from_the_newest(read):
     added = read("combinations: {2.99: {python: 3.13}}").all()[-1]
-    assert added == replace(OURS.all()[-1], minor="2.99", python="3.13", evidence=Evidence.UNVERIFIED, constraints=())
+    assert added == replace(
+        OURS.all()[-1], minor="2.99", python="3.13", evidence=EvidenceLevel.UNVERIFIED, constraints=()
+    )
 
 
 @pytest.mark.parametrize(

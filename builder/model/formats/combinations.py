@@ -7,7 +7,7 @@ The file's other sections are ignored, so that an edited copy of envs/combinatio
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from builder.model.combination import BuiltFor, Combination, Evidence
+from builder.model.combination import BuiltFor, Combination, EvidenceLevel
 from builder.model.errors import InputError
 
 _HINT = "Write it as `combinations: {2.15: {cuda: 12.3, cudnn: 8.9}}`; docs/gpus.md lists the fields."
@@ -22,7 +22,7 @@ class Row:
 
     def applied_to(self, combination: Combination) -> Combination:
         """Returns the combination with this row's changes. It is unverified unless the row gives other evidence."""
-        changed = replace(combination, evidence=Evidence.UNVERIFIED)
+        changed = replace(combination, evidence=EvidenceLevel.UNVERIFIED)
         for field, value in self.fields.items():
             try:
                 changed = _with_field(changed, field, value)
@@ -105,8 +105,8 @@ def _architecture(value: object) -> int:
         raise ValueError(f"{text!r} is not an architecture's number, such as 86 for sm_86.") from None
 
 
-def _evidence(value: object) -> Evidence:
+def _evidence(value: object) -> EvidenceLevel:
     try:
-        return Evidence(value)
+        return EvidenceLevel(value)
     except ValueError:
-        raise ValueError(f"It must be one of {', '.join(kind.value for kind in Evidence)}.") from None
+        raise ValueError(f"It must be one of {', '.join(kind.value for kind in EvidenceLevel)}.") from None

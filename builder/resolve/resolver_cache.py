@@ -1,6 +1,6 @@
-"""Keeping locks and the indexes' answers on disk, so that the same question needs no network and gets one answer.
+"""Keeping locks and the indexes' results on disk, so that the same question needs no network and gets one result.
 
-A question is any JSON-like value that holds all that its answer depends on.
+A question is any JSON-like value that holds all that its result depends on.
 """
 
 import datetime
@@ -23,25 +23,25 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnswerCache:
+class ResolverCache:
     folder: Path
     index_settings: Mapping[str, str]
     """Another index may answer differently, so these are part of every question."""
     own_packages: Sequence[str]
     """These are left out of every lock, so they are part of every question for one."""
     refresh: bool
-    """With it, nothing that is stored is used, and the new answers replace the old."""
+    """With it, nothing that is stored is used, and the new results replace the old."""
 
-    def answer(self, question: object, shape: type[T], ask: Callable[[], T]) -> T:
-        """Returns the stored answer, and calls `ask` only if there is none. `shape` is the answer's type."""
+    def result(self, question: object, shape: type[T], ask: Callable[[], T]) -> T:
+        """Returns the stored result, and calls `ask` only if there is none. `shape` is the result's type."""
         path = self.folder / "answers" / fingerprint([question, self.index_settings])
         if not self._has(path):
             write_atomically(path, json.dumps(msgspec.to_builtins(ask())))
         return msgspec.json.decode(path.read_bytes(), type=shape)
 
-    def todays_answer(self, question: object, shape: type[T], ask: Callable[[], T]) -> T:
-        """Works like `answer`, and asks again each day."""
-        return self.answer([question, datetime.date.today()], shape, ask)
+    def todays_result(self, question: object, shape: type[T], ask: Callable[[], T]) -> T:
+        """Works like `result`, and asks again each day."""
+        return self.result([question, datetime.date.today()], shape, ask)
 
     def lock(self, question: object, make: Callable[[], Lock]) -> Lock:
         """Returns the stored lock, and calls `make` only if there is none.
