@@ -9,10 +9,9 @@ PYTEST := $(BIN)/pytest
 demo: .venv/installed
 	cd examples/numpy2 && ../../$(BIN)/envbuild bisect train.py -r requirements.txt --gpu none
 
-# The real tests spend much of their time waiting, so three workers keep two cores busy.
 test: .venv/developing
 	rm -rf .coverage
-	$(BIN)/coverage run -m pytest --numprocesses 3 --dist loadgroup
+	$(BIN)/coverage run -m pytest --numprocesses 2 --dist loadgroup
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report --fail-under $(LEAST_COVERAGE)
 
