@@ -3,6 +3,7 @@
 # A sign is a regular expression with a weight; a cause ranks by its heaviest sign. `text` is matched in lower case
 # with all white space removed from both sides, so that hard-wrapped logs match. `line` is matched against whole lines.
 # A sign counts only if the log also holds `with`, and does not hold `unless`.
+# A cause with no signs is named only by trials, which know more than a log shows.
 # `suspects` are what a search moves first, and `switches` the settings that it tries.
 causes:
   zlib-missing:
@@ -333,6 +334,24 @@ causes:
     fix: Add it to the requirements.
     signs:
       - {weight: 69, text: 'modulenotfounderror: no module named|importerror: no module named|notinstallederror|importerror:.{0,120}pip install'}
+
+  dead-link:
+    side: script
+    summary: The script downloads from an address that is gone, or that refuses it.
+    fix: Point it at another address, or download the data by hand and have the script read that copy.
+    signs: []
+
+  data-missing:
+    side: script
+    summary: The script looked for its data and found none.
+    fix: Put the data where the script looks for it, or pass the script the right path.
+    signs: []
+
+  needs-terminal:
+    side: script
+    summary: The script asks for typed input, and a trial has no terminal.
+    fix: Give the answer as an argument or a variable. `envbuild exec` does have your terminal.
+    signs: []
 
   script-error:
     side: script

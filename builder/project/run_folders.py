@@ -29,7 +29,7 @@ def project_folders(directory: Path, given: Iterable[Path], named: Iterable[str]
     links = [entry.path for entry in os.scandir(directory) if entry.is_symlink()]
     data_folders = set()
     for text in (*named, *links):
-        if folder := _data_folder(directory, text):
+        if folder := data_folder(directory, text):
             data_folders.add(folder)
     folders = [directory, *(folder.resolve() for folder in given), *sorted(data_folders)]
     outermost = [_outermost_around(folder, folders) for folder in folders]
@@ -53,7 +53,7 @@ def _outermost_around(folder: Path, folders: Collection[Path]) -> Path:
     return folder
 
 
-def _data_folder(directory: Path, text: str) -> Path | None:
+def data_folder(directory: Path, text: str) -> Path | None:
     """Returns the folder of the user's that a string names, or that holds the file or the pattern that it names."""
     if not _LEADS_OUTSIDE.match(text):
         return None

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from builder.runtime.interface import Job
 from builder.runtime.workspace import Overlay
+from builder.system import host
 
 
 def supervisor_arguments(job: Job, *, directory: str, temporary: str, overlays: Sequence[Overlay] = ()) -> list[str]:
@@ -17,6 +18,7 @@ def supervisor_arguments(job: Job, *, directory: str, temporary: str, overlays: 
         "overlays": _described(overlays),
         "arguments": job.arguments,
         "built_in": job.built_in,
+        "folders": _folders_as_seen(job, directory),
     }
     return ["supervisor", json.dumps(description)]
 
@@ -28,3 +30,11 @@ def overlay_test_arguments(overlays: Sequence[Overlay]) -> list[str]:
 
 def _described(overlays: Sequence[Overlay]) -> list[dict[str, str]]:
     return [{"target": str(overlay.target), "options": overlay.options} for overlay in overlays]
+
+
+def _folders_as_seen(job: Job, directory: str) -> list[str]:
+    """Returns where the script sees the user's folders. Copies lie below the same root as its working folder does."""
+    if not job.directory:
+        return []
+    root = directory.removesuffix(host.inside(job.directory))
+    return [root + host.inside(folder) for folder in job.folders]
