@@ -87,7 +87,7 @@ def _show_trial(terminal: Terminal, origin: Environment, finished: FinishedTrial
         remarks.append("from the log")
 
     line = Text(_ROW.format(finished.number, environment.tensorflow, *versions))
-    line.append(f"{trial.outcome:<11}", style="green" if trial.passed else "red")
+    line.append(f"{trial.outcome:<13}", style="green" if trial.passed else "red")
     if remarks:
         line.append(f"[{', '.join(remarks)}] ", style="dim")
     line.append(plain(summary(trial)))

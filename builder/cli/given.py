@@ -20,6 +20,7 @@ def project_options(given: Given) -> ProjectOptions:
         variables=given.get("env", ()),
         mounts=given.get("mounts", ()),
         requirements=given["requirements"],
+        check=given.get("check"),
     )
 
 

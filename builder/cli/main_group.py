@@ -19,7 +19,7 @@ def envbuild() -> None:
 
 
 @envbuild.command()
-@o.together(o.script, o.tensorflow, o.environment, o.runtime, o.limits)
+@o.together(o.script, o.tensorflow, o.environment, o.runtime, o.limits, o.check)
 @click.option("--good", metavar="V|FILE|IMAGE", help="A TensorFlow version, freeze, lock or image that worked.")
 @click.option(
     "--slower", type=click.FloatRange(1, min_open=True), help="Count this many times slower than --good as failing."
@@ -47,7 +47,7 @@ def bisect(**given: Any) -> int:
 
 
 @envbuild.command()
-@o.together(o.script, o.tensorflow, o.environment, o.image, o.runtime, o.limits, o.out, o.json_output)
+@o.together(o.script, o.tensorflow, o.environment, o.image, o.runtime, o.limits, o.check, o.out, o.json_output)
 def run(**given: Any) -> int:
     """Run one watched trial, isolated from your files."""
     from builder.cli.run import run_command

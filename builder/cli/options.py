@@ -57,6 +57,9 @@ image = click.option("--image", type=IMAGE, help="Use an image that envbuild bui
 tensorflow = click.option("--tf", metavar="VERSION", help="TensorFlow; 2.9 means its last patch.")
 with_code = click.option("--with-code", is_flag=True, help="Copy the project into the image, honouring .dockerignore.")
 upgrade = click.option("--upgrade", is_flag=True, help="Resolve afresh, and do not keep the pins of an existing lock.")
+check = click.option(
+    "--check", metavar="COMMAND", help="Your own test, run after the script: 0 is good, 125 skips, all else is bad."
+)
 base_image = click.option("--base-image", type=IMAGE, envvar="ENVBUILD_BASE_IMAGE", help="A Debian image to build on.")
 
 gpu = together(

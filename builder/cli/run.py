@@ -41,6 +41,8 @@ def _say(ran: Ran) -> None:
     if trial.stacks and trial.outcome is not Outcome.EXCEPTION:  # An exception has printed its own traceback.
         say(f"\n{trial.stacks}")
     say(f"\n{trial.outcome}: {summary(trial)}", bold=True)
+    for finding in trial.findings:
+        say(finding.summary)
     say_causes(trial.causes)
     if ran.folder.exists():
         say(f"\nIts output and the files that it wrote are in {host.shown(ran.folder)}.")

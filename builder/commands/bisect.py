@@ -3,10 +3,11 @@
 import os
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from builder.commands.answer_files import write_answer, write_no_answer
 from builder.commands.bisect_request import BisectRequest, SearchOptions
@@ -16,9 +17,10 @@ from builder.commands.origin import Origin, choose_origin
 from builder.commands.runtime_choice import choose_runtime, cluster_runtime, docker_runtime
 from builder.commands.tools import images_for, open_project, open_store
 from builder.diagnose.rules import all_rules
+from builder.image.render import base_reference
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions, ImageRuntime
-from builder.lab.real_lab import FinishedTrial, RealLab
+from builder.lab.real_lab import FinishedTrial, RealLab, added_folders
 from builder.lab.trial_log import TrialLog, log_name, open_trial_log
 from builder.model.environment import Environment
 from builder.model.errors import InputError
@@ -59,7 +61,9 @@ def bisect(request: BisectRequest, progress: Progress, on_trial: OnTrial) -> Bis
     origin = choose_origin(project, request.environment, progress, to_run=True)
     conditions = _conditions(request, origin, program, progress)
     if conditions.runtime.name == "docker":
-        origin = replace(origin, lock=images_for(project).with_base_digest(origin.lock, progress))
+        images = images_for(project)
+        origin = replace(origin, lock=images.with_base_digest(origin.lock, progress))
+        conditions = replace(conditions, base_image=images.engine.fetch(base_reference(origin.lock), progress)["Id"])
     result = _search(request, origin, conditions, progress, on_trial)
     _hand_over(request, project, result, progress)
     return Bisected(origin, result)
@@ -153,7 +157,7 @@ def _search(
         recommended=candidates.lock(verdict.recommended) if verdict.recommended else None,
         trials=lab.finished,
         command=request.command_line,
-        exec_command=_exec_command(request, conditions.program),
+        exec_command=_exec_command(request, conditions.program, added_folders(lab.finished)),
         runtime=conditions.runtime.name,
         gpu=origin.gpu.name if origin.gpu else None,
         native_windows=sys.platform == "win32",
@@ -172,14 +176,14 @@ def _trial_log(request: BisectRequest, project: Project, conditions: Conditions)
     )
 
 
-def _exec_command(request: BisectRequest, program: Program) -> str:
+def _exec_command(request: BisectRequest, program: Program, more_mounts: Sequence[Path]) -> str:
     """Returns the command that does the real training in the recommended environment."""
     words = ["--lock", host.shown(request.results.path / LOCK_NAME)]
     if request.runtime.runtime != AUTO:
         words.extend(["--runtime", request.runtime.runtime])
     for variable in request.project.variables:
         words.extend(["--env", variable])
-    for mount in request.project.mounts:
+    for mount in (*request.project.mounts, *more_mounts):
         words.extend(["--mount", str(mount)])
     return f"envbuild exec {shlex.join(words)} {program.exec_words}"
 

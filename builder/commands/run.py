@@ -11,7 +11,6 @@ from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
 from builder.model.progress import Progress
 from builder.model.trial import Trial
-from builder.system.files import remove_tree
 from builder.system.results_folder import TRIALS, ResultsFolder
 from builder.trial.runner import TrialPlan, run_trial
 
@@ -42,6 +41,5 @@ def run(request: RunRequest, progress: Progress) -> Ran:
     runtime = choose_runtime(origin, request.runtime, progress, gpu=on_gpu)
     progress.note(f"Running on {origin.lock.environment}.")
     folder = request.results.path / TRIALS / "last-run"
-    remove_tree(folder)
     plan = TrialPlan(lock=origin.lock, program=program, limits=request.limits, gpu=on_gpu, folder=folder)
     return Ran(origin.lock, run_trial(runtime, plan, progress), folder)

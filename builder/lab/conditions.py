@@ -32,5 +32,8 @@ class Conditions:
     slower: float | None = None
     """A trial fails if its steps are this many times slower than those of `baseline`."""
     baseline: Environment | None = None
+    """The environment of --good."""
+    base_image: str | None = None
+    """The id of the image that Docker trials start from."""
     max_minutes: float | None = None
     prefetch: bool = True

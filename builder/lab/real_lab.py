@@ -1,6 +1,7 @@
 """The search's Lab in the real world. It runs the trials that are asked for, unless the trial log has them already."""
 
 import queue
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -10,8 +11,10 @@ from pathlib import Path
 
 from builder.lab import timing
 from builder.lab.candidates import Candidates
+from builder.lab.comparison import compared
 from builder.lab.conditions import Conditions
 from builder.lab.prefetch import Prefetcher
+from builder.lab.staleness import Staleness
 from builder.lab.trial_log import TrialLog, trial_key
 from builder.model.environment import Environment
 from builder.model.progress import Progress
@@ -20,11 +23,12 @@ from builder.project.program import SHORT_FITS
 from builder.search.lab import BudgetSpent, Request
 from builder.search.reasons import TimeLimit
 from builder.system import threads
-from builder.system.files import remove_tree
+from builder.trial.outcome import no_training
 from builder.trial.runner import TrialPlan, run_trial
 
 LONGER_SECONDS = 300
 """A script that passed its first, short trial trains for this long in the second."""
+_COMPARED = (Purpose.SCRIPT, Purpose.LONGER, Purpose.IN_IMAGE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +45,14 @@ class FinishedTrial:
     """It was taken from the log, and not run again."""
     folder: Path
     """Where its output is kept."""
+
+
+def added_folders(trials: Sequence[FinishedTrial]) -> tuple[Path, ...]:
+    """Returns the folders that these trials turned out to need."""
+    folders = []
+    for finished in trials:
+        folders += [Path(folder) for folder in finished.trial.mounted if Path(folder).is_dir()]
+    return tuple(dict.fromkeys(folders))
 
 
 class RealLab:
@@ -70,6 +82,10 @@ class RealLab:
         self._started = time.monotonic()
         self._downloads = Prefetcher()
         self._builds = Prefetcher()
+        self._staleness = Staleness(conditions)
+        self._measured: set[str] = set()
+        """The keys of the trials that this search has run itself."""
+        self._running_baseline = threading.Lock()
 
     def is_installed(self, tensorflow: str) -> bool:
         return tensorflow in self._log.installed
@@ -82,7 +98,7 @@ class RealLab:
             self._builds.guess = partial(runtime.build_ahead, self._candidates.lock(like), tensorflow=tensorflow)
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
-        new = [request for request in requests if trial_key(request) not in self._log.trials]
+        new = [request for request in requests if not self._is_logged(request)]
         if new:
             self._check_time_limit()
         if len(new) == 1:
@@ -91,6 +107,12 @@ class RealLab:
             self._run_side_by_side(new)
         self._downloads.guess = None
         return [self._finish(request, cached=request not in new) for request in requests]
+
+    def _is_logged(self, request: Request) -> bool:
+        logged = self._log.trials.get(trial_key(request))
+        if not logged:
+            return False
+        return logged.key in self._measured or not self._staleness.is_stale(logged)
 
     def _check_time_limit(self) -> None:
         minutes = self._conditions.max_minutes
@@ -117,6 +139,8 @@ class RealLab:
         """Takes a trial from the log, and shows it to the user."""
         logged = self._log.trials[trial_key(request)]
         trial = logged.trial.without(self._conditions.program.secrets)  # An older log may still hold them.
+        if not logged.basis and self._took_no_step(logged):
+            trial = no_training(_output_in(self._log.folder / logged.key))
         trial = timing.judged(trial, logged.baseline_step_time, self._conditions.slower)
         finished = FinishedTrial(
             number=len(self.finished) + 1,
@@ -131,29 +155,50 @@ class RealLab:
         self._on_finished(finished)
         return trial
 
+    def _took_no_step(self, logged: LoggedTrial) -> bool:
+        """The first release logged such a run as a pass."""
+        must_train = self._conditions.program.code.training.present and logged.purpose is not Purpose.BENCHMARK
+        return must_train and logged.trial.passed and not logged.trial.steps
+
     def _measure(self, request: Request, device: str | None) -> LoggedTrial:
-        """Runs the trial: once, or with --slower several times in turns with the good environment."""
+        """Runs the trial, and with --good whatever it takes to compare it with that environment."""
         key = trial_key(request)
-        folder = self._log.folder / key
-        remove_tree(folder)
-        run_candidate = partial(self._run_once, request, device, folder)
+        began = time.time()
+        consulted: list[str] = []
+        run_candidate = partial(self._run_once, request, device, self._log.folder / key, consulted.extend)
         slower = self._conditions.slower
         baseline = self._conditions.baseline
-        if slower and baseline and request.purpose is Purpose.SCRIPT and request.environment != baseline:
-            run_baseline = partial(self._run_once, Request(baseline), device, None)
+        baseline_step_time = None
+        if not baseline or request.environment == baseline or request.purpose not in _COMPARED:
+            trial = run_candidate()
+        elif not slower:
+            trial = compared(run_candidate(), partial(self._baseline_run, baseline, device), run_candidate)
+        elif request.purpose is Purpose.SCRIPT:
+            run_baseline = partial(self._run_once, Request(baseline), device, None, consulted.extend)
             trial, baseline_step_time = timing.in_turns(run_candidate, run_baseline, slower)
         else:
             trial = run_candidate()
-            baseline_step_time = None
+        self._measured.add(key)
         return LoggedTrial(
             key=key,
             purpose=request.purpose,
             environment=self._candidates.lock(request.environment).full_environment,
             trial=trial,
             baseline_step_time=baseline_step_time,
+            basis=self._staleness.basis_of(consulted, began=began),
         )
 
-    def _run_once(self, request: Request, device: str | None, folder: Path | None) -> Trial:
+    def _baseline_run(self, baseline: Environment, device: str | None, number: int) -> Trial:
+        """These runs are logged, and all trials share them. They do not count as trials of the search."""
+        request = Request(baseline, Purpose.BASELINE, attempt=number)
+        with self._running_baseline:
+            if not self._is_logged(request):
+                self._log.append(self._measure(request, device))
+        return self._log.trials[trial_key(request)].trial
+
+    def _run_once(
+        self, request: Request, device: str | None, folder: Path | None, on_consulted: Callable[[Sequence[str]], None]
+    ) -> Trial:
         runtime = self._conditions.runtime
         with self._progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
             if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
@@ -161,7 +206,7 @@ class RealLab:
                 self._progress.note("The last trial runs in the answer's own image. --no-build skips it.")
                 self._builds.finish()  # Otherwise the same stages would be built twice, side by side.
             plan = self._plan(request, device, folder)
-            return run_trial(runtime, plan, self._progress, on_start=self._prefetch)
+            return run_trial(runtime, plan, self._progress, on_start=self._prefetch, on_consulted=on_consulted)
 
     def _plan(self, request: Request, device: str | None, folder: Path | None) -> TrialPlan:
         conditions = self._conditions
@@ -175,6 +220,7 @@ class RealLab:
             gpu=conditions.gpu is not None and request.purpose is not Purpose.ON_CPU,
             device=device,
             folder=folder,
+            added_folders=() if request.purpose is Purpose.BENCHMARK else added_folders(self.finished),
         )
 
     def _prefetch(self) -> None:
@@ -185,3 +231,8 @@ class RealLab:
     def _install(self, tensorflow: str, progress: Progress) -> None:
         if environment := self._candidates.known_good(tensorflow):
             self._conditions.runtime.prepare(self._candidates.lock(environment), progress)
+
+
+def _output_in(folder: Path) -> str:
+    path = folder / "output.log"
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,9 +36,11 @@ class TrialLog:
         self.installed = contents.installed
         self.trials = {logged.key: logged for logged in contents.trials}
         self._last_line_is_cut = not text.endswith("\n")
+        self._writing = threading.Lock()
 
     def append(self, logged: LoggedTrial) -> None:
-        with self._path.open("a", encoding="utf-8", newline="\n") as file:
+        """A later line with the same key takes the place of an earlier one."""
+        with self._writing, self._path.open("a", encoding="utf-8", newline="\n") as file:
             if self._last_line_is_cut:
                 file.write("\n")
             file.write(trial_line(logged))

@@ -17,6 +17,8 @@ def same_failure(one: Trial, other: Trial) -> bool:
     """Releases reword their errors, so two exceptions at one line of the user's code count as the same."""
     if _kind(one) != _kind(other):
         return False
+    if one.outcome is Outcome.CRASH:  # One fault in native code can end in any signal, but only in its own place.
+        return one.location == other.location
     if one.outcome is not Outcome.EXCEPTION:
         return True
     # Every broken install fails at the line of `import tensorflow`, so that line tells nothing.

@@ -24,3 +24,5 @@ class Limits:
     reach: int = 0
     """The script trains for at least this many steps, however long they take."""
     train_seconds: float = AT_LEAST_SECONDS
+    short_epoch_seconds: float = 0
+    """Once the budget is spent, `fit` goes on through its epochs for this long, at one step each."""

@@ -20,6 +20,8 @@ class ProjectOptions:
     """Each is NAME=VALUE, or only a NAME whose value is taken from envbuild's own environment."""
     mounts: tuple[Path, ...] = ()
     requirements: Path | None = None
+    check: str | None = None
+    """The user's own test, as a shell command."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
 
 from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
@@ -25,6 +26,12 @@ class Outcome(str, Enum):
     SLOW = "slow"
     NO_GPU = "no-gpu"
     UNBUILDABLE = "unbuildable"
+    NO_TRAINING = "no-training"
+    NOT_LEARNING = "not-learning"
+    LEAK = "leak"
+    REJECTED = "rejected"
+    SKIPPED = "skipped"
+    """The run says nothing either way: the user's check said so, or our own budget may have made it fail."""
 
     def __str__(self) -> str:
         return self.value
@@ -52,6 +59,8 @@ class Purpose(Enum):
     """It runs the script without the GPU."""
     BENCHMARK = "benchmark"
     """It trains envbuild's own small models, which tells a broken installation from a broken script."""
+    BASELINE = "baseline"
+    """It runs the script in the environment of --good, so that the loss and the memory of others can be compared."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,22 @@ class Location:
         return f"{self.file}:{self.line}"
 
 
+@dataclass(frozen=True)
+class TrialFinding:
+    """Something that the user should know of a trial, and that does not decide its outcome."""
+
+    id: str
+    summary: str
+
+
+class LossSample(NamedTuple):
+    step: int
+    loss: float
+
+
+LossCurve = tuple[LossSample, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trial:
     outcome: Outcome
@@ -76,6 +101,10 @@ class Trial:
     message: str = ""
     """The line that says most about the failure."""
     location: Location | None = None
+    own_lines: tuple[Location, ...] = ()
+    """The user's lines that were running when it failed, the outermost first. They show how far the script got."""
+    packages: tuple[str, ...] = ()
+    """The installed packages that the failure points at, the likeliest first."""
     in_import: bool = False
     """The failure came while a library was being imported."""
     causes: tuple[Cause, ...] = ()
@@ -84,7 +113,10 @@ class Trial:
     switches: tuple[str, ...] = ()
     """The names of the switches that are worth trying."""
     script_fault: ScriptFault | None = None
+    findings: tuple[TrialFinding, ...] = ()
     steps: int = 0
+    fits: int = 0
+    """This many calls of `fit` returned."""
     shortened: bool = False
     """The budget ended the training before the script did."""
     seconds: float = 0
@@ -92,8 +124,15 @@ class Trial:
     import_seconds: float | None = None
     first_step_seconds: float | None = None
     peak_memory: int = 0
+    losses: tuple[LossCurve, ...] = ()
+    """There is one for each model, in the order in which they began to train."""
+    memory_by_epoch: tuple[int, ...] = ()
+    """The megabytes that the process held after each epoch."""
+    memory_by_fit: tuple[int, ...] = ()
     device: str | None = None
     stacks: str = ""
+    mounted: tuple[str, ...] = ()
+    """The folders that had to be added for the script to find its files."""
 
     @property
     def passed(self) -> bool:
@@ -117,7 +156,24 @@ class Trial:
         for cause in self.causes:
             evidence = tuple(without_values(line, secrets) for line in cause.evidence)
             causes.append(replace(cause, evidence=evidence))
-        return replace(self, message=without_values(self.message, secrets), causes=tuple(causes))
+        findings = [replace(each, summary=without_values(each.summary, secrets)) for each in self.findings]
+        return replace(
+            self,
+            message=without_values(self.message, secrets),
+            causes=tuple(causes),
+            findings=tuple(findings),
+            mounted=tuple(without_values(folder, secrets) for folder in self.mounted),
+        )
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a trial's outcome rests on, besides the program and the environment."""
+
+    patterns: tuple[str, ...]
+    """They match the user's files that the trial read or missed."""
+    fingerprint: str
+    """It changes with those files, with the base image and with the environment of --good."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,3 +187,5 @@ class LoggedTrial:
     trial: Trial
     baseline_step_time: float | None = None
     """With --slower, the step time of the good environment, which ran in turns with this one."""
+    basis: Basis | None = None
+    """The first release recorded none."""

@@ -24,7 +24,7 @@ def connect(folder: str) -> None:
 def send(event: str, **facts: Any) -> None:
     if _pipe is not None:
         try:
-            os.write(_pipe, json.dumps(dict(facts, event=event)).encode() + b"\n")
+            os.write(_pipe, json.dumps(dict(facts, event=event, pid=os.getpid())).encode() + b"\n")
         except OSError:  # The script closed every descriptor; it goes on unwatched.
             return
 
@@ -37,3 +37,10 @@ def listed(frames: Any) -> Stack:
     rows = [[frame.f_code.co_filename, line, frame.f_code.co_name] for frame, line in frames]
     rows = [row for row in rows if os.path.dirname(row[0]) != PROBE]
     return rows if len(rows) <= MOST_FRAMES else rows[: MOST_FRAMES // 4] + rows[-MOST_FRAMES * 3 // 4 :]
+
+
+def is_users_file(file: str) -> bool:
+    """Tells whether code is the user's own, and neither Python's, nor an installed package's, nor ours."""
+    if file.startswith("<") or os.path.dirname(file) == PROBE:
+        return False
+    return "-packages/" not in file and "/lib/python3" not in file

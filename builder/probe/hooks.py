@@ -1,4 +1,4 @@
-"""Patches TensorFlow and Keras as the script imports them: Keras 2 wherever it lives, tf_keras and Keras 3."""
+"""Patches modules as the script imports them: TensorFlow, each Keras wherever it lives, and two of Python's own."""
 
 import functools
 import re
@@ -6,7 +6,8 @@ import sys
 import time
 from typing import Any, Callable, List, Tuple
 
-from . import keras_hooks, loop_hooks
+from . import keras_hooks, loop_hooks, path_hooks, process_hooks
+from .guards import untraced
 from .training import Training
 
 Patch = Callable[[Any, Training], None]
@@ -21,11 +22,22 @@ PATCHES: List[Tuple[str, Patch]] = [
     (_TF + r"\.eager\.backprop", loop_hooks.patch_tape),
     (_TF + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", loop_hooks.patch_function),
     (_TF + r"\.client\.session", loop_hooks.patch_session),
+    (_TF + r"\.lib\.io\.file_io", path_hooks.patch_file_io),
+    (r"pathlib(\._abc)?", path_hooks.patch_pathlib),
+    (r"multiprocessing\.process", process_hooks.patch_process),
 ]
 
 
 def install(training: Training) -> None:
     sys.meta_path.insert(0, _Finder(training))
+    for name, module in list(sys.modules.items()):
+        _patch(name, module, training)
+
+
+def _patch(name: str, module: Any, training: Training) -> None:
+    for pattern, patch in PATCHES:
+        if re.fullmatch(pattern, name):
+            patch(module, training)
 
 
 class _Finder:
@@ -52,9 +64,7 @@ class _Finder:
 
     def _execute(self, name: str, execute: Any, module: Any) -> None:
         started = time.monotonic()
-        execute(module)
+        untraced(execute)(module)
         if name == "tensorflow":
             self._training.imported(time.monotonic() - started)
-        for pattern, patch in PATCHES:
-            if re.fullmatch(pattern, name):
-                patch(module, self._training)
+        _patch(name, module, self._training)

@@ -4,14 +4,12 @@ Keras calls its CallbackList at every step whatever `verbose` is, so that class 
 would make Keras copy each step's logs from the GPU, and the script would see it.
 """
 
-import inspect
-from typing import Any, Iterator
+from typing import Any, Dict, Tuple
 
-from . import channel
+from . import batches, channel, curves, errors
+from .guards import untraced
 from .patching import around, classes
 from .training import Training
-
-_INFINITE = -1
 
 
 def patch_model(module: Any, training: Training) -> None:
@@ -23,26 +21,36 @@ def patch_model(module: Any, training: Training) -> None:
         finally:
             training.keras_calls -= 1
 
-    def fit(original: Any, model: Any, x: Any = None, *args: Any, **kwargs: Any) -> Any:
-        channel.send("fit", running=True, infinite=_is_infinite(x))
+    def train(original: Any, *args: Any, **kwargs: Any) -> Any:
         try:
-            return call(original, model, _inspected(x, training), *args, **kwargs)
+            return call(original, *args, **kwargs)
+        except Exception as error:
+            errors.report_caught(error)
+            raise
+
+    def fit(original: Any, model: Any, x: Any = None, *args: Any, **kwargs: Any) -> Any:
+        channel.send("fit", running=True, infinite=batches.is_infinite(x), stack=channel.stack())
+        try:
+            history = train(original, model, batches.inspected(x, training), *args, **kwargs)
         finally:
             channel.send("fit", running=False, infinite=False)
+        channel.send("fit_finished")
+        curves.sample_memory(after="fit")
+        return history
 
     def train_on_batch(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
         if training.keras_calls:  # Graph mode's `fit` calls it, and counts for itself.
             return original(model, *args, **kwargs)
         training.batch(args[0] if args else kwargs.get("x"))
-        loss = call(original, model, *args, **kwargs)
+        loss = train(original, model, *args, **kwargs)
         training.loss(loss)
-        training.loop_step()
+        training.loop_step(model, loss)
         return loss
 
     for model_class in classes(module, "Model", "TensorFlowTrainer", "Trainer"):
-        around(model_class, "fit", fit)
-        around(model_class, "evaluate", call)
-        around(model_class, "train_on_batch", train_on_batch)
+        around(model_class, "fit", untraced(fit))
+        around(model_class, "evaluate", untraced(call))
+        around(model_class, "train_on_batch", untraced(train_on_batch))
 
 
 def patch_layer(module: Any, training: Training) -> None:
@@ -52,7 +60,7 @@ def patch_layer(module: Any, training: Training) -> None:
         return original(*args, **kwargs)
 
     for layer_class in classes(module, "Layer"):
-        around(layer_class, "__call__", call)
+        around(layer_class, "__call__", untraced(call))
 
 
 def patch_callback_list(module: Any, training: Training) -> None:
@@ -66,6 +74,8 @@ class _Epochs:
         self._in_batch_end = False
         self._length_known = False
         self._cut = False
+        self._only_the_epoch_is_cut = False
+        self._epoch = 0
         self._last_batch = -1
 
     def patch(self, list_class: Any) -> None:
@@ -85,8 +95,9 @@ class _Epochs:
         self._cut = False
         return original(callbacks, *args, **kwargs)
 
-    def _epoch_begin(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        result = original(*args, **kwargs)
+    def _epoch_begin(self, original: Any, callbacks: Any, epoch: int, *args: Any, **kwargs: Any) -> Any:
+        result = original(callbacks, epoch, *args, **kwargs)
+        self._epoch = epoch
         channel.send("open_pass", open=not self._length_known)
         self._last_batch = -1
         self._training.restart_clock()
@@ -95,10 +106,14 @@ class _Epochs:
     def _epoch_end(self, original: Any, callbacks: Any, epoch: int, logs: Any = None) -> Any:
         self._length_known = True  # The data came to an end once, so it is finite.
         channel.send("open_pass", open=False)
-        self._training.loss(logs)
+        self._training.epoch(getattr(callbacks, "model", None), logs)
+        if self._only_the_epoch_is_cut:
+            self._only_the_epoch_is_cut = False
+            callbacks.model.stop_training = False
         result = original(callbacks, epoch, logs)
-        if epoch + 1 != _params(callbacks).get("epochs"):
-            self._end_early_if_due(callbacks)
+        is_last = epoch + 1 == _params(callbacks).get("epochs")
+        if not is_last and self._is_due(callbacks) and not self._training.budget.allows_short_epochs():
+            self._end_early(callbacks)
         return result
 
     def _train_batch_end(self, original: Any, callbacks: Any, batch: int, *args: Any, **kwargs: Any) -> Any:
@@ -107,7 +122,7 @@ class _Epochs:
             result = original(callbacks, batch, *args, **kwargs)
         finally:
             self._in_batch_end = False
-        self._step(callbacks, batch)
+        self._step(callbacks, batch, _logs(args, kwargs))
         return result
 
     def _batch_hook(
@@ -118,7 +133,7 @@ class _Epochs:
         if hook == "end" and mode != "train":
             self._training.beat()
         elif hook == "end" and not self._in_batch_end:
-            self._step(callbacks, batch)
+            self._step(callbacks, batch, _logs(args, kw))
         return result
 
     def _test_begin(self, original: Any, callbacks: Any, *args: Any, **kwargs: Any) -> Any:
@@ -135,50 +150,38 @@ class _Epochs:
         self._training.beat()
         return original(*args, **kwargs)
 
-    def _step(self, callbacks: Any, batch: int) -> None:
-        self._training.step(max(1, batch - self._last_batch))  # steps_per_execution runs several at once.
+    def _step(self, callbacks: Any, batch: int, logs: Any) -> None:
+        count = max(1, batch - self._last_batch)  # steps_per_execution runs several at once.
+        self._training.step(count, getattr(callbacks, "model", None), logs)
         self._last_batch = batch
-        if self._length_known:
-            self._end_early_if_due(callbacks)
+        if self._length_known and self._is_due(callbacks):
+            self._only_the_epoch_is_cut = self._training.budget.allows_short_epochs()
+            self._end_early(callbacks)
 
-    def _end_early_if_due(self, callbacks: Any) -> None:
+    def _is_due(self, callbacks: Any) -> bool:
+        """Tells whether the budget is spent, in a fit that the script has not asked to stop itself."""
+        model = getattr(callbacks, "model", None)
+        return self._training.budget.is_spent() and model is not None and not getattr(model, "stop_training", False)
+
+    def _end_early(self, callbacks: Any) -> None:
         """As EarlyStopping does it, so that validation, checkpoints and the code after `fit` still run."""
-        if self._training.budget_is_spent() and getattr(callbacks, "model", None) is not None:
-            callbacks.model.stop_training = True
-            if not self._cut:
-                self._cut = True
-                self._training.cut_fit()
+        callbacks.model.stop_training = True
+        if not self._cut:
+            self._cut = True
+            self._training.cut_fit(self._steps_left(callbacks))
+
+    def _steps_left(self, callbacks: Any) -> int:
+        """Where Keras does not say how long an epoch is, it is taken to have one more step."""
+        params = _params(callbacks)
+        steps_taken = self._last_batch + 1
+        steps_in_an_epoch = params.get("steps") or steps_taken + 1
+        epochs_left = (params.get("epochs") or 1) - self._epoch
+        return max(0, int(epochs_left * steps_in_an_epoch - steps_taken))
 
 
 def _params(callbacks: Any) -> Any:
     return getattr(callbacks, "params", None) or {}
 
 
-def _is_infinite(data: Any) -> bool:
-    try:
-        return int(data.cardinality()) == _INFINITE
-    except Exception:  # No tf.data dataset, or one from before `cardinality`.
-        return False
-
-
-def _inspected(data: Any, training: Training) -> Any:
-    """Returns `data`, with its batches shown to `training` on their way to the model."""
-
-    def batches() -> Iterator[Any]:
-        for batch in data:
-            frame = data.gi_frame
-            training.batch(batch, [[frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name]])
-            yield batch
-
-    def item(original: Any, *args: Any, **kwargs: Any) -> Any:
-        batch = original(*args, **kwargs)
-        code = original.__code__
-        training.batch(batch, [[code.co_filename, code.co_firstlineno, code.co_name]])
-        return batch
-
-    if inspect.isgenerator(data):
-        return batches()
-    if hasattr(data, "on_epoch_end") and inspect.isfunction(vars(type(data)).get("__getitem__")):
-        around(type(data), "__getitem__", item)
-    training.batch(data)
-    return data
+def _logs(args: Tuple[Any, ...], kwargs: Dict[str, Any]) -> Any:
+    return args[0] if args else kwargs.get("logs")

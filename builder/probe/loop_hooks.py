@@ -5,6 +5,8 @@ import time
 import weakref
 from typing import Any, List
 
+from . import channel, errors
+from .guards import untraced
 from .patching import around, classes
 from .training import Training
 
@@ -24,12 +26,13 @@ def patch_tape(module: Any, training: Training) -> None:
         elif not getattr(tape, "_envbuild_counted", False):  # A persistent tape is asked several times in a step.
             tape._envbuild_counted = True
             training.begin()
-            training.loss(args[0] if args else kwargs.get("target"), now=False)
-            training.loop_step()
+            loss = args[0] if args else kwargs.get("target")
+            training.loss(loss, now=False)
+            training.loop_step(type(tape), loss)
         return gradients
 
     for tape_class in classes(module, "GradientTape"):
-        around(tape_class, "gradient", gradient)
+        around(tape_class, "gradient", untraced(gradient))
 
 
 def patch_function(module: Any, training: Training) -> None:
@@ -43,19 +46,23 @@ def patch_function(module: Any, training: Training) -> None:
         training.in_function_since = time.monotonic()
         try:
             result = original(*args, **kwargs)
+        except Exception as error:
+            if function in _trains:
+                errors.report_caught(error)
+            raise
         finally:
             training.in_function_since = None
             _calling.remove(function)
         if function in _trains:
             training.begin()
             training.loss(result, now=False)
-            training.loop_step()
+            training.loop_step(function, result)
         else:
             training.beat()
         return result
 
     for function_class in classes(module, "Function"):
-        around(function_class, "__call__", call)
+        around(function_class, "__call__", untraced(call))
 
 
 def patch_optimizers(module: Any, training: Training) -> None:
@@ -65,13 +72,19 @@ def patch_optimizers(module: Any, training: Training) -> None:
         return original(optimizer, *args, **kwargs)
 
     for optimizer_class in classes(module):
-        around(optimizer_class, "apply_gradients", apply_gradients)
+        around(optimizer_class, "apply_gradients", untraced(apply_gradients))
 
 
 def patch_session(module: Any, training: Training) -> None:
+    announced = False
+
     def run(original: Any, *args: Any, **kwargs: Any) -> Any:
+        nonlocal announced
+        if not (announced or training.keras_calls):
+            announced = True
+            channel.send("session")
         training.beat()
         return original(*args, **kwargs)
 
     for session_class in classes(module, "BaseSession"):
-        around(session_class, "run", run)
+        around(session_class, "run", untraced(run))

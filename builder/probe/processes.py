@@ -2,13 +2,14 @@
 
 import glob
 import os
-from typing import Dict, List
+from typing import Dict, List, Optional
 
 BUSY_CPU_SHARE = 0.05
 BUSY_BYTES_A_SECOND = 8192
 TICKS_A_SECOND = 100
 CPU_TICKS = slice(11, 15)
 """These fields of `_status` count the ticks of a process and of its ended children, in user and in kernel mode."""
+EXIT_STATUS = 49
 RUNNABLE = "R"
 WAITING_FOR_DISK = "D"
 TCP_ESTABLISHED = "01"
@@ -24,6 +25,16 @@ def descendants() -> List[int]:
     for pid in found:
         found.extend(children.get(pid, ()))
     return found
+
+
+def is_running(pid: int) -> bool:
+    return _status("/proc/%d" % pid)[:1] not in ([], ["Z"])
+
+
+def status_of_zombie(pid: int) -> Optional[int]:
+    """Returns what `waitpid` would give for a process that has ended, if its parent has not asked yet."""
+    fields = _status("/proc/%d" % pid)
+    return int(fields[EXIT_STATUS]) if fields[:1] == ["Z"] else None
 
 
 def kills_for_memory() -> int:

@@ -3,18 +3,34 @@
 runtime/facts.py describes each fact, and reads it under the same name.
 """
 
-from typing import Any, Dict
+from typing import Any, Dict, List, Tuple
 
 MOST_STEP_TIMES = 2000
+MOST_CAUGHT_ERRORS = 20
+MOST_CURVES = 10
+MOST_MEMORY_SAMPLES = 200
+
+Event = Dict[str, Any]
 
 
 class Record:
     def __init__(self) -> None:
-        self.facts: Dict[str, Any] = {"steps": 0, "step_seconds": [], "checks": []}
+        self.facts: Dict[str, Any] = {
+            "steps": 0,
+            "fits": 0,
+            "step_seconds": [],
+            "checks": [],
+            "caught": [],
+            "losses": [],
+            "memory_by_epoch": [],
+            "memory_by_fit": [],
+        }
         self._stride = 1
         self._step_events = 0
+        self._a_fit_ended_in_nan = False
+        self._curves: Dict[Tuple[int, int], List[Any]] = {}
 
-    def add(self, now: float, event: Dict[str, Any]) -> None:
+    def add(self, now: float, event: Event) -> None:
         kind = event["event"]
         if kind == "step":
             self.facts.setdefault("first_step_seconds", now)
@@ -24,20 +40,35 @@ class Record:
             self.facts["checks"].append(event)
         elif kind == "fit":
             self.facts["infinite_data"] = event["infinite"]
+        elif kind == "fit_finished":
+            self.facts["fits"] += 1
+            self._a_fit_ended_in_nan = "loss" in self.facts and not self.facts["loss"]["finite"]
         elif kind == "imported":
-            self.facts["import_seconds"] = event.get("seconds")
+            self.facts["import_seconds"] = event["seconds"]
         elif kind == "devices":
-            self.facts["visible_gpus"] = event.get("visible")
+            self.facts["visible_gpus"] = event["visible"]
+        elif kind == "session":
+            self.facts["ran_a_session"] = True
         elif kind == "exception":
-            self.facts["exception_chain"] = event.get("chain")
+            self.facts["exception_chain"] = event["chain"]
+        elif kind == "caught":
+            self._keep_caught(event)
         elif kind == "snapshot":
-            self.facts["snapshot"] = event.get("stacks")
+            self.facts["snapshot"] = event["stacks"]
         elif kind == "cut":
-            self.facts["fit_was_cut"] = True
+            self.facts["seconds_cut"] = self.facts.get("seconds_cut", 0) + event["seconds_left"]
         elif kind == "stop":
-            self.facts["stop_reason"] = event.get("why")
-        elif kind in ("empty_batch", "loss"):
+            self.facts["stop_reason"] = event["why"]
+        elif kind == "empty_batch":
+            self.facts[kind] = dict(event, step=self.facts["steps"] + event["steps_ahead"])
+        elif kind == "loss" and not self._a_fit_ended_in_nan:
             self.facts[kind] = dict(event, step=self.facts["steps"])
+        elif kind == "loss_sample":
+            self._keep_loss(event)
+        elif kind == "memory":
+            samples = self.facts["memory_by_" + event["after"]]
+            if len(samples) < MOST_MEMORY_SAMPLES:
+                samples.append(event["megabytes"])
 
     def _keep_time(self, seconds: float) -> None:
         """Keeps a sample of the step times that stays spread over the whole run."""
@@ -48,3 +79,19 @@ class Record:
         if len(times) > MOST_STEP_TIMES:
             del times[1::2]
             self._stride *= 2
+
+    def _keep_caught(self, event: Event) -> None:
+        """Keeps the first errors and the last one."""
+        caught = self.facts["caught"]
+        del caught[MOST_CAUGHT_ERRORS:]
+        caught.append(
+            dict(event, step=self.facts["steps"], fits=self.facts["fits"], after_cut="seconds_cut" in self.facts)
+        )
+
+    def _keep_loss(self, event: Event) -> None:
+        name = (event["pid"], event["curve"])
+        if name not in self._curves and len(self._curves) < MOST_CURVES:
+            self._curves[name] = []
+            self.facts["losses"].append(self._curves[name])
+        if name in self._curves:
+            self._curves[name].append([event["step"], event["loss"]])

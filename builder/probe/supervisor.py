@@ -15,18 +15,21 @@ import subprocess
 import sys
 import tempfile
 import time
-from typing import Any, Dict, Iterator, Optional
+from typing import Any, Dict, Iterator, List
 
 from . import channel, overlays, processes
-from .record import Record
-from .startup import DUMP_SIGNAL
+from .child_processes import Children, read_dump
+from .paths import Consulted, matches_nothing
+from .process_hooks import DUMP_SIGNAL
+from .read_watch import ReadWatch
+from .record import Event, Record
 from .watchdog import Watchdog
 
 assert sys.platform == "linux"
 
 TICK = 0.05
 SAMPLE_INTERVAL = 0.5
-LONGEST_DUMP = 200000
+QUOTED_CHECK_BYTES = 2000
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -50,51 +53,87 @@ def main(description: str) -> int:
 class Supervisor:
     def __init__(self, job: Dict[str, Any], folder: str) -> None:
         self._job = job
-        self._stacks = os.path.join(folder, "stacks")
+        self._folder = folder
         self._record = Record()
+        self._children = Children(folder)
+        self._consulted = Consulted()
+        self._reads = ReadWatch(job["folders"], self._consulted)
         self._watchdog = Watchdog(job["idle_seconds"], job["start_factor"], limit_open_passes=bool(job["budget"]))
         self._unread = b""
         self._memory_kills = processes.kills_for_memory()
         with open(os.path.join(folder, "job.json"), "w") as file:
             json.dump(job, file)
-        open(self._stacks, "w").close()
         os.mkfifo(os.path.join(folder, "events"))
         self._events = os.open(os.path.join(folder, "events"), os.O_RDWR | os.O_NONBLOCK)
-        search_path = filter(None, [os.path.join(channel.PROBE, "site"), os.environ.get("PYTHONPATH")])
         built_in = [os.path.join(channel.PROBE, "scripts", job["built_in"])] if job["built_in"] else []
         self._started = time.monotonic()
-        self._script = subprocess.Popen(
-            [sys.executable, *built_in, *job["arguments"]],
-            cwd=job["directory"],
-            env=dict(os.environ, ENVBUILD_PROBE=folder, PYTHONPATH=":".join(search_path), PYTHONUNBUFFERED="1"),
+        self._script = self._start([sys.executable, *built_in, *job["arguments"]], sys.stderr, ENVBUILD_PROBE=folder)
+
+    def watch(self) -> Dict[str, Any]:
+        facts = self._record.facts
+        self._follow_script()
+        facts["seconds"] = self._read_events()
+        facts.setdefault("dump", read_dump(self._folder, self._script.pid))
+        facts.setdefault("peak_memory", processes.peak_memory(self._script.pid))
+        facts["killed_for_memory"] = processes.kills_for_memory() > self._memory_kills
+        facts["child_death"] = self._children.first_death(any_steps=facts["steps"] > 0)
+        _kill_descendants()
+        ended_well = facts.get("exit_code") == 0 or facts.get("stop_reason") == "budget"
+        if self._job["check"] and ended_well:
+            facts["user_check"] = self._run_check()
+        self._reads.collect()
+        facts["consulted"] = sorted(self._consulted.patterns)
+        facts["not_found"] = [pattern for pattern in facts["consulted"] if matches_nothing(pattern)]
+        return facts
+
+    def _start(self, command: List[str], output: Any, **variables: str) -> "subprocess.Popen[bytes]":
+        search_path = filter(None, [os.path.join(channel.PROBE, "site"), os.environ.get("PYTHONPATH")])
+        return subprocess.Popen(
+            command,
+            cwd=self._job["directory"],
+            env=dict(os.environ, PYTHONPATH=":".join(search_path), PYTHONUNBUFFERED="1", **variables),
             stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,
+            stdout=output,
+            stderr=output,
             preexec_fn=lambda: ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0),
         )
 
-    def watch(self) -> Dict[str, Any]:
+    def _follow_script(self) -> None:
+        """Returns when the script has ended, has asked to be stopped, has stalled or is out of time."""
         facts = self._record.facts
         activity = processes.Activity()
         sampled = 0.0
         while not self._has_ended():
-            if _envbuild_is_gone():
-                sys.exit(1)
-            now = self._read_events()
+            now = self._tick()
             if "stop_reason" in facts:
-                break
+                return
             if now - sampled >= SAMPLE_INTERVAL:
                 sampled = now
                 _tell({"event": "progress", "steps": facts["steps"]})
                 stall = self._watchdog.sample(now, activity.busy(now))
                 if stall or self._is_past_timeout(now):
-                    facts.update(stall=stall, timed_out=not stall)
-                    self._dump_stacks()
-                    break
-        with open(self._stacks, errors="replace") as file:
-            facts.update(seconds=self._read_events(), dump=file.read(LONGEST_DUMP))
-        facts.setdefault("peak_memory", processes.peak_memory(self._script.pid))
-        facts["killed_for_memory"] = processes.kills_for_memory() > self._memory_kills
-        return facts
+                    facts.update(stall=stall, timed_out=not stall, dump=self._stacks_now())
+                    return
+
+    def _run_check(self) -> Dict[str, Any]:
+        """Runs the user's own test where the script ran, with a time limit of its own."""
+        began = time.monotonic()
+        with open(os.path.join(self._folder, "check"), "w+b") as output:
+            check = self._start(["sh", "-c", self._job["check"]], output)
+            while check.poll() is None and not self._is_past_timeout(time.monotonic() - began):
+                self._tick()
+            output.seek(0)
+            shutil.copyfileobj(output, sys.stderr.buffer)
+            sys.stderr.flush()
+            output.seek(max(0, output.tell() - QUOTED_CHECK_BYTES))
+            return {"exit_code": check.returncode, "output": output.read().decode(errors="replace")}
+
+    def _tick(self) -> float:
+        """Waits a moment, takes in what has happened, and returns the seconds since the start."""
+        if _envbuild_is_gone():
+            sys.exit(1)
+        self._reads.collect()
+        return self._read_events()
 
     def _is_past_timeout(self, now: float) -> bool:
         timeout = self._job["timeout"]
@@ -109,10 +148,23 @@ class Supervisor:
 
     def _read_events(self) -> float:
         now = time.monotonic() - self._started
-        for event in filter(None, map(_parsed, self._lines())):
+        for line in self._lines():
+            # Long events of two processes can interleave, and any process of the script can write to the pipe.
+            with contextlib.suppress(KeyError, TypeError, ValueError):
+                self._take(now, json.loads(line.decode()))
+        return now
+
+    def _take(self, now: float, sent: Event) -> None:
+        event = sent if sent["pid"] == self._script.pid else self._children.translated(sent)
+        if event is None:
+            return
+        if event["event"] == "reaped":
+            self._children.reaped(event)
+        elif event["event"] == "consulted":
+            self._consulted.add(event["pattern"])
+        else:
             self._record.add(now, event)
             self._watchdog.event(now, event)
-        return now
 
     def _lines(self) -> Iterator[bytes]:
         with contextlib.suppress(BlockingIOError):
@@ -120,29 +172,25 @@ class Supervisor:
                 *lines, self._unread = (self._unread + os.read(self._events, 2**16)).split(b"\n")
                 yield from lines
 
-    def _dump_stacks(self) -> None:
-        """Asks the script for its stacks, and waits until their file has stopped growing."""
-        os.kill(self._script.pid, DUMP_SIGNAL)
-        size = 0
+    def _stacks_now(self) -> str:
+        """Asks the process that trains for its stacks, and waits until their file has stopped growing."""
+        pid = self._children.one_in_a_fit() or self._script.pid
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, DUMP_SIGNAL)
+        dump = ""
         for _ in range(20):
             time.sleep(0.1)
-            before = size
-            size = os.path.getsize(self._stacks)
-            if size and size == before:
-                return
+            before = dump
+            dump = read_dump(self._folder, pid)
+            if dump and dump == before:
+                break
+        return dump
 
 
 def _envbuild_is_gone() -> bool:
     """Waits for one tick, and tells whether standard input has closed."""
     readable, _, _ = select.select([sys.stdin], [], [], TICK)
     return bool(readable) and not os.read(sys.stdin.fileno(), 512)
-
-
-def _parsed(line: bytes) -> Optional[Dict[str, Any]]:
-    try:
-        return dict(json.loads(line.decode()))
-    except (TypeError, ValueError):  # Long events of two processes can interleave.
-        return None
 
 
 def _tell(event: Dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""What the hooks saw, kept inside the script's process: steps, losses, empty batches and the budget."""
+"""What the hooks saw, kept inside the script's process: steps, losses and empty batches."""
 
 import _thread
 import atexit
@@ -6,28 +6,31 @@ import math
 import os
 import sys
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, List, Optional
 
-from . import channel
+from . import channel, curves
+from .budget import Budget
 
 FITS_AFTER_BUDGET = 10
 """A script that calls `fit` in a loop is stopped after this many more, of one step each."""
 LOSS_INTERVAL = 0.5
 """Reading a loss waits for the GPU, so a custom loop's is read only this often."""
+LOOP_EPOCH = 10
+"""A custom loop has no epochs that we can see, so its memory is sampled after each run of this many steps."""
 
 _sleep = time.sleep
 
 
 class Training:
-    def __init__(self, budget: Optional[Dict[str, Any]], needs_gpu: bool) -> None:
+    def __init__(self, budget: Budget, needs_gpu: bool) -> None:
         self.keras_calls = 0
         """It is above zero inside `fit`, `evaluate` or `train_on_batch`, which count their own steps."""
         self.optimizers: List[Any] = []
         self.in_function_since: Optional[float] = None
-        self._budget = budget
+        self.budget = budget
+        self.steps = 0
         self._needs_gpu = needs_gpu
-        self._steps = 0
-        self._began: Optional[float] = None
+        self._curves = curves.LossCurves()
         self._mark = time.monotonic()
         self._last_beat = 0.0
         self._cut_fits = 0
@@ -55,17 +58,28 @@ class Training:
     def restart_clock(self) -> None:
         self._mark = time.monotonic()
 
-    def step(self, count: int = 1) -> None:
-        now = time.monotonic()
-        self._began = self._began or now
-        self._steps += count
-        channel.send("step", count=count, seconds=round((now - self._mark) / count, 6))
-        self._mark = now
+    def step(self, count: int, learner: Any, loss: Any) -> None:
+        """`learner` is what took the steps, such as a model. It is None if that is not known."""
+        seconds = time.monotonic() - self._mark
+        self.steps += count
+        self.budget.count(count)
+        channel.send("step", count=count, seconds=round(seconds / count, 6))
+        if learner is not None and not self._cut_fits:  # After a cut, a step has another number than in other runs.
+            self._curves.step(learner, count, loss)
+        self.restart_clock()
 
-    def loop_step(self, count: int = 1) -> None:
+    def epoch(self, model: Any, logs: Any) -> None:
+        self.loss(logs)
+        if model is not None and not self._cut_fits:
+            self._curves.epoch(model, logs)
+        curves.sample_memory(after="epoch")
+
+    def loop_step(self, learner: Any, loss: Any, count: int = 1) -> None:
         """A loop of the user's own has no clean way out, so it ends where the budget does."""
-        self.step(count)
-        if self.budget_is_spent():
+        self.step(count, learner, loss)
+        if self.steps % LOOP_EPOCH == 0:
+            curves.sample_memory(after="epoch")
+        if self.budget.is_spent():
             self._read_loss()
             self.stop("budget")
 
@@ -76,17 +90,9 @@ class Training:
             self._last_beat = now
             channel.send("beat")
 
-    def budget_is_spent(self) -> bool:
-        if not self._budget or self._began is None:
-            return False
-        seconds = time.monotonic() - self._began
-        limit = self._budget["at_most_seconds"]
-        enough = self._steps >= self._budget["steps"] and seconds >= self._budget["at_least_seconds"]
-        return bool(enough or (limit and seconds >= limit))
-
-    def cut_fit(self) -> None:
+    def cut_fit(self, steps_left: int) -> None:
         self._cut_fits += 1
-        channel.send("cut")
+        channel.send("cut", seconds_left=self.budget.seconds_for(steps_left))
         if self._cut_fits > FITS_AFTER_BUDGET:
             self.stop("budget")
 
@@ -99,8 +105,12 @@ class Training:
         if not self._empty_batch_seen:
             shape = _first_shape(data)
             if shape and shape[0] == 0:
-                self._empty_batch_seen = True
-                channel.send("empty_batch", shape=list(shape), stack=channel.stack() + (maker or []))
+                self.empty_batch(list(shape), channel.stack() + (maker or []))
+
+    def empty_batch(self, shape: List[int], stack: channel.Stack, steps_ahead: int = 0) -> None:
+        if not self._empty_batch_seen:
+            self._empty_batch_seen = True
+            channel.send("empty_batch", shape=shape, stack=stack, steps_ahead=steps_ahead)
 
     def stop(self, why: str) -> None:
         for stream in (sys.stdout, sys.stderr):
@@ -111,7 +121,7 @@ class Training:
     def _read_loss(self) -> None:
         value, self._unread_loss = self._unread_loss, None
         self._loss_read = time.monotonic()
-        number = _first_number(value)
+        number = curves.first_number(value)
         if number is not None and math.isfinite(number) != self._loss_was_finite:
             self._loss_was_finite = math.isfinite(number)
             channel.send("loss", finite=self._loss_was_finite, value=str(number), stack=channel.stack())
@@ -141,7 +151,7 @@ class Training:
             since = self.in_function_since
             total = self._iterations() if since and time.monotonic() - since > 1 else None
             if total is not None and counted is not None and total - counted > 1:
-                self.loop_step(total - counted)
+                self.loop_step(learner=None, loss=None, count=total - counted)
             counted = total
 
     def _iterations(self) -> Optional[int]:
@@ -159,14 +169,3 @@ def _first_shape(data: Any) -> Any:
         return None
     shape = tuple(getattr(data, "shape", ()))
     return shape if len(shape) > 1 else None
-
-
-def _first_number(value: Any) -> Optional[float]:
-    if isinstance(value, dict):
-        return _first_number(value.get("loss"))
-    if isinstance(value, (tuple, list)):
-        return _first_number(value[0]) if value else None
-    try:
-        return float(value.numpy().sum() if hasattr(value, "numpy") else value)
-    except Exception:  # Whatever it is, it is not a loss.
-        return None

@@ -11,6 +11,8 @@ LONG_OPEN_PASS = 3
 
 LONG_PASS_STEPS = 10000
 SLOWEST_STEP_MARGIN = 5
+FIRST_STEP_MARGIN = 3
+"""XLA compiles again for a batch of another size and for validation, which may take this many first steps."""
 BUSY_SHARE = 0.1
 """Polling threads wake now and then in a deadlock too."""
 
@@ -23,6 +25,7 @@ class Watchdog:
         self._progress = 0.0
         self._asleep_until = 0.0
         self._slowest_step = 0.0
+        self._slowest_first_step = 0.0
         self._in_fit = False
         self._stepping = False
         self._open_since: Optional[float] = None
@@ -33,12 +36,14 @@ class Watchdog:
     def event(self, now: float, event: Dict[str, Any]) -> None:
         kind = event["event"]
         if kind == "sleep":
-            self._asleep_until = now + event["seconds"]
+            self._asleep_until = max(self._asleep_until, now + event["seconds"])
             return
         if kind == "step":
             # A first step holds tracing and compilation, so it says little about the later ones.
             if self._stepping:
                 self._slowest_step = max(self._slowest_step, event["seconds"])
+            else:
+                self._slowest_first_step = max(self._slowest_first_step, event["seconds"] * event["count"])
             self._stepping = True
             self._open_steps += event["count"]
         elif kind == "fit":
@@ -66,8 +71,8 @@ class Watchdog:
             return {"kind": "idle", "seconds": quiet}
         # The end of an epoch may save or evaluate for long, but a busy start takes longer still.
         factor = BUSY_IN_FIT if self._in_fit and self._stepping else BUSY_ELSEWHERE * self._start_factor
-        if quiet >= max(factor * self._idle, idle_limit):
-            return {"kind": "busy", "seconds": quiet}
+        if quiet >= max(factor * self._idle, idle_limit, FIRST_STEP_MARGIN * self._slowest_first_step):
+            return {"kind": "idle" if resting else "busy", "seconds": quiet}
         if self._limit_open_passes and self._open_since is not None and (self._open_steps or self._evaluating):
             factor = LONG_OPEN_PASS if self._open_steps >= LONG_PASS_STEPS else OPEN_PASS
             if now - self._open_since >= factor * self._idle:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from builder.catalog.packages import package_of
 from builder.project.source_file import Certainty, Mention, SourceFile, read_source_file, sure_to_run
+from builder.project.training_calls import TrainingCalls, training_calls
 
 MAX_MODULES = 2000
 _GONE_FROM_THE_STANDARD_LIBRARY = {"distutils", "imp", "cgi", "imghdr", "pipes", "asyncore", "tomllib"}
@@ -29,6 +30,7 @@ class Code:
     """The Windows paths on lines that are sure to run."""
     tensorflow_1: list[Mention] = field(default_factory=list)
     """The uses of what only TensorFlow 1 has, on lines that are sure to run."""
+    training: TrainingCalls = field(default_factory=TrainingCalls)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def read_code(entries: Entries, search_path: Sequence[Path], project_folders: Se
     Python itself looks in `search_path`. A module that is not there is looked for in `project_folders`.
     """
     graph = _ImportGraph(entries, search_path, project_folders)
-    code = Code(files=list(graph.sources), borrowed_folders=graph.borrowed_folders)
+    training = training_calls({file: source.outline for file, source in graph.sources.items()})
+    code = Code(files=list(graph.sources), borrowed_folders=graph.borrowed_folders, training=training)
     for file, file_certainty in graph.certainties().items():
         source = graph.sources[file]
         code.strings |= source.strings

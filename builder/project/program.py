@@ -37,6 +37,8 @@ class Program:
     code: Code = field(default_factory=Code)
     own_code: Editable = field(default_factory=Editable)
     notebook: Notebook | None = None
+    check: str | None = None
+    """The user's own test, which runs after the script."""
 
     @property
     def all_variables(self) -> dict[str, str]:
@@ -59,7 +61,10 @@ class Program:
     def identity_with(self, variables: Mapping[str, str], sources: Sequence[bytes]) -> str:
         """Returns the identity that the program would have with these variables, and these contents of its files."""
         digests = [hashlib.sha256(source).hexdigest() for source in sources]
-        return fingerprint([self.arguments, self.built_in, self.folders, dict(variables), digests, self._data_states()])
+        parts = [self.arguments, self.built_in, self.folders, dict(variables), digests, self._data_states()]
+        if self.check:
+            parts.append(self.check)
+        return fingerprint(parts)
 
     @property
     def exec_words(self) -> str:

@@ -1,6 +1,7 @@
 """The user's project as a whole: its code, its requirements and its lock."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -61,7 +62,7 @@ class Project:
         invocation = Invocation(
             target, arguments, is_module=bool(self.options.module), variables=self.variables, mounts=self.options.mounts
         )
-        return load_program(invocation, self.layout, self._generated)
+        return replace(load_program(invocation, self.layout, self._generated), check=self.options.check)
 
     def runnable_program(self, progress: Progress) -> Program:
         """Returns the program, and refuses if there is none or if no environment could run it."""

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from builder.model.errors import InputError
@@ -31,7 +31,11 @@ def project_folders(directory: Path, given: Iterable[Path], named: Iterable[str]
     for text in (*named, *links):
         if folder := data_folder(directory, text):
             data_folders.add(folder)
-    folders = [directory, *(folder.resolve() for folder in given), *sorted(data_folders)]
+    return without_inner_folders([directory, *(folder.resolve() for folder in given), *sorted(data_folders)])
+
+
+def without_inner_folders(folders: Sequence[Path]) -> tuple[Path, ...]:
+    """Replaces each folder with the outermost of those around it, and keeps their order."""
     outermost = [_outermost_around(folder, folders) for folder in folders]
     return tuple(dict.fromkeys(outermost))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
 
+from builder.project.training_calls import Outline, outline_of
 from builder.system.files import read_bytes, read_text
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(\\|/(?!/))[^\n]*")
@@ -62,6 +63,7 @@ class SourceFile:
     used_names: set[str] = field(default_factory=set)
     added_to_path: list[str] = field(default_factory=list)
     """The folder names in its calls of sys.path.append and sys.path.insert."""
+    outline: Outline = field(default_factory=Outline)
 
     def functions_sure_to_run(self) -> set[str | None]:
         """Returns the functions that running this file is sure to call, and None for the file's own top level."""
@@ -92,7 +94,7 @@ def read_source_file(file: Path, *, is_main: bool, is_notebook: bool = False) ->
         tree = parse_quietly(content)
     except (SyntaxError, ValueError, RecursionError):  # The trial reports it, in the environment's own Python.
         return _imports_by_pattern(file)
-    source = SourceFile()
+    source = SourceFile(outline=outline_of(tree, is_main=is_main))
     tensorflow_names = _names_of_tensorflow(tree)
     for node, context in _walk(tree, is_main=is_main):
         place = Mention("", file, getattr(node, "lineno", 1), context.certainty, context.function)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from builder.lab.real_lab import FinishedTrial
 from builder.model.environment import PLATFORM_AXES, Environment
 from builder.model.lock import Lock
+from builder.model.trial import Purpose, TrialFinding
 from builder.search.verdict import Verdict
 
 _LEFT_OPEN_BY_TENSORFLOW = {"keras", "numpy", "protobuf"}
@@ -34,6 +35,16 @@ class BisectResult:
             if finished.environment == self.origin and not finished.trial.passed:
                 return finished
         return None
+
+    @property
+    def own_findings(self) -> list[TrialFinding]:
+        """What the trials of the user's own environment found, each kind once."""
+        findings: dict[str, TrialFinding] = {}
+        for finished in self.trials:
+            if finished.environment == self.origin and finished.purpose is not Purpose.BENCHMARK:
+                for finding in finished.trial.findings:
+                    findings.setdefault(finding.id, finding)
+        return list(findings.values())
 
     def packages_to_pin(self, fixed: Environment) -> list[str]:
         """Returns the packages that must be installed to get from the user's environment to this one."""

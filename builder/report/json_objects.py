@@ -30,6 +30,10 @@ def trial_json(trial: Trial) -> Json:
         "message": trial.message,
         "signature": None if trial.passed else signature(trial),
         "location": location_json(trial.location),
+        "fits": trial.fits,
+        "lines": [location_json(line) for line in trial.own_lines],
+        "packages": list(trial.packages),
+        "findings": [{"id": finding.id, "summary": finding.summary} for finding in trial.findings],
     }
 
 

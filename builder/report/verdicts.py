@@ -1,5 +1,6 @@
 """A verdict in words."""
 
+from builder.model.trial import Outcome
 from builder.model.wording import some_of
 from builder.report.bisect_result import BisectResult
 from builder.report.trials import extent, summary
@@ -16,6 +17,8 @@ def headline(result: BisectResult) -> str:
             return f"It trains in Linux with {_added_variables(result)}."
         case Kind.FIXED:
             return f"It trains with {_added_variables(result)}."
+        case Kind.PASSES if not any(finished.trial.steps for finished in result.trials):
+            return "It runs here, and no training step was seen."
         case Kind.PASSES if result.native_windows:
             return "This trains in Linux: use `exec`."
         case Kind.PASSES:
@@ -56,6 +59,7 @@ def explanation(result: BisectResult) -> list[str]:
             lines.append(verdict.causes[0].fix)
     if verdict.kind is Kind.PASSES:
         lines.append(_where_it_passed(result))
+    lines += [finding.summary for finding in result.own_findings]
     lines += [_finding(finding) for finding in verdict.findings]
     return [line for line in lines if line]
 
@@ -91,6 +95,10 @@ def _reason(reason: reasons.Reason, kind: Kind) -> str:
             return f"The failure did not reproduce: {extent(trial)}."
         case reasons.OriginUnbuildable(trial):
             return f"Your own environment could not be built. {trial.message}"
+        case reasons.NothingToLookFor(trial) if trial.outcome is Outcome.NO_TRAINING:
+            return "The script has a training call and never took a step. Check its arguments and its data."
+        case reasons.NothingToLookFor():
+            return "That trial says nothing either way, so no other version was tried."
         case reasons.HostCause(cause):
             return cause.summary
         case reasons.FailsInImage(trial):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from builder.model.check import Check
-from builder.model.trial import ENDLESS
+from builder.model.trial import ENDLESS, LossCurve
 
 
 class Frame(NamedTuple):
@@ -53,11 +53,49 @@ class RaisedException:
     stack: Stack
     declared: bool
     """It ended the script, or `raise ... from` alone leads to it. Otherwise it was only being handled at the time."""
+    modules: tuple[str, ...] = ()
+    """The top-level modules of the objects and the callees on the user's failing line."""
+
+
+Chain = tuple[RaisedException, ...]
+"""An exception, followed each time by the one that led to it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaughtError:
+    """An error in or around training that did not end the script there and then. It may be reported twice."""
+
+    chain: Chain
+    final: bool
+    """The script has no second attempt for it, or it ended a child process that trained."""
+    step: int
+    fits: int
+    after_cut: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChildDeath:
+    """A child process that trained, and died."""
+
+    signal: int | None
+    """It is None if the process vanished in the middle of a `fit`, and no signal is known."""
+    dump: str
+    stack: Stack
+    """Where it called the `fit` that was running."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserCheck:
+    """How the command of --check ended."""
+
+    exit_code: int | None
+    """It is None if the command was still running at the time limit."""
+    output: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Loss:
-    """The loss when it last changed between finite and not finite."""
+    """The loss when it last changed between finite and not finite, up to the first `fit` that ended not finite."""
 
     finite: bool
     value: str
@@ -85,8 +123,11 @@ class Facts:
     timed_out: bool = False
     killed_for_memory: bool = False
     """The kernel killed some process for lack of memory during the run."""
-    exception_chain: tuple[RaisedException, ...] = ()
-    """The uncaught exception comes first, and each is followed by the one that led to it."""
+    exception_chain: Chain = ()
+    """It starts with the uncaught exception."""
+    caught: tuple[CaughtError, ...] = ()
+    child_death: ChildDeath | None = None
+    user_check: UserCheck | None = None
 
     # Where its threads were.
     dump: str = ""
@@ -96,11 +137,15 @@ class Facts:
 
     # What training did.
     steps: int = 0
-    fit_was_cut: bool = False
-    """The budget ended a `fit` early, and the script went on."""
+    fits: int = 0
+    seconds_cut: float | None = None
+    """If the budget ended a `fit` early, about this much training was left out, and the script went on."""
+    ran_a_session: bool = False
+    """The script ran a graph in TensorFlow 1's way, whose steps are not counted."""
     infinite_data: bool = False
     """The `fit` that was running at the end had been given a dataset that repeats for ever."""
     loss: Loss | None = None
+    losses: tuple[LossCurve, ...] = ()
     empty_batch: EmptyBatch | None = None
     visible_gpus: int | None = None
     """It is None if training never began."""
@@ -111,6 +156,14 @@ class Facts:
     first_step_seconds: float | None = None
     step_seconds: tuple[float, ...] = ()
     peak_memory: int = 0
+    memory_by_epoch: tuple[int, ...] = ()
+    memory_by_fit: tuple[int, ...] = ()
+
+    # Which files it needed.
+    consulted: tuple[str, ...] = ()
+    """Glob patterns for the files and the folders that it read or asked for."""
+    not_found: tuple[str, ...] = ()
+    """Those of the patterns that matched nothing in the trial."""
 
     checks: tuple[Check, ...] = ()
     """What the probe's verify.py found, if that was the script."""

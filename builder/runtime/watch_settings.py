@@ -1,8 +1,9 @@
 """A trial's limits, in the terms in which the probe enforces them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from builder.model.limits import AT_MOST_SECONDS, DEFAULT_STEPS, DEFAULT_TIMEOUT, Limits
+from builder.project.training_calls import Guard
 
 GPU_START_FACTOR = 4
 """Kernels that are compiled from PTX can take half an hour before the first step."""
@@ -15,6 +16,8 @@ class Budget:
     steps: int
     at_least_seconds: float
     at_most_seconds: float | None
+    short_epoch_seconds: float = 0
+    """After that, `fit` goes on through its epochs for this long, at one step each."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,9 @@ class WatchSettings:
     """The run is stopped if TensorFlow lists no GPU."""
     start_factor: int
     """A busy start may take this many times longer than usual before it counts as a stall."""
+    guards: tuple[Guard, ...] = ()
+    check: str | None = None
+    """A shell command to run after a script that ended well."""
 
 
 def watch_settings(limits: Limits, *, needs_gpu: bool) -> WatchSettings:
@@ -45,7 +51,10 @@ def _budget(limits: Limits) -> Budget | None:
     if limits.full:
         return None
     steps = max(limits.max_steps or DEFAULT_STEPS, limits.reach)
+    budget = Budget(
+        steps=steps, at_least_seconds=0, at_most_seconds=None, short_epoch_seconds=limits.short_epoch_seconds
+    )
     if limits.max_steps is not None:
-        return Budget(steps=steps, at_least_seconds=0, at_most_seconds=None)
+        return budget
     at_most_seconds = None if limits.reach else max(AT_MOST_SECONDS, limits.train_seconds)
-    return Budget(steps=steps, at_least_seconds=limits.train_seconds, at_most_seconds=at_most_seconds)
+    return replace(budget, at_least_seconds=limits.train_seconds, at_most_seconds=at_most_seconds)

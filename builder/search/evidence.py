@@ -55,10 +55,7 @@ class Evidence:
     def run(self, environments: Sequence[Environment], purpose: Purpose = Purpose.SCRIPT) -> list[Trial]:
         if self.count + len(environments) > self._max_trials:
             raise BudgetSpent(TrialLimit(self._max_trials))
-        # A time limit or an endless pass is reached after any number of steps, so that number sets no distance.
-        failure = self.failure
-        bounded = failure and failure.outcome is not Outcome.TIMEOUT and failure.error != ENDLESS
-        reach = REACH_FACTOR * failure.steps if failure and bounded else 0
+        reach = _steps_to_reach(self.failure) if self.failure else 0
         requests = [
             Request(environment, purpose, len(self.trials[environment]) + environments[:n].count(environment), reach)
             for n, environment in enumerate(environments)
@@ -112,3 +109,12 @@ class Evidence:
             return self._repeat or 2
         after = self._confidence_by_passes()
         return next(passes for passes in itertools.count(1) if after(passes) >= confidence.WANTED)
+
+
+def _steps_to_reach(failure: Trial) -> int:
+    """Returns how far a trial must train before its pass says anything about this failure."""
+    if failure.outcome is Outcome.TIMEOUT or failure.error == ENDLESS:  # These come after any number of steps.
+        return 0
+    if failure.outcome in (Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.REJECTED):  # These judge a whole run.
+        return failure.steps
+    return REACH_FACTOR * failure.steps

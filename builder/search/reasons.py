@@ -42,6 +42,13 @@ class OriginUnbuildable:
 
 
 @dataclass(frozen=True)
+class NothingToLookFor:
+    """The user's own trial neither trained nor failed in a way that other versions could be compared with."""
+
+    trial: Trial
+
+
+@dataclass(frozen=True)
 class HostCause:
     """The failure has a known cause in the driver, the card or the memory."""
 
@@ -77,6 +84,7 @@ Reason = (
     DirectEvidence
     | NotReproduced
     | OriginUnbuildable
+    | NothingToLookFor
     | HostCause
     | FailsInImage
     | BudgetEnded

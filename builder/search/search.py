@@ -18,6 +18,8 @@ LEAST_CONFIDENCE = 0.8
 """Below this, an answer that the budget cut short is inconclusive."""
 MINORS_FOR_BLAME = 3
 """The script is blamed on trials alone only if it failed in the same way on this many minors."""
+_NEVER_THE_SCRIPTS = (Outcome.TIMEOUT, Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.NO_TRAINING)
+"""These outcomes point at no line of the script, however many versions give them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +70,8 @@ class _Search:
             return Verdict(Kind.PASSES, reasons.NotReproduced(own), recommended=self._origin)
         if own.outcome is Outcome.UNBUILDABLE:
             return Verdict(Kind.INCONCLUSIVE, reasons.OriginUnbuildable(own))
+        if own.outcome is Outcome.SKIPPED or (own.outcome is Outcome.NO_TRAINING and not self._question.good):
+            return Verdict(Kind.INCONCLUSIVE, reasons.NothingToLookFor(own))
         rule = self._likeliest_rule(own)
         if rule and rule.host:
             return Verdict(Kind.HOST, reasons.HostCause(own.causes[0]))
@@ -94,7 +98,11 @@ class _Search:
 
     def _experiments(self, own: Trial) -> list[str]:
         """Two trials that need no download. Returns the axes that they cast suspicion on."""
-        if not self._question.on_gpu or own.in_import or own.outcome is Outcome.SLOW:
+        if (
+            not self._question.on_gpu
+            or own.in_import
+            or own.outcome in (Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK)
+        ):
             return []
         if own.outcome is not Outcome.NO_GPU:
             on_cpu = self._evidence.run([self._origin], Purpose.ON_CPU)[0]
@@ -171,6 +179,6 @@ class _Search:
         if self._stack_is_broken or own.outcome in (Outcome.NO_GPU, Outcome.OOM):
             return Verdict(Kind.HOST, reason)
         enough = len(alike) >= (2 if own.script_fault else MINORS_FOR_BLAME)
-        if enough and not own.in_import and own.outcome not in (Outcome.TIMEOUT, Outcome.SLOW):
+        if enough and not own.in_import and own.outcome not in _NEVER_THE_SCRIPTS:
             return Verdict(Kind.SCRIPT, reason)
         return Verdict(Kind.INCONCLUSIVE, reason)

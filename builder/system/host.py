@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import sys
 from pathlib import Path, PurePath, PureWindowsPath
 
@@ -44,6 +45,14 @@ def inside(path: PurePath) -> str:
         drive = path.drive.rstrip(":").lower().replace("\\", "/").strip("/")
         return "/".join(["/mnt", drive, *path.parts[1:]])
     return str(path)
+
+
+def outside(path: str) -> Path:
+    """Returns the path of this machine that a container sees at this place. It undoes `inside`."""
+    on_a_drive = re.fullmatch(r"/mnt/([a-z])(/.*)", path)
+    if sys.platform == "win32" and on_a_drive:
+        return Path(f"{on_a_drive[1].upper()}:{on_a_drive[2]}")
+    return Path(path)
 
 
 def shown(path: Path) -> str:

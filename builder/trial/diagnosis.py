@@ -42,7 +42,7 @@ def with_empty_batch(trial: Trial, batch: EmptyBatch, locate: Locate) -> Trial:
     evidence = f"a batch of shape {batch.shape} reached the model at {location or 'fit'}"
     cause = known_cause("empty-or-bad-input", evidence)
     others = [other for other in trial.causes if other.id not in (cause.id, SCRIPT_ERROR)]
-    if trial.outcome in (Outcome.PASS, Outcome.NAN) or trial.steps == batch.step:
+    if trial.outcome in (Outcome.PASS, Outcome.NAN, Outcome.NO_TRAINING) or trial.steps == batch.step:
         return replace(trial, causes=(cause, *others), location=location, script_fault=ScriptFault.CERTAIN)
     return replace(trial, causes=(*others, cause))
 
@@ -63,7 +63,7 @@ def _applies(cause: Cause, trial: Trial, environment: Environment) -> bool:
     if cause.id in _ONLY_WITH_KERAS_3:
         return environment.packages.get("keras", "").startswith("3")
     if cause.id == SCRIPT_ERROR:
-        return bool(trial.error) and not trial.in_import
+        return trial.outcome is Outcome.EXCEPTION and not trial.in_import
     return cause.id != HARMLESS
 
 

@@ -17,7 +17,7 @@ from builder.trial.frames import Locate, Thread
 LONGEST_MESSAGE = 300
 _RECURSION = "RecursionError"
 _SYNTAX = {"SyntaxError", "IndentationError", "TabError"}
-_NO_VERSION_HELPS = {"NameError", "UnboundLocalError", "FileNotFoundError", "IsADirectoryError", "NotADirectoryError"}
+_NO_VERSION_HELPS = {"NameError", "UnboundLocalError", "IsADirectoryError", "NotADirectoryError"}
 _OUT_OF_MEMORY = {"ResourceExhaustedError", "MemoryError", "_ArrayMemoryError"}
 _ERROR_LINE = re.compile(r"^\s*(?:[\w.]+\.)?(\w*(?:Error|Exception)): +(\S.*)$", re.MULTILINE)
 _WRAPPING = re.compile(
@@ -25,6 +25,8 @@ _WRAPPING = re.compile(
     r"|^Traceback|root error\(s\) found"
 )
 """TensorFlow and Keras put such lines around the real error."""
+_IN_A_LAYER = re.compile(r"(?:(\w+): )?Exception encountered when calling .*\n\s*(\S.*)")
+"""Keras names the layer that failed, and the real message follows. AutoGraph may have indented both."""
 _LIBRARY = re.compile(r"site-packages/(\w+)")
 _FRAMEWORK = re.compile(r"site-packages/(tensorflow|keras)")
 
@@ -40,13 +42,12 @@ class _Error(NamedTuple):
 
 
 def trial_from_exception(chain: Sequence[RaisedException], locate: Locate) -> Trial:
-    uncaught = chain[0]
     root = _root_cause(chain)
     error = _unwrapped(root)
-    stack = uncaught.stack if root is uncaught else uncaught.stack + root.stack
+    stack = _stack_to(root, chain)
     library_frames = frames.below_own_code(stack, locate)
 
-    all_frames = stack + frames.quoted_frames(root.message)
+    all_frames = frames_of(chain)
     if root.type == _RECURSION:
         location = frames.most_repeated(all_frames, locate)
     else:
@@ -62,6 +63,17 @@ def trial_from_exception(chain: Sequence[RaisedException], locate: Locate) -> Tr
         script_fault=_script_fault(error, library_frames),
         stacks=frames.formatted([Thread(stack)]),
     )
+
+
+def frames_of(chain: Sequence[RaisedException]) -> Stack:
+    """Returns the frames from the script's start down to the real error, with those that its message quotes."""
+    root = _root_cause(chain)
+    return _stack_to(root, chain) + frames.quoted_frames(root.message)
+
+
+def _stack_to(root: RaisedException, chain: Sequence[RaisedException]) -> Stack:
+    uncaught = chain[0]
+    return uncaught.stack if root is uncaught else uncaught.stack + root.stack
 
 
 def _root_cause(chain: Sequence[RaisedException]) -> RaisedException:
@@ -81,6 +93,9 @@ def _unwrapped(raised: RaisedException) -> _Error:
     for error_type, text in reversed(_ERROR_LINE.findall(message)):
         if not _WRAPPING.search(text):
             return _Error(error_type, text)
+    for error_type, text in reversed(_IN_A_LAYER.findall(message)):
+        if not _WRAPPING.search(text):
+            return _Error(error_type or raised.type, text)
     return _Error(raised.type, _most_useful_line(message))
 
 

@@ -58,15 +58,24 @@ def quoted_frames(text: str) -> Stack:
     return tuple(stack)
 
 
+def own_locations(stack: Stack, locate: Locate) -> list[Location]:
+    """Returns the user's lines in the stack, the outermost first."""
+    locations = []
+    for frame in stack:
+        if frame.line and (location := locate(frame.file, frame.line)):
+            locations.append(location)
+    return locations
+
+
 def innermost(stack: Stack, locate: Locate) -> Location | None:
     """Returns the last of the user's own lines in the stack."""
-    locations = _own_locations(stack, locate)
+    locations = own_locations(stack, locate)
     return locations[-1] if locations else None
 
 
 def most_repeated(stack: Stack, locate: Locate) -> Location | None:
     """Returns the user's line that recurses. The innermost would vary with where the recursion hit its limit."""
-    counts = Counter(_own_locations(stack, locate))
+    counts = Counter(own_locations(stack, locate))
     return max(counts, key=lambda location: counts[location], default=None)
 
 
@@ -118,14 +127,6 @@ def _is_called_by_framework(stack: Stack, locate: Locate) -> bool:
 def _own_positions(stack: Stack, locate: Locate) -> list[int]:
     """Returns where in the stack the user's files are. A frame counts even if its line is not known."""
     return [position for position, frame in enumerate(stack) if locate(frame.file, frame.line or 0)]
-
-
-def _own_locations(stack: Stack, locate: Locate) -> list[Location]:
-    locations = []
-    for frame in stack:
-        if frame.line and (location := locate(frame.file, frame.line)):
-            locations.append(location)
-    return locations
 
 
 def _unescaped(file: str) -> str:

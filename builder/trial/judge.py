@@ -1,35 +1,78 @@
 """Making a Trial of what the probe saw and what the script printed. It runs nothing."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from builder.model.environment import Environment
 from builder.model.trial import Trial
-from builder.runtime.facts import Facts, StopReason
+from builder.runtime.facts import CaughtError, Facts, StopReason
+from builder.trial import caught
 from builder.trial.diagnosis import with_diagnosis, with_empty_batch
+from builder.trial.findings import caught_finding, findings_of
 from builder.trial.frames import Locate
-from builder.trial.outcome import outcome_of
+from builder.trial.outcome import no_training, outcome_of
+from builder.trial.outside_world import with_outside_cause
+from builder.trial.pointers import with_pointers
+from builder.trial.user_check import outcome_of_check
 
 
-def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment) -> Trial:
+@dataclass(frozen=True)
+class Judged:
+    trial: Trial
+    facts: Facts
+    """The facts that the trial rests on. If the script caught its failure, they end there."""
+
+
+def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, must_train: bool = False) -> Judged:
+    """With `must_train`, the script has a training call, so a run without a step is no pass."""
+    has_not_trained = must_train and not facts.steps and not facts.ran_a_session
+    findings = []
+    if error := _hidden_failure(facts, log, has_not_trained=has_not_trained):
+        facts = caught.as_if_uncaught(facts, error)
+        log += f"\n{error.chain[0].type}: {error.chain[0].message}\n"  # The script may have printed nothing of it.
+        findings.append(caught_finding(error, locate, recovered=False))
+
     trial = outcome_of(facts, log, locate)
+    if trial.passed and has_not_trained:
+        trial = no_training(log)
+    if trial.passed and facts.user_check:
+        trial = outcome_of_check(facts.user_check)
     trial = _with_measurements(trial, facts)
-    if not trial.passed:
+
+    if trial.passed:
+        findings += [caught_finding(each, locate, recovered=True) for each in caught.caught_errors(facts)[:1]]
+    else:
         trial = with_diagnosis(trial, log, environment)
+        trial = with_outside_cause(trial, facts)
+        trial = with_pointers(trial, facts, locate, environment)
     if facts.empty_batch:
         trial = with_empty_batch(trial, facts.empty_batch, locate)
-    return trial
+    findings += findings_of(trial, log)
+    return Judged(replace(trial, findings=tuple(findings)), facts)
+
+
+def _hidden_failure(facts: Facts, log: str, *, has_not_trained: bool) -> CaughtError | None:
+    if facts.stop_reason is StopReason.NO_GPU:
+        return None
+    if error := caught.fatal_caught_error(facts):
+        return error
+    ended_quietly = facts.exit_code == 0 and not facts.child_death
+    return caught.printed_error(log) if has_not_trained and ended_quietly else None
 
 
 def _with_measurements(trial: Trial, facts: Facts) -> Trial:
     return replace(
         trial,
         steps=facts.steps,
-        shortened=facts.fit_was_cut or facts.stop_reason is StopReason.BUDGET,
+        fits=facts.fits,
+        shortened=facts.seconds_cut is not None or facts.stop_reason is StopReason.BUDGET,
         seconds=round(facts.seconds, 2),
         step_seconds=facts.step_seconds,
         import_seconds=facts.import_seconds,
         first_step_seconds=facts.first_step_seconds,
         peak_memory=facts.peak_memory,
+        losses=facts.losses,
+        memory_by_epoch=facts.memory_by_epoch,
+        memory_by_fit=facts.memory_by_fit,
         device=_device(facts),
     )
 

@@ -1,12 +1,14 @@
 """Telling from the probe's facts how a run ended, and at which of the user's lines."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from builder.diagnose.rules import known_cause
 from builder.diagnose.table import causes_table
 from builder.model.redaction import plain
 from builder.model.trial import Outcome, ScriptFault, Trial
-from builder.runtime.facts import Facts, Loss, Stall, StallKind, StopReason
+from builder.runtime.facts import ChildDeath, Facts, Loss, Stall, StallKind, StopReason
 from builder.trial import frames
 from builder.trial.exceptions import trial_from_exception
 from builder.trial.frames import Locate, Thread
@@ -15,14 +17,17 @@ _SIGKILL = 9
 """It is Linux's number. The `signal` module lacks it on Windows."""
 _DATA_HANG = "data-pipeline-hang"
 _LONGEST_QUOTE = 200
+_NATIVE_NOTICE = re.compile(r"[\d-]{10} [\d:.]+: [IW] |[IW]\d{4} [\d:.]+ |To enable the following instructions")
 _TRACEBACK_CHARACTERS = 20000
 """A traceback that a script printed itself is looked for in this much of the log's end."""
 
 
 def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
-    """Returns a trial that says how the run ended. It has no measurements yet, and no causes from the log."""
+    """Returns a trial that says how the script ended. It has no measurements yet, and no causes from the log."""
     if facts.stop_reason is StopReason.NO_GPU:
         return Trial(outcome=Outcome.NO_GPU, message="a GPU was asked for, and TensorFlow lists none")
+    if facts.child_death:
+        return _child_death(facts.child_death, facts, locate)
     if facts.stall and facts.stall.kind is StallKind.ENDLESS:
         return _endless_pass(facts.stall, facts, locate)
     if facts.stall:
@@ -30,7 +35,7 @@ def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
     if facts.timed_out:
         return _timeout(facts, locate)
     if facts.exit_code and facts.exit_code < 0:
-        return _crash(-facts.exit_code, facts, locate)
+        return _crash(-facts.exit_code, threads_of(facts), facts, locate)
     if facts.exit_code and facts.exception_chain:
         return trial_from_exception(facts.exception_chain, locate)
     if facts.exit_code:
@@ -38,6 +43,26 @@ def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
     if facts.loss and not facts.loss.finite:
         return _nan(facts.loss, locate)
     return Trial(outcome=Outcome.PASS)
+
+
+def no_training(log: str) -> Trial:
+    """Returns the trial of a script that has a training call, and ended without an error and without a step."""
+    message = f"it ended without a training step. Its last output: {last_line(log)}"
+    return Trial(outcome=Outcome.NO_TRAINING, message=message)
+
+
+def threads_of(facts: Facts) -> list[Thread]:
+    """Returns the threads of the process that failed, as they were at its end or else a moment before."""
+    if death := facts.child_death:
+        return frames.dumped_threads(death.dump) or [Thread(death.stack)]
+    return frames.dumped_threads(facts.dump) or [Thread(stack) for stack in facts.snapshot]
+
+
+def last_line(log: str) -> str:
+    """Passes over TensorFlow's own notices, unless there is nothing else."""
+    lines = [line.strip() for line in plain(log).splitlines() if line.strip()]
+    scripts_own = [line for line in lines if not _NATIVE_NOTICE.match(line)]
+    return (scripts_own or lines or ["no output"])[-1][:_LONGEST_QUOTE]
 
 
 def _endless_pass(stall: Stall, facts: Facts, locate: Locate) -> Trial:
@@ -48,7 +73,7 @@ def _endless_pass(stall: Stall, facts: Facts, locate: Locate) -> Trial:
         seconds = f"{stall.seconds:.0f}"
         message = f"a pass over data of unknown length had not ended after {seconds} s: likely endless, not proven"
         script_fault = ScriptFault.LIKELY
-    threads = _threads(facts)
+    threads = threads_of(facts)
     return Trial(
         outcome=Outcome.STALL,
         error=stall.kind.value,
@@ -61,7 +86,7 @@ def _endless_pass(stall: Stall, facts: Facts, locate: Locate) -> Trial:
 
 
 def _stall(stall: Stall, facts: Facts, locate: Locate) -> Trial:
-    threads = _threads(facts)
+    threads = threads_of(facts)
     wait = frames.awaited(threads, locate)
     trial = Trial(
         outcome=Outcome.STALL,
@@ -77,7 +102,7 @@ def _stall(stall: Stall, facts: Facts, locate: Locate) -> Trial:
 
 
 def _timeout(facts: Facts, locate: Locate) -> Trial:
-    threads = _threads(facts)
+    threads = threads_of(facts)
     return Trial(
         outcome=Outcome.TIMEOUT,
         message=f"still running at the time limit, {_how_far(facts)}",
@@ -86,8 +111,20 @@ def _timeout(facts: Facts, locate: Locate) -> Trial:
     )
 
 
-def _crash(signal: int, facts: Facts, locate: Locate) -> Trial:
-    threads = _threads(facts)
+def _child_death(death: ChildDeath, facts: Facts, locate: Locate) -> Trial:
+    threads = threads_of(facts)
+    if death.signal:
+        trial = _crash(death.signal, threads, facts, locate)
+        return replace(trial, message=f"{trial.message}, in a child process")
+    return Trial(
+        outcome=Outcome.CRASH,
+        message="a child process ended in the middle of `fit`",
+        location=frames.crashed_at(threads, locate),
+        stacks=frames.formatted(threads),
+    )
+
+
+def _crash(signal: int, threads: Sequence[Thread], facts: Facts, locate: Locate) -> Trial:
     # The table has such rows as "SIGSEGV, a segmentation fault".
     meaning = causes_table().signals.get(signal, f"signal {signal}")
     signal_name = meaning.split(",")[0]
@@ -111,7 +148,7 @@ def _exit_with_error(exit_code: int, log: str, locate: Locate) -> Trial:
     return Trial(
         outcome=Outcome.EXCEPTION,
         error=SystemExit.__name__,
-        message=f"exit code {exit_code}: {_last_line(log)[:_LONGEST_QUOTE]}",
+        message=f"exit code {exit_code}: {last_line(log)}",
         location=frames.innermost(quoted_frames, locate),
     )
 
@@ -121,19 +158,5 @@ def _nan(loss: Loss, locate: Locate) -> Trial:
     return Trial(outcome=Outcome.NAN, message=message, location=frames.innermost(loss.stack, locate))
 
 
-def _threads(facts: Facts) -> list[Thread]:
-    """Returns the threads as they were at the end, or a moment before it if there is no dump."""
-    if dumped := frames.dumped_threads(facts.dump):
-        return dumped
-    return [Thread(stack) for stack in facts.snapshot]
-
-
 def _how_far(facts: Facts) -> str:
     return f"after step {facts.steps}" if facts.steps else "before the first step"
-
-
-def _last_line(log: str) -> str:
-    for line in reversed(plain(log).splitlines()):
-        if line.strip():
-            return line.strip()
-    return "no output"

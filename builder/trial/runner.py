@@ -1,21 +1,30 @@
-"""Running one trial."""
+"""Running one trial.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+A trial is one run of the script, unless that run shows that envbuild itself may have been in its way.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from builder.model.errors import Fault, Unbuildable
+from builder.model.errors import EnvbuildError, InputError, Unbuildable
 from builder.model.limits import Limits
 from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.model.redaction import without_values
 from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
+from builder.project.run_folders import without_inner_folders
 from builder.runtime.interface import Job, Runtime
 from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import watch_settings
-from builder.system.files import write_atomically
-from builder.trial.judge import judge
+from builder.system.files import remove_tree, write_atomically
+from builder.trial import cuts
+from builder.trial.judge import Judged, judge
+from builder.trial.missing_files import folders_to_add
+from builder.trial.outside_world import missing_paths, passing_fault
+
+MOST_ADDED_FOLDERS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,25 +39,88 @@ class TrialPlan:
     """The number of the one GPU to use. With None, the trial sees them all."""
     folder: Path | None = None
     """Where to keep the script's output and the files that it wrote."""
+    added_folders: tuple[Path, ...] = ()
+    """The folders that the script has turned out to need, besides the program's own."""
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        return without_inner_folders([*self.program.folders, *self.added_folders])
 
 
 def run_trial(
-    runtime: Runtime, plan: TrialPlan, progress: Progress, *, on_start: Callable[[], None] = lambda: None
+    runtime: Runtime,
+    plan: TrialPlan,
+    progress: Progress,
+    *,
+    on_start: Callable[[], None] = lambda: None,
+    on_consulted: Callable[[Sequence[str]], None] = lambda patterns: None,
 ) -> Trial:
-    """Runs one trial and says what it did. `on_start` is called once the environment is installed."""
+    """Runs one trial and says what it did.
+
+    `on_start` is called once the environment is installed. `on_consulted` gets glob patterns for the files that the
+    script read or missed.
+    """
     secrets = plan.program.secrets
-    log = OutputLog(progress, on_start)
     try:
-        facts = runtime.run(plan.lock, _job(plan), log)
+        trial = _Runs(runtime, plan, progress, on_start, on_consulted).trial()
     except Unbuildable as error:
         return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
-    except Fault as fault:
-        raise Fault(without_values(fault.message, secrets), fault.hint) from None
-    output = log.text()
-    trial = judge(facts, output, locate=plan.program.locate, environment=plan.lock.environment)
-    if plan.folder:
-        write_atomically(plan.folder / "output.log", without_values(output, secrets))
+    except EnvbuildError as error:
+        error.message = without_values(error.message, secrets)
+        raise
     return trial.without(secrets)
+
+
+@dataclass
+class _Runs:
+    """The runs of one trial. Each changes the plan for the next."""
+
+    runtime: Runtime
+    plan: TrialPlan
+    progress: Progress
+    on_start: Callable[[], None]
+    on_consulted: Callable[[Sequence[str]], None]
+
+    def trial(self) -> Trial:
+        first = self._run_with_its_files()
+        trial = first.trial
+        if cuts.may_follow_from_the_cut(trial):
+            self.progress.note("The script failed after its training was cut short, so it runs again for longer.")
+            self.plan = replace(self.plan, limits=cuts.limits_for_second_run(self.plan.limits, first.facts.seconds_cut))
+            trial = cuts.after_second_run(trial, self._run_with_its_files().trial)
+        return replace(trial, mounted=tuple(str(folder) for folder in self.plan.added_folders))
+
+    def _run_with_its_files(self) -> Judged:
+        """Runs the script again for as long as it misses files that this machine has in other folders."""
+        judged = self._run()
+        directory = self.plan.program.directory
+        while directory and (needed := folders_to_add(judged, directory, self.plan.folders)):
+            names = ", ".join(str(folder) for folder in needed)
+            if len(self.plan.added_folders) >= MOST_ADDED_FOLDERS:
+                raise InputError(
+                    f"The script needs yet more folders: {names}.", "Name the one around them with --mount."
+                )
+            self.progress.note(f"The script looks for files in {names}, so it runs again with that mounted.")
+            self.plan = replace(self.plan, added_folders=(*self.plan.added_folders, *needed))
+            judged = self._run()
+        return judged
+
+    def _run(self) -> Judged:
+        plan = self.plan
+        program = plan.program
+        if plan.folder:
+            remove_tree(plan.folder)
+        log = OutputLog(self.progress, self.on_start)
+        facts = self.runtime.run(plan.lock, _job(plan), log)
+        output = log.text()
+        if plan.folder:
+            write_atomically(plan.folder / "output.log", without_values(output, program.secrets))
+        must_train = program.code.training.present
+        judged = judge(facts, output, locate=program.locate, environment=plan.lock.environment, must_train=must_train)
+        if fault := passing_fault(judged.trial, judged.facts):
+            raise fault
+        self.on_consulted([*facts.consulted, *missing_paths(judged.trial, judged.facts)])
+        return judged
 
 
 def _job(plan: TrialPlan) -> Job:
@@ -56,12 +128,13 @@ def _job(plan: TrialPlan) -> Job:
     variables = dict(program.all_variables)
     if plan.device:
         variables["CUDA_VISIBLE_DEVICES"] = plan.device
+    settings = watch_settings(plan.limits, needs_gpu=plan.gpu)
     return Job(
         arguments=program.arguments,
-        settings=watch_settings(plan.limits, needs_gpu=plan.gpu),
+        settings=replace(settings, guards=program.code.training.guards, check=program.check),
         built_in=program.built_in,
         directory=program.directory,
-        folders=program.folders,
+        folders=plan.folders,
         read_only=program.read_only,
         variables=variables,
         gpu=plan.gpu,

@@ -1,27 +1,14 @@
 """The watched run, on real TensorFlow."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.support import KERAS_2, KERAS_3, LOCAL, SCRIPTS, envbuild, marked_line, notebook, write
+from tests.real.running import assert_outcome, both_kerases, run
+from tests.support import KERAS_2, KERAS_3, LOCAL, SCRIPTS, envbuild, notebook, write
 
 pytestmark = pytest.mark.real
 OUTCOMES = {"raises.py": "exception", "crashes.py": "crash", "stalls.py": "stall"}
-both_kerases = pytest.mark.parametrize("versions", [KERAS_2, KERAS_3], ids=["keras2", "keras3"])
-
-
-def run(script, *options, versions=KERAS_2, runtime=LOCAL):
-    write(Path(), {"train.py": script})
-    return envbuild("run", "train.py", *versions, *runtime, "--json", *options)
-
-
-def assert_outcome(result, outcome, *, script="train.py"):
-    exit_code = 0 if outcome == "pass" else 1
-    assert (result.json["outcome"], result.code) == (outcome, exit_code), result
-    if "# here" in Path(script).read_text():
-        assert result.json["location"] == {"file": script, "line": marked_line(script), "cell": None}, result
 
 
 @pytest.mark.parametrize("script", OUTCOMES)

@@ -52,8 +52,9 @@ def first_cause(data):
     return next((cause.id for cause in diagnose(pieces(io.BytesIO(data))).causes), None)
 
 
-def test_every_cause_has_a_log_here():
-    assert LOGS.keys() == {*resources.table("causes")["causes"], "harmless-noise"}
+def test_every_cause_that_a_log_can_show_has_a_log_here():
+    with_signs = [name for name, rule in resources.table("causes")["causes"].items() if rule["signs"]]
+    assert LOGS.keys() == {*with_signs, "harmless-noise"}
 
 
 @pytest.mark.parametrize("cause", LOGS)

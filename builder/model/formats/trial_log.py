@@ -8,7 +8,17 @@ from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
 from builder.model.errors import InputError
 from builder.model.formats.documents import Document, as_data, read_document, refuse_newer_format
-from builder.model.trial import Location, LoggedTrial, Outcome, Purpose, ScriptFault, Trial
+from builder.model.trial import (
+    Basis,
+    Location,
+    LoggedTrial,
+    LossSample,
+    Outcome,
+    Purpose,
+    ScriptFault,
+    Trial,
+    TrialFinding,
+)
 
 FORMAT = 1
 _HINT = "Start over with --fresh."
@@ -48,7 +58,19 @@ class _Cause(Document):
     evidence: list[str]
 
 
-class _Trial(Document):
+class _Finding(Document):
+    id: str
+    summary: str
+
+
+class _Basis(Document):
+    patterns: list[str]
+    fingerprint: str
+
+
+class _Trial(Document, omit_defaults=True):
+    """The fields with a default came after the first release, and are written only if they hold something."""
+
     outcome: Outcome
     error: str
     message: str
@@ -67,14 +89,23 @@ class _Trial(Document):
     peak_memory: int
     device: str | None
     stacks: str
+    own_lines: tuple[_Location, ...] = ()
+    packages: tuple[str, ...] = ()
+    findings: tuple[_Finding, ...] = ()
+    fits: int = 0
+    losses: tuple[tuple[LossSample, ...], ...] = ()
+    memory_by_epoch: tuple[int, ...] = ()
+    memory_by_fit: tuple[int, ...] = ()
+    mounted: tuple[str, ...] = ()
 
 
-class _Line(Document):
+class _Line(Document, omit_defaults=True):
     key: str
     purpose: Purpose
     environment: _Environment
     trial: _Trial
     baseline_step_time: float | None
+    basis: _Basis | None = None
 
 
 def header_line(installed: Iterable[str]) -> str:
@@ -89,6 +120,7 @@ def trial_line(logged: LoggedTrial) -> str:
         environment=_write_environment(logged.environment),
         trial=_write_trial(logged.trial),
         baseline_step_time=logged.baseline_step_time,
+        basis=_Basis(list(logged.basis.patterns), logged.basis.fingerprint) if logged.basis else None,
     )
     return json.dumps(as_data(line)) + "\n"
 
@@ -130,14 +162,11 @@ def _write_environment(environment: Environment) -> _Environment:
 
 
 def _write_trial(trial: Trial) -> _Trial:
-    location = None
-    if trial.location:
-        location = _Location(file=trial.location.file, line=trial.location.line, cell=trial.location.cell)
     return _Trial(
         outcome=trial.outcome,
         error=trial.error,
         message=trial.message,
-        location=location,
+        location=_write_location(trial.location) if trial.location else None,
         in_import=trial.in_import,
         causes=[_write_cause(cause) for cause in trial.causes],
         suspects=list(trial.suspects),
@@ -152,7 +181,19 @@ def _write_trial(trial: Trial) -> _Trial:
         peak_memory=trial.peak_memory,
         device=trial.device,
         stacks=trial.stacks,
+        own_lines=tuple(_write_location(line) for line in trial.own_lines),
+        packages=trial.packages,
+        findings=tuple(_Finding(id=finding.id, summary=finding.summary) for finding in trial.findings),
+        fits=trial.fits,
+        losses=trial.losses,
+        memory_by_epoch=trial.memory_by_epoch,
+        memory_by_fit=trial.memory_by_fit,
+        mounted=trial.mounted,
     )
+
+
+def _write_location(location: Location) -> _Location:
+    return _Location(file=location.file, line=location.line, cell=location.cell)
 
 
 def _write_cause(cause: Cause) -> _Cause:
@@ -166,6 +207,7 @@ def _read_line(stored: _Line) -> LoggedTrial:
         environment=_read_environment(stored.environment),
         trial=_read_trial(stored.trial),
         baseline_step_time=stored.baseline_step_time,
+        basis=Basis(tuple(stored.basis.patterns), stored.basis.fingerprint) if stored.basis else None,
     )
 
 
@@ -176,14 +218,11 @@ def _read_environment(stored: _Environment) -> Environment:
 
 
 def _read_trial(stored: _Trial) -> Trial:
-    location = None
-    if stored.location:
-        location = Location(file=stored.location.file, line=stored.location.line, cell=stored.location.cell)
     return Trial(
         outcome=stored.outcome,
         error=stored.error,
         message=stored.message,
-        location=location,
+        location=_read_location(stored.location) if stored.location else None,
         in_import=stored.in_import,
         causes=tuple(_read_cause(cause) for cause in stored.causes),
         suspects=tuple(stored.suspects),
@@ -198,7 +237,19 @@ def _read_trial(stored: _Trial) -> Trial:
         peak_memory=stored.peak_memory,
         device=stored.device,
         stacks=stored.stacks,
+        own_lines=tuple(_read_location(line) for line in stored.own_lines),
+        packages=stored.packages,
+        findings=tuple(TrialFinding(finding.id, finding.summary) for finding in stored.findings),
+        fits=stored.fits,
+        losses=stored.losses,
+        memory_by_epoch=stored.memory_by_epoch,
+        memory_by_fit=stored.memory_by_fit,
+        mounted=stored.mounted,
     )
+
+
+def _read_location(stored: _Location) -> Location:
+    return Location(file=stored.file, line=stored.line, cell=stored.cell)
 
 
 def _read_cause(stored: _Cause) -> Cause:

@@ -28,9 +28,9 @@ NATIVE = 2
 
 
 def report(name: str, status: str, detail: str) -> None:
-    line = json.dumps({"event": "check", "name": name, "status": status, "detail": detail[:600]}) + "\n"
+    event = {"event": "check", "pid": os.getpid(), "name": name, "status": status, "detail": detail[:600]}
     with open(os.path.join(os.environ["ENVBUILD_PROBE"], "events"), "w") as events:
-        events.write(line)
+        events.write(json.dumps(event) + "\n")
 
 
 def in_new_process(*arguments: str) -> Tuple[bool, str]:

@@ -1,0 +1,65 @@
+"""Noticing when the script enters an `except` block that stands around its training.
+
+Python offers no hook for a caught error but the trace function, which slows every call. So it is set only for a
+script that has such a block, which project/training_calls.py finds, and it is off while TensorFlow works.
+"""
+
+import os
+import sys
+import threading
+from types import FrameType
+from typing import Any, Callable, Dict, List
+
+from . import channel, errors
+
+_guards: List[Dict[str, Any]] = []
+_guards_by_line: Dict[str, Dict[int, Dict[str, Any]]] = {}
+"""It has an entry for each file that has run."""
+
+
+def watch(guards: List[Dict[str, Any]]) -> None:
+    if guards:
+        _guards.extend(guards)
+        threading.settrace(_on_call)
+        sys.settrace(_on_call)
+
+
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Returns the function, with our tracing paused while it runs."""
+    if not _guards:
+        return function
+
+    def paused(*args: Any, **kwargs: Any) -> Any:
+        if sys.gettrace() is not _on_call:
+            return function(*args, **kwargs)
+        sys.settrace(None)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            sys.settrace(_on_call)
+
+    return paused
+
+
+def _on_call(frame: FrameType, event: str, argument: Any) -> Any:
+    file = frame.f_code.co_filename
+    if file not in _guards_by_line:
+        _guards_by_line[file] = _guards_in(file)
+    return _on_line if _guards_by_line[file] else None
+
+
+def _on_line(frame: FrameType, event: str, argument: Any) -> Any:
+    guard = _guards_by_line[frame.f_code.co_filename].get(frame.f_lineno)
+    if guard and event == "line":
+        error = sys.exc_info()[1]
+        if isinstance(error, Exception):
+            errors.report_caught(error, final=not guard["tries_again"])
+    return _on_line
+
+
+def _guards_in(file: str) -> Dict[int, Dict[str, Any]]:
+    """Goes by the end of the path, since a trial may run in a copy of the project."""
+    if not channel.is_users_file(file):
+        return {}
+    path = os.path.abspath(file)
+    return {guard["line"]: guard for guard in _guards if path.endswith(guard["file"])}

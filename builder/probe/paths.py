@@ -1,0 +1,50 @@
+"""The files and folders that a run consulted, in bounded memory."""
+
+import glob
+import os
+import re
+from collections import Counter
+from typing import Set
+
+MOST_PATTERNS = 1000
+MOST_FILES_IN_A_FOLDER = 20
+"""If a run reads more of them, the whole folder stands for its files."""
+_NOT_DATA = re.compile(r"-packages(/|$)|/lib/python3|/__pycache__|/\.envbuild|/\.git(/|$)|^/(proc|sys|dev)/")
+
+
+class Consulted:
+    """Holds glob patterns. A single file is a pattern that matches only itself."""
+
+    def __init__(self) -> None:
+        self.patterns: Set[str] = set()
+        self._files_by_folder: "Counter[str]" = Counter()
+
+    def pattern_for_file(self, path: str) -> str:
+        folder = os.path.dirname(path)
+        if self._files_by_folder[folder] >= MOST_FILES_IN_A_FOLDER:
+            return listing_of(folder)
+        pattern = glob.escape(path)
+        if pattern not in self.patterns and self._has_room_for(pattern):
+            self._files_by_folder[folder] += 1
+        return pattern
+
+    def add(self, pattern: str) -> bool:
+        """Tells whether the pattern is new, and worth keeping."""
+        if pattern in self.patterns or not self._has_room_for(pattern):
+            return False
+        self.patterns.add(pattern)
+        return True
+
+    def _has_room_for(self, pattern: str) -> bool:
+        return len(self.patterns) < MOST_PATTERNS and not _NOT_DATA.search(pattern)
+
+
+def listing_of(folder: str) -> str:
+    return os.path.join(glob.escape(folder), "*")
+
+
+def matches_nothing(pattern: str) -> bool:
+    try:
+        return next(glob.iglob(pattern, recursive=True), None) is None
+    except ValueError:  # It holds a null character.
+        return True

@@ -1,0 +1,50 @@
+"""Finding the files that a trial missed, although this machine has them."""
+
+import glob
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from builder.model.errors import InputError
+from builder.project.run_folders import data_folder
+from builder.system import host
+from builder.trial.judge import Judged
+from builder.trial.outside_world import missing_paths
+
+
+def folders_to_add(judged: Judged, directory: Path, folders: Sequence[Path]) -> list[Path]:
+    """Returns the folders that would give the script its files.
+
+    It raises an error if the script failed for lack of a file whose folder only the user should decide to share.
+    """
+    named = [_on_this_machine(path, directory) for path in missing_paths(judged.trial, judged.facts)]
+    asked_for = [_on_this_machine(pattern, directory) for pattern in judged.facts.not_found]
+    found: set[Path] = set()
+    for path in filter(None, [*named, *asked_for]):
+        if any(path.is_relative_to(folder) for folder in folders):
+            continue
+        if folder := _folder_to_share(path, directory):
+            found.add(folder)
+        elif path in named:
+            message = f"The script needs {path}, which this machine has and the trial does not."
+            raise InputError(
+                message, f"Add --mount {path if path.is_dir() else path.parent}, or move it into the project."
+            )
+    return sorted(found)
+
+
+def _on_this_machine(pattern: str, directory: Path) -> Path | None:
+    """Returns the real path of one file that the pattern matches here."""
+    place = os.path.join(glob.escape(str(directory)), host.outside(pattern))
+    match = next(glob.iglob(place, recursive=True), None)
+    if not match or not os.path.exists(match):
+        return None
+    return Path(match).resolve()
+
+
+def _folder_to_share(path: Path, directory: Path) -> Path | None:
+    """A hidden folder may hold keys, and libraries look into many. None of those is shared unasked."""
+    own_parts = set(directory.parts)
+    if any(part.startswith(".") and part not in own_parts for part in path.parts):
+        return None
+    return data_folder(directory, str(path))

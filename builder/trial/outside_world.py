@@ -1,0 +1,103 @@
+"""Failures that come from the disk, the network, the data or the missing terminal, and not from a version."""
+
+import glob
+import re
+from dataclasses import replace
+
+from builder.diagnose.rules import known_cause
+from builder.model.diagnosis import SCRIPT_ERROR
+from builder.model.errors import Fault
+from builder.model.redaction import plain, without_credentials
+from builder.model.trial import Outcome, ScriptFault, Trial
+from builder.runtime.facts import Facts, StallKind
+from builder.trial.outcome import threads_of
+
+_FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
+_DEAD_LINK = re.compile(r"(HTTP Error |URL fetch failure on \S+ ?: )(40[134]|410)\b|\b(40[134]|410) Client Error")
+_FAILED_DOWNLOAD = re.compile(
+    r"HTTP Error (408|429|5\d\d)|\b(429|5\d\d) (Client|Server) Error|URL fetch failure|Max retries exceeded"
+    r"|urlopen error (\[Errno (-\d|1\d\d)\]|\[SSL|_ssl|timed out|Tunnel)|couldn't connect to|Read timed out"
+    r"|retrieval incomplete|IncompleteRead|RemoteDisconnected|Temporary failure in name resolution"
+)
+_BROKEN_CONNECTION = re.compile(r"Connection\w*Error|TimeoutError|timeout")
+_HTTP_CLIENT = "/http/client.py"
+_BRINGS_ITS_OWN_ADDRESS = re.compile(r"-packages/.*(datasets|applications)/")
+"""Another release of such a library may know where the data has moved to."""
+_MISSING_FILE = re.compile(
+    r"No such file or directory: b?'(.+?)'|([^\s}]+); No such file or directory|name = '(.+?)', errno = 2\b"
+    r"|(?:find any matching files for|Could not find directory|No file or directory found at) (\S+)"
+    r"|No files matched pattern: ([^\s']+)|File not found: filepath=(\S+)\. "
+    r"|SavedModel file does not exist at: (\S+)/\{|(?:OSError|FileNotFoundError): (\S+) not found\.|No such file: '(.+?)'"
+)
+_NO_DATA = re.compile(
+    r"need at least one array|No objects to concatenate|with 0 sample|n_samples=0|contains 0 samples"
+    r"|No images found|No (text|audio) files found|Sequence has length 0|PyDataset has length 0"
+)
+
+
+def passing_fault(trial: Trial, facts: Facts) -> Fault | None:
+    """Returns the fault if the disk or the network ended the run. Such a run is no observation of the script."""
+    if trial.passed:
+        return None
+    said = without_credentials(trial.message)
+    text = _error_text(trial, facts)
+    if _FULL_DISK.search(text):
+        hint = "Free some space (`envbuild cache prune`), then run the same command again."
+        return Fault(f"The disk filled up during a trial: {said}", hint)
+    if _download_failed(text, facts) and not _DEAD_LINK.search(text):
+        hint = "Check the network and the proxy, and that the address still exists. Then run the same command again."
+        return Fault(f"A download of the script's failed during a trial: {said}", hint)
+    return None
+
+
+def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
+    """Holds a dead link, missing data and a question at the terminal against the script, and not against a version."""
+    if trial.outcome not in (Outcome.EXCEPTION, Outcome.NO_TRAINING) or trial.in_import:
+        return trial
+    text = _error_text(trial, facts)
+    if "EOF when reading a line" in text or (trial.error == "EOFError" and "/getpass.py" in trial.stacks):
+        asking = replace(trial, message=f"it asks for input, and a trial has no terminal: {trial.message}")
+        return _blaming_the_script(asking, "needs-terminal", trial.message)
+    if _DEAD_LINK.search(text) and not _BRINGS_ITS_OWN_ADDRESS.search(trial.stacks):
+        return _blaming_the_script(trial, "dead-link", trial.message)
+    if trial.error == "FileNotFoundError" or missing_paths(trial, facts):
+        # After training, the file may be a checkpoint that another version would have written.
+        is_sure = not trial.steps and "-packages/" not in trial.message
+        return replace(trial, script_fault=ScriptFault.CERTAIN if is_sure else ScriptFault.LIKELY)
+    searches = [pattern for pattern in facts.not_found if glob.has_magic(pattern)]
+    if searches and not trial.steps and _NO_DATA.search(text):
+        return _blaming_the_script(trial, "data-missing", *(f"nothing matches {search}" for search in searches))
+    return trial
+
+
+def missing_paths(trial: Trial, facts: Facts) -> list[str]:
+    """Returns the paths that the failure says are missing, as the script wrote them."""
+    paths = []
+    for found in _MISSING_FILE.finditer(_error_text(trial, facts)):
+        paths += [path for path in found.groups() if path]
+    return list(dict.fromkeys(paths))
+
+
+def _blaming_the_script(trial: Trial, cause_id: str, *evidence: str) -> Trial:
+    others = [cause for cause in trial.causes if cause.id != SCRIPT_ERROR]
+    return replace(trial, causes=(known_cause(cause_id, *evidence), *others), script_fault=ScriptFault.CERTAIN)
+
+
+def _error_text(trial: Trial, facts: Facts) -> str:
+    """Returns the failure's message, and the whole of each exception that is declared to have led to it."""
+    lines = [trial.message]
+    if facts.exit_code:
+        lines += [f"{raised.type}: {raised.message}" for raised in facts.exception_chain if raised.declared]
+    return plain("\n".join(lines))
+
+
+def _download_failed(text: str, facts: Facts) -> bool:
+    if _FAILED_DOWNLOAD.search(text):
+        return True
+    if facts.stall and facts.stall.kind is StallKind.IDLE:
+        main_threads = threads_of(facts)[-1:]
+        return any(frame.file.endswith(_HTTP_CLIENT) for thread in main_threads for frame in thread.stack)
+    for raised in facts.exception_chain if facts.exit_code else ():
+        if _BROKEN_CONNECTION.fullmatch(raised.type):
+            return any(frame.file.endswith(_HTTP_CLIENT) for frame in raised.stack)
+    return False
