@@ -17,7 +17,7 @@ from builder.trial.frames import Locate, Thread
 LONGEST_MESSAGE = 300
 _RECURSION = "RecursionError"
 _SYNTAX = {"SyntaxError", "IndentationError", "TabError"}
-_NO_VERSION_HELPS = {"NameError", "UnboundLocalError", "IsADirectoryError", "NotADirectoryError"}
+_NO_VERSION_HELPS = {"NameError", "UnboundLocalError", "FileNotFoundError", "IsADirectoryError", "NotADirectoryError"}
 _OUT_OF_MEMORY = {"ResourceExhaustedError", "MemoryError", "_ArrayMemoryError"}
 _ERROR_LINE = re.compile(r"^\s*(?:[\w.]+\.)?(\w*(?:Error|Exception)): +(\S.*)$", re.MULTILINE)
 _WRAPPING = re.compile(

@@ -12,8 +12,8 @@ LEAST_FALL = 0.2
 """The good environment must lower the loss by this share, or there is no learning to compare with."""
 LEAST_MARGIN = 0.1
 """The loss must stay above the good environment's by this share of where that started."""
-NOISE_MARGIN = 3
-"""It must also stay above it by this many times the spread between the good environment's own runs."""
+NOISE_MARGIN = 2
+"""The share of it that is left must also exceed theirs by this many times the spread between the good runs."""
 
 FLAT_STEPS = 20
 FLAT_SAMPLES = 4
@@ -80,10 +80,7 @@ def _stays_above(course: _Course, good: Sequence[_Course]) -> bool:
     if max(shares) > 1 - LEAST_FALL:
         return False
     scale = statistics.median(abs(each.start) for each in good)
-    ends_higher = _is_clearly_above(course.end / scale, [each.end / scale for each in good])
-    return ends_higher and _is_clearly_above(course.share_left, shares)
-
-
-def _is_clearly_above(value: float, good_values: Sequence[float]) -> bool:
-    spread = max(good_values) - min(good_values)
-    return value > max(good_values) + max(LEAST_MARGIN, NOISE_MARGIN * spread)
+    ends_higher = course.end > max(each.end for each in good) + LEAST_MARGIN * scale
+    spread = max(shares) - min(shares)
+    falls_less = course.share_left > max(shares) + max(LEAST_MARGIN, NOISE_MARGIN * spread)
+    return ends_higher and falls_less

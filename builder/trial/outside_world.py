@@ -1,6 +1,7 @@
 """Failures that come from the disk, the network, the data or the missing terminal, and not from a version."""
 
 import glob
+import posixpath
 import re
 from dataclasses import replace
 
@@ -23,12 +24,20 @@ _BROKEN_CONNECTION = re.compile(r"Connection\w*Error|TimeoutError|timeout")
 _HTTP_CLIENT = "/http/client.py"
 _BRINGS_ITS_OWN_ADDRESS = re.compile(r"-packages/.*(datasets|applications)/")
 """Another release of such a library may know where the data has moved to."""
-_MISSING_FILE = re.compile(
-    r"No such file or directory: b?'(.+?)'|([^\s}]+); No such file or directory|name = '(.+?)', errno = 2\b"
-    r"|(?:find any matching files for|Could not find directory|No file or directory found at) (\S+)"
-    r"|No files matched pattern: ([^\s']+)|File not found: filepath=(\S+)\. "
-    r"|SavedModel file does not exist at: (\S+)/\{|(?:OSError|FileNotFoundError): (\S+) not found\.|No such file: '(.+?)'"
+_MISSING_FILE_WORDINGS = (
+    r"No such file(?: or directory)?: b?'(.+?)'",  # Python and imageio
+    r"(?:OSError|FileNotFoundError): (\S+) not found\.",  # NumPy
+    r"name = '(.+?)', errno = 2\b",  # h5py
+    r"([^\s}]+); No such file or directory",  # TensorFlow, here and in the next three
+    r"(?:Failed to find any matching files for|Could not find directory) (\S+)",
+    r"No files matched pattern: ([^\s']+)",
+    r"SavedModel file does not exist at: (\S+)/\{",
+    r"No file or directory found at (\S+)",  # Keras 2
+    r"File not found: filepath=(\S+)\. ",  # Keras 3
 )
+_MISSING_FILE = re.compile("|".join(_MISSING_FILE_WORDINGS))
+_ANOTHER_VERSION_MAY_HAVE_IT = re.compile(r"-packages/|\.so\b|create file")
+"""The file is a library's own, or it was to be written into a folder that some versions make."""
 _NO_DATA = re.compile(
     r"need at least one array|No objects to concatenate|with 0 sample|n_samples=0|contains 0 samples"
     r"|No images found|No (text|audio) files found|Sequence has length 0|PyDataset has length 0"
@@ -60,9 +69,9 @@ def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
         return _blaming_the_script(asking, "needs-terminal", trial.message)
     if _DEAD_LINK.search(text) and not _BRINGS_ITS_OWN_ADDRESS.search(trial.stacks):
         return _blaming_the_script(trial, "dead-link", trial.message)
-    if trial.error == "FileNotFoundError" or missing_paths(trial, facts):
+    if missing_paths(trial, facts):
         # After training, the file may be a checkpoint that another version would have written.
-        is_sure = not trial.steps and "-packages/" not in trial.message
+        is_sure = not trial.steps and not _ANOTHER_VERSION_MAY_HAVE_IT.search(text)
         return replace(trial, script_fault=ScriptFault.CERTAIN if is_sure else ScriptFault.LIKELY)
     searches = [pattern for pattern in facts.not_found if glob.has_magic(pattern)]
     if searches and not trial.steps and _NO_DATA.search(text):
@@ -75,7 +84,14 @@ def missing_paths(trial: Trial, facts: Facts) -> list[str]:
     paths = []
     for found in _MISSING_FILE.finditer(_error_text(trial, facts)):
         paths += [path for path in found.groups() if path]
-    return list(dict.fromkeys(paths))
+    return [path for path in dict.fromkeys(paths) if not _was_there(path, facts)]
+
+
+def _was_there(path: str, facts: Facts) -> bool:
+    """Keras 3 also calls a file "not found" if it is in an older format."""
+    ending = glob.escape(posixpath.normpath(f"/{path}").replace("//", "/"))
+    asked_for = [pattern for pattern in facts.consulted if pattern.endswith(ending)]
+    return bool(asked_for) and not set(asked_for) & set(facts.not_found)
 
 
 def _blaming_the_script(trial: Trial, cause_id: str, *evidence: str) -> Trial:

@@ -6,8 +6,9 @@ import pytest
 
 from builder.model.diagnosis import SCRIPT_ERROR
 from builder.model.environment import Environment
+from builder.model.failures import same_failure
 from builder.model.trial import ENDLESS, Location, Outcome, ScriptFault, Trial
-from builder.runtime.facts import EmptyBatch, Facts, Loss, RaisedException, Stall, StallKind, StopReason
+from builder.runtime.facts import CaughtError, EmptyBatch, Facts, Loss, RaisedException, Stall, StallKind, StopReason
 from builder.trial.judge import judge
 from tests.unit.stacks import library, locate, own
 
@@ -50,8 +51,8 @@ logits and labels must have the same first dimension
 USERS_TRACEBACK = 'Traceback (most recent call last):\n  File "/project/train.py", line 5, in <module>\nKeyError: 3\n'
 
 
-def judged(log="", environment=ON_CPU, **facts):
-    return judge(Facts(**facts), log, locate=locate, environment=environment)
+def judged(log="", environment=ON_CPU, must_train=False, **facts):
+    return judge(Facts(**facts), log, locate=locate, environment=environment, must_train=must_train).trial
 
 
 def raised(error, message="", *below, declared=True):
@@ -78,7 +79,7 @@ def test_the_device_is_known_once_training_began(gpus, device):
     assert judged(visible_gpus=gpus).device == device
 
 
-@pytest.mark.parametrize("facts", [{"fit_was_cut": True}, {"stop_reason": StopReason.BUDGET}])
+@pytest.mark.parametrize("facts", [{"seconds_cut": 0}, {"stop_reason": StopReason.BUDGET}])
 def test_a_run_that_the_budget_ended_is_a_shortened_pass(facts):
     trial = judged(**facts)
     assert (trial.outcome, trial.shortened) == (Outcome.PASS, True)
@@ -284,3 +285,65 @@ def test_an_empty_batch_explains_a_crash_in_its_own_step_but_not_a_later_one():
     assert cause_ids(in_its_step) == ["empty-or-bad-input", "host-out-of-memory"]
     assert cause_ids(later) == ["host-out-of-memory", "empty-or-bad-input"]
     assert (in_its_step.script_fault, later.script_fault) == (ScriptFault.CERTAIN, None)
+
+
+def caught(error, *, final=False, step=0):
+    return CaughtError(chain=(raised(error, "boom"),), final=final, step=step, fits=0, after_cut=False)
+
+
+@pytest.mark.parametrize(
+    ("facts", "outcome", "error"),
+    [
+        ({"caught": (caught("KeyError"),)}, Outcome.EXCEPTION, "KeyError"),
+        ({"caught": (caught("KeyError", final=True),), "steps": 9}, Outcome.EXCEPTION, "KeyError"),
+        ({"caught": (caught("KeyError"),), "steps": 9}, Outcome.PASS, ""),
+        ({"caught": (caught("StopTraining", final=True, step=9),), "steps": 9}, Outcome.PASS, ""),
+        (
+            {"caught": (caught("KeyError"),), "exit_code": 1, "exception_chain": (raised("NameError"),)},
+            Outcome.EXCEPTION,
+            "KeyError",
+        ),
+    ],
+    ids=["gave-up", "one-model-of-several", "recovered", "ended-on-purpose", "its-after-effect"],
+)
+def test_a_caught_error_is_the_failure_unless_the_script_recovers(facts, outcome, error):
+    trial = judged(**{"exit_code": 0, **facts})
+    assert (trial.outcome, trial.error) == (outcome, error)
+
+
+def test_a_run_with_no_step_has_not_trained_if_the_script_has_a_training_call():
+    log = "no shards\n2025-01-01 10:00:00.000000: I tensorflow/core/util/port.cc:153] oneDNN is on.\n"
+    trial = judged(log, exit_code=0, must_train=True)
+    assert trial.outcome is Outcome.NO_TRAINING
+    assert trial.message.endswith("Its last output: no shards")
+    assert judged(log, exit_code=0).passed
+    assert judged(log, exit_code=0, must_train=True, ran_a_session=True).passed
+
+
+def test_a_traceback_that_a_run_with_no_step_printed_is_its_failure():
+    trial = judged(USERS_TRACEBACK + "done\n", exit_code=0, must_train=True)
+    assert (trial.outcome, trial.message, trial.location.line) == (Outcome.EXCEPTION, "KeyError: 3", 5)
+
+
+@pytest.mark.parametrize(
+    ("exception", "packages"),
+    [
+        (raised("TypeError", "six bad values", library("pandas/io.py"), KERAS), ("keras", "pandas")),
+        (raised("AttributeError", "module 'PIL.Image' has no attribute 'ANTIALIAS'"), ("pillow",)),
+        (raised("RuntimeError", "it needs pandas>=2, not 'scipy'"), ("pandas",)),
+        (replace(raised("TypeError"), modules=("builtins", "PIL", "tensorflow")), ("pillow", "tensorflow")),
+    ],
+    ids=["frames", "quoted-name", "name-with-a-version", "on-the-line"],
+)
+def test_a_failure_points_at_installed_packages(exception, packages):
+    environment = replace(ON_CPU, packages={**ON_CPU.packages, "pandas": "1.5.0", "pillow": "10.0.0", "six": "1.16"})
+    assert failed(exception, environment=environment).packages == packages
+
+
+def test_two_crashes_are_the_same_failure_only_at_the_same_place():
+    def crash(signal, line):
+        return judged(exit_code=-signal, snapshot=((own(line),),))
+
+    assert same_failure(crash(11, 5), crash(6, 5))
+    assert not same_failure(crash(11, 5), crash(11, 9))
+    assert crash(11, 5).own_lines == (Location("train.py", 5),)

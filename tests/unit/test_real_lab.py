@@ -8,14 +8,16 @@ import pytest
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
 from builder.lab.real_lab import LONGER_SECONDS, RealLab
-from builder.lab.trial_log import TrialLog, log_name
+from builder.lab.trial_log import TrialLog, log_name, trial_key
 from builder.model.errors import Fault
 from builder.model.gpu import Gpu
 from builder.model.limits import Limits
 from builder.model.progress import Progress
-from builder.model.trial import Outcome, Purpose
+from builder.model.trial import LoggedTrial, LossSample, Outcome, Purpose, Trial
+from builder.project.code import Code
 from builder.project.needs import Needs
 from builder.project.program import Program
+from builder.project.training_calls import TrainingCalls
 from builder.runtime.facts import Facts
 from builder.search.lab import BudgetSpent, Request
 from builder.search.reasons import TimeLimit
@@ -140,3 +142,27 @@ def test_only_what_could_change_an_outcome_gives_the_log_another_name():
     assert len({name_of(each) for each in [usual, *others]}) == 6
     same = replace(usual, devices=[None, None], max_minutes=5, prefetch=False, baseline=OLD.environment)
     assert name_of(same) == name_of(usual)
+
+
+def test_runs_of_the_good_environment_are_shared_and_logged_and_are_not_trials_of_the_search(tmp_path):
+    def facts_for(lock, job):
+        learns = lock.environment == OLD.environment
+        curve = tuple(LossSample(step, 1 / step if learns else 1.0) for step in range(1, 10))
+        return Facts(exit_code=0, steps=9, losses=(curve,))
+
+    runtime = ScriptedRuntime(facts_for)
+    for attempt in range(2):
+        lab = lab_in(tmp_path, runtime, baseline=OLD.environment)
+        assert lab.run([Request(NEW.environment, attempt=attempt)])[0].outcome is Outcome.NOT_LEARNING
+    assert (len(lab.finished), len(runtime.jobs)) == (1, 3 + 2 + 2)
+    without_good = lab_in(tmp_path, runtime)
+    assert without_good.run([Request(NEW.environment)])[0].passed
+
+
+def test_a_pass_with_no_step_that_the_first_release_logged_is_no_training(tmp_path):
+    request = Request(NEW.environment)
+    trial = Trial(outcome=Outcome.PASS)
+    old = LoggedTrial(key=trial_key(request), purpose=Purpose.SCRIPT, environment=NEW.environment, trial=trial)
+    TrialLog(tmp_path, installed=[]).append(old)
+    program = Program(arguments=("train.py",), code=Code(training=TrainingCalls(present=True)))
+    assert lab_in(tmp_path, ScriptedRuntime(), program=program).run([request])[0].outcome is Outcome.NO_TRAINING

@@ -40,7 +40,7 @@ def progress():
 def run(lock_and_installer, project, progress):
     lock, installer = lock_and_installer
 
-    def run_script(script, *, variables=None, on_start=lambda: None, **plan):
+    def run_script(script, *, variables=None, on_start=lambda: None, on_consulted=lambda patterns: None, **plan):
         write(project, {"train.py": script})
         os.utime(project / "train.py", (0, 0))  # In a copy, a file of this very moment would count as the script's.
         variables = variables or {}
@@ -53,7 +53,9 @@ def run(lock_and_installer, project, progress):
             secrets=tuple(variables.values()),
         )
         plan = TrialPlan(**{"lock": lock, "program": program, "limits": Limits(), "gpu": False, **plan})
-        return run_trial(LocalRuntime(installer, progress), plan, progress, on_start=on_start)
+        return run_trial(
+            LocalRuntime(installer, progress), plan, progress, on_start=on_start, on_consulted=on_consulted
+        )
 
     return run_script
 
@@ -144,8 +146,8 @@ def test_the_hooks_events_become_the_trials_measurements(run):
         send("devices", visible=1)
         send("step", count=2, seconds=0.5)
         send("loss", finite=False, value="nan", stack=[[__file__, 7, "f"]])
-        send("empty_batch", shape=[0, 4], stack=[[__file__, 8, "f"]])
-        send("cut")
+        send("empty_batch", shape=[0, 4], stack=[[__file__, 8, "f"]], steps_ahead=0)
+        send("cut", seconds_left=1)
     """
     trial = run(SENDING + textwrap.dedent(script))
     assert (trial.outcome, trial.message) == (Outcome.NAN, "the loss was nan from step 2 on")
@@ -191,3 +193,66 @@ def test_a_job_and_its_facts_can_be_sent_to_another_machine(lock_and_installer, 
     facts = LocalRuntime(installer, progress).run(lock, pickle.loads(pickle.dumps(job)), progress)
     assert facts.exception_chain[0].type == "ZeroDivisionError"
     assert pickle.loads(pickle.dumps(facts)) == facts
+
+
+def with_a_child(in_the_child, *, then="child.join()"):
+    """Returns a script whose child process enters a `fit`, and then runs this line."""
+    return SENDING + textwrap.dedent(f"""
+        import multiprocessing, os, signal, time
+        in_fit = multiprocessing.Event()
+        def train():
+            send("fit", running=True, infinite=False, stack=[[__file__, 6, "train"]])
+            send("step", count=1, seconds=1)
+            in_fit.set()
+            {in_the_child}
+        child = multiprocessing.Process(target=train)
+        child.start()
+        in_fit.wait()
+        {then}
+    """)
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome", "words"),
+    [
+        (with_a_child("os.kill(os.getpid(), 9)"), Outcome.CRASH, "SIGKILL"),
+        (with_a_child("os._exit(1)"), Outcome.CRASH, "in the middle of `fit`"),
+        (with_a_child("os.abort()", then="signal.pause()"), Outcome.CRASH, "SIGABRT"),
+        (with_a_child("send('fit', running=False, infinite=False); 1 / 0"), Outcome.EXCEPTION, "ZeroDivisionError"),
+        (with_a_child("send('fit', running=False, infinite=False)"), Outcome.PASS, ""),
+        (with_a_child("signal.pause()", then="child.terminate(); child.join()"), Outcome.PASS, ""),
+        (
+            SENDING + "send('step', count=1, seconds=1); import os; os.system('python -c \"import os; os.abort()\"')",
+            Outcome.PASS,
+            "",
+        ),
+    ],
+    ids=["killed", "exits", "parent-waits-for-ever", "raises", "ends-well", "terminated-on-purpose", "does-not-train"],
+)
+def test_a_child_that_trains_decides_although_its_parent_takes_no_notice(run, script, outcome, words):
+    trial = run(script, limits=Limits(stall_timeout=2))
+    assert trial.outcome is outcome
+    assert words in trial.message
+
+
+def test_a_child_that_stalls_is_located_in_the_child(run):
+    assert run(with_a_child("signal.pause()"), limits=Limits(stall_timeout=2)).location == Location("train.py", 9)
+
+
+def test_the_files_that_a_script_reads_or_misses_are_reported_and_those_that_it_writes_are_not(
+    run, project, either_isolation
+):
+    write(project, {"native.txt": "", "unread.txt": "", **{f"many/{number}": "" for number in range(30)}})
+    script = """
+        import glob, os, pathlib
+        os.system("cat native.txt many/*")
+        os.path.exists("asked"), pathlib.Path("asked-too").is_file(), glob.glob("shards/*.npy")
+        open("written", "w").close()
+        try: open("missed")
+        except OSError: pass
+    """
+    consulted = []
+    run(script, on_consulted=consulted.extend)
+    names = {pattern.removeprefix(f"{project}/") for pattern in consulted}
+    assert names >= {"native.txt", "many/*", "asked", "asked-too", "shards/*.npy", "missed"}
+    assert not names & {"unread.txt", "written", "*"}

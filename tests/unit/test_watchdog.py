@@ -60,3 +60,13 @@ def test_a_pass_of_unknown_length_ends_as_a_stall_unless_the_run_has_no_budget()
     events = {0: [FIT, {"event": "open_pass", "open": True}], **steps(every=1)}
     assert first_stall(events, busy=always) == ("endless", 300)
     assert first_stall(events, busy=always, limit_open_passes=False) is None
+
+
+def test_a_second_compilation_may_take_a_few_times_as_long_as_the_first():
+    first_step = {0: [FIT], 150: [{"event": "step", "count": 1, "seconds": 150}]}
+    assert first_stall(first_step, busy=always) == ("busy", 150 + 3 * 150)
+
+
+def test_a_thread_that_sleeps_for_ever_only_delays_the_verdict_on_a_deadlock():
+    sleeps = {now: [{"event": "sleep", "seconds": 5}] for now in range(10, 3000, 5)}
+    assert first_stall({0: [FIT], **steps(every=1, until=6), **sleeps}, busy=never) == ("idle", 5 + 120)
