@@ -67,7 +67,7 @@ def test_a_file_that_only_the_trial_lacks_is_mounted(isolation, project, tmp_pat
 @pytest.mark.docker
 def test_a_hidden_folder_is_mounted_only_if_the_user_says_so(project, tmp_path):
     write(tmp_path, {".keys/token": "1"})
-    result = run("open('/'.join(reversed(['token', '.keys', '.' * 2])))", runtime=DOCKER)
+    result = run("open('/'.join(reversed(['token', '.keys', '.' * 2])))", runtime=DOCKER, command="bisect")
     assert_refused(result, 2, f"--mount {tmp_path / '.keys'}")
 
 
@@ -134,21 +134,22 @@ def test_a_second_xla_compilation_is_not_a_stall(project):
         from small import tf, x, y
         class SlowToCompile(tf.keras.layers.Layer):
             @tf.autograph.experimental.do_not_convert
-            def call(self, rows):
-                is_new_size = rows.shape[0] not in sizes
-                sizes.add(rows.shape[0])
-                end = time.monotonic() + 13 * is_new_size
+            def call(self, rows, training=None):
+                is_new = training not in compiled_for
+                compiled_for.add(training)
+                end = time.monotonic() + 10 * is_new
                 while time.monotonic() < end: pass
                 return rows
-        sizes = {None}
+        compiled_for = {None, False}
         m = tf.keras.Sequential([tf.keras.Input((4,)), SlowToCompile(), tf.keras.layers.Dense(1)])
         m.compile("sgd", "mse", jit_compile=True)
-        m.fit(x, y, batch_size=24, verbose=0)
-        print("compiled for", len(sizes) - 1, "sizes")
+        validating = tf.keras.callbacks.LambdaCallback(on_test_begin=lambda logs: compiled_for.discard(False))
+        m.fit(x, y, batch_size=24, validation_data=(x, y), callbacks=[validating], verbose=0)
+        print("compiled again", False in compiled_for)
     """
-    result = run(script, "--stall-timeout", 2, versions=KERAS_3)
+    result = run(script, "--stall-timeout", 1.5, versions=KERAS_3)
     assert_outcome(result, "pass")
-    assert "compiled for 2 sizes" in result.err
+    assert "Compiled cluster using XLA" in result.err and "compiled again True" in result.err
 
 
 def test_the_summary_of_an_error_in_a_layer_inside_tf_function_is_the_real_message(project):
