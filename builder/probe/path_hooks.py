@@ -65,8 +65,9 @@ def _audit(event: str, arguments: Tuple[Any, ...]) -> None:
 
 
 def _is_searched_for_modules(folder: str) -> bool:
-    """Python lists these folders at every start, and a new file there is no reason to run a trial again."""
-    return any(_absolute(entry or ".") == folder for entry in sys.path)
+    """Python lists these folders to import from them, and a new file there is no reason to run a trial again."""
+    is_package = os.access(os.path.join(folder, "__init__.py"), os.F_OK)
+    return is_package or any(_absolute(entry or ".") == folder for entry in sys.path)
 
 
 def _absolute(path: Any) -> Optional[str]:

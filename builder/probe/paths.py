@@ -20,6 +20,8 @@ class Consulted:
         self._files_by_folder: "Counter[str]" = Counter()
 
     def pattern_for_file(self, path: str) -> str:
+        if path.endswith(".py"):  # Many modules in a folder do not make it a data set.
+            return glob.escape(path)
         folder = os.path.dirname(path)
         if self._files_by_folder[folder] >= MOST_FILES_IN_A_FOLDER:
             return listing_of(folder)

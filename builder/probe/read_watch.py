@@ -47,7 +47,10 @@ class ReadWatch:
             if not name or watch not in self._folders:
                 continue
             path = os.path.join(self._folders[watch], name)
-            self._consulted.add(listing_of(path) if kind & IN_ISDIR else self._consulted.pattern_for_file(path))
+            if not kind & IN_ISDIR:
+                self._consulted.add(self._consulted.pattern_for_file(path))
+            elif not os.path.exists(os.path.join(path, "__init__.py")):  # Python lists each package that it imports.
+                self._consulted.add(listing_of(path))
 
 
 def _folders_below(roots: List[str]) -> List[str]:

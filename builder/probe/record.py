@@ -36,10 +36,13 @@ class Record:
             self.facts.setdefault("first_step_seconds", now)
             self.facts["steps"] += event["count"]
             self._keep_time(event["seconds"])
+            self._training_goes_on()
         elif kind == "check":
             self.facts["checks"].append(event)
         elif kind == "fit":
             self.facts["infinite_data"] = event["infinite"]
+            if event["running"]:
+                self._training_goes_on()
         elif kind == "fit_finished":
             self.facts["fits"] += 1
             self._a_fit_ended_in_nan = "loss" in self.facts and not self.facts["loss"]["finite"]
@@ -84,9 +87,12 @@ class Record:
         """Keeps the first errors and the last one."""
         caught = self.facts["caught"]
         del caught[MOST_CAUGHT_ERRORS:]
-        caught.append(
-            dict(event, step=self.facts["steps"], fits=self.facts["fits"], after_cut="seconds_cut" in self.facts)
-        )
+        so_far = {"step": self.facts["steps"], "fits": self.facts["fits"], "after_cut": "seconds_cut" in self.facts}
+        caught.append(dict(event, **so_far))
+
+    def _training_goes_on(self) -> None:
+        for caught in self.facts["caught"]:
+            caught["tried_again"] = True
 
     def _keep_loss(self, event: Event) -> None:
         name = (event["pid"], event["curve"])

@@ -68,6 +68,8 @@ class CaughtError:
     chain: Chain
     final: bool
     """The script has no second attempt for it, or it ended a child process that trained."""
+    tried_again: bool = False
+    """A `fit` began, or a step was taken, after it."""
     step: int
     fits: int
     after_cut: bool

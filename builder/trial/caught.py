@@ -13,13 +13,9 @@ _SIGNALS_AN_END = re.compile(r"Stop|OutOfRange|Interrupt|Pruned")
 
 
 def fatal_caught_error(facts: Facts) -> CaughtError | None:
-    """Returns the first caught error that the script did not recover from by training in another way."""
-    uncaught = {(raised.type, raised.message) for raised in facts.exception_chain if facts.exit_code}
+    """Returns the first caught error that the script did not follow with another attempt to train."""
     for caught in caught_errors(facts):
-        error = caught.chain[0]
-        ended_the_script = (error.type, error.message) in uncaught
-        trained_afterwards = facts.steps > caught.step
-        if not ended_the_script and (caught.final or not trained_afterwards):
+        if (caught.final or not caught.tried_again) and not _ended_the_script(caught, facts):
             return caught
     return None
 
@@ -58,3 +54,12 @@ def printed_error(log: str) -> CaughtError | None:
     stack = frames.quoted_frames(traceback[: last_line.start()])
     error = RaisedException(type=last_line[1], message=last_line[2] or "", stack=stack, declared=True)
     return CaughtError(chain=(error,), final=True, step=0, fits=0, after_cut=False)
+
+
+def _ended_the_script(caught: CaughtError, facts: Facts) -> bool:
+    """The error was raised again, or the script's second attempt failed while it was being handled."""
+    error = caught.chain[0]
+    for raised in facts.exception_chain if facts.exit_code else ():
+        if (raised.type, raised.message) == (error.type, error.message):
+            return raised.declared or not caught.final
+    return False

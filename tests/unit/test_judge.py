@@ -287,16 +287,22 @@ def test_an_empty_batch_explains_a_crash_in_its_own_step_but_not_a_later_one():
     assert (in_its_step.script_fault, later.script_fault) == (ScriptFault.CERTAIN, None)
 
 
-def caught(error, *, final=False, step=0):
-    return CaughtError(chain=(raised(error, "boom"),), final=final, step=step, fits=0, after_cut=False)
+def caught(error, *, final=False, step=0, **more):
+    return CaughtError(chain=(raised(error, "boom"),), final=final, step=step, fits=0, after_cut=False, **more)
+
+
+WHILE_HANDLING_IT = {"exit_code": 1, "exception_chain": (raised("OSError"), raised("KeyError", "boom", declared=False))}
 
 
 @pytest.mark.parametrize(
     ("facts", "outcome", "error"),
     [
         ({"caught": (caught("KeyError"),)}, Outcome.EXCEPTION, "KeyError"),
-        ({"caught": (caught("KeyError", final=True),), "steps": 9}, Outcome.EXCEPTION, "KeyError"),
-        ({"caught": (caught("KeyError"),), "steps": 9}, Outcome.PASS, ""),
+        ({"caught": (caught("KeyError", final=True, tried_again=True),), "steps": 9}, Outcome.EXCEPTION, "KeyError"),
+        ({"caught": (caught("KeyError", tried_again=True),), "steps": 9}, Outcome.PASS, ""),
+        ({"caught": (caught("KeyError", tried_again=True),), "exit_code": -11}, Outcome.CRASH, "SIGSEGV"),
+        ({"caught": (caught("KeyError"),), **WHILE_HANDLING_IT}, Outcome.EXCEPTION, "OSError"),
+        ({"caught": (caught("KeyError", final=True),), **WHILE_HANDLING_IT}, Outcome.EXCEPTION, "KeyError"),
         ({"caught": (caught("StopTraining", final=True, step=9),), "steps": 9}, Outcome.PASS, ""),
         (
             {"caught": (caught("KeyError"),), "exit_code": 1, "exception_chain": (raised("NameError"),)},
@@ -304,7 +310,16 @@ def caught(error, *, final=False, step=0):
             "KeyError",
         ),
     ],
-    ids=["gave-up", "one-model-of-several", "recovered", "ended-on-purpose", "its-after-effect"],
+    ids=[
+        "gave-up",
+        "one-model-of-several",
+        "recovered",
+        "second-attempt-crashes",
+        "fallback-fails",
+        "reworded",
+        "ended-on-purpose",
+        "its-after-effect",
+    ],
 )
 def test_a_caught_error_is_the_failure_unless_the_script_recovers(facts, outcome, error):
     trial = judged(**{"exit_code": 0, **facts})
