@@ -1,6 +1,7 @@
 """Wrapping a method without changing how TensorFlow treats it."""
 
 import functools
+import sys
 from typing import Any, Callable, List
 
 
@@ -23,3 +24,10 @@ def around(owner: Any, name: str, hook: Callable[..., Any]) -> None:
     vars(wrapper).pop("_tf_decorator", None)
     vars(wrapper).update(_envbuild_hooked=True, autograph_info__=None)
     setattr(owner, name, wrapper)
+
+
+def around_function(module: Any, name: str, hook: Callable[..., Any]) -> None:
+    """Replaces a function that `module` has imported, in its home too, where pickle looks for it."""
+    home = sys.modules[getattr(module, name).__module__]
+    around(module, name, hook)
+    setattr(home, name, getattr(module, name))

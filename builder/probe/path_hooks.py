@@ -3,13 +3,12 @@
 What it really reads, natively too, the supervisor sees from outside (read_watch.py). A miss shows only here.
 """
 
-import genericpath
 import os
 import sys
 from typing import Any, Optional, Tuple
 
 from . import channel
-from .patching import around, classes
+from .patching import around, around_function, classes
 from .paths import Consulted, listing_of
 
 _AUDITED = frozenset(["open", "os.listdir", "os.scandir", "glob.glob"])
@@ -18,8 +17,7 @@ _consulted = Consulted()
 
 def install() -> None:
     for name in ("exists", "isfile", "isdir"):
-        around(genericpath, name, _asking_for_file)
-        setattr(os.path, name, getattr(genericpath, name))
+        around_function(os.path, name, _asking_for_file)
     if hasattr(sys, "addaudithook"):  # Python has it from 3.8 on.
         sys.addaudithook(_audit)
 

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from . import channel, errors
-from .patching import around, classes
+from .patching import around, around_function, classes
 
 DUMP_SIGNAL = 44
 """A real-time signal, since scripts and schedulers use SIGUSR1 and SIGUSR2."""
@@ -17,7 +17,7 @@ def install(folder: str) -> None:
     _dump_stacks_into(folder)
     if hasattr(os, "register_at_fork"):  # Python has it from 3.7 on.
         os.register_at_fork(after_in_child=lambda: _dump_stacks_into(folder))
-    around(os, "waitpid", _waitpid)
+    around_function(os, "waitpid", _waitpid)
     time.sleep = AnnouncedSleep(time.sleep)
 
 

@@ -256,3 +256,7 @@ def test_the_files_that_a_script_reads_or_misses_are_reported_and_those_that_it_
     names = {pattern.removeprefix(f"{project}/") for pattern in consulted}
     assert names >= {"native.txt", "many/*", "asked", "asked-too", "shards/*.npy", "missed"}
     assert not names & {"unread.txt", "written", "*"}
+
+
+def test_the_functions_that_the_probe_wraps_can_still_be_pickled(run):
+    assert run("import os, pathlib, pickle; pickle.dumps([os.path.exists, os.waitpid, pathlib.Path.exists])").passed
