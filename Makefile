@@ -11,7 +11,7 @@ demo: .venv/installed
 
 test: .venv/developing
 	rm -rf .coverage
-	$(BIN)/coverage run -m pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/coverage run -m pytest --numprocesses 2 --dist loadgroup --durations 40
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report --fail-under $(LEAST_COVERAGE)
 
