@@ -13,7 +13,6 @@ from builder.cli.main_group import envbuild
 from builder.cli.output import say_json
 from builder.model.errors import EnvbuildError, Fault
 from builder.model.redaction import plain
-from builder.system import subprocesses
 from builder.system.url_variables import without_secrets
 
 INTERRUPTED = 130
@@ -37,8 +36,6 @@ def main() -> NoReturn:
         code = _report(error)
     except OSError as error:
         code = _report(_fault_of_the_disk(error))
-    finally:
-        subprocesses.stop_all()
     for stream in (sys.stdout, sys.stderr):
         stream.flush()
     # Background threads may be inside native code, which a normal shutdown would crash.

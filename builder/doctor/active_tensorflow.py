@@ -127,14 +127,7 @@ def _version_of(stem: str, libraries: dict[str, list[str]], python: Path) -> str
 def _convolve(python: Path) -> tuple[int | None, str]:
     """Runs a convolution, and returns its exit code, or None if it hung, and its output."""
     try:
-        done = subprocess.run(
-            [python, _SCRIPT],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=CONVOLUTION_SECONDS,
-            check=False,
-        )
+        done = subprocesses.run([python, _SCRIPT], timeout=CONVOLUTION_SECONDS, errors_in_output=True)
     except subprocess.TimeoutExpired as hung:
-        return None, (hung.stdout or b"").decode(errors="replace")
-    return done.returncode, done.stdout.decode(errors="replace")
+        return None, hung.output
+    return done.returncode, done.stdout

@@ -1,45 +1,55 @@
-"""Helper processes that must not outlive envbuild."""
+"""Helper processes, which never outlive envbuild. guard.py sees to that."""
 
+import os
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-_running: set[subprocess.Popen[str]] = set()
+_GUARD = Path(__file__).resolve().with_name("guard.py")
+_SECONDS_FOR_AN_ANSWER = 60
 
 
 def run(
-    command: Sequence[str | Path], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    errors_in_output: bool = False,
 ) -> subprocess.CompletedProcess[str]:
-    """Runs a command to its end and captures its output. `stop_all` can end it from another thread."""
-    with subprocess.Popen(
-        command,
-        cwd=cwd,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
-        _running.add(process)
-        try:
-            output, errors = process.communicate()
-        finally:
-            process.kill()
-            _running.discard(process)
-    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+    """Runs a command to its end and captures its output. A program that cannot be started gives exit code 127.
+
+    Whether this returns or raises, the command and all that it started have ended.
+    """
+    guards_end, our_end = os.pipe()
+    with open(guards_end, "rb") as guards_input, open(our_end, "wb") as lifeline:
+        guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", _GUARD, *command],
+            cwd=cwd,
+            env=env,
+            stdin=guards_input,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if errors_in_output else subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+        )
+        with guard:
+            try:
+                output, errors = guard.communicate(timeout=timeout)
+            except subprocess.TimeoutExpired as hung:
+                lifeline.close()
+                hung.output, hung.stderr = guard.communicate()
+                raise
+            finally:
+                lifeline.close()
+                guard.wait()
+    return subprocess.CompletedProcess(command, guard.returncode, output, errors)
 
 
 def output(*command: str) -> str:
     """Returns what a program prints, or nothing if it is absent or hangs."""
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=False)
-    except (OSError, subprocess.TimeoutExpired):
+        return run(command, timeout=_SECONDS_FOR_AN_ANSWER).stdout
+    except subprocess.TimeoutExpired:
         return ""
-    return done.stdout.decode(errors="replace")
-
-
-def stop_all() -> None:
-    """Ends the processes that background threads started, which an exception in the main thread never reaches."""
-    for process in list(_running):
-        process.kill()

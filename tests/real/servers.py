@@ -45,21 +45,30 @@ def serving(server):
 
 
 class Index(ThreadingHTTPServer):
-    """A package index with one wheel. It sends `sent` in its place, and wants `login` if that is set."""
+    """A package index with one wheel. It sends `sent` in its place, and wants `login` if that is set.
+
+    If `held_back` is set, a request whose path ends with it gets no answer until `released`.
+    """
 
     def __init__(self, code):
         super().__init__(("127.0.0.1", 0), _IndexHandler)
         self.sent = self.wheel = wheel(code)
         self.login = None
+        self.held_back = None
+        self.is_holding = threading.Event()
+        self.released = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/simple"
 
 
 class _IndexHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         index = self.server
+        if index.held_back is not None and self.path.endswith(index.held_back) and not index.released.is_set():
+            index.is_holding.set()
+            return index.released.wait()
         if index.login and self.headers["Authorization"] != f"Basic {index.login}":
             return self.send_error(401)
-        if self.path.endswith(".whl"):
+        if self.path.endswith((".whl", ".tar.gz")):
             body, length = index.sent, len(index.wheel)
         elif "envbuild-test-probe" in self.path:
             body = f'<a href="/{WHEEL}#sha256={hashlib.sha256(index.wheel).hexdigest()}">{WHEEL}</a>'.encode()
