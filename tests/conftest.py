@@ -60,6 +60,11 @@ def project(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def ordinary_user():
+    need("root passes every check of permissions; use .ci/as-user" if os.getuid() == 0 else None)
+
+
 @pytest.fixture(scope="session")
 def mock_driver(tmp_path_factory):
     """The variables under which a driver lists one card. It runs no kernel."""

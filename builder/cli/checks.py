@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options
+from builder.cli.given import Given, environment_options, project_options, results_folder_to_read, runtime_options
 from builder.cli.output import say, say_json, say_table
 from builder.cli.terminal import Terminal
 from builder.commands.verify import VerifyRequest, verify
@@ -17,7 +17,7 @@ def verify_command(given: Given) -> int:
         project=project_options(given),
         environment=environment_options(given),
         runtime=runtime_options(given),
-        results=results_folder(given),
+        results=results_folder_to_read(given),
     )
     verified = verify(request, Terminal(yes=given["yes"]))
     subject = {"environment": environment_json(verified.lock.full_environment)}

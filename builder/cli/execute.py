@@ -1,6 +1,6 @@
 """`envbuild exec`"""
 
-from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options
+from builder.cli.given import Given, environment_options, project_options, results_folder_to_read, runtime_options
 from builder.cli.terminal import Terminal
 from builder.commands.execute import ExecuteRequest, execute
 
@@ -11,7 +11,7 @@ def execute_command(given: Given) -> int:
         project=project_options(given),
         environment=environment_options(given),
         runtime=runtime_options(given),
-        results=results_folder(given),
+        results=results_folder_to_read(given),
         extra_packages=given["extras"],
         ports=given["ports"],
     )

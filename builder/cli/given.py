@@ -1,12 +1,19 @@
 """From the options as click has parsed them to the values that commands take."""
 
+import os
 from pathlib import Path
 from typing import Any
 
+import click
+from click.core import ParameterSource
+
+from builder.commands.tools import results_in_the_store
 from builder.model.errors import InputError
 from builder.model.limits import Limits
 from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions, RuntimeOptions
 from builder.model.pins import Pins
+from builder.model.redaction import plain
+from builder.system import host
 from builder.system.results_folder import ResultsFolder
 
 Given = dict[str, Any]
@@ -61,4 +68,18 @@ def trial_limits(given: Given) -> Limits:
 
 
 def results_folder(given: Given) -> ResultsFolder:
-    return ResultsFolder(Path(given["out"]))
+    """Returns the folder for a command that writes results, and tells the user if it is not the usual one."""
+    results = results_folder_to_read(given)
+    if results.in_place_of:
+        usual = host.shown(results.in_place_of.path)
+        click.echo(plain(f"Cannot write in {usual}, so the results go to {results.path}."), err=True)
+    return results
+
+
+def results_folder_to_read(given: Given) -> ResultsFolder:
+    """Only the default gives way if it cannot be written. A folder that the user names is that or an error."""
+    results = ResultsFolder(Path(given["out"]))
+    is_default = click.get_current_context().get_parameter_source("out") is ParameterSource.DEFAULT
+    if not is_default or os.path.isfile(results.path) or results.is_writable():
+        return results
+    return results_in_the_store(in_place_of=results)

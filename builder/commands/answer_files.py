@@ -1,6 +1,5 @@
 """Keeping a bisect's answer in the results folder, and finding it there again."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from builder.model.answer import Answer
@@ -32,7 +31,7 @@ def write_answer(lock: Lock, project: Project, pins: Pins, results: ResultsFolde
 
 def write_no_answer(results: ResultsFolder) -> None:
     """Call it before writing reports with no recommendation, so that a lock beside them is not taken for one."""
-    if not read_answer(results):
+    if not read_answer(results.to_read(ANSWER_RECORD)):
         results.write({ANSWER_RECORD: NO_ANSWER_TEXT}, replace_all=False)
 
 
@@ -67,7 +66,7 @@ def _answer_of_the_first_release(results: ResultsFolder) -> Answer | None:
     if not (has_reports and results.wrote(LOCK_NAME)):
         return None
     answer = Answer(lock=read_lock(results.path / LOCK_NAME))
-    with suppress(OSError):  # A folder that cannot be written to keeps its lock anyway.
+    if results.is_writable():  # A folder that cannot be written to keeps its lock anyway.
         _write(answer, results)
     return answer
 

@@ -19,7 +19,7 @@ from builder.model.progress import Progress
 from builder.project.locks import read_lock
 from builder.project.project import Project
 from builder.system import host
-from builder.system.results_folder import ANSWER_LOCK, ResultsFolder
+from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, ResultsFolder
 
 _REQUIREMENTS_CHANGED = "the requirements have changed"
 
@@ -44,14 +44,15 @@ def review_answer(
 ) -> Review:
     """Looks for an answer in the results folder, and tells the user whether it is used or is out of date."""
     project = open_project(asked)
-    answer = read_answer(results)
+    answer_folder = results.to_read(ANSWER_RECORD)
+    answer = read_answer(answer_folder)
     if not answer or options.image:
         return Review(project)
-    bisected = open_project(_as_bisected(asked, answer, results))
+    bisected = open_project(_as_bisected(asked, answer, answer_folder))
 
     def say_whether_used(why_not: str | None) -> None:
         if why_not:
-            kept = host.shown(results.path / ANSWER_LOCK)
+            kept = host.shown(answer_folder.path / ANSWER_LOCK)
             progress.note(f"The answer of the last bisect is out of date: {why_not}. It is kept in {kept}.")
         else:
             progress.note(f"Environment: the answer of the last bisect ({answer.lock.environment}).")
@@ -128,7 +129,8 @@ def _other_versions_asked_for(options: EnvironmentOptions, answer: Answer) -> st
 def _other_versions_written(bisected: Project, results: ResultsFolder, answer: Answer) -> str | None:
     """Says which lock has been given other versions since the answer."""
     answered = versions_in(answer.lock)
-    if results.wrote(LOCK_NAME) and versions_in(read_lock(results.path / LOCK_NAME)) != answered:
+    rendered = results.to_read(LOCK_NAME)
+    if rendered.wrote(LOCK_NAME) and versions_in(read_lock(rendered.path / LOCK_NAME)) != answered:
         return "other versions have been rendered since"
     if versions_in_project_lock(bisected) not in (None, answer.project_lock, answered):
         return f"the project's {LOCK_NAME} has changed"

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from builder.image.code_files import code_files
 from builder.image.render import render
+from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text
 from builder.model.lock import LOCK_NAME, Lock
 from builder.project.locks import read_lock
 from builder.project.project import Project
-from builder.system.files import write_atomically
+from builder.system import host
+from builder.system.files import can_write_in, write_atomically
 from builder.system.results_folder import ResultsFolder
 
 MAIN_FILES = (LOCK_NAME, "requirements.txt", "Dockerfile")
@@ -17,10 +19,15 @@ _OTHER_FILES = (".dockerignore", "devcontainer.json", "install_prefix.py")
 
 
 def check_writable(project: Project, results: ResultsFolder, *, save: bool) -> None:
-    """Refuses before any work is done if writing the files would destroy something of the user's."""
+    """Refuses before any work is done if the files cannot be written, or would destroy something of the user's."""
     results.claim([*MAIN_FILES, *_OTHER_FILES])
-    if save and (path := project.lock_path()):
+    if not save:
+        return
+    if path := project.lock_path():
         read_lock(path)  # This refuses a file that is not a lock.
+    destination = _project_lock_path(project)
+    if not can_write_in(destination.parent):
+        raise InputError(f"Cannot write {host.shown(destination)}.", "Drop --save: the results hold the lock too.")
 
 
 def project_code(results: ResultsFolder, *, wanted: bool) -> dict[str, Path]:
@@ -38,4 +45,8 @@ def write_environment(lock: Lock, results: ResultsFolder, code: Mapping[str, Pat
 
 
 def save_as_project_lock(lock: Lock, project: Project) -> None:
-    write_atomically(project.lock_path() or Path(LOCK_NAME), lock_text(lock))
+    write_atomically(_project_lock_path(project), lock_text(lock))
+
+
+def _project_lock_path(project: Project) -> Path:
+    return project.lock_path() or Path(LOCK_NAME)

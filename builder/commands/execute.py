@@ -59,7 +59,7 @@ def _choose_origin(request: ExecuteRequest, progress: Progress) -> Origin:
     review = review_answer(asked, options, request.results, progress)
     is_named = options.pins or asked.requirements or options.lock or options.image or options.locked
     has_other_choice = is_named or review.answer or review.requirements_changed or review.project.lock_path()
-    rendered = request.results.path / LOCK_NAME
+    rendered = request.results.to_read(LOCK_NAME).path / LOCK_NAME
     if has_other_choice or not rendered.is_file():
         return review.origin(options, progress, to_run=True)
     progress.note(f"Environment: {host.shown(rendered)}.")

@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from builder.model.fingerprint import fingerprint
 from builder.model.options import ProjectOptions
 from builder.project.project import Project
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.store.installer import Installer
 from builder.store.store import Store
+from builder.system.results_folder import ResultsFolder
 
 # The Docker SDK is slow to import, so whatever needs it is imported only where it is used.
 if TYPE_CHECKING:
@@ -20,6 +22,12 @@ def open_store() -> Store:
 
 def open_project(options: ProjectOptions) -> Project:
     return Project(options, open_store().generated)
+
+
+def results_in_the_store(*, in_place_of: ResultsFolder) -> ResultsFolder:
+    """Returns the folder for a project that cannot hold its own results. It is the same each time, and never pruned."""
+    name = fingerprint(str(in_place_of.path))
+    return ResultsFolder(open_store().root / "results" / name, in_place_of=in_place_of)
 
 
 def installer_for(project: Project) -> Installer:

@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import stat
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -131,6 +132,23 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def can_write_in(folder: Path) -> bool:
+    """Tells whether the user may make files in the folder, or may make the folder if it is not there yet."""
+    folder = folder.absolute()
+    while not os.path.lexists(folder) and folder != folder.parent:
+        folder = folder.parent
+    if sys.platform != "win32":
+        return os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)
+    # On Windows, os.access calls every folder writable.
+    attempt = folder / f".envbuild-{secrets.token_hex(4)}"
+    try:
+        attempt.mkdir()
+        attempt.rmdir()
+    except OSError:
+        return False
+    return True
 
 
 def write_once(parent: Path, files: Mapping[str, str]) -> Path:

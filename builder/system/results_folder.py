@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from builder.model.errors import InputError
 from builder.system import host
-from builder.system.files import write_atomically
+from builder.system.files import can_write_in, write_atomically
 
 MANIFEST = ".envbuild-files.json"
 REPORTS = ("report.html", "report.md")
@@ -20,8 +21,21 @@ _RECORDS = (*REPORTS, ANSWER_LOCK, ANSWER_RECORD, "sbom/")
 
 
 class ResultsFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, in_place_of: "ResultsFolder | None" = None) -> None:
+        """`in_place_of` is the project's own results folder, if the user may not write there."""
         self.path = path.absolute()
+        self.in_place_of = in_place_of
+
+    def is_writable(self) -> bool:
+        """A single run under sudo can leave the trials to root, in a folder that is the user's."""
+        return can_write_in(self.path) and can_write_in(self.path / TRIALS)
+
+    def to_read(self, name: str) -> "ResultsFolder":
+        """Returns the folder in which to look for a file. The project's own counts until this one has the file."""
+        original = self.in_place_of
+        if original and os.access(original.path, os.R_OK | os.X_OK) and not (self.path / name).exists():
+            return original
+        return self
 
     def wrote(self, name: str) -> bool:
         """Tells whether the file is there just as envbuild wrote it."""
@@ -32,8 +46,10 @@ class ResultsFolder:
 
     def claim(self, names: Iterable[str]) -> None:
         """Fails before any work is done if one of these files could not be written afterwards."""
-        if self.path.exists() and not self.path.is_dir():
+        if os.path.isfile(self.path):
             raise InputError(f"{host.shown(self.path)} is a file.", "Give --out a folder.")
+        if not self.is_writable():
+            raise InputError(f"Cannot write in {host.shown(self.path)}.", "Give --out a folder that you may write in.")
         for name in names:
             if (self.path / name).exists() and not self.wrote(name):
                 raise InputError(
