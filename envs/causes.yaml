@@ -386,7 +386,8 @@ trouble: '^\s*traceback |^\s*[\w.]*(error|exception)\b|\bf (external|tensorflow|
 
 switches:
   legacy-keras: {title: legacy Keras, variables: {TF_USE_LEGACY_KERAS: 1}, package: tf-keras}
-  xla-off: {title: XLA off, variables: {TF_XLA_FLAGS: --tf_xla_auto_jit=-1}}
+  # TensorFlow's flag stops auto-clustering alone. The other variable loads builder/probe/scripts/xla_off.py.
+  xla-off: {title: XLA off, variables: {TF_XLA_FLAGS: --tf_xla_auto_jit=-1, ENVBUILD_XLA_OFF: 1}}
   onednn-off: {title: oneDNN off, variables: {TF_ENABLE_ONEDNN_OPTS: 0}}
   memory-growth: {title: memory growth, variables: {TF_FORCE_GPU_ALLOW_GROWTH: true}}
 

@@ -7,7 +7,8 @@ from builder.catalog.combinations import companions
 from builder.model.formats.lock import lock_text, prefix_data
 from builder.model.lock import LOCK_NAME, Lock, Package, Prefix, requirements_text
 from builder.model.versions import minor
-from builder.store.installer import install_options, path_variables
+from builder.store.installer import install_options, path_variables, site_packages
+from builder.store.xla_off import xla_off_files
 from builder.system import resources, url_variables
 
 DEFAULT_BASE = "debian:bookworm-slim"
@@ -27,6 +28,8 @@ def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
         files[f"layers/{role}.json"] = json.dumps(prefix_data(prefix), indent=1) + "\n"
     for name, packages in _layers(lock).items():
         files[f"layers/{name}.txt"] = requirements_text(packages)
+    for name, text in xla_off_files(lock).items():
+        files[f"layers/xla-off/{name}"] = text
     files["Dockerfile"] = _dockerfile(lock, with_code=with_code)
     files[".dockerignore"] = "*\n" + "".join(f"!{name}\n" for name in _BUILD_CONTEXT)
     files["requirements.txt"] = _requirements(lock)
@@ -66,6 +69,8 @@ def _dockerfile(lock: Lock, *, with_code: bool) -> str:
         needs_git="gitpackages" in layers,
         paths=_paths(lock),
         variables=_assignments(lock.variables),
+        xla_off=bool(xla_off_files(lock)),
+        site_packages=site_packages(lock),
         labels=[f"org.opencontainers.image.{label}" for label in _assignments(_labels(lock))],
         stage_label=STAGE_LABEL,
         lock_path=LOCK_PATH,

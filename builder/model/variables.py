@@ -6,6 +6,8 @@ from collections.abc import Mapping
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 IMPORT_PATH = "ENVBUILD_IMPORT_PATH"
 """This variable lists the project's own folders, which probe/site/sitecustomize.py makes importable."""
+XLA_OFF = "ENVBUILD_XLA_OFF"
+"""With this variable, an environment of envbuild's ignores jit_compile=True. It means nothing anywhere else."""
 
 _SEPARATORS = {"PATH": ":", "LD_LIBRARY_PATH": ":", "PYTHONPATH": ":", "XLA_FLAGS": " "}
 """These variables hold lists."""

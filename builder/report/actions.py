@@ -7,12 +7,16 @@ from builder.catalog.releases import LAST_WITH_WINDOWS_GPU
 from builder.diagnose.rules import all_switches
 from builder.model.environment import PLATFORM_AXES, Environment
 from builder.model.limits import DEFAULT_MAX_TRIALS
+from builder.model.variables import XLA_OFF
 from builder.model.versions import numbers
 from builder.report.bisect_result import BisectResult
 from builder.search.reasons import BudgetEnded
 from builder.search.verdict import Kind
 
 _AXIS_NAMES = {"python": "Python", "cuda": "CUDA", "cudnn": "cuDNN"}
+_FIRST_WITH_JIT_COMPILE = (2, 5)
+_FIRST_WITH_COMPILED_MODELS = (2, 8)
+_FIRST_WITH_COMPILED_OPTIMIZERS = (2, 11)
 
 
 class Action(NamedTuple):
@@ -46,6 +50,20 @@ def actions(result: BisectResult) -> list[Action]:
     return found
 
 
+def xla_off_in_code(environment: Environment) -> str:
+    """Says what takes the place of envbuild's own variable in the user's installation, where no variable can."""
+    tensorflow = numbers(environment.tensorflow)[:2]
+    if tensorflow < _FIRST_WITH_JIT_COMPILE:
+        return "experimental_compile=False in tf.function()"
+    packages = environment.packages
+    has_keras_2 = packages.get("keras", "").startswith("2.") or "tf-keras" in packages
+    if has_keras_2 and tensorflow >= _FIRST_WITH_COMPILED_OPTIMIZERS:  # On a GPU, these compile unless told not to.
+        return "jit_compile=False in compile(), tf.function() and Keras 2's optimizers"
+    if tensorflow < _FIRST_WITH_COMPILED_MODELS:
+        return "jit_compile=False in tf.function()"
+    return "jit_compile=False in compile() and tf.function()"
+
+
 def _again_with(result: BisectResult, option: str) -> str:
     """Returns the user's command with one more option, which goes before the script's own arguments."""
     ours, separator, scripts = result.command.partition(" -- ")
@@ -59,6 +77,8 @@ def _fix_in_place(result: BisectResult, fixed: Environment) -> str | None:
     commands = _commands_to_reach(result, fixed)
     changes = result.origin.changes_to(fixed)
     remarks = [f"with {_AXIS_NAMES[axis]} {changes[axis]}" for axis in PLATFORM_AXES if changes.get(axis)]
+    if XLA_OFF in fixed.variables:
+        remarks.append(f"with {xla_off_in_code(fixed)}")
     if not (commands or remarks):
         return None
     if result.native_windows:
@@ -78,6 +98,6 @@ def _commands_to_reach(result: BisectResult, fixed: Environment) -> list[str]:
     if removed and origin.tensorflow_name not in changes:  # What another TensorFlow merely lacks does no harm.
         commands.append(f"pip uninstall {' '.join(removed)}")
     for name, value in fixed.variables.items():
-        if origin.variables.get(name) != value:
+        if name != XLA_OFF and origin.variables.get(name) != value:
             commands.append(f"export {name}={shlex.quote(value)}")
     return commands

@@ -15,11 +15,14 @@ from builder.catalog import cuda_stacks
 from builder.model.formats.lock import prefix_data
 from builder.model.lock import Lock, Package, Prefix, requirements_text
 from builder.model.progress import Progress
+from builder.model.versions import minor
 from builder.resolve.uv import Uv, failure
 from builder.store.distributions import distributions_in
 from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in
 from builder.store.store import Store
+from builder.store.xla_off import xla_off_files
 from builder.system import resources, subprocesses, threads, url_variables
+from builder.system.files import write_atomically
 
 UNPACKED_FACTOR = 3
 """A download is about this many times larger once it is installed."""
@@ -115,6 +118,7 @@ class Installer:
             label=f"environment: {tensorflow}, Python {lock.python.version}",
             needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name],
         )
+        _add_xla_off_files(venv, lock)
         gpu_folders = {role: str(download.result()) for role, download in downloads.items()}
         return Installed(
             venv=venv,
@@ -208,6 +212,19 @@ def install_options(packages: Sequence[Package], lock: Lock) -> list[str]:
     if lock.as_of and any(package.from_source and not package.source for package in packages):
         options.append(f"--exclude-newer={lock.as_of}T23:59:59Z")  # The date pins the tools that build them.
     return options
+
+
+def site_packages(lock: Lock) -> str:
+    """Returns the folder of the lock's packages, as seen from its venv or its Python's prefix."""
+    return f"lib/python{minor(lock.python.version)}/site-packages"
+
+
+def _add_xla_off_files(venv: Path, lock: Lock) -> None:
+    """A venv is named after its packages alone, so it may have been built for a lock without the switch."""
+    for name, text in xla_off_files(lock).items():
+        path = venv / site_packages(lock) / name
+        if not path.is_file() or path.read_text(encoding="utf-8") != text:
+            write_atomically(path, text)
 
 
 def _python_in(folder: Path) -> Path:
