@@ -39,8 +39,8 @@ def run(
                 output, errors = guard.communicate(timeout=timeout)
             except subprocess.TimeoutExpired as hung:
                 lifeline.close()
-                hung.output, hung.stderr = guard.communicate()
-                raise
+                output, errors = guard.communicate()
+                raise subprocess.TimeoutExpired(command, hung.timeout, output, errors) from None
             finally:
                 lifeline.close()
                 guard.wait()
