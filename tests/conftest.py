@@ -41,6 +41,20 @@ def program(name):
     return shutil.which(name)
 
 
+def pytest_collection_modifyitems(items):
+    """Puts the long tests first, so that neither worker is left with one while the other has nothing to do.
+
+    xdist then hands out its groups, the largest first, before all single tests.
+    """
+
+    def rank(item):
+        if item.get_closest_marker("last_of_its_group"):
+            return 2
+        return 0 if item.get_closest_marker("real") else 1
+
+    items.sort(key=rank)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("docker"):
         need(why_no_docker())

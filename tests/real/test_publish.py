@@ -137,6 +137,7 @@ def test_a_matrix_goes_on_after_a_failure(registry, project):
     assert "CUDA 10 predates sm_86" in first["error"] and "refused the login" in second["error"]
 
 
+@pytest.mark.last_of_its_group  # It removes the image that the others share.
 def test_publish_remove_pull_by_digest_and_train(registry, example, tmp_path):
     login, engine = registry.login(), Engine()
     first = envbuild("publish", registry.repository, "--script", "train.py", "--json", env=login)

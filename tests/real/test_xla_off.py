@@ -81,10 +81,11 @@ def test_a_model_that_was_saved_with_xla_runs_without(project):
 def test_the_image_obeys_the_switch_without_envbuild(bisected_in_docker, project):
     """The example's image has all the large layers that this one needs."""
     lock = with_switch(bisected_in_docker[0] / ".envbuild/envbuild.lock", project)
-    built = envbuild("build", *lock, "--with-code", "--json")
+    built = envbuild("build", *lock, "--json")
     assert built.code == 0, built
     engine = Engine()
+    code = (SCRIPTS / "small.py").read_text() + (project / "train.py").read_text().replace("from small import", "#")
     try:
-        assert TRAINED.strip() in engine.run_briefly(built.json["image"], ["python", "train.py"], gpu=False)
+        assert TRAINED in engine.run_briefly(built.json["image"], ["python", "-c", code], gpu=False)
     finally:
         engine.api.remove_image(built.json["image"])
