@@ -10,6 +10,8 @@ from tests.real.servers import WHEEL, Index, serving
 from tests.support import KERAS_2, LOCAL, assert_refused, envbuild, write
 
 pytestmark = pytest.mark.real
+ONE_PYTHON = ("--python", "3.9")
+"""A conflict that has nothing to do with Python would otherwise be resolved again for each of four."""
 
 
 @pytest.fixture(autouse=True)
@@ -45,16 +47,16 @@ def test_a_git_requirement_is_locked_to_its_commit_and_a_local_package_is_import
     assert "Runtime: local. No Docker engine answers." in result.err
 
 
-def rendered(project, requirements, script="", **options):
+def rendered(project, requirements, script="", *, pins=(), **options):
     write(project, {"requirements.txt": requirements, "train.py": script})
-    return envbuild("render", "train.py", "--gpu", "none", "--json", **options)
+    return envbuild("render", "train.py", *pins, "--gpu", "none", "--json", **options)
 
 
 @pytest.mark.parametrize(
     ("requirements", "python", "tensorflow", "reason"),
     [
         ("tensorflow==2.10.1\nopencv-python-headless==4.2.0.34", "3.8", "2.10.1", "has no wheel for Python 3.9"),
-        ("tensorflow~=2.6.0\ntensorboard~=2.7.0", "3.9", "2.6.1", "tensorboard~=2.7.0 (requirements.txt:2)"),
+        ("tensorflow~=2.15.0\nml-dtypes~=0.2.0", "3.11", "2.15.0.post1", "ml-dtypes~=0.2.0 (requirements.txt:2)"),
         ("tensorflow\nkeras==2.10.0", "3.9", "2.10.1", "keras==2.10.0 (requirements.txt:2)"),
     ],
 )
@@ -71,24 +73,27 @@ def test_a_false_marker_leaves_the_package_to_tensorflow(project):
 
 
 @pytest.mark.parametrize(
-    ("requirements", "said"),
+    ("requirements", "pins", "said"),
     [
         (
             "tqdm\ntensorflow~=2.10.0\nsix\nscipy~=1.16.0",
+            (),
             "scipy~=1.16.0 (requirements.txt:4) can be installed on Python 3.11",
         ),
         (
             "tensorflow~=2.10.0\ntqdm\ntensorboard>=2.12,<2.13",
+            ONE_PYTHON,
             "tensorboard<2.13,>=2.12 (requirements.txt:3) cannot be installed together with tensorflow~=2.10.0 (requi",
         ),
         (
             "tensorflow~=2.10.0\nflask~=2.2.0\ntqdm\njinja2<3",
+            ONE_PYTHON,
             "flask~=2.2.0 (requirements.txt:2) and jinja2<3 (requirements.txt:4) cannot be installed together.",
         ),
     ],
 )
-def test_a_conflict_is_named_in_the_users_own_lines(requirements, said, project):
-    result = rendered(project, requirements)
+def test_a_conflict_is_named_in_the_users_own_lines(requirements, pins, said, project):
+    result = rendered(project, requirements, pins=pins)
     assert_refused(result, 2, said)
     assert "2.10.1" not in result.err and "tqdm" not in result.err
 
