@@ -1,11 +1,12 @@
 """The folders that belong to a script's project."""
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
+
+from builder.system import subprocesses
 
 LEVELS_WITHOUT_VERSION_CONTROL = 3
 _OLD_AFTER = timedelta(days=365)
@@ -22,9 +23,8 @@ def folders_up_to_the_root(start: Path, *, is_root: Callable[[Path], bool]) -> l
 def as_of_advice(folder: Path) -> str | None:
     """Suggests the date of the last commit, if that is long ago."""
     try:
-        done = subprocess.run(["git", "log", "-1", "--format=%cs"], cwd=folder, capture_output=True, check=True)
-        last = date.fromisoformat(done.stdout.decode().strip())
-    except (OSError, ValueError, subprocess.CalledProcessError):
+        last = date.fromisoformat(subprocesses.output("git", "-C", str(folder), "log", "-1", "--format=%cs").strip())
+    except ValueError:
         return None
     if date.today() - last <= _OLD_AFTER:
         return None
