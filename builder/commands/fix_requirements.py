@@ -11,6 +11,7 @@ from builder.model.lock import Lock
 from builder.model.versions import minor
 from builder.project.project import Project
 from builder.project.requirements_fix import RequirementsFix, requirements_fix
+from builder.report.actions import setting_in_words
 from builder.system import host
 
 
@@ -27,7 +28,7 @@ def propose_fix(bisected: Bisected, recommended: Lock) -> RequirementsFix:
     if minor(fixed.python) != minor(bisected.result.origin.python):
         fix.remarks.append(f"These versions were tried on Python {minor(fixed.python)}.")
     for name, value in fixed.variables.items():
-        fix.remarks.append(f"It also needs {name}={value}.")
+        fix.remarks.append(f"It also needs {setting_in_words(name, value, fixed)}.")
     if in_cells := to_pin & _pinned_by_notebook(project):
         fix.remarks.append(f"The notebook installs {', '.join(sorted(in_cells))} itself: change those cells too.")
     return fix

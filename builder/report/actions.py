@@ -50,7 +50,14 @@ def actions(result: BisectResult) -> list[Action]:
     return found
 
 
-def xla_off_in_code(environment: Environment) -> str:
+def setting_in_words(name: str, value: str, environment: Environment) -> str:
+    """Says how the user gets the effect of one of the environment's variables in their own installation."""
+    if name == XLA_OFF:
+        return _xla_off_in_code(environment)
+    return f"{name}={value}"
+
+
+def _xla_off_in_code(environment: Environment) -> str:
     """Says what takes the place of envbuild's own variable in the user's installation, where no variable can."""
     tensorflow = numbers(environment.tensorflow)[:2]
     if tensorflow < _FIRST_WITH_JIT_COMPILE:
@@ -78,7 +85,7 @@ def _fix_in_place(result: BisectResult, fixed: Environment) -> str | None:
     changes = result.origin.changes_to(fixed)
     remarks = [f"with {_AXIS_NAMES[axis]} {changes[axis]}" for axis in PLATFORM_AXES if changes.get(axis)]
     if XLA_OFF in fixed.variables:
-        remarks.append(f"with {xla_off_in_code(fixed)}")
+        remarks.append(f"with {_xla_off_in_code(fixed)}")
     if not (commands or remarks):
         return None
     if result.native_windows:

@@ -1,6 +1,7 @@
 """A verdict in words."""
 
 from builder.model.wording import some_of
+from builder.report.actions import setting_in_words
 from builder.report.bisect_result import BisectResult
 from builder.report.trials import extent, summary
 from builder.search import reasons
@@ -77,7 +78,7 @@ def _added_variables(result: BisectResult) -> str:
     added = []
     for name, value in recommended.variables.items():
         if result.origin.variables.get(name) != value:
-            added.append(f"{name}={value}")
+            added.append(setting_in_words(name, value, recommended))
     return " and ".join(added) or "a changed setting"
 
 

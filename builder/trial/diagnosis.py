@@ -19,7 +19,10 @@ from builder.trial.frames import Locate
 _ONLY_WITH_CUDA = {"cuda-library-missing", "pip-cuda-libs-not-found", "driver-missing", "gpu-out-of-memory"}
 _ONLY_WITH_KERAS_3 = {"keras3-api"}
 _MISSING_MODULE = re.compile(r"No module named '([\w.]+)'|(\w+) is not installed|pip install ([\w-]+)|import (PIL)")
-_SWITCH_SIGNS = {"onednn-off": r"(?i)_mkl|dnnl|onednn (?!custom)", "xla-off": r"(?i)xla_?(compile|launch|run)|tf2xla"}
+_SWITCH_SIGNS = {
+    "onednn-off": r"(?i)_mkl|dnnl|onednn (?!custom)",
+    "xla-off": r"(?i)xla_?(compile|launch|run)|tf2xla|xla_[cg]pu_jit|failed at xla_ops\.cc",
+}
 """A switch is worth trying if the log mentions the feature that it turns off."""
 
 
