@@ -2,6 +2,7 @@
 
 from builder.model.trial import Outcome
 from builder.model.wording import some_of
+from builder.report.actions import setting_in_words
 from builder.report.bisect_result import BisectResult
 from builder.report.trials import extent, summary
 from builder.search import reasons
@@ -81,7 +82,7 @@ def _added_variables(result: BisectResult) -> str:
     added = []
     for name, value in recommended.variables.items():
         if result.origin.variables.get(name) != value:
-            added.append(f"{name}={value}")
+            added.append(setting_in_words(name, value, recommended))
     return " and ".join(added) or "a changed setting"
 
 
