@@ -10,7 +10,7 @@ from builder.model.limits import DEFAULT_MAX_TRIALS
 from builder.model.variables import XLA_OFF
 from builder.model.versions import numbers
 from builder.report.bisect_result import BisectResult
-from builder.search.reasons import BudgetEnded
+from builder.search.reasons import BudgetEnded, NothingToLookFor
 from builder.search.verdict import Kind
 
 _AXIS_NAMES = {"python": "Python", "cuda": "CUDA", "cudnn": "cuDNN"}
@@ -40,9 +40,10 @@ def actions(result: BisectResult) -> list[Action]:
         fix = _fix_in_place(result, environment)
         if fix and environment != verdict.recommended:
             found.append(Action(f"Or {all_switches()[name].title}", fix))
+    ends_with_own_trial = verdict.kind is Kind.PASSES or isinstance(verdict.reason, NothingToLookFor)
+    if ends_with_own_trial and result.trials[-1].trial.shortened:
+        found.append(Action("Run it whole", _again_with(result, "--full")))
     if verdict.kind is Kind.PASSES:
-        if result.trials[-1].trial.shortened:
-            found.append(Action("Run it whole", _again_with(result, "--full")))
         found.append(Action("If it is rare", _again_with(result, "--repeat 10")))
     if isinstance(verdict.reason, BudgetEnded):
         more_trials = max(2 * len(result.trials), DEFAULT_MAX_TRIALS)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from builder.diagnose.rules import all_rules, all_switches, known_cause
 from builder.lab.real_lab import FinishedTrial
-from builder.model.trial import Outcome, Purpose, ScriptFault, Trial
+from builder.model.trial import Outcome, Purpose, ScriptFault, Trial, TrialFinding
 from builder.report.actions import actions
 from builder.report.bisect_result import BisectResult
 from builder.report.verdicts import explanation, headline
@@ -163,3 +163,27 @@ def test_a_failure_in_the_image_leaves_the_boundary_as_a_partial_finding():
     assert (said, commands) == ("Inconclusive.", {})
     assert lines[1].startswith("The recommendation trained in its trials and failed inside its image")
     assert lines[2] == "So far: tensorflow breaks it: 2.14.1 trains, 2.15.0 fails."
+
+
+def test_a_failure_that_our_budget_may_have_caused_blames_nothing_and_offers_a_whole_run():
+    skipped = Trial(outcome=Outcome.SKIPPED, message="it failed after the cut", steps=200, shortened=True)
+    said, lines, commands = reported(always(skipped))
+    assert (said, lines[0]) == ("Inconclusive.", "Your environment: it failed after the cut")
+    assert commands == {"Run it whole": "envbuild bisect train.py --full -- --epochs 3"}
+
+
+def test_an_environment_that_takes_no_step_is_never_recommended():
+    def history(environment, request, random):
+        return raises() if environment == ORIGIN else Trial(outcome=Outcome.NO_TRAINING)
+
+    said, _, commands = reported(history)
+    assert (said, commands) == ("Inconclusive.", {})
+
+
+def test_a_script_with_no_training_call_runs_and_is_not_said_to_train():
+    assert reported(always(Trial(outcome=Outcome.PASS)))[0] == "It runs here, and no training step was seen."
+
+
+def test_the_findings_of_the_users_own_environment_are_told_once():
+    flat = replace(PASSES, findings=(TrialFinding("flat-loss", "The loss is flat."),))
+    assert reported(always(flat), repeat=2)[1].count("The loss is flat.") == 1
