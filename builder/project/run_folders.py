@@ -4,16 +4,20 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from builder.model.errors import InputError
 from builder.system import host
 
 _SYSTEM_FOLDERS = {"bin", "boot", "dev", "etc", "lib", "lib64", "opt", "proc", "run", "sbin", "sys", "usr", "var"}
-_SHARED_PARENTS = ("/", "/home", "/tmp", "/mnt", "/media", "/Users")
+_SHARED_PARENTS = ("/home", "/tmp", "/mnt", "/media", "/Users")
 _LEADS_OUTSIDE = re.compile(r"/[^/]|\.\.[/\\]|~/|[A-Za-z]:[/\\]")
 """It matches the start of a path that is absolute, leads upwards, or is in the home folder."""
 _PLACEHOLDER = re.compile(r"[*{%]")
+_FIELD = re.compile(r"(\{[^}]*\}|%[\d.]*[a-z]|\*)+")
+_MOST_MATCHES = 100
 
 
 def project_folders(directory: Path, given: Iterable[Path], named: Iterable[str]) -> tuple[Path, ...]:
@@ -68,6 +72,54 @@ def data_folder(directory: Path, text: str) -> Path | None:
     return None
 
 
+def further_paths(directory: Path, named: Iterable[str]) -> tuple[Path, ...]:
+    """Returns the user's files and folders that the strings name, with any links in their paths left in place.
+
+    Unlike `project_folders`, this takes a single file from a folder that holds much else, and it is no part of a
+    program's identity.
+    """
+    found: set[Path] = set()
+    for text in named:
+        with suppress(OSError, ValueError, RuntimeError):  # The string only looked like a path.
+            found.update(_paths_named(directory, text))
+    return tuple(sorted(found))
+
+
+def is_shared_parent(folder: Path) -> bool:
+    """Tells whether a folder is one that holds the folders of many users or programs, as the root of a drive does."""
+    return folder == folder.parent or folder.as_posix() in _SHARED_PARENTS
+
+
+def _paths_named(directory: Path, text: str) -> list[Path]:
+    text = text.removeprefix("./")
+    if not _LEADS_OUTSIDE.match(text):
+        return []
+    fixed_part = _PLACEHOLDER.split(text)[0]
+    path = directory / Path(fixed_part).expanduser()
+    if _is_of_system(Path(os.path.normpath(path))) and not path.is_relative_to(Path.home()):
+        return []
+    if fixed_part == text and path.is_file():
+        return [path]
+    folder = path if path.is_dir() else path.parent
+    if not folder.is_dir():
+        return []
+    real = folder.resolve()
+    if not (is_shared_parent(real) or real == host.home() or directory.is_relative_to(real)):
+        return [folder]
+    return _files_matching(folder, Path(text).name) if fixed_part != text else []
+
+
+def _files_matching(folder: Path, name: str) -> list[Path]:
+    """Returns the first files whose names fit a pattern or a template. One that could fit any name fits none."""
+    pattern = _FIELD.sub("*", name)
+    if not re.search(r"\w", pattern):
+        return []
+    return list(islice(filter(Path.is_file, folder.glob(pattern)), _MOST_MATCHES))
+
+
 def _holds_more_than_data(folder: Path) -> bool:
-    is_system = len(folder.parts) > 1 and folder.parts[1] in _SYSTEM_FOLDERS
-    return is_system or str(folder) in _SHARED_PARENTS or folder == Path.home()
+    return _is_of_system(folder) or is_shared_parent(folder) or folder == Path.home()
+
+
+def _is_of_system(path: Path) -> bool:
+    return len(path.parts) > 1 and path.parts[1] in _SYSTEM_FOLDERS

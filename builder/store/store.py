@@ -166,15 +166,19 @@ class Store:
 
     @contextmanager
     def scratch(self, *, outside: Iterable[Path] = ()) -> Iterator[Path]:
-        """Gives a folder for one trial. An overlay's upper layer may not lie inside a folder that it covers."""
+        """Gives a folder for one trial. It lies outside the folders that the trial gets copies or overlays of."""
         covered = any(self.root.is_relative_to(folder) for folder in outside)
-        parent = Path(tempfile.gettempdir()) if covered else self.root / "scratch"
+        parent = Path(tempfile.gettempdir()).resolve() if covered else self.root / "scratch"
         folder = parent / owned_name()
         folder.mkdir(parents=True)
         try:
             yield folder
         finally:
             remove_tree(folder)
+
+    def abandoned_scratch(self) -> list[Path]:
+        """Returns the scratch folders of envbuilds that have ended."""
+        return [folder for folder in self.root.glob("scratch/*") if not owner_is_running(folder.name)]
 
     def _record(self, name: str) -> Path:
         return self.root / "records" / f"{name}.json"
@@ -204,9 +208,8 @@ class Store:
         for folder in self.root.glob("entries/*"):
             if folder.name not in known:
                 remove_tree(folder)
-        for folder in self.root.glob("scratch/*"):
-            if not owner_is_running(folder.name):
-                remove_tree(folder)
+        for folder in self.abandoned_scratch():
+            remove_tree(folder)
 
 
 def _default_folder() -> Path:

@@ -77,8 +77,16 @@ class Engine:
     @property
     def user(self) -> str | None:
         """Whom a container runs as, so that what it writes belongs to the user."""
-        rootless = any("rootless" in option for option in self.info.get("SecurityOptions") or ())
-        return "0:0" if rootless else host.owner()
+        return "0:0" if self._is_rootless else host.owner()
+
+    @property
+    def groups(self) -> list[str]:
+        """The user's supplementary groups, for a container. A rootless engine has no ids for them."""
+        return [] if self._is_rootless else host.groups()
+
+    @property
+    def _is_rootless(self) -> bool:
+        return any("rootless" in option for option in self.info.get("SecurityOptions") or ())
 
     def inspect(self, image: str) -> dict[str, Any] | None:
         with engine_errors(f"look up {image}"):
@@ -116,7 +124,14 @@ class Engine:
         return "host" if self.shares_files else None
 
     def run_briefly(
-        self, image: str, command: list[str], *, gpu: bool, mounts: Sequence[Mount] = (), network: bool = False
+        self,
+        image: str,
+        command: list[str],
+        *,
+        gpu: bool,
+        mounts: Sequence[Mount] = (),
+        network: bool = False,
+        user: str | None = None,
     ) -> str:
         """Runs a short command in a new container, and returns what it printed."""
         with engine_errors("start a container"):
@@ -125,7 +140,7 @@ class Engine:
                 mounts=list(mounts),
                 network_mode=self.network if network else "none",
             )
-            container = self.api.create_container(image, entrypoint=command, host_config=settings)
+            container = self.api.create_container(image, entrypoint=command, user=user, host_config=settings)
             try:
                 self.api.start(container)
                 self.api.wait(container, timeout=300)

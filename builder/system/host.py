@@ -38,6 +38,25 @@ def owner() -> str | None:
     return f"{os.getuid()}:{os.getgid()}"
 
 
+def groups() -> list[str]:
+    """Returns the ids of the user's supplementary groups."""
+    if sys.platform == "win32":
+        return []
+    return [str(group) for group in sorted(set(os.getgroups()) - {os.getgid()})]
+
+
+def is_root() -> bool:
+    return sys.platform != "win32" and os.getuid() == 0
+
+
+def home() -> Path:
+    """Returns the user's home folder with no link in its path, or the root if the user has none."""
+    try:
+        return Path.home().resolve()
+    except RuntimeError:
+        return Path("/")
+
+
 def inside(path: PurePath) -> str:
     """Returns where a container sees a path of this machine: at the same place, or on Windows where WSL would."""
     if isinstance(path, PureWindowsPath):
