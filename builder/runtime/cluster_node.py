@@ -83,7 +83,9 @@ def _shipped_paths(folder: Path) -> Iterator[Path]:
 
 def _unpack(archive: bytes, folder: Path) -> None:
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="tar")
+        if hasattr(tarfile, "tar_filter"):  # The Python of Debian 12 has no filters. The archive is our own.
+            files.extraction_filter = tarfile.tar_filter
+        files.extractall(folder)
 
 
 def _moved_under(root: Path, job: Job) -> Job:
@@ -101,4 +103,5 @@ def _moved_under(root: Path, job: Job) -> Job:
         variables={name: moved(value) for name, value in job.variables.items()},
         directory=Path(moved(str(job.directory))) if job.directory else None,
         folders=[folder for folder in folders if folder.is_dir()],
+        further_paths=[Path(moved(str(path))) for path in job.further_paths],
     )

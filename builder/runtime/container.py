@@ -63,8 +63,8 @@ class DockerRuntime:
             return self._trials.run(environment, job, progress)
 
     def execute(self, lock: Lock, command: Command, progress: Progress) -> int:
-        with self._environment(lock, progress) as environment:
-            return container_shell.execute(self.engine, environment, command, memory=self._memory)
+        with self._environment(lock, progress) as environment, self._installer.store.scratch() as scratch:
+            return container_shell.execute(self.engine, environment, command, scratch=scratch, memory=self._memory)
 
     def _environment(self, lock: Lock, progress: Progress) -> AbstractContextManager[ContainerEnvironment]:
         """Builds or installs the lock's environment, and keeps it from being pruned while the block runs."""

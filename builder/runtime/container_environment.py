@@ -16,8 +16,8 @@ SHARED_MEMORY = "2g"
 DIRECTX_DEVICE = "/dev/dxg"
 """Under WSL2, an environment without CUDA reaches the GPU through this device and the libraries below."""
 DIRECTX_LIBRARIES = Mount("/usr/lib/wsl", "/usr/lib/wsl", type="bind", read_only=True)
-_USER = {"HOME": "/tmp", "USER": "trainer"}
-"""The user's id has no entry in the container's /etc/passwd, so it needs a name and a home."""
+_USER = {"USER": "trainer"}
+"""The user's id has no entry in the container's /etc/passwd, so it needs a name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +29,9 @@ class ContainerEnvironment:
     has_cuda: bool
     mounts: list[Mount] = field(default_factory=list)
 
-    def variables_with(self, asked: Mapping[str, str], *, gpu: bool) -> dict[str, str]:
+    def variables_with(self, asked: Mapping[str, str], *, home: str, gpu: bool) -> dict[str, str]:
         """Returns all the variables of a container, given those that the job or the command asks for."""
-        return combined(_USER, asked, device_variables(gpu=gpu), self.variables)
+        return combined(_USER, {"HOME": home}, asked, device_variables(gpu=gpu), self.variables)
 
 
 def bind(path: Path, *, read_only: bool = False) -> Mount:

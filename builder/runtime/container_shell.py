@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from docker.types import Mount
 
@@ -21,7 +22,9 @@ from builder.runtime.container_environment import (
     ContainerEnvironment,
     bind,
 )
+from builder.runtime.container_home import home_inside, stand_ins
 from builder.runtime.interface import Command
+from builder.runtime.places import Places, find_places
 from builder.system import host
 from builder.system.engine import Engine
 
@@ -31,20 +34,24 @@ _NEEDED_BY_CLIENT = ("HOME", "PATH")
 """The client needs its own values of these, so it cannot carry the container's."""
 
 
-def execute(engine: Engine, environment: ContainerEnvironment, command: Command, *, memory: str | None) -> int:
-    """Runs the command in a new container, and returns its exit code."""
+def execute(
+    engine: Engine, environment: ContainerEnvironment, command: Command, *, scratch: Path, memory: str | None
+) -> int:
+    """Runs the command in a new container, and returns its exit code. Its home folder is made in `scratch`."""
     client = shutil.which("docker")
     if not client:
         raise Fault("`exec` needs the `docker` command, and it is not on PATH.", "Install it, or use --runtime local.")
     name = f"envbuild-{secrets.token_hex(4)}"
-    variables = environment.variables_with(command.variables, gpu=command.gpu)
+    places = find_places(command.folders, command.further_paths)
+    variables = environment.variables_with(command.variables, home=home_inside(places), gpu=command.gpu)
     # Any process can read a command line, so the user's own values reach the client as its variables.
     private = {key: variables[key] for key in command.variables if key not in _NEEDED_BY_CLIENT}
     options = [
         f"--name={name}",
         *_variable_options(variables, private),
-        *_folder_options(environment, command),
+        *_folder_options(environment, command, places, scratch),
         *_process_options(command, user=engine.user, memory=memory),
+        *(f"--group-add={group}" for group in engine.groups),
         *_gpu_options(environment, command),
     ]
     with _removed_afterwards(client, name):
@@ -57,10 +64,27 @@ def _variable_options(variables: Mapping[str, str], private: Mapping[str, str]) 
     return by_name_alone + with_values
 
 
-def _folder_options(environment: ContainerEnvironment, command: Command) -> list[str]:
-    writable = [bind(path) for path in command.folders]
-    read_only = [bind(path, read_only=True) for path in command.read_only]
-    return [_mount_option(mount) for mount in environment.mounts + writable + read_only]
+def _folder_options(environment: ContainerEnvironment, command: Command, places: Places, scratch: Path) -> list[str]:
+    mounts = [bind(path) for path in (*places.folders, *places.files)]
+    mounts += _behind_links(places)
+    mounts += [bind(path, read_only=True) for path in command.read_only]
+    mounts += environment.mounts
+    mounts += stand_ins(places, scratch, mounts)
+    one_for_each_target = {mount["Target"]: mount for mount in reversed(mounts)}
+    return [_mount_option(mount) for mount in one_for_each_target.values()]
+
+
+def _behind_links(places: Places) -> list[Mount]:
+    """The client cannot make a link in a container, so what one leads to is mounted at the link's path as well."""
+    mounts = []
+    for link in places.links:
+        target = Path(os.path.realpath(link))
+        if places.holds(target) and target.exists():
+            mounts.append(Mount(str(link), str(target), type="bind"))
+        for path in (*places.folders, *places.files):
+            if target in path.parents:
+                mounts.append(Mount(str(link / path.relative_to(target)), str(path), type="bind"))
+    return mounts
 
 
 def _process_options(command: Command, *, user: str | None, memory: str | None) -> list[str]:

@@ -2,18 +2,18 @@
 
 import io
 import tarfile
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import docker.errors
-from docker.types import DriverConfig, HostConfig, LogConfig, Mount
+from docker.types import HostConfig, LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
 from builder.model.errors import Fault
 from builder.model.progress import Progress
+from builder.model.wording import some_of
 from builder.runtime import workspace
 from builder.runtime.container_environment import (
     DIRECTX_DEVICE,
@@ -23,18 +23,22 @@ from builder.runtime.container_environment import (
     ContainerEnvironment,
     bind,
 )
+from builder.runtime.container_folders import ContainerFolders
+from builder.runtime.container_home import TEMPORARY, home_inside
+from builder.runtime.downloads import downloads_for
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
 from builder.runtime.listener import Listener
+from builder.runtime.places import Places, announce_unsearched, find_places
 from builder.runtime.probe_arguments import supervisor_arguments
-from builder.runtime.workspace import CopyPlan, Overlay
+from builder.runtime.workspace import CopyPlan
 from builder.store.store import Store
 from builder.system import host, resources
 from builder.system.engine import ALL_GPUS, Engine, engine_errors
+from builder.system.files import remove_tree
 
 PROBE = "/opt/envbuild-probe"
 """Where the probe is inside the container."""
-_TEMPORARY = "/tmp"
 _SECONDS_TO_REMOVE = 30
 
 
@@ -49,6 +53,7 @@ class ContainerTrials:
         self._progress = progress
         self._memory = memory
         self._use_overlays = engine.shares_files and not workspace.overlays_are_turned_off()
+        self._places = cache(self._find_places)
         self._copy_plans = cache(self._plan_copies)
 
     def run(self, environment: ContainerEnvironment, job: Job, progress: Progress) -> Facts:
@@ -60,19 +65,24 @@ class ContainerTrials:
             return self._run(environment, job, progress)
 
     def _run(self, environment: ContainerEnvironment, job: Job, progress: Progress) -> Facts:
-        with self._store.scratch(outside=job.folders) as scratch, self._isolated(job, scratch) as folder_mounts:
-            host_config = self._host_config(environment, job, folder_mounts)
+        places = self._places(tuple(job.folders), tuple(job.further_paths))
+        with downloads_for(self._store, job) as downloads, self._scratch(environment, places) as scratch:
+            folders = self._protected(job, places, scratch)
+            folders.add_downloads(downloads, overlays=self._use_overlays)
+            read_only = [bind(path, read_only=True) for path in job.read_only]
+            host_config = self._host_config(environment, job, folders.finish(environment.mounts + read_only))
             with engine_errors("run the trial"):
-                container = self._create(environment, job, host_config)
-                return self._supervise(container, Listener(progress))
+                container = self._create(environment, job, host_config, home=home_inside(places))
+                facts = self._supervise(container, folders.links, Listener(progress))
+            folders.keep_written()
+            downloads.share(facts)
+        return facts
 
-    def _host_config(self, environment: ContainerEnvironment, job: Job, folder_mounts: list[Mount]) -> HostConfig:
+    def _host_config(self, environment: ContainerEnvironment, job: Job, mounts: list[Mount]) -> HostConfig:
         uses_cuda = job.gpu and environment.has_cuda
         uses_directx = job.gpu and not environment.has_cuda
-        mounts = environment.mounts + folder_mounts
-        mounts += [bind(path, read_only=True) for path in job.read_only]
         if uses_directx:
-            mounts.append(DIRECTX_LIBRARIES)
+            mounts = [*mounts, DIRECTX_LIBRARIES]
         host_config: HostConfig = self._engine.api.create_host_config(
             mounts=mounts,
             devices=[DIRECTX_DEVICE] if uses_directx else None,
@@ -80,6 +90,7 @@ class ContainerTrials:
             shm_size=SHARED_MEMORY,
             mem_limit=self._memory,
             memswap_limit=self._memory,
+            group_add=self._engine.groups,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
             log_config=LogConfig(type="none"),
@@ -87,14 +98,14 @@ class ContainerTrials:
         )
         return host_config
 
-    def _create(self, environment: ContainerEnvironment, job: Job, host_config: HostConfig) -> str:
+    def _create(self, environment: ContainerEnvironment, job: Job, host_config: HostConfig, *, home: str) -> str:
         """Returns the new container's id."""
-        directory = host.inside(job.directory) if job.directory else _TEMPORARY
+        directory = host.inside(job.directory) if job.directory else TEMPORARY
         created = self._engine.api.create_container(
             environment.image,
             entrypoint=["python", f"{PROBE}/site/sitecustomize.py"],
-            command=supervisor_arguments(job, directory=directory, temporary=_TEMPORARY),
-            environment=environment.variables_with(job.variables, gpu=job.gpu),
+            command=supervisor_arguments(job, directory=directory, temporary=TEMPORARY),
+            environment=environment.variables_with(job.variables, home=home, gpu=job.gpu),
             user=self._engine.user,
             # Standard input closes when envbuild dies, however it dies, and the supervisor then ends the run.
             stdin_open=True,
@@ -104,13 +115,15 @@ class ContainerTrials:
         )
         return str(created["Id"])
 
-    def _supervise(self, container: str, listener: Listener) -> Facts:
+    def _supervise(self, container: str, links: Mapping[str, str], listener: Listener) -> Facts:
         """Starts the container, passes its two streams to the listener until it ends, and removes it."""
         api = self._engine.api
         with ExitStack() as cleanup:
             cleanup.callback(self._remove, container)
             try:
                 api.put_archive(container, "/", _probe_archive())
+                if links:
+                    api.put_archive(container, "/", _link_archive(links))
                 socket = api.attach_socket(container, params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
                 cleanup.callback(socket.close)
                 api.start(container)
@@ -133,44 +146,70 @@ class ContainerTrials:
             except docker.errors.APIError:  # The engine is removing it already.
                 self._engine.api.wait(container, condition="removed", timeout=_SECONDS_TO_REMOVE)
 
-    def _isolated(self, job: Job, scratch: Path) -> AbstractContextManager[list[Mount]]:
-        """Gives the mounts that stand for the job's folders, and then keeps what the job wrote."""
-        if not job.folders:
-            return nullcontext([])
-        if self._use_overlays and not any(map(workspace.has_mounts_below, job.folders)):
-            return _under_overlays(job, scratch)
-        return _in_copies(job, self._copy_plans(tuple(job.folders)), scratch)
+    @contextmanager
+    def _scratch(self, environment: ContainerEnvironment, places: Places) -> Iterator[Path]:
+        """Gives a folder for one trial, and afterwards removes even what the user may not."""
+        folders = self._store.abandoned_scratch()
+        try:
+            with self._store.scratch(outside=places.folders) as scratch:
+                folders.append(scratch)
+                yield scratch
+        finally:
+            if self._engine.shares_files:
+                self._remove_leftovers(environment.image, folders)
 
-    def _plan_copies(self, folders: tuple[Path, ...]) -> list[CopyPlan]:
-        plans = [CopyPlan.of(folder) for folder in folders]
-        workspace.announce_copies(plans, self._progress, consequence="so mounted read-only")
+    def _remove_leftovers(self, image: str, folders: Sequence[Path]) -> None:
+        """The engine mounts overlays as root, and they leave files of other owners in the scratch folder."""
+        for folder in folders:
+            remove_tree(folder)
+            if folder.exists():
+                mount = Mount("/scratch", str(folder), type="bind")
+                command = ["find", "/scratch", "-xdev", "-mindepth", "1", "-delete"]
+                with suppress(Fault):  # A later trial tries again.
+                    self._engine.run_briefly(image, command, gpu=False, mounts=[mount], user="0:0")
+                remove_tree(folder)
+
+    def _find_places(self, folders: tuple[Path, ...], further_paths: tuple[Path, ...]) -> Places:
+        places = find_places(folders, further_paths)
+        announce_unsearched(places, self._progress, consequence="may be missing in the container")
+        return places
+
+    def _protected(self, job: Job, places: Places, scratch: Path) -> ContainerFolders:
+        folders = ContainerFolders(job, places, scratch)
+        plans = self._copy_plans(places, self._use_overlays)
+        for plan in plans:
+            folders.add_copy(plan)
+        copied = {plan.folder for plan in plans}
+        for folder in places.folders:
+            if folder not in copied:
+                folders.add_overlay(folder)
+        return folders
+
+    def _plan_copies(self, places: Places, use_overlays: bool) -> list[CopyPlan]:
+        """With overlays, only single files and the folders with a disk mounted inside are copied."""
+        if not places.folders:
+            return []
+        if not use_overlays:
+            plans = workspace.plan_copies(places)
+            workspace.announce_copies(plans, self._progress, consequence="so mounted read-only")
+            return plans
+        with_disks = tuple(filter(workspace.has_mounts_below, places.folders))
+        plans = workspace.plan_copies(Places(folders=with_disks, files=places.files))
+        shared = [host.shown(path) for plan in plans for path in plan.shared]
+        if shared:
+            self._progress.note(f"Too big to copy, and so mounted read-only: {some_of(shared, most=5)}.")
         return plans
 
 
-@contextmanager
-def _under_overlays(job: Job, scratch: Path) -> Iterator[list[Mount]]:
-    overlays = workspace.prepare_overlays(job.folders, scratch)
-    yield [_overlay_volume(overlay) for overlay in overlays]
-    workspace.keep_written(overlays[0].written, job.keep_files_in)
-
-
-@contextmanager
-def _in_copies(job: Job, plans: Sequence[CopyPlan], scratch: Path) -> Iterator[list[Mount]]:
-    copies = [scratch / str(number) for number in range(len(plans))]
-    mounts = []
-    for plan, copy in zip(plans, copies, strict=True):
-        plan.make_copy(copy)
-        mounts.append(Mount(host.inside(plan.folder), str(copy), type="bind"))
-        mounts += [bind(path, read_only=True) for path in plan.shared]
-    started = time.time()
-    yield mounts
-    workspace.keep_written(copies[0], job.keep_files_in, since=started)
-
-
-def _overlay_volume(overlay: Overlay) -> Mount:
-    """The engine mounts it, so the container needs no privileges. It is anonymous, and goes with the container."""
-    options = {"type": "overlay", "device": "overlay", "o": f"{overlay.options},redirect_dir=on"}
-    return Mount(str(overlay.target), None, no_copy=True, driver_config=DriverConfig("local", options))
+def _link_archive(links: Mapping[str, str]) -> bytes:
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for path, target in links.items():
+            member = tarfile.TarInfo(path.lstrip("/"))
+            member.type = tarfile.SYMTYPE
+            member.linkname = target
+            archive.addfile(member)
+    return data.getvalue()
 
 
 @cache

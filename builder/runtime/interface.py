@@ -22,6 +22,8 @@ class Job:
     directory: Path | None = None
     folders: Sequence[Path] = ()
     """The user's folders, the project first. The script sees them, and what it writes there never reaches them."""
+    further_paths: Sequence[Path] = ()
+    """Files and folders that the code names, as it spells them. The script sees those too, and cannot change them."""
     read_only: Sequence[Path] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     gpu: bool = False
@@ -40,6 +42,7 @@ class Command:
     variables: Mapping[str, str]
     gpu: bool
     ports: Sequence[int] = ()
+    further_paths: Sequence[Path] = ()
 
 
 class Runtime(Protocol):

@@ -1,21 +1,20 @@
 """The arguments with which the probe's loader, site/sitecustomize.py, is run as a program."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 from builder.runtime.interface import Job
-from builder.runtime.workspace import Overlay
 from builder.system import host
 
 
-def supervisor_arguments(job: Job, *, directory: str, temporary: str, overlays: Sequence[Overlay] = ()) -> list[str]:
-    """Has the supervisor mount the overlays and run the job. The two folders are named as the supervisor sees them."""
+def supervisor_arguments(job: Job, *, directory: str, temporary: str, mounts: Path | None = None) -> list[str]:
+    """Has the supervisor make the mounts that a file plans, and run the job. The folders are named as it sees them."""
     description = {
         **asdict(job.settings),
         "directory": directory,
         "temporary": temporary,
-        "overlays": _described(overlays),
+        "overlays": str(mounts) if mounts else None,
         "arguments": job.arguments,
         "built_in": job.built_in,
         "folders": _folders_as_seen(job, directory),
@@ -23,13 +22,9 @@ def supervisor_arguments(job: Job, *, directory: str, temporary: str, overlays: 
     return ["supervisor", json.dumps(description)]
 
 
-def overlay_test_arguments(overlays: Sequence[Overlay]) -> list[str]:
-    """Has the probe only try to mount the overlays. It exits with 0 if it can."""
-    return ["overlays", json.dumps(_described(overlays))]
-
-
-def _described(overlays: Sequence[Overlay]) -> list[dict[str, str]]:
-    return [{"target": str(overlay.target), "options": overlay.options} for overlay in overlays]
+def overlay_test_arguments(mounts: Path) -> list[str]:
+    """Has the probe only try the planned mounts. It prints the folders on which an overlay was refused, as JSON."""
+    return ["overlays", str(mounts)]
 
 
 def _folders_as_seen(job: Job, directory: str) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import signal
 import sys
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -45,7 +46,9 @@ def execute(*, has_cuda=False, gpu=False):
         gpu=gpu,
         ports=[6006],
     )
-    return container_shell.execute(SimpleNamespace(user="5:6"), environment, command, memory="1g")
+    engine = SimpleNamespace(user="5:6", groups=["7", "8"])
+    with tempfile.TemporaryDirectory() as scratch:
+        return container_shell.execute(engine, environment, command, scratch=Path(scratch), memory="1g")
 
 
 def received(client, action):
@@ -59,6 +62,7 @@ def test_the_command_runs_as_the_user_with_its_folders_and_ports_and_its_exit_co
     assert "--mount=type=bind,source=/store/env,target=/store/env,readonly" in words
     assert '--mount=type=bind,"source=/a,b","target=/a,b"' in words
     assert {"--user=5:6", "--memory=1g", "--publish=127.0.0.1:6006:6006", "--env=LANG=C"} <= set(words)
+    assert {"--group-add=7", "--group-add=8", f"--env=HOME={Path.home().resolve()}"} <= set(words)
 
 
 def test_the_users_values_stay_off_the_command_line(client):

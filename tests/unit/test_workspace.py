@@ -16,7 +16,7 @@ def write_sparse(path, size):
 
 
 def test_an_overlays_options_hold_nothing_of_the_users_path(project, tmp_path):
-    (overlay,) = workspace.prepare_overlays([project], tmp_path / "scratch")
+    overlay = workspace.prepare_overlay([project], tmp_path / "scratch")
     options = dict(option.split("=") for option in overlay.options.split(","))
     assert Path(options["lowerdir"]).resolve() == project
     assert Path(options["upperdir"]) == overlay.written
@@ -42,14 +42,28 @@ def test_weights_are_copied_whatever_their_size_and_big_data_beside_them_is_shar
     assert plan.shared == [tmp_path / "run/data.npy"]
 
 
-def test_a_copy_has_the_small_files_and_no_history_pipe_or_broken_link(project, tmp_path):
+def test_a_copy_has_the_small_files_and_the_links_and_no_history_or_pipe(project, tmp_path):
     write(project, {"train.py": "1", "src/model.py": "2", ".git/HEAD": "3"})
     write_sparse(project / "data.npy", COPIED_BYTES + 1)
     os.mkfifo(project / "pipe")
+    os.mkfifo(project / "src/pipe")
     (project / "broken").symlink_to("nowhere")
     CopyPlan.of(project).make_copy(tmp_path / "copy")
-    assert sorted(os.listdir(tmp_path / "copy")) == ["src", "train.py"]
+    assert sorted(os.listdir(tmp_path / "copy")) == ["broken", "src", "train.py"]
+    assert os.readlink(tmp_path / "copy/broken") == "nowhere"
     assert contents(tmp_path / "copy") == {"train.py": b"1", "src/model.py": b"2"}
+
+
+def test_a_big_folder_is_divided_so_that_its_link_to_a_folder_is_copied(tmp_path):
+    write_sparse(tmp_path / "runs/data.npy", COPIED_BYTES + 1)
+    (tmp_path / "runs/latest").symlink_to(tmp_path.parent)
+    plan = CopyPlan.of(tmp_path)
+    assert (plan.copied, plan.shared) == ([tmp_path / "runs/latest"], [tmp_path / "runs/data.npy"])
+
+
+def test_a_crowded_data_folder_is_shared_whole(tmp_path):
+    write(tmp_path, {f"{n}.jpg": "" for n in range(2 * COPIED_FILES)})
+    assert workspace.plan_copy_of_data(tmp_path) == CopyPlan(tmp_path, shared=[tmp_path])
 
 
 def test_the_user_is_told_what_is_too_big_to_copy(project):

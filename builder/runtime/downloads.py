@@ -1,0 +1,200 @@
+"""Sharing downloaded data sets and models between trials.
+
+A trial sees what the user has downloaded and what the store keeps, and changes neither. What it adds goes into the
+store afterwards, if the trial got far enough to show that its downloads are whole.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from builder.runtime.facts import Facts, StopReason
+from builder.runtime.interface import Job
+from builder.store.store import Store
+from builder.system import host
+from builder.system.files import remove_tree
+
+ENTRY = "downloads"
+_LABEL = "data sets and models that trials downloaded"
+_UNFINISHED = re.compile(r"incomplete|\.(locks?|part|partial|tmp)$|\.tmp\.")
+MOST_FILES_OF_A_KERAS_DOWNLOAD = 20
+"""A folder with more was unpacked. Keras unpacks again, and its versions do that in ways that trip each other up."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """One folder into which a library downloads."""
+
+    name: str
+    default: str
+    """It starts with `~` for the home folder, and otherwise lies in the temporary folder."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """The variables that move it, the strongest first, each with the path that follows its value."""
+
+    @property
+    def is_of_keras(self) -> bool:
+        return self.name.startswith("keras")
+
+    def folder(self, variables: Mapping[str, str], *, home: Path, temporary: Path) -> Path:
+        path = Path(self.default)
+        for name, rest in self.variables.items():
+            if variables.get(name):
+                path = Path(variables[name], rest)
+                break
+        if path.parts[:1] == ("~",):
+            return home.joinpath(*path.parts[1:])
+        return temporary / path
+
+
+KINDS = (
+    Kind(name="keras-datasets", default="~/.keras/datasets", variables={"KERAS_HOME": "datasets"}),
+    Kind(name="keras-models", default="~/.keras/models", variables={"KERAS_HOME": "models"}),
+    Kind(
+        name="huggingface-hub",
+        default="~/.cache/huggingface/hub",
+        variables={"HF_HUB_CACHE": "", "HF_HOME": "hub", "XDG_CACHE_HOME": "huggingface/hub"},
+    ),
+    Kind(
+        name="huggingface-datasets",
+        default="~/.cache/huggingface/datasets",
+        variables={"HF_DATASETS_CACHE": "", "HF_HOME": "datasets", "XDG_CACHE_HOME": "huggingface/datasets"},
+    ),
+    Kind(name="tensorflow-datasets", default="~/tensorflow_datasets", variables={"TFDS_DATA_DIR": ""}),
+    Kind(name="tensorflow-hub", default="tfhub_modules", variables={"TFHUB_CACHE_DIR": ""}),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DownloadFolder:
+    kind: Kind
+    target: Path
+    """Where the script looks for it."""
+    sources: tuple[Path, ...]
+    """What it starts with: the user's own folder and then the store's, as far as they exist."""
+
+
+class Downloads:
+    """The download folders of one trial."""
+
+    def __init__(self, store: Store, job: Job) -> None:
+        self._store = store
+        self._job = job
+        self._written: list[tuple[DownloadFolder, Path]] = []
+
+    def folders(self, variables: Mapping[str, str], *, home: Path, temporary: Path) -> list[DownloadFolder]:
+        """The arguments are as the script gets them. A folder that is part of the project is left out."""
+        if not self._job.folders:
+            return []
+        found = []
+        for kind in KINDS:
+            users = self._users_folder(kind)
+            if self._overlaps_project(users):
+                continue
+            sources = [folder for folder in (users, self._store.path(ENTRY) / kind.name) if os.path.isdir(folder)]
+            target = kind.folder(variables, home=home, temporary=temporary)
+            found.append(DownloadFolder(kind=kind, target=target, sources=tuple(sources)))
+        return found
+
+    def watch(self, folder: DownloadFolder, written: Path) -> None:
+        """Notes where the files land that the trial writes in a download folder."""
+        self._written.append((folder, written.resolve()))
+
+    def share(self, facts: Facts) -> None:
+        """Moves the trial's new downloads into the store, unless it may have ended in the middle of one."""
+        if not _shows_whole_downloads(facts):
+            return
+        for folder, written in self._written:
+            if files := _new_files(folder, written):
+                entry = self._store.ensure(ENTRY, lambda _: None, label=_LABEL)
+                with self._store.mutex(ENTRY):
+                    size = _move_in(files, written, entry / folder.kind.name)
+                self._store.grow(ENTRY, size)
+
+    def _users_folder(self, kind: Kind) -> Path:
+        variables = {**os.environ, **self._job.variables}
+        temporary = Path(tempfile.gettempdir())
+        if any(variables.get(name) for name in kind.variables):
+            temporary = self._job.directory or temporary  # A relative value starts at the working folder.
+        return Path(os.path.realpath(kind.folder(variables, home=host.home(), temporary=temporary)))
+
+    def _overlaps_project(self, folder: Path) -> bool:
+        project = self._job.folders[0]
+        return project.is_relative_to(folder) or (folder.is_relative_to(project) and project != host.home())
+
+
+@contextmanager
+def downloads_for(store: Store, job: Job) -> Iterator[Downloads]:
+    """Keeps the store's downloads from being pruned while the block runs."""
+    with store.holding([ENTRY]):
+        yield Downloads(store, job)
+
+
+def _shows_whole_downloads(facts: Facts) -> bool:
+    if facts.exit_code == 0 or facts.stop_reason is StopReason.BUDGET:
+        return True
+    raised = facts.exit_code is not None and facts.exit_code > 0
+    return raised and facts.steps > 0
+
+
+def _new_files(folder: DownloadFolder, written: Path) -> list[Path]:
+    """Returns the finished files and the links that the trial added, as paths from `written`."""
+    if not written.is_dir() or written.resolve() != written:  # The script has removed it, or put a link in its place.
+        return []
+    found = []
+    for top in written.iterdir():
+        files = _files_in(top)
+        if folder.kind.is_of_keras:
+            first_files = list(islice(files, MOST_FILES_OF_A_KERAS_DOWNLOAD + 1))
+            if len(first_files) > MOST_FILES_OF_A_KERAS_DOWNLOAD:
+                continue
+            files = iter(first_files)
+        for file in files:
+            path = file.relative_to(written)
+            is_unfinished = any(_UNFINISHED.search(name) for name in path.parts)
+            is_known = any(os.path.lexists(source / path) for source in folder.sources)
+            leads_elsewhere = file.is_symlink() and file.readlink().is_absolute()
+            if not (is_unfinished or is_known or leads_elsewhere):
+                found.append(path)
+    return found
+
+
+def _files_in(path: Path) -> Iterator[Path]:
+    if path.is_symlink() or path.is_file():
+        yield path
+    elif path.is_dir() and os.access(path, os.R_OK | os.X_OK):
+        for child in path.iterdir():
+            yield from _files_in(child)
+
+
+def _move_in(files: Sequence[Path], written: Path, destination: Path) -> int:
+    """Returns the bytes added. The files are gathered aside first, so that a new folder appears whole or not at all."""
+    gathered = destination.with_name("arriving")
+    remove_tree(gathered)
+    try:
+        for path in files:
+            (gathered / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(written / path, gathered / path)
+        return _merge(gathered, destination)
+    except OSError:  # The disk is full, say. The next trial downloads again.
+        return 0
+    finally:
+        remove_tree(gathered)
+
+
+def _merge(new: Path, destination: Path) -> int:
+    """Moves over whatever the destination lacks, and returns its size."""
+    size = 0
+    if not os.path.lexists(destination):
+        size = sum(file.lstat().st_size for file in _files_in(new))
+        new.rename(destination)
+    elif destination.is_dir() and not new.is_symlink():
+        with suppress(NotADirectoryError):
+            for child in list(new.iterdir()):
+                size += _merge(child, destination / child.name)
+    return size

@@ -1,0 +1,105 @@
+"""What trials download and share, under the real probe and the local runtime."""
+
+import os
+import textwrap
+
+import pytest
+
+from builder.commands import cache
+from builder.model.limits import Limits
+from builder.runtime.downloads import ENTRY, MOST_FILES_OF_A_KERAS_DOWNLOAD
+from builder.runtime.interface import Job
+from builder.runtime.local import LocalRuntime
+from builder.runtime.watch_settings import watch_settings
+from builder.runtime.workspace import COPIED_BYTES
+from tests.support import contents, write
+from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.wheel_index import index_and_installer
+
+PREAMBLE = """
+import os, sys
+from pathlib import Path
+keras = Path(os.environ.get("KERAS_HOME", os.path.expanduser("~/.keras")), "datasets")
+hub = Path(os.path.expanduser("~/.cache/huggingface/hub"))
+"""
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("XDG_CACHE_HOME", "KERAS_HOME", "HF_HOME", "HF_HUB_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    return write(tmp_path / "home", {".bashrc": ""})
+
+
+@pytest.fixture(params=["overlay", "copies"])
+def run(request, home, project, monkeypatch):
+    """Runs a script with the store inside the home folder, where it usually is. Returns what the script printed."""
+    monkeypatch.setenv("ENVBUILD_NO_OVERLAY", "1" if request.param == "copies" else "")
+    monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(home / ".cache/envbuild"))
+    settings = watch_settings(Limits(), needs_gpu=False)
+    with index_and_installer(home / ".cache/envbuild") as (index, installer):
+        runtime = LocalRuntime(installer, RecordedProgress())
+
+        def run_script(script, *, exit_code=0, folder=project):
+            progress = RecordedProgress()
+            arguments = ["-c", PREAMBLE + textwrap.dedent(script)]
+            job = Job(arguments=arguments, settings=settings, directory=folder, folders=[folder])
+            assert runtime.run(index.lock(), job, progress).exit_code == exit_code, progress.printed
+            return progress.printed.decode().strip()
+
+        yield run_script
+
+
+def test_the_cache_command_counts_downloads_and_prunes_them(run, home):
+    run("(keras / 'mnist.npz').write_text('12345')")
+    assert [entry.size for entry in cache.usage().entries if entry.name == ENTRY] == [5]
+    assert ENTRY in [entry.name for entry in cache.prune(everything=False).dropped]
+    assert not list(home.rglob("mnist.npz"))
+
+
+def test_a_failed_trial_shares_its_downloads_only_if_it_got_as_far_as_training(run):
+    run("(keras / 'half').touch(); sys.exit(1)", exit_code=1)
+    step = "sys.modules['_envbuild_probe.channel'].send('step', count=1, seconds=0.1)"
+    run(f"(keras / 'whole').touch(); {step}; sys.exit(1)", exit_code=1)
+    assert run("print(os.listdir(keras))") == "['whole']"
+
+
+def test_unfinished_and_unpacked_files_are_not_shared_and_a_hubs_links_are(run):
+    run(f"""
+        (keras / "flowers").mkdir()
+        for number in range({MOST_FILES_OF_A_KERAS_DOWNLOAD + 1}):
+            (keras / "flowers" / str(number)).touch()
+        (hub / "model").mkdir()
+        (hub / "model/blob").write_text("weights")
+        (hub / "model/other.incomplete").touch()
+        (hub / "model/snapshot").symlink_to("blob")
+    """)
+    seen = run("print(os.listdir(keras), sorted(os.listdir(hub / 'model')), (hub / 'model/snapshot').read_text())")
+    assert seen == "[] ['blob', 'snapshot'] weights"
+
+
+def test_a_variable_that_moves_the_downloads_is_followed(run, tmp_path, monkeypatch):
+    moved = write(tmp_path / "moved", {"datasets/mine": "mine"})
+    monkeypatch.setenv("KERAS_HOME", str(moved))
+    run("(keras / 'new').write_text((keras / 'mine').read_text())")
+    assert run("print((keras / 'new').read_text())") == "mine"
+    assert contents(moved) == {"datasets/mine": b"mine"}
+
+
+def test_keras_can_unpack_over_a_big_folder_of_the_users(run, home):
+    big = b"0" * (COPIED_BYTES + 1)
+    datasets = write(home / ".keras/datasets", {"cifar-10.tar.gz": big, "cifar-10/batch": big})
+    run(f"""
+        assert (keras / "cifar-10.tar.gz").stat().st_size == {len(big)}
+        (keras / "cifar-10").mkdir(exist_ok=True)
+        (keras / "cifar-10/batch").write_text("unpacked")
+    """)
+    assert (datasets / "cifar-10/batch").stat().st_size == len(big)
+
+
+def test_a_home_folder_that_is_the_project_and_holds_the_store_is_protected(run, home):
+    for _ in range(2):
+        run("open(os.path.expanduser('~/.bashrc'), 'w').write('new'); open('added', 'x')", folder=home)
+    assert sorted(os.listdir(home)) == [".bashrc", ".cache"]
+    assert (home / ".bashrc").read_text() == ""

@@ -1,0 +1,99 @@
+"""What a run must be able to reach: the paths that code puts together, and where links lead."""
+
+import os
+from pathlib import Path, PureWindowsPath
+
+import pytest
+
+from builder.model.options import ProjectOptions
+from builder.project.joined_paths import joined_paths
+from builder.project.project import Project
+from builder.project.run_folders import further_paths, is_shared_parent
+from builder.runtime import links
+from builder.runtime.places import announce_unsearched, find_places
+from tests.support import write
+from tests.unit.recorded_progress import RecordedProgress
+
+
+def link(path, target):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(target)
+
+
+@pytest.mark.parametrize(
+    ("code", "path"),
+    [
+        ("os.path.join('..', 'data')", "../data"),
+        ("os.path.join(os.pardir, 'data', name)", "../data/*"),
+        ("Path('..') / 'data' / 'x.csv'", "../data/x.csv"),
+        ("pathlib.Path('..', 'data')", "../data"),
+        ("Path.home().joinpath('data')", "~/data"),
+        ("home = os.path.expanduser('~'); load(f'{home}/data')", "~/data"),
+        ("os.environ['HOME'] + os.sep + 'data'", "~/data"),
+        ("root: Path = Path.cwd().parent; root / 'data'", "../data"),
+        ("Path(__file__).resolve().parents[1] / 'data'", "{above}/data"),
+        ("join(dirname(dirname(abspath(__file__))), 'data')", "{above}/data"),
+    ],
+)
+def test_a_path_is_read_from_its_parts(project, code, path):
+    write(project, {"train.py": code})
+    assert joined_paths(project / "train.py") == {path.format(above=project.parent)}
+
+
+@pytest.mark.parametrize("code", ["loss / 2", "join(base, 'data')", "def ("])
+def test_what_starts_with_something_unknown_is_no_path(project, code):
+    write(project, {"train.py": code})
+    assert joined_paths(project / "train.py") == set()
+
+
+def test_a_joined_path_is_no_part_of_the_programs_folders(project, tmp_path):
+    write(project, {"train.py": "import os; os.listdir(os.path.join('..', 'data'))"})
+    write(tmp_path, {"data/x.csv": ""})
+    program = Project(ProjectOptions(words=("train.py",)), tmp_path / "generated").program
+    assert (program.folders, program.further_paths) == ((project,), (project / "../data",))
+
+
+def test_only_the_named_files_are_taken_from_a_folder_that_holds_much_else(project, tmp_path, monkeypatch):
+    home = write(tmp_path / "home", dict.fromkeys(["x.csv", "shard-1.rec", ".netrc"], ""))
+    monkeypatch.setenv("HOME", str(home))
+    named = ["~/x.csv", "~/shard-{:03}.rec", "~/.{}", "~/", "~/absent", "../", "/etc/passwd", "/gpu:0", "/a\0b"]
+    places = find_places([project], further_paths(project, named))
+    assert (places.folders, places.files) == ((project,), (home / "shard-1.rec", home / "x.csv"))
+
+
+def test_the_root_of_a_drive_is_no_data_folder():
+    assert is_shared_parent(PureWindowsPath("C:/"))
+    assert not is_shared_parent(PureWindowsPath("C:/data"))
+
+
+def test_links_into_the_system_and_those_of_an_environment_are_not_followed(project, tmp_path):
+    write(tmp_path, {"python/bin/python": ""})
+    write(project, {"env/pyvenv.cfg": ""})
+    link(project / "env/bin/python", tmp_path / "python/bin/python")
+    for name, target in {"root": "/", "shell": "/bin/sh", "null": "/dev/null", "tmp": "/tmp"}.items():
+        link(project / "links" / name, target)
+    places = find_places([project], [])
+    assert (places.folders, places.files, places.links) == ((project,), (), ())
+
+
+def test_links_into_many_folders_side_by_side_bring_the_folder_that_holds_them(project, tmp_path):
+    for number in range(50):
+        write(tmp_path, {f"images/{number}/a.jpg": ""})
+        link(project / f"split/{number}.jpg", tmp_path / f"images/{number}/a.jpg")
+    assert find_places([project], []).folders == (project, tmp_path / "images")
+
+
+def test_a_data_set_neither_is_searched_to_its_end_nor_hides_the_links_beside_it(project, tmp_path, monkeypatch):
+    write(project, {f"data/{folder}/{file}": "" for folder in range(50) for file in range(10)})
+    write(tmp_path, {"scratch/best.h5": ""})
+    link(project / "runs/a/b/c/ckpt", tmp_path / "scratch")
+    listed = []
+    scandir = os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: listed.append(Path(folder)) or scandir(folder))
+    monkeypatch.setattr(links, "MOST_ENTRIES", 120)
+    places = find_places([project], [])
+    assert places.folders == (project, tmp_path / "scratch")
+    assert len(listed) < 20
+    progress = RecordedProgress()
+    announce_unsearched(places, progress, consequence="is at risk")
+    assert "is at risk, unless --mount names it" in progress.notes[0]
