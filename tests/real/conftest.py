@@ -2,7 +2,10 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT, SCRIPTS, envbuild
+from builder.model.lock import LOCK_NAME
+from builder.project.locks import read_lock
+from tests.real.trials import Trials
+from tests.support import KERAS_2, ROOT, SCRIPTS, envbuild
 
 
 @pytest.fixture
@@ -19,3 +22,34 @@ def bisected_in_docker(tmp_path_factory):
     folder = shutil.copytree(ROOT / "examples/numpy2", tmp_path_factory.mktemp("docker") / "example")
     shutil.rmtree(folder / ".envbuild", ignore_errors=True)
     return folder, envbuild("bisect", "train.py", "--gpu", "none", "--runtime", "docker", "--json", cwd=folder)
+
+
+@pytest.fixture(scope="session")
+def keras_2_lock(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lock")
+    result = envbuild("render", *KERAS_2, cwd=folder)
+    assert result.code == 0, result
+    return read_lock(folder / ".envbuild" / LOCK_NAME)
+
+
+@pytest.fixture(params=["overlay", "copies"])
+def trials(request, runtime, keras_2_lock, project, monkeypatch):
+    """Runs scripts on each runtime, with overlays and without."""
+    monkeypatch.setenv("ENVBUILD_NO_OVERLAY", "1" if request.param == "copies" else "")
+    return Trials(keras_2_lock, runtime[1], overlays=request.param == "overlay")
+
+
+@pytest.fixture
+def local_trials(keras_2_lock, project):
+    return Trials(keras_2_lock, "local", overlays=True)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home folder, in place of the developer's."""
+    folder = tmp_path / "users" / "home"
+    folder.mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(folder))
+    for name in ("XDG_CACHE_HOME", "KERAS_HOME", "HF_HOME", "HF_HUB_CACHE", "TFDS_DATA_DIR", "TFHUB_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    return folder

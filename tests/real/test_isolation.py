@@ -1,12 +1,21 @@
 """A trial loses nothing of the user's, and leaves nothing behind."""
 
 import os
+import shutil
 import signal
+import socket
+import subprocess
+import sys
+import tempfile
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
 
+from builder.runtime import downloads
+from builder.store.store import Store
+from tests.conftest import program
 from tests.support import KERAS_2, LOCAL, contents, envbuild, eventually, finish, start, write
 
 pytestmark = pytest.mark.real
@@ -36,6 +45,199 @@ def test_a_trial_changes_nothing_and_sees_no_leftovers(runtime, no_overlay, proj
     (project / "data.bin").unlink()
     assert contents(project) == before
     assert (project / ".envbuild/envbuild-trials/last-run/files/checkpoint").read_text() == "new"
+
+
+def test_what_links_lead_to_is_readable_and_protected(trials, project, tmp_path):
+    outside = tmp_path / "outside"
+    names = ("scratch/best.h5", "end/of/chain/best.h5", "single/best.h5", "behind-mount/best.h5", "second/best.h5")
+    write(outside, dict.fromkeys(names, "weights"))
+    write(tmp_path, {"beside-project.h5": "weights"})
+    links = {
+        project / "runs/ckpt": "../../outside/scratch",
+        project / "runs/a/chain": outside / "hop/chain",
+        outside / "hop": "end/of",
+        project / "runs/file.h5": outside / "single/best.h5",
+        project / "runs/beside.h5": "../../beside-project.h5",
+        outside / "mounted/inner/link": "../../behind-mount",
+        outside / "scratch/onward": outside / "second",
+        project / "runs/loop": "loop",
+    }
+    for link, target in links.items():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(target)
+    script = """
+        paths = ["runs/ckpt/best.h5", "runs/ckpt/onward/best.h5", "runs/a/chain/best.h5", "runs/file.h5"]
+        for path in paths + ["runs/beside.h5", "./../outside/mounted/inner/LINK/best.h5".lower()]:
+            assert open(path).read() == "weights", path
+            open(path, "w").write("overwritten")
+        open("runs/ckpt/new.h5", "w").write("new")
+    """
+    before = contents(outside)
+    trials.passing(script, mounts=[outside / "mounted"])
+    assert contents(outside) == before
+    assert (tmp_path / "beside-project.h5").read_text() == "weights"
+
+
+@pytest.fixture
+def file_in_tmp():
+    with tempfile.NamedTemporaryFile("w", dir="/tmp", suffix=".csv") as file:
+        file.write("data")
+        file.flush()
+        yield file.name
+
+
+def test_paths_resolve_as_they_do_outside(trials, home, project, tmp_path, file_in_tmp):
+    write(home, {"data/x.csv": "data", "joined/x.csv": "data", "top.csv": "data"})
+    write(tmp_path, {f"{name}/x.csv": "data" for name in ("one", "two", "three", "disk", "数据")})
+    (home / "linked").symlink_to(tmp_path / "disk")
+    script = f"""# coding: gbk
+import os
+from pathlib import Path
+ROOT = Path(__file__).resolve().parent.parent
+for path in [
+    os.path.expanduser("~/data/x.csv"),
+    os.path.expanduser("~/top.csv"),
+    os.path.expanduser("~/linked/x.csv"),
+    Path.home() / "joined" / "x.csv",
+    os.path.join("..", "one", "x.csv"),
+    Path("..") / "two" / "x.csv",
+    ROOT / "three" / "x.csv",
+    "../数据/x.csv",
+]:
+    assert open(path).read() == "data", path
+    open(path, "w").write("overwritten")
+assert open("{file_in_tmp}").read() == "data"
+os.mkdir(os.path.join("..", "made"))
+(Path.home() / "made").mkdir()
+"""
+    trials.passing(script.encode("gbk"))
+    assert set(contents(home).values()) == {b"data"}
+    assert {file.read_text() for file in tmp_path.glob("*/x.csv")} == {"data"}
+    assert not (tmp_path / "made").exists() and not (home / "made").exists()
+
+
+@pytest.mark.docker
+def test_real_work_in_a_container_has_the_home_path_and_follows_links(home, project, tmp_path):
+    write(tmp_path, {"disk/sets/x.csv": "data", "scratch/best.h5": "old", "users/home/private": ""})
+    (home / "linked").symlink_to(tmp_path / "disk")
+    (project / "runs").mkdir()
+    (project / "runs/ckpt").symlink_to("../../scratch")
+    script = """
+        from pathlib import Path
+        open("runs/ckpt/best.h5", "w").write((Path.home() / "linked" / "sets" / "x.csv").read_text())
+        assert not Path.home().joinpath("PRIVATE".lower()).exists()
+        (Path.home() / ".keras").mkdir()
+    """
+    write(project, {"train.py": script})
+    result = envbuild("exec", *KERAS_2, *DOCKER, "--", "python", "train.py")
+    assert result.code == 0, result
+    assert (tmp_path / "scratch/best.h5").read_text() == "data"
+
+
+def test_each_trial_has_a_temporary_folder_of_its_own(trials):
+    name = uuid.uuid4().hex
+    has_own_tmp = trials.overlays or trials.name == "docker"
+    script = f"""
+        import multiprocessing, os, tempfile
+        for folder in {{tempfile.gettempdir(), "/tmp" if {has_own_tmp} else tempfile.gettempdir()}}:
+            open(os.path.join(folder, "{name}"), "x").close()
+        with multiprocessing.Manager() as manager:
+            assert manager.list([1])[0] == 1
+    """
+    trials.passing(script)
+    ran = trials.passing(script)
+    assert not Path("/tmp", name).exists()
+    assert has_own_tmp or "such as /tmp/x, are NOT protected" in ran.notes
+
+
+def test_nothing_that_a_local_trial_writes_reaches_the_machine(local_trials, home, tmp_path):
+    write(home, {"notes/todo": "old", ".bashrc": "old"})
+    write(tmp_path, {"unnamed/file": "old"})
+    name = uuid.uuid4().hex
+    shared = [Path(folder, name) for folder in ("/var/tmp", "/dev/shm")]
+    commands = f"rm -r ~/notes; echo new >> ~/.bashrc; echo new > ../unnamed/file; mkdir {shared[0]} {shared[1]}"
+    for _ in range(2):
+        ran = local_trials.passing(f"import subprocess; subprocess.run(['sh', '-ec', {commands!r}], check=True)")
+    assert "NOT protected" not in ran.notes
+    assert contents(home) == {"notes/todo": b"old", ".bashrc": b"old"}
+    assert (tmp_path / "unnamed/file").read_text() == "old"
+    assert not any(path.exists() for path in shared)
+
+
+def test_a_local_trial_reaches_a_services_socket(local_trials):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as server:
+        server.bind(f"{folder}/socket")
+        server.listen()
+        local_trials.passing(f"import socket; s = socket.socket(socket.AF_UNIX); s.connect('{folder}/socket')")
+        server.settimeout(0)
+        connection, _ = server.accept()
+        with connection:
+            assert connection.recv(1) == b""
+
+
+def test_disks_mounted_in_the_home_folder_and_the_project_are_readable_and_protected(home):
+    project = home / "project"
+    script = """
+        import os, shutil
+        home = os.path.expanduser("~")
+        for path in ["disk/file", "model.h5", home + "/disk/file", home + "/notes/todo", home + "/.bashrc"]:
+            assert open(path).read() == "old", path
+            open(path, "w").write("new")
+        shutil.rmtree("logs")
+        open(home + "/added", "x").close()
+    """
+    write(home, {"notes/todo": "old", ".bashrc": "old", "disk/hidden": ""})
+    write(project, {"train.py": script, "model.h5": "old", "logs/1": "", "disk/hidden": ""})
+    before = contents(home)
+    # The mounts are made in a namespace of the test's own. In a second one inside it, envbuild has no privileges.
+    shell = """
+        for disk in disk ../disk; do mount -t tmpfs tmpfs $disk; printf old > $disk/file; done
+        unshare --map-user=1234 --map-group=1234 "$@" >&2
+        cat disk/file ../disk/file
+    """
+    command = [sys.executable, "-m", "builder", "run", "train.py", *KERAS_2, *LOCAL]
+    namespace = [program("unshare"), "--map-root-user", "--mount", "sh", "-ec", shell, "sh"]
+    done = subprocess.run([*namespace, *command], cwd=project, capture_output=True, text=True)
+    assert done.stdout == "oldold", done.stderr
+    assert "NOT protected" not in done.stderr
+    assert contents(home) == before
+    kept = project / ".envbuild/envbuild-trials/last-run/files"
+    assert (kept / "model.h5").read_text() == (kept / "disk/file").read_text() == "new"
+
+
+@pytest.fixture
+def download_name():
+    """A name that no other test downloads. What the store has under it is removed afterwards."""
+    name = uuid.uuid4().hex
+    yield name
+    for path in Store().path(downloads.ENTRY).glob(f"*/{name}"):
+        shutil.rmtree(path)
+
+
+def test_whole_downloads_are_shared_and_the_users_own_stay_readable(trials, home, download_name):
+    write(home, {".keras/datasets/mine.npz": "mine", ".cache/huggingface/hub/mine/blob": "mine"})
+    before = contents(home)
+    preamble = f"""
+        import os, tempfile
+        from pathlib import Path
+        home = Path.home()
+        names = ".keras/datasets .keras/models .cache/huggingface/hub tensorflow_datasets".split()
+        folders = [home / name for name in names] + [Path(tempfile.gettempdir(), "tfhub_modules")]
+        files = [folder / "{download_name}" / "file" for folder in folders]
+        assert (folders[0] / "mine.npz").read_text() == (folders[2] / "mine/blob").read_text() == "mine"
+        (folders[0] / "mine.npz").write_text("changed")
+        open(home / ".keras/keras.json", "x").write("broken")
+
+        def download(text):
+            for file in files:
+                file.parent.mkdir(parents=True)
+                file.write_text(text)
+    """.rstrip(" ")
+    interrupted = trials.run(f"{preamble}        download('half'); os.abort()")
+    assert interrupted.trial.error == "SIGABRT", interrupted.printed
+    trials.passing(f"{preamble}        download('whole')")
+    trials.passing(f"{preamble}        assert [file.read_text() for file in files] == ['whole'] * 5")
+    assert contents(home) == before
 
 
 def processes_with(mark):

@@ -1,0 +1,49 @@
+"""Trials without the command line, which saves a second or two on each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from builder.commands.runtime_choice import docker_runtime
+from builder.commands.tools import installer_for, open_project
+from builder.model.limits import Limits
+from builder.model.options import ProjectOptions
+from builder.model.trial import Trial
+from builder.runtime.local import LocalRuntime
+from builder.trial.runner import TrialPlan, run_trial
+from tests.support import write
+from tests.unit.recorded_progress import RecordedProgress
+
+
+@dataclass
+class Ran:
+    trial: Trial
+    printed: str
+    notes: str
+
+
+class Trials:
+    """Runs scripts in the working folder, all through one runtime, as a bisect does."""
+
+    def __init__(self, lock, runtime_name, *, overlays):
+        self.name = runtime_name
+        self.overlays = overlays
+        self._lock = lock
+        self._progress = RecordedProgress()
+        project = open_project(ProjectOptions())
+        if runtime_name == "docker":
+            self._runtime = docker_runtime(project, self._progress)
+        else:
+            self._runtime = LocalRuntime(installer_for(project), self._progress)
+
+    def run(self, script, *, mounts=(), keep_in=None):
+        write(Path.cwd(), {"train.py": script})
+        program = open_project(ProjectOptions(words=("train.py",), mounts=tuple(mounts))).program
+        plan = TrialPlan(lock=self._lock, program=program, limits=Limits(), gpu=False, folder=keep_in)
+        self._progress.printed = b""
+        trial = run_trial(self._runtime, plan, self._progress)
+        return Ran(trial, self._progress.printed.decode(), "\n".join(self._progress.notes))
+
+    def passing(self, script, **options):
+        ran = self.run(script, **options)
+        assert ran.trial.passed, ran.printed
+        return ran
