@@ -18,7 +18,7 @@ from builder.model.variables import combined
 from builder.project.editable import editable
 from builder.project.locks import read_lock
 from builder.project.requirement_syntax import parse_requirement
-from builder.project.run_folders import argument_inside, project_folders
+from builder.project.run_folders import argument_inside, further_paths, project_folders
 from builder.runtime.interface import Command
 from builder.runtime.local import LocalRuntime
 from builder.runtime.pip_stand_in import pip_stand_in
@@ -112,6 +112,7 @@ def _command(request: ExecuteRequest, origin: Origin) -> Command:
     folders = list(program.folders) if program else []
     folders += project.options.mounts
     folders += own_code.folders
+    named_in_code = program.further_paths if program else ()
     return Command(
         words=words,
         directory=directory,
@@ -120,6 +121,7 @@ def _command(request: ExecuteRequest, origin: Origin) -> Command:
         variables=variables,
         gpu=origin.gpu is not None,
         ports=request.ports,
+        further_paths=[*named_in_code, *further_paths(directory, request.words[1:])],
     )
 
 

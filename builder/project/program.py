@@ -29,6 +29,8 @@ class Program:
     """The working folder of a run."""
     folders: tuple[Path, ...] = ()
     """The user's folders, which a run must be able to see."""
+    further_paths: tuple[Path, ...] = ()
+    """The files and folders that the code names, as it spells them. They are no part of the identity."""
     read_only: tuple[Path, ...] = ()
     """The folders that envbuild generated for the run."""
     variables: Mapping[str, str] = field(default_factory=dict)

@@ -9,10 +9,11 @@ from pathlib import Path
 from builder.model.errors import InputError
 from builder.project.code import Code, Entries, local_files, read_code
 from builder.project.editable import editable
+from builder.project.joined_paths import joined_paths
 from builder.project.layout import Layout
 from builder.project.notebook import Notebook, read_notebook
 from builder.project.program import Program
-from builder.project.run_folders import argument_inside, project_folders
+from builder.project.run_folders import argument_inside, further_paths, project_folders
 from builder.system import host, resources
 from builder.system.files import encoding_of, read_bytes, read_text, write_once
 
@@ -55,16 +56,19 @@ def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Pro
     variables = {**launch.default_variables, **invocation.variables}
 
     argument_values = [word.rpartition("=")[2] for word in invocation.arguments]
-    folders = project_folders(
-        launch.directory,
-        given=[launch.script.parent, *own_code.folders, *invocation.mounts],
-        named=[*code.strings, *argument_values, *variables.values()],
-    )
+    named = [*code.strings, *argument_values, *variables.values()]
+    given = [launch.script.parent, *own_code.folders, *invocation.mounts]
+    folders = project_folders(launch.directory, given, named)
+    joined: list[str] = []
+    for file in code.files:
+        joined += joined_paths(file)
+    mounts_as_typed = [mount.absolute() for mount in invocation.mounts]
     return Program(
         arguments=(*launch.words, *map(argument_inside, invocation.arguments)),
         script=launch.script,
         directory=launch.directory,
         folders=folders,
+        further_paths=(*further_paths(launch.directory, [*named, *joined]), *mounts_as_typed),
         read_only=(*launch.read_only, *own_code.support),
         variables=variables,
         secrets=tuple(invocation.variables.values()),

@@ -34,6 +34,10 @@ class OutputLog(Progress):
         self._progress.download(what, size)
 
     def started(self) -> None:
+        """A runtime may start a trial again, and then only the last run's output counts."""
+        self._start.clear()
+        self._end.clear()
+        self._size = 0
         self._on_start()
 
     def output(self, data: bytes) -> None:

@@ -62,6 +62,7 @@ def _job(plan: TrialPlan) -> Job:
         built_in=program.built_in,
         directory=program.directory,
         folders=program.folders,
+        further_paths=program.further_paths,
         read_only=program.read_only,
         variables=variables,
         gpu=plan.gpu,
