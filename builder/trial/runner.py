@@ -135,6 +135,7 @@ def _job(plan: TrialPlan) -> Job:
         built_in=program.built_in,
         directory=program.directory,
         folders=plan.folders,
+        further_paths=program.further_paths,
         read_only=program.read_only,
         variables=variables,
         gpu=plan.gpu,
