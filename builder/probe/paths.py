@@ -10,6 +10,7 @@ MOST_PATTERNS = 1000
 MOST_FILES_IN_A_FOLDER = 20
 """If a run reads more of them, the whole folder stands for its files."""
 _NOT_DATA = re.compile(r"-packages(/|$)|/lib/python3|/__pycache__|/\.envbuild|/\.git(/|$)|^/(proc|sys|dev)/")
+_MADE_BY_AUTOGRAPH = re.compile(r"/(tmp|__autograph_generated_file)\w{8}\.py$")
 
 
 class Consulted:
@@ -38,7 +39,8 @@ class Consulted:
         return True
 
     def _has_room_for(self, pattern: str) -> bool:
-        return len(self.patterns) < MOST_PATTERNS and not _NOT_DATA.search(pattern)
+        is_data = not (_NOT_DATA.search(pattern) or _MADE_BY_AUTOGRAPH.search(pattern))
+        return is_data and len(self.patterns) < MOST_PATTERNS
 
 
 def listing_of(folder: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -35,13 +35,17 @@ def project_folders(directory: Path, given: Iterable[Path], named: Iterable[str]
     for text in (*named, *links):
         if folder := data_folder(directory, text):
             data_folders.add(folder)
-    return without_inner_folders([directory, *(folder.resolve() for folder in given), *sorted(data_folders)])
+    return outermost([directory, *(folder.resolve() for folder in given), *sorted(data_folders)])
 
 
-def without_inner_folders(folders: Sequence[Path]) -> tuple[Path, ...]:
-    """Replaces each folder with the outermost of those around it, and keeps their order."""
-    outermost = [_outermost_around(folder, folders) for folder in folders]
-    return tuple(dict.fromkeys(outermost))
+def outermost(folders: Iterable[Path]) -> tuple[Path, ...]:
+    """Replaces each folder that lies inside another by that one, and keeps the order."""
+    known = dict.fromkeys(folders)
+    found = []
+    for folder in known:
+        around = [parent for parent in folder.parents if parent in known]
+        found.append(around[-1] if around else folder)
+    return tuple(dict.fromkeys(found))
 
 
 def argument_inside(word: str) -> str:
@@ -52,13 +56,6 @@ def argument_inside(word: str) -> str:
     path = Path(value)
     inside = host.inside(path) if path.is_absolute() else path.as_posix()
     return f"{option}{equals}{inside}"
-
-
-def _outermost_around(folder: Path, folders: Collection[Path]) -> Path:
-    for parent in reversed(folder.parents):
-        if parent in folders:
-            return parent
-    return folder
 
 
 def data_folder(directory: Path, text: str) -> Path | None:

@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 
 from docker.types import Mount
 
-from builder.project.run_folders import is_shared_parent
-from builder.runtime.places import Places, belongs_to_system, outermost
+from builder.project.run_folders import is_shared_parent, outermost
+from builder.runtime.places import Places, belongs_to_system
 from builder.system import host
 
 TEMPORARY = "/tmp"

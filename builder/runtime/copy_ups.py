@@ -14,10 +14,11 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from builder.project.run_folders import outermost
 from builder.runtime import workspace
 from builder.runtime.links import listings_below
 from builder.runtime.machine_view import MachineView
-from builder.runtime.places import Places, outermost
+from builder.runtime.places import Places
 from builder.runtime.workspace import COPIED_BYTES, COPIED_FILES
 from builder.system import host
 
@@ -45,11 +46,6 @@ class RefusalWatch:
         text = finished.decode(errors="surrogateescape")
         if len(self.lines) < _MOST_LINES and _reports_refusal(text):
             self.lines += [line for line in text.splitlines() if _reports_refusal(line)]
-
-    @property
-    def error(self) -> str:
-        """The system's words for the first of the errors."""
-        return next(refusal for refusal in _REFUSALS if refusal in self.lines[0])
 
     def named_paths(self, directory: Path) -> set[Path]:
         paths = set()

@@ -66,8 +66,6 @@ class LocalRuntime:
                     break
                 progress.note("The overlay refused a change that the script made, so the trial runs again on copies.")
                 facts, refusals = self._run_once(installed, lock, job, isolation, progress)
-        if refusals.lines and isinstance(isolation, LocalOverlays):
-            progress.note(f"This error may come from the trial's overlays, and not from the script: {refusals.error}.")
         return facts
 
     def execute(self, lock: Lock, command: Command, progress: Progress) -> NoReturn:
@@ -103,6 +101,8 @@ class LocalRuntime:
                 command = [str(installed.python), str(LOADER), *launch.arguments]
                 facts = _supervise(command, variables, Listener(progress), refusals.output)
             downloads.share(facts)
+        for caught in facts.caught:  # The script may have printed nothing of these.
+            refusals.output(f"{caught.chain[0].message}\n".encode(errors="replace"))
         if launch.root:
             facts = without_path_prefix(facts, str(launch.root))
         return facts, refusals

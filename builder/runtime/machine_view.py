@@ -17,8 +17,9 @@ from typing import Literal
 
 import psutil
 
+from builder.project.run_folders import outermost
 from builder.runtime import workspace
-from builder.runtime.places import SHARED_MEMORY_FOLDER, Places, is_within, outermost
+from builder.runtime.places import SHARED_MEMORY_FOLDER, Places, is_within
 from builder.system import host
 
 ROOT = Path("/")

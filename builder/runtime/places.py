@@ -3,12 +3,12 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from builder.model.progress import Progress
-from builder.project.run_folders import is_shared_parent
+from builder.project.run_folders import is_shared_parent, outermost
 from builder.runtime.links import LinkSearch, follow
 from builder.system import host
 
@@ -60,16 +60,6 @@ def announce_unsearched(places: Places, progress: Progress, *, consequence: str)
 
 def is_within(path: Path, folders: Collection[Path]) -> bool:
     return path in folders or any(parent in folders for parent in path.parents)
-
-
-def outermost(folders: Iterable[Path]) -> tuple[Path, ...]:
-    """Replaces each folder that lies inside another by that one, and keeps the order."""
-    known = dict.fromkeys(folders)
-    found = []
-    for folder in known:
-        around = [parent for parent in folder.parents if parent in known]
-        found.append(around[-1] if around else folder)
-    return tuple(dict.fromkeys(found))
 
 
 def belongs_to_system(path: Path) -> bool:

@@ -12,7 +12,7 @@ AFFORDABLE_SECONDS = 300
 """The second run trains to the end if that should take no longer. Otherwise it spends this long on short epochs."""
 ESTIMATE_MARGIN = 2
 
-_CAN_FOLLOW_FROM_A_CUT = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED, Outcome.SKIPPED)
+_CAN_FOLLOW_FROM_A_CUT = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED)
 _A_MISSING_NAME = re.compile(r"^(Import|ModuleNotFound)Error|module '\S+' has no attribute|unexpected keyword argument")
 _ABOUT_AN_INTERFACE = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)(?!.*NoneType)")
 _RAISED_IN_THE_FRAMEWORK = re.compile(r"-packages/(tensorflow|keras|tf_keras).*\Z")

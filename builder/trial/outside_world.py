@@ -1,4 +1,4 @@
-"""Failures that come from the disk, the network, the data or the missing terminal, and not from a version."""
+"""Failures that come from the disk, the network, the data or the trial's own surroundings, and not from a version."""
 
 import glob
 import posixpath
@@ -14,6 +14,9 @@ from builder.runtime.facts import Facts, StallKind
 from builder.trial.outcome import threads_of
 
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
+_REFUSED_BY_ISOLATION = re.compile(
+    r"Invalid cross-device link|Value too large for defined data type|Read-only file sys"
+)
 _DEAD_LINK = re.compile(r"(HTTP Error |URL fetch failure on \S+ ?: )(40[134]|410)\b|\b(40[134]|410) Client Error")
 _FAILED_DOWNLOAD = re.compile(
     r"HTTP Error (408|429|5\d\d)|\b(429|5\d\d) (Client|Server) Error|URL fetch failure|Max retries exceeded"
@@ -60,10 +63,16 @@ def passing_fault(trial: Trial, facts: Facts) -> Fault | None:
 
 
 def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
-    """Holds a dead link, missing data and a question at the terminal against the script, and not against a version."""
+    """Holds a dead link, missing data and a question at the terminal against the script, and not against a version.
+
+    An error that an overlay or a read-only mount gives is held against neither.
+    """
     if trial.outcome not in (Outcome.EXCEPTION, Outcome.NO_TRAINING) or trial.in_import:
         return trial
     text = _error_text(trial, facts)
+    if _REFUSED_BY_ISOLATION.search(text):
+        message = f"the way in which a trial protects your files may be why it failed: {trial.message}"
+        return replace(trial, outcome=Outcome.SKIPPED, message=message, causes=(), script_fault=None)
     if "EOF when reading a line" in text or (trial.error == "EOFError" and "/getpass.py" in trial.stacks):
         asking = replace(trial, message=f"it asks for input, and a trial has no terminal: {trial.message}")
         return _blaming_the_script(asking, "needs-terminal", trial.message)

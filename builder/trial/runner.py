@@ -14,7 +14,6 @@ from builder.model.progress import Progress
 from builder.model.redaction import without_values
 from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
-from builder.project.run_folders import without_inner_folders
 from builder.runtime.interface import Job, Runtime
 from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import watch_settings
@@ -44,7 +43,7 @@ class TrialPlan:
 
     @property
     def folders(self) -> tuple[Path, ...]:
-        return without_inner_folders([*self.program.folders, *self.added_folders])
+        return (*self.program.folders, *self.added_folders)
 
 
 def run_trial(

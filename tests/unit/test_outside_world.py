@@ -2,7 +2,7 @@
 
 import pytest
 
-from builder.model.trial import ScriptFault
+from builder.model.trial import Outcome, ScriptFault
 from builder.runtime.facts import Facts, Stall, StallKind
 from builder.trial.judge import judge
 from builder.trial.outside_world import missing_paths, passing_fault
@@ -77,3 +77,9 @@ def test_no_data_is_the_scripts_only_with_a_search_that_found_nothing():
     )
     assert ended_by("ValueError", message)[0].script_fault is None
     assert ended_by("ValueError", "bad argument", not_found=("/project/checkpoints/*",))[0].script_fault is None
+
+
+@pytest.mark.parametrize("message", ["[Errno 18] Invalid cross-device link: '/tmp/a' -> 'a'", "Read-only file system"])
+def test_what_the_isolation_refuses_is_held_against_nothing(message):
+    trial, _ = ended_by("OSError", message)
+    assert (trial.outcome, trial.script_fault, trial.causes) == (Outcome.SKIPPED, None, ())
