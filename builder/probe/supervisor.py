@@ -17,11 +17,9 @@ import tempfile
 import time
 from typing import Any, Dict, Iterator, List
 
-from . import channel, overlays, processes
-from .child_processes import Children, read_dump
+from . import channel, child_processes, overlays, processes, read_watch
 from .paths import Consulted, matches_nothing
 from .process_hooks import DUMP_SIGNAL
-from .read_watch import ReadWatch
 from .record import Event, Record
 from .watchdog import Watchdog
 
@@ -55,9 +53,9 @@ class Supervisor:
         self._job = job
         self._folder = folder
         self._record = Record()
-        self._children = Children(folder)
+        self._children = child_processes.Children(folder)
         self._consulted = Consulted()
-        self._reads = ReadWatch(job["folders"], self._consulted)
+        self._reads = read_watch.ReadWatch(job["folders"], self._consulted)
         self._watchdog = Watchdog(job["idle_seconds"], job["start_factor"], limit_open_passes=bool(job["budget"]))
         self._unread = b""
         self._memory_kills = processes.kills_for_memory()
@@ -73,7 +71,7 @@ class Supervisor:
         facts = self._record.facts
         self._follow_script()
         facts["seconds"] = self._read_events()
-        facts.setdefault("dump", read_dump(self._folder, self._script.pid))
+        facts.setdefault("dump", child_processes.read_dump(self._folder, self._script.pid))
         facts.setdefault("peak_memory", processes.peak_memory(self._script.pid))
         facts["killed_for_memory"] = processes.kills_for_memory() > self._memory_kills
         facts["child_death"] = self._children.first_death(any_steps=facts["steps"] > 0)
@@ -181,7 +179,7 @@ class Supervisor:
         for _ in range(20):
             time.sleep(0.1)
             before = dump
-            dump = read_dump(self._folder, pid)
+            dump = child_processes.read_dump(self._folder, pid)
             if dump and dump == before:
                 break
         return dump

@@ -14,9 +14,7 @@ from builder.runtime.facts import Facts, StallKind
 from builder.trial.outcome import threads_of
 
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
-_REFUSED_BY_ISOLATION = re.compile(
-    r"Invalid cross-device link|Value too large for defined data type|Read-only file sys"
-)
+_REFUSED_BY_ISOLATION = re.compile(r"Invalid cross-device link|Value too large for defined|Read-only file system")
 _DEAD_LINK = re.compile(r"(HTTP Error |URL fetch failure on \S+ ?: )(40[134]|410)\b|\b(40[134]|410) Client Error")
 _FAILED_DOWNLOAD = re.compile(
     r"HTTP Error (408|429|5\d\d)|\b(429|5\d\d) (Client|Server) Error|URL fetch failure|Max retries exceeded"
