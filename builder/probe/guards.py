@@ -1,9 +1,10 @@
-"""Noticing when the script enters an `except` block that stands around its training.
+"""Noticing when the script enters an `except` block that stands around its training, or suppresses an error there.
 
 Python offers no hook for a caught error but the trace function, which slows every call. So it is set only for a
 script that has such a block, which project/training_calls.py finds, and it is off while TensorFlow works.
 """
 
+import contextlib
 import os
 import sys
 import threading
@@ -11,6 +12,7 @@ from types import FrameType
 from typing import Any, Callable, Dict, List
 
 from . import channel, errors
+from .patching import around
 
 _guards: List[Dict[str, Any]] = []
 _guards_by_line: Dict[str, Dict[int, Dict[str, Any]]] = {}
@@ -20,6 +22,7 @@ _guards_by_line: Dict[str, Dict[int, Dict[str, Any]]] = {}
 def watch(guards: List[Dict[str, Any]]) -> None:
     if guards:
         _guards.extend(guards)
+        around(contextlib.suppress, "__exit__", _leaving_suppress)
         threading.settrace(_on_call)
         sys.settrace(_on_call)
 
@@ -50,11 +53,20 @@ def _on_call(frame: FrameType, event: str, argument: Any) -> Any:
 
 def _on_line(frame: FrameType, event: str, argument: Any) -> Any:
     guard = _guards_by_line[frame.f_code.co_filename].get(frame.f_lineno)
-    if guard and event == "line":
+    if guard and event == "line" and not guard["suppresses_until"]:
         error = sys.exc_info()[1]
         if isinstance(error, Exception):
             errors.report_caught(error, final=not guard["tries_again"])
     return _on_line
+
+
+def _leaving_suppress(original: Any, context: Any, kind: Any, error: Any, traceback: Any) -> Any:
+    is_suppressed = original(context, kind, error, traceback)
+    if is_suppressed and isinstance(error, Exception):
+        for guard in _guards_in(traceback.tb_frame.f_code.co_filename).values():
+            if guard["line"] <= traceback.tb_lineno <= (guard["suppresses_until"] or 0):
+                errors.report_caught(error, final=not guard["tries_again"])
+    return is_suppressed
 
 
 def _guards_in(file: str) -> Dict[int, Dict[str, Any]]:

@@ -23,6 +23,8 @@ def patch_tape(module: Any, training: Training) -> None:
             return gradients
         if not sys.modules["tensorflow"].executing_eagerly():
             _trains.update(_calling)
+            if not _calling:  # It is traced for a concrete function or a graph, whose calls we do not see.
+                channel.send("uncounted")
         elif not getattr(tape, "_envbuild_counted", False):  # A persistent tape is asked several times in a step.
             tape._envbuild_counted = True
             training.begin()
@@ -82,7 +84,7 @@ def patch_session(module: Any, training: Training) -> None:
         nonlocal announced
         if not (announced or training.keras_calls):
             announced = True
-            channel.send("session")
+            channel.send("uncounted")
         training.beat()
         return original(*args, **kwargs)
 

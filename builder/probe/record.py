@@ -50,8 +50,8 @@ class Record:
             self.facts["import_seconds"] = event["seconds"]
         elif kind == "devices":
             self.facts["visible_gpus"] = event["visible"]
-        elif kind == "session":
-            self.facts["ran_a_session"] = True
+        elif kind == "uncounted":
+            self.facts["may_train_uncounted"] = True
         elif kind == "exception":
             self.facts["exception_chain"] = event["chain"]
         elif kind == "caught":

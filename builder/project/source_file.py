@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
 
-from builder.project.training_calls import Outline, outline_of
+from builder.project.outline import Outline, outline_of
 from builder.system.files import read_bytes, read_text
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(\\|/(?!/))[^\n]*")

@@ -142,8 +142,8 @@ class Facts:
     fits: int = 0
     seconds_cut: float | None = None
     """If the budget ended a `fit` early, about this much training was left out, and the script went on."""
-    ran_a_session: bool = False
-    """The script ran a graph in TensorFlow 1's way, whose steps are not counted."""
+    may_train_uncounted: bool = False
+    """The script uses a session or a concrete function, in which steps are not counted."""
     infinite_data: bool = False
     """The `fit` that was running at the end had been given a dataset that repeats for ever."""
     loss: Loss | None = None

@@ -24,7 +24,7 @@ class Judged:
 
 def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, must_train: bool = False) -> Judged:
     """With `must_train`, the script has a training call, so a run without a step is no pass."""
-    has_not_trained = must_train and not facts.steps and not facts.ran_a_session
+    has_not_trained = must_train and not facts.steps and not facts.may_train_uncounted
     findings = []
     if error := _hidden_failure(facts, log, has_not_trained=has_not_trained):
         facts = caught.as_if_uncaught(facts, error)

@@ -13,7 +13,7 @@ from builder.model.trial import Outcome, ScriptFault, Trial
 from builder.runtime.facts import Facts, StallKind
 from builder.trial.outcome import threads_of
 
-_FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded")
+_FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|OSError: \d+ requested and \d+ written")
 _REFUSED_BY_ISOLATION = re.compile(r"Invalid cross-device link|Value too large for defined|Read-only file system")
 _DEAD_LINK = re.compile(r"(HTTP Error |URL fetch failure on \S+ ?: )(40[134]|410)\b|\b(40[134]|410) Client Error")
 _FAILED_DOWNLOAD = re.compile(

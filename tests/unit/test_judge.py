@@ -332,7 +332,7 @@ def test_a_run_with_no_step_has_not_trained_if_the_script_has_a_training_call():
     assert trial.outcome is Outcome.NO_TRAINING
     assert trial.message.endswith("Its last output: no shards")
     assert judged(log, exit_code=0).passed
-    assert judged(log, exit_code=0, must_train=True, ran_a_session=True).passed
+    assert judged(log, exit_code=0, must_train=True, may_train_uncounted=True).passed
 
 
 def test_a_traceback_that_a_run_with_no_step_printed_is_its_failure():

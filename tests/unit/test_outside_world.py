@@ -19,6 +19,7 @@ def ended_by(error, message, *below, **facts):
     ("error", "message", "words"),
     [
         ("ResourceExhaustedError", "ckpt/a.data; No space left on device [Op:SaveV2]", "disk"),
+        ("OSError", "4096 requested and 1008 written", "disk"),
         ("URLError", "<urlopen error [Errno -3] Temporary failure in name resolution>", "download"),
         ("Exception", "URL fetch failure on https://example.com/a.npz: None -- [Errno 104] reset", "download"),
         ("ConnectionError", "HTTPSConnectionPool(host='example.com'): Max retries exceeded with url: /", "download"),

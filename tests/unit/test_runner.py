@@ -11,6 +11,7 @@ from builder.model.errors import Fault, InputError
 from builder.model.limits import Limits
 from builder.model.trial import Location, Outcome, ScriptFault
 from builder.model.variables import IMPORT_PATH
+from builder.project.code import Entries, read_code
 from builder.project.program import Program
 from builder.runtime.interface import Command, Job
 from builder.runtime.local import LocalRuntime
@@ -51,6 +52,7 @@ def run(lock_and_installer, project, progress):
             folders=(project,),
             variables=variables,
             secrets=tuple(variables.values()),
+            code=read_code(Entries(project / "train.py"), [project], []),
         )
         plan = TrialPlan(**{"lock": lock, "program": program, "limits": Limits(), "gpu": False, **plan})
         return run_trial(
@@ -260,3 +262,53 @@ def test_the_files_that_a_script_reads_or_misses_are_reported_and_those_that_it_
 
 def test_the_functions_that_the_probe_wraps_can_still_be_pickled(run):
     assert run("import os, pathlib, pickle; pickle.dumps([os.path.exists, os.waitpid, pathlib.Path.exists])").passed
+
+
+TWO_MODELS = """
+import contextlib, logging
+class Net:
+    def fit(self, epochs): send("step", count=epochs, seconds=1)
+def train(name):
+    optimizer = {"b": "sgd"}[name]
+    Net().fit(epochs=1)
+def safely(function, *arguments):
+    try:
+        return function(*arguments)
+    except Exception as error:
+        logging.error("gave up: %s", error)
+def quietly(times):
+    def decorate(function):
+        def wrapper(name):
+            try: function(name)
+            except: pass
+        return wrapper
+    return decorate
+"""
+
+
+@pytest.mark.parametrize(
+    "catching",
+    [
+        "for name in 'ab':\n with contextlib.suppress(KeyError):\n  train(name)",
+        "for name in 'ab': safely(train, name)",
+        "for name in 'ab': safely(lambda: train(name))",
+        "@quietly(times=1)\ndef main(name): train(name)\nmain('a'); main('b')",
+    ],
+    ids=["suppress", "helper", "lambda", "decorator"],
+)
+def test_each_way_to_catch_an_error_around_training_is_seen_although_a_later_model_trains(run, catching):
+    trial = run(SENDING + TWO_MODELS + catching)
+    assert (trial.outcome, trial.message, trial.location.line) == (Outcome.EXCEPTION, "KeyError: 'a'", 7)
+
+
+def test_errors_that_are_caught_beside_the_training_are_no_failure(run):
+    script = """
+try:
+    try: open("checkpoint")
+    except OSError: pass
+    with contextlib.suppress(KeyError): {}[0]
+    train("b")
+except Exception: pass
+"""
+    trial = run(SENDING + TWO_MODELS + script)
+    assert (trial.outcome, trial.steps, trial.findings) == (Outcome.PASS, 1, ())

@@ -63,8 +63,20 @@ def test_only_a_handler_of_errors_around_training_is_a_guard(tmp_path):
     [
         "try: net.fit(data, epochs=1, workers=4)\nexcept TypeError: net.fit(data, epochs=1)",
         "for size in (512, 32):\n try:\n  net.fit(data, epochs=1)\n  break\n except MemoryError: pass",
+        "def go():\n try: return net.fit(data, epochs=1)\n except TypeError: pass\n net.fit(other, epochs=1)",
     ],
-    ids=["fallback", "attempts"],
+    ids=["fallback", "attempts", "after-the-block"],
 )
 def test_a_guard_may_try_again(script, tmp_path):
     assert [guard.tries_again for guard in training_in(tmp_path, script).guards] == [True]
+
+
+def test_a_helper_that_guards_something_other_than_what_it_is_given_has_no_guard(tmp_path):
+    script = """
+        def resume(work, path):
+            try: load(path)
+            except OSError: pass
+            work()
+        resume(lambda: net.fit(data, epochs=1), "a.h5")
+    """
+    assert training_in(tmp_path, script).guards == ()
