@@ -24,6 +24,7 @@ _FIRST_PLACEHOLDER = 0xE000
 class Staleness:
     def __init__(self, conditions: Conditions) -> None:
         self._program = conditions.program
+        self._placeholders = _placeholders_for(conditions.program.secrets)
         good = conditions.baseline
         self._setting = [conditions.base_image, [good.axes, dict(good.variables)] if good else None]
         self._states: dict[str, str] = {}
@@ -56,15 +57,23 @@ class Staleness:
                 yield str(pattern)
 
     def _hidden(self, pattern: str) -> str:
-        for number, secret in enumerate(self._program.secrets):
-            if secret:
-                pattern = pattern.replace(secret, chr(_FIRST_PLACEHOLDER + number))
+        for placeholder, value in self._placeholders.items():
+            pattern = pattern.replace(value, placeholder)
         return pattern
 
     def _revealed(self, pattern: str) -> str:
-        for number, secret in enumerate(self._program.secrets):
-            pattern = pattern.replace(chr(_FIRST_PLACEHOLDER + number), secret)
+        for placeholder, value in self._placeholders.items():
+            pattern = pattern.replace(placeholder, value)
         return pattern
+
+
+def _placeholders_for(secrets: Iterable[str]) -> dict[str, str]:
+    """Returns each way in which a pattern may hold one of the values, by the character that stands for it."""
+    forms = []
+    for secret in filter(None, secrets):
+        normal = os.path.normpath(secret)
+        forms += [glob.escape(secret), glob.escape(normal), secret, normal]
+    return {chr(_FIRST_PLACEHOLDER + number): form for number, form in enumerate(forms)}
 
 
 def _state(pattern: str, *, unless_changed_since: float | None = None) -> str:

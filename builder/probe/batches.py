@@ -66,7 +66,6 @@ def _inspected_dataset(dataset: Any, training: Training) -> Any:
     steps_before = training.steps
 
     def report(position: Any, shape: Any) -> bool:
-        # The pipeline may run ahead of training.
         steps_ahead = max(0, steps_before + int(position) - training.steps)
         training.empty_batch([int(size) for size in shape], stack, steps_ahead)
         return True

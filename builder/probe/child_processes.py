@@ -1,6 +1,5 @@
 """Following the script's child processes, whose death a parent often takes no notice of."""
 
-import os
 import signal
 import sys
 from typing import Any, Dict, List, Optional
@@ -31,28 +30,30 @@ class _Child:
         """The stack of the `fit` that is running."""
         self.status: Optional[int] = None
         """It is what `waitpid` gave its parent."""
+        self.was_ended_on_purpose = False
 
 
 class Children:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, script: int) -> None:
         self._folder = folder
+        self._script = script
         self._children: Dict[int, _Child] = {}
 
-    def translated(self, event: Event) -> Optional[Event]:
-        """Takes an event of a child process, and returns what it means for the run as a whole."""
-        child = self._children.setdefault(event["pid"], _Child())
+    def take(self, event: Event) -> None:
+        """Takes an event of any of the script's processes."""
         kind = event["event"]
-        if kind in ("fit", "step"):
-            child.trains = True
-        if kind in ("fit", "stop"):
-            child.fit = event.get("stack")
-        if kind == "exception":
-            return dict(event, event="caught", final=True) if child.trains else None
-        return None if kind == "snapshot" else event
-
-    def reaped(self, event: Event) -> None:
-        if event["child"] in self._children:
+        if event["pid"] != self._script:
+            child = self._children.setdefault(event["pid"], _Child())
+            child.trains = child.trains or kind in ("fit", "step")
+            if kind in ("fit", "stop"):
+                child.fit = event.get("stack")
+        if kind == "reaped" and event["child"] in self._children:
             self._children[event["child"]].status = event["status"]
+        if kind == "signalled" and event["child"] in self._children and event["signal"] == signal.SIGKILL:
+            self._children[event["child"]].was_ended_on_purpose = True
+
+    def trains(self, pid: int) -> bool:
+        return pid in self._children and self._children[pid].trains
 
     def one_in_a_fit(self) -> Optional[int]:
         for pid, child in self._children.items():
@@ -66,9 +67,9 @@ class Children:
             if processes.is_running(pid):
                 continue
             dump = read_dump(self._folder, pid)
-            number = _signal_of(pid, child, dump)
-            if _died_training(child, number) or (_FATAL in dump and not any_steps):
-                return {"signal": number, "dump": dump, "stack": child.fit or []}
+            code = _exit_code(pid, child, dump)
+            if _died_training(child, code) or (_FATAL in dump and not any_steps):
+                return {"exit_code": code, "dump": dump, "stack": child.fit or []}
         return None
 
 
@@ -80,20 +81,18 @@ def read_dump(folder: str, pid: int) -> str:
         return ""
 
 
-def _died_training(child: _Child, number: Optional[int]) -> bool:
-    if number in _ASKED_TO_END:
+def _died_training(child: _Child, exit_code: Optional[int]) -> bool:
+    if child.was_ended_on_purpose or -(exit_code or 0) in _ASKED_TO_END:
         return False
-    if child.fit is not None:
-        return True
-    # A pool may kill a worker that has done its work.
-    return child.trains and number not in (None, signal.SIGKILL)
+    return child.fit is not None or (child.trains and bool(exit_code))
 
 
-def _signal_of(pid: int, child: _Child, dump: str) -> Optional[int]:
+def _exit_code(pid: int, child: _Child, dump: str) -> Optional[int]:
+    """It is minus the signal's number after a signal, and None if only a shell has learnt it."""
     status = processes.status_of_zombie(pid) if child.status is None else child.status
-    if status is not None and os.WIFSIGNALED(status):
-        return os.WTERMSIG(status)
+    if status is not None:
+        return processes.exit_code(status)
     for word, number in _SIGNAL_BY_WORD.items():
         if _FATAL + word in dump:
-            return int(number)
+            return -int(number)
     return None

@@ -13,6 +13,7 @@ from . import channel
 
 LONGEST_CHAIN = 10
 LONGEST_MESSAGE = 6000
+_POOL = re.compile(r"/concurrent/futures/|/multiprocessing/pool\.py")
 _DOTTED_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
 _STRING_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
 
@@ -28,12 +29,19 @@ def report_uncaught(kind: Any, error: BaseException, frames: Any) -> None:
 
 
 def report_in_worker(error: BaseException) -> None:
-    """Reports the error that ends a process of `multiprocessing`, which never calls `sys.excepthook`."""
-    channel.send("exception", chain=_chain(error))
+    """Reports the error that ends a thread, or a process of `multiprocessing`. Neither calls `sys.excepthook`."""
+    channel.send("worker_error", chain=_chain(error))
 
 
-def report_caught(error: BaseException, final: bool = False) -> None:
-    """Reports an error in training that may never end the script. With `final`, the script will not try again."""
+def report_leaving_training(error: BaseException) -> None:
+    """Reports an error on its way out of a training call. A pool keeps such an error, and does not try again."""
+    chain = _chain(error)
+    in_a_pool = any(_POOL.search(file) for file, _, _ in chain[0]["stack"])
+    channel.send("caught", chain=chain, final=in_a_pool)
+
+
+def report_caught(error: BaseException, final: bool) -> None:
+    """Reports an error that the script has caught. With `final`, it has no other attempt for that training."""
     channel.send("caught", chain=_chain(error), final=final)
 
 

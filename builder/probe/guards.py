@@ -48,16 +48,28 @@ def _on_call(frame: FrameType, event: str, argument: Any) -> Any:
     file = frame.f_code.co_filename
     if file not in _guards_by_line:
         _guards_by_line[file] = _guards_in(file)
-    return _on_line if _guards_by_line[file] else None
+    if not _guards_by_line[file]:
+        return None
+    _trace_lines(frame, False)
+    return _on_event
 
 
-def _on_line(frame: FrameType, event: str, argument: Any) -> Any:
+def _on_event(frame: FrameType, event: str, argument: Any) -> Any:
+    """Lines are traced only from an exception on, until it has been handled."""
+    error = sys.exc_info()[1]
     guard = _guards_by_line[frame.f_code.co_filename].get(frame.f_lineno)
-    if guard and event == "line" and not guard["suppresses_until"]:
-        error = sys.exc_info()[1]
-        if isinstance(error, Exception):
-            errors.report_caught(error, final=not guard["tries_again"])
-    return _on_line
+    if event == "exception":
+        _trace_lines(frame, True)
+    elif event == "line" and error is None:
+        _trace_lines(frame, False)
+    elif event == "line" and guard and not guard["suppresses_until"] and isinstance(error, Exception):
+        errors.report_caught(error, final=not guard["tries_again"])
+    return _on_event
+
+
+def _trace_lines(frame: FrameType, wanted: bool) -> None:
+    if hasattr(frame, "f_trace_lines"):  # Python 3.6 always traces them.
+        frame.f_trace_lines = wanted
 
 
 def _leaving_suppress(original: Any, context: Any, kind: Any, error: Any, traceback: Any) -> Any:

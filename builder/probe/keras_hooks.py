@@ -25,7 +25,7 @@ def patch_model(module: Any, training: Training) -> None:
         try:
             return call(original, *args, **kwargs)
         except Exception as error:
-            errors.report_caught(error)
+            errors.report_leaving_training(error)
             raise
 
     def fit(original: Any, model: Any, x: Any = None, *args: Any, **kwargs: Any) -> Any:

@@ -50,7 +50,7 @@ def patch_function(module: Any, training: Training) -> None:
             result = original(*args, **kwargs)
         except Exception as error:
             if function in _trains:
-                errors.report_caught(error)
+                errors.report_leaving_training(error)
             raise
         finally:
             training.in_function_since = None

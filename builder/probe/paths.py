@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import Set
 
-MOST_PATTERNS = 1000
+MOST_PATTERNS = 2000
 MOST_FILES_IN_A_FOLDER = 20
 """If a run reads more of them, the whole folder stands for its files."""
 _NOT_DATA = re.compile(r"-packages(/|$)|/lib/python3|/__pycache__|/\.envbuild|/\.git(/|$)|^/(proc|sys|dev)/")
@@ -33,14 +33,23 @@ class Consulted:
 
     def add(self, pattern: str) -> bool:
         """Tells whether the pattern is new, and worth keeping."""
-        if pattern in self.patterns or not self._has_room_for(pattern):
+        if pattern in self.patterns or not self._has_room_for(pattern) or self._is_in_a_listing(pattern):
             return False
         self.patterns.add(pattern)
+        if pattern.endswith("/*"):
+            in_the_folder = [other for other in self.patterns if other.startswith(pattern[:-1])]
+            self.patterns.difference_update(filter(self._is_in_a_listing, in_the_folder))
         return True
 
     def _has_room_for(self, pattern: str) -> bool:
         is_data = not (_NOT_DATA.search(pattern) or _MADE_BY_AUTOGRAPH.search(pattern))
         return is_data and len(self.patterns) < MOST_PATTERNS
+
+    def _is_in_a_listing(self, pattern: str) -> bool:
+        """A file that is missing keeps its own pattern, so that it can be named."""
+        folder, name = os.path.split(pattern)
+        is_listed = folder + "/*" in self.patterns and not name.startswith(".")
+        return is_listed and "\0" not in name and os.access(pattern, os.F_OK)
 
 
 def listing_of(folder: str) -> str:

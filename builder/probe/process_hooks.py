@@ -1,8 +1,9 @@
-"""Reporting how the script's child processes end, and its long sleeps."""
+"""Reporting how the script's threads and child processes end, and its long sleeps."""
 
 import faulthandler
 import os
 import sys
+import threading
 import time
 from typing import Any
 
@@ -18,6 +19,9 @@ def install(folder: str) -> None:
     if hasattr(os, "register_at_fork"):  # Python has it from 3.7 on.
         os.register_at_fork(after_in_child=lambda: _dump_stacks_into(folder))
     around_function(os, "waitpid", _waitpid)
+    around_function(os, "kill", _kill)
+    if hasattr(threading, "excepthook"):  # Python has it from 3.8 on.
+        around(threading, "excepthook", _thread_error)
     time.sleep = AnnouncedSleep(time.sleep)
 
 
@@ -52,6 +56,18 @@ def _waitpid(original: Any, *args: Any) -> Any:
     if pid:
         channel.send("reaped", child=pid, status=status)
     return pid, status
+
+
+def _kill(original: Any, pid: int, number: int) -> Any:
+    if number and pid != os.getpid():
+        channel.send("signalled", child=pid, signal=int(number))
+    return original(pid, number)
+
+
+def _thread_error(original: Any, ending: Any) -> Any:
+    if isinstance(ending.exc_value, Exception):
+        errors.report_in_worker(ending.exc_value)
+    return original(ending)
 
 
 class AnnouncedSleep:

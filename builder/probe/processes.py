@@ -27,6 +27,12 @@ def descendants() -> List[int]:
     return found
 
 
+def exit_code(status: int) -> int:
+    """Reads what `waitpid` gives. After a signal, the code is minus its number."""
+    signal = status & 0x7F
+    return -signal if signal else status >> 8
+
+
 def is_running(pid: int) -> bool:
     return _status("/proc/%d" % pid)[:1] not in ([], ["Z"])
 

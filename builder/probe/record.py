@@ -84,8 +84,10 @@ class Record:
             self._stride *= 2
 
     def _keep_caught(self, event: Event) -> None:
-        """Keeps the first errors and the last one."""
+        """Keeps the first errors and the last one. An error is reported again by whoever catches it, and knows more."""
         caught = self.facts["caught"]
+        if caught and _error_in(caught[-1]) == _error_in(event) and not caught[-1].get("tried_again"):
+            caught.pop()
         del caught[MOST_CAUGHT_ERRORS:]
         so_far = {"step": self.facts["steps"], "fits": self.facts["fits"], "after_cut": "seconds_cut" in self.facts}
         caught.append(dict(event, **so_far))
@@ -101,3 +103,8 @@ class Record:
             self.facts["losses"].append(self._curves[name])
         if name in self._curves:
             self._curves[name].append([event["step"], event["loss"]])
+
+
+def _error_in(event: Event) -> Tuple[int, str, str]:
+    error = event["chain"][0]
+    return event["pid"], error["type"], error["message"]

@@ -53,7 +53,6 @@ class Supervisor:
         self._job = job
         self._folder = folder
         self._record = Record()
-        self._children = child_processes.Children(folder)
         self._consulted = Consulted()
         self._reads = read_watch.ReadWatch(job["folders"], self._consulted)
         self._watchdog = Watchdog(job["idle_seconds"], job["start_factor"], limit_open_passes=bool(job["budget"]))
@@ -66,6 +65,7 @@ class Supervisor:
         built_in = [os.path.join(channel.PROBE, "scripts", job["built_in"])] if job["built_in"] else []
         self._started = time.monotonic()
         self._script = self._start([sys.executable, *built_in, *job["arguments"]], sys.stderr, ENVBUILD_PROBE=folder)
+        self._children = child_processes.Children(folder, self._script.pid)
 
     def watch(self) -> Dict[str, Any]:
         facts = self._record.facts
@@ -140,29 +140,35 @@ class Supervisor:
     def _has_ended(self) -> bool:
         pid, status, usage = os.wait4(self._script.pid, os.WNOHANG)
         if pid:
-            code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-            self._record.facts.update(exit_code=code, peak_memory=usage.ru_maxrss * 1024)
+            self._record.facts.update(exit_code=processes.exit_code(status), peak_memory=usage.ru_maxrss * 1024)
         return bool(pid)
 
     def _read_events(self) -> float:
         now = time.monotonic() - self._started
         for line in self._lines():
             # Long events of two processes can interleave, and any process of the script can write to the pipe.
-            with contextlib.suppress(KeyError, TypeError, ValueError):
+            with contextlib.suppress(LookupError, TypeError, ValueError):
                 self._take(now, json.loads(line.decode()))
         return now
 
-    def _take(self, now: float, sent: Event) -> None:
-        event = sent if sent["pid"] == self._script.pid else self._children.translated(sent)
-        if event is None:
-            return
-        if event["event"] == "reaped":
-            self._children.reaped(event)
-        elif event["event"] == "consulted":
+    def _take(self, now: float, event: Event) -> None:
+        self._children.take(event)
+        kind = event["event"]
+        is_of_a_child = event["pid"] != self._script.pid
+        if kind == "consulted":
             self._consulted.add(event["pattern"])
-        else:
+        elif kind == "worker_error" or (kind == "exception" and is_of_a_child):
+            if self._ended_training(event):
+                self._record.add(now, dict(event, event="caught", final=True))
+        elif not (kind == "snapshot" and is_of_a_child):
             self._record.add(now, event)
             self._watchdog.event(now, event)
+
+    def _ended_training(self, error: Event) -> bool:
+        """Tells whether the thread or the child process that died of this error was there to train."""
+        stack = error["chain"][0]["stack"]
+        functions = {function for file, _, function in stack if channel.is_users_file(file)}
+        return self._children.trains(error["pid"]) or bool(functions.intersection(self._job["training_functions"]))
 
     def _lines(self) -> Iterator[bytes]:
         with contextlib.suppress(BlockingIOError):

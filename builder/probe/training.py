@@ -107,10 +107,17 @@ class Training:
             if shape and shape[0] == 0:
                 self.empty_batch(list(shape), channel.stack() + (maker or []))
 
-    def empty_batch(self, shape: List[int], stack: channel.Stack, steps_ahead: int = 0) -> None:
+    def empty_batch(self, shape: List[int], stack: channel.Stack, steps_ahead: Optional[int] = None) -> None:
+        """`steps_ahead` is given for a batch inside tf.data, which may run ahead of training."""
         if not self._empty_batch_seen:
             self._empty_batch_seen = True
-            channel.send("empty_batch", shape=shape, stack=stack, steps_ahead=steps_ahead)
+            channel.send(
+                "empty_batch",
+                shape=shape,
+                stack=stack,
+                steps_ahead=steps_ahead or 0,
+                in_pipeline=steps_ahead is not None,
+            )
 
     def stop(self, why: str) -> None:
         for stream in (sys.stdout, sys.stderr):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from builder.project.outline import APPLIES_GRADIENTS, MAY_FIT, TRAINS, Outline
+from builder.project.outline import APPLIES_GRADIENTS, FITS_A_MODEL, FITS_SOMETHING, TRAINS, Outline
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,10 +29,13 @@ class TrainingCalls:
     present: bool = False
     """The program has a call that trains, of a kind whose steps a trial counts."""
     guards: tuple[Guard, ...] = ()
+    functions: tuple[str, ...] = ()
+    """The names of the program's functions that train, themselves or through others."""
 
 
 def training_calls(outlines: Mapping[Path, Outline]) -> TrainingCalls:
-    training_names = _names_that_train(outlines.values())
+    sure_names = _names_that_train(outlines.values(), doubtful_fits=False)
+    training_names = _names_that_train(outlines.values(), doubtful_fits=True)
     guards = []
     for file, outline in outlines.items():
         for handler in outline.handlers:
@@ -44,11 +47,11 @@ def training_calls(outlines: Mapping[Path, Outline]) -> TrainingCalls:
                     tries_again=handler.is_one_attempt or bool(handler.calls_after_error & training_names),
                 )
                 guards.append(guard)
-    present = any(outline.top_level_calls & training_names for outline in outlines.values())
-    return TrainingCalls(present, tuple(guards))
+    present = any(outline.top_level_calls & sure_names for outline in outlines.values())
+    return TrainingCalls(present, tuple(guards), functions=tuple(sorted(filter(str.isidentifier, training_names))))
 
 
-def _names_that_train(outlines: Iterable[Outline]) -> set[str]:
+def _names_that_train(outlines: Iterable[Outline], *, doubtful_fits: bool) -> set[str]:
     """Returns the names of the functions that train, themselves or through others."""
     callers: dict[str, set[str]] = {}
     all_calls: set[str] = set()
@@ -60,8 +63,10 @@ def _names_that_train(outlines: Iterable[Outline]) -> set[str]:
                 callers.setdefault(call, set()).add(function)
 
     pending = [TRAINS]
-    if all_calls & {"compile", "load_model"}:
-        pending.append(MAY_FIT)
+    if "compile" in all_calls:
+        pending.append(FITS_A_MODEL)
+    if doubtful_fits and all_calls & {"compile", "load_model"}:
+        pending += [FITS_A_MODEL, FITS_SOMETHING]
     if "GradientTape" in all_calls:  # Without one it is TensorFlow 1's style, whose steps are not counted.
         pending.append(APPLIES_GRADIENTS)
     found: set[str] = set()

@@ -23,6 +23,8 @@ from builder.system.files import remove_tree
 ENTRY = "downloads"
 _LABEL = "data sets and models that trials downloaded"
 _UNFINISHED = re.compile(r"incomplete|\.(locks?|part|partial|tmp)$|\.tmp\.")
+_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$|_archive$")
+_PACKED = re.compile(r"\.(gz|npz|h5)$")
 MOST_FILES_OF_A_KERAS_DOWNLOAD = 20
 """A folder with more was unpacked. Keras unpacks again, and its versions do that in ways that trip each other up."""
 
@@ -147,7 +149,7 @@ def _new_files(folder: DownloadFolder, written: Path) -> list[Path]:
     if not written.is_dir() or written.resolve() != written:  # The script has removed it, or put a link in its place.
         return []
     found = []
-    for top in written.iterdir():
+    for top in _worth_sharing(folder, written):
         files = _files_in(top)
         if folder.kind.is_of_keras:
             first_files = list(islice(files, MOST_FILES_OF_A_KERAS_DOWNLOAD + 1))
@@ -162,6 +164,21 @@ def _new_files(folder: DownloadFolder, written: Path) -> list[Path]:
             if not (is_unfinished or is_known or leads_elsewhere):
                 found.append(path)
     return found
+
+
+def _worth_sharing(folder: DownloadFolder, written: Path) -> list[Path]:
+    """Beside an archive of Keras's, anything else may be what one version unpacked, where another would not."""
+    entries = list(written.iterdir())
+    names = [entry.name for source in (written, *folder.sources) for entry in source.iterdir()]
+    if folder.kind.is_of_keras and any(map(_ARCHIVE.search, names)):
+        return [entry for entry in entries if _is_plainly_downloaded(entry)]
+    return entries
+
+
+def _is_plainly_downloaded(path: Path) -> bool:
+    names = [file.name for file in islice(_files_in(path), MOST_FILES_OF_A_KERAS_DOWNLOAD)]
+    is_unpacked = path.is_dir() and (path.name.endswith("_extracted") or _ARCHIVE.search(path.name))
+    return not is_unpacked and all(_ARCHIVE.search(name) or _PACKED.search(name) for name in names)
 
 
 def _files_in(path: Path) -> Iterator[Path]:

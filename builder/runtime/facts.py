@@ -63,11 +63,11 @@ Chain = tuple[RaisedException, ...]
 
 @dataclass(frozen=True, kw_only=True)
 class CaughtError:
-    """An error in or around training that did not end the script there and then. It may be reported twice."""
+    """An error in or around training that did not end the script there and then."""
 
     chain: Chain
     final: bool
-    """The script has no second attempt for it, or it ended a child process that trained."""
+    """The script has no second attempt for it, or it ended a worker that was there to train."""
     tried_again: bool = False
     """A `fit` began, or a step was taken, after it."""
     step: int
@@ -79,8 +79,8 @@ class CaughtError:
 class ChildDeath:
     """A child process that trained, and died."""
 
-    signal: int | None
-    """It is None if the process vanished in the middle of a `fit`, and no signal is known."""
+    exit_code: int | None
+    """It is minus the signal's number after a signal, and None if the process vanished in the middle of a `fit`."""
     dump: str
     stack: Stack
     """Where it called the `fit` that was running."""
@@ -112,6 +112,8 @@ class EmptyBatch:
 
     shape: tuple[int | None, ...]
     step: int
+    in_pipeline: bool = False
+    """It was seen inside tf.data, which also makes batches that training never asks for."""
     stack: Stack
 
 

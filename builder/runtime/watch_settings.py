@@ -32,6 +32,8 @@ class WatchSettings:
     start_factor: int
     """A busy start may take this many times longer than usual before it counts as a stall."""
     guards: tuple[Guard, ...] = ()
+    training_functions: tuple[str, ...] = ()
+    """An error that ends a thread or a child process inside one of these is a failure."""
     check: str | None = None
     """A shell command to run after a script that ended well."""
 

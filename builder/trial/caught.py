@@ -9,13 +9,17 @@ from builder.trial import frames
 
 _TRACEBACK = "Traceback (most recent call last):"
 _PRINTED_ERROR = re.compile(r"^(?:[\w.]+\.)?(\w+)(?:: (.*)|$)", re.MULTILINE)
-_SIGNALS_AN_END = re.compile(r"Stop|OutOfRange|Interrupt|Pruned")
+_SIGNALS_AN_END = re.compile(r"Stop|OutOfRange|(?<!Error)(?<!Exception)$")
+"""It matches the names of exceptions such as queue.Empty, or a script's own Converged."""
+_NOT_THERE_YET = ("FileNotFoundError", "NotFoundError")
+"""A script that trains after one of these has mostly looked for a checkpoint to resume from."""
 
 
 def fatal_caught_error(facts: Facts) -> CaughtError | None:
     """Returns the first caught error that the script did not follow with another attempt to train."""
     for caught in caught_errors(facts):
-        if (caught.final or not caught.tried_again) and not _ended_the_script(caught, facts):
+        is_final = caught.final and caught.chain[0].type not in _NOT_THERE_YET
+        if (is_final or not caught.tried_again) and not _ended_the_script(caught, facts):
             return caught
     return None
 

@@ -14,7 +14,7 @@ ESTIMATE_MARGIN = 2
 
 _CAN_FOLLOW_FROM_A_CUT = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED)
 _A_MISSING_NAME = re.compile(r"^(Import|ModuleNotFound)Error|module '\S+' has no attribute|unexpected keyword argument")
-_ABOUT_AN_INTERFACE = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)(?!.*NoneType)")
+_ABOUT_AN_INTERFACE = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)")
 _RAISED_IN_THE_FRAMEWORK = re.compile(r"-packages/(tensorflow|keras|tf_keras).*\Z")
 
 
@@ -45,8 +45,10 @@ def after_second_run(first: Trial, second: Trial) -> Trial:
 
 
 def _does_not_depend_on_training(first: Trial, second: Trial) -> bool:
-    """An error about how something is called counts, if more training has not changed a word or a number in it."""
+    """The framework's error, or one about an interface, counts if more training has changed no word or number in it."""
     if second.outcome is not Outcome.EXCEPTION or second.script_fault or first.message != second.message:
+        return False
+    if "None" in second.message:  # It is what a search for a checkpoint gives if none has been written yet.
         return False
     raised_in_framework = _RAISED_IN_THE_FRAMEWORK.search(second.stacks)
     return bool(raised_in_framework or _ABOUT_AN_INTERFACE.search(second.message))

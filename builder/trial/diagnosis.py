@@ -41,6 +41,8 @@ def with_diagnosis(trial: Trial, log: str, environment: Environment) -> Trial:
 
 def with_empty_batch(trial: Trial, batch: EmptyBatch, locate: Locate) -> Trial:
     """Adds the batch as a cause. It is the fault only if nothing else went wrong, or the failure came in its step."""
+    if batch.in_pipeline and (trial.steps < batch.step or (trial.passed and trial.steps == batch.step)):
+        return trial  # Training never took it.
     location = frames.innermost(batch.stack, locate)
     evidence = f"a batch of shape {batch.shape} reached the model at {location or 'fit'}"
     cause = known_cause("empty-or-bad-input", evidence)

@@ -27,7 +27,7 @@ def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
     if facts.stop_reason is StopReason.NO_GPU:
         return Trial(outcome=Outcome.NO_GPU, message="a GPU was asked for, and TensorFlow lists none")
     if facts.child_death:
-        return _child_death(facts.child_death, facts, locate)
+        return _child_death(facts.child_death, facts, log, locate)
     if facts.stall and facts.stall.kind is StallKind.ENDLESS:
         return _endless_pass(facts.stall, facts, locate)
     if facts.stall:
@@ -111,11 +111,15 @@ def _timeout(facts: Facts, locate: Locate) -> Trial:
     )
 
 
-def _child_death(death: ChildDeath, facts: Facts, locate: Locate) -> Trial:
+def _child_death(death: ChildDeath, facts: Facts, log: str, locate: Locate) -> Trial:
     threads = threads_of(facts)
-    if death.signal:
-        trial = _crash(death.signal, threads, facts, locate)
+    exit_code = death.exit_code or 0
+    if exit_code < 0:
+        trial = _crash(-exit_code, threads, facts, locate)
         return replace(trial, message=f"{trial.message}, in a child process")
+    if not death.stack:
+        message = f"a child process that trained gave exit code {exit_code}: {last_line(log)}"
+        return Trial(outcome=Outcome.EXCEPTION, error=SystemExit.__name__, message=message)
     return Trial(
         outcome=Outcome.CRASH,
         message="a child process ended in the middle of `fit`",

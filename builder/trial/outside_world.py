@@ -37,8 +37,8 @@ _MISSING_FILE_WORDINGS = (
     r"File not found: filepath=(\S+)\. ",  # Keras 3
 )
 _MISSING_FILE = re.compile("|".join(_MISSING_FILE_WORDINGS))
-_ANOTHER_VERSION_MAY_HAVE_IT = re.compile(r"-packages/|\.so\b|create file")
-"""The file is a library's own, or it was to be written into a folder that some versions make."""
+_ANOTHER_VERSION_MAY_HAVE_IT = re.compile(r"-packages/|\.so\b|/\.keras/|/\.cache/|create file")
+"""The file is a library's own or one that it unpacks, or it was to be written into a folder that some versions make."""
 _NO_DATA = re.compile(
     r"need at least one array|No objects to concatenate|with 0 sample|n_samples=0|contains 0 samples"
     r"|No images found|No (text|audio) files found|Sequence has length 0|PyDataset has length 0"
@@ -77,10 +77,11 @@ def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
     if _DEAD_LINK.search(text) and not _BRINGS_ITS_OWN_ADDRESS.search(trial.stacks):
         return _blaming_the_script(trial, "dead-link", trial.message)
     if missing_paths(trial, facts):
+        if _ANOTHER_VERSION_MAY_HAVE_IT.search(text):
+            return replace(trial, script_fault=None)
         # After training, the file may be a checkpoint that another version would have written.
-        is_sure = not trial.steps and not _ANOTHER_VERSION_MAY_HAVE_IT.search(text)
-        return replace(trial, script_fault=ScriptFault.CERTAIN if is_sure else ScriptFault.LIKELY)
-    searches = [pattern for pattern in facts.not_found if glob.has_magic(pattern)]
+        return replace(trial, script_fault=ScriptFault.LIKELY if trial.steps else ScriptFault.CERTAIN)
+    searches = [pattern for pattern in facts.not_found if _is_a_search_for_data(pattern)]
     if searches and not trial.steps and _NO_DATA.search(text):
         return _blaming_the_script(trial, "data-missing", *(f"nothing matches {search}" for search in searches))
     return trial
@@ -92,6 +93,10 @@ def missing_paths(trial: Trial, facts: Facts) -> list[str]:
     for found in _MISSING_FILE.finditer(_error_text(trial, facts)):
         paths += [path for path in found.groups() if path]
     return [path for path in dict.fromkeys(paths) if not _was_there(path, facts)]
+
+
+def _is_a_search_for_data(pattern: str) -> bool:
+    return "*" in pattern and not _ANOTHER_VERSION_MAY_HAVE_IT.search(pattern)
 
 
 def _was_there(path: str, facts: Facts) -> bool:

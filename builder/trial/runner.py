@@ -127,10 +127,11 @@ def _job(plan: TrialPlan) -> Job:
     variables = dict(program.all_variables)
     if plan.device:
         variables["CUDA_VISIBLE_DEVICES"] = plan.device
+    training = program.code.training
     settings = watch_settings(plan.limits, needs_gpu=plan.gpu)
     return Job(
         arguments=program.arguments,
-        settings=replace(settings, guards=program.code.training.guards, check=program.check),
+        settings=replace(settings, guards=training.guards, training_functions=training.functions, check=program.check),
         built_in=program.built_in,
         directory=program.directory,
         folders=plan.folders,

@@ -48,10 +48,10 @@ def test_an_error_in_fit_that_a_library_swallows_is_an_exception(project):
     script = """
         from concurrent.futures import ThreadPoolExecutor
         from small import model, x, y
-        def train():
-            model().fit(x[:, :1], y, verbose=0)  # here
-        with ThreadPoolExecutor() as pool:
-            pool.submit(train)
+        def train(columns):
+            model().fit(x[:, :columns], y, verbose=0)  # here
+        with ThreadPoolExecutor(1) as pool:
+            pool.map(train, [1, 4])
     """
     result = run(script)
     assert_outcome(result, "exception")

@@ -46,7 +46,7 @@ def test_the_second_run_is_whole_only_if_that_is_affordable():
         ("ValueError: bad name", after_a_cut("ValueError: bad name", stacks=IN_KERAS), Outcome.EXCEPTION),
         ("AssertionError", after_a_cut("AssertionError"), Outcome.SKIPPED),
         ("ValueError: 9 and 2", after_a_cut("ValueError: 9 and 5", stacks=IN_KERAS), Outcome.SKIPPED),
-        ("TypeError: NoneType", after_a_cut("TypeError: NoneType"), Outcome.SKIPPED),
+        ("TypeError: NoneType", after_a_cut("TypeError: NoneType", stacks=IN_KERAS), Outcome.SKIPPED),
         (
             "OSError: best",
             after_a_cut("OSError: best", stacks=IN_KERAS, script_fault=ScriptFault.LIKELY),

@@ -103,3 +103,8 @@ def test_a_home_folder_that_is_the_project_and_holds_the_store_is_protected(run,
         run("open(os.path.expanduser('~/.bashrc'), 'w').write('new'); open('added', 'x')", folder=home)
     assert sorted(os.listdir(home)) == [".bashrc", ".cache"]
     assert (home / ".bashrc").read_text() == ""
+
+
+def test_what_one_keras_unpacked_beside_an_archive_is_not_shared(run):
+    run("for name in ('rows.csv.zip', 'rows.csv', 'mnist.npz'): (keras / name).touch()")
+    assert run("print(sorted(os.listdir(keras)))") == "['mnist.npz', 'rows.csv.zip']"

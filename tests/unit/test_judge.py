@@ -362,3 +362,17 @@ def test_two_crashes_are_the_same_failure_only_at_the_same_place():
     assert same_failure(crash(11, 5), crash(6, 5))
     assert not same_failure(crash(11, 5), crash(11, 9))
     assert crash(11, 5).own_lines == (Location("train.py", 5),)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [caught("Empty", final=True, step=9), caught("FileNotFoundError", final=True, tried_again=True)],
+    ids=["the-queue-ran-dry", "nothing-to-resume-from"],
+)
+def test_what_a_script_expects_to_catch_is_no_failure(error):
+    assert judged(exit_code=0, steps=9, caught=(error,)).passed
+
+
+@pytest.mark.parametrize(("steps", "causes"), [(3, []), (4, ["empty-or-bad-input"])])
+def test_an_empty_batch_inside_tf_data_counts_only_if_training_took_it(steps, causes):
+    assert cause_ids(judged(exit_code=0, steps=steps, empty_batch=replace(EMPTY, in_pipeline=True))) == causes

@@ -84,3 +84,7 @@ def test_no_data_is_the_scripts_only_with_a_search_that_found_nothing():
 def test_what_the_isolation_refuses_is_held_against_nothing(message):
     trial, _ = ended_by("OSError", message)
     assert (trial.outcome, trial.script_fault, trial.causes) == (Outcome.SKIPPED, None, ())
+
+
+def test_a_file_that_keras_unpacks_elsewhere_in_another_version_is_not_the_scripts_fault():
+    assert ended_by("NotFoundError", "Could not find directory /home/ana/.keras/datasets/cats")[0].script_fault is None

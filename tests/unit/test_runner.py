@@ -221,6 +221,9 @@ def with_a_child(in_the_child, *, then="child.join()"):
         (with_a_child("os._exit(1)"), Outcome.CRASH, "in the middle of `fit`"),
         (with_a_child("os.abort()", then="signal.pause()"), Outcome.CRASH, "SIGABRT"),
         (with_a_child("send('fit', running=False, infinite=False); 1 / 0"), Outcome.EXCEPTION, "ZeroDivisionError"),
+        (with_a_child("send('fit', running=False, infinite=False); os.kill(os.getpid(), 9)"), Outcome.CRASH, "SIGKILL"),
+        (with_a_child("send('fit', running=False, infinite=False); sys.exit('no save')"), Outcome.EXCEPTION, "no save"),
+        (with_a_child("signal.pause()", then="child.kill(); child.join()"), Outcome.PASS, ""),
         (with_a_child("send('fit', running=False, infinite=False)"), Outcome.PASS, ""),
         (with_a_child("signal.pause()", then="child.terminate(); child.join()"), Outcome.PASS, ""),
         (
@@ -229,7 +232,18 @@ def with_a_child(in_the_child, *, then="child.join()"):
             "",
         ),
     ],
-    ids=["killed", "exits", "parent-waits-for-ever", "raises", "ends-well", "terminated-on-purpose", "does-not-train"],
+    ids=[
+        "killed",
+        "exits",
+        "parent-waits-for-ever",
+        "raises",
+        "killed-outside-fit",
+        "gives-up",
+        "killed-on-purpose",
+        "ends-well",
+        "terminated-on-purpose",
+        "does-not-train",
+    ],
 )
 def test_a_child_that_trains_decides_although_its_parent_takes_no_notice(run, script, outcome, words):
     trial = run(script, limits=Limits(stall_timeout=2))
@@ -284,6 +298,7 @@ def quietly(times):
         return wrapper
     return decorate
 """
+IN_WORKERS = "for name in 'ab':\n worker = Worker(target=train, args=[name])\n worker.start()\n worker.join()"
 
 
 @pytest.mark.parametrize(
@@ -293,8 +308,10 @@ def quietly(times):
         "for name in 'ab': safely(train, name)",
         "for name in 'ab': safely(lambda: train(name))",
         "@quietly(times=1)\ndef main(name): train(name)\nmain('a'); main('b')",
+        "from threading import Thread as Worker\n" + IN_WORKERS,
+        "from multiprocessing import Process as Worker\n" + IN_WORKERS,
     ],
-    ids=["suppress", "helper", "lambda", "decorator"],
+    ids=["suppress", "helper", "lambda", "decorator", "threads", "processes"],
 )
 def test_each_way_to_catch_an_error_around_training_is_seen_although_a_later_model_trains(run, catching):
     trial = run(SENDING + TWO_MODELS + catching)
@@ -312,3 +329,13 @@ except Exception: pass
 """
     trial = run(SENDING + TWO_MODELS + script)
     assert (trial.outcome, trial.steps, trial.findings) == (Outcome.PASS, 1, ())
+
+
+def test_a_data_set_of_many_folders_leaves_room_for_the_files_that_are_read_after_it(run, project):
+    write(project, {f"images/{label}/{number}": "" for label in range(110) for number in range(21)} | {"labels": ""})
+    consulted = []
+    run(
+        "import glob\nfor name in [*glob.glob('images/*/*'), 'labels']: open(name).close()",
+        on_consulted=consulted.extend,
+    )
+    assert f"{project}/labels" in consulted

@@ -60,3 +60,10 @@ def test_the_log_gets_no_value_of_a_variable_and_no_file_of_the_systems(conditio
     patterns = logged(conditions).basis.patterns
     assert len(patterns) == 3
     assert "shards" not in repr(patterns)
+
+
+def test_a_value_that_is_no_path_stays_out_of_the_log_too(conditions, project):
+    address = "https://bob:hunter[2]@data.example/x.csv"
+    conditions = replace(conditions, program=replace(conditions.program, secrets=(address,)))
+    basis = Staleness(conditions).basis_of([glob.escape(os.path.abspath(address))], began=time.time())
+    assert len(basis.patterns) == 1 and "hunter" not in basis.patterns[0]

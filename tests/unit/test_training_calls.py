@@ -19,6 +19,7 @@ def training_in(folder, script, **other_files):
         "load_model('a.h5').fit(data)",
         "for batch in data: net.train_on_batch(*batch)",
         "def step():\n with tf.GradientTape(): pass\n optimizer.apply_gradients(pairs)\nstep()",
+        "with tf.GradientTape(): pass\noptimizer.apply(gradients, weights)",
         "def main(): net.fit_generator(data)\nif __name__ == '__main__': app.run(main)",
         "class Job:\n def __init__(self): self.go()\n def go(self): self.net.fit(data, epochs=1)\nJob()",
         "def work(): net.fit(data, epochs=1)\nmultiprocessing.Process(target=work).start()",
@@ -36,6 +37,9 @@ def test_a_program_that_reaches_a_training_call_trains(script, tmp_path):
         "re.compile('a')\nforest.fit(x, y)",
         "session.run(optimizer.apply_gradients(pairs))",
         "def run(): net.fit(data, epochs=1)\nsubprocess.run(['ls'])",
+        "net = load_model('a.h5')\nSVC().fit(net.predict(x), y)",
+        "def train(): net.fit(data, epochs=1)\ndef load(train): print(train)\nload('a')",
+        "class Job:\n def run(self): self.net.fit(data, epochs=1)\nJob()",
         "import helper",
     ],
 )
@@ -64,8 +68,10 @@ def test_only_a_handler_of_errors_around_training_is_a_guard(tmp_path):
         "try: net.fit(data, epochs=1, workers=4)\nexcept TypeError: net.fit(data, epochs=1)",
         "for size in (512, 32):\n try:\n  net.fit(data, epochs=1)\n  break\n except MemoryError: pass",
         "def go():\n try: return net.fit(data, epochs=1)\n except TypeError: pass\n net.fit(other, epochs=1)",
+        "while not done:\n try:\n  net.fit(data, epochs=1)\n  done = True\n except MemoryError: size //= 2",
+        "try: net.fit(data, epochs=1)\nexcept ValueError: ok = False\nif not ok: net.fit(other, epochs=1)",
     ],
-    ids=["fallback", "attempts", "after-the-block"],
+    ids=["fallback", "attempts", "after-the-block", "until-done", "flag"],
 )
 def test_a_guard_may_try_again(script, tmp_path):
     assert [guard.tries_again for guard in training_in(tmp_path, script).guards] == [True]
