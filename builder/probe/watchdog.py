@@ -13,6 +13,9 @@ LONG_PASS_STEPS = 10000
 SLOWEST_STEP_MARGIN = 5
 FIRST_STEP_MARGIN = 3
 """XLA compiles again for a batch of another size and for validation, which may take this many first steps."""
+LONGEST_TUNING_WAIT = 65
+"""Closing a tf.data iterator can wait for the thread that tunes it. That sleeps for up to the iterator's age, and for a
+minute at most."""
 BUSY_SHARE = 0.1
 """Polling threads wake now and then in a deadlock too."""
 
@@ -27,6 +30,8 @@ class Watchdog:
         self._slowest_step = 0.0
         self._slowest_first_step = 0.0
         self._in_fit = False
+        self._training_since: Optional[float] = None
+        self._is_inside_an_epoch = False
         self._stepping = False
         self._open_since: Optional[float] = None
         self._open_steps = 0
@@ -57,10 +62,13 @@ class Watchdog:
         elif kind not in ("beat", "imported"):
             return
         self._progress = now
+        self._is_inside_an_epoch = kind == "step" and self._in_fit
+        if kind in ("fit", "step") and self._training_since is None:
+            self._training_since = now
 
     def sample(self, now: float, busy: bool) -> Optional[Dict[str, Any]]:
         """Returns the kind of stall and how many seconds it has lasted, or None if the script has not stalled."""
-        idle_limit = max(self._idle, SLOWEST_STEP_MARGIN * self._slowest_step)
+        idle_limit = max(self._idle, SLOWEST_STEP_MARGIN * self._slowest_step, self._tuning_wait())
         self._samples.append((now, busy))
         while self._samples[0][0] < now - idle_limit:
             self._samples.popleft()
@@ -78,3 +86,9 @@ class Watchdog:
             if now - self._open_since >= factor * self._idle:
                 return {"kind": "endless", "seconds": now - self._open_since}
         return None
+
+    def _tuning_wait(self) -> float:
+        """Returns how long an iterator that is being closed might take. None is closed between the steps of a fit."""
+        if self._is_inside_an_epoch or self._training_since is None:
+            return 0
+        return min(self._progress - self._training_since, LONGEST_TUNING_WAIT)

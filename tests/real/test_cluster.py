@@ -17,14 +17,13 @@ SCRIPT = """
     print("on node", os.environ.get("NODE"))
     open("written", "w").close()
     if os.environ.get("NODE") == "doomed":
-        open(os.environ["SIGN"], "w").close()
         time.sleep(900)
     assert tqdm.__version__ < "4.64.0"
 """
 
 
 @pytest.mark.real
-def test_a_lost_node_is_a_retry_and_never_an_outcome(project, tmp_path):
+def test_a_lost_node_is_a_retry_and_never_an_outcome(project):
     unshare = [program("unshare"), "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     need("user namespaces are off" if subprocess.run([*unshare, "true"], check=False).returncode else None)
     write(project, {"train.py": SCRIPT, "requirements.txt": "tensorflow==2.10.1\ntqdm==4.66.1"})
@@ -35,7 +34,7 @@ def test_a_lost_node_is_a_retry_and_never_an_outcome(project, tmp_path):
     expected = envbuild(*search, *LOCAL).json
     assert expected["culprits"] == [{"package": "tqdm", "good": "4.63.2", "bad": "4.64.0", "exact": True}]
 
-    cluster = [sys.executable, ROOT / "tests/real/two_nodes.py", tmp_path / "sign"]
+    cluster = [sys.executable, ROOT / "tests/real/two_nodes.py"]
     done = subprocess.run([*unshare, *cluster, *search], capture_output=True, text=True, timeout=900, check=False)
     assert done.returncode == 0, done.stderr
     answer = json.loads(done.stdout)

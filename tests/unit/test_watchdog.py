@@ -70,3 +70,11 @@ def test_a_second_compilation_may_take_a_few_times_as_long_as_the_first():
 def test_a_thread_that_sleeps_for_ever_only_delays_the_verdict_on_a_deadlock():
     sleeps = {now: [{"event": "sleep", "seconds": 5}] for now in range(10, 3000, 5)}
     assert first_stall({0: [FIT], **steps(every=1, until=6), **sleeps}, busy=never) == ("idle", 5 + 120)
+
+
+@pytest.mark.parametrize(("trained", "waited"), [(10, 20), (40, 40), (200, 65)])
+def test_after_an_epoch_tensorflow_may_rest_for_as_long_as_it_has_trained_up_to_a_minute(trained, waited):
+    events = {0: [FIT], **steps(every=1, until=trained)}
+    assert first_stall(events, busy=never) == ("idle", trained - 1 + 20)
+    events[trained] = [{"event": "open_pass", "open": False}]
+    assert first_stall(events, busy=never) == ("idle", trained + waited)
