@@ -7,7 +7,6 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from builder.commands.tools import results_in_the_store
 from builder.model.errors import InputError
 from builder.model.limits import Limits
 from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions, RuntimeOptions
@@ -83,4 +82,6 @@ def results_folder_to_read(given: Given) -> ResultsFolder:
     is_default = click.get_current_context().get_parameter_source("out") is ParameterSource.DEFAULT
     if not is_default or os.path.isfile(results.path) or results.is_writable():
         return results
+    from builder.commands.tools import results_in_the_store  # It is slow to import, and `explain` must start fast.
+
     return results_in_the_store(in_place_of=results)
