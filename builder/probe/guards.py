@@ -50,26 +50,21 @@ def _on_call(frame: FrameType, event: str, argument: Any) -> Any:
         _guards_by_line[file] = _guards_in(file)
     if not _guards_by_line[file]:
         return None
-    _trace_lines(frame, False)
+    if hasattr(frame, "f_trace_lines"):  # Python 3.6 always traces them.
+        frame.f_trace_lines = False
     return _on_event
 
 
 def _on_event(frame: FrameType, event: str, argument: Any) -> Any:
-    """Lines are traced only from an exception on, until it has been handled."""
-    error = sys.exc_info()[1]
+    """A frame's lines are traced only once an exception has reached it."""
+    if event == "exception" and hasattr(frame, "f_trace_lines") and not issubclass(argument[0], StopIteration):
+        frame.f_trace_lines = True
     guard = _guards_by_line[frame.f_code.co_filename].get(frame.f_lineno)
-    if event == "exception":
-        _trace_lines(frame, True)
-    elif event == "line" and error is None:
-        _trace_lines(frame, False)
-    elif event == "line" and guard and not guard["suppresses_until"] and isinstance(error, Exception):
-        errors.report_caught(error, final=not guard["tries_again"])
+    if event == "line" and guard and not guard["suppresses_until"]:
+        error = sys.exc_info()[1]
+        if isinstance(error, Exception):
+            errors.report_caught(error, final=not guard["tries_again"])
     return _on_event
-
-
-def _trace_lines(frame: FrameType, wanted: bool) -> None:
-    if hasattr(frame, "f_trace_lines"):  # Python 3.6 always traces them.
-        frame.f_trace_lines = wanted
 
 
 def _leaving_suppress(original: Any, context: Any, kind: Any, error: Any, traceback: Any) -> Any:

@@ -38,7 +38,7 @@ class Consulted:
         self.patterns.add(pattern)
         if pattern.endswith("/*"):
             in_the_folder = [other for other in self.patterns if other.startswith(pattern[:-1])]
-            self.patterns.difference_update(filter(self._is_in_a_listing, in_the_folder))
+            self.patterns -= {other for other in in_the_folder if self._is_in_a_listing(other)}
         return True
 
     def _has_room_for(self, pattern: str) -> bool:

@@ -305,13 +305,14 @@ IN_WORKERS = "for name in 'ab':\n worker = Worker(target=train, args=[name])\n w
     "catching",
     [
         "for name in 'ab':\n with contextlib.suppress(KeyError):\n  train(name)",
+        "for name in 'ab':\n try:\n  with open(__file__):\n   [train(name) for _ in 'x']\n except KeyError:\n  continue",
         "for name in 'ab': safely(train, name)",
         "for name in 'ab': safely(lambda: train(name))",
         "@quietly(times=1)\ndef main(name): train(name)\nmain('a'); main('b')",
         "from threading import Thread as Worker\n" + IN_WORKERS,
         "from multiprocessing import Process as Worker\n" + IN_WORKERS,
     ],
-    ids=["suppress", "helper", "lambda", "decorator", "threads", "processes"],
+    ids=["suppress", "through-a-with", "helper", "lambda", "decorator", "threads", "processes"],
 )
 def test_each_way_to_catch_an_error_around_training_is_seen_although_a_later_model_trains(run, catching):
     trial = run(SENDING + TWO_MODELS + catching)
