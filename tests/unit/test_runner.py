@@ -305,7 +305,7 @@ IN_WORKERS = "for name in 'ab':\n worker = Worker(target=train, args=[name])\n w
     "catching",
     [
         "for name in 'ab':\n with contextlib.suppress(KeyError):\n  train(name)",
-        "for name in 'ab':\n try:\n  with open(__file__):\n   [train(name) for _ in 'x']\n except KeyError:\n  continue",
+        "for name in 'ab':\n try:\n  with open(__file__):\n   [train(name) for _ in [0]]\n except:\n  continue",
         "for name in 'ab': safely(train, name)",
         "for name in 'ab': safely(lambda: train(name))",
         "@quietly(times=1)\ndef main(name): train(name)\nmain('a'); main('b')",
