@@ -4,27 +4,25 @@ import json
 import os
 import shutil
 import tempfile
-import threading
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
 from builder.model.errors import DISK_HINT, Fault, InputError
 from builder.model.wording import human_size
-from builder.store.owners import owned_name, owner_is_running
+from builder.store.leases import Lease, is_held, remove_lease
 from builder.system.files import remove_tree, write_atomically
+from builder.system.store_folder import store_folder
 
 GIGABYTE = 10**9
 DEFAULT_BUDGET = 20 * GIGABYTE
 SPARE_DISK = 2 * GIGABYTE
 """This much is left free for the rest of the machine, whatever the budget."""
 _WHOLE_STORE = "store"
-"""The name of the mutex under which leases change and entries are dropped."""
+"""The name of the mutex under which leases are taken and entries are dropped."""
 
 
 @dataclass(frozen=True)
@@ -45,16 +43,12 @@ class Store:
 
     def __init__(self, root: Path | None = None, *, remove_image: Callable[[str], bool] = lambda _: False) -> None:
         """`remove_image` takes an image out of the Docker engine, and tells whether it is gone."""
-        chosen = root or os.environ.get("ENVBUILD_CACHE_DIR") or _default_folder()
-        # The root is always a folder of our own: pruning must never meet the user's files, whatever the variable names.
-        self.root = Path(chosen).expanduser().resolve() / "store-1"
+        self.root = store_folder(root)
         self.metadata = self.root / "metadata"
         self.generated = self.metadata / "generated"
         """Small files that runs read, such as a notebook as Python."""
         self._remove_image = remove_image
-        self._held: Counter[str] = Counter()
-        self._guard = threading.RLock()
-        self._lease = self.root / "leases" / owned_name()
+        self._leases = self.root / "leases"
 
     def path(self, name: str) -> Path:
         return self.root / "entries" / name
@@ -73,8 +67,11 @@ class Store:
                 self._record(name).unlink(missing_ok=True)
                 size = _build_in_place(folder, build)
                 self.record(name, label=label, size=size, needs=needs)
-            self._record(name).touch()
+            self.mark_used(name)
         return folder
+
+    def mark_used(self, name: str) -> None:
+        self._record(name).touch()
 
     @contextmanager
     def collecting(self, name: str, *, label: str) -> Iterator[Path]:
@@ -104,14 +101,8 @@ class Store:
     @contextmanager
     def holding(self, names: Iterable[str]) -> Iterator[None]:
         """No envbuild drops these entries while the block runs. The lease ends with the process, however it ends."""
-        held = Counter(names)
-        with self._changing_lease():
-            self._held.update(held)
-        try:
+        with closing(self._take_lease(names)):
             yield
-        finally:
-            with self._changing_lease():
-                self._held.subtract(held)
 
     def recommend(self, names: Iterable[str]) -> None:
         """Marks the entries of the latest answer, which are spared when room is made."""
@@ -122,13 +113,12 @@ class Store:
         return set(path.read_text().split()) if path.exists() else set()
 
     def in_use(self) -> set[str]:
-        """Returns the entries that a running envbuild holds, and removes the leases of those that have ended."""
-        names = set()
-        for lease in self.root.glob("leases/[0-9]*"):
-            if owner_is_running(lease.name):
-                names |= set(lease.read_text().split())
-            else:
-                lease.unlink(missing_ok=True)
+        """Returns the entries that a running envbuild holds."""
+        names: set[str] = set()
+        for lease in self._leases.glob("*"):
+            with suppress(FileNotFoundError):  # Its holder has just let go.
+                if is_held(lease):
+                    names.update(lease.read_text().split())
         return names
 
     def entries(self) -> list[Entry]:
@@ -179,16 +169,17 @@ class Store:
         """Gives a folder for one trial. It lies outside the folders that the trial gets copies or overlays of."""
         covered = any(self.root.is_relative_to(folder) for folder in outside)
         parent = Path(tempfile.gettempdir()).resolve() if covered else self.root / "scratch"
-        folder = parent / owned_name()
-        folder.mkdir(parents=True)
-        try:
-            yield folder
-        finally:
-            remove_tree(folder)
+        with closing(self._take_lease([])) as lease:
+            folder = parent / lease.path.name
+            folder.mkdir(parents=True)
+            try:
+                yield folder
+            finally:
+                remove_tree(folder)
 
     def abandoned_scratch(self) -> list[Path]:
-        """Returns the scratch folders of envbuilds that have ended."""
-        return [folder for folder in self.root.glob("scratch/*") if not owner_is_running(folder.name)]
+        """Returns the scratch folders of envbuilds that have ended. Each is named after its owner's lease."""
+        return [folder for folder in self.root.glob("scratch/*") if not is_held(self._leases / folder.name)]
 
     def _record(self, name: str) -> Path:
         return self.root / "records" / f"{name}.json"
@@ -197,13 +188,9 @@ class Store:
         self.root.mkdir(parents=True, exist_ok=True)
         return shutil.disk_usage(self.root).free
 
-    @contextmanager
-    def _changing_lease(self) -> Iterator[None]:
-        """Lets the block change what this process holds, and writes that down. Nothing is pruned meanwhile."""
-        with self._guard, self.mutex(_WHOLE_STORE):
-            yield
-            names = [name for name, holders in self._held.items() if holders > 0]
-            write_atomically(self._lease, "\n".join(names), durable=False)
+    def _take_lease(self, names: Iterable[str]) -> Lease:
+        with self.mutex(_WHOLE_STORE):
+            return Lease(self._leases, "\n".join(names))
 
     def _drop(self, entry: Entry) -> bool:
         """Tells whether the entry is gone. The engine may refuse to remove an image."""
@@ -220,10 +207,9 @@ class Store:
                 remove_tree(folder)
         for folder in self.abandoned_scratch():
             remove_tree(folder)
-
-
-def _default_folder() -> Path:
-    return platformdirs.user_cache_path("envbuild", appauthor=False)
+        for lease in self._leases.glob("*"):
+            if not is_held(lease):
+                remove_lease(lease)
 
 
 def _allowed_bytes() -> int:
@@ -265,9 +251,18 @@ def _total_size(entries: Iterable[Entry]) -> int:
 
 
 def _size_of(folder: Path) -> int:
+    """A file with several hard links in the folder counts once."""
     total = 0
+    counted = set()
     for parent, _, names in os.walk(folder):
         for name in names:
-            with suppress(OSError):
-                total += os.lstat(os.path.join(parent, name)).st_size
+            try:
+                status = os.lstat(os.path.join(parent, name))
+            except OSError:
+                continue
+            if status.st_nlink > 1:
+                if status.st_ino in counted:
+                    continue
+                counted.add(status.st_ino)
+            total += status.st_size
     return total

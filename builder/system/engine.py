@@ -1,11 +1,15 @@
 """The Docker engine, with its failures turned into messages."""
 
 import io
+import os
 import tarfile
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import docker
 import docker.auth
@@ -18,6 +22,7 @@ from builder.model.errors import DISK_HINT, EngineFault
 from builder.model.progress import Progress
 from builder.model.redaction import without_credentials
 from builder.system import host
+from builder.system.store_folder import store_folder
 
 PLATFORM = "linux/amd64"
 CONNECT_SECONDS = 10
@@ -26,6 +31,10 @@ CALL_SECONDS = 3600
 ALL_GPUS = [DeviceRequest(count=-1, capabilities=[["gpu"]])]
 START_HINT = "Start Docker (`docker info` must work) and run the same command again, or use --runtime local."
 HELPER_ERRORS = (docker.errors.DockerException, RuntimeError, OSError)
+_SECONDS_TO_REMOVE = 30
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_NO_IMAGE = f"sha256:{'0' * 64}"
 _CONNECTION_ERRORS = (docker.errors.DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
 
 
@@ -49,9 +58,9 @@ def engine_errors(doing: str) -> Iterator[None]:
 
 
 class Engine:
-    def __init__(self) -> None:
+    def __init__(self, *, connect_seconds: int = CONNECT_SECONDS) -> None:
         try:
-            self.client = docker.from_env(timeout=CONNECT_SECONDS)
+            self.client = docker.from_env(timeout=connect_seconds)
             self.api: Any = self.client.api
             self.api.timeout = CALL_SECONDS
         except _CONNECTION_ERRORS as error:
@@ -72,7 +81,43 @@ class Engine:
     @property
     def shares_files(self) -> bool:
         """Whether the engine runs on this very kernel and sees our paths as we do."""
-        return host.runs_environments() and self.api.base_url.startswith("http+docker://local") and not self.is_desktop
+        return host.runs_environments() and not self.is_desktop and self.mounts_our_folders
+
+    @cached_property
+    def mounts_our_folders(self) -> bool:
+        """Whether a container can be given a folder of ours. Docker Desktop can do that from another kernel."""
+        is_socket = self.api.base_url.startswith("http+docker://local")
+        if self.is_desktop and not host.is_container():
+            return is_socket or urlsplit(self.api.base_url).hostname in _LOOPBACK
+        if not is_socket:
+            return False
+        # The socket may have been mounted into our container. Then the engine does not find a folder that is new.
+        store = store_folder()
+        store.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=store) as new_folder:
+            return not self.lacks(new_folder) and not self.lacks(str(Path.cwd()))
+
+    def lacks(self, path: str) -> bool:
+        """Tells whether the engine's machine has nothing at this path.
+
+        The engine checks a container's mounts before it looks for the image, so this makes no container.
+        """
+        settings = self.api.create_host_config(mounts=[Mount("/asked", path, type="bind", read_only=True)])
+        with engine_errors(f"look for {path}"):
+            try:
+                self.api.create_container(_NO_IMAGE, command=["true"], host_config=settings)
+            except docker.errors.APIError as error:
+                return "source path does not exist" in str(error.explanation)
+        return False
+
+    @property
+    def proxies(self) -> dict[str, str]:
+        """The proxy variables for a download in a container: those of Docker's own configuration, and then ours."""
+        variables = dict(self.api._proxy_configs.get_environment())
+        for name in _PROXIES:
+            if name in os.environ:
+                variables[name] = os.environ[name]
+        return variables
 
     @property
     def user(self) -> str | None:
@@ -147,6 +192,14 @@ class Engine:
                 return str(self.api.logs(container).decode(errors="replace"))
             finally:
                 self.api.remove_container(container, v=True, force=True)
+
+    def remove_container(self, container: str) -> None:
+        """Waits until the container is gone, and its mounts with it. An engine that has gone away is no error."""
+        with suppress(EngineFault), engine_errors("remove the container"):
+            try:
+                self.api.remove_container(container, v=True, force=True)
+            except docker.errors.APIError:  # The engine is removing it already.
+                self.api.wait(container, condition="removed", timeout=_SECONDS_TO_REMOVE)
 
     def read_file(self, image: str, path: str) -> str | None:
         """Returns the text of a file in an image, or None if there is no such file."""

@@ -23,6 +23,11 @@ def runs_environments() -> bool:
     return sys.platform == "linux" and platform.machine() == "x86_64"
 
 
+def is_container() -> bool:
+    """Docker and Podman each leave a file in their containers."""
+    return os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv")
+
+
 def on_windows_drive(path: Path) -> bool:
     """Goes by the kind of mount, since /mnt is only the default place for Windows drives."""
     import psutil  # It is slow to import, and only `doctor` asks this.

@@ -5,11 +5,12 @@ import shutil
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from builder.model.errors import Fault, InputError
 from builder.store.store import Store
-from tests.support import envbuild
+from tests.support import envbuild, write
 
 
 @pytest.fixture
@@ -93,12 +94,49 @@ def test_an_entry_is_held_until_its_last_holder_lets_go(store):
     assert store.in_use() == set()
 
 
-def test_a_lease_of_an_earlier_process_with_the_same_id_holds_nothing(store):
+def test_a_lease_holds_whatever_its_process_id_means_here(store):
     with store.holding(["old"]):
         (lease,) = store.root.glob("leases/*")
-        pid, started, rest = lease.name.split("-")
-        lease.rename(lease.with_name(f"{pid}-{int(started) + 60}-{rest}"))
-        assert store.in_use() == set()
+        lease.rename(lease.with_name("0-0-0-locked"))
+        assert store.in_use() == {"old"}
+    assert store.in_use() == set()
+    store.prune(0)
+    assert list(store.root.glob("leases/*")) == []
+
+
+def test_a_lease_lasts_through_the_program_that_its_process_becomes(store):
+    script = """
+import os, sys; from pathlib import Path; from builder.store.store import Store
+with Store(Path(sys.argv[1])).holding(["old"]):
+    os.execvp("sh", ["sh", "-c", "exec 3>&- 4>&- 5>&-; echo started; read line"])
+"""
+    command = [sys.executable, "-c", script, store.root.parent]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"started\n"
+        assert store.in_use() == {"old"}
+    assert store.in_use() == set()
+
+
+def test_a_lease_of_an_older_envbuild_holds_while_that_very_process_runs(store):
+    started = round(psutil.Process().create_time() - psutil.boot_time())
+    running = f"{os.getpid()}-{started}-0123abcd"
+    ended = f"{os.getpid()}-{started + 60}-0123abcd"
+    write(store.root, {f"leases/{running}": "old", f"leases/{ended}": "older"})
+    write(store.root, {f"scratch/{running}/a": "", f"scratch/{ended}/a": ""})
+    store.prune(0)
+    assert names(store) == ["old"]
+    assert os.listdir(store.root / "scratch") == [running]
+
+
+def test_a_file_with_two_hard_links_counts_once(tmp_path):
+    def build(folder):
+        (folder / "first").write_bytes(b"x" * 100)
+        (folder / "other").write_bytes(b"x" * 10)
+        os.link(folder / "first", folder / "second")
+
+    store = Store(tmp_path)
+    store.ensure("linked", build, label="")
+    assert [entry.size for entry in store.entries()] == [110]
 
 
 def test_an_image_stays_on_record_until_the_engine_has_removed_it(tmp_path):

@@ -1,0 +1,101 @@
+"""Leases: files that say what a running envbuild uses.
+
+A lease counts for as long as its file is locked. The system lifts the lock however the holder ends, and shows it to
+every container that has the folder, where a process id would mean nothing.
+"""
+
+import os
+import re
+import secrets
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_UNLOCKED_NAME = re.compile(r"(\d+)-(\d+)-[0-9a-f]+")
+"""An older envbuild locks nothing. It names a lease after its process's id and start time."""
+_START_TOLERANCE = 2
+"""Two readings of a process's start time can differ by this many seconds."""
+
+if sys.platform == "win32":
+    import msvcrt
+
+    _LOCKED_BYTE = 2**30
+    """Windows lets nobody else read what is locked, so the lock lies far beyond the end of the file."""
+
+    def _lock(path: Path) -> int:
+        descriptor = os.open(path, os.O_RDWR)
+        os.lseek(descriptor, _LOCKED_BYTE, os.SEEK_SET)
+        msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+        return descriptor
+
+    def _is_locked(descriptor: int) -> bool:
+        os.lseek(descriptor, _LOCKED_BYTE, os.SEEK_SET)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return True
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+        return False
+
+else:
+    import fcntl
+
+    _LOWEST_DESCRIPTOR = 100
+    """A shell script takes low numbers for its own files, and would close ours."""
+
+    def _lock(path: Path) -> int:
+        """The descriptor stays open when this process becomes another program, so that `exec` keeps its lease."""
+        with path.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            return fcntl.fcntl(file, fcntl.F_DUPFD, _LOWEST_DESCRIPTOR)
+
+    def _is_locked(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        return False
+
+
+class Lease:
+    def __init__(self, folder: Path, text: str) -> None:
+        """Takes a new lease. Until this returns it looks abandoned, so nobody may remove such leases meanwhile."""
+        process = psutil.Process()
+        # The name starts as an older envbuild expects, so that one which shares the store respects the lease too.
+        self.path = folder / f"{process.pid}-{_started(process)}-{secrets.token_hex(8)}-locked"
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path.write_text(text)
+        self._descriptor = _lock(self.path)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+        remove_lease(self.path)
+
+
+def is_held(lease: Path) -> bool:
+    if older := _UNLOCKED_NAME.fullmatch(lease.name):
+        return _is_running(int(older[1]), int(older[2]))
+    try:
+        with lease.open("rb") as file:
+            return _is_locked(file.fileno())
+    except FileNotFoundError:
+        return False
+
+
+def remove_lease(lease: Path) -> None:
+    with suppress(FileNotFoundError, PermissionError):  # Windows keeps a file that another envbuild is reading.
+        lease.unlink()
+
+
+def _is_running(pid: int, started: int) -> bool:
+    try:
+        return abs(_started(psutil.Process(pid)) - started) <= _START_TOLERANCE
+    except psutil.Error:
+        return False
+
+
+def _started(process: psutil.Process) -> int:
+    """Returns the seconds from boot to the process's start. They tell it from a later one with the same id."""
+    return round(process.create_time() - psutil.boot_time())

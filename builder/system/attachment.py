@@ -1,0 +1,72 @@
+"""A connection to the standard streams of a process in a container."""
+
+import socket
+import struct
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from builder.system.engine import Engine
+
+_FRAME_HEADER = struct.Struct(">BxxxL")
+"""The engine puts this before each piece of output: the number of its stream, and its length."""
+_STANDARD_OUTPUT = 1
+_KEPT_ERROR_BYTES = 4000
+
+
+class Attachment:
+    """The process's standard input closes when this is closed, and also when envbuild is killed."""
+
+    def __init__(self, opened: Any) -> None:
+        """`opened` is what the Docker SDK gives: a socket, or a file around one."""
+        self._opened = opened
+        self._socket = getattr(opened, "_sock", opened)
+        self._socket.settimeout(None)
+        self._errors = b""
+
+    @classmethod
+    def to_container(cls, engine: Engine, container: str) -> "Attachment":
+        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+        return cls(engine.api.attach_socket(container, params=streams))
+
+    @classmethod
+    def to_new_process(
+        cls, engine: Engine, container: str, command: Sequence[str], variables: Mapping[str, str]
+    ) -> "Attachment":
+        process = engine.api.exec_create(container, list(command), stdin=True, environment=dict(variables))
+        return cls(engine.api.exec_start(process, socket=True))
+
+    def write(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def read(self) -> bytes:
+        """Waits for the next piece of standard output. Returns nothing once the process has ended."""
+        while header := self._read_exactly(_FRAME_HEADER.size):
+            stream, size = _FRAME_HEADER.unpack(header)
+            data = self._read_exactly(size)
+            if stream != _STANDARD_OUTPUT:
+                self._errors = (self._errors + data)[-_KEPT_ERROR_BYTES:]
+            elif data:
+                return data
+        return b""
+
+    def errors(self) -> str:
+        """Returns the end of what the process has written to standard error, as far as `read` has come."""
+        return self._errors.decode(errors="replace")
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._opened.close()
+        self._socket.close()
+
+    def _read_exactly(self, size: int) -> bytes:
+        """The SDK's own reader asks the system whether there is data, and so misses what TLS has buffered."""
+        pieces = []
+        while size:
+            piece = self._socket.recv(size)
+            if not piece:
+                return b""
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
