@@ -20,7 +20,7 @@ from builder.commands.runtime_choice import choose_runtime, cluster_runtime, doc
 from builder.commands.tools import images_for, open_project, open_store
 from builder.image.render import base_reference
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions, ImageRuntime
+from builder.lab.conditions import Conditions
 from builder.lab.readings import Readings
 from builder.lab.real_lab import FinishedTrial, RealLab, added_folders
 from builder.lab.trial_log import TrialLog, log_name, open_trial_log
@@ -128,7 +128,7 @@ def _devices(gpu: Gpu | None, jobs: int, progress: Progress) -> list[str | None]
     return list(numbers[: min(jobs, gpu.count)])
 
 
-def _image_runtime(request: BisectRequest, origin: Origin, runtime: Runtime, progress: Progress) -> ImageRuntime | None:
+def _image_runtime(request: BisectRequest, origin: Origin, runtime: Runtime, progress: Progress) -> Runtime | None:
     """Returns the runtime for a last trial in the answer's own image, if there is to be one."""
     if not (request.search.build and runtime.name == "docker"):
         return None

@@ -2,19 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from builder.model.environment import Environment
 from builder.model.gpu import Gpu
 from builder.model.limits import Limits
-from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.project.program import Program
 from builder.runtime.interface import Runtime
-
-
-class ImageRuntime(Runtime, Protocol):
-    def build_ahead(self, lock: Lock, progress: Progress, *, tensorflow: bool) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +15,7 @@ class Conditions:
     program: Program
     limits: Limits
     runtime: Runtime
-    image_runtime: ImageRuntime | None = None
+    image_runtime: Runtime | None = None
     """It runs a lock in its own image, where `runtime` only mounts the store."""
     gpu: Gpu | None = None
     devices: Sequence[str | None] = (None,)

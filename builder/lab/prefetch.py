@@ -1,7 +1,7 @@
-"""Downloading or building, while a trial runs, what the search is likely to need next."""
+"""Downloading, while a trial runs, what the search is likely to need next."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 
@@ -26,12 +26,6 @@ class Prefetcher:
         if self.guess:
             self._running = threads.in_background(partial(_quietly, self.guess))
             self.guess = None
-
-    def finish(self) -> None:
-        """Drops the waiting guess, and waits for the one that is running."""
-        self.guess = None
-        if self._running:
-            wait([self._running])
 
 
 def _quietly(work: Work) -> None:

@@ -93,7 +93,6 @@ class RealLab:
         self._on_training = on_training
         self._started = time.monotonic()
         self._downloads = Prefetcher()
-        self._builds = Prefetcher()
         self._staleness = Staleness(conditions)
         self._measured: set[str] = set()
         """The keys of the trials that this search has run itself."""
@@ -118,10 +117,6 @@ class RealLab:
 
     def expect(self, tensorflow: Sequence[str]) -> None:
         self._downloads.guess = partial(self._install, tensorflow[0]) if tensorflow else None
-
-    def expect_image(self, like: Environment, *, tensorflow: bool) -> None:
-        if runtime := self._conditions.image_runtime:
-            self._builds.guess = partial(runtime.build_ahead, self._candidates.lock(like), tensorflow=tensorflow)
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
         new = [request for request in requests if not self._is_logged(request)]
@@ -234,7 +229,6 @@ class RealLab:
             if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
                 runtime = self._conditions.image_runtime
                 self._progress.note("The last trial runs in the answer's own image. --no-build skips it.")
-                self._builds.finish()  # Otherwise the same stages would be built twice, side by side.
             plan = self._plan(request, device, folder)
             return run_trial(runtime, plan, self._progress, on_start=self._prefetch, on_consulted=on_consulted)
 
@@ -256,7 +250,6 @@ class RealLab:
     def _prefetch(self) -> None:
         if self._conditions.prefetch and not self._conditions.slower:
             self._downloads.start()
-            self._builds.start()
 
     def _install(self, tensorflow: str, progress: Progress) -> None:
         if environment := self._candidates.known_good(tensorflow):

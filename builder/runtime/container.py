@@ -55,9 +55,6 @@ class DockerRuntime:
         with self._environment(lock, progress):
             pass
 
-    def build_ahead(self, lock: Lock, progress: Progress, *, tensorflow: bool) -> None:
-        self._images.build_ahead(lock, progress, tensorflow=tensorflow)
-
     def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
         with self._environment(lock, progress) as environment:
             return self._trials.run(environment, job, progress)

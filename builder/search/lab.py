@@ -106,6 +106,3 @@ class Lab(Protocol):
 
     def expect(self, tensorflow: Sequence[str]) -> None:
         """Says that these releases may be asked for next."""
-
-    def expect_image(self, like: Environment, *, tensorflow: bool) -> None:
-        """Says that an image like this is likely to be needed. The flag says that its TensorFlow is likely too."""

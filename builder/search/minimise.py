@@ -83,8 +83,6 @@ class Minimiser:
             return good if confirm(self._trials, hunt.failure, good=good, bad=current) else None
 
         boundaries[-1] = self._within_the_budget(hunt, boundaries[-1])
-        if self._evidence.trains(boundaries[-1].good.environment):
-            self._lab.expect_image(boundaries[-1].good.environment, tensorflow=True)
         for boundary in boundaries:
             if not confirm(self._trials, hunt.failure, good=boundary.good, bad=boundary.bad):
                 return None

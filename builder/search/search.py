@@ -96,9 +96,6 @@ class _Search:
     def _fixed(self, repair: Repair, own: Trial) -> Verdict | None:
         """Returns None if a pass that the repair rested on has turned out to be luck."""
         trained = repair.current
-        self._lab.expect_image(
-            trained.environment, tensorflow=trained.environment.tensorflow == self._origin.tensorflow
-        )
         if self._question.quick:
             if not all(confirm(self._trials, step.failure, good=trained, bad=step.before) for step in repair.steps):
                 return None

@@ -150,7 +150,7 @@ class SimulatedLab:
         self._forecasts = forecasts
         self.expected = []
         self.width, self.has_images = width, has_images
-        self.requests, self.trials, self.batches, self.built_ahead, self.kept = [], [], [], [], []
+        self.requests, self.trials, self.batches, self.kept = [], [], [], []
         self._history, self._unbuildable, self._unpinned = history, unbuildable, unpinned
         self._origin = origin
         self._random = random.Random(seed)
@@ -238,9 +238,6 @@ class SimulatedLab:
 
     def expect(self, tensorflow):
         self.expected += tensorflow[:1]
-
-    def expect_image(self, like, *, tensorflow):
-        self.built_ahead.append((len(self.requests), like.tensorflow if tensorflow else None))
 
 
 def question_about(origin, **more):

@@ -36,30 +36,23 @@ def test_one_guess_runs_at_a_time_and_then_only_the_latest():
 
     release.set()
     eventually(next_guess_has_started, NEVER)
-    prefetcher.finish()
     assert started == ["first", "latest"]
-
-
-def test_finishing_drops_the_guess_that_waits():
-    prefetcher = Prefetcher()
-    done = []
-    prefetcher.guess = done.append
-    prefetcher.finish()
-    prefetcher.start()
-    prefetcher.finish()
-    assert done == []
 
 
 @pytest.mark.parametrize(("size", "expected"), [(LARGE_DOWNLOAD, ["fetched"]), (LARGE_DOWNLOAD + 1, [])])
 def test_a_large_download_is_never_made_on_a_guess(size, expected):
     done = []
+    ended = threading.Event()
 
     def fetch(progress):
-        progress.download("CUDA", size)
-        done.append("fetched")
+        try:
+            progress.download("CUDA", size)
+            done.append("fetched")
+        finally:
+            ended.set()
 
     prefetcher = Prefetcher()
     prefetcher.guess = fetch
     prefetcher.start()
-    prefetcher.finish()
+    assert ended.wait(NEVER)
     assert done == expected

@@ -50,9 +50,6 @@ class ScriptedRuntime:
         progress.output(f"TensorFlow {lock.environment.tensorflow}".encode())
         return self._facts_for(lock, job)
 
-    def build_ahead(self, lock, progress, *, tensorflow):
-        pass
-
 
 def conditions(runtime, **more):
     return Conditions(**{"program": Program(arguments=("train.py",)), "limits": Limits(), "runtime": runtime, **more})

@@ -56,14 +56,6 @@ def test_width_saves_rounds():
     assert rounds(3) < 0.9 * rounds(1)
 
 
-def test_the_answers_image_is_begun_before_the_search_ends_and_never_without_an_answer():
-    verdict, lab = bisect(known_good(NEWEST), since("tensorflow", "2.11.0"))
-    trials_before, tensorflow = next(guess for guess in lab.built_ahead if guess[1])
-    assert tensorflow == verdict.recommended.tensorflow
-    assert trials_before < len(lab.requests)
-    assert bisect(known_good(NEWEST), lambda _: raises())[1].built_ahead == []
-
-
 def test_keras_is_the_culprit_where_it_can_move_alone():
     for good, bad in pairwise(VERSIONS["keras"][15:]):
         verdict, _ = bisect(known_good(NEWEST, keras="3.13.0"), since("keras", bad))
