@@ -1,0 +1,1 @@
+"""A client for image registries, which needs no Docker engine."""

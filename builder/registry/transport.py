@@ -1,0 +1,186 @@
+"""Sending HTTP requests, and putting their failures into words that hold no secret."""
+
+import re
+import ssl
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from builder import __version__
+from builder.model.redaction import plain, without_credentials, without_values
+from builder.registry import trust
+from builder.registry.retries import LastingTrouble, Trouble
+
+Body = bytes | Iterable[bytes] | None
+"""An iterable must have a length, and must start from its first byte each time."""
+
+_TIMEOUTS = (30, 300)
+"""Seconds to connect and to answer. A registry may need minutes to store a large layer."""
+_MOST_REDIRECTS = 10
+_LONGEST_REASON = 300
+_QUERY = re.compile(r"\?\S+")
+
+
+class _Adapter(HTTPAdapter):
+    """Checks certificates with the given context, where requests itself would take only one file of CAs."""
+
+    def __init__(self, context: ssl.SSLContext) -> None:
+        super().__init__()
+        self._context = context
+
+    def build_connection_pool_key_attributes(
+        self, request: requests.PreparedRequest, verify: Any, cert: Any = None
+    ) -> Any:
+        host, options = super().build_connection_pool_key_attributes(request, verify, cert)
+        if verify:
+            options["ssl_context"] = self._context
+        return host, options
+
+
+class Transport:
+    """It has no requests.Session, which would add cookies, and replace the login with the one in ~/.netrc."""
+
+    def __init__(self, server: str) -> None:
+        self._server = server
+        self._adapter = _Adapter(trust.tls_context(server))
+        self._secrets: list[str] = []
+
+    def keep_secret(self, *values: str) -> None:
+        """Keeps these values out of every message, even if a server repeats them."""
+        self._secrets.extend(values)
+
+    def send(
+        self, method: str, url: str, *, headers: Mapping[str, str], body: Body = None, stream: bool = False
+    ) -> requests.Response:
+        """Follows redirects, and raises Trouble for whatever is worth another attempt.
+
+        With `stream`, the caller reads the body of a successful response, and closes it.
+        """
+        headers = dict(headers)
+        for _ in range(_MOST_REDIRECTS):
+            with self.network_errors(url):
+                response = self._send_once(method, url, headers, body)
+                if not stream or response.status_code >= HTTPStatus.MULTIPLE_CHOICES:
+                    _ = response.content  # Reading it frees the connection.
+                if not response.is_redirect:
+                    self._check_availability(response)
+                    return response
+                target = urljoin(url, response.headers["Location"])
+                if not same_origin(url, target):
+                    headers.pop("Authorization", None)
+            url = target
+        raise LastingTrouble(f"{self._server} redirects without end")
+
+    @contextmanager
+    def network_errors(self, url: str) -> Iterator[None]:
+        """Turns the errors of requests into Trouble. Their own text is not shown, as it may hold a signed address."""
+        try:
+            yield
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            address = _address(url)
+            cause = _first_cause(error)
+            reason = f"the connection to {address} failed ({self._cleaned(str(cause))})"
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                raise LastingTrouble(reason, trust.tls_hint(address)) from None
+            if isinstance(error, requests.exceptions.SSLError):
+                raise Trouble(reason, trust.tls_hint(address)) from None
+            raise Trouble(reason) from None
+
+    def said(self, response: requests.Response) -> str:
+        """Returns the status of a failed response, and the server's own account of it."""
+        words = [f"{response.status_code} {response.reason}", *_error_messages(response)]
+        return self._cleaned(": ".join(words))
+
+    def _send_once(self, method: str, url: str, headers: dict[str, str], body: Body) -> requests.Response:
+        may_be_insecure = trust.may_be_insecure(url)
+        if may_be_insecure:
+            # The user has chosen this, so a warning at each request would only be noise.
+            host = re.escape(urlsplit(url).hostname or "")
+            warnings.filterwarnings("ignore", f".*'{host}'", urllib3.exceptions.InsecureRequestWarning)
+        elif urlsplit(url).scheme != "https":
+            address = _address(url)
+            raise LastingTrouble(
+                f"{self._server} points to {address} without HTTPS",
+                f"If you trust the network, add {address} to {trust.INSECURE_VARIABLE}.",
+            )
+        proxies = {}
+        if not trust.is_loopback(url):
+            proxies = requests.utils.get_environ_proxies(url)
+        all_headers = {"User-Agent": f"envbuild/{__version__}", **headers}
+        request = requests.Request(method, url, headers=all_headers, data=body).prepare()
+        return self._adapter.send(request, stream=True, timeout=_TIMEOUTS, verify=not may_be_insecure, proxies=proxies)
+
+    def _check_availability(self, response: requests.Response) -> None:
+        status = response.status_code
+        if status == HTTPStatus.TOO_MANY_REQUESTS:
+            raise Trouble(
+                f"the rate limit of {self._server} is reached ({self.said(response)})",
+                f"Wait and run the same command again. After `docker login {self._server}`, the limit may be higher.",
+                retry_after=_retry_after(response),
+            )
+        if status == HTTPStatus.REQUEST_TIMEOUT or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise Trouble(self.said(response), retry_after=_retry_after(response))
+
+    def _cleaned(self, text: str) -> str:
+        text = without_values(plain(text), self._secrets)
+        text = _QUERY.sub("", without_credentials(text))
+        return " ".join(text.split())[:_LONGEST_REASON].rstrip(".")
+
+
+def with_query(url: str, query: str) -> str:
+    """Adds to the query that the address may already have."""
+    separator = "&" if "?" in url else "?"
+    return f"{url}{separator}{query}"
+
+
+def same_origin(first: str, second: str) -> bool:
+    return _origin(first) == _origin(second)
+
+
+def _origin(url: str) -> tuple[str, str]:
+    scheme = urlsplit(url).scheme
+    default_port = ":443" if scheme == "https" else ":80"
+    return scheme, _address(url).lower().removesuffix(default_port)
+
+
+def _address(url: str) -> str:
+    """Returns the host and the port, without any login before them."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """Returns the error that requests and urllib3 have wrapped in their own."""
+    while isinstance(error, requests.RequestException | urllib3.exceptions.HTTPError):
+        cause = error.__cause__ or error.__context__
+        if cause is None:
+            break
+        error = cause
+    return error
+
+
+def _error_messages(response: requests.Response) -> list[str]:
+    """Returns the messages of an error in the specification's format. Any other body, such as a web page, has none."""
+    try:
+        return [str(error["message"]) for error in response.json()["errors"]]
+    except (ValueError, KeyError, TypeError):
+        return []
+
+
+def _retry_after(response: requests.Response) -> float:
+    """Returns the seconds that the server asks us to wait. It may give a number or a date."""
+    text = response.headers.get("Retry-After", "").strip()
+    if text.isdecimal():
+        return int(text)
+    try:
+        return parsedate_to_datetime(text).timestamp() - time.time()
+    except ValueError:
+        return 0
