@@ -1,4 +1,7 @@
-"""python -m benchmarks [overheads] [reading] [bisecting]: prints Markdown tables. Run it on an idle machine."""
+"""python -m benchmarks [overheads] [reading] [images] [bisecting]
+
+It prints Markdown tables. Run it on an idle machine.
+"""
 
 import os
 import sys
@@ -6,13 +9,14 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.bisecting import bisecting
+from benchmarks.images import images
 from benchmarks.overheads import overheads
 from benchmarks.reading import reading
 
-BENCHMARKS = {"overheads": overheads, "reading": reading, "bisecting": bisecting}
+BENCHMARKS = {"overheads": overheads, "reading": reading, "images": images, "bisecting": bisecting}
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-os.environ["DOCKER_BUILDKIT"] = "0"  # The builder that envbuild uses, so that all three ways pay the same for a layer.
+os.environ["DOCKER_BUILDKIT"] = "0"  # BuildKit needs a plugin that not every machine has.
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as folder:
         BENCHMARKS[name](Path(folder))

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import ENVBUILD, Cost, measured, row, seconds_of
+from benchmarks.measuring import ENVBUILD, Cost, empty_store, measured, row, seconds_of
 from builder.catalog.releases import find_release
-from builder.image.render import DEFAULT_BASE
+from builder.image.plan import DEFAULT_BASE
 from builder.model.wording import human_size
 from builder.resolve.index_settings import download_variables
 
@@ -42,8 +42,8 @@ CASES = (Case("decay", good=5, bad=13), Case("checkpoint", good=12, bad=19))
 
 
 def bisecting(folder: Path) -> None:
-    store = {"ENVBUILD_CACHE_DIR": str(folder / "store")}
-    ways: dict[str, Callable[[Case, Path, Cost], str]] = {"envbuild": partial(_with_envbuild, store)}
+    os.environ["ENVBUILD_CACHE_DIR"] = str(folder / "store")
+    ways: dict[str, Callable[[Case, Path, Cost], str]] = {"envbuild": _with_envbuild}
     ways |= {tool: partial(_by_hand, install) for tool, install in INSTALLS.items()}
     row("case", "way", "caches", "wall time", "trials", "downloaded", "peak disk", "where the time went", "answer")
     row(*["---"] * 9)
@@ -52,7 +52,7 @@ def bisecting(folder: Path) -> None:
             project = folder / f"{case.name}-{name}"
             project.mkdir()
             shutil.copy(Path(__file__).parent / "cases" / f"{case.name}.py", project / "train.py")
-            _empty_caches(store)
+            _empty_caches()
             if name in INSTALLS:
                 _python_image(folder)
             for caches in ("cold", "warm"):
@@ -61,21 +61,21 @@ def bisecting(folder: Path) -> None:
                 phases = ", ".join(f"{phase} {seconds:.0f} s" for phase, seconds in cost.phases.items())
                 sizes = map(human_size, (cost.downloaded, cost.peak_disk))
                 row(case.name, name, caches, f"{cost.seconds:.0f} s", cost.trials, *sizes, phases, answer)
-    _empty_caches(store)
+    _empty_caches()
+    del os.environ["ENVBUILD_CACHE_DIR"]
 
 
-def _empty_caches(store: dict[str, str]) -> None:
-    subprocess.run([ENVBUILD, "cache", "prune", "--all"], env=os.environ | store, capture_output=True, check=True)
-    shutil.rmtree(store["ENVBUILD_CACHE_DIR"], ignore_errors=True)
+def _empty_caches() -> None:
+    empty_store()
     seconds_of("docker", "image", "prune", "--all", "--force", f"--filter=label={LABEL}")
     seconds_of("sync")
 
 
-def _with_envbuild(store: dict[str, str], case: Case, project: Path, cost: Cost) -> str:
+def _with_envbuild(case: Case, project: Path, cost: Cost) -> str:
     options = ["--tf", f"2.{case.bad}", "--good", f"2.{case.good}", "--python", PYTHON, "--gpu", "none"]
     command = [ENVBUILD, "bisect", "train.py", *options, "--runtime", "docker", "--fresh", "--json"]
     pipe, started = subprocess.PIPE, time.monotonic()
-    with subprocess.Popen(command, cwd=project, env=os.environ | store, stdout=pipe, stderr=pipe) as process:
+    with subprocess.Popen(command, cwd=project, stdout=pipe, stderr=pipe) as process:
         assert process.stdout and process.stderr
         built_from = [time.monotonic() for line in process.stderr if line.startswith(b"The last trial")]
         answer, ended = json.load(process.stdout), time.monotonic()

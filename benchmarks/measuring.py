@@ -1,5 +1,6 @@
 """What every benchmark uses."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -27,6 +28,20 @@ def seconds_of(*command: str | Path, cwd: Path | None = None) -> float:
 def median_seconds(*command: str | Path, cwd: Path | None = None, runs: int = 5) -> float:
     seconds_of(*command, cwd=cwd)
     return statistics.median(seconds_of(*command, cwd=cwd) for _ in range(runs))
+
+
+def seconds_between_trials(*bisect: str, cwd: Path) -> float:
+    """Returns the time from one finished trial to the next, in a search for a script that trains."""
+    command = [*bisect, "--repeat=2", "--fresh"]
+    with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as search:
+        first, second = (time.monotonic() for line in search.stderr or () if b" pass " in line)
+    return second - first
+
+
+def empty_store() -> None:
+    """Removes the store that ENVBUILD_CACHE_DIR names, and its images."""
+    seconds_of(ENVBUILD, "cache", "prune", "--all")
+    shutil.rmtree(os.environ["ENVBUILD_CACHE_DIR"], ignore_errors=True)
 
 
 def row(*cells: object) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measuring import ENVBUILD, median_seconds, row, seconds_of
+from benchmarks.measuring import ENVBUILD, median_seconds, row, seconds_between_trials, seconds_of
 from builder.model.wording import human_size
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "numpy2"
@@ -64,11 +64,7 @@ def _warm_trial(folder: Path, python: str) -> None:
         return seconds_of(ENVBUILD, "run", "train.py", *VERSIONS, "--runtime", runtime, cwd=folder)
 
     def trial(runtime: str) -> float:
-        """The time from one finished trial of a search to the next."""
-        command = [ENVBUILD, "bisect", "train.py", *VERSIONS, "--runtime", runtime, "--repeat=2", "--fresh"]
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as search:
-            first, second = (time.monotonic() for line in search.stderr or () if b" pass " in line)
-        return second - first
+        return seconds_between_trials(ENVBUILD, "bisect", "train.py", *VERSIONS, "--runtime", runtime, cwd=folder)
 
     ways = {"bare": partial(seconds_of, python, "train.py", cwd=folder)}
     for runtime in ["local", "docker"] if "ENVBUILD_BASE_IMAGE" in os.environ else ["local"]:

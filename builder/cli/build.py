@@ -3,7 +3,7 @@
 from builder.cli.given import Given, environment_options, project_options, results_folder
 from builder.cli.output import say, say_json
 from builder.cli.terminal import Terminal
-from builder.commands.build import BuildRequest, build, render
+from builder.commands.build import BuildRequest, build, build_archive, render
 from builder.report.json_objects import environment_json
 from builder.system import host
 
@@ -23,9 +23,18 @@ def render_command(given: Given) -> int:
 
 
 def build_command(given: Given) -> int:
-    built = build(_request(given), Terminal(yes=given["yes"]), tag=given["tag"])
+    output = given["output"]
+    terminal = Terminal(yes=given["yes"])
+    if output:
+        built = build_archive(_request(given), output, terminal, tag=given["tag"])
+    else:
+        built = build(_request(given), terminal, tag=given["tag"])
+    environment = built.lock.full_environment
     if given["as_json"]:
-        say_json({"image": built.image, "environment": environment_json(built.lock.full_environment)})
+        say_json({"image": built.image, "digest": built.digest, "environment": environment_json(environment)})
+    elif output:
+        say(f"Wrote {built.image} to {host.shown(output)}: {built.lock.environment}.", bold=True)
+        say(f"Its digest is {built.digest}.")
     else:
         say(f"Built {built.image}: {built.lock.environment}.", bold=True)
     return 0

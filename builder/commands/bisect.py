@@ -18,7 +18,7 @@ from builder.commands.origin import Origin, choose_origin
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime, cluster_runtime, docker_runtime
 from builder.commands.tools import images_for, open_project, open_store
-from builder.image.render import base_reference
+from builder.image.plan import base_reference
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
 from builder.lab.readings import Readings
@@ -66,8 +66,8 @@ def bisect(request: BisectRequest, progress: Progress, on_trial: OnTrial) -> Bis
     origin = choose_origin(project, request.environment, progress, to_run=True)
     conditions = _conditions(request, origin, program, progress)
     if conditions.runtime.name == "docker":
-        images = images_for(project)
-        origin = replace(origin, lock=images.with_base_digest(origin.lock, progress))
+        images = images_for(project, progress)
+        origin = replace(origin, lock=images.with_base_digest(origin.lock))
         conditions = replace(conditions, base_image=images.engine.fetch(base_reference(origin.lock), progress)["Id"])
     early_lock = EarlyLock(request.results, progress, search_goes_on=not request.search.quick)
     result = _search(request, origin, conditions, progress, on_trial, early_lock)
@@ -217,7 +217,7 @@ def _hand_over(request: BisectRequest, project: Project, result: BisectResult, p
         write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
         entries = list(entry_names(lock).values())
         if result.runtime == "docker":
-            entries.append(images_for(project).store_entry(lock, progress))
+            entries.append(images_for(project, progress).store_entry(lock))
         open_store().recommend(entries)
     else:
         write_no_answer(request.results)

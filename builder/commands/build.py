@@ -7,11 +7,13 @@ from pathlib import Path
 from builder.commands.answer_review import Review, review_answer
 from builder.commands.environment_files import check_writable, project_code, save_as_project_lock, write_environment
 from builder.commands.origin import choose_origin_to_write
-from builder.commands.tools import images_for
+from builder.commands.tools import assembler_for, images_for
+from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.progress import Progress
 from builder.project.project import Project
+from builder.system.files import can_write_in
 from builder.system.results_folder import ResultsFolder
 
 
@@ -36,6 +38,8 @@ class Rendered:
 class Built:
     lock: Lock
     image: str
+    digest: str | None = None
+    """The digest of an archive's manifest. An image in the engine has none, since its layers are not compressed."""
 
 
 def render(request: BuildRequest, progress: Progress) -> Rendered:
@@ -47,16 +51,43 @@ def render(request: BuildRequest, progress: Progress) -> Rendered:
 
 
 def build(request: BuildRequest, progress: Progress, *, tag: str | None = None) -> Built:
+    """Puts the image into the Docker engine."""
     review = review_answer(request.project, request.environment, request.results, progress)
     check_writable(review.project, request.results, save=request.save)
-    images = images_for(review.project)  # Without an engine, it fails here and not after resolving.
-    lock = images.with_base_digest(_lock_to_write(request, review, progress), progress)
+    images = images_for(review.project, progress)  # Without an engine, it fails here and not after resolving.
+    lock = images.with_base_digest(_lock_to_write(request, review, progress))
     code = project_code(request.results, wanted=request.with_code)
     _write(request, review.project, lock, code)
     image = images.build(lock, progress, code)
     if tag:
         image = images.tag(image, tag)
     return Built(lock, image)
+
+
+def build_archive(request: BuildRequest, output: Path, progress: Progress, *, tag: str | None = None) -> Built:
+    """Writes the image to a file, as an OCI archive."""
+    from builder.image.archive import write_archive  # The Docker SDK is slow to import, and `render` does without it.
+    from builder.image.build import image_name
+
+    _check_output(output)
+    review = review_answer(request.project, request.environment, request.results, progress)
+    check_writable(review.project, request.results, save=request.save)
+    assembler = assembler_for(review.project, progress)
+    lock = assembler.bases.pinned(_lock_to_write(request, review, progress))
+    all_code = project_code(request.results, wanted=request.with_code)
+    code = {name: path for name, path in all_code.items() if path.resolve() != output.resolve()}
+    _write(request, review.project, lock, code)
+    name = tag or image_name(assembler.identity(lock, code))
+    with assembler.packed(lock, code) as image:
+        write_archive(image, name, output)
+    return Built(lock, name, image.digest)
+
+
+def _check_output(output: Path) -> None:
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output} is not a plain file.", "Give --output the name of a file, such as image.tar.")
+    if not can_write_in(output.parent):
+        raise InputError(f"Cannot write {output}.", "Give --output a file in a folder that you may write in.")
 
 
 def _lock_to_write(request: BuildRequest, review: Review, progress: Progress) -> Lock:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from builder.doctor.checks import checks_of
 from builder.doctor.examine import examine
 from builder.doctor.machine import Machine
-from builder.image.render import DEFAULT_BASE
+from builder.image.plan import DEFAULT_BASE
 from builder.model.check import Check
 from builder.model.progress import Progress
 from builder.store.store import Store

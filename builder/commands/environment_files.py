@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from builder.image.code_files import code_files
-from builder.image.render import render
+from builder.image.render import SCRIPT_NAMES, render
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text
 from builder.model.lock import LOCK_NAME, Lock
@@ -15,7 +15,7 @@ from builder.system.files import can_write_in, write_atomically
 from builder.system.results_folder import ResultsFolder
 
 MAIN_FILES = (LOCK_NAME, "requirements.txt", "Dockerfile")
-_OTHER_FILES = (".dockerignore", "devcontainer.json", "install_prefix.py")
+_OTHER_FILES = (".dockerignore", "devcontainer.json", *SCRIPT_NAMES)
 
 
 def check_writable(project: Project, results: ResultsFolder, *, save: bool) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from builder.image.render import LOCK_PATH
+from builder.image.plan import LOCK_PATH
 from builder.model.errors import EnvbuildError, InputError
 from builder.model.formats.lock import parse_lock
 from builder.model.lock import LOCK_NAME, Lock

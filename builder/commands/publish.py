@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
@@ -10,18 +11,24 @@ from builder.catalog.combinations import Combinations
 from builder.commands.answer_review import Review, review_answer
 from builder.commands.environment_files import project_code
 from builder.commands.publish_gates import ScriptGate, check_image, check_script
-from builder.commands.tools import images_for, open_project
-from builder.image.registry import Registry
-from builder.image.render import readable_tag
+from builder.commands.runtime_choice import docker_runtime
+from builder.commands.tools import assembler_for, images_for, open_project, open_store
+from builder.image.assembly import Code
+from builder.image.plan import readable_tag
 from builder.image.sbom import sbom
 from builder.model.errors import EnvbuildError, InputError
 from builder.model.limits import Limits
 from builder.model.lock import Lock
 from builder.model.matrix import Cell
+from builder.model.oci import Image
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.progress import Progress
 from builder.project.matrix import read_matrix
 from builder.project.project import Project
+from builder.registry.repository import Repository
+from builder.runtime.interface import JobRunner
+from builder.runtime.unpacked import running_in
+from builder.system import host
 from builder.system.results_folder import ResultsFolder
 
 _REPOSITORY = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*")
@@ -161,36 +168,57 @@ def _give_readable_tags(publications: list[Publication], given_tag: str | None) 
 
 
 def _push(request: PublishRequest, publication: Publication, lock: Lock, progress: Progress) -> None:
-    project = publication.project
     code = project_code(request.results, wanted=request.with_code)
-    images = images_for(project)
-    lock = images.with_base_digest(lock, progress)
-    registry = Registry(images.engine, request.repository, progress)
+    assembler = assembler_for(publication.project, progress)
+    lock = assembler.bases.pinned(lock)
+    repository = Repository(request.repository, progress)
     readable = publication.tags[0]
-    immutable = f"inputs-{images.identity(lock, progress, code)}"
+    immutable = f"inputs-{assembler.identity(lock, code)}"
     publication.tags.append(immutable)
 
-    if digest := registry.digest(immutable):
+    if digest := repository.digest(immutable):
         status = ImageStatus.UNCHANGED
-        pushed = f"{request.repository}@{digest}"
         if publication.gate:  # The script may have changed, although the image has not.
-            check_script(pushed, lock, project, publication.gate, progress)
-        if registry.digest(readable) != digest:
+            with _in_published_image(request.repository, digest, publication.project, progress) as in_image:
+                check_script(in_image, lock, publication.gate, progress)
+        if repository.digest(readable) != digest:
             status = ImageStatus.RETAGGED
-            images.engine.fetch(pushed, progress)
-            digest = registry.push(pushed, readable)
     else:
         status = ImageStatus.PUBLISHED
-        built = images.build(lock, progress, code)
-        check_image(built, lock, project, Combinations(publication.options.gpu.combinations), progress)
-        if publication.gate:
-            check_script(built, lock, project, publication.gate, progress)
-        # The readable tag moves only once the immutable one stands.
-        digest = registry.push(built, immutable)
-        registry.push(built, readable)
+        repository.check_can_push()
+        with assembler.packed(lock, code) as image:
+            with _in_new_image(image, lock, code, publication.project, progress) as in_image:
+                check_image(in_image, lock, Combinations(publication.options.gpu.combinations), progress)
+                if publication.gate:
+                    check_script(in_image, lock, publication.gate, progress)
+            repository.push(image, immutable)
+        digest = image.digest
+    if status is not ImageStatus.UNCHANGED:  # The readable tag moves only once the immutable one stands.
+        repository.retag(digest, readable)
 
     sbom_name = f"sbom/{readable}.cdx.json"
     request.results.write({sbom_name: sbom(lock, repository=request.repository, digest=digest)}, replace_all=False)
     publication.status = status
     publication.digest = digest
     publication.sbom = request.results.path / sbom_name
+
+
+def _in_new_image(
+    image: Image, lock: Lock, code: Code, project: Project, progress: Progress
+) -> AbstractContextManager[JobRunner]:
+    """Linux runs the very layers that will be pushed. Any other machine has the engine run the same, uncompressed."""
+    if host.runs_environments():
+        return running_in(image, open_store(), progress)
+    name = images_for(project, progress).build(lock, progress, code)
+    return nullcontext(docker_runtime(project, progress, image=name))
+
+
+def _in_published_image(
+    repository: str, digest: str, project: Project, progress: Progress
+) -> AbstractContextManager[JobRunner]:
+    name = f"{repository}@{digest}"
+    if not host.runs_environments():
+        return nullcontext(docker_runtime(project, progress, image=name))
+    image = Repository(repository, progress).pull(digest)
+    progress.download(name, sum(layer.size for layer in image.layers))
+    return running_in(image, open_store(), progress)

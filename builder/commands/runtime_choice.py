@@ -49,7 +49,7 @@ def docker_runtime(
     """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
     from builder.runtime.container import DockerRuntime
 
-    images = images_for(project)
+    images = images_for(project, progress)
     return DockerRuntime(images, installer_for(project), progress, real_images=real_images, image=image, memory=memory)
 
 

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-from builder.image.render import CODE
 from builder.system.files import read_text
 
+CODE = "code"
+"""The folder of the build context that holds the project."""
 _NEVER_CODE = [".git", "**/.envbuild", "**/__pycache__", "**/.venv", "**/.env*"]
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py", "Scripts/activate_this.py")
 

@@ -1,6 +1,6 @@
 """The base image with a lock's Debian packages. All locks with the same base and packages share one."""
 
-from builder.image.render import base_reference
+from builder.image.plan import base_reference
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.progress import Progress

@@ -2,124 +2,73 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 
-from builder.catalog.combinations import companions
+from builder.image import plan as planned
+from builder.image.code_files import CODE
+from builder.image.plan import ImagePlan, plan_image
 from builder.model.formats.lock import lock_text, prefix_data
-from builder.model.lock import LOCK_NAME, Lock, Package, Prefix, requirements_text
+from builder.model.lock import LOCK_NAME, Lock, requirements_text
 from builder.model.versions import minor
-from builder.store.installer import install_options, path_variables, site_packages
-from builder.store.xla_off import xla_off_files
+from builder.store.installer import install_options
 from builder.system import resources, url_variables
 
-DEFAULT_BASE = "debian:bookworm-slim"
-LOCK_PATH = "/opt/envbuild/envbuild.lock"
-STAGE_LABEL = "envbuild.build-stage"
-CODE = "code"
-_BUILD_CONTEXT = (LOCK_NAME, "install_prefix.py", "layers", "company-ca.crt", CODE)
+_SCRIPTS = (resources.PREFIX_INSTALLER, resources.BYTECODE_COMPILER)
+SCRIPT_NAMES = tuple(script.name for script in _SCRIPTS)
+_BUILD_CONTEXT = (LOCK_NAME, *SCRIPT_NAMES, "layers", "company-ca.crt", CODE)
 
 
 def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
     """Returns the text of each file by its name. The same lock always gives the same bytes."""
-    files = {
-        LOCK_NAME: lock_text(lock),
-        "install_prefix.py": resources.PREFIX_INSTALLER.read_text(encoding="utf-8"),
-    }
-    for role, prefix in _prefixes(lock).items():
-        files[f"layers/{role}.json"] = json.dumps(prefix_data(prefix), indent=1) + "\n"
-    for name, packages in _layers(lock).items():
-        files[f"layers/{name}.txt"] = requirements_text(packages)
-    for name, text in xla_off_files(lock).items():
+    plan = plan_image(lock)
+    files = {LOCK_NAME: lock_text(lock)}
+    for script in _SCRIPTS:
+        files[script.name] = script.read_text(encoding="utf-8")
+    for prefix_layer in plan.prefixes:
+        files[f"layers/{prefix_layer.name}.json"] = json.dumps(prefix_data(prefix_layer.prefix), indent=1) + "\n"
+    for layer in plan.packages:
+        files[f"layers/{layer.name}.txt"] = requirements_text(layer.packages)
+    for name, text in plan.start_up_files.items():
         files[f"layers/xla-off/{name}"] = text
-    files["Dockerfile"] = _dockerfile(lock, with_code=with_code)
+    files["Dockerfile"] = _dockerfile(lock, plan, with_code=with_code)
     files[".dockerignore"] = "*\n" + "".join(f"!{name}\n" for name in _BUILD_CONTEXT)
     files["requirements.txt"] = _requirements(lock)
     files["devcontainer.json"] = _devcontainer(lock)
     return files
 
 
-def base_reference(lock: Lock) -> str:
-    image = lock.base_image or DEFAULT_BASE
-    return f"{image}@{lock.base_digest}" if lock.base_digest and "@" not in image else image
-
-
-def readable_tag(lock: Lock) -> str:
-    """Returns a tag such as tf2.15.1-cuda12.2-py3.11."""
-    if lock.cuda:
-        device = f"cuda{lock.cuda.version}"
-    elif lock.target:
-        device = "directml"
-    else:
-        device = "cpu"
-    return f"tf{lock.tensorflow_package.version}-{device}-py{minor(lock.python.version)}".replace("+", "_")
-
-
-def _dockerfile(lock: Lock, *, with_code: bool) -> str:
+def _dockerfile(lock: Lock, plan: ImagePlan, *, with_code: bool) -> str:
     import jinja2  # It is slow to import, and `run` renders nothing.
 
     templates = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    templates.filters["assignments"] = _assignments
     template = templates.from_string((resources.folder("templates") / "Dockerfile.j2").read_text(encoding="utf-8"))
-    layers = _layers(lock)
     return template.render(
         lock=lock,
-        base=base_reference(lock),
-        prefixes=list(_prefixes(lock)),
-        layers={name: " ".join(install_options(packages, lock)) for name, packages in layers.items()},
-        hashed_bytecode=minor(lock.python.version) != "3.6",
+        plan=plan,
+        base=planned.base_reference(lock),
         url_variables=url_variables.names_in(lock.sources),
-        needs_git="gitpackages" in layers,
-        paths=_paths(lock),
-        variables=_assignments(lock.variables),
-        xla_off=bool(xla_off_files(lock)),
-        site_packages=site_packages(lock),
-        labels=[f"org.opencontainers.image.{label}" for label in _assignments(_labels(lock))],
-        stage_label=STAGE_LABEL,
-        lock_path=LOCK_PATH,
+        needs_git=any(not package.files for package in lock.packages),
+        install_options=install_options,
+        compile=partial(_compile_command, lock),
+        epoch=planned.EPOCH,
+        python=planned.PYTHON_FOLDER,
+        lock_path=planned.LOCK_PATH,
+        user=planned.USER,
+        user_id=planned.USER_ID,
+        account_lines=planned.ACCOUNT_LINES,
+        home=planned.HOME_FOLDER,
+        work=planned.WORK_FOLDER,
+        command=json.dumps(planned.COMMAND),
         with_code=with_code,
     )
 
 
-def _prefixes(lock: Lock) -> dict[str, Prefix]:
-    """Python must come last: the Dockerfile goes on in its stage, to set the variables that packages are built with."""
-    by_role = {"cuda": lock.cuda, "cudnn": lock.cudnn, "python": lock.python}
-    return {role: prefix for role, prefix in by_role.items() if prefix}
-
-
-def _layers(lock: Lock) -> dict[str, list[Package]]:
-    """Divides the packages into layers, from those that change least to those that change most."""
-    layers: dict[str, list[Package]] = {"tensorflow": [], "companions": [], "packages": [], "gitpackages": []}
-    tensorflow = lock.tensorflow_package
-    for package in lock.packages:
-        if not package.files:
-            layers["gitpackages"].append(package)
-        elif package == tensorflow:
-            layers["tensorflow"].append(package)
-        elif package.name in companions():
-            layers["companions"].append(package)
-        else:
-            layers["packages"].append(package)
-    return {name: packages for name, packages in layers.items() if packages}
-
-
-def _paths(lock: Lock) -> list[str]:
-    if lock.cuda:
-        variables = path_variables("/opt/python", "/opt/cuda", "/opt/cudnn")
-        variables["NVIDIA_DRIVER_CAPABILITIES"] = "compute,utility"
-    else:
-        variables = path_variables("/opt/python", None, None)
-    search_path = variables.pop("PATH")
-    return [f"PATH={search_path}:$PATH", *_assignments({"LANG": "C.UTF-8", **variables})]
-
-
-def _labels(lock: Lock) -> dict[str, str]:
-    labels = {
-        "title": "TensorFlow environment",
-        "description": str(lock.environment),
-        "version": readable_tag(lock),
-        "base.name": lock.base_image or DEFAULT_BASE,
-    }
-    if lock.base_digest:
-        labels["base.digest"] = lock.base_digest
-    return labels
+def _compile_command(lock: Lock, folder: str) -> str:
+    command = f'"$UV_PYTHON" -B compile_bytecode.py {folder} {planned.PYTHON_FOLDER}'
+    if minor(lock.python.version) == "3.6":  # Its bytecode counts only if the source has the date that it names.
+        command += f" && find {folder} -name '*.py' -exec touch --date=@{planned.EPOCH} {{}} +"
+    return command
 
 
 def _assignments(values: Mapping[str, str]) -> list[str]:
@@ -145,7 +94,7 @@ def _devcontainer(lock: Lock) -> str:
         "name": str(lock.environment),
         "build": {"dockerfile": "Dockerfile"},
         "runArgs": run_arguments,
-        "remoteUser": "trainer",
+        "remoteUser": planned.USER_NAME,
         "customizations": {"vscode": {"settings": {"python.defaultInterpreterPath": "/opt/python/bin/python"}}},
     }
     return json.dumps(description, indent=2) + "\n"

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from builder import __version__
-from builder.image.render import base_reference
+from builder.image.plan import base_reference
 from builder.model.lock import CondaPackage, File, Lock, Package
 
 

@@ -25,14 +25,15 @@ LOCKED_FLAGS = os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def cover(plan_file: str) -> List[str]:
+def cover(plan_file: str, *, as_root: bool = False) -> List[str]:
     """Enters the planned view. This needs no privileges where user namespaces are allowed.
 
     Returns the folders on which the kernel refused an overlay. Those are read-only in the view.
+    With `as_root`, an ordinary user appears as root there.
     """
     with open(plan_file) as file:
         plan = json.load(file)
-    privileged = _enter_namespace()
+    privileged = _enter_namespace(as_root=as_root)
     # Disks that are mounted on demand still arrive, and none of our mounts leaves.
     _mount(None, "/", flags=MS_REC | MS_SLAVE)
     refused = []
@@ -58,14 +59,16 @@ def main(plan_file: str) -> int:
     return 0
 
 
-def _enter_namespace() -> bool:
+def _enter_namespace(*, as_root: bool) -> bool:
     """Tells whether the process was allowed a mount namespace without a user namespace."""
     if _libc.unshare(CLONE_NEWNS) == 0:
         return True
     user = os.getuid()
     group = os.getgid()
     _check(_libc.unshare(CLONE_NEWUSER | CLONE_NEWNS), "a user namespace")
-    maps = [("setgroups", "deny"), ("uid_map", "%d %d 1" % (user, user)), ("gid_map", "%d %d 1" % (group, group))]
+    user_map = "%d %d 1" % (0 if as_root else user, user)
+    group_map = "%d %d 1" % (0 if as_root else group, group)
+    maps = [("setgroups", "deny"), ("uid_map", user_map), ("gid_map", group_map)]
     for name, text in maps:
         with open("/proc/self/" + name, "w") as file:
             file.write(text)

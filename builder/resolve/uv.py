@@ -13,6 +13,8 @@ from builder.system import subprocesses
 from builder.system.url_variables import without_secrets
 
 _NOT_INHERITED = ("VIRTUAL_ENV", "PYTHONPATH", "UV_INDEX_URL")
+_SAME_BUILD_EVERYWHERE = {"WRAPT_INSTALL_EXTENSIONS": "false", "PYTHONHASHSEED": "0"}
+"""wrapt builds a C extension wherever it finds a compiler, and setuptools lists some metadata in the order of a set."""
 _MOST_CHARACTERS_QUOTED = 900
 
 # These patterns are matched against what uv writes when it fails.
@@ -49,8 +51,7 @@ class Uv:
         """Returns uv's output. It runs beside `cache`, not in the project, so only the user's global settings apply."""
         cache.mkdir(parents=True, exist_ok=True)
         inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-        # wrapt builds a C extension wherever it finds a compiler, and machines would then differ.
-        variables = {**inherited, **self.variables, "WRAPT_INSTALL_EXTENSIONS": "false"}
+        variables = {**inherited, **self.variables, **_SAME_BUILD_EVERYWHERE}
         command = [find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
         done = subprocesses.run(command, cwd=cache.parent, env=variables)
         if done.returncode:

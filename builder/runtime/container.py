@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from builder.image.build import Images, store_entry_for
-from builder.image.render import base_reference
+from builder.image.plan import base_reference
 from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.model.variables import combined

@@ -45,14 +45,16 @@ class Command:
     further_paths: Sequence[Path] = ()
 
 
-class Runtime(Protocol):
+class JobRunner(Protocol):
+    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
+        """Runs the job under the probe's supervisor, and returns what that saw."""
+
+
+class Runtime(JobRunner, Protocol):
     name: str
 
     def prepare(self, lock: Lock, progress: Progress) -> None:
         """Fetches whatever `run` would have to."""
-
-    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
-        """Runs the job under the probe's supervisor, and returns what that saw."""
 
     def execute(self, lock: Lock, command: Command, progress: Progress) -> int:
         """Returns the command's own exit code, if it returns at all."""

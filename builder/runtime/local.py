@@ -1,14 +1,12 @@
 """The local runtime: a child process, in an environment from the store."""
 
 import os
-import selectors
-import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, Protocol
 
 from builder.model.errors import InputError
 from builder.model.lock import Lock
@@ -22,12 +20,13 @@ from builder.runtime.facts import Facts, without_path_prefix
 from builder.runtime.interface import Command, Job
 from builder.runtime.listener import Listener
 from builder.runtime.local_copies import LocalCopies
-from builder.runtime.local_launch import LOADER
+from builder.runtime.local_launch import supervise
 from builder.runtime.local_overlays import LocalOverlays
 from builder.runtime.pip_stand_in import pip_stand_in
 from builder.runtime.places import find_places
-from builder.store.installer import Installed, Installer
-from builder.system import host
+from builder.store.installer import Installed
+from builder.store.store import Store
+from builder.system import host, resources
 
 Isolation = LocalOverlays | LocalCopies
 
@@ -35,14 +34,20 @@ _NOT_INHERITED = ("PYTHONHOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX", "PYTHONDONT
 """These describe envbuild's own interpreter, or would defeat the shared bytecode."""
 _MOST_REPEATS = 3
 """A trial that an overlay has failed runs again this often, each time with more copied ahead."""
-_READ_BYTES = 2**20
-_SECONDS_TO_CLEAN_UP = 10
+
+
+class Environments(Protocol):
+    """Where the local runtime gets a lock's environment. That is usually an Installer."""
+
+    store: Store
+
+    def installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]: ...
 
 
 class LocalRuntime:
     name = "local"
 
-    def __init__(self, installer: Installer, progress: Progress) -> None:
+    def __init__(self, installer: Environments, progress: Progress) -> None:
         if not host.runs_environments():
             raise InputError(
                 "The local runtime needs Linux on x86-64.",
@@ -98,8 +103,8 @@ class LocalRuntime:
         with downloads_for(self._store, job) as downloads, self._store.scratch(outside=copied_folders) as scratch:
             with isolation.launch(job, scratch, downloads, installed.bytecode) as launch:
                 variables = _variables(installed, lock, combined(launch.variables, pip), gpu=job.gpu)
-                command = [str(installed.python), str(LOADER), *launch.arguments]
-                facts = _supervise(command, variables, Listener(progress), refusals.output)
+                command = [str(installed.python), str(resources.PROBE_LOADER), *launch.arguments]
+                facts = supervise(command, variables, Listener(progress), refusals.output)
             downloads.share(facts)
         for caught in facts.caught:  # The script may have printed nothing of these.
             refusals.output(f"{caught.chain[0].message}\n".encode(errors="replace"))
@@ -112,40 +117,3 @@ def _variables(installed: Installed, lock: Lock, asked: Mapping[str, str], *, gp
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     activated = {**installed.variables, "VIRTUAL_ENV": str(installed.venv)}
     return combined(inherited, asked, device_variables(gpu=gpu), activated, lock.variables)
-
-
-def _supervise(
-    command: Sequence[str], variables: Mapping[str, str], listener: Listener, watch_output: Callable[[bytes], None]
-) -> Facts:
-    """Starts the supervisor, and passes its two streams to the listener until both have ended."""
-
-    def receive_output(data: bytes) -> None:
-        watch_output(data)
-        listener.output(data)
-
-    pipe = subprocess.PIPE
-    with (
-        subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as child,
-        selectors.DefaultSelector() as selector,
-    ):
-        assert child.stdin and child.stdout and child.stderr
-        selector.register(child.stdout, selectors.EVENT_READ, listener.events)
-        selector.register(child.stderr, selectors.EVENT_READ, receive_output)
-        try:
-            _read_to_the_end(selector)
-        finally:
-            child.stdin.close()  # This tells the supervisor to kill the script.
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(_SECONDS_TO_CLEAN_UP)
-    return listener.facts()
-
-
-def _read_to_the_end(selector: selectors.BaseSelector) -> None:
-    """Passes what each stream delivers to the function that it was registered with."""
-    while selector.get_map():
-        for stream, _ in selector.select():
-            receive = stream.data
-            if data := os.read(stream.fd, _READ_BYTES):
-                receive(data)
-            else:
-                selector.unregister(stream.fileobj)

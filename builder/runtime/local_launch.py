@@ -1,17 +1,22 @@
-"""What the two ways of isolating a local trial have in common."""
+"""Starting the supervisor as a child process, and what the ways of isolating it have in common."""
 
 import os
 import secrets
+import selectors
+import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
-from builder.system import host, resources
+from builder.runtime.listener import Listener
+from builder.system import host
 
-LOADER = resources.PROBE / "site" / "sitecustomize.py"
+_READ_BYTES = 2**20
+_SECONDS_TO_CLEAN_UP = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,3 +42,43 @@ def kernel_cache(job: Job) -> Path:
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()
+
+
+def supervise(
+    command: Sequence[str],
+    variables: Mapping[str, str],
+    listener: Listener,
+    watch_output: Callable[[bytes], None] = lambda _: None,
+) -> Facts:
+    """Starts the supervisor, and passes its two streams to the listener until both have ended."""
+
+    def receive_output(data: bytes) -> None:
+        watch_output(data)
+        listener.output(data)
+
+    pipe = subprocess.PIPE
+    with (
+        subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as child,
+        selectors.DefaultSelector() as selector,
+    ):
+        assert child.stdin and child.stdout and child.stderr
+        selector.register(child.stdout, selectors.EVENT_READ, listener.events)
+        selector.register(child.stderr, selectors.EVENT_READ, receive_output)
+        try:
+            _read_to_the_end(selector)
+        finally:
+            child.stdin.close()  # This tells the supervisor to kill the script.
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_SECONDS_TO_CLEAN_UP)
+    return listener.facts()
+
+
+def _read_to_the_end(selector: selectors.BaseSelector) -> None:
+    """Passes what each stream delivers to the function that it was registered with."""
+    while selector.get_map():
+        for stream, _ in selector.select():
+            receive = stream.data
+            if data := os.read(stream.fd, _READ_BYTES):
+                receive(data)
+            else:
+                selector.unregister(stream.fileobj)

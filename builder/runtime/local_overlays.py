@@ -14,12 +14,12 @@ from builder.runtime import workspace
 from builder.runtime.copy_ups import CopyUps, RefusalWatch
 from builder.runtime.downloads import Downloads
 from builder.runtime.interface import Job
-from builder.runtime.local_launch import LOADER, Launch, kernel_cache, temporary_folder_name
+from builder.runtime.local_launch import Launch, kernel_cache, temporary_folder_name
 from builder.runtime.machine_view import ROOT, MachineView
 from builder.runtime.places import Places, is_within
 from builder.runtime.probe_arguments import overlay_test_arguments, supervisor_arguments
 from builder.store.store import Store
-from builder.system import host
+from builder.system import host, resources
 
 
 class LocalOverlays:
@@ -108,7 +108,7 @@ def _add_temporary_folder(view: MachineView, temporary: Path, *, project: Path) 
 
 def _try_out(view: MachineView) -> set[Path] | None:
     """Returns the folders on which an overlay was refused, or None if there can be no view at all."""
-    command = [sys.executable, "-I", "-S", str(LOADER), *overlay_test_arguments(view.save())]
+    command = [sys.executable, "-I", "-S", str(resources.PROBE_LOADER), *overlay_test_arguments(view.save())]
     done = subprocess.run(command, capture_output=True, check=False)
     if done.returncode:
         return None

@@ -192,6 +192,15 @@ def announce_copies(plans: Sequence[CopyPlan], progress: Progress, *, consequenc
     progress.note(note)
 
 
+def announce_read_only(plans: Sequence[CopyPlan], progress: Progress) -> None:
+    """Tells the user what a trial cannot write to, if there is anything."""
+    shared: list[str] = []
+    for plan in plans:
+        shared += [host.shown(path) for path in plan.shared]
+    if shared:
+        progress.note(f"Too big to copy, and so mounted read-only: {some_of(shared, most=5)}.")
+
+
 def file_clock() -> float:
     """Returns a time that no file which is written from now on will be older than."""
     return time.time() - _FILE_CLOCK_LAG

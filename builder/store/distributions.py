@@ -2,8 +2,11 @@
 
 import csv
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Package
@@ -31,8 +34,12 @@ class Distribution:
         wheel_metadata = (self.dist_info / "WHEEL").read_text()
         return f"{self.dist_info.stem}-{fingerprint(wheel_metadata)}"
 
+    @property
+    def is_compiled(self) -> bool:
+        return any(file.endswith(".so") for file in self.file_sizes)
+
     def is_of(self, package: Package) -> bool:
-        return self.dist_info.name == f"{package.name.replace('-', '_')}-{package.version}.dist-info"
+        return _package_name(self.dist_info) == package.name
 
     def share_bytecode(self, shared: Path) -> None:
         """Points each of its __pycache__ folders into `shared`, so that a module is compiled once for all venvs."""
@@ -48,9 +55,19 @@ class Distribution:
             link.symlink_to(target)
 
 
-def distributions_in(venv: Path) -> list[Distribution]:
-    records = venv.glob("lib/python*/site-packages/*.dist-info/RECORD")
-    return [Distribution(record.parent, _recorded_sizes(record)) for record in records]
+def distributions_of(packages: Iterable[Package], prefix: Path) -> list[Distribution]:
+    """Returns those of the packages that are installed in a venv, or in another folder that is laid out like one."""
+    names = {package.name for package in packages}
+    found = []
+    for record in prefix.glob("lib/python*/site-packages/*.dist-info/RECORD"):
+        if _package_name(record.parent) in names:
+            found.append(Distribution(record.parent, _recorded_sizes(record)))
+    return found
+
+
+def _package_name(dist_info: Path) -> str:
+    name, _, _version = dist_info.stem.rpartition("-")
+    return canonicalize_name(name)
 
 
 def _recorded_sizes(record: Path) -> dict[str, int]:

@@ -1,10 +1,11 @@
 """Install one prefix of an envbuild lock (Python, the CUDA toolkit or cuDNN), checking every file's SHA-256.
 
-    python install_prefix.py PREFIX.json FOLDER
+    python install_prefix.py PREFIX.json FOLDER [--downloads FOLDER] [--seen-as PATH]
 
 Needs py-rattler and uv, and nothing of envbuild: an image's build and envbuild's store both run this file.
 """
 
+import argparse
 import asyncio
 import json
 import os
@@ -20,7 +21,7 @@ from rattler.networking import AuthenticationMiddleware, RetryMiddleware
 from uv import find_uv_bin
 
 
-def install_conda(packages: list[dict[str, Any]], folder: Path, work: Path) -> None:
+def install_conda(packages: list[dict[str, Any]], folder: Path, downloads: Path, seen_as: str | None) -> None:
     alias = os.environ.get("CONDA_CHANNEL_ALIAS")
     channel = rattler.Channel("conda-forge", rattler.ChannelConfig(alias.rstrip("/") + "/") if alias else None)
     records = []
@@ -37,24 +38,29 @@ def install_conda(packages: list[dict[str, Any]], folder: Path, work: Path) -> N
         url = f"{channel.base_url}{subdir}/{file['name']}"
         records.append(rattler.RepoDataRecord(record, file["name"], url, channel.base_url))
     client = rattler.Client([RetryMiddleware(), AuthenticationMiddleware()])
-    linux = rattler.Subdir("linux-64")
-    asyncio.run(
-        rattler.install(
-            records, folder, work, platform=linux, execute_link_scripts=False, show_progress=False, client=client
-        )
+    installing = rattler.install(
+        records,
+        folder,
+        downloads / "conda",
+        platform=rattler.Subdir("linux-64"),
+        execute_link_scripts=False,
+        show_progress=False,
+        client=client,
+        alternative_target_prefix=seen_as,
     )
+    asyncio.run(installing)
     shutil.rmtree(folder / "conda-meta")  # It records the channel's address, which may hold a password.
 
 
-def install_wheels(wheels: list[dict[str, Any]], folder: Path, work: Path) -> None:
-    listing = work / "requirements.txt"
-    with listing.open("w") as lines:
-        for wheel in wheels:
-            hashes = [f"--hash=sha256:{file['sha256']}" for file in wheel["files"]]
-            print(f"{wheel['name']}=={wheel['version']}", *hashes, file=lines)
-    options = ["--quiet", "--no-deps", "--require-hashes", "--python", sys.executable, "--cache-dir", str(work / "uv")]
-    command = [find_uv_bin(), "pip", "install", *options, "--target", str(folder / "wheels"), "-r", str(listing)]
-    if subprocess.run(command, check=False).returncode:
+def install_wheels(wheels: list[dict[str, Any]], folder: Path, downloads: Path) -> None:
+    lines = []
+    for wheel in wheels:
+        hashes = [f"--hash=sha256:{file['sha256']}" for file in wheel["files"]]
+        lines.append(" ".join([f"{wheel['name']}=={wheel['version']}", *hashes]))
+    options = ["--quiet", "--no-deps", "--require-hashes", "--no-installer-metadata", "--link-mode=hardlink"]
+    places = [f"--python={sys.executable}", f"--cache-dir={downloads / 'uv'}", f"--target={folder / 'wheels'}"]
+    command = [find_uv_bin(), "pip", "install", *options, *places, "--requirements", "-"]
+    if subprocess.run(command, input="\n".join(lines), text=True, check=False).returncode:
         sys.exit(1)
 
 
@@ -79,15 +85,22 @@ def link_cuda(folder: Path) -> None:
 
 
 def main() -> None:
-    prefix, folder = json.loads(Path(sys.argv[1]).read_text()), Path(sys.argv[2])
-    folder.mkdir(parents=True, exist_ok=True)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--downloads", type=Path, help="Keep the downloads here, and use those that are here.")
+    parser.add_argument("--seen-as", help="The path that the folder will have when it is used.")
+    given = parser.parse_args()
+    prefix = json.loads(given.prefix.read_text())
+    given.folder.mkdir(parents=True, exist_ok=True)
     # On the folder's own disk, so that files are linked into place and not copied.
-    with tempfile.TemporaryDirectory(dir=folder) as work:
+    with tempfile.TemporaryDirectory(dir=given.folder) as temporary:
+        downloads = given.downloads or Path(temporary)
         if prefix["conda"]:
-            install_conda(prefix["conda"], folder, Path(work))
+            install_conda(prefix["conda"], given.folder, downloads, given.seen_as)
         if prefix["wheels"]:
-            install_wheels(prefix["wheels"], folder, Path(work))
-    link_cuda(folder)
+            install_wheels(prefix["wheels"], given.folder, downloads)
+    link_cuda(given.folder)
 
 
 if __name__ == "__main__":

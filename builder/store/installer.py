@@ -4,7 +4,6 @@ import json
 import os
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,16 +16,19 @@ from builder.model.lock import Lock, Package, Prefix, requirements_text
 from builder.model.progress import Progress
 from builder.model.versions import minor
 from builder.resolve.uv import Uv, failure
-from builder.store.distributions import distributions_in
+from builder.store.distributions import distributions_of
 from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in
 from builder.store.store import Store
+from builder.store.wheel_cache import WheelCache
 from builder.store.xla_off import xla_off_files
 from builder.system import resources, subprocesses, threads, url_variables
 from builder.system.files import write_atomically
 
 UNPACKED_FACTOR = 3
 """A download is about this many times larger once it is installed."""
-_FOLDER_BYTES = 4096
+FOLDER_BYTES = 4096
+_DOWNLOADS = ".downloads"
+"""In this folder a prefix keeps its packages, as hard links, so that an image needs no second download."""
 _PREFIX_TITLES = {Role.PYTHON: "Python", Role.CUDA: "CUDA", Role.CUDNN: "cuDNN"}
 
 
@@ -46,25 +48,6 @@ class Installed:
         return _python_in(self.venv)
 
 
-@dataclass(frozen=True)
-class _WheelCache:
-    """An entry that holds unpacked wheels, to which the files of venvs are hard links, and their bytecode."""
-
-    folder: Path
-
-    @property
-    def name(self) -> str:
-        return self.folder.name
-
-    @property
-    def uv(self) -> Path:
-        return self.folder / "uv"
-
-    @property
-    def bytecode(self) -> Path:
-        return self.folder / "bytecode"
-
-
 class Installer:
     def __init__(self, store: Store, uv: Uv) -> None:
         self.store = store
@@ -73,25 +56,59 @@ class Installer:
     @contextmanager
     def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:
         """Installs what the store lacks of the lock, and keeps all of it from being pruned while the block runs."""
-        with self.store.holding(entry_names(lock).values()):
-            if size := self.download_size(lock):
-                progress.download(str(lock.environment), size)
-                self.store.make_room(size * UNPACKED_FACTOR)
+        with self.room_for(lock, progress):
             with progress.working(f"Installing {lock.environment}"):
                 installed = self._install(lock)
             yield installed
 
+    @contextmanager
+    def room_for(self, lock: Lock, progress: Progress) -> Iterator[None]:
+        """Announces what the lock must download, makes room for that, and holds its entries while the block runs."""
+        with self.store.holding(entry_names(lock).values()):
+            if size := self.download_size(lock):
+                progress.download(str(lock.environment), size)
+                self.store.make_room(size * UNPACKED_FACTOR)
+            yield
+
     def download_size(self, lock: Lock) -> int:
-        """Returns an estimate. Small wheels that another environment brought count again with a new TensorFlow."""
-        sizes = {role: prefix.size for role, prefix in prefixes_of(lock).items()}
-        sizes[Role.TENSORFLOW_WHEEL] = sum(package.size for package in lock.packages)
+        """Returns the size of the prefixes and the packages that the store lacks."""
         names = entry_names(lock)
-        return sum(size for role, size in sizes.items() if not self.store.has(names[role]))
+        size = sum(prefix.size for role, prefix in prefixes_of(lock).items() if not self.store.has(names[role]))
+        if self.store.has(names[Role.VENV]):
+            return size
+        for role, packages in _by_cache(lock.packages, lock).items():
+            cache = WheelCache(self.store.path(names[role]))
+            size += sum(package.size for package in packages if not cache.has_downloaded(package))
+        return size
 
     def interpreter(self, python: Prefix) -> Path:
         """Installs this Python alone, and returns its program."""
         with self.store.holding([prefix_name(Role.PYTHON, python)]):
             return _python_in(self._ensure_prefix(Role.PYTHON, python))
+
+    def install_prefix_as(self, role: Role, prefix: Prefix, folder: Path, seen_as: str, progress: Progress) -> None:
+        """Installs a prefix once more, for an image that has it at `seen_as`. Call it inside `room_for`."""
+        downloads = self._ensure_prefix(role, prefix) / _DOWNLOADS
+        is_downloaded_again = not downloads.exists()  # An older envbuild kept none.
+        if is_downloaded_again:
+            progress.download(_prefix_label(role, prefix), prefix.size)
+            self.store.make_room(prefix.size * UNPACKED_FACTOR)
+        self._run_prefix_installer(prefix, folder, f"--downloads={downloads}", f"--seen-as={seen_as}")
+        if is_downloaded_again:
+            self.store.grow(prefix_name(role, prefix), prefix.size * UNPACKED_FACTOR)
+
+    def install_packages_into(self, folder: Path, packages: Sequence[Package], lock: Lock) -> None:
+        """Installs some of the lock's packages into a folder that is laid out like its Python's, for an image.
+
+        Call it inside `room_for`.
+        """
+        options = [f"--python={self.interpreter(lock.python)}", f"--prefix={folder}", "--no-installer-metadata"]
+        wheels = [package for package in packages if not package.from_source]
+        self._install_through_caches(folder, wheels, lock, options)
+        # The caches may hold what another lock's tools have built from the same source.
+        if sources := [package for package in packages if package.from_source]:
+            with self.store.scratch() as scratch:
+                self._pip_install(sources, lock, options, cache=scratch / "uv")
 
     def _install(self, lock: Lock) -> Installed:
         """Installs CUDA and cuDNN in the background, while it installs Python and the packages."""
@@ -101,21 +118,20 @@ class Installer:
                 downloads[role] = threads.in_background(partial(self._ensure_prefix, role, prefix))
 
         names = entry_names(lock)
-        tensorflow = f"TensorFlow {lock.tensorflow_package.version}"
         python = self._ensure_prefix(Role.PYTHON, lock.python)
-        tensorflow_cache = self._ensure_wheel_cache(names[Role.TENSORFLOW_WHEEL], label=tensorflow)
-        shared_cache = self._ensure_wheel_cache(names[Role.OTHER_WHEELS], label="other wheels")
+        tensorflow_cache = self._ensure_wheel_cache(Role.TENSORFLOW_WHEEL, lock)
+        shared_cache = self._ensure_wheel_cache(Role.OTHER_WHEELS, lock)
 
         def build_venv(venv: Path) -> int:
             arguments = ["--no-project", "--allow-existing", "--python", str(_python_in(python))]
             self.uv.run("venv", *arguments, venv, cache=shared_cache.uv)
-            self._install_packages(venv, lock, tensorflow_cache, shared_cache)
-            return self._share_with_caches(venv, lock, tensorflow_cache, shared_cache)
+            self._install_through_caches(venv, lock.packages, lock, [f"--python={_python_in(venv)}"])
+            return _share_bytecode(venv, lock, tensorflow_cache, shared_cache)
 
         venv = self.store.ensure(
             names[Role.VENV],
             build_venv,
-            label=f"environment: {tensorflow}, Python {lock.python.version}",
+            label=f"environment: TensorFlow {lock.tensorflow_package.version}, Python {lock.python.version}",
             needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name],
         )
         _add_xla_off_files(venv, lock)
@@ -128,59 +144,71 @@ class Installer:
         )
 
     def _ensure_prefix(self, role: Role, prefix: Prefix) -> Path:
-        label = f"{_PREFIX_TITLES[role]} {prefix.version}"
-        return self.store.ensure(prefix_name(role, prefix), partial(self._build_prefix, prefix), label=label)
+        def build(folder: Path) -> None:
+            self._run_prefix_installer(prefix, folder, f"--downloads={folder / _DOWNLOADS}")
 
-    def _build_prefix(self, prefix: Prefix, folder: Path) -> None:
+        return self.store.ensure(prefix_name(role, prefix), build, label=_prefix_label(role, prefix))
+
+    def _run_prefix_installer(self, prefix: Prefix, folder: Path, *options: str) -> None:
         with _temporary_file(json.dumps(prefix_data(prefix))) as listing:
-            command: list[str | Path] = [sys.executable, "-I", resources.PREFIX_INSTALLER, listing, folder]
+            command: list[str | Path] = [sys.executable, "-I", resources.PREFIX_INSTALLER, listing, folder, *options]
             done = subprocesses.run(command, cwd=folder.parent, env={**os.environ, **self.uv.variables})
         if done.returncode:
             raise failure(_without_traceback(done.stderr))
 
-    def _ensure_wheel_cache(self, name: str, *, label: str) -> _WheelCache:
-        cache = _WheelCache(self.store.path(name))
-        self.store.ensure(name, lambda _: cache.bytecode.mkdir(), label=label)
+    def _ensure_wheel_cache(self, role: Role, lock: Lock) -> WheelCache:
+        cache = WheelCache(self.store.path(entry_names(lock)[role]))
+        label = f"TensorFlow {lock.tensorflow_package.version}" if role is Role.TENSORFLOW_WHEEL else "other wheels"
+        self.store.ensure(cache.name, lambda _: cache.bytecode.mkdir(), label=label)
         return cache
 
-    def _install_packages(
-        self, venv: Path, lock: Lock, tensorflow_cache: _WheelCache, shared_cache: _WheelCache
+    def _install_through_caches(
+        self, folder: Path, packages: Sequence[Package], lock: Lock, options: Sequence[str]
     ) -> None:
-        # uv requires hashes of all the packages in one call or of none, and those from git have none.
-        others = [package for package in lock.packages if package != lock.tensorflow_package]
-        hashed = [package for package in others if package.files]
-        from_git = [package for package in others if not package.files]
-        self._pip_install(venv, hashed, lock, shared_cache)
-        self._pip_install(venv, from_git, lock, shared_cache)
-        self._pip_install(venv, [lock.tensorflow_package], lock, tensorflow_cache)
+        """Installs each package from the cache that it belongs in, and adds what is new to that cache's size."""
+        for role, group in _by_cache(packages, lock).items():
+            cache = self._ensure_wheel_cache(role, lock)
+            self._pip_install(group, lock, options, cache=cache.uv)
+            self.store.grow(cache.name, cache.add(group, distributions_of(group, folder)))
 
-    def _pip_install(self, venv: Path, packages: Sequence[Package], lock: Lock, cache: _WheelCache) -> None:
-        if not packages:
-            return
+    def _pip_install(self, packages: Sequence[Package], lock: Lock, options: Sequence[str], *, cache: Path) -> None:
         url_variables.values_for(lock.sources)  # This raises an error if an address names a variable that is not set.
-        options = [*install_options(packages, lock), "--link-mode=hardlink", f"--python={_python_in(venv)}"]
-        with _temporary_file(requirements_text(packages)) as listing:
-            self.uv.run("pip", "install", *options, "--requirements", listing, cache=cache.uv)
+        # uv requires hashes of all the packages in one call or of none, and those from git have none.
+        hashed = [package for package in packages if package.files]
+        from_git = [package for package in packages if not package.files]
+        for group in (hashed, from_git):
+            if not group:
+                continue
+            with _temporary_file(requirements_text(group)) as listing:
+                arguments = [*install_options(group, lock), *options, "--link-mode=hardlink"]
+                self.uv.run("pip", "install", *arguments, "--requirements", listing, cache=cache)
 
-    def _share_with_caches(
-        self, venv: Path, lock: Lock, tensorflow_cache: _WheelCache, shared_cache: _WheelCache
-    ) -> int:
-        """Links each package's bytecode to its cache, and adds the wheels that are new to the caches' sizes.
 
-        Returns the venv's own size. Its files are hard links into the caches, so that is little more than its folders.
-        """
-        added_bytes: Counter[str] = Counter()
-        folder_count = 0
-        for distribution in distributions_in(venv):
-            cache = tensorflow_cache if distribution.is_of(lock.tensorflow_package) else shared_cache
-            bytecode = cache.bytecode / distribution.wheel_id
-            is_new_in_cache = not bytecode.exists()
-            added_bytes[cache.name] += distribution.size if is_new_in_cache else 0
-            folder_count += distribution.folder_count
-            distribution.share_bytecode(bytecode)
-        for name, size in added_bytes.items():
-            self.store.grow(name, size)
-        return folder_count * _FOLDER_BYTES
+def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Package]]:
+    """TensorFlow comes last, so that a package that cannot be installed fails before the large download."""
+    tensorflow = lock.tensorflow_package
+    groups = {
+        Role.OTHER_WHEELS: [package for package in packages if package != tensorflow],
+        Role.TENSORFLOW_WHEEL: [package for package in packages if package == tensorflow],
+    }
+    return {role: group for role, group in groups.items() if group}
+
+
+def _share_bytecode(venv: Path, lock: Lock, tensorflow_cache: WheelCache, shared_cache: WheelCache) -> int:
+    """Links each package's bytecode to its cache.
+
+    Returns the venv's own size. Its files are hard links into the caches, so that is little more than its folders.
+    """
+    folder_count = 0
+    for distribution in distributions_of(lock.packages, venv):
+        cache = tensorflow_cache if distribution.is_of(lock.tensorflow_package) else shared_cache
+        distribution.share_bytecode(cache.bytecode_of(distribution))
+        folder_count += distribution.folder_count
+    return folder_count * FOLDER_BYTES
+
+
+def _prefix_label(role: Role, prefix: Prefix) -> str:
+    return f"{_PREFIX_TITLES[role]} {prefix.version}"
 
 
 def installed_tensorflows(store: Store) -> set[str]:

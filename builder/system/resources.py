@@ -8,6 +8,8 @@ import yaml
 
 PACKAGE = Path(__file__).resolve().parent.parent
 PROBE = PACKAGE / "probe"
+PROBE_LOADER = PROBE / "site" / "sitecustomize.py"
+BYTECODE_COMPILER = PACKAGE / "image" / "compile_bytecode.py"
 PREFIX_INSTALLER = PACKAGE / "store" / "install_prefix.py"
 
 

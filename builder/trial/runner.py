@@ -14,7 +14,7 @@ from builder.model.progress import Progress
 from builder.model.redaction import without_values
 from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
-from builder.runtime.interface import Job, Runtime
+from builder.runtime.interface import Job, JobRunner
 from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import watch_settings
 from builder.system.files import remove_tree, write_atomically
@@ -47,7 +47,7 @@ class TrialPlan:
 
 
 def run_trial(
-    runtime: Runtime,
+    runtime: JobRunner,
     plan: TrialPlan,
     progress: Progress,
     *,
@@ -74,7 +74,7 @@ def run_trial(
 class _Runs:
     """The runs of one trial. Each changes the plan for the next."""
 
-    runtime: Runtime
+    runtime: JobRunner
     plan: TrialPlan
     progress: Progress
     on_start: Callable[[], None]

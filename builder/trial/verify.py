@@ -11,7 +11,7 @@ from builder.model.limits import Limits
 from builder.model.lock import Lock, Prefix
 from builder.model.progress import Progress
 from builder.model.versions import numbers
-from builder.runtime.interface import Job, Runtime
+from builder.runtime.interface import Job, JobRunner
 from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import watch_settings
 
@@ -39,7 +39,7 @@ class _Expected:
 
 
 def check_stack(
-    runtime: Runtime, lock: Lock, combinations: Combinations, progress: Progress, *, gpu: bool
+    runtime: JobRunner, lock: Lock, combinations: Combinations, progress: Progress, *, gpu: bool
 ) -> list[Check]:
     """Runs the checks in the lock's environment. `gpu` says whether this machine has a GPU to run kernels on."""
     built_for_cuda, built_for_cudnn = combinations.of(lock.tensorflow_package.version).built_for

@@ -18,7 +18,7 @@ def project(project):
 
 @pytest.fixture(scope="session")
 def bisected_in_docker(tmp_path_factory):
-    """The example's folder and answer. Its image takes minutes to build, so the tests of images share it."""
+    """The example's folder and answer. Its image takes a while to make, so the tests of images share it."""
     folder = shutil.copytree(ROOT / "examples/numpy2", tmp_path_factory.mktemp("docker") / "example")
     shutil.rmtree(folder / ".envbuild", ignore_errors=True)
     return folder, envbuild("bisect", "train.py", "--gpu", "none", "--runtime", "docker", "--json", cwd=folder)

@@ -1,89 +1,62 @@
 """Publishing to a real registry on loopback."""
 
-import base64
-import io
 import json
-import os
-import tarfile
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-import bcrypt
 import pytest
-import requests
 
-from builder.image.build import Images
+from builder.catalog.combinations import Combinations
+from builder.commands.publish_gates import check_image
+from builder.commands.tools import assembler_for, open_project
+from builder.image.assembly import NO_CODE
 from builder.model.formats.lock import lock_text
-from builder.model.progress import Progress
+from builder.model.options import ProjectOptions
 from builder.project.locks import read_lock
-from builder.store.store import Store
+from builder.runtime.unpacked import running_in
 from builder.system.engine import Engine
+from builder.system.other_root import OtherRoot
 from tests.conftest import program
-from tests.real.servers import free_port
+from tests.real.registry_server import running_registry
 from tests.released.support import assert_has_released_fields
 from tests.support import BASE_IMAGE, assert_refused, envbuild, eventually, finish, start, write
+from tests.unit.recorded_progress import RecordedProgress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
 USER, PASSWORD = "team", "correct-horse"
-SETTINGS = """
-version: 0.1
-storage: {filesystem: {rootdirectory: /data}}
-http: {addr: ":5000"}
-auth: {htpasswd: {realm: test, path: /htpasswd}}
-"""
+NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
 
 
 class Registry:
-    def __init__(self, image, folder):
-        os.environ["TESTCONTAINERS_RYUK_DISABLED"] = "true"  # Its image would have to be pulled.
-        from testcontainers.core.container import DockerContainer
-
-        port = free_port()
-        self.container = DockerContainer(image)
-        self.container.ports["5000/tcp"] = ("127.0.0.1", port)  # `with_bind_ports` would listen on every address.
-        self.repository, self._folder = f"127.0.0.1:{port}/team/tf", folder
-        self._api = f"http://127.0.0.1:{port}/v2"
+    def __init__(self, server):
+        self.server = server
+        self.repository = f"{server.address}/team/tf"
 
     def login(self, password=PASSWORD):
-        secret = base64.b64encode(f"{USER}:{password}".encode()).decode()
-        write(self._folder, {"config.json": json.dumps({"auths": {self.repository.split("/")[0]: {"auth": secret}}})})
-        return {"DOCKER_CONFIG": self._folder}
+        return self.server.docker_config(password)
 
     def tags(self):
-        """None while it is down."""
-        try:
-            answer = requests.get(f"{self._api}/team/tf/tags/list", auth=(USER, PASSWORD), timeout=30)
-        except requests.ConnectionError:
-            return None
-        return sorted(answer.json().get("tags") or [])
-
-
-@pytest.fixture(scope="module")
-def registry_image():
-    """Debian's own docker-registry, on the base image."""
-    entry = USER.encode() + b":" + bcrypt.hashpw(PASSWORD.encode(), bcrypt.gensalt(rounds=4))
-    dockerfile = f'FROM {BASE_IMAGE}\nCOPY . /\nCMD ["/docker-registry", "serve", "/registry.yml"]'
-    files = {"Dockerfile": dockerfile.encode(), "registry.yml": SETTINGS.encode(), "htpasswd": entry}
-    context = io.BytesIO()
-    with tarfile.open(fileobj=context, mode="w") as archive:
-        archive.add(program("docker-registry"), "docker-registry")
-        for name, data in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
-    context.seek(0)
-    images = Engine().client.images
-    image, _ = images.build(fileobj=context, custom_context=True, tag="envbuild-test-registry", rm=True)
-    yield "envbuild-test-registry"
-    images.remove(image.id, force=True)
+        return self.server.tags(self.repository)
 
 
 @pytest.fixture
-def registry(registry_image, tmp_path):
-    made = Registry(registry_image, tmp_path)
-    with made.container:
-        eventually(lambda: made.tags() == [])
-        yield made
+def registry(tmp_path):
+    with running_registry(tmp_path / "registry", login=(USER, PASSWORD)) as server:
+        yield Registry(server)
+
+
+@pytest.fixture(scope="module")
+def published_base(tmp_path_factory):
+    """The variables with which envbuild takes the base image from a registry, with no engine."""
+    with running_registry(tmp_path_factory.mktemp("bases")) as server:
+        name = f"{server.address}/base:bookworm"
+        skopeo("copy", "--dest-tls-verify=false", f"docker-daemon:{BASE_IMAGE}", f"docker://{name}")
+        yield {**NO_ENGINE, "ENVBUILD_BASE_IMAGE": name}
+
+
+def skopeo(*arguments):
+    return subprocess.run([program("skopeo"), *arguments], capture_output=True, text=True, check=True).stdout
 
 
 @pytest.fixture
@@ -100,8 +73,7 @@ def test_a_wrong_password_publishes_no_tag(registry, example):
 
 
 def test_a_registry_that_is_down_is_tried_again_and_is_exit_4(registry, example):
-    registry.container.get_wrapped_container().kill()
-    eventually(lambda: registry.tags() is None)
+    registry.server.stop()
     result = envbuild("publish", registry.repository, *example, "--json", env=registry.login())
     assert_refused(result, 4, "trying again", "Could not look up")
     assert result.json["images"][0]["tags"] == []
@@ -110,14 +82,11 @@ def test_a_registry_that_is_down_is_tried_again_and_is_exit_4(registry, example)
 @pytest.mark.long
 def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
     process = start("publish", registry.repository, *example, "--json", env=registry.login())
-    container = registry.container.get_wrapped_container()
-    eventually(lambda: b"PATCH" in container.logs() or process.poll() is not None, 900)
-    container.kill()
+    eventually(lambda: "PUT /v2/team/tf/blobs" in registry.server.log() or process.poll() is not None, 900)
+    registry.server.stop()
     result = finish(process)
     assert_refused(result, 4, "trying again", "Could not push")
     assert result.json["images"][0]["tags"] == []
-    container.start()
-    eventually(lambda: registry.tags() is not None)
     assert registry.tags() == []
 
 
@@ -127,7 +96,6 @@ def test_an_image_that_fails_verify_publishes_no_tag(registry, example, tmp_path
     result = envbuild("publish", registry.repository, "--lock", tmp_path / "a.lock", env=registry.login())
     assert_refused(result, 1, "fails verify: TensorFlow imports")
     assert registry.tags() == []
-    Engine().api.remove_image(f"envbuild:{Images(Engine(), Store(), {}).identity(unusable, Progress())}")
 
 
 def test_the_answer_is_published_only_if_the_users_script_trains_in_it(registry, example, tmp_path):
@@ -146,33 +114,14 @@ def test_a_matrix_goes_on_after_a_failure(registry, project):
     assert "CUDA 10 predates sm_86" in first["error"] and "refused the login" in second["error"]
 
 
-@pytest.fixture(params=["name", pytest.param("layers", marks=pytest.mark.long)])
-def remove_image(request):
-    """Gives a function that takes an image from envbuild. If only its name goes, a pull has no layer to unpack."""
-    engine, spare = Engine(), "envbuild-test-spare"
-
-    def remove_name(name):
-        def restore():
-            engine.api.tag(spare, *name.split(":"))
-            engine.api.remove_image(spare)
-
-        engine.api.tag(name, spare)
-        request.addfinalizer(restore)
-        engine.api.remove_image(name)
-
-    def remove_layers(name):
-        image_id = engine.inspect(name)["Id"]
-        engine.api.remove_image(name)
-        assert not engine.inspect(image_id)
-
-    return remove_name if request.param == "name" else remove_layers
-
-
-@pytest.mark.last_of_its_group  # It removes the image that the others share.
-def test_publish_remove_pull_by_digest_and_train(registry, example, remove_image, tmp_path):
+def test_an_image_that_is_published_with_no_engine_is_copied_pulled_and_trains(
+    registry, example, published_base, tmp_path
+):
     login, engine = registry.login(), Engine()
-    first = envbuild("publish", registry.repository, "--script", "train.py", "--json", env=login)
+    without_engine = {**login, **published_base}
+    first = envbuild("publish", registry.repository, *example, "--script", "train.py", "--json", env=without_engine)
     assert first.code == 0 and "train.py trains in the image: 48 steps" in first.err, first
+    assert "no user namespace" not in first.err
     (published,) = first.json["images"]
     immutable, readable = registry.tags()
     assert published["tags"] == [f"{registry.repository}:{tag}" for tag in (readable, immutable)]
@@ -180,10 +129,14 @@ def test_publish_remove_pull_by_digest_and_train(registry, example, remove_image
     assert PASSWORD not in first.out + first.err
     assert_has_released_fields("publish", first.json)
 
-    own_name = f"envbuild:{immutable.removeprefix('inputs-')}"
-    remove_image(own_name)
-    (second,) = envbuild("publish", registry.repository, *example, "--json", env=login).json["images"]
-    assert (second["status"], second["digest"], engine.inspect(own_name)) == ("unchanged", published["digest"], None)
+    (second,) = envbuild("publish", registry.repository, *example, "--json", env=without_engine).json["images"]
+    assert (second["status"], second["digest"]) == ("unchanged", published["digest"])
+    options = ("--output", tmp_path / "image.tar", "--out", tmp_path / "files", "--json")
+    assert envbuild("build", *example, *options, env=without_engine).json["digest"] == published["digest"]
+
+    source = ("--src-tls-verify=false", f"--src-creds={USER}:{PASSWORD}", f"docker://{published['tags'][0]}")
+    skopeo("copy", *source, f"oci:{tmp_path / 'copy'}:tf")
+    assert json.loads(skopeo("inspect", f"oci:{tmp_path / 'copy'}:tf"))["Digest"] == published["digest"]
 
     by_digest = f"{registry.repository}@{published['digest']}"
     try:
@@ -193,15 +146,42 @@ def test_publish_remove_pull_by_digest_and_train(registry, example, remove_image
         assert (config["User"], config["Labels"]["org.opencontainers.image.version"]) == ("1000:1000", readable)
         leftovers = "command -v pip uv gcc; find / -xdev -name 'libcuda.so*' -o -name .cache -o -name '*.crt'"
         assert engine.run_briefly(by_digest, ["sh", "-c", f"({leftovers}) 2>/dev/null"], gpu=False) == ""
+        at_home = engine.run_briefly(by_digest, ["sh", "-c", "touch a ~/b && id -un"], gpu=False)
+        assert at_home == "trainer\n"
         options = ("--good", by_digest, "--max-trials", 2, "--gpu", "none", "--out", tmp_path / "out", "--json")
         last_week = envbuild("bisect", "train.py", *options).json["trials"][1]
         assert (last_week["outcome"], last_week["environment"]) == ("pass", published["environment"])
-
-        moved = envbuild("publish", registry.repository, "--tag", "stable", "--script", "train.py", "--json", env=login)
-        (third,) = moved.json["images"]
-        assert (third["status"], third["digest"]) == ("retagged", published["digest"]), moved
-        assert "train.py trains in the image" in moved.err
-        assert registry.tags() == [immutable, "stable", readable]
     finally:
         if engine.inspect(by_digest):
             engine.api.remove_image(by_digest)
+
+    options = ("--tag", "stable", "--script", "train.py", "--json")
+    moved = envbuild("publish", registry.repository, *example, *options, env=without_engine)
+    (third,) = moved.json["images"]
+    assert (third["status"], third["digest"]) == ("retagged", published["digest"]), moved
+    assert "train.py trains in the image" in moved.err
+    assert registry.tags() == [immutable, "stable", readable]
+
+
+@pytest.mark.long
+def test_debian_packages_are_installed_with_no_engine_and_said_not_to_repeat(
+    registry, example, published_base, tmp_path
+):
+    lock = replace(read_lock(example[1]), system=("graphviz",))
+    draws = "import subprocess\nsubprocess.run(['dot', '-Tsvg'], input=b'graph {}', check=True)\n"
+    write(tmp_path, {"a.lock": lock_text(lock), "draws/train.py": draws + Path("train.py").read_text()})
+    options = ("--lock", tmp_path / "a.lock", "--script", "train.py")
+    variables = {**registry.login(), **published_base}
+    result = envbuild("publish", registry.repository, *options, cwd=tmp_path / "draws", env=variables)
+    assert result.code == 0, result
+    assert "The layer with Debian's graphviz cannot be reproduced" in result.err
+
+
+@pytest.mark.long
+def test_without_a_namespace_the_checks_run_on_this_machines_libraries_and_say_so(example, monkeypatch):
+    monkeypatch.setattr(OtherRoot, "can_be_entered", lambda *_: False)
+    lock, progress = read_lock(example[1]), RecordedProgress()
+    assembler = assembler_for(open_project(ProjectOptions()), progress)
+    with assembler.packed(lock, NO_CODE) as image, running_in(image, assembler.store, progress) as in_image:
+        check_image(in_image, lock, Combinations(), progress)
+    assert any("this machine's system libraries" in note for note in progress.notes)

@@ -4,14 +4,14 @@ import base64
 import json
 import os
 import subprocess
+from dataclasses import replace
 
 import pytest
 
-from builder.image.build import Images
-from builder.model.progress import Progress
+from builder.model.formats.lock import lock_text
+from builder.model.variables import XLA_OFF
 from builder.project.locks import read_lock
 from builder.resolve.index_settings import download_variables
-from builder.store.store import Store
 from builder.system.engine import Engine
 from tests.conftest import program
 from tests.real.servers import WHEEL, Index, serving
@@ -19,38 +19,65 @@ from tests.real.test_exec import assert_serves_on_loopback_until_killed
 from tests.support import KERAS_2, LOCAL, envbuild, write
 
 pytestmark = pytest.mark.docker
-UNAVOIDABLE = {
-    # The engine writes these into each container.
-    "/etc/hostname",
-    "/etc/hosts",
-    # It has a set that holds None, whose hash is an address before Python 3.12.
-    "/opt/python/lib/python3.8/site-packages/keras_preprocessing/image/__pycache__/dataframe_iterator.cpython-38.pyc",
-}
+WRITTEN_BY_THE_ENGINE = {"/etc/hostname", "/etc/hosts", "/etc/resolv.conf"}
+DATED_BY_APT = ("/var/log/", "/var/cache/ldconfig/")
+LISTING = r"""
+find / -xdev -type f -exec md5sum {} +
+find / -xdev -printf '%y,%U,%G,%l  %p (kind and owner)\n'
+find / -xdev -type f -perm -u+x -printf 'yes  %p (can be run)\n'
+"""
 
 
 def files_in(image):
-    listing = "find / -xdev -type f -exec md5sum {} + ; find / -xdev -type l -printf '%l  %p\\n'"
-    command = [program("docker"), "run", "--rm", "--user=0", image, "sh", "-c", listing]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    return {path: content for content, path in (line.split("  ", 1) for line in lines) if path not in UNAVOIDABLE}
+    command = [program("docker"), "run", "--rm", "--user=0", image, "sh", "-c", LISTING]
+    files = {}
+    for line in subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines():
+        content, path = line.split("  ", 1)
+        if path not in WRITTEN_BY_THE_ENGINE and not path.startswith(DATED_BY_APT):
+            files[path] = content
+    return files
 
 
-def test_two_uncached_builds_hold_the_same_files_on_the_classic_builder_and_on_buildkit(project):
-    assert envbuild("render", "--tf", "2.4", "--gpu", "none").code == 0  # Two of its packages build from source.
-    variables = download_variables()
-    classic = Images(Engine(), Store(), variables).build(
-        read_lock(project / ".envbuild/envbuild.lock"), Progress(), cache=False
-    )
-    if bundle := variables.get("SSL_CERT_FILE"):
+def settings_of(image):
+    config = Engine().inspect(image)["Config"]
+    settings = {name: config[name] for name in ("User", "WorkingDir", "Cmd", "Entrypoint", "Labels")}
+    return {**settings, "Env": sorted(config["Env"])}
+
+
+@pytest.mark.parametrize(
+    ("options", "requirements", "builder"),
+    [
+        # Two of TensorFlow 2.4's packages build from source, and LightGBM needs a Debian package.
+        pytest.param(("--tf", "2.4", "--gpu", "none"), "lightgbm\ntqdm", "1", id="cpu-buildkit"),
+        pytest.param(("--tf", "2.3", "--python", "3.6", "--gpu", "none"), "six", "1", id="python3.6-buildkit"),
+        pytest.param(("--tf", "2.10.1", "--gpu", "sm_75"), "six", "0", id="cuda-classic"),
+    ],
+)
+def test_the_assembled_image_and_a_plain_docker_build_have_the_same_files_and_settings(
+    options, requirements, builder, project
+):
+    write(project, {"requirements.txt": requirements, "src/model.py": "", "run.sh": ""})
+    (project / "run.sh").chmod(0o755)
+    assert envbuild("render", *options).code == 0
+    lock = replace(read_lock(project / ".envbuild/envbuild.lock"), variables={XLA_OFF: "1", "A": 'x" $y \\ z'})
+    write(project, {"a.lock": lock_text(lock)})
+    built = envbuild("build", "--lock", "a.lock", "--with-code", "--json")
+    assert built.code == 0, built
+    assembled, plain = built.json["image"], "envbuild-test-plain"
+
+    if bundle := download_variables().get("SSL_CERT_FILE"):
         (project / ".envbuild/company-ca.crt").write_bytes((project / bundle).read_bytes())
-    plain = [program("docker"), "build", "--no-cache", "--network=host", "--tag=envbuild-test-buildkit", ".envbuild"]
-    subprocess.run(plain, env={**os.environ, "DOCKER_BUILDKIT": "1"}, check=True)
+    command = [program("docker"), "build", "--no-cache", "--network=host", f"--tag={plain}", ".envbuild"]
+    subprocess.run(command, env={**os.environ, "DOCKER_BUILDKIT": builder}, check=True)
     try:
-        one, other = files_in(classic), files_in("envbuild-test-buildkit")
+        one, other = files_in(assembled), files_in(plain)
+        assert settings_of(assembled) == settings_of(plain)
     finally:
-        Engine().api.remove_image("envbuild-test-buildkit")
-    print(len(one), "files")
-    assert "/opt/python/lib/python3.8/site-packages/tensorflow/__init__.py" in one
+        Engine().api.remove_image(plain)
+        Engine().api.remove_image(assembled)
+    print(sum(path.endswith("(kind and owner)") for path in one), "paths")
+    assert "/work/src/model.py" in one
+    assert any(path.endswith("/site-packages/tensorflow/__init__.py") for path in one)
     assert not (differing := sorted({path for path, _ in one.items() ^ other.items()})), "\n".join(differing)
 
 

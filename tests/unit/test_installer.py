@@ -84,6 +84,18 @@ def test_a_download_is_announced_with_its_size_and_only_once(index, installer):
     assert sorted(index.downloaded) == sorted(index.wheels)
 
 
+def test_a_new_wheel_beside_a_stored_tensorflow_counts_and_a_stored_wheel_does_not(index, installer):
+    six = index.publish("six", "1.0")
+    large = index.publish("torch", "2.0", {"torch/weights.py": "#" * 50_000})
+    install(installer, index.lock(six))
+    progress = RecordedProgress()
+    install(installer, index.lock(six, large), progress)
+    newer = index.lock(six, large, tensorflow="2.16.1")
+    install(installer, newer, progress)
+    assert progress.downloads == [large.size, newer.tensorflow_package.size]
+    assert size_of(installer, "wheels-shared") > 50_000
+
+
 def test_the_download_size_counts_python_cuda_and_cudnn(installer):
     assert installer.download_size(a_lock()) == 400
     assert installer.download_size(a_lock(gpu=True)) == 600

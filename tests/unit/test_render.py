@@ -10,11 +10,12 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
 from builder.image.code_files import code_files
-from builder.image.render import readable_tag, render
+from builder.image.plan import plan_image, readable_tag
+from builder.image.render import render
 from builder.image.sbom import sbom
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text, parse_lock
-from builder.model.lock import Package
+from builder.model.lock import File, Package
 from builder.model.matrix import Cell
 from builder.project.matrix import read_matrix
 from tests.support import contents, envbuild, write
@@ -62,6 +63,13 @@ def test_layers_go_from_cuda_to_the_users_code():
     assert copied[:6] == ["cuda", "cudnn", "python", "tensorflow", "companions", "packages"]
     assert final_stage.endswith("code .\n")
     assert all(name in final_stage for name in ("LD_LIBRARY_PATH", "/opt/cuda/bin", "XLA_FLAGS", "USER 1000"))
+
+
+def test_a_large_package_lies_below_the_small_ones():
+    large = Package("scipy", "1.11.0", (File("scipy-1.11.0-py3-none-any.whl", "c" * 64, 36 * 10**6),))
+    plan = plan_image(a_lock(packages=(*a_lock().packages, large, FROM_GIT)))
+    names = [[package.name for package in layer.packages] for layer in plan.packages]
+    assert names == [["tensorflow"], ["numpy"], ["scipy"], ["pandas"], ["tools"]]
 
 
 def test_the_code_honours_dockerignore(project):

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import sys
+import tarfile
 import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +16,7 @@ from builder.store.store import Store
 from tests.real.servers import serving
 
 PYTHON = Prefix("{}.{}.{}".format(*sys.version_info))
+UPLOADED = "2020-01-01T00:00:00Z"
 
 
 class WheelIndex(ThreadingHTTPServer):
@@ -33,6 +35,25 @@ class WheelIndex(ThreadingHTTPServer):
         self.wheels[file_name] = wheel
         return Package(name, version, (File(file_name, hashlib.sha256(wheel).hexdigest(), len(wheel)),))
 
+    def publish_source(self, name, version):
+        """Adds a source archive whose own backend hands over a ready wheel, so that building it needs no tools."""
+        wheel_name = f"{name}-{version}-py3-none-any.whl"
+        backend = f"import shutil\nbuild_wheel = lambda to, *_: shutil.copy({wheel_name!r}, to) and {wheel_name!r}"
+        files = {
+            "pyproject.toml": b'[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]',
+            "backend.py": backend.encode(),
+            wheel_name: _wheel(name, version, {f"{name}.py": ""}),
+        }
+        data = io.BytesIO()
+        with tarfile.open(fileobj=data, mode="w:gz") as archive:
+            for path, content in files.items():
+                member = tarfile.TarInfo(f"{name}-{version}/{path}")
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+        file_name = f"{name}-{version}.tar.gz"
+        self.wheels[file_name] = data.getvalue()
+        return Package(name, version, (File(file_name, hashlib.sha256(data.getvalue()).hexdigest(), data.tell()),))
+
     def lock(self, *packages, tensorflow="2.15.1", **fields):
         """Returns a lock of these packages and of a TensorFlow that has only its version."""
         return Lock(python=PYTHON, packages=(*packages, self.publish("tensorflow", tensorflow)), **fields)
@@ -46,7 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
             body = self.server.wheels[name]
         else:
             files = [file for file in self.server.wheels if file.startswith(name.replace("-", "_") + "-")]
-            body = "".join(f'<a href="/{file}">{file}</a>' for file in files).encode()
+            body = "".join(f'<a href="/{file}" data-upload-time="{UPLOADED}">{file}</a>' for file in files).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(len(body)))

@@ -1,0 +1,100 @@
+"""What an image costs beside `docker build`, and a trial on an engine that shares no files with this machine."""
+
+import os
+import shutil
+import socket
+import socketserver
+import statistics
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from benchmarks.measuring import ENVBUILD, empty_store, row, seconds_between_trials, seconds_of
+from builder.resolve.index_settings import download_variables
+
+VERSIONS = ("--tf", "2.15.1", "--gpu", "none")
+SCRIPT = Path(__file__).parent.parent / "examples" / "numpy2" / "train.py"
+PLAIN_IMAGE = "envbuild-benchmark-plain"
+ROUNDS = 5
+
+
+def images(folder: Path) -> None:
+    os.environ["ENVBUILD_CACHE_DIR"] = str(folder / "store")
+    project = folder / "project"
+    project.mkdir()
+    shutil.copy(SCRIPT, project)
+    row("what", "envbuild", "compared with")
+    row("---", "---", "---")
+    try:
+        _builds(project)
+        _trials(project)
+    finally:
+        empty_store()
+        del os.environ["ENVBUILD_CACHE_DIR"]
+
+
+def _builds(project: Path) -> None:
+    def require(tqdm: str) -> None:
+        (project / "requirements.txt").write_text(f"pandas==2.2.1\ntqdm=={tqdm}\n")
+
+    def envbuild(*words: str) -> float:
+        seconds_of("sync")
+        return seconds_of(ENVBUILD, *words, *VERSIONS, cwd=project)
+
+    def docker_build(tag: str, *options: str) -> float:
+        if certificates := download_variables().get("SSL_CERT_FILE"):
+            shutil.copy(certificates, project / ".envbuild" / "company-ca.crt")
+        seconds_of("sync")
+        return seconds_of("docker", "build", "--network=host", f"--tag={tag}", *options, ".envbuild", cwd=project)
+
+    require("4.66.1")
+    envbuild("run", "train.py", "--runtime", "docker")
+    ours, theirs = envbuild("build"), docker_build(f"{PLAIN_IMAGE}:first", "--no-cache")
+    row("a CPU image from a warm store into the engine", f"{ours:.1f} s", f"`docker build`: {theirs:.0f} s")
+    require("4.66.2")
+    ours, theirs = envbuild("build"), docker_build(f"{PLAIN_IMAGE}:second")
+    row("the image after one small requirement changes", f"{ours:.1f} s", f"`docker build`: {theirs:.0f} s")
+    seconds_of("docker", "image", "rm", f"{PLAIN_IMAGE}:first", f"{PLAIN_IMAGE}:second")
+    row("the same image as an archive", f"{envbuild('build', '--output', 'image.tar'):.1f} s", "")
+    (project / "image.tar").unlink()
+
+
+def _trials(project: Path) -> None:
+    options = (*VERSIONS, "--runtime", "docker")
+    with _remote_engine() as remote:
+        first = seconds_of("env", remote, ENVBUILD, "run", "train.py", *options, cwd=project)
+        row("the first `run` on an engine that shares no files", f"{first:.0f} s", "")
+        apart, shared = [], []
+        for _ in range(ROUNDS):
+            apart.append(seconds_between_trials("env", remote, ENVBUILD, "bisect", "train.py", *options, cwd=project))
+            shared.append(seconds_between_trials(ENVBUILD, "bisect", "train.py", *options, cwd=project))
+        medians = f"{statistics.median(apart):.1f} s", f"one that does: {statistics.median(shared):.1f} s"
+        row("a warm trial on an engine that shares no files", *medians)
+        seconds_of("env", remote, ENVBUILD, "cache", "prune", "--all")
+
+
+@contextmanager
+def _remote_engine() -> Iterator[str]:
+    """Gives the setting with which envbuild reaches this machine's engine over TCP, and so takes it for a remote one."""
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"DOCKER_HOST=tcp://127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+class _Relay(socketserver.BaseRequestHandler):
+    def handle(self) -> None:
+        self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with socket.socket(socket.AddressFamily["AF_UNIX"]) as engine:
+            engine.connect("/var/run/docker.sock")
+            threading.Thread(target=_pass_on, args=(self.request, engine), daemon=True).start()
+            _pass_on(engine, self.request)
+
+
+def _pass_on(source: socket.socket, destination: socket.socket) -> None:
+    with suppress(OSError):
+        while data := source.recv(2**20):
+            destination.sendall(data)
+        destination.shutdown(socket.SHUT_WR)

@@ -1,0 +1,69 @@
+"""An image as one tar archive: an OCI layout, with the manifest.json that an older `docker load` reads."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+import docker.auth
+import docker.utils
+
+from builder.image import tars
+from builder.image.blobs import writing
+from builder.model.oci import INDEX_TYPE, Blob, Image
+
+
+def archive_of(image: Image, name: str, *, layers_left_out: int = 0) -> Iterator[bytes]:
+    """The lowest layers may be left out for an engine that has them already."""
+    repository, tag = docker.utils.parse_repository_tag(name)
+    tag = tag or "latest"
+    names = {"io.containerd.image.name": f"{_in_full(repository)}:{tag}", "org.opencontainers.image.ref.name": tag}
+    docker_manifest = {
+        "Config": _path_of(image.config),
+        "RepoTags": [f"{repository}:{tag}"],
+        "Layers": [_path_of(layer) for layer in image.layers],
+    }
+    documents = {
+        "oci-layout": {"imageLayoutVersion": "1.0.0"},
+        "index.json": {
+            "schemaVersion": 2,
+            "mediaType": INDEX_TYPE,
+            "manifests": [{**image.manifest.descriptor, "annotations": names}],
+        },
+        "manifest.json": [docker_manifest],
+    }
+    members = [tars.bytes_member(path, json.dumps(document).encode()) for path, document in documents.items()]
+    blobs = {blob.digest: blob for blob in (image.manifest, image.config, *image.layers[layers_left_out:])}
+    for blob in blobs.values():
+        members.append(tars.streamed_member(_path_of(blob), blob.size, _when_read(blob)))
+    return tars.tar_of(tars.with_their_folders(members))
+
+
+def write_archive(image: Image, name: str, path: Path) -> None:
+    """The file appears whole or not at all."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        with writing(str(path)):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("xb") as file:
+                file.writelines(archive_of(image, name))
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _when_read(blob: Blob) -> Iterator[bytes]:
+    """Opens the blob only once the archive has come to it."""
+    yield from blob.read()
+
+
+def _path_of(blob: Blob) -> str:
+    return "blobs/" + blob.digest.replace(":", "/")
+
+
+def _in_full(repository: str) -> str:
+    """containerd stores a name as it is given, and Docker looks it up with its registry spelt out."""
+    registry, path = docker.auth.resolve_repository_name(repository)
+    if registry == docker.auth.INDEX_NAME and "/" not in path:
+        path = f"library/{path}"
+    return f"{registry}/{path}"

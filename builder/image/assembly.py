@@ -1,0 +1,94 @@
+"""Assembling a lock's image from layers that envbuild makes itself. The same inputs give the same bytes."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+from builder.image import documents, small_layers
+from builder.image.bases import Base, BaseSource, stored_base
+from builder.image.blobs import StoredBlobs
+from builder.image.gzip_layers import compressed
+from builder.image.installed_layers import RECIPE, InstalledLayer, installed_layers, layer_content
+from builder.image.plan import plan_image
+from builder.image.render import render
+from builder.model.fingerprint import fingerprint
+from builder.model.lock import Lock
+from builder.model.oci import TAR_LAYER_TYPE, Blob, Image
+from builder.model.progress import Progress
+from builder.store.node import Node, held
+from builder.store.store import Store
+
+Code = Mapping[str, Path]
+"""The project's files, by their names in a build context."""
+NO_CODE: Code = {}
+
+
+class Assembler:
+    def __init__(self, store: Store, node: Node, bases: BaseSource, progress: Progress) -> None:
+        """`store` is this machine's. The node's store has the downloads, and may be the same."""
+        self.store = store
+        self.bases = bases
+        self._node = node
+        self._progress = progress
+
+    def identity(self, lock: Lock, code: Code) -> str:
+        """Returns a name that changes whenever any input of the image does. Nothing is built to find it."""
+        files = render(lock, with_code=bool(code))
+        return fingerprint([RECIPE, files, self.bases.identity(lock), small_layers.code_summary(code)])
+
+    @contextmanager
+    def assembled(self, lock: Lock, code: Code) -> Iterator[Image]:
+        """Gives the image with its layers as plain tar archives, which an engine takes fastest."""
+        plan = plan_image(lock)
+        with ExitStack() as leases:
+            with self._progress.working(f"Making the layers of {lock.environment}", slow=True):
+                blobs = StoredBlobs(self.store, leases)
+                base = stored_base(lock, self.bases, blobs)
+                added = {}
+                for layer in leases.enter_context(held(self._node.stream(installed_layers, self._progress, lock))):
+                    added[layer.name] = self._blob_of(layer)
+                system_layers = list(base.layers)
+                if plan.debian_packages:
+                    added["debian"] = self._debian_layer(lock, base, blobs)
+                    system_layers.append(added["debian"])
+                added["lock"] = small_layers.lock_layer(lock, plan)
+                added["user"] = small_layers.user_layer(system_layers, blobs)
+                if code:
+                    added["code"] = small_layers.code_layer(code, blobs)
+            config = documents.configuration(plan, base.config, added)
+            yield documents.image_of(config, [*base.layers, *added.values()])
+
+    @contextmanager
+    def packed(self, lock: Lock, code: Code) -> Iterator[Image]:
+        """Gives the image with compressed layers, for a registry or a file.
+
+        Only those are held meanwhile, so on a small disk the store can drop what they were made from.
+        """
+        with ExitStack() as leases:
+            blobs = StoredBlobs(self.store, leases)
+            with self.assembled(lock, code) as image, self._progress.working("Compressing the layers", slow=True):
+                layers = [compressed(layer, blobs) for layer in image.layers]
+            yield documents.image_of(image.config, layers)
+
+    def _blob_of(self, layer: InstalledLayer) -> Blob:
+        if layer.unrepeatable:
+            self._progress.note(
+                f"The layer with {', '.join(layer.unrepeatable)} cannot be reproduced: "
+                "it is built from source, with tools that the lock does not pin."
+            )
+        read = partial(self._node.stream, layer_content, self._progress, layer.entry)
+        return Blob(media_type=TAR_LAYER_TYPE, digest=layer.digest, size=layer.size, read=read)
+
+    def _debian_layer(self, lock: Lock, base: Base, blobs: StoredBlobs) -> Blob:
+        names = ", ".join(lock.system)
+        self._progress.note(
+            f"The layer with Debian's {names} cannot be reproduced: Debian's archive keeps only its newest versions."
+        )
+
+        def install() -> Iterator[bytes]:
+            with self.store.scratch() as scratch:
+                yield from self.bases.debian_layer(lock, base, scratch)
+
+        key = [self.bases.identity(lock), lock.system]
+        return blobs.keep(key, install, TAR_LAYER_TYPE, label=f"layer: Debian's {names}")

@@ -1,0 +1,85 @@
+"""Installing Debian packages with no engine: the base's own apt runs in the unpacked base, in a namespace."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from builder.image import tars
+from builder.image.unpacking import WHITEOUT, unpack
+from builder.model.errors import NETWORK_HINT, Fault
+from builder.model.oci import Blob
+from builder.model.progress import Progress
+from builder.model.redaction import without_credentials
+from builder.system import subprocesses
+from builder.system.other_root import Bind, OtherRoot
+
+_PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_VARIABLES = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
+# The namespace has no user but root, so apt cannot change to its own, and no file can be given away.
+_INSTALL = """
+umask 022
+apt-get -o APT::Sandbox::User=root update &&
+apt-get -o APT::Sandbox::User=root -o DPkg::Options::=--force-not-root install --yes --no-install-recommends "$@" &&
+rm -rf /var/lib/apt/lists/*
+"""
+_CHANGERS_OF_OWNERS = ("/bin/chown", "/bin/chgrp")
+_QUOTED_CHARACTERS = 500
+
+Snapshot = dict[str, tuple[int, int]]
+"""The inode of each path and the time of its last change, by the path's name in a layer."""
+
+
+def installed_without_an_engine(
+    packages: Sequence[str], base_layers: Sequence[Blob], scratch: Path, progress: Progress
+) -> Iterator[bytes]:
+    """Returns what the packages add to the base, as a layer. All its files belong to root."""
+    names = ", ".join(packages)
+    root = scratch / "root"
+    with progress.working(f"Installing Debian's {names}", slow=True):
+        unpack(base_layers, root)
+        other_root = OtherRoot(root)
+        if not other_root.can_be_entered(scratch):
+            raise Fault(
+                f"Debian's {names} can be installed only by a Docker engine or in a user namespace, and neither works.",
+                "Start Docker, or allow user namespaces, and run the same command again.",
+            )
+        before = _snapshot(root)
+        proxies = {name: os.environ[name] for name in _PROXIES if name in os.environ}
+        doing_nothing = scratch / "true"
+        doing_nothing.write_text("#!/bin/sh\n")
+        doing_nothing.chmod(0o755)
+        binds = [Bind(source=str(doing_nothing), target=program) for program in _CHANGERS_OF_OWNERS]
+        words = ["sh", "-c", _INSTALL, "sh", *packages]
+        command = other_root.command(words, _VARIABLES | proxies, scratch, binds=binds, as_root=True)
+        done = subprocesses.run(command, errors_in_output=True)
+    if done.returncode:
+        said = " ".join(without_credentials(done.stdout).split())[-_QUOTED_CHARACTERS:]
+        raise Fault(f"Cannot install Debian's {names}: {said}", NETWORK_HINT)
+    return tars.tar_of(_changes(root, before))
+
+
+def _snapshot(root: Path) -> Snapshot:
+    snapshot = {}
+    for name, path in tars.paths_below(root):
+        status = os.lstat(path)
+        snapshot[name] = (status.st_ino, status.st_ctime_ns)
+    return snapshot
+
+
+def _changes(root: Path, before: Snapshot) -> Iterator[tars.Member]:
+    after = _snapshot(root)
+    changed = {name for name in after if after[name] != before.get(name)}
+    for name in list(changed):
+        changed.update(parent.as_posix() for parent in Path(name).parents)
+    for name in after:
+        mode = os.lstat(root / name).st_mode
+        if name in changed and (stat.S_ISDIR(mode) or stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
+            member = tars.path_member(name, root / name)
+            member.header.mode = stat.S_IMODE(mode)  # The system's own files need theirs, as /tmp does.
+            yield member
+    for name in sorted(before.keys() - after.keys()):
+        folder, last = posixpath.split(name)
+        if (root / folder).is_dir() and not (root / folder).is_symlink():
+            yield tars.bytes_member(posixpath.join(folder, WHITEOUT + last), b"")

@@ -1,0 +1,159 @@
+"""Making the layers that hold Python, CUDA and the packages. This is done on the node whose store has the downloads.
+
+A layer is kept as a folder of hard links into the store's caches, so it takes almost no room. Its tar archive is
+never stored: the folder gives the same one each time.
+"""
+
+import json
+import os
+from collections.abc import Generator
+from concurrent.futures import wait
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from builder.image.blobs import measure
+from builder.image.launchers import point_launchers_at
+from builder.image.plan import PYTHON_FOLDER, PackageLayer, PrefixLayer, plan_image
+from builder.image.tars import paths_below, tar_of_folder
+from builder.model.errors import DISK_HINT, Fault
+from builder.model.fingerprint import fingerprint
+from builder.model.formats.lock import package_data
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.store.distributions import distributions_of
+from builder.store.entry_names import Role, entry_names
+from builder.store.installer import FOLDER_BYTES, Installer, install_options
+from builder.system import resources, subprocesses, threads
+
+RECIPE = 1
+"""Raise it whenever the same lock comes to give other layers, so that stored layers and images are made again."""
+_ROOT = "root"
+_SUMMARY = "layer.json"
+
+PlannedLayer = PrefixLayer | PackageLayer
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstalledLayer:
+    name: str
+    entry: str
+    digest: str
+    size: int
+    unrepeatable: list[str]
+    """The packages in it that another machine or another day may build differently."""
+
+
+def installed_layers(
+    installer: Installer, progress: Progress, lock: Lock
+) -> Generator[list[InstalledLayer], None, None]:
+    """Makes the layers that the store lacks, side by side. It then yields all, and holds them until it is closed."""
+    plan = plan_image(lock)
+    maker = _LayerMaker(installer, lock, progress)
+    layers: list[PlannedLayer] = [*plan.prefixes, *plan.packages]
+    with installer.store.holding(maker.entry_of(layer) for layer in layers):
+        with installer.room_for(lock, progress):
+            making = [threads.in_background(partial(maker.made, layer)) for layer in layers]
+            wait(making)
+        yield [future.result() for future in making]
+
+
+def layer_content(installer: Installer, _progress: Progress, entry: str) -> Generator[bytes, None, None]:
+    """Yields the tar archive of a layer that `installed_layers` is holding."""
+    yield from tar_of_folder(installer.store.path(entry) / _ROOT)
+
+
+class _LayerMaker:
+    def __init__(self, installer: Installer, lock: Lock, progress: Progress) -> None:
+        self._installer = installer
+        self._lock = lock
+        self._progress = progress
+        self._entries = entry_names(lock)
+        self._bytecode_entry = f"bytecode-{fingerprint([RECIPE, self._entries[Role.PYTHON]])}"
+
+    def entry_of(self, layer: PlannedLayer) -> str:
+        if isinstance(layer, PrefixLayer):
+            inputs: list[object] = [self._entries[layer.role]]
+        else:
+            packages = [package_data(package) for package in layer.packages]
+            inputs = [self._entries[Role.PYTHON], packages, install_options(layer.packages, self._lock)]
+        return f"layer-{layer.name}-{fingerprint([RECIPE, inputs])}"
+
+    def made(self, layer: PlannedLayer) -> InstalledLayer:
+        entry = self.entry_of(layer)
+        folder = self._installer.store.ensure(
+            entry, partial(self._make, layer), label=self._label(layer), needs=self._linked_entries(layer)
+        )
+        return InstalledLayer(name=layer.name, entry=entry, **json.loads((folder / _SUMMARY).read_text()))
+
+    def _label(self, layer: PlannedLayer) -> str:
+        if isinstance(layer, PrefixLayer):
+            return f"layer: {layer.name} {layer.prefix.version}"
+        return f"layer: {layer.name}, for TensorFlow {self._lock.tensorflow_package.version}"
+
+    def _linked_entries(self, layer: PlannedLayer) -> list[str]:
+        """Returns the entries that count the size of the layer's files. The layer must go when one of them does."""
+        if isinstance(layer, PrefixLayer):
+            role = layer.role
+        elif self._lock.tensorflow_package in layer.packages:
+            role = Role.TENSORFLOW_WHEEL
+        else:
+            role = Role.OTHER_WHEELS
+        if layer.folder == PYTHON_FOLDER:
+            return [self._entries[role], self._bytecode_entry]
+        return [self._entries[role]]
+
+    def _make(self, layer: PlannedLayer, entry_folder: Path) -> int:
+        root = entry_folder / _ROOT
+        folder = root / layer.folder.lstrip("/")
+        folder.mkdir(parents=True)
+        unrepeatable = []
+        if isinstance(layer, PrefixLayer):
+            self._installer.install_prefix_as(layer.role, layer.prefix, folder, layer.folder, self._progress)
+        else:
+            self._installer.install_packages_into(folder, layer.packages, self._lock)
+            point_launchers_at(f"{PYTHON_FOLDER}/bin/python", folder, in_place_of=self._python())
+            unrepeatable = self._unrepeatable_builds(layer, folder)
+        if layer.folder == PYTHON_FOLDER:
+            self._compile(folder)
+        digest, size = measure(tar_of_folder(root))
+        summary = {"digest": digest, "size": size, "unrepeatable": unrepeatable}
+        (entry_folder / _SUMMARY).write_text(json.dumps(summary))
+        return _unshared_size(root)
+
+    def _python(self) -> Path:
+        return self._installer.interpreter(self._lock.python)
+
+    def _compile(self, folder: Path) -> None:
+        label = f"bytecode of images, Python {self._lock.python.version}"
+        with self._installer.store.collecting(self._bytecode_entry, label=label) as cache:
+            cache.mkdir(exist_ok=True)
+            command: list[str | Path] = [self._python(), "-I", "-S", resources.BYTECODE_COMPILER]
+            done = subprocesses.run([*command, folder, PYTHON_FOLDER, cache])
+        if done.returncode:
+            last_line = done.stderr.strip().rpartition("\n")[2]
+            raise Fault(f"Cannot compile the modules of a layer: {last_line}", DISK_HINT)
+
+    def _unrepeatable_builds(self, layer: PackageLayer, folder: Path) -> list[str]:
+        """A build from source repeats only if the lock's date pins its tools, and it needs no compiler."""
+        names = []
+        for package in layer.packages:
+            if not package.from_source:
+                continue
+            has_pinned_tools = self._lock.as_of and not package.source
+            is_compiled = any(each.is_compiled for each in distributions_of([package], folder))
+            if is_compiled or not has_pinned_tools:
+                names.append(package.name)
+        return names
+
+
+def _unshared_size(root: Path) -> int:
+    """Returns the size of the folders, and of the files that are not links into a cache."""
+    total = 0
+    for _, path in paths_below(root):
+        status = os.lstat(path)
+        if os.path.isdir(path):
+            total += FOLDER_BYTES
+        elif status.st_nlink == 1:
+            total += status.st_size
+    return total

@@ -1,0 +1,131 @@
+"""Tar archives as streams of bytes. Their members have no date, owner or permissions of this machine."""
+
+import io
+import os
+import stat
+import tarfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from builder.image.plan import EPOCH
+
+PIECE_BYTES = 2**20
+_PROGRAM_MODE = 0o755
+_FILE_MODE = 0o644
+
+
+@dataclass(frozen=True)
+class Member:
+    header: tarfile.TarInfo
+    content: Iterable[bytes] = ()
+
+
+def folder_member(name: str, *, owner: int = 0) -> Member:
+    return Member(_header(name, tarfile.DIRTYPE, mode=_PROGRAM_MODE, owner=owner))
+
+
+def streamed_member(name: str, size: int, content: Iterable[bytes]) -> Member:
+    return Member(_header(name, tarfile.REGTYPE, mode=_FILE_MODE, size=size), content)
+
+
+def bytes_member(name: str, content: bytes) -> Member:
+    return streamed_member(name, len(content), [content])
+
+
+def path_member(name: str, path: str | Path, *, owner: int = 0) -> Member:
+    """Returns a file, a folder or a link of this machine. Of its permissions, only the right to run it is kept."""
+    status = os.lstat(path)
+    if stat.S_ISDIR(status.st_mode):
+        return folder_member(name, owner=owner)
+    if stat.S_ISLNK(status.st_mode):
+        header = _header(name, tarfile.SYMTYPE, mode=0o777, owner=owner)
+        header.linkname = os.readlink(path)
+        return Member(header)
+    mode = _PROGRAM_MODE if status.st_mode & stat.S_IXUSR else _FILE_MODE
+    return Member(_header(name, tarfile.REGTYPE, mode=mode, owner=owner, size=status.st_size), pieces_of(path))
+
+
+def with_their_folders(members: Iterable[Member], *, owner: int = 0) -> Iterator[Member]:
+    """Puts before each member those of its folders that have not come yet."""
+    seen = {"."}
+    for member in members:
+        for parent in reversed(PurePosixPath(member.header.name).parents):
+            if str(parent) not in seen:
+                seen.add(str(parent))
+                yield folder_member(str(parent), owner=owner)
+        seen.add(member.header.name)
+        yield member
+
+
+def paths_below(folder: str | Path, name: str = "") -> Iterator[tuple[str, str]]:
+    """Gives the name in an archive and the path of all that is in a folder. The order depends on the names alone."""
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: os.fsencode(entry.name))
+    for entry in entries:
+        yield name + entry.name, entry.path
+        if entry.is_dir(follow_symlinks=False):
+            yield from paths_below(entry.path, f"{name}{entry.name}/")
+
+
+def tar_of_folder(folder: Path) -> Iterator[bytes]:
+    return tar_of(path_member(name, path) for name, path in paths_below(folder))
+
+
+def tar_of(members: Iterable[Member]) -> Iterator[bytes]:
+    """Gives the archive in pieces of about a megabyte. `tarfile` itself can only write one to a file."""
+    waiting = bytearray()
+    for member in members:
+        waiting += member.header.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
+        for piece in member.content:
+            waiting += piece
+            if len(waiting) >= PIECE_BYTES:
+                yield bytes(waiting)
+                waiting.clear()
+        waiting += bytes(-member.header.size % tarfile.BLOCKSIZE)
+    end_of_archive = bytes(2 * tarfile.BLOCKSIZE)
+    yield bytes(waiting) + end_of_archive
+
+
+def pieces_of(path: str | Path) -> Iterator[bytes]:
+    with open(path, "rb", buffering=0) as file:
+        yield from pieces_in(file)
+
+
+def pieces_in(file: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
+    while piece := file.read(PIECE_BYTES):
+        yield piece
+
+
+def as_file(pieces: Iterable[bytes]) -> IO[bytes]:
+    """Lets `gzip` and `tarfile` read a stream."""
+    return io.BufferedReader(_PieceReader(pieces), PIECE_BYTES)
+
+
+class _PieceReader(io.RawIOBase):
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces = filter(None, pieces)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        if not self._rest:
+            self._rest = memoryview(next(self._pieces, b""))
+        count = min(len(buffer), len(self._rest))
+        buffer[:count] = self._rest[:count]
+        self._rest = self._rest[count:]
+        return count
+
+
+def _header(name: str, kind: bytes, *, mode: int, owner: int = 0, size: int = 0) -> tarfile.TarInfo:
+    header = tarfile.TarInfo(name.lstrip("/"))
+    header.type = kind
+    header.mode = mode
+    header.uid = owner
+    header.gid = owner
+    header.size = size
+    header.mtime = EPOCH
+    return header
