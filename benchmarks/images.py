@@ -76,7 +76,7 @@ def _trials(project: Path) -> None:
 
 @contextmanager
 def _remote_engine() -> Iterator[str]:
-    """Gives the setting with which envbuild reaches this machine's engine over TCP, and so takes it for a remote one."""
+    """Gives a setting that leads to this machine's engine over TCP. envbuild then works as on Docker Desktop."""
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Relay) as server:
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()

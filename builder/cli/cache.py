@@ -1,38 +1,59 @@
 """`envbuild cache` and `envbuild cache prune`"""
 
 import datetime
+from collections.abc import Iterable
 
 from builder.cli.output import say, say_json, say_table
+from builder.cli.terminal import Terminal
 from builder.commands import cache
 from builder.model.wording import human_size
 from builder.store.store import Entry
+from builder.store.usage import Pruned, Usage
 
 
 def cache_command(*, as_json: bool) -> None:
-    usage = cache.usage()
-    total = sum(entry.size for entry in usage.entries)
+    usage, volume = cache.usage(Terminal())
     if as_json:
-        entries = [_as_json(entry, usage) for entry in usage.entries]
-        say_json({"path": str(usage.path), "bytes": total, "budget": usage.budget, "entries": entries})
+        in_volume = {"name": volume.name, **_usage_as_json(volume.found)} if volume else None
+        say_json({"path": str(usage.path), **_usage_as_json(usage), "volume": in_volume})
         return
+    _show(usage, place=str(usage.path))
+    if volume:
+        say("")
+        _show(volume.found, place=f"the Docker volume {volume.name}")
+
+
+def prune_command(*, everything: bool, as_json: bool) -> None:
+    pruned, volume = cache.prune(Terminal(), everything=everything)
+    if as_json:
+        in_volume = {"name": volume.name, **_pruned_as_json(volume.found)} if volume else None
+        say_json({**_pruned_as_json(pruned), "volume": in_volume})
+        return
+    say(f"Freed {human_size(_total(pruned.dropped))}; {len(pruned.left)} entries are left.")
+    if volume:
+        freed = human_size(_total(volume.found.dropped))
+        say(f"Freed {freed} in the Docker volume {volume.name}; {len(volume.found.left)} entries are left there.")
+
+
+def _show(usage: Usage, *, place: str) -> None:
     if usage.entries:
         table = [("what", "size", "last used", "")]
         for entry in usage.entries:
             table.append((entry.label, human_size(entry.size), _last_used(entry), _why_kept(entry, usage)))
         say_table(table)
-    say(f"{human_size(total)} of a budget of {human_size(usage.budget)}, in {usage.path}.")
+    say(f"{human_size(_total(usage.entries))} of a budget of {human_size(usage.budget)}, in {place}.")
 
 
-def prune_command(*, everything: bool, as_json: bool) -> None:
-    pruned = cache.prune(everything=everything)
-    freed = sum(entry.size for entry in pruned.dropped)
-    if as_json:
-        say_json({"removed": [_name(entry) for entry in pruned.dropped], "bytes": freed})
-    else:
-        say(f"Freed {human_size(freed)}; {len(pruned.left)} entries are left.")
+def _usage_as_json(usage: Usage) -> dict[str, object]:
+    entries = [_entry_as_json(entry, usage) for entry in usage.entries]
+    return {"bytes": _total(usage.entries), "budget": usage.budget, "entries": entries}
 
 
-def _as_json(entry: Entry, usage: cache.Usage) -> dict[str, object]:
+def _pruned_as_json(pruned: Pruned) -> dict[str, object]:
+    return {"removed": [_name(entry) for entry in pruned.dropped], "bytes": _total(pruned.dropped)}
+
+
+def _entry_as_json(entry: Entry, usage: Usage) -> dict[str, object]:
     return {
         "name": _name(entry),
         "label": entry.label,
@@ -40,6 +61,10 @@ def _as_json(entry: Entry, usage: cache.Usage) -> dict[str, object]:
         "used": _last_used(entry),
         "kept": _why_kept(entry, usage),
     }
+
+
+def _total(entries: Iterable[Entry]) -> int:
+    return sum(entry.size for entry in entries)
 
 
 def _name(entry: Entry) -> str:
@@ -50,7 +75,7 @@ def _last_used(entry: Entry) -> str:
     return datetime.date.fromtimestamp(entry.used).isoformat()
 
 
-def _why_kept(entry: Entry, usage: cache.Usage) -> str:
+def _why_kept(entry: Entry, usage: Usage) -> str:
     if entry.name in usage.in_use:
         return "in use"
     if entry.name in usage.recommended:

@@ -17,7 +17,8 @@ from builder.commands.environment_files import check_writable, save_as_project_l
 from builder.commands.origin import Origin, choose_origin
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime, cluster_runtime, docker_runtime
-from builder.commands.tools import images_for, open_project, open_store
+from builder.commands.tools import open_project, open_store
+from builder.commands.trial_store import recommend, tensorflows_at_hand
 from builder.image.plan import base_reference
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
@@ -41,8 +42,6 @@ from builder.runtime.interface import Runtime
 from builder.search.reasons import Interrupted
 from builder.search.search import search
 from builder.search.verdict import Culprit, Verdict
-from builder.store.entry_names import entry_names
-from builder.store.installer import installed_tensorflows
 from builder.system import host
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, REPORTS
 
@@ -66,6 +65,8 @@ def bisect(request: BisectRequest, progress: Progress, on_trial: OnTrial) -> Bis
     origin = choose_origin(project, request.environment, progress, to_run=True)
     conditions = _conditions(request, origin, program, progress)
     if conditions.runtime.name == "docker":
+        from builder.commands.docker_tools import images_for
+
         images = images_for(project, progress)
         origin = replace(origin, lock=images.with_base_digest(origin.lock))
         conditions = replace(conditions, base_image=images.engine.fetch(base_reference(origin.lock), progress)["Id"])
@@ -132,9 +133,7 @@ def _image_runtime(request: BisectRequest, origin: Origin, runtime: Runtime, pro
     """Returns the runtime for a last trial in the answer's own image, if there is to be one."""
     if not (request.search.build and runtime.name == "docker"):
         return None
-    in_images = docker_runtime(origin.project, progress, memory=request.runtime.memory, real_images=True)
-    # On an engine that does not share our files, every trial runs in its own image already.
-    return in_images if in_images.engine.shares_files else None
+    return docker_runtime(origin.project, progress, memory=request.runtime.memory, real_images=True)
 
 
 def _search(
@@ -150,7 +149,7 @@ def _search(
     question = question_for(request, origin, candidates, imported, progress)
     conditions = replace(conditions, baseline=question.good)
     index = origin.planner.locker.index
-    with _trial_log(request, origin.project, conditions) as log, open_reader(index, progress) as reader:
+    with _trial_log(request, origin.project, conditions, progress) as log, open_reader(index, progress) as reader:
         readings = Readings(reader, candidates, log.folder)
         show_trial = partial(on_trial, question.origin)
         lab = RealLab(conditions, candidates, readings, log, progress, show_trial, early_lock.write)
@@ -187,13 +186,14 @@ def _upstream_changes(verdict: Verdict, readings: Readings) -> dict[Culprit, Cha
     return changes
 
 
-def _trial_log(request: BisectRequest, project: Project, conditions: Conditions) -> AbstractContextManager[TrialLog]:
-    store = open_store()
-    former_identity = first_release_identity(conditions.program, project.layout, store.metadata)
+def _trial_log(
+    request: BisectRequest, project: Project, conditions: Conditions, progress: Progress
+) -> AbstractContextManager[TrialLog]:
+    former_identity = first_release_identity(conditions.program, project.layout, open_store().metadata)
     return open_trial_log(
         request.results,
         log_name(conditions.program.identity, conditions),
-        installed_tensorflows(store),
+        tensorflows_at_hand(project, conditions.runtime.name, progress),
         first_release_name=log_name(former_identity, conditions),
         fresh=request.search.fresh,
     )
@@ -215,10 +215,7 @@ def _hand_over(request: BisectRequest, project: Project, result: BisectResult, p
     """Writes the reports and the recommended environment, which the store then keeps from being pruned."""
     if lock := result.recommended:
         write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
-        entries = list(entry_names(lock).values())
-        if result.runtime == "docker":
-            entries.append(images_for(project, progress).store_entry(lock))
-        open_store().recommend(entries)
+        recommend(lock, project, result.runtime, progress)
     else:
         write_no_answer(request.results)
     request.results.write(render_reports(result, secrets=project.variables), replace_all=False)

@@ -7,7 +7,6 @@ from pathlib import Path
 from builder.commands.answer_review import Review, review_answer
 from builder.commands.environment_files import check_writable, project_code, save_as_project_lock, write_environment
 from builder.commands.origin import choose_origin_to_write
-from builder.commands.tools import assembler_for, images_for
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
@@ -52,6 +51,8 @@ def render(request: BuildRequest, progress: Progress) -> Rendered:
 
 def build(request: BuildRequest, progress: Progress, *, tag: str | None = None) -> Built:
     """Puts the image into the Docker engine."""
+    from builder.commands.docker_tools import images_for  # The Docker SDK is slow to import, and `render` needs none.
+
     review = review_answer(request.project, request.environment, request.results, progress)
     check_writable(review.project, request.results, save=request.save)
     images = images_for(review.project, progress)  # Without an engine, it fails here and not after resolving.
@@ -66,7 +67,8 @@ def build(request: BuildRequest, progress: Progress, *, tag: str | None = None) 
 
 def build_archive(request: BuildRequest, output: Path, progress: Progress, *, tag: str | None = None) -> Built:
     """Writes the image to a file, as an OCI archive."""
-    from builder.image.archive import write_archive  # The Docker SDK is slow to import, and `render` does without it.
+    from builder.commands.docker_tools import assembler_for
+    from builder.image.archive import write_archive
     from builder.image.build import image_name
 
     _check_output(output)

@@ -1,45 +1,79 @@
-"""`envbuild cache` shows what is in the store, and `envbuild cache prune` empties it."""
+"""`envbuild cache` shows what is in the store and in its volume, and `envbuild cache prune` empties both."""
 
+from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from builder.commands.tools import open_store
-from builder.store.store import Entry
-from builder.system.files import remove_tree
+from builder.model.errors import EngineFault, Fault
+from builder.model.progress import Progress
+from builder.resolve.index_settings import download_variables
+from builder.resolve.uv import Uv
+from builder.store import node_work
+from builder.store.installer import Installer
+from builder.store.node import held
+from builder.store.usage import Pruned, Usage, prune_store, usage_of
 
+if TYPE_CHECKING:
+    from builder.store.engine_node import EngineNode
 
-@dataclass(frozen=True, kw_only=True)
-class Usage:
-    path: Path
-    budget: int
-    entries: list[Entry]
-    """The most recently used comes first."""
-    in_use: set[str]
-    recommended: set[str]
+T = TypeVar("T")
+
+_SECONDS_TO_FIND_AN_ENGINE = 2
 
 
 @dataclass(frozen=True)
-class Pruned:
-    dropped: list[Entry]
-    left: list[Entry]
+class InVolume(Generic[T]):
+    name: str
+    found: T
 
 
-def usage() -> Usage:
-    store = open_store()
-    return Usage(
-        path=store.root,
-        budget=store.budget(),
-        entries=list(reversed(store.entries())),
-        in_use=store.in_use(),
-        recommended=store.recommended(),
-    )
+def usage(progress: Progress) -> tuple[Usage, InVolume[Usage] | None]:
+    in_volume = None
+    if node := _node_with_volume():
+        try:
+            with closing(node), held(node.stream(node_work.report_usage, progress)) as found:
+                in_volume = InVolume(node.volume.name, found)
+        except Fault as fault:
+            progress.note(f"The volume {node.volume.name} is left out. {fault.message}")
+    return usage_of(open_store()), in_volume
 
 
-def prune(*, everything: bool) -> Pruned:
-    """Drops what is not in use. The latest recommendation and the cached locks go only with `everything`."""
-    store = open_store()
-    keep = set() if everything else store.recommended()
-    dropped = store.prune(0, keep=keep)
-    if everything and not store.in_use():
-        remove_tree(store.metadata)
-    return Pruned(dropped, store.entries())
+def prune(progress: Progress, *, everything: bool) -> tuple[Pruned, InVolume[Pruned] | None]:
+    """A volume that is left empty goes too. While it stays, so does the image that is needed to look into it."""
+    in_volume = None
+    keep = []
+    if node := _node_with_volume():
+        in_volume = _prune_volume(node, progress, everything=everything)
+        if node.volume.exists():
+            keep.append(node.image_entry)
+    return prune_store(open_store(), everything=everything, keep=keep), in_volume
+
+
+def _prune_volume(node: "EngineNode", progress: Progress, *, everything: bool) -> InVolume[Pruned] | None:
+    try:
+        with closing(node), held(node.stream(node_work.prune, progress, everything=everything)) as pruned:
+            in_volume = InVolume(node.volume.name, pruned)
+    except Fault as fault:
+        # A full disk may keep a container from starting. Removing the whole volume needs none.
+        if everything and node.volume.remove():
+            progress.note(f"The volume {node.volume.name} was removed whole, and is not counted. {fault.message}")
+        else:
+            progress.note(f"The volume {node.volume.name} was not pruned. {fault.message}")
+        return None
+    if not pruned.left:
+        node.volume.remove()
+    return in_volume
+
+
+def _node_with_volume() -> "EngineNode | None":
+    from builder.commands.docker_tools import engine_node, has_volume
+    from builder.system.engine import Engine
+
+    try:
+        engine = Engine(connect_seconds=_SECONDS_TO_FIND_AN_ENGINE)
+        if not has_volume(engine):
+            return None
+    except EngineFault:
+        return None
+    return engine_node(engine, Installer(open_store(), Uv(download_variables())))

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from builder.catalog.combinations import Combinations
 from builder.commands.answer_review import Review, review_answer
+from builder.commands.docker_tools import assembler_for, images_for
 from builder.commands.environment_files import project_code
 from builder.commands.publish_gates import ScriptGate, check_image, check_script
 from builder.commands.runtime_choice import docker_runtime
-from builder.commands.tools import assembler_for, images_for, open_project, open_store
+from builder.commands.tools import open_project, open_store
 from builder.image.assembly import Code
 from builder.image.plan import readable_tag
 from builder.image.sbom import sbom

@@ -4,7 +4,7 @@ import importlib.util
 from typing import TYPE_CHECKING
 
 from builder.commands.origin import Origin
-from builder.commands.tools import images_for, installer_for
+from builder.commands.tools import installer_for
 from builder.model.errors import EngineFault, InputError
 from builder.model.gpu import Gpu
 from builder.model.options import RuntimeOptions
@@ -47,10 +47,13 @@ def docker_runtime(
     real_images: bool = False,
 ) -> "DockerRuntime":
     """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
+    from builder.commands.docker_tools import images_for, node_for
     from builder.runtime.container import DockerRuntime
 
     images = images_for(project, progress)
-    return DockerRuntime(images, installer_for(project), progress, real_images=real_images, image=image, memory=memory)
+    node = node_for(images.engine, project)
+    installer = installer_for(project)
+    return DockerRuntime(images, installer, node, progress, real_images=real_images, image=image, memory=memory)
 
 
 def cluster_runtime(address: str, gpu: Gpu | None, options: RuntimeOptions, progress: Progress) -> "RayRuntime":

@@ -1,23 +1,13 @@
 """Putting together the objects that commands work with."""
 
-from typing import TYPE_CHECKING
-
-from builder.model.errors import EngineFault
 from builder.model.fingerprint import fingerprint
 from builder.model.options import ProjectOptions
-from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.store.installer import Installer
-from builder.store.node import LocalNode
 from builder.store.store import Store
 from builder.system.results_folder import ResultsFolder
-
-# The Docker SDK is slow to import, so whatever needs it is imported only where it is used.
-if TYPE_CHECKING:
-    from builder.image.assembly import Assembler
-    from builder.image.build import Images
 
 
 def open_store() -> Store:
@@ -45,35 +35,7 @@ def installer_for(project: Project) -> Installer:
     return Installer(open_store(), Uv(variables))
 
 
-def images_for(project: Project, progress: Progress) -> "Images":
-    """Connects to the Docker engine, and raises an EngineFault if none answers."""
-    from builder.image.assembly import Assembler
-    from builder.image.bases import BaseInEngine
-    from builder.image.build import Images
-    from builder.system.engine import Engine
-
-    engine = Engine()
-    store = open_store()
-    return Images(
-        engine, Assembler(store, LocalNode(installer_for(project)), BaseInEngine(engine, store, progress), progress)
-    )
-
-
-def assembler_for(project: Project, progress: Progress) -> "Assembler":
-    from builder.image.assembly import Assembler
-    from builder.image.bases import BaseInEngine, BaseInRegistry
-    from builder.system.engine import Engine
-
-    store = open_store()
-    bases: BaseInEngine | BaseInRegistry
-    try:
-        bases = BaseInEngine(Engine(), store, progress)
-    except EngineFault:
-        bases = BaseInRegistry(progress)
-    return Assembler(store, LocalNode(installer_for(project)), bases, progress)
-
-
 def _remove_image(tag: str) -> bool:
-    from builder.image.build import remove_image
+    from builder.image.build import remove_image  # The Docker SDK is slow to import.
 
     return remove_image(tag)

@@ -2,8 +2,11 @@
 
 import json
 import os
+import sys
 
 from . import overlays
+
+assert sys.platform == "linux"
 
 
 def main(plan_file: str, *words: str) -> None:

@@ -16,9 +16,10 @@ from builder.model.errors import EnvbuildError, Fault, InputError
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
 from builder.model.progress import Progress
-from builder.runtime.cluster_node import NodeResult, pack, run_on_node, shipped_folders
+from builder.runtime.cluster_node import NodeResult, run_on_node, shipped_folders
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
+from builder.runtime.shipping import pack
 from builder.system.files import write_atomically
 
 ATTEMPTS = 4

@@ -2,7 +2,6 @@
 
 import io
 import tarfile
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
@@ -12,7 +11,6 @@ from builder import __version__
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.progress import Progress
-from builder.model.wording import human_size
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.runtime.facts import Facts, without_path_prefix
@@ -21,9 +19,6 @@ from builder.runtime.local import LocalRuntime
 from builder.runtime.output_log import OutputLog
 from builder.store.installer import Installer
 from builder.store.store import Store
-
-MOST_SHIPPED_BYTES = 500 * 10**6
-_NOT_SHIPPED = {".git", ".envbuild", ".venv", "__pycache__"}
 
 
 @dataclass(frozen=True)
@@ -37,21 +32,6 @@ class NodeResult:
 def shipped_folders(job: Job) -> tuple[Path, ...]:
     """Returns the project and envbuild's own files. A node must have the job's other folders itself."""
     return (*job.folders[:1], *job.read_only)
-
-
-def pack(folders: Sequence[Path]) -> bytes:
-    """Returns a tar archive that holds each folder under its whole path."""
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w") as archive:
-        for folder in folders:
-            for path in _shipped_paths(folder):
-                if data.tell() + path.lstat().st_size > MOST_SHIPPED_BYTES:
-                    raise InputError(
-                        f"The project is over {human_size(MOST_SHIPPED_BYTES)}, too much to send to the nodes.",
-                        "Keep the data outside it, at a path that every node has, and name that with --mount.",
-                    )
-                archive.add(path, path.relative_to("/").as_posix(), recursive=False)
-    return data.getvalue()
 
 
 def run_on_node(sender_version: str, lock: Lock, job: Job, archive: bytes) -> NodeResult:
@@ -68,17 +48,6 @@ def run_on_node(sender_version: str, lock: Lock, job: Job, archive: bytes) -> No
         facts = runtime.run(lock, replace(_moved_under(root, job), keep_files_in=kept), log)
         files = {str(path.relative_to(kept)): path.read_bytes() for path in kept.rglob("*") if path.is_file()}
     return NodeResult(without_path_prefix(facts, str(root)), log.text().replace(str(root), ""), files)
-
-
-def _shipped_paths(folder: Path) -> Iterator[Path]:
-    yield folder
-    for path in sorted(folder.iterdir()):
-        if path.name in _NOT_SHIPPED:
-            continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _shipped_paths(path)
-        else:
-            yield path
 
 
 def _unpack(archive: bytes, folder: Path) -> None:

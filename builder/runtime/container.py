@@ -1,14 +1,18 @@
 """The Docker runtime.
 
-Where the engine shares this file system, a trial mounts the store into the base image, which takes a second where a
-build takes a minute. Elsewhere, and for the answer that is handed over, it runs in the lock's own image.
+A trial mounts the store into the base image: this machine's store where the engine shares our files, and else the one
+in the engine's volume. Only the answer that is handed over runs in the lock's own image.
 """
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+from docker.types import Mount
+
 from builder.image.build import Images, store_entry_for
+from builder.image.debian_base import base_with_packages
 from builder.image.plan import base_reference
+from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.model.variables import combined
@@ -17,7 +21,10 @@ from builder.runtime.container_environment import ContainerEnvironment, bind
 from builder.runtime.container_trials import ContainerTrials
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
-from builder.store.installer import Installer
+from builder.store.installer import Installed, Installer
+from builder.store.node import Node, held
+from builder.store.node_work import install_for_any_user
+from builder.store.volume import Volume
 
 _BASE_VARIABLES = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
 
@@ -29,6 +36,7 @@ class DockerRuntime:
         self,
         images: Images,
         installer: Installer,
+        node: Node,
         progress: Progress,
         *,
         real_images: bool = False,
@@ -39,7 +47,8 @@ class DockerRuntime:
         self.engine = images.engine
         self._images = images
         self._installer = installer
-        self._real_images = real_images or not self.engine.shares_files
+        self._node = node
+        self._real_images = real_images
         self._image = image
         self._memory = memory
         self._trials = ContainerTrials(self.engine, installer.store, progress, memory=memory)
@@ -60,12 +69,18 @@ class DockerRuntime:
             return self._trials.run(environment, job, progress)
 
     def execute(self, lock: Lock, command: Command, progress: Progress) -> int:
+        if not self.engine.mounts_our_folders:
+            raise InputError(
+                "`exec` writes to your folders, and this Docker engine cannot reach them: "
+                "it is on another machine, or its socket was mounted into this container.",
+                "Use --runtime local, or make an image with `envbuild build` and run that beside your data.",
+            )
         with self._environment(lock, progress) as environment, self._installer.store.scratch() as scratch:
             return container_shell.execute(self.engine, environment, command, scratch=scratch, memory=self._memory)
 
     def _environment(self, lock: Lock, progress: Progress) -> AbstractContextManager[ContainerEnvironment]:
         """Builds or installs the lock's environment, and keeps it from being pruned while the block runs."""
-        if self._real_images or lock.system or self._image:
+        if self._real_images or self._image:
             return self._from_image(lock, progress)
         return self._from_store(lock, progress)
 
@@ -74,16 +89,34 @@ class DockerRuntime:
         image = self._image or self._images.build(lock, progress)
         assignments = self.engine.fetch(image, progress)["Config"]["Env"]
         variables = dict(assignment.split("=", 1) for assignment in assignments)
-        tag = image.rpartition(":")[2]
-        with self._installer.store.holding([store_entry_for(tag)]):
+        with self._holding_image(image):
             yield ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda))
 
     @contextmanager
     def _from_store(self, lock: Lock, progress: Progress) -> Iterator[ContainerEnvironment]:
-        image = base_reference(lock)
-        self.engine.fetch(image, progress)
-        with self._installer.installed(lock, progress) as installed:
-            mounts = [bind(path, read_only=True) for path in installed.read_only]
-            mounts += [bind(path) for path in installed.bytecode]
+        image = base_with_packages(self.engine, self._installer.store, lock, progress)
+        with self._holding_image(image), self._installed(lock, progress) as installed:
             variables = combined(_BASE_VARIABLES, installed.variables, lock.variables)
-            yield ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda), mounts=mounts)
+            yield ContainerEnvironment(
+                image=image,
+                variables=variables,
+                has_cuda=bool(lock.cuda),
+                mounts=self._store_mounts(installed),
+                node=None if self.engine.shares_files else self._node,
+            )
+
+    def _holding_image(self, image: str) -> AbstractContextManager[None]:
+        tag = image.rpartition(":")[2]
+        return self._installer.store.holding([store_entry_for(tag)])
+
+    def _installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]:
+        if self.engine.shares_files:
+            return self._installer.installed(lock, progress)
+        return held(self._node.stream(install_for_any_user, progress, lock))
+
+    def _store_mounts(self, installed: Installed) -> list[Mount]:
+        """Older engines can mount a volume only whole. There, the owner of the store's files is what protects them."""
+        if not self.engine.shares_files:
+            return [Volume(self.engine, self._installer.store).mount()]
+        mounts = [bind(path, read_only=True) for path in installed.read_only]
+        return mounts + [bind(path) for path in installed.bytecode]

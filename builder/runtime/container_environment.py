@@ -8,9 +8,9 @@ from docker.types import Mount
 
 from builder.model.variables import combined
 from builder.runtime.devices import device_variables
+from builder.store.node import Node
 from builder.system import host
 
-LABEL = "envbuild.container"
 SHARED_MEMORY = "2g"
 """Docker's 64 MB is too little for NCCL and for data loaders."""
 DIRECTX_DEVICE = "/dev/dxg"
@@ -22,12 +22,14 @@ _USER = {"USER": "trainer"}
 
 @dataclass(frozen=True, kw_only=True)
 class ContainerEnvironment:
-    """How a container gets a lock's environment: from its image alone, or from folders of the store as well."""
+    """How a container gets a lock's environment: from its image alone, or from the store as well."""
 
     image: str
     variables: dict[str, str]
     has_cuda: bool
     mounts: list[Mount] = field(default_factory=list)
+    node: Node | None = None
+    """It is set if the mounts hold the whole store of this node."""
 
     def variables_with(self, asked: Mapping[str, str], *, home: str, gpu: bool) -> dict[str, str]:
         """Returns all the variables of a container, given those that the job or the command asks for."""

@@ -14,7 +14,7 @@ TEMPORARY = "/tmp"
 
 
 def home_folder(places: Places) -> Path:
-    """A run with no folders of the user's may be on a remote engine, where nothing can be mounted."""
+    """A run with no folders of the user's has no use for the user's path."""
     home = host.home()
     if not places.folders or belongs_to_system(home):
         return Path(TEMPORARY)
@@ -26,19 +26,24 @@ def home_inside(places: Places) -> str:
     return host.inside(home) if home == host.home() else TEMPORARY
 
 
-def stand_ins(places: Places, scratch: Path, mounts: Sequence[Mount]) -> list[Mount]:
-    """Returns empty folders of the user's for the home folder, and for the folder above the project.
-
-    The engine would make both as root, and a script could write in neither. For the same reason, the way to each of
-    `mounts` is made here.
-    """
+def writable_folders(places: Places) -> list[Path]:
+    """Returns the home folder and the folder above the project, as far as the container needs empty ones there."""
     if not places.folders:
         return []
     folders = [home_folder(places)]
     above_project = places.folders[0].parent
     if os.access(above_project, os.W_OK) and not is_shared_parent(above_project):
         folders.append(above_project)
-    folders = [folder for folder in folders if not belongs_to_system(folder) and not places.holds(folder)]
+    return [folder for folder in folders if not belongs_to_system(folder) and not places.holds(folder)]
+
+
+def stand_ins(places: Places, scratch: Path, mounts: Sequence[Mount]) -> list[Mount]:
+    """Returns empty folders of the user's for the home folder, and for the folder above the project.
+
+    The engine would make both as root, and a script could write in neither. For the same reason, the way to each of
+    `mounts` is made here.
+    """
+    folders = writable_folders(places)
     found = []
     for number, folder in enumerate(outermost(folders)):
         stand_in = scratch / f"stand-in-{number}"

@@ -17,7 +17,6 @@ from builder.model.errors import Fault
 from builder.runtime.container_environment import (
     DIRECTX_DEVICE,
     DIRECTX_LIBRARIES,
-    LABEL,
     SHARED_MEMORY,
     ContainerEnvironment,
     bind,
@@ -26,7 +25,7 @@ from builder.runtime.container_home import home_inside, stand_ins
 from builder.runtime.interface import Command
 from builder.runtime.places import Places, find_places
 from builder.system import host
-from builder.system.engine import Engine
+from builder.system.engine import LABEL, Engine
 
 _REAPER = "import subprocess, sys; sys.stdin.read(); subprocess.run(sys.argv[1:])"
 """This program runs its arguments as a command once its standard input closes."""
@@ -119,7 +118,7 @@ def _gpu_options(environment: ContainerEnvironment, command: Command) -> list[st
 
 def _mount_option(mount: Mount) -> str:
     """The client reads this option as CSV, so a comma in a path stays part of the path."""
-    fields = ["type=bind", f"source={mount['Source']}", f"target={mount['Target']}"]
+    fields = [f"type={mount['Type']}", f"source={mount['Source']}", f"target={mount['Target']}"]
     if mount["ReadOnly"]:
         fields.append("readonly")
     text = io.StringIO()

@@ -2,7 +2,7 @@
 
 import io
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -13,33 +13,33 @@ from docker.utils.socket import STDOUT, frames_iter
 
 from builder.model.errors import Fault
 from builder.model.progress import Progress
-from builder.model.wording import some_of
 from builder.runtime import workspace
 from builder.runtime.container_environment import (
     DIRECTX_DEVICE,
     DIRECTX_LIBRARIES,
-    LABEL,
     SHARED_MEMORY,
     ContainerEnvironment,
     bind,
 )
 from builder.runtime.container_folders import ContainerFolders
 from builder.runtime.container_home import TEMPORARY, home_inside
+from builder.runtime.container_shipment import link_archive, plan_shipment
 from builder.runtime.downloads import downloads_for
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
+from builder.runtime.lent_downloads import lent_downloads
 from builder.runtime.listener import Listener
 from builder.runtime.places import Places, announce_unsearched, find_places
-from builder.runtime.probe_arguments import supervisor_arguments
+from builder.runtime.probe_arguments import sending_written, supervisor_arguments
 from builder.runtime.workspace import CopyPlan
+from builder.runtime.written_files import ListenerForFiles
 from builder.store.store import Store
 from builder.system import host, resources
-from builder.system.engine import ALL_GPUS, Engine, engine_errors
+from builder.system.engine import ALL_GPUS, LABEL, Engine, engine_errors
 from builder.system.files import remove_tree
 
 PROBE = "/opt/envbuild-probe"
 """Where the probe is inside the container."""
-_SECONDS_TO_REMOVE = 30
 
 
 class _OverlayRefused(Exception):
@@ -58,6 +58,8 @@ class ContainerTrials:
 
     def run(self, environment: ContainerEnvironment, job: Job, progress: Progress) -> Facts:
         """If the engine refuses an overlay, this trial and all later ones work on copies."""
+        if not self._engine.mounts_our_folders:
+            return self._run_on_shipment(environment, job, progress)
         try:
             return self._run(environment, job, progress)
         except _OverlayRefused:
@@ -71,10 +73,29 @@ class ContainerTrials:
             folders.add_downloads(downloads, overlays=self._use_overlays)
             read_only = [bind(path, read_only=True) for path in job.read_only]
             host_config = self._host_config(environment, job, folders.finish(environment.mounts + read_only))
+            archives = [link_archive(folders.links)] if folders.links else []
             with engine_errors("run the trial"):
-                container = self._create(environment, job, host_config, home=home_inside(places))
-                facts = self._supervise(container, folders.links, Listener(progress))
+                container = self._create(environment, job, places, host_config, _arguments(job), self._engine.user)
+                facts = self._supervise(container, archives, Listener(progress))
             folders.keep_written()
+            downloads.share(facts)
+        return facts
+
+    def _run_on_shipment(self, environment: ContainerEnvironment, job: Job, progress: Progress) -> Facts:
+        """The trial gets copies inside its container, and sends back what the script wrote in the project."""
+        places = self._places(tuple(job.folders), tuple(job.further_paths))
+        shipment = plan_shipment(self._engine, job, places, self._progress)
+        host_config = self._host_config(environment, job, environment.mounts + shipment.mounts)
+        with lent_downloads(environment.node, job, places, progress) as downloads:
+            if job.folders and job.keep_files_in:
+                arguments = sending_written(job.folders[0], _arguments(job))
+                listener: Listener = ListenerForFiles(progress, job.keep_files_in)
+            else:
+                arguments = _arguments(job)
+                listener = Listener(progress)
+            with engine_errors("run the trial"):
+                container = self._create(environment, job, places, host_config, arguments, shipment.user)
+                facts = self._supervise(container, shipment.archives(downloads.links), listener)
             downloads.share(facts)
         return facts
 
@@ -98,15 +119,22 @@ class ContainerTrials:
         )
         return host_config
 
-    def _create(self, environment: ContainerEnvironment, job: Job, host_config: HostConfig, *, home: str) -> str:
+    def _create(
+        self,
+        environment: ContainerEnvironment,
+        job: Job,
+        places: Places,
+        host_config: HostConfig,
+        arguments: list[str],
+        user: str | None,
+    ) -> str:
         """Returns the new container's id."""
-        directory = host.inside(job.directory) if job.directory else TEMPORARY
         created = self._engine.api.create_container(
             environment.image,
             entrypoint=["python", f"{PROBE}/site/sitecustomize.py"],
-            command=supervisor_arguments(job, directory=directory, temporary=TEMPORARY),
-            environment=environment.variables_with(job.variables, home=home, gpu=job.gpu),
-            user=self._engine.user,
+            command=arguments,
+            environment=environment.variables_with(job.variables, home=home_inside(places), gpu=job.gpu),
+            user=user,
             # Standard input closes when envbuild dies, however it dies, and the supervisor then ends the run.
             stdin_open=True,
             labels={LABEL: "trial"},
@@ -115,15 +143,16 @@ class ContainerTrials:
         )
         return str(created["Id"])
 
-    def _supervise(self, container: str, links: Mapping[str, str], listener: Listener) -> Facts:
-        """Starts the container, passes its two streams to the listener until it ends, and removes it."""
+    def _supervise(self, container: str, archives: Iterable[bytes], listener: Listener) -> Facts:
+        """Unpacks the archives in the container, runs it with the listener on its two streams, and removes it."""
         api = self._engine.api
         with ExitStack() as cleanup:
-            cleanup.callback(self._remove, container)
+            # Its overlays must be unmounted before the scratch folder is cleared.
+            cleanup.callback(self._engine.remove_container, container)
             try:
                 api.put_archive(container, "/", _probe_archive())
-                if links:
-                    api.put_archive(container, "/", _link_archive(links))
+                for archive in archives:
+                    api.put_archive(container, "/", archive)
                 socket = api.attach_socket(container, params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
                 cleanup.callback(socket.close)
                 api.start(container)
@@ -137,14 +166,6 @@ class ContainerTrials:
                 else:
                     listener.output(data)
         return listener.facts()
-
-    def _remove(self, container: str) -> None:
-        """Waits until the container is gone: its overlay must be unmounted before the scratch folder is cleared."""
-        with suppress(Fault), engine_errors("remove the container"):
-            try:
-                self._engine.api.remove_container(container, v=True, force=True)
-            except docker.errors.APIError:  # The engine is removing it already.
-                self._engine.api.wait(container, condition="removed", timeout=_SECONDS_TO_REMOVE)
 
     @contextmanager
     def _scratch(self, environment: ContainerEnvironment, places: Places) -> Iterator[Path]:
@@ -195,26 +216,18 @@ class ContainerTrials:
             return plans
         with_disks = tuple(filter(workspace.has_mounts_below, places.folders))
         plans = workspace.plan_copies(Places(folders=with_disks, files=places.files))
-        shared = [host.shown(path) for plan in plans for path in plan.shared]
-        if shared:
-            self._progress.note(f"Too big to copy, and so mounted read-only: {some_of(shared, most=5)}.")
+        workspace.announce_read_only(plans, self._progress)
         return plans
 
 
-def _link_archive(links: Mapping[str, str]) -> bytes:
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w") as archive:
-        for path, target in links.items():
-            member = tarfile.TarInfo(path.lstrip("/"))
-            member.type = tarfile.SYMTYPE
-            member.linkname = target
-            archive.addfile(member)
-    return data.getvalue()
+def _arguments(job: Job) -> list[str]:
+    directory = host.inside(job.directory) if job.directory else TEMPORARY
+    return supervisor_arguments(job, directory=directory, temporary=TEMPORARY)
 
 
 @cache
 def _probe_archive() -> bytes:
-    """The probe is copied in and not mounted, so that `verify` and `publish` work with a remote engine too."""
+    """The probe is copied in and not mounted, so that it works with a remote engine too."""
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w") as archive:
         archive.add(resources.PROBE, PROBE.lstrip("/"), filter=_readable_by_all)

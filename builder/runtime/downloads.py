@@ -109,14 +109,10 @@ class Downloads:
 
     def share(self, facts: Facts) -> None:
         """Moves the trial's new downloads into the store, unless it may have ended in the middle of one."""
-        if not _shows_whole_downloads(facts):
+        if not shows_whole_downloads(facts):
             return
         for folder, written in self._written:
-            if files := _new_files(folder, written):
-                entry = self._store.ensure(ENTRY, lambda _: None, label=_LABEL)
-                with self._store.mutex(ENTRY):
-                    size = _move_in(files, written, entry / folder.kind.name)
-                self._store.grow(ENTRY, size)
+            share_downloads(self._store, folder, written)
 
     def _users_folder(self, kind: Kind) -> Path:
         variables = {**os.environ, **self._job.variables}
@@ -137,7 +133,16 @@ def downloads_for(store: Store, job: Job) -> Iterator[Downloads]:
         yield Downloads(store, job)
 
 
-def _shows_whole_downloads(facts: Facts) -> bool:
+def share_downloads(store: Store, folder: DownloadFolder, written: Path) -> None:
+    """Moves the finished files that a trial added to a download folder into the store."""
+    if files := _new_files(folder, written):
+        entry = store.ensure(ENTRY, lambda _: None, label=_LABEL)
+        with store.mutex(ENTRY):
+            size = _move_in(files, written, entry / folder.kind.name)
+        store.grow(ENTRY, size)
+
+
+def shows_whole_downloads(facts: Facts) -> bool:
     if facts.exit_code == 0 or facts.stop_reason is StopReason.BUDGET:
         return True
     raised = facts.exit_code is not None and facts.exit_code > 0

@@ -1,6 +1,7 @@
 """Reading the two streams of the probe's supervisor, in whatever pieces they arrive."""
 
 import json
+from typing import Any
 
 from builder.model.errors import Fault
 from builder.model.progress import Progress
@@ -27,11 +28,13 @@ class Listener:
         """Takes a piece of the supervisor's standard output, which carries one line of JSON for each event."""
         *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
         for line in lines:
-            event = json.loads(line)
-            if event["event"] == "end":
-                self._facts = read_facts(event)
-            elif event["steps"]:
-                self._progress.detail(f"{event['steps']} steps")
+            self.take(json.loads(line))
+
+    def take(self, event: dict[str, Any]) -> None:
+        if event["event"] == "end":
+            self._facts = read_facts(event)
+        elif event["steps"]:
+            self._progress.detail(f"{event['steps']} steps")
 
     def facts(self) -> Facts:
         """Returns the supervisor's report, once both streams have ended."""

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from builder.runtime.interface import Job
+from builder.runtime.workspace import KEPT_BYTES, KEPT_FILES
 from builder.system import host
 
 
@@ -20,6 +21,11 @@ def supervisor_arguments(job: Job, *, directory: str, temporary: str, mounts: Pa
         "folders": _folders_as_seen(job, directory),
     }
     return ["supervisor", json.dumps(description)]
+
+
+def sending_written(project: Path, arguments: list[str]) -> list[str]:
+    """Has the probe run the supervisor with these arguments, and then send the files that are new in the project."""
+    return ["send_written", host.inside(project), str(KEPT_BYTES), str(KEPT_FILES), *arguments]
 
 
 def overlay_test_arguments(mounts: Path) -> list[str]:

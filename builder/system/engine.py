@@ -25,6 +25,8 @@ from builder.system import host
 from builder.system.store_folder import store_folder
 
 PLATFORM = "linux/amd64"
+LABEL = "envbuild.container"
+"""The containers of envbuild carry this label, and its value says what each is for."""
 CONNECT_SECONDS = 10
 CALL_SECONDS = 3600
 """Committing a layer of several gigabytes takes far longer than the SDK's own limit of one minute."""
@@ -81,20 +83,21 @@ class Engine:
     @property
     def shares_files(self) -> bool:
         """Whether the engine runs on this very kernel and sees our paths as we do."""
-        return host.runs_environments() and not self.is_desktop and self.mounts_our_folders
+        return host.runs_environments() and self._is_local_socket and not self.is_desktop and self.mounts_our_folders
 
     @cached_property
     def mounts_our_folders(self) -> bool:
-        """Whether a container can be given a folder of ours. Docker Desktop can do that from another kernel."""
-        is_socket = self.api.base_url.startswith("http+docker://local")
+        """Whether a container can be given a folder of ours. Docker Desktop can do that from another kernel.
+
+        A remote engine does not find a folder that is new. Nor does one whose socket was mounted into our container.
+        """
         if self.is_desktop and not host.is_container():
-            return is_socket or urlsplit(self.api.base_url).hostname in _LOOPBACK
-        if not is_socket:
-            return False
-        # The socket may have been mounted into our container. Then the engine does not find a folder that is new.
+            return self._is_local_socket or urlsplit(self.api.base_url).hostname in _LOOPBACK
         store = store_folder()
         store.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=store) as new_folder:
+            if not self.lacks(os.path.join(new_folder, "absent")):  # This engine does not tell.
+                return self._is_local_socket
             return not self.lacks(new_folder) and not self.lacks(str(Path.cwd()))
 
     def lacks(self, path: str) -> bool:
@@ -109,6 +112,10 @@ class Engine:
             except docker.errors.APIError as error:
                 return "source path does not exist" in str(error.explanation)
         return False
+
+    @property
+    def _is_local_socket(self) -> bool:
+        return bool(self.api.base_url.startswith("http+docker://local"))
 
     @property
     def proxies(self) -> dict[str, str]:

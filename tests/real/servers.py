@@ -10,6 +10,8 @@ import zipfile
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from builder.system.engine import Engine
+
 WHEEL = "envbuild_test_probe-1.0-py3-none-any.whl"
 
 
@@ -105,3 +107,35 @@ class _RelayHandler(socketserver.BaseRequestHandler):
                     if not (data := source.recv(2**16)):
                         return
                     other[source].sendall(data)
+
+
+class _TcpRelay(socketserver.ThreadingTCPServer):
+    def __init__(self, engine_socket):
+        super().__init__(("127.0.0.1", 0), _TwoWayHandler)
+        self.engine_socket = engine_socket
+
+
+class _TwoWayHandler(socketserver.BaseRequestHandler):
+    """Each direction flows and ends by itself, as over a real connection."""
+
+    def handle(self):
+        self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with socket.socket(socket.AF_UNIX) as engine:
+            engine.connect(self.server.engine_socket)
+            threading.Thread(target=_pass_on, args=[self.request, engine], daemon=True).start()
+            _pass_on(engine, self.request)
+
+
+def _pass_on(source, destination):
+    with suppress(OSError):
+        while data := source.recv(2**18):
+            destination.sendall(data)
+    with suppress(OSError):
+        destination.shutdown(socket.SHUT_WR)
+
+
+@contextmanager
+def remote_engine():
+    """Gives a value for DOCKER_HOST. It leads to the local engine over TCP, so envbuild takes that for a remote one."""
+    with serving(_TcpRelay(Engine().api._custom_adapter.socket_path)) as relay:
+        yield f"tcp://127.0.0.1:{relay.server_address[1]}"

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from builder.catalog.combinations import Combinations
+from builder.commands.docker_tools import assembler_for
 from builder.commands.publish_gates import check_image
-from builder.commands.tools import assembler_for, open_project
+from builder.commands.tools import open_project
 from builder.image.assembly import NO_CODE
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions

@@ -10,8 +10,9 @@ from builder import __version__
 from builder.model.errors import InputError
 from builder.model.limits import Limits
 from builder.model.progress import Progress
-from builder.runtime.cluster_node import MOST_SHIPPED_BYTES, pack, run_on_node, shipped_folders
+from builder.runtime.cluster_node import run_on_node, shipped_folders
 from builder.runtime.interface import Job
+from builder.runtime.shipping import MOST_SHIPPED_BYTES, pack
 from builder.runtime.watch_settings import watch_settings
 from tests.support import write
 from tests.unit.locks import a_lock
