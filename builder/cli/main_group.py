@@ -35,7 +35,7 @@ def envbuild() -> None:
 @click.option("--max-minutes", type=o.POSITIVE, help="Start no trial after this long.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Trials side by side, one to a GPU.")
 @click.option("--ray", metavar="ADDRESS", help="Run the trials on this Ray cluster.")
-@click.option("--prefetch/--no-prefetch", default=True, help="Fetch and build what is likely next during a trial.")
+@click.option("--prefetch/--no-prefetch", default=True, help="Fetch what is likely next during a trial.")
 @click.option("--build/--no-build", default=True, help="On Docker, build the answer's image and train in it.")
 @click.option("--fresh", is_flag=True, help="Forget the trials of an earlier run.")
 @click.option("--write-requirements", is_flag=True, help="Write the fix into your own requirements file.")

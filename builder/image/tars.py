@@ -4,7 +4,9 @@ import io
 import os
 import stat
 import tarfile
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -12,6 +14,7 @@ from typing import IO
 from builder.image.plan import EPOCH
 
 PIECE_BYTES = 2**20
+_PIECES_AHEAD = 32
 _PROGRAM_MODE = 0o755
 _FILE_MODE = 0o644
 
@@ -70,22 +73,22 @@ def paths_below(folder: str | Path, name: str = "") -> Iterator[tuple[str, str]]
 
 
 def tar_of_folder(folder: Path) -> Iterator[bytes]:
-    return tar_of(path_member(name, path) for name, path in paths_below(folder))
+    return _read_ahead(tar_of(path_member(name, path) for name, path in paths_below(folder)))
 
 
 def tar_of(members: Iterable[Member]) -> Iterator[bytes]:
     """Gives the archive in pieces of about a megabyte. `tarfile` itself can only write one to a file."""
-    waiting = bytearray()
-    for member in members:
-        waiting += member.header.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
-        for piece in member.content:
-            waiting += piece
-            if len(waiting) >= PIECE_BYTES:
-                yield bytes(waiting)
-                waiting.clear()
-        waiting += bytes(-member.header.size % tarfile.BLOCKSIZE)
-    end_of_archive = bytes(2 * tarfile.BLOCKSIZE)
-    yield bytes(waiting) + end_of_archive
+    waiting: list[bytes] = []
+    size = 0
+    for part in _parts_of(members):
+        waiting.append(part)
+        size += len(part)
+        if size >= PIECE_BYTES:
+            yield b"".join(waiting)  # A whole piece is passed on without a copy.
+            waiting.clear()
+            size = 0
+    if waiting:
+        yield b"".join(waiting)
 
 
 def pieces_of(path: str | Path) -> Iterator[bytes]:
@@ -118,6 +121,24 @@ class _PieceReader(io.RawIOBase):
         buffer[:count] = self._rest[:count]
         self._rest = self._rest[count:]
         return count
+
+
+def _parts_of(members: Iterable[Member]) -> Iterator[bytes]:
+    for member in members:
+        yield member.header.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
+        yield from member.content
+        yield bytes(-member.header.size % tarfile.BLOCKSIZE)
+    end_of_archive = bytes(2 * tarfile.BLOCKSIZE)
+    yield end_of_archive
+
+
+def _read_ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Another thread makes the next pieces, while the caller hashes or sends this one."""
+    with ThreadPoolExecutor(max_workers=1) as reader:
+        upcoming = deque(reader.submit(next, pieces, b"") for _ in range(_PIECES_AHEAD))
+        while piece := upcoming.popleft().result():
+            upcoming.append(reader.submit(next, pieces, b""))
+            yield piece
 
 
 def _header(name: str, kind: bytes, *, mode: int, owner: int = 0, size: int = 0) -> tarfile.TarInfo:

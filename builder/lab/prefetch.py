@@ -17,6 +17,8 @@ class Prefetcher:
 
     def __init__(self) -> None:
         self.guess: Work | None = None
+        self.is_sure = False
+        """Whether the guess will be needed in any case."""
         self._running: Future[None] | None = None
 
     def start(self) -> None:

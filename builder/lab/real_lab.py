@@ -115,8 +115,9 @@ class RealLab:
     def is_installed(self, tensorflow: str) -> bool:
         return tensorflow in self._log.installed
 
-    def expect(self, tensorflow: Sequence[str]) -> None:
+    def expect(self, tensorflow: Sequence[str], *, surely: bool = False) -> None:
         self._downloads.guess = partial(self._install, tensorflow[0]) if tensorflow else None
+        self._downloads.is_sure = surely
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
         new = [request for request in requests if not self._is_logged(request)]
@@ -230,6 +231,8 @@ class RealLab:
                 runtime = self._conditions.image_runtime
                 self._progress.note("The last trial runs in the answer's own image. --no-build skips it.")
             plan = self._plan(request, device, folder)
+            if self._downloads.is_sure:  # A mere guess waits, so that it takes no bandwidth from this trial's install.
+                self._prefetch()
             return run_trial(runtime, plan, self._progress, on_start=self._prefetch, on_consulted=on_consulted)
 
     def _plan(self, request: Request, device: str | None, folder: Path | None) -> TrialPlan:

@@ -104,5 +104,5 @@ class Lab(Protocol):
     def is_installed(self, tensorflow: str) -> bool:
         """It answers as of the search's first start, so that a replay chooses as the first run did."""
 
-    def expect(self, tensorflow: Sequence[str]) -> None:
-        """Says that these releases may be asked for next."""
+    def expect(self, tensorflow: Sequence[str], *, surely: bool = False) -> None:
+        """Says that these releases may be asked for next. With `surely`, the first will be, however this trial ends."""

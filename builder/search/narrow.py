@@ -1,6 +1,6 @@
 """Bisecting one axis to two adjacent versions, or to the range that other failures leave."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from builder.model.upstream import Forecast
@@ -40,6 +40,7 @@ class _Narrowing:
                     made[version] = candidate
                 else:
                     self._unbuildable.add(version)
+            self._expect_the_other_side(forecast, stretch, made)
             self._hunt.trials.run_new(list(made.values()), Why.NARROW)
             self._record(made)
         return replace(self._boundary, was_narrowed=True)
@@ -95,9 +96,14 @@ class _Narrowing:
         if not (forecast.is_strong or is_half_proved) and self._at_a_turning_point(stretch):
             return []
         versions = [version for version in (forecast.good, forecast.bad) if version in stretch]
-        if self._is_tensorflow:
-            self._lab.expect(versions[1:])
         return versions[: self._lab.width]
+
+    def _expect_the_other_side(self, forecast: Forecast | None, stretch: Sequence[str], made: Collection[str]) -> None:
+        """A forecast takes a trial on each of its sides, whatever led to the first of them."""
+        if not (forecast and self._is_tensorflow):
+            return
+        if forecast.good in made and forecast.bad in stretch and forecast.bad not in made:
+            self._lab.expect([forecast.bad])
 
     def _at_a_turning_point(self, stretch: Sequence[str]) -> list[str]:
         """Returns the turning points in the stretch to try next, or else the version that follows one."""

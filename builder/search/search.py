@@ -51,7 +51,7 @@ class _Search:
             self._evidence.add(observation)
         good = self._question.good
         if good:
-            self._lab.expect([good.tensorflow])
+            self._lab.expect([good.tensorflow], surely=True)
         self._origin, own = reproduce(self._trials)
         self._own = own
         if verdict := self._without_a_search(own):

@@ -236,7 +236,7 @@ class SimulatedLab:
     def is_installed(self, tensorflow):
         return False
 
-    def expect(self, tensorflow):
+    def expect(self, tensorflow, *, surely=False):
         self.expected += tensorflow[:1]
 
 
