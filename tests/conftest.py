@@ -41,6 +41,13 @@ def program(name):
     return shutil.which(name)
 
 
+def with_a_disk_of_its_own(folder, *, size, then="true"):
+    """Returns the start of a command that sees an empty disk at this folder. Nothing else does, not even the engine."""
+    namespace = [program("unshare"), "--user", "--map-current-user", "--keep-caps", "--mount"]
+    script = f'mount -t tmpfs -o size={size} none "$0" && {then} && exec setpriv --ambient-caps=-all "$@"'
+    return [*namespace, "sh", "-c", script, folder]
+
+
 def pytest_itemcollected(item):
     cases = item.get_closest_marker("long_cases")
     if cases and item.callspec.id in cases.args:

@@ -35,11 +35,11 @@ class Result:
         return f"exit {self.code}\n{self.out[-3000:]}\n{self.err[-5000:]}"
 
 
-def start(*arguments, cwd=None, env=None, **options):
-    """A variable whose value is None is removed."""
+def start(*arguments, cwd=None, env=None, under=(), **options):
+    """A variable whose value is None is removed. `under` is a command that runs the rest of its arguments."""
     variables = {**os.environ, "VIRTUAL_ENV": None, "CONDA_PREFIX": None, **(env or {})}
     return subprocess.Popen(
-        [sys.executable, "-m", "builder", *map(str, arguments)],
+        [*map(str, under), sys.executable, "-m", "builder", *map(str, arguments)],
         cwd=cwd,
         env={name: str(value) for name, value in variables.items() if value is not None},
         **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},

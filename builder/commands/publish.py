@@ -2,34 +2,28 @@
 
 import re
 from collections import Counter
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
 from builder.catalog.combinations import Combinations
 from builder.commands.answer_review import Review, review_answer
-from builder.commands.docker_tools import assembler_for, images_for
+from builder.commands.docker_tools import assembler_for
 from builder.commands.environment_files import project_code
 from builder.commands.publish_gates import ScriptGate, check_image, check_script
-from builder.commands.runtime_choice import docker_runtime
-from builder.commands.tools import open_project, open_store
-from builder.image.assembly import Code
+from builder.commands.publish_runners import in_new_image, in_published_image
+from builder.commands.tools import open_project
 from builder.image.plan import readable_tag
 from builder.image.sbom import sbom
 from builder.model.errors import EnvbuildError, InputError
 from builder.model.limits import Limits
 from builder.model.lock import Lock
 from builder.model.matrix import Cell
-from builder.model.oci import Image
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.progress import Progress
 from builder.project.matrix import read_matrix
 from builder.project.project import Project
 from builder.registry.repository import Repository
-from builder.runtime.interface import JobRunner
-from builder.runtime.unpacked import running_in
-from builder.system import host
 from builder.system.results_folder import ResultsFolder
 
 _REPOSITORY = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*")
@@ -180,7 +174,7 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, progres
     if digest := repository.digest(immutable):
         status = ImageStatus.UNCHANGED
         if publication.gate:  # The script may have changed, although the image has not.
-            with _in_published_image(request.repository, digest, publication.project, progress) as in_image:
+            with in_published_image(request.repository, digest, publication.project, progress) as in_image:
                 check_script(in_image, lock, publication.gate, progress)
         if repository.digest(readable) != digest:
             status = ImageStatus.RETAGGED
@@ -188,7 +182,7 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, progres
         status = ImageStatus.PUBLISHED
         repository.check_can_push()
         with assembler.packed(lock, code) as image:
-            with _in_new_image(image, lock, code, publication.project, progress) as in_image:
+            with in_new_image(image, lock, code, publication.project, progress) as in_image:
                 check_image(in_image, lock, Combinations(publication.options.gpu.combinations), progress)
                 if publication.gate:
                     check_script(in_image, lock, publication.gate, progress)
@@ -202,24 +196,3 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, progres
     publication.status = status
     publication.digest = digest
     publication.sbom = request.results.path / sbom_name
-
-
-def _in_new_image(
-    image: Image, lock: Lock, code: Code, project: Project, progress: Progress
-) -> AbstractContextManager[JobRunner]:
-    """Linux runs the very layers that will be pushed. Any other machine has the engine run the same, uncompressed."""
-    if host.runs_environments():
-        return running_in(image, open_store(), progress)
-    name = images_for(project, progress).build(lock, progress, code)
-    return nullcontext(docker_runtime(project, progress, image=name))
-
-
-def _in_published_image(
-    repository: str, digest: str, project: Project, progress: Progress
-) -> AbstractContextManager[JobRunner]:
-    name = f"{repository}@{digest}"
-    if not host.runs_environments():
-        return nullcontext(docker_runtime(project, progress, image=name))
-    image = Repository(repository, progress).pull(digest)
-    progress.download(name, sum(layer.size for layer in image.layers))
-    return running_in(image, open_store(), progress)

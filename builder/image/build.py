@@ -1,20 +1,21 @@
 """Putting a lock's image into the Docker engine, and keeping envbuild's images within the store's budget."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import json
+from contextlib import nullcontext, suppress
 
 import docker.errors
 import docker.utils
 
 from builder.image.archive import archive_of
 from builder.image.assembly import NO_CODE, Assembler, Code
+from builder.image.unpacking import unpacked_size
 from builder.model.errors import EngineFault, Fault
 from builder.model.lock import Lock
-from builder.model.oci import Blob, Image
+from builder.model.oci import Image
 from builder.model.progress import Progress
+from builder.store.derived_image import REPOSITORY, entry_of
 from builder.system.engine import Engine, checked, engine_errors
 
-REPOSITORY = "envbuild"
 _OLD_STAGES = "envbuild.build-stage"
 """A store that an older envbuild used has an entry for all the build stages with this label."""
 
@@ -28,27 +29,28 @@ class Images:
     def with_base_digest(self, lock: Lock) -> Lock:
         return self._assembler.bases.pinned(lock)
 
-    def build(self, lock: Lock, progress: Progress, code: Code = NO_CODE) -> str:
-        """Returns the image's name. It is assembled only if the engine does not have it."""
+    def build(self, lock: Lock, progress: Progress, code: Code = NO_CODE, *, ready: Image | None = None) -> str:
+        """Returns the image's name. It is assembled only if the engine does not have it and none is `ready`."""
         identity = self._assembler.identity(lock, code)
         name = image_name(identity)
-        entry = store_entry_for(identity)
+        entry = entry_of(identity)
         label = f"image: {lock.environment}"
-        with self._store.holding([entry]):
-            with self._store.mutex(entry):
-                if not (found := self.engine.inspect(name)):
-                    with self._assembler.assembled(lock, code) as image:
-                        self._load(image, name, progress)
-                    # An engine that keeps its images in containerd tells their compressed size alone.
-                    self._store.record(entry, label=label, size=_size_of(image.layers), image=name)
-                elif not self._store.has(entry):
-                    self._store.record(entry, label=label, size=found["Size"], image=name)
-            self._store.grow(entry, 0)  # This marks it as used.
+        with self._store.holding([entry]), self._store.mutex(entry):
+            found = self.engine.inspect(name)
+            # A layer that cannot be reproduced may have been made again since the engine got its image.
+            if not found or (ready and found["Id"] not in (ready.config.digest, ready.digest)):
+                with nullcontext(ready) if ready else self._assembler.assembled(lock, code) as image:
+                    self._load(image, name, progress)
+                # An engine that keeps its images in containerd tells their compressed size alone.
+                self._store.record(entry, label=label, size=unpacked_size(image.layers), image=name)
+            elif not self._store.has(entry):
+                self._store.record(entry, label=label, size=found["Size"], image=name)
+            self._store.mark_used(entry)
         return name
 
     def store_entry(self, lock: Lock) -> str:
         """Returns the name under which the store counts this lock's image toward its budget."""
-        return store_entry_for(self._assembler.identity(lock, NO_CODE))
+        return entry_of(self._assembler.identity(lock, NO_CODE))
 
     def tag(self, image: str, name: str) -> str:
         with engine_errors(f"tag {name}"):
@@ -58,7 +60,7 @@ class Images:
     def _load(self, image: Image, name: str, progress: Progress) -> None:
         """Sends only the layers that the engine lacks."""
         present = self._layers_present(image)
-        self._store.make_room(_size_of(image.layers[present:]))
+        self._store.make_room(unpacked_size(image.layers[present:]))
         with progress.working(f"Loading {name} into Docker", slow=True):
             try:
                 self._send(image, name, layers_left_out=present)
@@ -72,13 +74,14 @@ class Images:
         """Returns how many of the lowest layers the engine has. It shares a layer only above the same lower ones."""
         with engine_errors("list its images"):
             others = self.engine.api.images(name=REPOSITORY, quiet=True)
+        ours = json.loads(image.config.content())["rootfs"]["diff_ids"]
         most = 0
         for other in others:
             described = self.engine.inspect(other)
             theirs = described["RootFS"]["Layers"] if described else []
             count = 0
-            for layer, digest in zip(image.layers, theirs, strict=False):
-                if layer.digest != digest:
+            for our_digest, their_digest in zip(ours, theirs, strict=False):
+                if our_digest != their_digest:
                     break
                 count += 1
             most = max(most, count)
@@ -92,10 +95,6 @@ class Images:
                 if message.get("stream", "").startswith("Error unpacking"):
                     self.engine.api.remove_image(name)
                     raise docker.errors.APIError("stream", explanation=message["stream"])
-
-
-def _size_of(layers: Iterable[Blob]) -> int:
-    return sum(layer.size for layer in layers)
 
 
 def remove_image(tag: str) -> bool:
@@ -117,7 +116,3 @@ def remove_image(tag: str) -> bool:
 
 def image_name(identity: str) -> str:
     return f"{REPOSITORY}:{identity}"
-
-
-def store_entry_for(identity: str) -> str:
-    return f"image-{identity}"

@@ -13,7 +13,7 @@ from builder.model.oci import Blob
 from builder.model.progress import Progress
 from builder.model.redaction import without_credentials
 from builder.system import subprocesses
-from builder.system.other_root import Bind, OtherRoot
+from builder.system.other_root import Bind, OtherRoot, namespaces_are_allowed
 
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _VARIABLES = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
@@ -37,14 +37,14 @@ def installed_without_an_engine(
     """Returns what the packages add to the base, as a layer. All its files belong to root."""
     names = ", ".join(packages)
     root = scratch / "root"
+    if not namespaces_are_allowed():
+        raise Fault(
+            f"Debian's {names} can be installed only by a Docker engine or in a user namespace, and neither works.",
+            "Start Docker, or allow user namespaces, and run the same command again.",
+        )
     with progress.working(f"Installing Debian's {names}", slow=True):
         unpack(base_layers, root)
         other_root = OtherRoot(root)
-        if not other_root.can_be_entered(scratch):
-            raise Fault(
-                f"Debian's {names} can be installed only by a Docker engine or in a user namespace, and neither works.",
-                "Start Docker, or allow user namespaces, and run the same command again.",
-            )
         before = _snapshot(root)
         proxies = {name: os.environ[name] for name in _PROXIES if name in os.environ}
         doing_nothing = scratch / "true"

@@ -12,7 +12,7 @@ from builder.image.blobs import writing
 from builder.image.gzip_layers import plain_tar_of
 from builder.image.tars import PIECE_BYTES, as_file
 from builder.model.errors import InputError
-from builder.model.oci import Blob
+from builder.model.oci import TAR_LAYER_TYPE, Blob
 from builder.system.files import remove_tree
 
 WHITEOUT = ".wh."
@@ -20,6 +20,16 @@ WHITEOUT = ".wh."
 _OPAQUE = ".wh..wh..opq"
 """This member says that its folder hides all that the lower layers have there."""
 _MOST_LINKS = 40
+_UNPACKED_FACTOR = 2.5
+"""The compressed layers of TensorFlow and CUDA are about this many times larger once they are unpacked."""
+
+
+def unpacked_size(layers: Iterable[Blob]) -> int:
+    """It is an estimate for a compressed layer."""
+    total = 0.0
+    for layer in layers:
+        total += layer.size if layer.media_type == TAR_LAYER_TYPE else layer.size * _UNPACKED_FACTOR
+    return int(total)
 
 
 def unpack(layers: Iterable[Blob], root: Path) -> None:

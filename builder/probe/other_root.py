@@ -13,5 +13,7 @@ def main(plan_file: str, *words: str) -> None:
     with open(plan_file) as file:
         plan = json.load(file)
     overlays.cover(plan_file, as_root=plan["as_root"])
+    if not words:
+        return
     # This Python can import nothing more, so `env` is left to search the PATH.
     os.execve("/usr/bin/env", ["env", *words], plan["variables"])

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ _NOT_INHERITED = ("VIRTUAL_ENV", "PYTHONPATH", "UV_INDEX_URL")
 _SAME_BUILD_EVERYWHERE = {"WRAPT_INSTALL_EXTENSIONS": "false", "PYTHONHASHSEED": "0"}
 """wrapt builds a C extension wherever it finds a compiler, and setuptools lists some metadata in the order of a set."""
 _MOST_CHARACTERS_QUOTED = 900
+_finding_uv = threading.Lock()
+"""That asks `sysconfig`, which before Python 3.12 gives a second thread wrong answers while it starts up."""
 
 # These patterns are matched against what uv writes when it fails.
 _TREE_DRAWING = re.compile(r"[×╰─▶│├]")  # noqa: RUF001
@@ -52,7 +55,9 @@ class Uv:
         cache.mkdir(parents=True, exist_ok=True)
         inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
         variables = {**inherited, **self.variables, **_SAME_BUILD_EVERYWHERE}
-        command = [find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
+        with _finding_uv:
+            program = find_uv_bin()
+        command = [program, "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
         done = subprocesses.run(command, cwd=cache.parent, env=variables)
         if done.returncode:
             raise failure(done.stderr)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from docker.types import Mount
 
-from builder.image.build import Images, store_entry_for
+from builder.image.build import Images
 from builder.image.debian_base import base_with_packages
 from builder.image.plan import base_reference
 from builder.model.errors import InputError
@@ -21,6 +21,7 @@ from builder.runtime.container_environment import ContainerEnvironment, bind
 from builder.runtime.container_trials import ContainerTrials
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
+from builder.store.derived_image import entry_of
 from builder.store.installer import Installed, Installer
 from builder.store.node import Node, held
 from builder.store.node_work import install_for_any_user
@@ -107,7 +108,7 @@ class DockerRuntime:
 
     def _holding_image(self, image: str) -> AbstractContextManager[None]:
         tag = image.rpartition(":")[2]
-        return self._installer.store.holding([store_entry_for(tag)])
+        return self._installer.store.holding([entry_of(tag)])
 
     def _installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]:
         if self.engine.shares_files:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from builder.image.documents import variables_of
 from builder.image.plan import PYTHON_FOLDER
-from builder.image.unpacking import path_in, unpack
+from builder.image.unpacking import path_in, unpack, unpacked_size
 from builder.model.lock import Lock
 from builder.model.oci import Image
 from builder.model.progress import Progress
@@ -28,28 +28,24 @@ from builder.runtime.probe_arguments import supervisor_arguments
 from builder.store.installer import Installed, path_variables
 from builder.store.store import Store
 from builder.system import resources
-from builder.system.other_root import Bind, OtherRoot
-
-_UNPACKED_FACTOR = 2.5
-"""The layers of TensorFlow and CUDA are at most this many times larger once they are unpacked."""
+from builder.system.other_root import Bind, OtherRoot, namespaces_are_allowed
 
 
 @contextmanager
 def running_in(image: Image, store: Store, progress: Progress) -> Iterator[JobRunner]:
     """Unpacks the image, and gives what runs jobs in it. Its files are removed when the block ends."""
-    store.make_room(int(sum(layer.size for layer in image.layers) * _UNPACKED_FACTOR))
+    store.make_room(unpacked_size(image.layers))
     with store.scratch() as scratch:
         root = scratch / "root"
         with progress.working("Unpacking the layers, to check them", slow=True):
             unpack(image.layers, root)
-        other_root = OtherRoot(root)
-        if other_root.can_be_entered(scratch):
+        if namespaces_are_allowed():
             variables = variables_of(json.loads(image.config.content())["config"])
-            yield _InOtherRoot(other_root, variables, store, progress)
+            yield _InOtherRoot(OtherRoot(root), variables, store, progress)
         else:
             progress.note(
-                "This machine allows no user namespace, so the checks use the image's Python, CUDA and packages "
-                "with this machine's system libraries, and not with those of the image's base."
+                "This machine has no Docker engine and allows no user namespace, so the checks use the image's Python, "
+                "CUDA and packages with this machine's system libraries, and not with those of the image's base."
             )
             yield LocalRuntime(_UnpackedEnvironment(root, store), progress)
 

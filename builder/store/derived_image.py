@@ -11,7 +11,7 @@ from builder.system.engine import Engine, engine_errors
 from builder.system.idle_container import idle_container, put_files
 from builder.system.url_variables import without_secrets
 
-_REPOSITORY = "envbuild"
+REPOSITORY = "envbuild"
 _QUOTED_CHARACTERS = 600
 
 
@@ -39,7 +39,7 @@ def entry_of(tag: str) -> str:
 
 def derived_image(engine: Engine, store: Store, recipe: Recipe, progress: Progress) -> str:
     """Returns the image's name. It is made only if the engine does not have it."""
-    image = f"{_REPOSITORY}:{recipe.tag}"
+    image = f"{REPOSITORY}:{recipe.tag}"
     entry = entry_of(recipe.tag)
     with store.holding([entry]), store.mutex(entry):
         is_new = not engine.inspect(image)
@@ -69,7 +69,7 @@ def _make(engine: Engine, recipe: Recipe, progress: Progress) -> None:
         if recipe.files:
             put_files(engine, container, recipe.files)
         _run_script(engine, container, recipe)
-        engine.api.commit(container, _REPOSITORY, recipe.tag, conf=config, pause=False)
+        engine.api.commit(container, REPOSITORY, recipe.tag, conf=config, pause=False)
 
 
 def _run_script(engine: Engine, container: str, recipe: Recipe) -> None:

@@ -10,7 +10,7 @@ import pickle
 import struct
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from enum import Enum
 from pathlib import Path, PurePath
 from typing import Any
@@ -19,7 +19,7 @@ from builder.model.errors import EnvbuildError
 
 _LENGTH = struct.Struct(">Q")
 _PROTOCOL = 5
-_HARMLESS_MODULES = ("collections", "datetime")
+_OWN_PACKAGES = ("builder.image.", "builder.model.", "builder.resolve.", "builder.store.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +110,7 @@ class Channel:
         return pickle.loads(self._next_message())
 
     def receive_reply(self) -> object:
-        """Returns the worker's next message, which may hold plain values and envbuild's own types only."""
+        """Returns the worker's next message, which may hold plain values and envbuild's own value types and errors only."""
         return _WaryUnpickler(io.BytesIO(self._next_message())).load()
 
     def _next_message(self) -> bytearray:
@@ -149,8 +149,8 @@ class _WaryUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) == (__name__, _path.__name__):
             return _path
-        if module in _HARMLESS_MODULES or module.startswith(("builder.model.", "builder.store.", "builder.image.")):
+        if module.startswith(_OWN_PACKAGES):
             found = super().find_class(module, name)
-            if isinstance(found, type) and found.__module__ == module:
+            if isinstance(found, type) and (is_dataclass(found) or issubclass(found, (Enum, EnvbuildError))):
                 return found
         raise pickle.UnpicklingError(f"A node may not send {module}.{name}.")

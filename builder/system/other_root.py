@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -34,11 +35,6 @@ class OtherRoot:
                 copy.unlink(missing_ok=True)
                 shutil.copyfile(file, copy)
 
-    def can_be_entered(self, scratch: Path) -> bool:
-        """Ubuntu 24.04 and most containers forbid the namespace."""
-        command = self.command(["true"], {"PATH": "/usr/bin:/bin"}, scratch)
-        return subprocesses.run(command).returncode == 0
-
     def command(
         self,
         words: Sequence[str],
@@ -61,3 +57,12 @@ class OtherRoot:
         description = {"root": str(self.root), "mounts": mounts, "variables": dict(variables), "as_root": as_root}
         plan.write_text(json.dumps(description))
         return [sys.executable, "-I", "-S", str(resources.PROBE_LOADER), "other_root", str(plan), *words]
+
+
+def namespaces_are_allowed() -> bool:
+    """Tells whether an `OtherRoot` can be entered here. Ubuntu 24.04 and most containers forbid that."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder, "root")
+        root.mkdir()
+        only_entering = OtherRoot(root).command([], {}, Path(folder))
+        return subprocesses.run(only_entering).returncode == 0

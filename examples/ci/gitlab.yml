@@ -1,5 +1,6 @@
 publish:
   image: python:3.12
+  # Optional. Without it, no Debian package can be installed, and the checks lack the base's system libraries.
   services:
     - {name: "docker:dind", alias: docker}
   variables:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.conftest import program
 from tests.real.servers import free_port
+from tests.support import BASE_IMAGE
 
 
 @contextmanager
@@ -26,6 +27,17 @@ def running_registry(folder, login=None, certificate=None):
         yield server
     finally:
         server.stop()
+
+
+def skopeo(*arguments):
+    return subprocess.run([program("skopeo"), *arguments], capture_output=True, text=True, check=True).stdout
+
+
+def without_an_engine(server):
+    """Copies the base image to the registry. Returns the variables with which envbuild finds it, and no engine."""
+    name = f"{server.address}/base:bookworm"
+    skopeo("copy", "--dest-tls-verify=false", f"docker-daemon:{BASE_IMAGE}", f"docker://{name}")
+    return {"DOCKER_HOST": "unix:///nonexistent/docker.sock", "ENVBUILD_BASE_IMAGE": name}
 
 
 class RegistryServer:

@@ -135,7 +135,7 @@ def _pass_on(source, destination):
 
 
 @contextmanager
-def remote_engine():
-    """Gives a value for DOCKER_HOST. It leads to the local engine over TCP, so envbuild takes that for a remote one."""
+def engine_over_tcp():
+    """Gives a value for DOCKER_HOST. envbuild then treats the local engine as it treats Docker Desktop."""
     with serving(_TcpRelay(Engine().api._custom_adapter.socket_path)) as relay:
         yield f"tcp://127.0.0.1:{relay.server_address[1]}"

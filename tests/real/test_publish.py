@@ -1,13 +1,13 @@
 """Publishing to a real registry on loopback."""
 
 import json
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from builder.catalog.combinations import Combinations
+from builder.commands import publish_runners
 from builder.commands.docker_tools import assembler_for
 from builder.commands.publish_gates import check_image
 from builder.commands.tools import open_project
@@ -15,18 +15,15 @@ from builder.image.assembly import NO_CODE
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
 from builder.project.locks import read_lock
-from builder.runtime.unpacked import running_in
+from builder.runtime import unpacked
 from builder.system.engine import Engine
-from builder.system.other_root import OtherRoot
-from tests.conftest import program
-from tests.real.registry_server import running_registry
+from tests.real.registry_server import running_registry, skopeo, without_an_engine
 from tests.released.support import assert_has_released_fields
-from tests.support import BASE_IMAGE, assert_refused, envbuild, eventually, finish, start, write
+from tests.support import assert_refused, envbuild, eventually, finish, start, write
 from tests.unit.recorded_progress import RecordedProgress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
 USER, PASSWORD = "team", "correct-horse"
-NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
 
 
 class Registry:
@@ -49,15 +46,8 @@ def registry(tmp_path):
 
 @pytest.fixture(scope="module")
 def published_base(tmp_path_factory):
-    """The variables with which envbuild takes the base image from a registry, with no engine."""
     with running_registry(tmp_path_factory.mktemp("bases")) as server:
-        name = f"{server.address}/base:bookworm"
-        skopeo("copy", "--dest-tls-verify=false", f"docker-daemon:{BASE_IMAGE}", f"docker://{name}")
-        yield {**NO_ENGINE, "ENVBUILD_BASE_IMAGE": name}
-
-
-def skopeo(*arguments):
-    return subprocess.run([program("skopeo"), *arguments], capture_output=True, text=True, check=True).stdout
+        yield without_an_engine(server)
 
 
 @pytest.fixture
@@ -179,10 +169,22 @@ def test_debian_packages_are_installed_with_no_engine_and_said_not_to_repeat(
 
 
 @pytest.mark.long
-def test_without_a_namespace_the_checks_run_on_this_machines_libraries_and_say_so(example, monkeypatch):
-    monkeypatch.setattr(OtherRoot, "can_be_entered", lambda *_: False)
-    lock, progress = read_lock(example[1]), RecordedProgress()
-    assembler = assembler_for(open_project(ProjectOptions()), progress)
-    with assembler.packed(lock, NO_CODE) as image, running_in(image, assembler.store, progress) as in_image:
+@pytest.mark.parametrize("has_engine", [True, False])
+def test_without_a_namespace_the_checks_run_in_the_engine_or_else_on_this_machines_libraries(
+    has_engine, example, published_base, monkeypatch
+):
+    for module in (publish_runners, unpacked):
+        monkeypatch.setattr(module, "namespaces_are_allowed", lambda: False)
+    lock = replace(read_lock(example[1]), variables={"ONLY_FOR": "this test"})
+    if not has_engine:
+        monkeypatch.setenv("DOCKER_HOST", published_base["DOCKER_HOST"])
+        lock = replace(lock, base_image=published_base["ENVBUILD_BASE_IMAGE"], base_digest=None)
+    project, progress = open_project(ProjectOptions()), RecordedProgress()
+    with (
+        assembler_for(project, progress).packed(lock, NO_CODE) as image,
+        publish_runners.in_new_image(image, lock, NO_CODE, project, progress) as in_image,
+    ):
         check_image(in_image, lock, Combinations(), progress)
-    assert any("this machine's system libraries" in note for note in progress.notes)
+    assert any("this machine's system libraries" in note for note in progress.notes) != has_engine
+    if has_engine:
+        assert Engine().inspect(image.config.digest)

@@ -1,10 +1,15 @@
 """`make sweep-images`: each of these builds an image, or installs much."""
 
 import base64
+import filecmp
 import json
 import os
+import shutil
 import subprocess
+import tempfile
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -13,10 +18,11 @@ from builder.model.variables import XLA_OFF
 from builder.project.locks import read_lock
 from builder.resolve.index_settings import download_variables
 from builder.system.engine import Engine
-from tests.conftest import program
+from tests.conftest import need, program, with_a_disk_of_its_own
+from tests.real.registry_server import running_registry, without_an_engine
 from tests.real.servers import WHEEL, Index, serving
 from tests.real.test_exec import assert_serves_on_loopback_until_killed
-from tests.support import KERAS_2, LOCAL, envbuild, write
+from tests.support import KERAS_2, LOCAL, ROOT, SCRIPTS, envbuild, write
 
 pytestmark = pytest.mark.docker
 WRITTEN_BY_THE_ENGINE = {"/etc/hostname", "/etc/hosts", "/etc/resolv.conf"}
@@ -79,6 +85,51 @@ def test_the_assembled_image_and_a_plain_docker_build_have_the_same_files_and_se
     assert "/work/src/model.py" in one
     assert any(path.endswith("/site-packages/tensorflow/__init__.py") for path in one)
     assert not (differing := sorted({path for path, _ in one.items() ^ other.items()})), "\n".join(differing)
+
+
+def test_two_users_with_empty_stores_get_one_digest():
+    """They also differ in their umask, time zone, store path and Python. Two of the packages build from source."""
+    need(None if os.getuid() == 0 else "only root can become a second user")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        assert envbuild("render", "--tf", "2.4", "--gpu", "none", cwd=folder).code == 0
+        lock = shutil.copyfile(folder / ".envbuild/envbuild.lock", folder / "a.lock")
+
+        def build(place):
+            return ["build", "--lock", lock, "--out", place / "files", "--output", place / "image.tar", "--json"]
+
+        first = envbuild(*build(folder / "a"), cwd=folder, env={"ENVBUILD_CACHE_DIR": folder / "a/store"})
+        settings = [f"ENVBUILD_CACHE_DIR={folder}/b/another store", "TZ=Pacific/Auckland"]
+        as_other = [ROOT / ".ci/as-user", "env", "-C", folder, *settings, "sh", "-c", 'umask 077; envbuild "$@"', "sh"]
+        second = subprocess.run([*as_other, *build(folder / "b")], stdout=subprocess.PIPE, check=True)
+        assert (folder / "b/image.tar").stat().st_uid != 0
+        print(first.json["digest"])
+        assert json.loads(second.stdout)["digest"] == first.json["digest"]
+        assert filecmp.cmp(folder / "a/image.tar", folder / "b/image.tar", shallow=False)
+
+
+def test_cuda_images_are_published_from_a_small_disk_and_list_the_gpu(project, tmp_path, mock_driver):
+    write(project, {"m.yaml": "include: [{tensorflow: 2.10.1, gpu: sm_75}, {tensorflow: 2.19, gpu: sm_75}]"})
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    with running_registry(tmp_path / "registry") as server:
+        variables = {**without_an_engine(server), "ENVBUILD_CACHE_DIR": disk / "store", "TMPDIR": disk}
+        command = ("publish", f"{server.address}/tf", "--matrix", "m.yaml", "--yes", "--json")
+        result = envbuild(*command, env=variables, under=with_a_disk_of_its_own(disk, size=14 * 10**9))
+        print(result.err)
+        assert [image["status"] for image in result.json["images"]] == ["published", "published"], result
+        image = result.json["images"][1]["tags"][0]
+        verified = envbuild("verify", "--image", image, "--gpu", "sm_75", "--json")
+    try:
+        assert verified.code == 0, verified
+        print(Counter(check["status"] for check in verified.json["checks"]))
+        mounts = [f"--volume={mock_driver['LD_LIBRARY_PATH']}:/mock:ro", f"--volume={SCRIPTS}:/scripts:ro"]
+        listing = 'LD_LIBRARY_PATH="$LD_LIBRARY_PATH:/mock" MOCK_CC=75 python /scripts/lists_gpu.py'
+        run = [program("docker"), "run", "--rm", f"--user={os.getuid()}", *mounts, image, "sh", "-c", listing]
+        assert "listed: 1" in subprocess.run(run, stdout=subprocess.PIPE, text=True, check=True).stdout
+    finally:
+        Engine().api.remove_image(image)
 
 
 def test_a_private_index_opencv_and_the_code_in_one_image_that_cache_then_prunes(project, tmp_path):
