@@ -22,6 +22,7 @@ _INSTALL = """
 umask 022
 apt-get -o APT::Sandbox::User=root update &&
 apt-get -o APT::Sandbox::User=root -o DPkg::Options::=--force-not-root install --yes --no-install-recommends "$@" &&
+apt-get clean &&
 rm -rf /var/lib/apt/lists/*
 """
 _CHANGERS_OF_OWNERS = ("/bin/chown", "/bin/chgrp")

@@ -52,9 +52,9 @@ def derived_image(engine: Engine, store: Store, recipe: Recipe, progress: Progre
 
 
 def apt_install(packages: Iterable[str]) -> str:
-    """Returns the shell command that installs these Debian packages and leaves no package lists behind."""
+    """Returns the shell command that installs these Debian packages and leaves no downloads behind."""
     install = f"apt-get install --yes --no-install-recommends {shlex.join(packages)}"
-    return f"apt-get update && {install} && rm -rf /var/lib/apt/lists/*"
+    return f"apt-get update && {install} && apt-get clean && rm -rf /var/lib/apt/lists/*"
 
 
 def _make(engine: Engine, recipe: Recipe, progress: Progress) -> None:

@@ -50,7 +50,6 @@ def _script() -> str:
     pins = [f"{name}=={metadata.version(name)}" for name in DEPENDENCIES]
     commands = [
         apt_install(["ca-certificates", "git", "python3-venv"]),
-        "rm -f /var/cache/apt/*.bin /var/cache/apt/archives/*.deb",
         f"cat /etc/ssl/certs/ca-certificates.crt >> {_CERTIFICATES}",
         f"python3 -m venv {PYTHON.removesuffix('/bin/python')}",
         f"{PYTHON} -m pip install --quiet --no-cache-dir --cert {_CERTIFICATES} {shlex.join(pins)}",

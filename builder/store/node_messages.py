@@ -110,7 +110,7 @@ class Channel:
         return pickle.loads(self._next_message())
 
     def receive_reply(self) -> object:
-        """Returns the worker's next message, which may hold plain values and envbuild's own value types and errors only."""
+        """Returns the worker's next message. Beside plain values, it may hold only envbuild's values and errors."""
         return _WaryUnpickler(io.BytesIO(self._next_message())).load()
 
     def _next_message(self) -> bytearray:
