@@ -16,7 +16,7 @@ from builder.resolve.index_settings import download_variables
 VERSIONS = ("--tf", "2.15.1", "--gpu", "none")
 SCRIPT = Path(__file__).parent.parent / "examples" / "numpy2" / "train.py"
 PLAIN_IMAGE = "envbuild-benchmark-plain"
-ROUNDS = 5
+ROUNDS = 3
 
 
 def images(folder: Path) -> None:
