@@ -91,6 +91,8 @@ def main(folder: str, seen_as: str, cache: Optional[str] = None) -> None:
         if "__pycache__" in folders:  # What a package brings holds the dates of its sources.
             folders.remove("__pycache__")
             shutil.rmtree(os.path.join(parent, "__pycache__"))
+        if "tests" in folders:  # No training imports a package's own tests, and pandas has more of them than code.
+            folders.remove("tests")
         for file in files:
             path = os.path.join(parent, file)
             if file.endswith(".py") and os.path.isfile(path):

@@ -157,6 +157,11 @@ def test_bytecode_is_the_same_on_every_run_and_from_the_cache(tmp_path):
     assert next((tmp_path / "c").rglob("*.pyc")).samefile(next((tmp_path / "a").rglob("*.pyc")))
 
 
+def test_a_packages_own_tests_are_not_compiled(tmp_path):
+    modules = {"lib/tool/testing/__init__.py": "", "lib/tool/tests/deep/test_tool.py": ""}
+    assert [name.split("/")[2] for name in compiled(write(tmp_path, modules))] == ["testing"]
+
+
 def test_python_takes_the_bytecode_whatever_the_date_of_the_source(tmp_path):
     compiled(write(tmp_path, {"lib/tool.py": TOOL["tool/__init__.py"]}))
     os.utime(tmp_path / "lib/tool.py", (EPOCH, EPOCH))
