@@ -61,6 +61,7 @@ def _builds(project: Path) -> None:
 
 
 def _trials(project: Path) -> None:
+    (project / "requirements.txt").unlink()  # With one, a search would also try today's packages.
     options = (*VERSIONS, "--runtime", "docker")
     with _remote_engine() as remote:
         first = seconds_of("env", remote, ENVBUILD, "run", "train.py", *options, cwd=project)
