@@ -35,7 +35,7 @@ class Entry:
     used: float
     """When it was last used, as a Unix time."""
     image: str | None = None
-    """It is set for an entry that stands for one of envbuild's Docker images, or for their build stages."""
+    """It is set for an entry that stands for one of envbuild's Docker images."""
 
 
 class Store:

@@ -113,8 +113,8 @@ def test_the_example_is_bisected_in_docker_and_confirmed_in_its_image(bisected_i
     folder, result = bisected_in_docker
     assert (result.code, result.json["runtime"], boundaries_of(result.json)) == (0, "docker", NUMPY), result
     assert (result.json["trials"][-1]["purpose"], result.json["trials"][-1]["outcome"]) == ("image", "pass")
-    stages = next(entry for entry in envbuild("cache", "--json").json["entries"] if "stages" in entry["label"])
-    assert stages["bytes"] > 10**9
+    stored = envbuild("cache", "--json").json["entries"]
+    assert max(entry["bytes"] for entry in stored if entry["label"].startswith("image: TensorFlow")) > 10**9
 
     unbuilt = envbuild("bisect", "train.py", "--gpu", "none", "--runtime", "docker", "--no-build", "--json", cwd=folder)
     assert boundaries_of(unbuilt.json) == NUMPY

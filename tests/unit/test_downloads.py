@@ -53,8 +53,10 @@ def run(request, home, project, monkeypatch):
 
 def test_the_cache_command_counts_downloads_and_prunes_them(run, home):
     run("(keras / 'mnist.npz').write_text('12345')")
-    assert [entry.size for entry in cache.usage().entries if entry.name == ENTRY] == [5]
-    assert ENTRY in [entry.name for entry in cache.prune(everything=False).dropped]
+    usage, _ = cache.usage(RecordedProgress())
+    assert [entry.size for entry in usage.entries if entry.name == ENTRY] == [5]
+    pruned, _ = cache.prune(RecordedProgress(), everything=False)
+    assert ENTRY in [entry.name for entry in pruned.dropped]
     assert not list(home.rglob("mnist.npz"))
 
 

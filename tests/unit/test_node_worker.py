@@ -32,6 +32,8 @@ class Process:
         self._process.stdin.flush()
 
     def read(self):
+        if self._process.stdout.closed:
+            return b""
         return os.read(self._process.stdout.fileno(), 2**20)
 
     def errors(self):
