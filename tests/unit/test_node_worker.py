@@ -37,6 +37,8 @@ class Process:
         return os.read(self._process.stdout.fileno(), 2**20)
 
     def errors(self):
+        if self._process.stderr.closed:
+            return ""
         return self._process.stderr.read().decode()
 
     def close(self):
