@@ -60,7 +60,9 @@ class Images:
     def _load(self, image: Image, name: str, progress: Progress) -> None:
         """Sends only the layers that the engine lacks."""
         present = self._layers_present(image)
-        self._store.make_room(unpacked_size(image.layers[present:]))
+        lacking = image.layers[present:]
+        # The engine keeps a copy of all that it is sent, until it has unpacked the last layer.
+        self._store.make_room(unpacked_size(lacking), temporary=sum(layer.size for layer in lacking))
         with progress.working(f"Loading {name} into Docker", slow=True):
             try:
                 self._send(image, name, layers_left_out=present)

@@ -131,16 +131,19 @@ class Store:
 
     def budget(self) -> int:
         """Returns how many bytes the store may take: what the user allows, as far as the disk has room."""
-        allowed = _allowed_bytes()
-        room = _total_size(self.entries()) + self._free() - SPARE_DISK
-        return max(0, min(allowed, room))
+        return max(0, min(_allowed_bytes(), self._room_on_disk()))
 
-    def make_room(self, size: int) -> None:
-        self.prune(self.budget() - size, keep=self.recommended())
+    def make_room(self, size: int, *, temporary: int = 0) -> None:
+        """`temporary` is how many more bytes are needed for a moment. They take disk, and none of the budget."""
+        limit = min(self.budget(), self._room_on_disk() - temporary)
+        self.prune(limit - size, keep=self.recommended())
         free = self._free()
         if free < size:
             shortage = f"about {human_size(size)} is needed in {self.root}, and {human_size(free)} is free"
             raise Fault(f"The disk is too full: {shortage}.", DISK_HINT)
+
+    def _room_on_disk(self) -> int:
+        return _total_size(self.entries()) + self._free() - SPARE_DISK
 
     def prune(self, down_to: int, *, keep: Iterable[str] = ()) -> list[Entry]:
         """Drops the least recently used entries, and with each whatever is built on it. Returns those it dropped.

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from builder.model.errors import Fault, InputError
-from builder.store.store import Store
+from builder.store.store import SPARE_DISK, Store
 from tests.support import envbuild, write
 
 
@@ -32,6 +32,15 @@ def test_the_least_recently_used_go_but_never_one_in_use_or_the_recommendation(s
     with Store(store.root.parent).holding(["older"]):
         store.make_room(10)
     assert names(store) == ["oldest", "older", "new"]
+
+
+@pytest.mark.parametrize(("free", "kept"), [(1000, 4), (350, 2)])
+def test_room_that_is_needed_for_a_moment_is_made_only_on_a_short_disk(store, monkeypatch, free, kept):
+    monkeypatch.setenv("ENVBUILD_CACHE_GB", "0.0000005")
+    disk = shutil.disk_usage(store.root)._replace(free=SPARE_DISK + free)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
+    store.make_room(10, temporary=500)
+    assert len(names(store)) == kept
 
 
 def test_what_is_built_on_an_entry_goes_with_it(store):
