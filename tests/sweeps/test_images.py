@@ -132,7 +132,12 @@ def test_cuda_images_are_published_from_a_small_disk_and_list_the_gpu(project, t
         Engine().api.remove_image(image)
 
 
+def tags_in_the_engine():
+    return {tag for found in Engine().client.images.list() for tag in found.tags}
+
+
 def test_a_private_index_opencv_and_the_code_in_one_image_that_cache_then_prunes(project, tmp_path):
+    tags_before = tags_in_the_engine()
     with serving(Index("")) as index:
         index.login = base64.b64encode(b"team:correct-horse").decode()
         private = index.url.replace("://", "://team:correct-horse@")
@@ -153,9 +158,8 @@ def test_a_private_index_opencv_and_the_code_in_one_image_that_cache_then_prunes
         engine.run_briefly(image, ["grep", "-rls", "correct-horse", "/opt", "/etc", "/work", "/home"], gpu=False) == ""
     )
 
-    others = {tag for found in engine.client.images.list() for tag in found.tags} - {image}
     assert image in envbuild("cache", "prune", "--json", env=settings).json["removed"]
-    assert {tag for found in engine.client.images.list() for tag in found.tags} == others
+    assert tags_in_the_engine() == tags_before
 
 
 def test_a_token_in_an_address_builds_an_image_that_does_not_hold_it(project):
