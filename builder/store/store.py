@@ -135,7 +135,7 @@ class Store:
 
     def make_room(self, size: int, *, temporary: int = 0) -> None:
         """`temporary` is how many more bytes are needed for a moment. They take disk, and none of the budget."""
-        limit = min(self.budget(), self._room_on_disk() - temporary)
+        limit = min(_allowed_bytes(), self._room_on_disk() - temporary)
         self.prune(limit - size, keep=self.recommended())
         free = self._free()
         if free < size:
