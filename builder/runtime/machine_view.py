@@ -68,6 +68,8 @@ class MachineView:
         self._mounts: list[_Mount] = []
         self._disks = {Path(disk.mountpoint): disk for disk in psutil.disk_partitions(all=True)}
         self._above_disks = {parent for point in self._disks for parent in point.parents}
+        self._sockets = _listening_sockets()
+        self._above_sockets = {parent for socket in self._sockets for parent in socket.parents}
         usual = [folder.resolve() for folder in _USUAL_FOLDERS if os.path.isdir(folder)]
         self.wanted = [*places.folders, *(file.parent for file in places.files), host.home(), *usual]
         """The folders that are covered even inside one that is left as it is."""
@@ -228,6 +230,8 @@ class MachineView:
         """A copy can be renamed and deleted, which a mount cannot."""
         if not (path.is_file() or path.is_dir()) or not os.access(path, os.R_OK):
             return False
+        if path in self._above_sockets:  # A copy would leave the socket out.
+            return False
         if self._places.holds(path):
             holds_more = path in self._above_disks or self._scratch.is_relative_to(path)
             return not holds_more and (workspace.is_weights(path) or workspace.is_small(path))
@@ -235,7 +239,7 @@ class MachineView:
 
     def _pass_sockets(self) -> None:
         """A service's socket, such as that of a database in /tmp, takes no connections through an overlay."""
-        for socket in _listening_sockets():
+        for socket in self._sockets:
             layer = self.layer_of(socket)
             if layer and layer.is_overlay:
                 self.bind(socket)

@@ -175,6 +175,39 @@ def test_a_local_trial_reaches_a_services_socket(local_trials):
             assert connection.recv(1) == b""
 
 
+def test_a_local_trial_reaches_a_socket_in_a_small_folder_beside_a_mounted_disk():
+    script = """
+        import socket
+        socket.socket(socket.AF_UNIX).connect("service/run/socket")
+        open("service/run/settings", "w").write("new")
+    """
+    # The path of a socket must be short, so the project is not in the test's own folder.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as server:
+        project = Path(folder)
+        write(project, {"train.py": script, "service/run/settings": "old", "disk/hidden": ""})
+        server.bind(str(project / "service/run/socket"))
+        server.listen()
+        done = run_beside_disks(project, disks="disk")
+        assert done.returncode == 0, done.stderr
+        assert (project / "service/run/settings").read_text() == "old"
+        server.settimeout(0)
+        connection, _ = server.accept()
+        connection.close()
+
+
+def run_beside_disks(project, *, disks):
+    """Runs train.py while a disk with one file is mounted on each of these folders, and then prints those files."""
+    # The mounts are made in a namespace of the test's own. In a second one inside it, envbuild has no privileges.
+    shell = f"""
+        for disk in {disks}; do mount -t tmpfs tmpfs $disk; printf old > $disk/file; done
+        unshare --map-user=1234 --map-group=1234 "$@" >&2
+        for disk in {disks}; do cat $disk/file; done
+    """
+    command = [sys.executable, "-m", "builder", "run", "train.py", *KERAS_2, *LOCAL]
+    namespace = [program("unshare"), "--map-root-user", "--mount", "sh", "-ec", shell, "sh"]
+    return subprocess.run([*namespace, *command], cwd=project, capture_output=True, text=True)
+
+
 def test_disks_mounted_in_the_home_folder_and_the_project_are_readable_and_protected(home):
     project = home / "project"
     script = """
@@ -189,15 +222,7 @@ def test_disks_mounted_in_the_home_folder_and_the_project_are_readable_and_prote
     write(home, {"notes/todo": "old", ".bashrc": "old", "disk/hidden": ""})
     write(project, {"train.py": script, "model.h5": "old", "logs/1": "", "disk/hidden": ""})
     before = contents(home)
-    # The mounts are made in a namespace of the test's own. In a second one inside it, envbuild has no privileges.
-    shell = """
-        for disk in disk ../disk; do mount -t tmpfs tmpfs $disk; printf old > $disk/file; done
-        unshare --map-user=1234 --map-group=1234 "$@" >&2
-        cat disk/file ../disk/file
-    """
-    command = [sys.executable, "-m", "builder", "run", "train.py", *KERAS_2, *LOCAL]
-    namespace = [program("unshare"), "--map-root-user", "--mount", "sh", "-ec", shell, "sh"]
-    done = subprocess.run([*namespace, *command], cwd=project, capture_output=True, text=True)
+    done = run_beside_disks(project, disks="disk ../disk")
     assert done.stdout == "oldold", done.stderr
     assert "NOT protected" not in done.stderr
     assert contents(home) == before
