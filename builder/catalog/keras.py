@@ -28,6 +28,11 @@ _PUBLIC_NAMES = {
     "tensorflow._api.v2": "tensorflow",
 }
 """An error names a module by the place of its file. The longer of two prefixes comes first."""
+_ALIASES = {
+    _TF_KERAS: KERAS,
+    "tensorflow.compat.v2.keras": KERAS,
+    **{f"tensorflow.{part}": f"{KERAS}.{part}" for part in ("initializers", "losses", "metrics", "optimizers")},
+}
 
 
 def has_separate_keras(tensorflow: str) -> bool:
@@ -58,6 +63,19 @@ def public_name(dotted: str) -> str:
         if f"{dotted}.".startswith(f"{place}."):
             return public + dotted.removeprefix(place)
     return dotted
+
+
+def in_keras(dotted: str) -> str:
+    """Returns a name as Keras itself has it. TensorFlow offers the same names in several places."""
+    for alias, module in _ALIASES.items():
+        if f"{dotted}.".startswith(f"{alias}."):
+            return module + dotted.removeprefix(alias)
+    return dotted
+
+
+def in_tensorflow(dotted: str) -> str:
+    """Returns a name of Keras as TensorFlow offers it, and any other name as it is."""
+    return f"tensorflow.{dotted}" if f"{dotted}.".startswith(f"{KERAS}.") else dotted
 
 
 def module_places(tensorflow: str, keras: str | None) -> dict[str, tuple[str, ...]]:

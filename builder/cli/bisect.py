@@ -3,32 +3,29 @@
 import sys
 from functools import partial
 
-from rich.text import Text
-
 from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
 from builder.cli.output import say, say_json, say_table
 from builder.cli.terminal import Terminal
+from builder.cli.trial_rows import show_trial
 from builder.commands.bisect import bisect
 from builder.commands.bisect_request import BisectRequest, SearchOptions
 from builder.commands.environment_files import MAIN_FILES
 from builder.commands.fix_requirements import apply_fix, propose_fix
-from builder.lab.real_lab import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.lock import Lock
-from builder.model.redaction import plain
 from builder.project.requirements_fix import RequirementsFix
 from builder.report.actions import actions
 from builder.report.bisect_json import bisect_json
 from builder.report.bisect_result import BisectResult
 from builder.report.json_objects import Json
-from builder.report.trials import difference, summary, why_it_ran
+from builder.report.trials import difference
 from builder.report.verdicts import explanation, headline
 from builder.search.verdict import Kind
 from builder.system import host
 from builder.system.results_folder import REPORTS, ResultsFolder
 
 EXIT_CODES = {Kind.PASSES: 0, Kind.FIXED: 0, Kind.SCRIPT: 1, Kind.HOST: 1, Kind.INCONCLUSIVE: 3}
-_ROW = "{:>3}  {:<34}  {:<16}  "
 
 
 def bisect_command(given: Given) -> int:
@@ -76,16 +73,7 @@ def _request(given: Given) -> BisectRequest:
 
 
 def _show_trial(terminal: Terminal, origin: Environment, finished: FinishedTrial) -> None:
-    """Adds one row to the table that grows while the search runs."""
-    if finished.number == 1:
-        terminal.line(Text(_ROW.format("#", "change", "why") + "outcome", style="bold"))
-    trial = finished.trial
-    columns = Text(_ROW.format(finished.number, plain(difference(origin, finished)), why_it_ran(finished)))
-    columns.append(f"{trial.outcome}  ", style="green" if trial.passed else "red")
-    remark = plain(summary(trial))
-    if finished.cached:
-        remark = f"[from the log] {remark}"
-    terminal.row(columns, remark)
+    show_trial(terminal, finished, difference(origin, finished))
 
 
 def _say_result(result: BisectResult, results: ResultsFolder) -> None:

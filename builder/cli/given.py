@@ -34,15 +34,15 @@ def environment_options(given: Given) -> EnvironmentOptions:
     pins = Pins(
         tensorflow=given.get("tf"),
         python=given["python"],
-        cuda=given["cuda"],
-        cudnn=given["cudnn"],
-        as_of=given["as_of"].date() if given["as_of"] else None,
+        cuda=given.get("cuda"),
+        cudnn=given.get("cudnn"),
+        as_of=given["as_of"].date() if given.get("as_of") else None,
     )
     return EnvironmentOptions(
         pins=pins,
         gpu=gpu_options(given),
-        lock=given["lock"],
-        locked=given["locked"],
+        lock=given.get("lock"),
+        locked=given.get("locked", False),
         upgrade=given.get("upgrade", False),
         image=given.get("image"),
         base_image=given["base_image"],

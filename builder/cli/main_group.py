@@ -6,7 +6,7 @@ import click
 
 from builder import __version__
 from builder.cli import options as o
-from builder.model.limits import DEFAULT_MAX_TRIALS
+from builder.model.limits import DEFAULT_MAX_TRIALS, DEFAULT_MIGRATION_TRIALS
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -20,23 +20,19 @@ def envbuild() -> None:
 
 @envbuild.command()
 @o.together(o.script, o.tensorflow, o.environment, o.runtime, o.limits, o.check)
-@click.option(
-    "--good", metavar="V|DATE|FILE|IMAGE", help="A TensorFlow, a day, a freeze, a lock or an image that worked."
-)
+@o.good
 @click.option("--quick", is_flag=True, help="Stop at the first environment that trains.")
 @click.option(
     "--slower", type=click.FloatRange(1, min_open=True), help="Count this many times slower than --good as failing."
 )
 @click.option("--repeat", type=click.IntRange(1), help="How often a pass must repeat to be believed.")
-@click.option(
-    "--max-trials", type=click.IntRange(1), default=DEFAULT_MAX_TRIALS, show_default=True, help="The budget in trials."
-)
+@o.max_trials(DEFAULT_MAX_TRIALS)
 @click.option("--max-minutes", type=o.POSITIVE, help="Start no trial after this long.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Trials side by side, one to a GPU.")
 @click.option("--ray", metavar="ADDRESS", help="Run the trials on this Ray cluster.")
 @click.option("--prefetch/--no-prefetch", default=True, help="Fetch what is likely next during a trial.")
 @click.option("--build/--no-build", default=True, help="On Docker, build the answer's image and train in it.")
-@click.option("--fresh", is_flag=True, help="Forget the trials of an earlier run.")
+@o.fresh
 @click.option("--write-requirements", is_flag=True, help="Write the fix into your own requirements file.")
 @o.together(o.out, o.save, o.json_output)
 def bisect(**given: Any) -> int:
@@ -47,6 +43,20 @@ def bisect(**given: Any) -> int:
     from builder.cli.bisect import bisect_command
 
     return bisect_command(given)
+
+
+@envbuild.command()
+@o.together(o.script, o.good, o.tensorflow, o.python, o.requirements, o.gpu, o.base_image, o.yes)
+@o.together(o.runtime, o.limits, o.check, o.max_trials(DEFAULT_MIGRATION_TRIALS), o.fresh, o.out, o.json_output)
+def migrate(**given: Any) -> int:
+    """Write a patch with which a script trains on a newer TensorFlow.
+
+    It starts from --good, or else from the last bisect's answer. --tf and --python say where to go: by default, to the
+    newest TensorFlow that the GPU runs. Your files are not changed.
+    """
+    from builder.cli.migrate import migrate_command
+
+    return migrate_command(given)
 
 
 @envbuild.command()

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from builder.model.limits import DEFAULT_STALL_SECONDS, DEFAULT_TIMEOUT
-from builder.model.options import AUTO
+from builder.model.options import AUTO, DEFAULT_RESULTS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -49,6 +49,12 @@ class _UsersPath(click.Path):
         return super().convert(os.path.expanduser(value), param, ctx)
 
 
+def max_trials(default: int) -> Decorator:
+    return click.option(
+        "--max-trials", type=click.IntRange(1), default=default, show_default=True, help="The budget in trials."
+    )
+
+
 def _version(example: str) -> _Matching:
     return _Matching("version", r"\d+(\.\d+)+", example)
 
@@ -61,7 +67,7 @@ IMAGE = _Matching("ref", r"[A-Za-z0-9][\w.:/@-]*", "debian:bookworm-slim")
 json_output = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object; all else goes to standard error."
 )
-out = click.option("--out", type=PATH, default=".envbuild", show_default=True, help="Where results go.")
+out = click.option("--out", type=PATH, default=DEFAULT_RESULTS, show_default=True, help="Where results go.")
 save = click.option("--save", is_flag=True, help="Also write the lock as the project's own envbuild.lock.")
 image = click.option("--image", type=IMAGE, help="Use an image that envbuild built, and the lock inside it.")
 tensorflow = click.option("--tf", metavar="VERSION", help="TensorFlow; 2.9 means its last patch.")
@@ -70,6 +76,10 @@ upgrade = click.option("--upgrade", is_flag=True, help="Resolve afresh, and do n
 check = click.option(
     "--check", metavar="COMMAND", help="Your own test, run after the script: 0 is good, 125 skips, all else is bad."
 )
+good = click.option(
+    "--good", metavar="V|DATE|FILE|IMAGE", help="A TensorFlow, a day, a freeze, a lock or an image that worked."
+)
+fresh = click.option("--fresh", is_flag=True, help="Forget the trials of an earlier run.")
 base_image = click.option("--base-image", type=IMAGE, envvar="ENVBUILD_BASE_IMAGE", help="A Debian image to build on.")
 
 gpu = together(
@@ -79,11 +89,16 @@ gpu = together(
     click.option("--driver", type=_Matching("version", r"\d{3}(\.\d+)*", "535.54"), help="The GPU's driver."),
     click.option("--combinations", type=FILE, envvar="ENVBUILD_COMBINATIONS", help="Your own known-good combinations."),
 )
+python = click.option("--python", type=_version("3.10"), help="Python.")
+requirements = click.option(
+    "-r", "requirements", type=FILE, help="Requirements, a freeze, a package's file or a tool's lock."
+)
+yes = click.option("-y", "--yes", is_flag=True, help="Do not ask before large downloads.")
 environment = together(
-    click.option("--python", type=_version("3.10"), help="Python."),
+    python,
     click.option("--cuda", type=_version("11.2"), help="The CUDA toolkit."),
     click.option("--cudnn", type=_version("8.1"), help="cuDNN."),
-    click.option("-r", "requirements", type=FILE, help="Requirements, a freeze, a package's file or a tool's lock."),
+    requirements,
     click.option("--lock", type=FILE, help="A lock that envbuild wrote."),
     click.option("--locked", is_flag=True, help="Fail unless the project's lock still matches its requirements."),
     click.option(
@@ -91,7 +106,7 @@ environment = together(
     ),
     gpu,
     base_image,
-    click.option("-y", "--yes", is_flag=True, help="Do not ask before large downloads."),
+    yes,
 )
 script_inputs = together(
     click.option("-e", "--env", multiple=True, metavar="NAME[=VALUE]", help="A variable for the script."),

@@ -25,6 +25,11 @@ def say_json(fields: Mapping[str, object]) -> None:
     click.echo(json.dumps({"schema": SCHEMA, **fields}))
 
 
+def say_diff(diff: str) -> None:
+    for line in plain(diff).splitlines():
+        click.secho(line, fg={"-": "red", "+": "green"}.get(line[:1]))
+
+
 def say_table(rows: Sequence[Sequence[str]], *, header: bool = True, indent: str = "") -> None:
     """Prints the rows in columns. With `header`, the first row is bold."""
     plain_rows = [[plain(cell) for cell in row] for row in rows]

@@ -48,7 +48,7 @@ def review_answer(
     answer = read_answer(answer_folder)
     if not answer or options.image:
         return Review(project)
-    bisected = open_project(_as_bisected(asked, answer, answer_folder))
+    bisected = open_project(as_bisected(asked, answer, answer_folder))
 
     def say_whether_used(why_not: str | None) -> None:
         if why_not:
@@ -75,7 +75,7 @@ def review_answer(
     return Review(project, answer.lock)
 
 
-def _as_bisected(asked: ProjectOptions, answer: Answer, results: ResultsFolder) -> ProjectOptions:
+def as_bisected(asked: ProjectOptions, answer: Answer, results: ResultsFolder) -> ProjectOptions:
     """Returns the options with the bisect's script, and with its requirements file unless -r names another."""
     script = _existing_file(answer.script, results)
     words = (str(script),) if script else ()

@@ -1,11 +1,10 @@
 """`envbuild bisect` finds what breaks a script, and writes the nearest environment that trains."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from builder.commands.answer_files import write_answer, write_no_answer
 from builder.commands.bisect_question import question_for
@@ -13,21 +12,21 @@ from builder.commands.bisect_request import BisectRequest, SearchOptions
 from builder.commands.early_lock import EarlyLock
 from builder.commands.environment_files import check_writable, save_as_project_lock, write_environment
 from builder.commands.gpu_choice import devices_for_jobs
-from builder.commands.origin import Origin, choose_origin
+from builder.commands.next_steps import exec_command, migrate_command
+from builder.commands.origin import Origin, choose_origin, on_the_engines_base
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime, cluster_runtime, docker_runtime
 from builder.commands.tools import open_project, open_store
 from builder.commands.trial_store import recommend, tensorflows_at_hand
-from builder.image.plan import base_reference
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import FinishedTrial, added_folders
 from builder.lab.readings import Readings
-from builder.lab.real_lab import FinishedTrial, RealLab, added_folders
+from builder.lab.real_lab import RealLab
 from builder.lab.trial_log import TrialLog, log_name, open_trial_log
 from builder.model.environment import Environment
 from builder.model.errors import InputError
-from builder.model.lock import LOCK_NAME, Lock
-from builder.model.options import AUTO
+from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.model.upstream import Change
 from builder.project.first_release_identity import first_release_identity
@@ -63,11 +62,8 @@ def bisect(request: BisectRequest, progress: Progress, on_trial: OnTrial) -> Bis
     origin = choose_origin(project, request.environment, progress, to_run=True)
     conditions = _conditions(request, origin, program, progress)
     if conditions.runtime.name == "docker":
-        from builder.commands.docker_tools import images_for
-
-        images = images_for(project, progress)
-        origin = replace(origin, lock=images.with_base_digest(origin.lock))
-        conditions = replace(conditions, base_image=images.engine.fetch(base_reference(origin.lock), progress)["Id"])
+        origin, base_image = on_the_engines_base(origin, progress)
+        conditions = replace(conditions, base_image=base_image)
     early_lock = EarlyLock(request.results, progress, search_goes_on=not request.search.quick)
     result = _search(request, origin, conditions, progress, on_trial, early_lock)
     if not result.recommended:
@@ -153,7 +149,10 @@ def _search(
         recommended=candidates.lock(verdict.recommended) if verdict.recommended else None,
         trials=lab.finished,
         command=request.command_line,
-        exec_command=_exec_command(request, conditions.program, added_folders(lab.finished)),
+        exec_command=exec_command(
+            request.project, request.runtime, request.results, conditions.program, added_folders(lab.finished)
+        ),
+        migrate_command=migrate_command(request),
         pins_file=host.shown(request.results.path / ANSWER_PINS),
         runtime=conditions.runtime.name,
         gpu=origin.gpu.name if origin.gpu else None,
@@ -184,18 +183,6 @@ def _trial_log(
         first_release_name=log_name(former_identity, conditions),
         fresh=request.search.fresh,
     )
-
-
-def _exec_command(request: BisectRequest, program: Program, more_mounts: Sequence[Path]) -> list[str]:
-    """Returns the command that does the real training in the recommended environment."""
-    words = ["envbuild", "exec", "--lock", host.shown(request.results.path / LOCK_NAME)]
-    if request.runtime.runtime != AUTO:
-        words.extend(["--runtime", request.runtime.runtime])
-    for variable in request.project.variables:
-        words.extend(["--env", variable])
-    for mount in (*request.project.mounts, *more_mounts):
-        words.extend(["--mount", str(mount)])
-    return [*words, "--", *program.exec_words]
 
 
 def _hand_over(request: BisectRequest, project: Project, result: BisectResult, progress: Progress) -> None:

@@ -12,6 +12,7 @@ from builder.commands.gpu_choice import gpu_to_run_on, target_gpu
 from builder.commands.named_lock import named_lock, on_base_image
 from builder.commands.project_lock import lock_project
 from builder.commands.tools import installer_for
+from builder.image.plan import base_reference
 from builder.model.gpu import Gpu
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions
@@ -111,6 +112,15 @@ def origin_from_lock(
         lock = planner.retargeted(lock, allow_impossible=to_run)
     lock = on_base_image(lock, options.base_image)
     return Origin(project=project, lock=lock, needs=Needs("a lock"), planner=planner, image=options.image)
+
+
+def on_the_engines_base(origin: Origin, progress: Progress) -> tuple[Origin, str]:
+    """Pins the origin to the base image as the Docker engine has it, and returns that image's id too."""
+    from builder.commands.docker_tools import images_for  # The Docker SDK is slow to import.
+
+    images = images_for(origin.project, progress)
+    lock = images.with_base_digest(origin.lock)
+    return replace(origin, lock=lock), images.engine.fetch(base_reference(lock), progress)["Id"]
 
 
 def _asks_for_other_versions(project: Project, options: EnvironmentOptions) -> bool:

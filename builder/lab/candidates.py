@@ -70,9 +70,16 @@ class Candidates:
             return []
         return self._releases_of_our_time(axis, environment.python)
 
-    def known_good(self, tensorflow: str) -> Environment | None:
+    def known_good(self, tensorflow: str, *, python: str | None = None, keep_pins: bool = True) -> Environment | None:
         try:
-            lock = self._planner.known_good(tensorflow, like=self._origin, needs=self._needs, imported=self._imported)
+            lock = self._planner.known_good(
+                tensorflow,
+                like=self._origin,
+                needs=self._needs,
+                imported=self._imported,
+                python=python,
+                keep_pins=keep_pins,
+            )
         except Unbuildable:
             return None
         return self._add_if_it_can_run(lock)

@@ -4,8 +4,9 @@ The answers are kept beside the trial log. The network may answer differently an
 resumed must choose as it did before.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -57,15 +58,23 @@ class Readings:
 
     def change_behind(self, culprit: Culprit) -> Change | None:
         """Returns what changed upstream between a culprit's two sides, if the source shows it."""
-        failure = culprit.failure
-        if not failure or failure.outcome is not Outcome.EXCEPTION:
+        if not culprit.failure:
             return None
         good, bad = culprit.sides
+        return self.change_between(culprit.package, good=good, bad=bad, failure=culprit.failure)
+
+    def change_between(self, axis: str, *, good: Environment, bad: Environment, failure: Trial) -> Change | None:
+        if failure.outcome is not Outcome.EXCEPTION:
+            return None
 
         def read() -> Change | None:
-            return self._reader.change_between(_error_of(failure), culprit.package, good=good, bad=bad)
+            return self._reader.change_between(_error_of(failure), axis, good=good, bad=bad)
 
-        return self._kept(["change", culprit.package, good.axes, bad.axes, signature(failure)], Change | None, read)
+        return self._kept(["change", axis, good.axes, bad.axes, signature(failure)], Change | None, read)
+
+    def moved_names(self, names: Sequence[str], *, good: Environment, bad: Environment) -> dict[str, str]:
+        read = partial(self._reader.moved_names, names, good=good, bad=bad)
+        return self._kept(["moves", names, good.axes, bad.axes], dict[str, str], read)
 
     def _kept(self, question: object, shape: Any, read: Callable[[], T]) -> T:
         """Returns the stored answer, and reads only if there is none in the shape that this release writes."""

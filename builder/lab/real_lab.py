@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from builder.lab import timing
 from builder.lab.candidates import Candidates
 from builder.lab.comparison import compared
 from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
 from builder.lab.prefetch import Prefetcher
 from builder.lab.readings import Readings
 from builder.lab.staleness import Staleness
@@ -30,33 +31,6 @@ from builder.trial.runner import TrialPlan, run_trial
 
 LONGER_SECONDS = 300
 """A script that passed its first, short trial trains for this long in the second."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class FinishedTrial:
-    """A trial as the user is shown it."""
-
-    number: int
-    purpose: Purpose
-    why: Why = Why.REPRODUCE
-    edited: tuple[str, ...] = ()
-    """The axes that the search moved on purpose."""
-    environment: Environment
-    full_environment: Environment
-    """The same, with the wheels of CUDA and cuDNN among its packages."""
-    trial: Trial
-    cached: bool
-    """It was taken from the log, and not run again."""
-    folder: Path
-    """Where its output is kept."""
-
-
-def added_folders(trials: Sequence[FinishedTrial]) -> tuple[Path, ...]:
-    """Returns the folders that these trials turned out to need."""
-    folders = []
-    for finished in trials:
-        folders += [Path(folder) for folder in finished.trial.mounted if Path(folder).is_dir()]
-    return tuple(dict.fromkeys(folders))
 
 
 class RealLab:
@@ -163,7 +137,7 @@ class RealLab:
         """Judges a trial of the log, and shows it to the user."""
         trial = logged.trial.without(self._conditions.program.secrets)  # An older log may still hold them.
         if not logged.basis and self._took_no_step(logged):
-            trial = no_training(_output_in(self._log.folder / logged.key))
+            trial = no_training(output_in(self._log.folder / logged.key))
         trial = timing.judged(trial, logged.baseline_step_time, self._conditions.slower)
         finished = FinishedTrial(
             number=len(self.finished) + 1,
@@ -259,8 +233,3 @@ class RealLab:
     def _install(self, tensorflow: str, progress: Progress) -> None:
         if environment := self._candidates.known_good(tensorflow):
             self._conditions.runtime.prepare(self._candidates.lock(environment), progress)
-
-
-def _output_in(folder: Path) -> str:
-    path = folder / "output.log"
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""

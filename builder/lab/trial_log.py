@@ -63,7 +63,7 @@ def open_trial_log(
     try:
         guard = FileLock(logs / "lock").acquire(timeout=0)
     except Timeout:
-        message = f"Another bisect is using {host.shown(results.path)}."
+        message = f"Another bisect or migration is using {host.shown(results.path)}."
         raise InputError(message, "Wait for it, or choose another --out.") from None
     with guard:
         if fresh:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 TENSORFLOW = "tensorflow"
 TENSORFLOW_CPU = "tensorflow-cpu"
 KERAS = "keras"
+LEGACY_KERAS = "tf-keras"
+"""The package that keeps Keras 2 going on the releases of TensorFlow that come with Keras 3."""
 FRAMEWORK = (TENSORFLOW, TENSORFLOW_CPU, KERAS)
 PLATFORM_AXES = ("python", "cuda", "cudnn")
 

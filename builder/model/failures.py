@@ -20,7 +20,7 @@ _ABOUT_AN_INTERFACE_OR_A_RECORD = re.compile(
 """Once training has begun, these may come from one odd record in shuffled data."""
 _SAY_NOTHING = (Outcome.UNBUILDABLE, Outcome.SKIPPED, Outcome.NO_GPU, Outcome.NO_TRAINING)
 """These outcomes do not show how far the script would get."""
-_OF_A_WHOLE_RUN = (Outcome.NAN, Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.REJECTED)
+_OF_A_WHOLE_RUN = (Outcome.NAN, Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.DIFFERS, Outcome.REJECTED)
 """These outcomes are given only to a run that no error ended."""
 _REACH_FACTOR = 3
 

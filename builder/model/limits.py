@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 DEFAULT_MAX_TRIALS = 40
+DEFAULT_MIGRATION_TRIALS = 60
+"""Each edit takes one trial to make, and one to show that it is needed."""
 DEFAULT_STEPS = 200
 AT_LEAST_SECONDS = 20
 """A trial trains for this long, even if it has taken its steps sooner."""

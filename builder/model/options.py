@@ -7,6 +7,7 @@ from builder.model.pins import Pins
 
 AUTO = "auto"
 """The value of --gpu and --runtime with which envbuild looks at the machine and chooses."""
+DEFAULT_RESULTS = ".envbuild"
 
 
 @dataclass(frozen=True, kw_only=True)

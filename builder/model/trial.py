@@ -29,6 +29,8 @@ class Outcome(str, Enum):
     NO_TRAINING = "no-training"
     NOT_LEARNING = "not-learning"
     LEAK = "leak"
+    DIFFERS = "differs"
+    """It trains, but not as the good environment does. Only a migration judges this."""
     REJECTED = "rejected"
     SKIPPED = "skipped"
     """The run says nothing either way: the user's check said so, or our own budget may have made it fail."""
@@ -140,6 +142,8 @@ class Trial:
     peak_memory: int = 0
     losses: tuple[LossCurve, ...] = ()
     """There is one for each model, in the order in which they began to train."""
+    trained_weights: tuple[int, ...] = ()
+    """Each different count of weights that were trained together, in order. Only a migration's trials count them."""
     memory_by_epoch: tuple[int, ...] = ()
     """The megabytes that the process held after each epoch."""
     memory_by_fit: tuple[int, ...] = ()

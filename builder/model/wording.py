@@ -11,6 +11,11 @@ def some_of(names: Sequence[str], *, most: int) -> str:
     return f"{shown} and {len(names) - most} more"
 
 
+def counted(number: int, noun: str) -> str:
+    """Returns such words as "1 step" and "1,200 steps"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def human_size(size: float) -> str:
     """Returns a number of bytes in gigabytes or megabytes."""
     if size >= 1e9:

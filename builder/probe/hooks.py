@@ -12,6 +12,12 @@ from .training import Training
 
 Patch = Callable[[Any, Training], None]
 
+
+def _patch_seeding(module: Any, training: Training) -> None:
+    if training.comparing:
+        training.comparing.shift_seeds_of(module)
+
+
 _TF = r"tensorflow(_core)?\.python"
 _KERAS = r"(%s\.keras|(tf_)?keras(\.src)?)" % _TF
 PATCHES: List[Tuple[str, Patch]] = [
@@ -23,6 +29,8 @@ PATCHES: List[Tuple[str, Patch]] = [
     (_TF + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", loop_hooks.patch_function),
     (_TF + r"\.client\.session", loop_hooks.patch_session),
     (_TF + r"\.lib\.io\.file_io", path_hooks.patch_file_io),
+    (_TF + r"\.framework\.random_seed", _patch_seeding),
+    (_KERAS + r"\.utils\.(tf_utils|rng_utils)", _patch_seeding),
     (r"pathlib(\._abc)?", path_hooks.patch_pathlib),
     (r"multiprocessing\.process", process_hooks.patch_process),
 ]

@@ -21,14 +21,18 @@ def patch_tape(module: Any, training: Training) -> None:
         gradients = original(tape, *args, **kwargs)
         if training.keras_calls:
             return gradients
+        loss = args[0] if args else kwargs.get("target")
+        if training.comparing:
+            training.comparing.count_weights(args[1] if len(args) > 1 else kwargs.get("sources"))
         if not sys.modules["tensorflow"].executing_eagerly():
             _trains.update(_calling)
+            if _calling and training.comparing:
+                training.comparing.keep_traced_loss(_calling[0], loss)
             if not _calling:  # It is traced for a concrete function or a graph, whose calls we do not see.
                 channel.send("uncounted")
         elif not getattr(tape, "_envbuild_counted", False):  # A persistent tape is asked several times in a step.
             tape._envbuild_counted = True
             training.begin()
-            loss = args[0] if args else kwargs.get("target")
             training.loss(loss, now=False)
             training.loop_step(type(tape), loss)
         return gradients
@@ -57,8 +61,9 @@ def patch_function(module: Any, training: Training) -> None:
             _calling.remove(function)
         if function in _trains:
             training.begin()
-            training.loss(result, now=False)
-            training.loop_step(function, result)
+            loss = training.comparing.loss_of(function, result) if training.comparing else result
+            training.loss(loss, now=False)
+            training.loop_step(function, loss)
         else:
             training.beat()
         return result

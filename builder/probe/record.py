@@ -22,6 +22,7 @@ class Record:
             "checks": [],
             "caught": [],
             "losses": [],
+            "trained_weights": [],
             "memory_by_epoch": [],
             "memory_by_fit": [],
         }
@@ -68,6 +69,10 @@ class Record:
             self.facts[kind] = dict(event, step=self.facts["steps"])
         elif kind == "loss_sample":
             self._keep_loss(event)
+        elif kind == "weights":
+            counts = self.facts["trained_weights"]
+            if event["count"] not in counts and len(counts) < MOST_CURVES:
+                counts.append(event["count"])
         elif kind == "memory":
             samples = self.facts["memory_by_" + event["after"]]
             if len(samples) < MOST_MEMORY_SAMPLES:

@@ -6,6 +6,7 @@ import sys
 
 from . import channel, errors, guards, hooks, path_hooks, process_hooks
 from .budget import Budget
+from .comparing import Comparing
 from .training import Training
 
 
@@ -17,4 +18,5 @@ def start(folder: str) -> None:
     process_hooks.install(folder)
     path_hooks.install()
     guards.watch(job["guards"])
-    hooks.install(Training(Budget(job["budget"]), needs_gpu=job["needs_gpu"]))
+    comparing = Comparing(job["comparison"]["seed_shift"]) if job["comparison"] else None
+    hooks.install(Training(Budget(job["budget"]), needs_gpu=job["needs_gpu"], comparing=comparing))

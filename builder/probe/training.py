@@ -10,6 +10,7 @@ from typing import Any, List, Optional
 
 from . import channel, curves
 from .budget import Budget
+from .comparing import Comparing
 
 FITS_AFTER_BUDGET = 10
 """A script that calls `fit` in a loop is stopped after this many more, of one step each."""
@@ -22,12 +23,13 @@ _sleep = time.sleep
 
 
 class Training:
-    def __init__(self, budget: Budget, needs_gpu: bool) -> None:
+    def __init__(self, budget: Budget, needs_gpu: bool, comparing: Optional[Comparing] = None) -> None:
         self.keras_calls = 0
         """It is above zero inside `fit`, `evaluate` or `train_on_batch`, which count their own steps."""
         self.optimizers: List[Any] = []
         self.in_function_since: Optional[float] = None
         self.budget = budget
+        self.comparing = comparing
         self.steps = 0
         self._needs_gpu = needs_gpu
         self._curves = curves.LossCurves()
@@ -66,6 +68,8 @@ class Training:
         channel.send("step", count=count, seconds=round(seconds / count, 6))
         if learner is not None and not self._cut_fits:  # After a cut, a step has another number than in other runs.
             self._curves.step(learner, count, loss)
+        if self.comparing and hasattr(learner, "fit"):
+            self.comparing.count_weights_of(learner)
         self.restart_clock()
 
     def epoch(self, model: Any, logs: Any) -> None:

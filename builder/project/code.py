@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -42,6 +42,8 @@ class Entries:
     others: Sequence[Path] = ()
     """They may run."""
     main_is_notebook: bool = False
+    patched: Mapping[Path, Path] = field(default_factory=dict)
+    """The files that are read in place of the user's, as in a Program."""
 
     @property
     def files(self) -> list[Path]:
@@ -123,7 +125,8 @@ class _ImportGraph:
     def _read(self, file: Path) -> list[Path]:
         """Returns the project's files that this one imports."""
         is_notebook = self._entries.main_is_notebook and file == self._entries.main
-        source = read_source_file(file, is_main=file in self._entries.files, is_notebook=is_notebook)
+        patched = self._entries.patched.get(file.resolve())
+        source = read_source_file(file, is_main=file in self._entries.files, is_notebook=is_notebook, patched=patched)
         self.sources[file] = source
         self._used_names |= source.used_names | source.strings
         for added in source.added_to_path:

@@ -32,6 +32,8 @@ class Program:
     """The files and folders that the code names, as it spells them. They are no part of the identity."""
     read_only: tuple[Path, ...] = ()
     """The folders that envbuild generated for the run."""
+    patched: Mapping[Path, Path] = field(default_factory=dict)
+    """The real paths of the user's files that a patch changes, each with a file that holds the changed code."""
     variables: Mapping[str, str] = field(default_factory=dict)
     secrets: tuple[str, ...] = ()
     """The values of the variables that the user passed."""
@@ -57,7 +59,8 @@ class Program:
         Users' trial logs are found by it, so the way in which it is computed must stay the same.
         """
         variables = self.all_variables if self.code.borrowed_folders else self.variables
-        return self.identity_with(variables, [read_bytes(file) for file in self.code.files])
+        sources = [read_bytes(self.patched.get(file.resolve(), file)) for file in self.code.files]
+        return self.identity_with(variables, sources)
 
     def identity_with(self, variables: Mapping[str, str], sources: Sequence[bytes]) -> str:
         """Returns the identity that the program would have with these variables, and these contents of its files."""

@@ -33,6 +33,8 @@ class Invocation:
     is_module: bool = False
     variables: Mapping[str, str] = field(default_factory=dict)
     mounts: Sequence[Path] = ()
+    patched: Mapping[Path, Path] = field(default_factory=dict)
+    """The files that stand in for the user's, as in a Program."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +73,7 @@ def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Pro
         folders=folders,
         further_paths=(*further_paths(launch.directory, [*named, *joined]), *mounts_as_typed),
         read_only=(*launch.read_only, *own_code.support),
+        patched=invocation.patched,
         variables=variables,
         secrets=tuple(invocation.variables.values()),
         code=code,
@@ -105,26 +108,26 @@ def _holds_utf_16_text(path: Path) -> bool:
 
 def _launch(invocation: Invocation, layout: Layout, generated: Path) -> _Launch:
     if invocation.is_module:
-        return _launch_module(invocation.target, layout)
+        return _launch_module(invocation.target, layout, invocation.patched)
     script = find_script(invocation.target)
     if script.suffix.lower() == ".ipynb":
-        return _launch_notebook(script, layout, generated)
-    return _launch_script(script, layout)
+        return _launch_notebook(script, layout, generated, invocation.patched)
+    return _launch_script(script, layout, invocation.patched)
 
 
-def _launch_script(script: Path, layout: Layout) -> _Launch:
-    code = read_code(Entries(script), [script.parent], layout.code_folders)
+def _launch_script(script: Path, layout: Layout, patched: Mapping[Path, Path]) -> _Launch:
+    code = read_code(Entries(script, patched=patched), [script.parent], layout.code_folders)
     path = host.relative(script)
     word = host.inside(path) if path.is_absolute() else path.as_posix()
     return _Launch(script=script, words=(word,), directory=Path.cwd(), code=code)
 
 
-def _launch_module(module: str, layout: Layout) -> _Launch:
+def _launch_module(module: str, layout: Layout, patched: Mapping[Path, Path]) -> _Launch:
     directory = Path.cwd()
     places = [directory, *layout.code_folders]
     script = _file_run_as_module(module, places)
     packages_above = local_files(module, script, places) or []
-    code = read_code(Entries(script, packages_above), [directory], layout.code_folders)
+    code = read_code(Entries(script, packages_above, patched=patched), [directory], layout.code_folders)
     if not local_files(module, script, [directory]):
         # `python -m` would not find it here, so the folder that has it must be made importable.
         for folder in layout.code_folders:
@@ -143,14 +146,14 @@ def _file_run_as_module(module: str, search_path: Sequence[Path]) -> Path:
     raise InputError(f"There is no module {module} to run in this folder.", "Run envbuild where `python -m` works.")
 
 
-def _launch_notebook(path: Path, layout: Layout, generated: Path) -> _Launch:
-    notebook = read_notebook(path)
+def _launch_notebook(path: Path, layout: Layout, generated: Path, patched: Mapping[Path, Path]) -> _Launch:
+    notebook = read_notebook(patched.get(path.resolve(), path))
     folder = _write_notebook(notebook, generated)
     search_path = [folder / "written", path.parent]
     scripts_run = []
     for name in notebook.scripts:
         scripts_run += [base / name for base in search_path if os.path.isfile(base / name)]
-    entries = Entries(folder / "notebook.py", scripts_run, main_is_notebook=True)
+    entries = Entries(folder / "notebook.py", scripts_run, main_is_notebook=True, patched=patched)
     return _Launch(
         script=path,
         words=(host.inside(folder / "runner" / "run_cells.py"), host.inside(entries.main)),

@@ -1,6 +1,8 @@
 """The user's project as a whole: its code, its requirements and its lock."""
 
+import hashlib
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +24,7 @@ from builder.project.program import Program
 from builder.project.program_loading import Invocation, find_script, load_program
 from builder.project.refusals import refuse_the_impossible
 from builder.project.windows_arguments import path_inside
+from builder.system.files import write_atomically
 
 
 class Project:
@@ -52,18 +55,28 @@ class Project:
 
     @cached_property
     def program(self) -> Program | None:
-        if self.options.module:
-            target = self.options.module
-            arguments = self.options.words
-        elif self.options.words:
-            target = self.options.words[0]
-            arguments = self.options.words[1:]
-        else:
+        if not (self.options.module or self.options.words):
             return None
+        return self.patched_program({})
+
+    def patched_program(self, contents: Mapping[Path, bytes]) -> Program:
+        """Returns the program as it would be if these files had these contents. The files stay as they are."""
+        options = self.options
+        target, *arguments = (options.module, *options.words) if options.module else options.words
+        patched = {}
+        for file, content in contents.items():
+            patched[file] = self._generated / hashlib.sha256(content).hexdigest() / file.name
+            if not patched[file].is_file():
+                write_atomically(patched[file], content)
         invocation = Invocation(
-            target, arguments, is_module=bool(self.options.module), variables=self.variables, mounts=self.options.mounts
+            target,
+            arguments,
+            is_module=bool(options.module),
+            variables=self.variables,
+            mounts=options.mounts,
+            patched=patched,
         )
-        return replace(load_program(invocation, self.layout, self._generated), check=self.options.check)
+        return replace(load_program(invocation, self.layout, self._generated), check=options.check)
 
     def runnable_program(self, progress: Progress) -> Program:
         """Returns the program, and refuses if there is none or if no environment could run it."""

@@ -87,9 +87,14 @@ def parse_quietly(source: str | bytes) -> ast.Module:
         return ast.parse(source)
 
 
-def read_source_file(file: Path, *, is_main: bool, is_notebook: bool = False) -> SourceFile:
-    """Reads a file. The script of a notebook is UTF-8 whatever its `# coding` line says, as it is in Jupyter."""
-    content = read_text(file) if is_notebook else read_bytes(file)
+def read_source_file(
+    file: Path, *, is_main: bool, is_notebook: bool = False, patched: Path | None = None
+) -> SourceFile:
+    """Reads a file, or its patched copy.
+
+    The script of a notebook is UTF-8 whatever its `# coding` line says, as it is in Jupyter.
+    """
+    content = read_text(file) if is_notebook else read_bytes(patched or file)
     try:
         tree = parse_quietly(content)
     except (SyntaxError, ValueError, RecursionError):  # The trial reports it, in the environment's own Python.

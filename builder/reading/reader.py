@@ -13,6 +13,7 @@ from builder.reading.changes import Installed, change_between
 from builder.reading.errors import Error
 from builder.reading.forecasts import Versions, forecast_between, forecasts
 from builder.reading.lookup import suggestion_for
+from builder.reading.moves import moved_names
 from builder.reading.ranges import TOO_LONG, Downloader, ReadingEnded, Unreadable
 from builder.reading.wheels import Shelf
 from builder.resolve.index import Index
@@ -50,6 +51,9 @@ class Reader:
         if not _has_releases(axis, good, bad):
             return None
         return self._ask(lambda shelf: change_between(shelf, error, axis, good=good.packages, bad=bad.packages))
+
+    def moved_names(self, names: Sequence[str], *, good: Environment, bad: Environment) -> dict[str, str]:
+        return self._ask(lambda shelf: moved_names(shelf, names, good=good.packages, bad=bad.packages)) or {}
 
     def suggestion_for(self, error: Error, logged: Installed) -> Suggestion | None:
         return self._ask(lambda shelf: suggestion_for(shelf, error, logged))

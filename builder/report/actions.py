@@ -1,11 +1,14 @@
 """What the user can do after a bisect, as commands to paste."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from builder.diagnose.rules import all_switches
+from builder.model.environment import FRAMEWORK, LEGACY_KERAS
 from builder.model.limits import DEFAULT_MAX_TRIALS
 from builder.model.shells import Shell
+from builder.model.versions import numbers
 from builder.report.bisect_result import BisectResult
 from builder.report.fix_in_place import fix_in_place
 from builder.search.reasons import BudgetEnded, LongShotsLeftOut, NoKernelsForTheCard, NothingToLookFor, StoppedEarly
@@ -18,20 +21,27 @@ class Action(NamedTuple):
 
 
 def actions(result: BisectResult) -> list[Action]:
-    """Returns the actions, the most useful first. One that the user's shells spell differently comes once for each."""
-    for_each_shell = [_actions_in(shell, result) for shell in result.shells]
+    """Returns the actions, the most useful first."""
+    return in_each_shell(result.shells, partial(_actions_in, result=result))
+
+
+def in_each_shell(shells: Sequence[Shell], actions_in: Callable[[Shell], list[Action]]) -> list[Action]:
+    """An action that the user's shells spell differently comes once for each."""
+    for_each_shell = [actions_in(shell) for shell in shells]
     found = []
     for spellings in zip(*for_each_shell, strict=True):
         if len(set(spellings)) == 1:
             found.append(spellings[0])
             continue
-        for shell, action in zip(result.shells, spellings, strict=True):
+        for shell, action in zip(shells, spellings, strict=True):
             found.append(Action(f"{action.label} ({shell.title})", action.command))
     return found
 
 
 def _actions_in(shell: Shell, result: BisectResult) -> list[Action]:
     found = _ways_to_train(shell, result)
+    if result.migrate_command and _fix_goes_back(result):
+        found.append(Action("Or move forward", shell.command(result.migrate_command)))
     for label, words in _ways_to_search_on(result).items():
         found.append(Action(label, shell.command(words)))
     return found
@@ -56,10 +66,22 @@ def _ways_to_train(shell: Shell, result: BisectResult) -> list[Action]:
     return found
 
 
+def _fix_goes_back(result: BisectResult) -> bool:
+    """Tells whether the answer has an older TensorFlow or Keras than the user's own environment, or legacy Keras."""
+    fixed = result.verdict.recommended
+    if not fixed:
+        return False
+    own = result.origin.packages
+    for package in FRAMEWORK:
+        if package in own and package in fixed.packages and numbers(fixed.packages[package]) < numbers(own[package]):
+            return True
+    return LEGACY_KERAS in fixed.packages and LEGACY_KERAS not in own
+
+
 def _ways_to_search_on(result: BisectResult) -> dict[str, list[str]]:
     """Returns the user's command with other options, by label."""
     verdict = result.verdict
-    ours, scripts = _split_at_dashes(result.command)
+    ours, scripts = split_at_dashes(result.command)
     found = {}
     ends_with_own_trial = verdict.kind is Kind.PASSES or isinstance(verdict.reason, NothingToLookFor)
     if ends_with_own_trial and result.trials[-1].trial.shortened:
@@ -78,7 +100,7 @@ def _ways_to_search_on(result: BisectResult) -> dict[str, list[str]]:
     return found
 
 
-def _split_at_dashes(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+def split_at_dashes(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
     """Returns envbuild's own words, and the script's arguments with the `--` before them."""
     end = words.index("--") if "--" in words else len(words)
     return words[:end], words[end:]

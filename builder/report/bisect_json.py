@@ -1,9 +1,8 @@
 """A bisect's result as `bisect --json` prints it."""
 
-from builder.lab.real_lab import FinishedTrial
 from builder.model.upstream import Change
 from builder.report.bisect_result import BisectResult
-from builder.report.json_objects import Json, cause_json, environment_json, location_json, trial_json
+from builder.report.json_objects import Json, cause_json, environment_json, finished_trial_json, location_json
 from builder.report.upstream import reason
 from builder.report.verdicts import explanation, headline
 from builder.search.verdict import Culprit
@@ -25,7 +24,7 @@ def bisect_json(result: BisectResult) -> Json:
         "location": location_json(verdict.location),
         "causes": [cause_json(cause) for cause in verdict.causes],
         "runtime": result.runtime,
-        "trials": [_finished_trial_json(finished) for finished in result.trials],
+        "trials": [finished_trial_json(finished) for finished in result.trials],
     }
 
 
@@ -39,14 +38,4 @@ def _culprit_json(culprit: Culprit, change: Change | None) -> Json:
         "reason": reason(change) if change else None,
         "location": location_json(failure.location if failure else None),
         "message": failure.message if failure else None,
-    }
-
-
-def _finished_trial_json(finished: FinishedTrial) -> Json:
-    return {
-        "environment": environment_json(finished.full_environment),
-        "purpose": finished.purpose.value,
-        "why": finished.why.value,
-        "cached": finished.cached,
-        **trial_json(finished.trial),
     }

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from builder.lab.real_lab import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import PLATFORM_AXES, Environment
 from builder.model.lock import Lock
 from builder.model.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
@@ -36,6 +36,8 @@ class BisectResult:
     """The words of the bisect, as the user typed it."""
     exec_command: Sequence[str]
     """The words of the command that trains in the recommended environment."""
+    migrate_command: Sequence[str] = ()
+    """The words of the command that migrates the script, starting from the recommended environment."""
     pins_file: str = "pins.txt"
     """The file that lists every package of the recommended environment."""
     runtime: str

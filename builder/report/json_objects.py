@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.check import Check
 from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
@@ -37,6 +38,16 @@ def trial_json(trial: Trial) -> Json:
         "lines": [location_json(line) for line in trial.own_lines],
         "packages": list(trial.packages),
         "findings": [{"id": finding.id, "summary": finding.summary} for finding in trial.findings],
+    }
+
+
+def finished_trial_json(finished: FinishedTrial) -> Json:
+    return {
+        "environment": environment_json(finished.full_environment),
+        "purpose": finished.purpose.value,
+        "why": finished.why.value,
+        "cached": finished.cached,
+        **trial_json(finished.trial),
     }
 
 

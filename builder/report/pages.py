@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 
 import jinja2
 
 from builder import __version__
-from builder.lab.real_lab import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.redaction import without_values
 from builder.model.trial import Purpose
 from builder.model.versions import numbers
@@ -35,10 +36,12 @@ def render_reports(result: BisectResult, *, secrets: Mapping[str, str]) -> dict[
     values = list(secrets.values())
     command = [without_values(word, values) for word in result.command]
     exec_command = [without_values(word, values) for word in result.exec_command]
-    result = replace(result, command=command, exec_command=exec_command)
+    migrate_command = [without_values(word, values) for word in result.migrate_command]
+    result = replace(result, command=command, exec_command=exec_command, migrate_command=migrate_command)
     recommended = result.verdict.recommended
     fields = {
         "result": result,
+        "verdict": result.verdict.kind.value,
         "headline": headline(result),
         "explanation": explanation(result),
         "actions": actions(result),
@@ -48,10 +51,18 @@ def render_reports(result: BisectResult, *, secrets: Mapping[str, str]) -> dict[
         "changes": result.origin.changes_to(recommended) if recommended else {},
         "difference": partial(difference, result.trials[0].environment if result.trials else result.origin),
         "failure": result.own_failure,
-        "version": __version__,
     }
-    templates = _templates(values)
-    return {name: templates.get_template(f"{name}.j2").render(fields) for name in REPORTS}
+    return rendered("bisect", fields, values)
+
+
+def rendered(command: str, fields: Mapping[str, object], secrets: Sequence[str]) -> dict[str, str]:
+    """Fills in the two templates of a command."""
+    templates = _templates(secrets)
+    pages = {}
+    for name in REPORTS:
+        template = templates.get_template(f"{command}{PurePath(name).suffix}.j2")
+        pages[name] = template.render(fields, version=__version__)
+    return pages
 
 
 def _templates(secrets: Sequence[str]) -> jinja2.Environment:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from builder.lab.real_lab import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.model.wording import some_of
@@ -39,6 +39,8 @@ _WHYS = {
     Why.PUT_BACK: "change less",
     Why.CONFIRM: "confirm",
     Why.INHERITED: "earlier search",
+    Why.WARNED: "named by warning",
+    Why.SILENT: "a silent change",
 }
 
 

@@ -139,10 +139,22 @@ class Planner:
         """Tells whether the GPU can run the lock's TensorFlow with its CUDA. A lock without CUDA always runs."""
         return not lock.cuda or self._policy.can_run(self._policy.stack_in(lock))
 
-    def known_good(self, version: str, *, like: Lock, needs: Needs, imported: Collection[str]) -> Lock:
-        """Locks that release with its own companions, and as much of the rest of the user's environment as fits."""
+    def known_good(
+        self,
+        version: str,
+        *,
+        like: Lock,
+        needs: Needs,
+        imported: Collection[str],
+        python: str | None = None,
+        keep_pins: bool = True,
+    ) -> Lock:
+        """Locks that release with its own companions, and as much of the rest of the user's environment as fits.
+
+        Without `keep_pins`, it has only the packages that the code imports, at the versions of the release's day.
+        """
         release = find_release(version)
-        python = self._combinations.python_for(release, preferred=like.python.version)
+        python = self._combinations.python_for(release, preferred=python or like.python.version)
         request = LockRequest(
             release=release,
             python=python,
@@ -156,7 +168,7 @@ class Planner:
             request = replace(request, cuda=stack.cuda, cudnn=stack.cudnn)
 
         *stricter, loosest = requirements_to_try(release, python, like=like, needs=needs, imported=imported)
-        for requirements in stricter:
+        for requirements in stricter if keep_pins else ():
             with suppress(Unbuildable):
                 return self.locker.lock(replace(request, requirements=requirements))
         return self.locker.lock(replace(request, requirements=loosest))

@@ -34,6 +34,8 @@ class Shipment:
     mounts: list[Mount]
     """Data that is too big to send is taken from the engine's own machine."""
     places: Places
+    patched: Mapping[Path, Path]
+    """The files that are sent in place of the user's, as in a Job."""
 
     def archives(self, links: Mapping[str, str]) -> Iterator[bytes]:
         """Yields what to unpack in the container. `links` are further links to make, each with where it leads."""
@@ -42,6 +44,8 @@ class Shipment:
         yield _folder_archive(self._own_folders(links), owner)
         for path in self.sent:
             yield pack([path], owner=owner)
+        if self.patched:
+            yield _patched_archive(self.patched, owner)
         own_links = {str(link): os.path.realpath(link) for link in self.places.links}
         if own_links or links:
             yield link_archive({**own_links, **links})
@@ -77,7 +81,7 @@ def plan_shipment(engine: Engine, job: Job, places: Places, progress: Progress) 
         names = some_of([str(path) for path in too_big], most=5)
         progress.note(f"Too big to send, and so mounted read-only from the engine's own machine: {names}.")
     mounts = [bind(path, read_only=True) for path in too_big]
-    return Shipment(user=engine.user or _ANY_USER, sent=tuple(sent), mounts=mounts, places=places)
+    return Shipment(user=engine.user or _ANY_USER, sent=tuple(sent), mounts=mounts, places=places, patched=job.patched)
 
 
 def link_archive(links: Mapping[str, str]) -> bytes:
@@ -88,6 +92,16 @@ def link_archive(links: Mapping[str, str]) -> bytes:
             member.type = tarfile.SYMTYPE
             member.linkname = target
             archive.addfile(member)
+    return data.getvalue()
+
+
+def _patched_archive(patched: Mapping[Path, Path], owner: tuple[int, int]) -> bytes:
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for file, source in patched.items():
+            member = archive.gettarinfo(source, host.inside(file).lstrip("/"))
+            member.uid, member.gid = owner
+            archive.addfile(member, io.BytesIO(source.read_bytes()))
     return data.getvalue()
 
 

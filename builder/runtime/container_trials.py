@@ -67,6 +67,8 @@ class ContainerTrials:
             folders = self._protected(job, places, scratch)
             folders.add_downloads(downloads, overlays=self._use_overlays)
             read_only = [bind(path, read_only=True) for path in job.read_only]
+            for file, patched in job.patched.items():
+                read_only.append(Mount(host.inside(file), str(patched), type="bind", read_only=True))
             host_config = self._host_config(environment, job, folders.finish(environment.mounts + read_only))
             archives = [link_archive(folders.links)] if folders.links else []
             with engine_errors("run the trial"):

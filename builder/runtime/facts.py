@@ -154,6 +154,7 @@ class Facts:
     """The `fit` that was running at the end had been given a dataset that repeats for ever."""
     loss: Loss | None = None
     losses: tuple[LossCurve, ...] = ()
+    trained_weights: tuple[int, ...] = ()
     empty_batch: EmptyBatch | None = None
     visible_gpus: int | None = None
     """It is None if training never began."""

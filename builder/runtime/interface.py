@@ -25,6 +25,8 @@ class Job:
     further_paths: Sequence[Path] = ()
     """Files and folders that the code names, as it spells them. The script sees those too, and cannot change them."""
     read_only: Sequence[Path] = ()
+    patched: Mapping[Path, Path] = field(default_factory=dict)
+    """Files of the user's, each with the file of ours that the script sees in its place."""
     variables: Mapping[str, str] = field(default_factory=dict)
     gpu: bool = False
     keep_files_in: Path | None = None

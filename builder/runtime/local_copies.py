@@ -39,6 +39,8 @@ class LocalCopies:
         copies = _Copies(scratch / "copy", self.places)
         for plan in self._plans:
             copies.add(plan)
+        for file, patched in job.patched.items():
+            copies.replace(file, patched)
         with _short_path_to(scratch / "tmp") as temporary:
             variables = {"TMPDIR": str(temporary), **job.variables}
             if job.folders:
@@ -77,6 +79,20 @@ class _Copies:
                 link.symlink_to(self._destination_of("/" / link.relative_to(self.root)))
         for path in plan.shared:
             self.of(path).symlink_to(path)
+
+    def replace(self, file: Path, source: Path) -> None:
+        """A folder that is shared through a link first becomes one of ours, or the user's own file would change."""
+        for folder in reversed(file.parents):
+            copy = self.of(folder)
+            if copy.is_symlink():
+                copy.unlink()
+                copy.mkdir()
+                for path in _entries(folder):
+                    self.of(path).symlink_to(path)
+            copy.mkdir(exist_ok=True)
+        with workspace.opened_for_writing(self.of(file.parent)):
+            self.of(file).unlink(missing_ok=True)
+            workspace.copy_whole(source, self.of(file))
 
     def add_links_on_the_way(self) -> None:
         for link in self._places.links:

@@ -60,6 +60,8 @@ class LocalOverlays:
             has_copies = self._copy_ups.make(view, [*view.wanted, *download_parents])
         for folder in (*caches, scratch):
             view.bind(folder)
+        for file, patched in job.patched.items():
+            view.show_file(patched, file)
 
         directory = job.directory or scratch
         arguments = supervisor_arguments(job, directory=str(directory), temporary=str(scratch), mounts=view.save())

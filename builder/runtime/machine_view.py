@@ -80,6 +80,10 @@ class MachineView:
         """Lets the trial see and change the real thing."""
         self._mounts.append(_Mount(kind="bind", source=str(source), target=str(target or source)))
 
+    def show_file(self, source: Path, target: Path) -> None:
+        """Lets the trial read the source at the target."""
+        self._mounts.append(_Mount(kind="read-only", source=str(source), target=str(target)))
+
     def overlay(self, target: Path, sources: Sequence[Path]) -> Path:
         """Shows the sources at the target, the first on top. Returns where the trial's writes land."""
         folder = self._new_folder()
@@ -188,7 +192,7 @@ class MachineView:
         left = [path for path in _LEFT_AS_THEY_ARE if folder in path.parents and path in self._above_disks]
         for point in outermost([*points, *left]):
             if os.path.isfile(point):
-                self._mounts.append(_Mount(kind="read-only", source=str(point), target=str(point)))
+                self.show_file(point, point)
             elif os.path.isdir(point):
                 self._cover(point)
             else:
@@ -222,7 +226,7 @@ class MachineView:
             self._cover(path)
         elif stat.S_ISREG(mode) and os.access(path, os.W_OK):
             self.read_only.append(path)
-            self._mounts.append(_Mount(kind="read-only", source=str(path), target=str(path)))
+            self.show_file(path, path)
         else:
             self.bind(path)
 

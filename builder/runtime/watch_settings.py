@@ -21,6 +21,14 @@ class Budget:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """The run is to be compared closely with others, so its weights are counted and a tf.function's loss is read."""
+
+    seed_shift: int = 0
+    """It is added to each seed that the script gives to Python, TensorFlow or Keras."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class WatchSettings:
     """The probe reads each field by its name."""
 
@@ -36,6 +44,7 @@ class WatchSettings:
     """An error that ends a thread or a child process inside one of these is a failure."""
     check: str | None = None
     """A shell command to run after a script that ended well."""
+    comparison: Comparison | None = None
 
 
 def watch_settings(limits: Limits, *, needs_gpu: bool) -> WatchSettings:

@@ -31,6 +31,8 @@ class Why(Enum):
     PUT_BACK = "put-back"
     CONFIRM = "confirm"
     INHERITED = "inherited"
+    WARNED = "warned"
+    SILENT = "silent"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ TRIALS = "envbuild-trials"
 ANSWER_LOCK = "answer.lock"
 ANSWER_RECORD = "answer.json"
 ANSWER_PINS = "pins.txt"
-_RECORDS = (*REPORTS, ANSWER_LOCK, ANSWER_RECORD, ANSWER_PINS, "sbom/")
+PATCH = "migrate.patch"
+_RECORDS = (*REPORTS, PATCH, ANSWER_LOCK, ANSWER_RECORD, ANSWER_PINS, "sbom/")
 """These tell what happened, and stay true whatever is rendered later."""
 
 
@@ -58,7 +59,7 @@ class ResultsFolder:
                     "Move it away, or choose another --out.",
                 )
 
-    def write(self, files: Mapping[str, str | Path], *, replace_all: bool = True) -> None:
+    def write(self, files: Mapping[str, str | bytes | Path], *, replace_all: bool = True) -> None:
         """Writes each text, or copies each file, under its name.
 
         With `replace_all`, the files that were rendered earlier go, since they would describe another environment.
@@ -95,7 +96,9 @@ class ResultsFolder:
         write_atomically(self.path / MANIFEST, json.dumps(manifest, indent=1, sort_keys=True) + "\n")
 
 
-def _bytes_of(content: str | Path) -> bytes:
+def _bytes_of(content: str | bytes | Path) -> bytes:
+    if isinstance(content, bytes):
+        return content
     if isinstance(content, Path):
         return content.read_bytes()
     return content.encode(errors="backslashreplace")

@@ -71,6 +71,7 @@ def _with_measurements(trial: Trial, facts: Facts) -> Trial:
         first_step_seconds=facts.first_step_seconds,
         peak_memory=facts.peak_memory,
         losses=facts.losses,
+        trained_weights=facts.trained_weights,
         memory_by_epoch=facts.memory_by_epoch,
         memory_by_fit=facts.memory_by_fit,
         device=_device(facts),

@@ -3,6 +3,7 @@
 A trial is one run of the script, unless that run shows that envbuild itself may have been in its way.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
 from builder.runtime.interface import Job, JobRunner
 from builder.runtime.output_log import OutputLog
-from builder.runtime.watch_settings import watch_settings
+from builder.runtime.watch_settings import Comparison, watch_settings
 from builder.system.files import remove_tree, write_atomically
 from builder.trial import cuts
 from builder.trial.judge import Judged, judge
@@ -40,6 +41,9 @@ class TrialPlan:
     """Where to keep the script's output and the files that it wrote."""
     added_folders: tuple[Path, ...] = ()
     """The folders that the script has turned out to need, besides the program's own."""
+    comparison: Comparison | None = None
+    known_errors: Sequence[str] = ()
+    """Patterns for errors that no amount of training mends, so that a trial which was cut short need not run again."""
 
     @property
     def folders(self) -> tuple[Path, ...]:
@@ -83,7 +87,8 @@ class _Runs:
     def trial(self) -> Trial:
         first = self._run_with_its_files()
         trial = first.trial
-        if cuts.may_follow_from_the_cut(trial):
+        is_known = any(re.search(error, trial.message) for error in self.plan.known_errors)
+        if cuts.may_follow_from_the_cut(trial) and not is_known:
             self.progress.note("The script failed after its training was cut short, so it runs again for longer.")
             self.plan = replace(self.plan, limits=cuts.limits_for_second_run(self.plan.limits, first.facts.seconds_cut))
             trial = cuts.after_second_run(trial, self._run_with_its_files().trial)
@@ -128,15 +133,22 @@ def _job(plan: TrialPlan) -> Job:
     if plan.device:
         variables["CUDA_VISIBLE_DEVICES"] = plan.device
     training = program.code.training
-    settings = watch_settings(plan.limits, needs_gpu=plan.gpu)
+    settings = replace(
+        watch_settings(plan.limits, needs_gpu=plan.gpu),
+        guards=training.guards,
+        training_functions=training.functions,
+        check=program.check,
+        comparison=plan.comparison,
+    )
     return Job(
         arguments=program.arguments,
-        settings=replace(settings, guards=training.guards, training_functions=training.functions, check=program.check),
+        settings=settings,
         built_in=program.built_in,
         directory=program.directory,
         folders=plan.folders,
         further_paths=program.further_paths,
         read_only=program.read_only,
+        patched=program.patched,
         variables=variables,
         gpu=plan.gpu,
         keep_files_in=plan.folder / "files" if plan.folder else None,

@@ -104,6 +104,7 @@ class _Trial(Document, omit_defaults=True):
     findings: tuple[_Finding, ...] = ()
     fits: int = 0
     losses: tuple[tuple[LossSample, ...], ...] = ()
+    trained_weights: tuple[int, ...] = ()
     memory_by_epoch: tuple[int, ...] = ()
     memory_by_fit: tuple[int, ...] = ()
     mounted: tuple[str, ...] = ()
@@ -199,6 +200,7 @@ def _write_trial(trial: Trial) -> _Trial:
         findings=tuple(_Finding(id=finding.id, summary=finding.summary) for finding in trial.findings),
         fits=trial.fits,
         losses=trial.losses,
+        trained_weights=trial.trained_weights,
         memory_by_epoch=trial.memory_by_epoch,
         memory_by_fit=trial.memory_by_fit,
         mounted=trial.mounted,
@@ -262,6 +264,7 @@ def _read_trial(stored: _Trial) -> Trial:
         findings=tuple(TrialFinding(finding.id, finding.summary) for finding in stored.findings),
         fits=stored.fits,
         losses=stored.losses,
+        trained_weights=stored.trained_weights,
         memory_by_epoch=stored.memory_by_epoch,
         memory_by_fit=stored.memory_by_fit,
         mounted=stored.mounted,

@@ -1,0 +1,77 @@
+"""The rewrites of envs/rewrites.yaml: when each is tried, which code it selects, and what it does to that."""
+
+from enum import Enum
+from functools import cache
+
+from builder.catalog.tables import Fields, read_table
+
+
+class Where(Enum):
+    ANYWHERE = "anywhere"
+    FAILURE = "failure"
+    """Only the statement that failed is changed, since the same spelling may mean something else in another."""
+
+
+class Rewrite(Fields, frozen=True, kw_only=True):
+    """One change to old code.
+
+    In a template, `$name` stands for the code of that argument, `$arguments` for all of them, and `$owner` for what
+    is before the dot. `@keras.Input` is that name as the file can spell it.
+    """
+
+    why: str
+    """The reason that the user is given. With `names`, it may mention `$old` and `$new`."""
+
+    # When it is tried. These are regular expressions.
+    error: str | None = None
+    """It matches the failure's message or a library's file on its traceback. `names` need none if they are missing."""
+    warning: str | None = None
+    """It matches the output of a run that ignores what the code asks for."""
+    good_warning: str | None = None
+    """The rewrite fits only if this matches the output of the good environment."""
+    silent: bool = False
+    """The old code fails with no error of its own, so the rewrite is tried on any failure that is left."""
+
+    # Which code it selects.
+    where: Where = Where.ANYWHERE
+    calls: tuple[str, ...] = ()
+    """Shell patterns for the full names of functions and classes."""
+    methods: tuple[str, ...] = ()
+    inside: tuple[str, ...] = ()
+    """The call must be in a class that derives from one of these."""
+    parameters: tuple[str, ...] = ()
+    """The names that the first arguments had."""
+    when: dict[str, str] = {}
+    """A regular expression for the code of each of these arguments."""
+    defaults: dict[str, str] = {}
+    """The code that counts for an argument which the call leaves out."""
+
+    # What it does to a call, in this order.
+    positional: int | None = None
+    """The arguments after this many are passed by name."""
+    rename: dict[str, str] = {}
+    set: dict[str, str] = {}
+    """A template for the new value of each of these arguments that the call has."""
+    unless: str | None = None
+    """An argument whose code matches this is not set."""
+    drop: tuple[str, ...] = ()
+    method: str | None = None
+    """The method's new name."""
+    becomes: str | None = None
+    """A template for the whole call."""
+    statement_before: str | None = None
+    layer_before: str | None = None
+    """A template for a layer, which goes before this one in a Sequential model."""
+
+    # What it does instead.
+    suffix: str | None = None
+    """The new ending of the file that the call's first argument names."""
+    names: dict[str, str] = {}
+    """The new place of each of these modules and names."""
+    attributes: dict[str, str] = {}
+    """A template for each of these attributes, whatever their owner is."""
+
+
+@cache
+def all_rewrites() -> dict[str, Rewrite]:
+    return read_table("rewrites", dict[str, Rewrite])

@@ -1,0 +1,115 @@
+"""The two ends of a migration: the environment that trains, and the newer one that it aims at."""
+
+from dataclasses import dataclass, replace
+
+from builder.catalog.releases import find_release
+from builder.commands.answer_files import read_answer
+from builder.commands.answer_review import as_bisected
+from builder.commands.good_environment import good_environment
+from builder.commands.origin import Origin, choose_origin
+from builder.commands.tools import open_project
+from builder.diagnose.rules import all_switches
+from builder.lab.candidates import Candidates
+from builder.model.environment import LEGACY_KERAS, Environment
+from builder.model.errors import InputError
+from builder.model.lock import Lock
+from builder.model.options import EnvironmentOptions, ProjectOptions
+from builder.model.pins import Pins
+from builder.model.progress import Progress
+from builder.model.versions import numbers
+from builder.project.project import Project
+from builder.resolve.imports import packages_in_use
+from builder.system.results_folder import ANSWER_RECORD, ResultsFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    project: Project
+    good: str | Lock
+    """The value of --good, or the lock of the last bisect's answer."""
+
+
+def find_start(asked: ProjectOptions, good: str | None, results: ResultsFolder) -> Start:
+    """The answer need not be up to date, since it is tried before anything rests on it."""
+    if good:
+        return Start(project=open_project(asked), good=good)
+    folder = results.to_read(ANSWER_RECORD)
+    answer = read_answer(folder)
+    if not answer:
+        raise InputError(
+            "A migration starts from an environment that trains, and none is known.",
+            "Name one with --good, as in `--good 2.15`, or have `envbuild bisect` find one first.",
+        )
+    requirements = as_bisected(asked, answer, folder).requirements
+    return Start(project=open_project(replace(asked, requirements=requirements)), good=answer.lock)
+
+
+def project_origin(project: Project, options: EnvironmentOptions, progress: Progress) -> Origin:
+    """Returns the project's own environment. It is never run: both ends take their other packages from it."""
+    pins = Pins(tensorflow=options.pins.tensorflow) if project.declaration.problem else Pins()
+    origin = choose_origin(project, replace(options, pins=pins), progress, to_run=True)
+    return _without_legacy_keras(origin)
+
+
+def candidates_of(origin: Origin) -> Candidates:
+    assert origin.project.program
+    imported = packages_in_use(origin.project.program, origin.lock.environment.packages)
+    return Candidates(origin.planner, origin.lock, origin.needs, imported)
+
+
+def good_lock(start: Start, origin: Origin, options: EnvironmentOptions, progress: Progress) -> Lock:
+    """A new GPU is a common reason to migrate, so an environment that it cannot run trains on the CPU."""
+    try:
+        return _good_lock_for(start, origin, progress)
+    except InputError:
+        if not origin.gpu:
+            raise
+    on_the_cpu = replace(options, gpu=replace(options.gpu, card="none"))
+    lock = _good_lock_for(start, project_origin(start.project, on_the_cpu, progress), progress)
+    progress.note(f"{origin.gpu} cannot run the good environment, so that one trains on the CPU.")
+    return replace(lock, base_image=origin.lock.base_image, base_digest=origin.lock.base_digest)
+
+
+def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins: Pins) -> Environment:
+    release = find_release(pins.tensorflow) if pins.tensorflow else origin.planner.releases()[-1]
+    trains = good.environment.tensorflow
+    if numbers(release.version) < numbers(trains):
+        raise InputError(
+            f"TensorFlow {release.version} is older than {trains}, which the good environment has.",
+            "A migration goes forward. Give --tf a newer release.",
+        )
+    target = candidates.known_good(release.version)
+    if not target:
+        raise InputError(
+            f"TensorFlow {release.version} cannot be installed for this GPU, with the packages that the code imports.",
+            "Try another --tf. `envbuild combos` lists what the GPU can run.",
+        )
+    if not pins.python:
+        return target
+    on_that_python = candidates.known_good(release.version, python=pins.python)
+    if not (release.supports(pins.python) and on_that_python):
+        raise InputError(
+            f"TensorFlow {release.version} and the project's packages cannot be installed on Python {pins.python}.",
+            f"That release is made for Python {', '.join(release.pythons)}.",
+        )
+    return on_that_python
+
+
+def _good_lock_for(start: Start, origin: Origin, progress: Progress) -> Lock:
+    candidates = candidates_of(origin)
+    if isinstance(start.good, Lock):
+        lock = origin.planner.retargeted(start.good)
+    else:
+        lock = candidates.lock(good_environment(start.good, origin, candidates, progress))
+    return replace(lock, base_image=origin.lock.base_image, base_digest=origin.lock.base_digest)
+
+
+def _without_legacy_keras(origin: Origin) -> Origin:
+    """A bisect may have saved it in the project's lock, and it would make any script look migrated."""
+    lock = origin.lock
+    switch = all_switches()["legacy-keras"]
+    if not switch.variables.keys() & lock.variables.keys():
+        return origin
+    variables = {name: value for name, value in lock.variables.items() if name not in switch.variables}
+    packages = tuple(package for package in lock.packages if package.name != LEGACY_KERAS)
+    return replace(origin, lock=replace(lock, variables=variables, packages=packages))

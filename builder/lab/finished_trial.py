@@ -1,0 +1,42 @@
+"""A trial that has ended, with all that a report says of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from builder.model.environment import Environment
+from builder.model.trial import Purpose, Trial
+from builder.search.lab import Why
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinishedTrial:
+    """A trial as the user is shown it."""
+
+    number: int
+    purpose: Purpose
+    why: Why = Why.REPRODUCE
+    edited: tuple[str, ...] = ()
+    """The axes that the search moved on purpose."""
+    environment: Environment
+    full_environment: Environment
+    """The same, with the wheels of CUDA and cuDNN among its packages."""
+    trial: Trial
+    cached: bool
+    """It was taken from the log, and not run again."""
+    folder: Path
+    """Where its output is kept."""
+
+
+def added_folders(trials: Sequence[FinishedTrial]) -> tuple[Path, ...]:
+    """Returns the folders that these trials turned out to need."""
+    folders = []
+    for finished in trials:
+        folders += [Path(folder) for folder in finished.trial.mounted if Path(folder).is_dir()]
+    return tuple(dict.fromkeys(folders))
+
+
+def output_in(folder: Path) -> str:
+    """Returns what the script printed in the trial that has this folder."""
+    path = folder / "output.log"
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""

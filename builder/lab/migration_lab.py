@@ -1,0 +1,199 @@
+"""A migration's Lab in the real world. It runs patched code, and compares what that does with the good environment."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from builder.lab.candidates import Candidates
+from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
+from builder.lab.readings import Readings
+from builder.lab.staleness import Staleness
+from builder.lab.trial_log import TrialLog
+from builder.migration.lab import Attempt
+from builder.model.environment import Environment
+from builder.model.fingerprint import fingerprint
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.model.trial import Location, LoggedTrial, Outcome, Purpose, Trial
+from builder.project.project import Project
+from builder.rewriting.patch import Patch
+from builder.rewriting.proposals import known_errors
+from builder.runtime.watch_settings import Comparison
+from builder.search.lab import BudgetSpent, Why
+from builder.search.reasons import TrialLimit
+from builder.trial.following import departure
+from builder.trial.runner import TrialPlan, run_trial
+
+GOOD_RUNS = 5
+PATCHED_RUNS = 3
+"""Before patched code is said to differ, the two sides run this often, each time with other seeds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """What all the trials of one migration have in common."""
+
+    conditions: Conditions
+    project: Project
+    good: Lock
+    max_trials: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinishedAttempt(FinishedTrial):
+    patch: Patch
+    lines: tuple[Location, ...]
+    """The lines that this trial's edit changes, or leaves as they were."""
+
+
+class MigrationLab:
+    """migration/lab.py describes the public methods."""
+
+    def __init__(
+        self,
+        setting: Setting,
+        candidates: Candidates,
+        readings: Readings,
+        log: TrialLog,
+        progress: Progress,
+        on_finished: Callable[[FinishedAttempt], None],
+    ) -> None:
+        self.finished: list[FinishedAttempt] = []
+        self.good_runs: list[Trial] = []
+        """The runs of the good environment so far, each with other seeds."""
+        self.known_good = candidates.known_good
+        self.change = candidates.change
+        self._setting = setting
+        self._candidates = candidates
+        self._readings = readings
+        self._log = log
+        self._progress = progress
+        self._on_finished = on_finished
+        self._staleness = Staleness(setting.conditions)
+        self._attempts: dict[tuple[Environment, str], Attempt] = {}
+
+    def lock(self, environment: Environment) -> Lock:
+        good = self._setting.good
+        return good if environment == good.environment else self._candidates.lock(environment)
+
+    def run_good(self, patch: Patch) -> Attempt:
+        environment = self._setting.good.environment
+        logged, cached = self._run(environment, patch, seed_shift=0)
+        self.good_runs.append(logged.trial)
+        return self._finish(environment, patch, logged, Why.GIVEN, (), cached=cached)
+
+    def attempt(self, environment: Environment, patch: Patch, why: Why, lines: Sequence[Location] = ()) -> Attempt:
+        if known := self._attempts.get((environment, patch.identity)):
+            return replace(known, patch=patch)
+        if len(self.finished) >= self._setting.max_trials:
+            raise BudgetSpent(TrialLimit(self._setting.max_trials))
+        logged, cached = self._run(environment, patch, seed_shift=0)
+        if logged.trial.passed:
+            logged = replace(logged, trial=self._compared(logged.trial, environment, patch))
+        return self._finish(environment, patch, logged, why, lines, cached=cached)
+
+    def tensorflows(self) -> list[str]:
+        good = self._setting.good.environment
+        return self._candidates.versions(good, good.tensorflow_name)
+
+    def with_legacy_keras(self, environment: Environment) -> Environment | None:
+        return self._candidates.with_switch(environment, "legacy-keras")
+
+    def moved_names(self, names: Sequence[str], environment: Environment) -> Mapping[str, str]:
+        return self._readings.moved_names(names, good=self._setting.good.environment, bad=environment)
+
+    def _compared(self, trial: Trial, environment: Environment, patch: Patch) -> Trial:
+        """Returns a run that trains as the good ones do, or else the trial as a failure."""
+        found = departure(trial, self.good_runs)
+        while found and len(self.good_runs) < (GOOD_RUNS if found.may_be_chance else 2):
+            logged, _ = self._run(self._setting.good.environment, patch.undone(), seed_shift=len(self.good_runs))
+            self.good_runs.append(logged.trial)
+            found = departure(trial, self.good_runs)
+        if not found:
+            return trial
+        for seed_shift in range(1, PATCHED_RUNS if found.may_be_chance else 1):
+            logged, _ = self._run(environment, patch, seed_shift=seed_shift)
+            if logged.trial.passed and not departure(logged.trial, self.good_runs):
+                return logged.trial
+        return replace(trial, outcome=Outcome.DIFFERS, message=found.message)
+
+    def _run(self, environment: Environment, patch: Patch, *, seed_shift: int) -> tuple[LoggedTrial, bool]:
+        """Also tells whether the trial was taken from the log."""
+        reach = self._reach()
+        key = fingerprint([environment.axes, dict(environment.variables), patch.identity, seed_shift, reach])
+        logged = self._log.trials.get(key)
+        if logged and not self._staleness.is_stale(logged):
+            return logged, True
+
+        conditions = self._setting.conditions
+        lock = self.lock(environment)
+        plan = TrialPlan(
+            lock=lock,
+            program=self._setting.project.patched_program(patch.contents),
+            limits=replace(conditions.limits, reach=reach),
+            gpu=lock.target is not None,
+            device=conditions.devices[0],
+            folder=self._folder(key),
+            added_folders=added_folders(self.finished),
+            comparison=Comparison(seed_shift=seed_shift),
+            known_errors=known_errors(),
+        )
+        began = time.time()
+        consulted: list[str] = []
+        work = "Another seed, to compare the loss" if seed_shift else f"Trial {len(self.finished) + 1}"
+        with self._progress.working(f"{work}: {environment}", slow=bool(seed_shift)):
+            trial = run_trial(conditions.runtime, plan, self._progress, on_consulted=consulted.extend)
+        logged = LoggedTrial(
+            key=key,
+            purpose=Purpose.BASELINE if lock is self._setting.good else Purpose.SCRIPT,
+            environment=lock.full_environment,
+            trial=trial,
+            basis=self._staleness.basis_of(consulted, began=began),
+        )
+        self._log.append(logged)
+        return logged, False
+
+    def _reach(self) -> int:
+        """No trial is cut before the step that the good environment got to, however much slower it is."""
+        if not self.good_runs:
+            return 0
+        first = self.good_runs[0]
+        return first.steps if first.shortened else first.steps + 1
+
+    def _finish(
+        self,
+        environment: Environment,
+        patch: Patch,
+        logged: LoggedTrial,
+        why: Why,
+        lines: Sequence[Location],
+        *,
+        cached: bool,
+    ) -> Attempt:
+        trial = replace(
+            logged.trial,
+            location=patch.original_location(logged.trial.location) if logged.trial.location else None,
+            own_lines=tuple(map(patch.original_location, logged.trial.own_lines)),
+        )
+        finished = FinishedAttempt(
+            number=len(self.finished) + 1,
+            purpose=logged.purpose,
+            why=why,
+            environment=environment,
+            full_environment=logged.environment,
+            trial=trial,
+            cached=cached,
+            folder=self._folder(logged.key),
+            patch=patch,
+            lines=tuple(lines),
+        )
+        self.finished.append(finished)
+        self._on_finished(finished)
+        attempt = Attempt(environment, patch, trial, output_in(finished.folder))
+        self._attempts[environment, patch.identity] = attempt
+        return attempt
+
+    def _folder(self, key: str) -> Path:
+        return self._log.folder / key

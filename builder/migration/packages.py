@@ -1,0 +1,44 @@
+"""Moving another package than TensorFlow, where no edit of the code mends a failure."""
+
+import re
+from collections.abc import Iterator
+
+from packaging.utils import canonicalize_name
+
+from builder.catalog.packages import package_of
+from builder.migration.lab import Attempt, Lab
+from builder.model.environment import ANY, FRAMEWORK, LEGACY_KERAS, Environment
+from builder.model.trial import Outcome, Trial
+
+MOST_PACKAGES = 2
+
+
+def other_environments(lab: Lab, current: Attempt, good: Environment) -> Iterator[Environment]:
+    """Yields the environment with a package that the failure points at: added, newer, or as the good one has it."""
+    environment = current.environment
+    for package in _suspects(current.trial, environment, good):
+        version = environment.packages.get(package)
+        for wanted in (f">{version}" if version else ANY, good.axes.get(package)):
+            changed = lab.change(environment, {package: wanted}) if wanted and wanted != version else None
+            if changed and _has_the_same_framework(changed, environment):
+                yield changed
+    may_be_an_old_pin = current.trial.outcome is Outcome.UNBUILDABLE or current.trial.in_import
+    if may_be_an_old_pin and (unpinned := lab.known_good(environment.tensorflow, keep_pins=False)):
+        yield unpinned
+
+
+def _suspects(failure: Trial, environment: Environment, good: Environment) -> list[str]:
+    """A package that the error names, and that only the good environment has, comes first."""
+    lacking = good.packages.keys() - environment.packages.keys()
+    packages = []
+    for word in re.findall(r"[A-Za-z][\w-]+", failure.message):
+        package = package_of(word) or canonicalize_name(word)
+        if package in lacking or (package_of(word) and f"No module named '{word}'" in failure.message):
+            packages.append(package)
+    packages += failure.packages
+    others = [package for package in packages if package not in (*FRAMEWORK, LEGACY_KERAS)]
+    return list(dict.fromkeys(others))[:MOST_PACKAGES]
+
+
+def _has_the_same_framework(changed: Environment, environment: Environment) -> bool:
+    return all(changed.packages.get(name) == environment.packages.get(name) for name in (*FRAMEWORK, LEGACY_KERAS))

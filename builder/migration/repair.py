@@ -1,0 +1,120 @@
+"""Adding edits for as long as the script gets further, and then dropping those that it does not need."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from builder.migration.lab import Attempt, Lab
+from builder.migration.packages import other_environments
+from builder.model.environment import Environment
+from builder.model.failures import Advance, advance, signature
+from builder.model.trial import Location, Outcome, Trial
+from builder.rewriting import proposals
+from builder.rewriting.patch import Edit, Patch
+from builder.search.lab import Why
+
+
+@dataclass(frozen=True)
+class _Step:
+    environment: Environment
+    patch: Patch
+    why: Why
+
+
+class Repair:
+    def __init__(self, lab: Lab, good: Attempt, first: Attempt) -> None:
+        self.best = first
+        """The attempt that has got furthest. It holds even if the budget ends a method."""
+        self._lab = lab
+        self._good = good
+        self._tried = {(first.environment, first.patch.identity)}
+
+    def go_on(self) -> None:
+        self._go_on_from(self.best)
+
+    def drop_needless_edits(self) -> None:
+        """An edit stays only if the script does worse without it. The first edits go first, as they fail soonest."""
+        for edit in self.best.patch.edits:
+            patch = self.best.patch
+            smaller = patch.undone().with_edits(other for other in patch.edits if other is not edit)
+            attempt = self._lab.attempt(self.best.environment, smaller, Why.PUT_BACK, _lines_only_in(patch, smaller))
+            if self._does_as_well(attempt):
+                self.best = attempt
+
+    def _go_on_from(self, current: Attempt) -> None:
+        """Follows each step that helps to its end. At a dead end it tries the other edits for the same failure."""
+        has_helped = False
+        for steps in (self._rewrites(current), self._last_resorts(current)):
+            for step in steps:
+                attempt = self._try(step, current)
+                if not (attempt and _has_helped(attempt.trial, current.trial)):
+                    continue
+                has_helped = True
+                if current is self.best or advance(attempt.trial, self.best.trial) is Advance.FURTHER:
+                    self.best = attempt
+                self._go_on_from(attempt)
+                if self.best.trial.passed:
+                    return
+            if has_helped or current.trial.passed:
+                return
+
+    def _try(self, step: _Step, current: Attempt) -> Attempt | None:
+        key = (step.environment, step.patch.identity)
+        if key in self._tried:
+            return None
+        self._tried.add(key)
+        return self._lab.attempt(step.environment, step.patch, step.why, _lines_only_in(step.patch, current.patch))
+
+    def _rewrites(self, current: Attempt) -> Iterator[_Step]:
+        """Yields the edits that the error calls for, or in a run that trains those that its warnings call for."""
+        if current.trial.passed:
+            warned = self._warned_edits(current)
+            for edits in (warned, *([edit] for edit in warned)):
+                yield _with_edits(current, edits, Why.WARNED)
+            return
+        for edit in proposals.edits_for_error(current.patch, current.trial, good_output=self._good.output):
+            yield _with_edits(current, [edit], Why.NAMED)
+
+    def _last_resorts(self, current: Attempt) -> Iterator[_Step]:
+        """Two silent faults may each hide that the other is mended, so their edits come together first."""
+        if names := proposals.names_that_may_have_moved(current.patch, current.trial):
+            moves = self._lab.moved_names(names, current.environment)
+            yield _with_edits(current, proposals.edits_for_moves(moves), Why.READ)
+        warned = self._warned_edits(current)
+        silent = proposals.silent_edits()
+        for edits in ([*warned, *silent], silent, warned):
+            yield _with_edits(current, edits, Why.SILENT)
+        for environment in other_environments(self._lab, current, self._good.environment):
+            yield _Step(environment, current.patch, Why.NAMED)
+
+    def _warned_edits(self, attempt: Attempt) -> list[Edit]:
+        return proposals.edits_for_warnings(attempt.output, good_output=self._good.output)
+
+    def _does_as_well(self, attempt: Attempt) -> bool:
+        best = self.best
+        if any(edit not in self._warned_edits(best) for edit in self._warned_edits(attempt)):
+            return False
+        if best.trial.passed:
+            return attempt.trial.passed
+        return attempt.trial.passed or signature(attempt.trial) == signature(best.trial)
+
+
+def _with_edits(current: Attempt, edits: Sequence[Edit], why: Why) -> _Step:
+    """An edit is never made twice. A step that changes nothing has been tried, and so is passed over."""
+    new_edits = [edit for edit in edits if edit not in current.patch.edits]
+    return _Step(current.environment, current.patch.with_edits(new_edits), why)
+
+
+def _lines_only_in(patch: Patch, other: Patch) -> list[Location]:
+    return list(dict.fromkeys(line.location for line in patch.changed_lines if line not in other.changed_lines))
+
+
+def _has_helped(trial: Trial, before: Trial) -> bool:
+    """One line often has several faults, so another error at the same line counts too."""
+    if before.passed:
+        return trial.passed
+    if before.outcome is Outcome.UNBUILDABLE:
+        return trial.outcome is not Outcome.UNBUILDABLE
+    place = advance(trial, before)
+    if place is Advance.SAME:
+        return signature(trial) != signature(before)
+    return place is not Advance.HIDDEN

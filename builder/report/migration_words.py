@@ -1,0 +1,197 @@
+"""A migration in words: its trials, its verdict, and what the user can do next."""
+
+from functools import partial
+
+from builder.lab.migration_lab import FinishedAttempt
+from builder.migration.lab import Attempt
+from builder.migration.migrate import Ending, Migration
+from builder.model.diagnosis import Cause
+from builder.model.environment import KERAS, LEGACY_KERAS, Environment
+from builder.model.shells import Shell
+from builder.model.trial import Outcome
+from builder.model.wording import counted, some_of
+from builder.report.actions import Action, in_each_shell, split_at_dashes
+from builder.report.migration_result import MigrationResult
+from builder.report.trials import changes_in_words, summary
+from builder.report.upstream import no_way_forward, reason
+from builder.search.lab import Why
+from builder.system import host
+
+_MOST_PLACES = 3
+
+
+def what_was_tried(target: Environment, finished: FinishedAttempt) -> str:
+    """Names the lines of a trial's edit, or else how its environment and its code differ from the user's."""
+    if finished.lines:
+        sign = "without" if finished.why is Why.PUT_BACK else "+"
+        return f"{sign} {some_of([str(line) for line in finished.lines], most=1)}"
+    environment = finished.environment
+    change = f"tensorflow {environment.tensorflow}"
+    if environment.tensorflow == target.tensorflow and environment != target:
+        change = changes_in_words(target, environment, edited=())
+    return f"{change}, patched" if finished.patch.edits else change
+
+
+def headline(result: MigrationResult) -> str:
+    migration = result.migration
+    target = f"TensorFlow {result.target.tensorflow}"
+    lines = counted(len({each.location for each in result.changed_lines}), "line")
+    match migration.ending:
+        case Ending.MIGRATED if result.diff:
+            return f"It trains on {target}, with {lines} changed."
+        case Ending.MIGRATED:
+            return f"It trains on {target} as it is."
+        case Ending.NO_REWRITE if result.diff:
+            return f"With {lines} changed it gets further on {target}, but not all the way."
+        case Ending.NO_REWRITE:
+            return f"It does not train on {target} as it did, and no rewrite helps."
+        case Ending.GOOD_FAILS:
+            return "No answer: the script does not train in the good environment."
+        case Ending.NO_LOSS:
+            return f"No answer: the script runs on {target}, but its loss could not be read."
+        case Ending.NO_ANSWER:
+            return f"No answer: the last trial on {target} says nothing about the code."
+        case Ending.BUDGET:
+            return f"No answer yet after {counted(len(result.trials), 'trial')}."
+
+
+def explanation(result: MigrationResult) -> list[str]:
+    migration = result.migration
+    best = migration.best
+    if migration.ending is Ending.GOOD_FAILS:
+        good = migration.good
+        return [f"{good.environment}: {summary(good.trial)}", "`envbuild bisect` finds an environment that trains."]
+    if not best:
+        return []
+    if migration.ending is Ending.MIGRATED:
+        lines = _how_it_trains(result, best)
+    elif migration.ending is Ending.NO_LOSS:
+        lines = [f"It took {counted(best.trial.steps, 'step')}. Nothing shows that it learns as it did."]
+    else:
+        lines = _what_is_left(result, best)
+    if best.environment != result.target:
+        lines.append(f"Other packages had to move too: {changes_in_words(result.target, best.environment, ())}.")
+    if migration.ending is Ending.NO_REWRITE:
+        lines += _what_still_trains(migration)
+    if migration.is_cut_short:
+        lines.append("The budget ran out, so the patch may hold an edit that is not needed.")
+    elif result.diff and migration.ending is not Ending.MIGRATED:
+        lines.append("The patch holds the edits so far.")
+    return lines
+
+
+def reasons(result: MigrationResult) -> list[tuple[str, str]]:
+    """Returns the places of each edit, with its reason."""
+    places: dict[str, list[str]] = {}
+    for each in result.changed_lines:
+        places.setdefault(each.why, []).append(str(each.location))
+    return [(some_of(locations, most=_MOST_PLACES), why) for why, locations in places.items()]
+
+
+def remaining(result: MigrationResult) -> list[Cause]:
+    """Returns what keeps the migration from its end, if a trial shows that."""
+    best = result.migration.best
+    if not best or best.trial.passed:
+        return []
+    failure = best.trial
+    evidence = [failure.message]
+    if failure.location and (code := best.patch.code_at(failure.location)):
+        evidence.append(f"{failure.location}: {code}")
+    if result.change:
+        evidence.append(reason(result.change))
+    if result.migration.ending is not Ending.NO_REWRITE:
+        return [Cause("unfinished", "environment", summary(failure), "Run the migration again.", tuple(evidence))]
+    fix = "Apply the patch, change this by hand, and run the migration again."
+    return [Cause("no-rewrite", "script", summary(failure), fix, tuple(evidence))]
+
+
+def actions(result: MigrationResult) -> list[Action]:
+    return in_each_shell(result.shells, partial(_actions_in, result))
+
+
+def _actions_in(result: MigrationResult, shell: Shell) -> list[Action]:
+    migration = result.migration
+    found = []
+    if result.diff:
+        folder = host.relative(result.diff.folder)
+        apply = ["git", "apply", host.shown(result.patch_file)]
+        if folder.parts:
+            apply = ["git", "-C", str(folder), "apply", str(result.patch_file)]
+        found.append(Action("Apply it", shell.command(apply)))
+    if attempt := migration.recommended:
+        label = "Train now"
+        if result.diff:
+            label = "Then train" if attempt.patch.edits else "Or train without it"
+        found.append(Action(label, shell.command(result.exec_command)))
+    if attempt := migration.legacy_keras:
+        environment = attempt.environment
+        pins = [f'"{name}=={environment.packages[name]}"' for name in (environment.tensorflow_name, LEGACY_KERAS)]
+        settings = [shell.setting(name, value) for name, value in environment.variables.items()]
+        found.append(Action("Or legacy Keras", shell.in_sequence([" ".join(["pip install", *pins]), *settings])))
+    if migration.ending is Ending.BUDGET or migration.is_cut_short:
+        ours, scripts = split_at_dashes(result.command)
+        found.append(Action("Go on", shell.command([*ours, "--max-trials", str(2 * len(result.trials)), *scripts])))
+    return found
+
+
+def _how_it_trains(result: MigrationResult, best: Attempt) -> list[str]:
+    good = result.migration.good
+    keras = best.environment.packages.get(KERAS)
+    setting = f"With Keras {keras} and Python" if keras else "With Python"
+    lines = [
+        f"{setting} {best.environment.python} it took {counted(best.trial.steps, 'step')}, "
+        f"against {good.trial.steps:,} on TensorFlow {good.environment.tensorflow}.",
+        _losses_in_words(result, best),
+    ]
+    if best.trial.shortened:
+        lines.append(
+            "The budget ended the training early, so code that runs only later was not tried. --full runs all."
+        )
+    known = [finding.id for finding in good.trial.findings]
+    return lines + [finding.summary for finding in best.trial.findings if finding.id not in known]
+
+
+def _losses_in_words(result: MigrationResult, best: Attempt) -> str:
+    """Quotes the first model's loss at the last step at which both sides have a sample."""
+    mine = dict(best.trial.losses[0])
+    theirs = [dict(run.losses[0]) for run in result.good_runs if run.losses]
+    common = mine.keys() & theirs[0].keys()
+    if not common:
+        return "Its loss follows the good environment's."
+    step = max(common)
+    good = sorted(losses[step] for losses in theirs if step in losses)
+    there = f"{good[0]:.4g}" if len(good) == 1 else f"{good[0]:.4g} to {good[-1]:.4g} with {len(good)} seeds"
+    return f"Its loss follows the good environment's: {mine[step]:.4g} at step {step:,}, against {there}."
+
+
+def _what_is_left(result: MigrationResult, best: Attempt) -> list[str]:
+    failure = best.trial
+    if failure.passed:
+        return []
+    opening = "It runs, but" if failure.outcome is Outcome.DIFFERS else "What still fails:"
+    lines = [f"{opening} {summary(failure)}"]
+    if failure.location and (code := best.patch.code_at(failure.location)):
+        lines.append(f"  > {code}")
+    if result.change:
+        lines.append(f"{reason(result.change)}.")
+        lines += filter(None, [no_way_forward(result.change)])
+    return lines
+
+
+def _what_still_trains(migration: Migration) -> list[str]:
+    lines = []
+    if attempt := migration.newest_that_trains:
+        version = attempt.environment.tensorflow
+        lines.append(f"The newest TensorFlow that was seen to train is {version}, {_which_code(migration, attempt)}.")
+    if attempt := migration.legacy_keras:
+        lines.append(
+            f"TensorFlow {attempt.environment.tensorflow} trains with legacy Keras, {_which_code(migration, attempt)}. "
+            "That is a fallback: the code stays on Keras 2."
+        )
+    return lines
+
+
+def _which_code(migration: Migration, attempt: Attempt) -> str:
+    if attempt.patch.edits:
+        return "with the patch"
+    return "without the patch" if migration.best and migration.best.patch.edits else "with your code as it is"

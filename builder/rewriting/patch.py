@@ -1,0 +1,190 @@
+"""The user's code with some edits applied. A patch is a value: adding an edit makes a new one."""
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import libcst as cst
+
+from builder.catalog.rewrites import Rewrite, Where
+from builder.model.fingerprint import fingerprint
+from builder.model.trial import Location
+from builder.project.notebook import MAX_NOTEBOOK_BYTES
+from builder.project.program import Program
+from builder.rewriting.calls import rewrite_calls
+from builder.rewriting.documents import Document, Script
+from builder.rewriting.draft import Draft
+from builder.rewriting.file_names import FileName, rename_file
+from builder.rewriting.meanings import Meanings
+from builder.rewriting.names import IsSelected, move_names, replace_attributes
+from builder.rewriting.notebooks import NotebookDocument
+from builder.rewriting.trees import tree_of
+from builder.system import host
+from builder.system.files import read_bytes
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One use of a rewrite. It is kept or dropped as a whole."""
+
+    rewrite: Rewrite
+    failure: Location | None = None
+    """The line that failed, in the file as the user has it."""
+    file_name: FileName | None = None
+
+
+@dataclass(frozen=True)
+class ChangedLine:
+    location: Location
+    """The line in the file as the user has it."""
+    why: str
+
+
+@dataclass(frozen=True)
+class _File:
+    document: Document
+    text: str
+    origins: tuple[int, ...]
+    """For each line of the text, the line of the document's own text that it came from."""
+
+
+@dataclass(frozen=True)
+class Patch:
+    files: Mapping[Path, _File]
+    """They are found by their real paths."""
+    search_path: Sequence[Path]
+    edits: tuple[Edit, ...] = ()
+    changed_lines: tuple[ChangedLine, ...] = ()
+
+    @property
+    def contents(self) -> dict[Path, bytes]:
+        """The new content of each file that has changed."""
+        changed = {path: file for path, file in self.files.items() if file.text != file.document.text}
+        return {path: file.document.content_with(file.text) for path, file in changed.items()}
+
+    @property
+    def identity(self) -> str:
+        return fingerprint([file.text for file in self.files.values()])
+
+    def with_edits(self, edits: Iterable[Edit]) -> "Patch":
+        """An edit that changes nothing is left out."""
+        patch = self
+        for edit in edits:
+            patch = patch._with_edit(edit)
+        return patch
+
+    def undone(self) -> "Patch":
+        """Returns the code as the user has it."""
+        return Patch({path: _unchanged(file.document) for path, file in self.files.items()}, self.search_path)
+
+    def original_location(self, location: Location) -> Location:
+        """Returns where a line of the patched code is in the user's own file."""
+        file = self.files.get(Path(location.file).resolve())
+        if not file:
+            return location
+        line = min(file.document.line_of(location, file.text), len(file.origins))
+        return replace(file.document.location_of(file.origins[line - 1], file.document.text), file=location.file)
+
+    def code_at(self, location: Location) -> str:
+        """Returns what has become of a line of the user's."""
+        path = Path(location.file).resolve()
+        lines = self._lines_from(path, location)
+        return self.files[path].text.split("\n")[lines[-1] - 1].strip() if lines else ""
+
+    def draft_at(self, location: Location | None) -> tuple[Draft, IsSelected] | None:
+        """Returns a draft of the file that has this line, and a test for the nodes of the statement there."""
+        path = Path(location.file).resolve() if location else None
+        if path not in self.files:
+            return None
+        assert path
+        return Draft(path, self._meanings()), partial(self._is_at, path, location)
+
+    def _meanings(self) -> Meanings:
+        return Meanings({path: file.text for path, file in self.files.items()}, self.search_path)
+
+    def _lines_from(self, path: Path, location: Location | None) -> list[int]:
+        file = self.files.get(path)
+        if not (file and location and Path(location.file).resolve() == path):
+            return []
+        original = file.document.line_of(location, file.document.text)
+        return [line for line, origin in enumerate(file.origins, 1) if origin == original]
+
+    def _is_at(self, path: Path, location: Location | None, node: cst.CSTNode) -> bool:
+        tree = tree_of(self.files[path].text)
+        return any(tree.is_in_statement_at(node, line) for line in self._lines_from(path, location))
+
+    def _with_edit(self, edit: Edit) -> "Patch":
+        meanings = self._meanings()
+        # A method that the project defines itself is only known to be Keras's where it has failed.
+        is_ambiguous = any(map(meanings.project_defines, edit.rewrite.methods))
+        is_local = edit.rewrite.where is Where.FAILURE or is_ambiguous
+        files = dict(self.files)
+        changed_lines: list[ChangedLine] = []
+        for path, file in self.files.items():
+            draft = Draft(path, meanings)
+            _apply(edit, draft, partial(self._is_at, path, edit.failure) if is_local else _is_anywhere)
+            if draft.changes and (text := draft.text()) != draft.tree.module.code:
+                files[path], lines = _changed(file, text)
+                for line in lines:
+                    location = file.document.location_of(line, file.document.text)
+                    changed_lines.append(ChangedLine(location, edit.rewrite.why))
+        if not changed_lines:
+            return self
+        return Patch(files, self.search_path, (*self.edits, edit), (*self.changed_lines, *changed_lines))
+
+
+def unpatched(program: Program) -> Patch:
+    """Reads the program's own files. One that does not parse is left out, and so is never changed."""
+    files = {}
+    for path in dict.fromkeys([*filter(None, [program.script]), *program.code.files]):
+        is_generated = any(path.is_relative_to(folder) for folder in program.read_only)
+        if is_generated:
+            continue
+        kind = NotebookDocument if program.notebook and path == program.script else Script
+        with suppress(cst.ParserSyntaxError, SyntaxError, ValueError, RecursionError):
+            document = kind(host.shown(path), read_bytes(path, MAX_NOTEBOOK_BYTES))
+            tree_of(document.text)
+            files[path.resolve()] = _unchanged(document)
+    folders = [program.script.parent] if program.script else []
+    return Patch(files, [*folders, *filter(None, [program.directory]), *program.code.borrowed_folders])
+
+
+def _apply(edit: Edit, draft: Draft, is_selected: IsSelected) -> None:
+    rewrite = edit.rewrite
+    if rewrite.suffix and edit.file_name:
+        rename_file(draft, rewrite, edit.file_name, rewrite.suffix)
+    elif rewrite.names:
+        move_names(draft, rewrite.names, is_selected)
+    elif rewrite.attributes:
+        replace_attributes(draft, rewrite.attributes, is_selected)
+    else:
+        rewrite_calls(draft, rewrite, is_selected)
+
+
+def _is_anywhere(node: cst.CSTNode) -> bool:
+    return True
+
+
+def _unchanged(document: Document) -> _File:
+    line_count = document.text.count("\n") + 1
+    return _File(document, document.text, tuple(range(1, line_count + 1)))
+
+
+def _changed(file: _File, text: str) -> tuple[_File, list[int]]:
+    """Returns the file with a new text, and the user's lines that changed. A new line belongs to the one after it."""
+    matcher = difflib.SequenceMatcher(a=file.text.split("\n"), b=text.split("\n"), autojunk=False)
+    origins: list[int] = []
+    changed: list[int] = []
+    inserted: list[int] = []
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        old = file.origins[old_start:old_end] or file.origins[old_start : old_start + 1] or file.origins[-1:]
+        new = [old[min(offset, len(old) - 1)] for offset in range(new_end - new_start)]
+        origins += new
+        if kind == "insert":
+            inserted += old
+        elif kind != "equal":
+            changed += new or old[:1]
+    return _File(file.document, text, tuple(origins)), list(dict.fromkeys(changed or inserted))

@@ -1,0 +1,117 @@
+"""Each rewrite, chosen by the real repair loop from a real error, on code that trains before and after."""
+
+import json
+import re
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+import yaml
+
+from builder.catalog.rewrites import all_rewrites
+from builder.migration.lab import Attempt
+from builder.migration.repair import Repair
+from builder.model.environment import Environment
+from builder.model.trial import LibraryFrame, Location, Outcome, Trial
+from builder.search.lab import Why
+from builder.trial.exceptions import real_error
+from tests.support import LOCAL, SCRIPTS, start, write
+from tests.unit.patches import code_in, new_text
+
+pytestmark = [pytest.mark.real, pytest.mark.xdist_group("rewrites")]
+
+SAMPLES = yaml.safe_load(Path(__file__).with_name("old_code.yaml").read_text())
+OLD, NEW = "2.10.1", "2.19.1"
+
+
+@pytest.fixture(scope="module")
+def run_on(tmp_path_factory):
+    """Runs code on a release. Importing TensorFlow takes longer than a sample, so each release has one process."""
+    processes = []
+
+    @cache
+    def process_of(tensorflow):
+        folder = write(tmp_path_factory.mktemp("samples"), {"requirements.txt": "pillow"})
+        command = ["exec", "--tf", tensorflow, "--gpu", "none", *LOCAL, "--", "python", SCRIPTS / "run_samples.py"]
+        processes.append(start(*command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))
+        return processes[-1]
+
+    def run(tensorflow, code):
+        folder = write(Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp())), {"train.py": code.encode()})
+        process = process_of(tensorflow)
+        print(json.dumps([str(folder / "train.py"), str(folder)]), file=process.stdin, flush=True)
+        return json.loads(process.stdout.readline())
+
+    yield run
+    for process in processes:
+        process.communicate()
+
+
+class SampleLab:
+    """It moves no package and reads no release, so only the rewrites can help."""
+
+    def __init__(self, run_on):
+        self._run_on = run_on
+        self._good_weights = None
+
+    def attempt(self, environment, patch, why, lines=()):
+        ran = self._run_on(environment.tensorflow, new_text(patch))
+        self._good_weights = self._good_weights or ran.get("weights")
+        if "error" in ran:
+            own_lines = tuple(patch.original_location(Location("train.py", line)) for line in ran["lines"])
+            trial = Trial(
+                outcome=Outcome.EXCEPTION,
+                error=ran["error"],
+                message=real_error(ran["error"], ran["message"]),
+                location=own_lines[-1],
+                own_lines=own_lines,
+                library_frames=tuple(LibraryFrame(file, 1, "") for file in ran["files"]),
+            )
+        else:
+            outcome = Outcome.PASS if ran["weights"] == self._good_weights else Outcome.DIFFERS
+            trial = Trial(outcome=outcome, steps=ran["steps"])
+        return Attempt(environment, patch, trial, ran["output"])
+
+    def moved_names(self, names, environment):
+        return {}
+
+    def change(self, environment, changes):
+        return None
+
+
+def on(tensorflow):
+    return Environment("3", {"tensorflow": tensorflow})
+
+
+def is_a_use_of(rewrite, edit):
+    return edit.rewrite == rewrite or bool(rewrite.names and edit.rewrite.names.items() & rewrite.names.items())
+
+
+@pytest.mark.long_cases("lr-that-was-ignored", "predict-classes")
+@pytest.mark.parametrize("name", all_rewrites())
+def test_old_code_trains_before_and_after_its_rewrite(name, run_on, project):
+    code = code_in({"train.py": SAMPLES[name]})
+    release = re.match(r"# ([\d.]+)", SAMPLES[name])
+    lab = SampleLab(run_on)
+    good = lab.attempt(on(release[1] if release else OLD), code, Why.GIVEN)
+    assert good.trial.passed and good.trial.steps, good.trial.message
+
+    repair = Repair(lab, good, lab.attempt(on(NEW), code, Why.REPRODUCE))
+    repair.go_on()
+    repair.drop_needless_edits()
+    best = repair.best
+    assert best.trial.passed and best.trial.steps, f"{best.trial.message}\n{new_text(best.patch)}"
+    assert any(is_a_use_of(all_rewrites()[name], edit) for edit in best.patch.edits), new_text(best.patch)
+    assert new_text(best.patch).count("assert ") == SAMPLES[name].count("assert ")
+
+
+def test_every_new_name_exists(run_on):
+    names = {new for rewrite in all_rewrites().values() for new in rewrite.names.values()}
+    names |= {name.replace("keras.", "tensorflow.keras.", 1) for name in names if name.startswith("keras.")}
+    names = {
+        name for name in names if not re.match(r"keras\.(losses|metrics)\.[A-Z]+$", name)
+    }  # Only tf.keras has them.
+    code = "import builtins, math, numpy, PIL.Image, keras, tensorflow\n" + "\n".join(sorted(names))
+    assert "error" not in (ran := run_on(NEW, f"{code}\nmodel = trained()")), ran
