@@ -226,7 +226,7 @@ set-value:
 
 shared-optimizer:
   why: An optimizer now serves one model, so each gets its own with the same settings.
-  error: Unknown variable|optimizer cannot recognize variable
+  error: Unknown variable|optimizer cannot recognize variable|numpy\(\) is only available when eager
   methods: [compile]
   parameters: [optimizer]
   when: {optimizer: '[\w.]+', loss: .*}
@@ -468,7 +468,9 @@ training-by-position:
 
 name-of-a-weight:
   why: The first argument of `add_weight` is now the shape, so each is passed by name.
-  error: "`name` must be passed as a keyword|multiple values for argument 'shape'|Cannot convert '[A-Za-z_].*' to a shape"
+  error: >-
+    `name` must be passed as a keyword|multiple values for argument 'shape'|Cannot convert '[A-Za-z_].*' to a
+    shape|Could not interpret initializer identifier
   methods: [add_weight, add_variable]
   method: add_weight
   parameters: [name, shape, dtype, initializer, regularizer, trainable, constraint]

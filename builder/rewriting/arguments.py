@@ -27,7 +27,7 @@ class Arguments:
         names = {position: name for name, position in self._positions().items()}
         unnamed = [number for number, each in enumerate(self.call.args) if not each.keyword and each.star != "**"]
         if all(position in names for position in unnamed[after:]):
-            for position in unnamed[after:]:
+            for position in reversed(unnamed[after:]):  # Each call on the way must be valid.
                 self._change(position, keyword=cst.Name(names[position]), equal=_TIGHT_EQUALS)
 
     def rename(self, old: str, new: str) -> None:

@@ -96,10 +96,8 @@ class Patch:
 
     def draft_at(self, location: Location | None) -> tuple[Draft, IsSelected] | None:
         """Returns a draft of the file that has this line, and a test for the nodes of the statement there."""
-        path = Path(location.file).resolve() if location else None
-        if path not in self.files:
+        if not location or (path := Path(location.file).resolve()) not in self.files:
             return None
-        assert path
         return Draft(path, self._meanings()), partial(self._is_at, path, location)
 
     def _meanings(self) -> Meanings:
@@ -124,9 +122,8 @@ class Patch:
         files = dict(self.files)
         changed_lines: list[ChangedLine] = []
         for path, file in self.files.items():
-            draft = Draft(path, meanings)
-            _apply(edit, draft, partial(self._is_at, path, edit.failure) if is_local else _is_anywhere)
-            if draft.changes and (text := draft.text()) != draft.tree.module.code:
+            is_selected = partial(self._is_at, path, edit.failure) if is_local else _is_anywhere
+            if text := _edited_text(edit, Draft(path, meanings), is_selected):
                 files[path], lines = _changed(file, text)
                 for line in lines:
                     location = file.document.location_of(line, file.document.text)
@@ -150,6 +147,16 @@ def unpatched(program: Program) -> Patch:
             files[path.resolve()] = _unchanged(document)
     folders = [program.script.parent] if program.script else []
     return Patch(files, [*folders, *filter(None, [program.directory]), *program.code.borrowed_folders])
+
+
+def _edited_text(edit: Edit, draft: Draft, is_selected: IsSelected) -> str | None:
+    """Returns None if the edit changes nothing in this file, or would make something of it that is not Python."""
+    with suppress(cst.CSTValidationError, cst.ParserSyntaxError, RecursionError):
+        _apply(edit, draft, is_selected)
+        if draft.changes and (text := draft.text()) != draft.tree.module.code:
+            tree_of(text)
+            return text
+    return None
 
 
 def _apply(edit: Edit, draft: Draft, is_selected: IsSelected) -> None:

@@ -12,7 +12,7 @@ keras-modules: |
 only-in-tf-keras: |
   import keras.backend as K
   from keras.preprocessing.text import Tokenizer
-  assert float(K.mean(x)) > 0 and Tokenizer().word_index == {}
+  assert float(K.mean(K.constant(x))) > 0 and Tokenizer().word_index == {}
   model = trained()
 
 loss-functions: |

@@ -34,7 +34,8 @@ def run_on(tmp_path_factory):
     @cache
     def process_of(tensorflow):
         folder = write(tmp_path_factory.mktemp("samples"), {"requirements.txt": "pillow"})
-        command = ["exec", "--tf", tensorflow, "--gpu", "none", *LOCAL, "--", "python", SCRIPTS / "run_samples.py"]
+        options = ["--tf", tensorflow, "-r", "requirements.txt", "--gpu", "none", *LOCAL]
+        command = ["exec", *options, "--", "python", SCRIPTS / "run_samples.py"]
         processes.append(start(*command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))
         return processes[-1]
 
