@@ -216,6 +216,12 @@ lr-attribute:
   where: failure
   attributes: {lr: $owner.learning_rate}
 
+lr-in-the-logs:
+  why: The logs and the history now call the learning rate `learning_rate`.
+  error: "KeyError: 'lr'"
+  where: failure
+  strings: {lr: learning_rate}
+
 set-value:
   why: "`set_value` fails on a variable of Keras 3, which has `assign`."
   error: "'str' object has no attribute 'name'"
@@ -394,6 +400,12 @@ shape-as-a-number:
   parameters: [shape]
   unless: '[(\[].*[)\]]'
   set: {shape: "($shape,)", input_shape: "($input_shape,)", target_shape: "($target_shape,)"}
+
+ends-of-a-model:
+  why: A model's `input` and `output` are now passed as `inputs` and `outputs`.
+  error: "'(in|out)put'|missing \\d required positional arguments?: '(in|out)puts'"
+  calls: [keras.Model, keras.models.Model]
+  rename: {input: inputs, output: outputs}
 
 batch-shape-of-an-input:
   why: An input's `batch_input_shape` is now `batch_shape`.

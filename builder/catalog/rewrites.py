@@ -70,6 +70,8 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     """The new place of each of these modules and names."""
     attributes: dict[str, str] = {}
     """A template for each of these attributes, whatever their owner is."""
+    strings: dict[str, str] = {}
+    """The new text of each of these strings."""
 
 
 @cache

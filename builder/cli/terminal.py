@@ -32,6 +32,7 @@ class Terminal(Progress):
         self._echo = echo
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._said: set[str] = set()
+        self._shows_notes = True
         self._work: list[tuple[str, float]] = []
         self._detail = ""
         self._guard = threading.RLock()
@@ -40,9 +41,17 @@ class Terminal(Progress):
 
     def note(self, text: str) -> None:
         """Shows each note only once, however often the work that gives it is repeated."""
-        if text not in self._said:
+        if self._shows_notes and text not in self._said:
             self._said.add(text)
             self.line(Text(plain(without_credentials(text))))
+
+    @contextmanager
+    def without_notes(self) -> Iterator[None]:
+        self._shows_notes = False
+        try:
+            yield
+        finally:
+            self._shows_notes = True
 
     def line(self, text: Text) -> None:
         self._console.print(text)

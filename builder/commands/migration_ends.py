@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from builder.catalog.releases import find_release
+from builder.catalog.releases import all_releases, find_release
 from builder.commands.answer_files import read_answer
 from builder.commands.answer_review import as_bisected
 from builder.commands.good_environment import good_environment
@@ -46,8 +46,15 @@ def find_start(asked: ProjectOptions, good: str | None, results: ResultsFolder) 
 
 def project_origin(project: Project, options: EnvironmentOptions, progress: Progress) -> Origin:
     """Returns the project's own environment. It is never run: both ends take their other packages from it."""
-    pins = Pins(tensorflow=options.pins.tensorflow) if project.declaration.problem else Pins()
-    origin = choose_origin(project, replace(options, pins=pins), progress, to_run=True)
+    pins = Pins()
+    if project.declaration.problem:  # A version of ours takes the place of one that cannot be used.
+        pins = Pins(tensorflow=options.pins.tensorflow or all_releases()[-1].version)
+    with progress.without_notes():
+        origin = choose_origin(project, replace(options, pins=pins), progress, to_run=True)
+    if project.needs:
+        progress.note(f"Packages: {origin.needs.came_from}, as far as they fit each TensorFlow.")
+    for note in origin.needs.notes:
+        progress.note(note)
     return _without_legacy_keras(origin)
 
 
@@ -67,7 +74,7 @@ def good_lock(start: Start, origin: Origin, options: EnvironmentOptions, progres
     on_the_cpu = replace(options, gpu=replace(options.gpu, card="none"))
     lock = _good_lock_for(start, project_origin(start.project, on_the_cpu, progress), progress)
     progress.note(f"{origin.gpu} cannot run the good environment, so that one trains on the CPU.")
-    return replace(lock, base_image=origin.lock.base_image, base_digest=origin.lock.base_digest)
+    return _on_the_base_of(origin, lock)
 
 
 def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins: Pins) -> Environment:
@@ -78,21 +85,19 @@ def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins:
             f"TensorFlow {release.version} is older than {trains}, which the good environment has.",
             "A migration goes forward. Give --tf a newer release.",
         )
-    target = candidates.known_good(release.version)
+    if pins.python and not release.supports(pins.python):
+        raise InputError(
+            f"TensorFlow {release.version} has no build for Python {pins.python}.",
+            f"Give --python one of {', '.join(release.pythons)}.",
+        )
+    target = candidates.known_good(release.version, python=pins.python)
     if not target:
         raise InputError(
             f"TensorFlow {release.version} cannot be installed for this GPU, with the packages that the code imports.",
             "Try another --tf. `envbuild combos` lists what the GPU can run.",
         )
-    if not pins.python:
-        return target
-    on_that_python = candidates.known_good(release.version, python=pins.python)
-    if not (release.supports(pins.python) and on_that_python):
-        raise InputError(
-            f"TensorFlow {release.version} and the project's packages cannot be installed on Python {pins.python}.",
-            f"That release is made for Python {', '.join(release.pythons)}.",
-        )
-    return on_that_python
+    origin.planner.retargeted(candidates.lock(target))  # It warns if the GPU suits this release badly.
+    return target
 
 
 def _good_lock_for(start: Start, origin: Origin, progress: Progress) -> Lock:
@@ -101,6 +106,10 @@ def _good_lock_for(start: Start, origin: Origin, progress: Progress) -> Lock:
         lock = origin.planner.retargeted(start.good)
     else:
         lock = candidates.lock(good_environment(start.good, origin, candidates, progress))
+    return _on_the_base_of(origin, lock)
+
+
+def _on_the_base_of(origin: Origin, lock: Lock) -> Lock:
     return replace(lock, base_image=origin.lock.base_image, base_digest=origin.lock.base_digest)
 
 

@@ -105,7 +105,10 @@ def _with_edits(current: Attempt, edits: Sequence[Edit], why: Why) -> _Step:
 
 
 def _lines_only_in(patch: Patch, other: Patch) -> list[Location]:
-    return list(dict.fromkeys(line.location for line in patch.changed_lines if line not in other.changed_lines))
+    """A line that has failed comes first."""
+    lines = dict.fromkeys(line.location for line in patch.changed_lines if line not in other.changed_lines)
+    failures = [edit.failure for edit in patch.edits]
+    return sorted(lines, key=lambda line: line not in failures)
 
 
 def _has_helped(trial: Trial, before: Trial) -> bool:

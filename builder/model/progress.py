@@ -13,6 +13,11 @@ class Progress:
     def note(self, text: str) -> None:
         """Shows a line that the user should read."""
 
+    @contextmanager
+    def without_notes(self) -> Iterator[None]:
+        """Keeps the notes of the block from the user, who would take them to be about something else."""
+        yield
+
     def ask(self, question: str) -> str | None:
         """Returns the user's answer, or None if nobody is there to give one."""
         return None

@@ -17,13 +17,13 @@ from builder.report.upstream import no_way_forward, reason
 from builder.search.lab import Why
 from builder.system import host
 
-_MOST_PLACES = 3
+_MOST_PLACES = 2
 
 
 def what_was_tried(target: Environment, finished: FinishedAttempt) -> str:
     """Names the lines of a trial's edit, or else how its environment and its code differ from the user's."""
     if finished.lines:
-        sign = "without" if finished.why is Why.PUT_BACK else "+"
+        sign = "-" if finished.why is Why.PUT_BACK else "+"
         return f"{sign} {some_of([str(line) for line in finished.lines], most=1)}"
     environment = finished.environment
     change = f"tensorflow {environment.tensorflow}"
@@ -73,10 +73,10 @@ def explanation(result: MigrationResult) -> list[str]:
         lines.append(f"Other packages had to move too: {changes_in_words(result.target, best.environment, ())}.")
     if migration.ending is Ending.NO_REWRITE:
         lines += _what_still_trains(migration)
+    if len(result.changed_lines) > len(best.patch.edits):
+        lines.append("An edit changes the same old code wherever it stands, even where no trial got to.")
     if migration.is_cut_short:
-        lines.append("The budget ran out, so the patch may hold an edit that is not needed.")
-    elif result.diff and migration.ending is not Ending.MIGRATED:
-        lines.append("The patch holds the edits so far.")
+        lines.append("The budget ran out before every edit and every fallback had been tried.")
     return lines
 
 
@@ -152,16 +152,15 @@ def _how_it_trains(result: MigrationResult, best: Attempt) -> list[str]:
 
 
 def _losses_in_words(result: MigrationResult, best: Attempt) -> str:
-    """Quotes the first model's loss at the last step at which both sides have a sample."""
-    mine = dict(best.trial.losses[0])
-    theirs = [dict(run.losses[0]) for run in result.good_runs if run.losses]
-    common = mine.keys() & theirs[0].keys()
-    if not common:
-        return "Its loss follows the good environment's."
-    step = max(common)
-    good = sorted(losses[step] for losses in theirs if step in losses)
-    there = f"{good[0]:.4g}" if len(good) == 1 else f"{good[0]:.4g} to {good[-1]:.4g} with {len(good)} seeds"
-    return f"Its loss follows the good environment's: {mine[step]:.4g} at step {step:,}, against {there}."
+    """Quotes the first model's loss on both sides, as far as both got."""
+    mine = best.trial.losses[0]
+    theirs = result.migration.good.trial.losses[0]
+    last_step = max(min(mine[-1].step, theirs[-1].step), mine[0].step, theirs[0].step)
+    courses = []
+    for curve in (mine, theirs):
+        losses = [sample.loss for sample in curve if sample.step <= last_step]
+        courses.append(f"from {losses[0]:.3g} to {losses[-1]:.3g}")
+    return f"Its loss follows the good environment's: {courses[0]}, against {courses[1]}."
 
 
 def _what_is_left(result: MigrationResult, best: Attempt) -> list[str]:

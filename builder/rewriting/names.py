@@ -1,4 +1,4 @@
-"""Rewriting the imports and the uses of names that have moved."""
+"""Rewriting what has a new name: modules and their members, attributes, and keys."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -33,6 +33,15 @@ def replace_attributes(draft: Draft, templates: Mapping[str, str], is_selected: 
     for node in draft.tree.nodes(cst.Attribute):
         if node.attr.value in templates and is_selected(node):
             draft.changes[node] = partial(replaced, node)
+
+
+def replace_strings(draft: Draft, texts: Mapping[str, str], is_selected: IsSelected) -> None:
+    def replaced(node: cst.SimpleString) -> cst.SimpleString:
+        return node.with_changes(value=node.prefix + node.quote + texts[node.raw_value] + node.quote)
+
+    for node in draft.tree.nodes(cst.SimpleString):
+        if node.raw_value in texts and is_selected(node):
+            draft.changes[node] = replaced
 
 
 def names_used(draft: Draft, is_selected: IsSelected) -> list[str]:

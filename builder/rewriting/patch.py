@@ -19,7 +19,7 @@ from builder.rewriting.documents import Document, Script
 from builder.rewriting.draft import Draft
 from builder.rewriting.file_names import FileName, rename_file
 from builder.rewriting.meanings import Meanings
-from builder.rewriting.names import IsSelected, move_names, replace_attributes
+from builder.rewriting.names import IsSelected, move_names, replace_attributes, replace_strings
 from builder.rewriting.notebooks import NotebookDocument
 from builder.rewriting.trees import tree_of
 from builder.system import host
@@ -167,6 +167,8 @@ def _apply(edit: Edit, draft: Draft, is_selected: IsSelected) -> None:
         move_names(draft, rewrite.names, is_selected)
     elif rewrite.attributes:
         replace_attributes(draft, rewrite.attributes, is_selected)
+    elif rewrite.strings:
+        replace_strings(draft, rewrite.strings, is_selected)
     else:
         rewrite_calls(draft, rewrite, is_selected)
 

@@ -94,6 +94,11 @@ lr-attribute: |
   model = trained()
   assert model.optimizer.lr.numpy() > 0
 
+lr-in-the-logs: |
+  from tensorflow import keras
+  model = trained(callbacks=[keras.callbacks.ReduceLROnPlateau("loss")])
+  assert model.history.history["lr"][0] > 0
+
 set-value: |
   from tensorflow.keras import backend as K
   model = trained()
@@ -214,6 +219,15 @@ shape-as-a-number: |
   from tensorflow import keras
   inputs = keras.Input(shape=(x.shape[1]))
   model = keras.Model(inputs, keras.layers.Dense(1)(inputs))
+  model.compile("sgd", "mse")
+  model.fit(x, y, verbose=0)
+
+ends-of-a-model: |
+  # 2.1.4
+  from keras.layers import *
+  from keras.models import *
+  inputs = Input((4,))
+  model = Model(input=inputs, output=Dense(1)(inputs))
   model.compile("sgd", "mse")
   model.fit(x, y, verbose=0)
 

@@ -33,7 +33,7 @@ def run_on(tmp_path_factory):
 
     @cache
     def process_of(tensorflow):
-        folder = write(tmp_path_factory.mktemp("samples"), {"requirements.txt": "pillow"})
+        folder = write(tmp_path_factory.mktemp("samples"), {"requirements.txt": "keras\npillow"})
         options = ["--tf", tensorflow, "-r", "requirements.txt", "--gpu", "none", *LOCAL]
         command = ["exec", *options, "--", "python", SCRIPTS / "run_samples.py"]
         processes.append(start(*command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))
@@ -90,7 +90,7 @@ def is_a_use_of(rewrite, edit):
     return edit.rewrite == rewrite or bool(rewrite.names and edit.rewrite.names.items() & rewrite.names.items())
 
 
-@pytest.mark.long_cases("lr-that-was-ignored", "predict-classes")
+@pytest.mark.long_cases("lr-that-was-ignored", "predict-classes", "ends-of-a-model")
 @pytest.mark.parametrize("name", all_rewrites())
 def test_old_code_trains_before_and_after_its_rewrite(name, run_on, project):
     code = code_in({"train.py": SAMPLES[name]})
