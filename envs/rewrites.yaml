@@ -267,6 +267,14 @@ predict-generator:
   positional: 1
   rename: {generator: x}
 
+generator-of-inputs:
+  why: A generator must now yield tuples, even of the inputs alone.
+  error: the generator must return a tuple
+  where: failure
+  methods: [predict]
+  parameters: [x]
+  set: {x: "((batch,) for batch in $x)"}
+
 predict-classes:
   why: "`predict_classes` is gone. This is what it computed."
   error: no attribute 'predict_classes'

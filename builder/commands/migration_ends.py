@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from builder.catalog.releases import all_releases, find_release
+from builder.catalog.releases import find_release
 from builder.commands.answer_files import read_answer
 from builder.commands.answer_review import as_bisected
 from builder.commands.good_environment import good_environment
@@ -46,12 +46,19 @@ def find_start(asked: ProjectOptions, good: str | None, results: ResultsFolder) 
 
 def project_origin(project: Project, options: EnvironmentOptions, progress: Progress) -> Origin:
     """Returns the project's own environment. It is never run: both ends take their other packages from it."""
-    pins = Pins()
-    if project.declaration.problem:  # A version of ours takes the place of one that cannot be used.
-        pins = Pins(tensorflow=options.pins.tensorflow or all_releases()[-1].version)
-    with progress.without_notes():
-        origin = choose_origin(project, replace(options, pins=pins), progress, to_run=True)
-    if project.needs:
+    options = replace(options, pins=Pins())
+    try:
+        with progress.without_notes():
+            origin = choose_origin(project, options, progress, to_run=True)
+    except InputError as refusal:
+        if project.options.requirements or not (project.needs or project.declaration.problem):
+            raise
+        # Old pins are what a migration leaves behind, so they must not stop it.
+        by_imports = open_project(replace(project.options, ignores_requirements=True))
+        with progress.without_notes():
+            origin = choose_origin(by_imports, options, progress, to_run=True)
+        progress.note(f"The project's requirements are passed over. {refusal.message}")
+    if origin.project.needs:
         progress.note(f"Packages: {origin.needs.came_from}, as far as they fit each TensorFlow.")
     for note in origin.needs.notes:
         progress.note(note)

@@ -21,6 +21,8 @@ class ProjectOptions:
     """Each is NAME=VALUE, or only a NAME whose value is taken from envbuild's own environment."""
     mounts: tuple[Path, ...] = ()
     requirements: Path | None = None
+    ignores_requirements: bool = False
+    """The project's files of requirements are not read, so the code's imports alone say what it needs."""
     check: str | None = None
     """The user's own test, as a shell command."""
 

@@ -22,6 +22,7 @@ _TF = r"tensorflow(_core)?\.python"
 _KERAS = r"(%s\.keras|(tf_)?keras(\.src)?)" % _TF
 PATCHES: List[Tuple[str, Patch]] = [
     (_KERAS + r"\.(engine\.training(_v1)?|backend\.tensorflow\.trainer)", keras_hooks.patch_model),
+    (r"keras\.engine\.training_generator", keras_hooks.patch_generator_loop),
     (_KERAS + r"\.callbacks(\.callback_list)?", keras_hooks.patch_callback_list),
     (_KERAS + r"\.(engine\.base_layer|layers\.layer)", keras_hooks.patch_layer),
     (_KERAS + r"\.(optimizers?\w*\.)+(optimizer_v2|optimizer|base_optimizer)", loop_hooks.patch_optimizers),

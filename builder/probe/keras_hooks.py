@@ -4,6 +4,7 @@ Keras calls its CallbackList at every step whatever `verbose` is, so that class 
 would make Keras copy each step's logs from the GPU, and the script would see it.
 """
 
+import functools
 import sys
 from typing import Any, Dict, Tuple
 
@@ -14,20 +15,8 @@ from .training import Training
 
 
 def patch_model(module: Any, training: Training) -> None:
-    def call(original: Any, *args: Any, **kwargs: Any) -> Any:
-        training.begin()
-        training.keras_calls += 1
-        try:
-            return original(*args, **kwargs)
-        finally:
-            training.keras_calls -= 1
-
-    def train(original: Any, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return call(original, *args, **kwargs)
-        except Exception as error:
-            errors.report_leaving_training(error)
-            raise
+    call = functools.partial(_as_keras_call, training)
+    train = functools.partial(_as_training_call, training)
 
     def fit(original: Any, model: Any, x: Any = None, *args: Any, **kwargs: Any) -> Any:
         channel.send("fit", running=True, infinite=batches.is_infinite(x), stack=channel.stack())
@@ -52,6 +41,28 @@ def patch_model(module: Any, training: Training) -> None:
         around(model_class, "fit", untraced(fit))
         around(model_class, "evaluate", untraced(call))
         around(model_class, "train_on_batch", untraced(train_on_batch))
+
+
+def patch_generator_loop(module: Any, training: Training) -> None:
+    """Up to Keras 2.3, `fit_generator` is a loop of its own around `train_on_batch`, whose steps would count twice."""
+    around(module, "fit_generator", untraced(functools.partial(_as_training_call, training)))
+
+
+def _as_keras_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
+    training.begin()
+    training.keras_calls += 1
+    try:
+        return original(*args, **kwargs)
+    finally:
+        training.keras_calls -= 1
+
+
+def _as_training_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return _as_keras_call(training, original, *args, **kwargs)
+    except Exception as error:
+        errors.report_leaving_training(error)
+        raise
 
 
 def patch_layer(module: Any, training: Training) -> None:

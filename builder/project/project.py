@@ -102,6 +102,8 @@ class Project:
     @cached_property
     def declaration(self) -> Declaration:
         """What -r, the script or the project's files say."""
+        if self.options.ignores_requirements:
+            return Declaration(None)
         if self.options.requirements:
             return Declaration(read_named_needs(self.options.requirements))
         return self._discovery.declaration()

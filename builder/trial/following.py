@@ -10,7 +10,8 @@ PACE = 2
 """A run may learn this many times faster or slower than the good ones."""
 SHARE_OF_THE_LOSS = 0.1
 SHARE_OF_THE_START = 0.02
-"""A loss may differ by these shares of itself and of the first loss, besides what the good runs differ by."""
+SHARE_OF_THE_SPREAD = 0.25
+"""A loss may lie outside the good runs' by these shares: of itself, of the first loss, and of what those differ by."""
 TELLING_SAMPLES = 3
 TELLING_SHARE = 1 / 3
 """A loss departs if its last few samples are too high, or if this share of them lie outside on one side."""
@@ -83,7 +84,7 @@ def _telling_outlier(curve: LossCurve, good_curves: Sequence[LossCurve]) -> _Out
             continue
         compared.append(sample)
         levels = [statistics.median(losses) for losses in around]
-        margin = max(levels) - min(levels) + SHARE_OF_THE_START * start
+        margin = SHARE_OF_THE_SPREAD * (max(levels) - min(levels)) + SHARE_OF_THE_START * start
         highest = max(map(max, around))
         lowest = min(map(min, around))
         if sample.loss > highest + SHARE_OF_THE_LOSS * abs(highest) + margin:

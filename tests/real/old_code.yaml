@@ -127,6 +127,10 @@ predict-generator: |
   model = trained()
   assert model.predict_generator(batches(), 2).shape == (128, 1)
 
+generator-of-inputs: |
+  model = trained()
+  assert model.predict((x for _ in range(2)), verbose=0).shape == (128, 1)
+
 predict-classes: |
   # 2.5.3
   model = trained()

@@ -47,6 +47,17 @@ def test_a_trial_changes_nothing_and_sees_no_leftovers(runtime, no_overlay, proj
     assert (project / ".envbuild/envbuild-trials/last-run/files/checkpoint").read_text() == "new"
 
 
+def test_a_trial_sees_patched_files_even_in_a_folder_that_is_too_big_to_copy(trials, project):
+    write(project, {"big/lib/words.py": "word = 'old'", "big/lib/other.py": "word = 'kept'"})
+    with (project / "big/data.bin").open("wb") as data:
+        data.truncate(2**30)
+    script = "import inspect\nfrom big.lib import other, words\nprint('old', other.word, inspect.getsource(words))"
+    patched = {"train.py": script.replace("old", "new").encode(), "big/lib/words.py": b"word = 'patched'"}
+    assert "new kept word = 'patched'" in trials.passing(script, patched=patched).printed
+    assert (project / "train.py").read_text() == script
+    assert (project / "big/lib/words.py").read_text() == "word = 'old'"
+
+
 def test_what_links_lead_to_is_readable_and_protected(trials, project, tmp_path):
     outside = tmp_path / "outside"
     names = ("scratch/best.h5", "end/of/chain/best.h5", "single/best.h5", "behind-mount/best.h5", "second/best.h5")

@@ -35,9 +35,10 @@ class Trials:
         else:
             self._runtime = LocalRuntime(installer_for(project), self._progress)
 
-    def run(self, script, *, mounts=(), keep_in=None):
+    def run(self, script, *, mounts=(), keep_in=None, patched=None):
         write(Path.cwd(), {"train.py": script})
-        program = open_project(ProjectOptions(words=("train.py",), mounts=tuple(mounts))).program
+        project = open_project(ProjectOptions(words=("train.py",), mounts=tuple(mounts)))
+        program = project.patched_program({Path(name).resolve(): text for name, text in (patched or {}).items()})
         plan = TrialPlan(lock=self._lock, program=program, limits=Limits(), gpu=False, folder=keep_in)
         self._progress.printed = b""
         trial = run_trial(self._runtime, plan, self._progress)

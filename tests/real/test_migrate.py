@@ -1,0 +1,96 @@
+"""Whole migrations, on real TensorFlow."""
+
+import subprocess
+
+import pytest
+
+from builder.project.locks import read_lock
+from builder.report.json_objects import environment_json
+from tests.conftest import program
+from tests.support import KERAS_3, LOCAL, assert_refused, contents, envbuild, notebook, write
+
+pytestmark = pytest.mark.real
+FROM_KERAS_2 = ("--good", "2.10.1", *KERAS_3)
+
+SCALED = """
+    from small import tf
+    from keras.layers.regularization.dropout import Dropout
+
+    class Scale(tf.keras.layers.Layer):
+        def __init__(self):
+            super().__init__()
+            self.factor = tf.Variable(1.0)
+
+        def call(self, inputs):
+            return inputs * self.factor
+
+    model = tf.keras.Sequential([tf.keras.Input((4,)), Dropout(0.01), tf.keras.layers.Dense(1, "linear", True, "zeros"), Scale()])
+"""
+LOOP = """
+    from small import tf, x, y
+    from scaled import model
+
+    optimizer = tf.keras.optimizers.SGD(0.05)
+
+    @tf.function
+    def step():
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean((model(x) - y) ** 2)
+        optimizer.apply_gradients(zip(tape.gradient(loss, model.trainable_weights), model.trainable_weights))
+
+    for _ in range(30):
+        step()
+"""
+
+
+def test_a_moved_name_and_a_silent_fault_are_mended_and_the_patch_applies(project):
+    """No rule knows that module, and the function returns no loss."""
+    write(project, {"train.py": LOOP, "scaled.py": SCALED})
+    before = contents(project)
+    result = envbuild("migrate", "train.py", *FROM_KERAS_2, *LOCAL, "--json")
+    answer = result.json
+    assert (result.code, answer["verdict"]) == (0, "migrated"), result
+    assert [(edit["file"], edit["line"]) for edit in answer["edits"]] == [("scaled.py", 2), ("scaled.py", 7)]
+    assert "it trains 5 weights, and the good environment 6" in [trial["message"] for trial in answer["trials"]]
+    assert answer["recommended"]["packages"]["tensorflow"] == "2.19.1"
+    assert environment_json(read_lock(project / ".envbuild/envbuild.lock").full_environment) == answer["recommended"]
+    assert contents(project) == before
+
+    again = envbuild("migrate", "train.py", *FROM_KERAS_2, *LOCAL)
+    assert again.err.count("from the log") == len(answer["trials"])
+    assert "+from keras.layers import Dropout" in again.out and "git apply .envbuild/migrate.patch" in again.out
+    subprocess.run([program("git"), "apply", answer["patch"]], check=True)
+    assert "self.factor = tf.keras.Variable(1.0)" in (project / "scaled.py").read_text()
+    assert_refused(envbuild("migrate", "train.py", "--good", "2.19.1", "--tf", "2.10", "--gpu", "none"), 2, "forward")
+
+
+@pytest.mark.long
+@pytest.mark.docker
+def test_a_notebook_is_migrated_from_the_answer_of_a_bisect_in_docker(project):
+    cells = ("%matplotlib inline\nfrom small import model, x, y", "model().fit(x, y, epochs=5, workers=1)")
+    write(project, {"train.ipynb": notebook(*cells)})
+    options = ("--gpu", "none", "--runtime", "docker")
+    bisected = envbuild("bisect", "train.ipynb", "--tf", "2.19.1", "--quick", "--no-build", *options)
+    assert f"envbuild migrate train.ipynb {' '.join(options)}" in bisected.out, bisected
+    answer = envbuild("migrate", "train.ipynb", "--tf", "2.19.1", *options, "--json").json
+    assert (answer["verdict"], [edit["cell"] for edit in answer["edits"]]) == ("migrated", [3]), answer
+
+
+@pytest.mark.long
+def test_a_seeded_script_whose_loss_falls_more_slowly_is_not_called_migrated(project):
+    script = """
+        from small import model, tf, x, y
+        tf.keras.utils.set_random_seed(0)
+        built = model()
+        built.compile(tf.keras.optimizers.SGD(0.1 if tf.__version__.startswith("2.15") else 0.001), "mse")
+        built.fit(x, y, epochs=20, verbose=0)
+    """
+    write(project, {"train.py": script})
+    result = envbuild("migrate", "train.py", "--good", "2.15.1", "--tf", "2.16.2", "--gpu", "none", *LOCAL, "--json")
+    answer = result.json
+    assert (result.code, answer["verdict"], answer["patch"]) == (1, "partly", None), result
+    assert answer["trials"][1]["outcome"] == "differs"
+    assert answer["recommended"]["packages"]["tensorflow"] == "2.15.1"
+    log = next(project.rglob("trials.jsonl")).read_text()
+    first_losses = {line.partition('"losses": [[')[2][:20] for line in log.splitlines() if '"baseline"' in line}
+    assert len(first_losses) == 5
