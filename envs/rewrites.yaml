@@ -153,7 +153,7 @@ optimizers-of-tensorflow-1:
     tensorflow.compat.v1.train.GradientDescentOptimizer: keras.optimizers.SGD
 
 lr-that-was-ignored:
-  why: The good environment already ignored `lr`. To train at that rate after all, pass it as `learning_rate`.
+  why: The good environment ignores `lr`, and does not train at that rate.
   error: "not recognized: .*'lr'"
   good_warning: &ignores-lr "`lr` is deprecated(,| in Keras optimizer,) please use"
   calls: &optimizers

@@ -72,6 +72,7 @@ class MigrationLab:
         self._progress = progress
         self._on_finished = on_finished
         self._staleness = Staleness(setting.conditions)
+        self._good_patch: Patch | None = None
         self._attempts: dict[tuple[Environment, str], Attempt] = {}
 
     def lock(self, environment: Environment) -> Lock:
@@ -81,8 +82,11 @@ class MigrationLab:
     def run_good(self, patch: Patch) -> Attempt:
         environment = self._setting.good.environment
         logged, cached = self._run(environment, patch, seed_shift=0)
-        self.good_runs.append(logged.trial)
         return self._finish(environment, patch, logged, Why.GIVEN, (), cached=cached)
+
+    def compare_with(self, good: Attempt) -> None:
+        self._good_patch = good.patch
+        self.good_runs = [good.trial]
 
     def attempt(self, environment: Environment, patch: Patch, why: Why, lines: Sequence[Location] = ()) -> Attempt:
         if known := self._attempts.get((environment, patch.identity)):
@@ -106,9 +110,10 @@ class MigrationLab:
 
     def _compared(self, trial: Trial, environment: Environment, patch: Patch) -> Trial:
         """Returns a run that trains as the good ones do, or else the trial as a failure."""
+        assert self._good_patch
         found = departure(trial, self.good_runs)
         while found and len(self.good_runs) < (GOOD_RUNS if found.may_be_chance else 2):
-            logged, _ = self._run(self._setting.good.environment, patch.undone(), seed_shift=len(self.good_runs))
+            logged, _ = self._run(self._setting.good.environment, self._good_patch, seed_shift=len(self.good_runs))
             self.good_runs.append(logged.trial)
             found = departure(trial, self.good_runs)
         if not found:

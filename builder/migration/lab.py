@@ -25,7 +25,10 @@ class Lab(Protocol):
     """Whatever cannot be installed, or cannot run on the GPU, comes back as None."""
 
     def run_good(self, patch: Patch) -> Attempt:
-        """Runs the good environment, with which all later attempts are compared."""
+        """Runs the good environment."""
+
+    def compare_with(self, good: Attempt) -> None:
+        """Has all later attempts compared with this run of the good environment."""
 
     def attempt(self, environment: Environment, patch: Patch, why: Why, lines: Sequence[Location] = ()) -> Attempt:
         """Raises BudgetSpent if no further trial may start. Asking again for the same runs nothing.

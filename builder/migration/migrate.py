@@ -9,6 +9,7 @@ from builder.migration.repair import Repair
 from builder.model.environment import Environment
 from builder.model.trial import Outcome
 from builder.rewriting.patch import Patch
+from builder.rewriting.proposals import edits_for_warnings
 from builder.search.lab import BudgetSpent, Why
 from builder.trial.following import has_losses_to_compare
 
@@ -32,6 +33,7 @@ class Ending(Enum):
 class Migration:
     ending: Ending
     good: Attempt
+    """What the others were compared with. It has edits only for arguments that the good environment ignores."""
     best: Attempt | None = None
     """The attempt on the newer TensorFlow that got furthest."""
     newest_that_trains: Attempt | None = None
@@ -51,9 +53,11 @@ class Migration:
 
 def migrate(lab: Lab, code: Patch, target: Environment) -> Migration:
     """`code` is the user's own, with no edits."""
-    good = lab.run_good(code)
-    if not (good.trial.passed and good.trial.steps):
-        return Migration(ending=Ending.GOOD_FAILS, good=good)
+    as_it_is = lab.run_good(code)
+    if not _trains(as_it_is):
+        return Migration(ending=Ending.GOOD_FAILS, good=as_it_is)
+    good = _as_it_was_meant(lab, as_it_is)
+    lab.compare_with(good)
     repair = None
     try:
         repair = Repair(lab, good, lab.attempt(target, code, Why.REPRODUCE))
@@ -68,8 +72,22 @@ def migrate(lab: Lab, code: Patch, target: Environment) -> Migration:
         is_cut_short = True
     migration = Migration(ending=_ending(repair.best, good), good=good, best=repair.best, is_cut_short=is_cut_short)
     if migration.ending is Ending.NO_REWRITE:
+        migration.newest_that_trains = as_it_is
         _add_fallbacks(migration, lab, repair.best)
     return migration
+
+
+def _trains(attempt: Attempt) -> bool:
+    return attempt.trial.passed and attempt.trial.steps > 0
+
+
+def _as_it_was_meant(lab: Lab, good: Attempt) -> Attempt:
+    """Keras 2.11 to 2.15 ignore `lr`. A patch should keep the author's rate, so the good side gets that edit too."""
+    heeded = good.patch.with_edits(edits_for_warnings(good.output, good_output=""))
+    if not heeded.edits:
+        return good
+    attempt = lab.run_good(heeded)
+    return attempt if _trains(attempt) else good
 
 
 def _ending(best: Attempt, good: Attempt) -> Ending:
@@ -81,7 +99,6 @@ def _ending(best: Attempt, good: Attempt) -> Ending:
 
 
 def _add_fallbacks(migration: Migration, lab: Lab, stuck: Attempt) -> None:
-    migration.newest_that_trains = migration.good
     try:
         for attempt in fallbacks.newer_that_train(lab, migration.good, stuck):
             migration.newest_that_trains = attempt

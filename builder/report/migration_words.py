@@ -69,6 +69,9 @@ def explanation(result: MigrationResult) -> list[str]:
         lines = [f"It took {counted(best.trial.steps, 'step')}. Nothing shows that it learns as it did."]
     else:
         lines = _what_is_left(result, best)
+    if heeded := migration.good.patch.changed_lines:
+        places = some_of([str(line.location) for line in heeded], most=_MOST_PLACES)
+        lines.append(f"The good environment ignores an argument at {places}, so it was compared with that edit made.")
     if best.environment != result.target:
         lines.append(f"Other packages had to move too: {changes_in_words(result.target, best.environment, ())}.")
     if migration.ending is Ending.NO_REWRITE:

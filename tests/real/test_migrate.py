@@ -24,7 +24,8 @@ SCALED = """
         def call(self, inputs):
             return inputs * self.factor
 
-    model = tf.keras.Sequential([tf.keras.Input((4,)), Dropout(0.01), tf.keras.layers.Dense(1, "linear", True, "zeros"), Scale()])
+    dense = tf.keras.layers.Dense(1, kernel_initializer="zeros")
+    model = tf.keras.Sequential([tf.keras.Input((4,)), Dropout(0.01), dense, Scale()])
 """
 LOOP = """
     from small import tf, x, y

@@ -40,7 +40,11 @@ class FakeLab:
         self._attempts = {}
 
     def run_good(self, patch):
-        return self._finish(self._good, patch, self._good_run, Why.GIVEN, ())
+        ran = self._behaviour(new_text(patch), self._good) if patch.edits else self._good_run
+        return self._finish(self._good, patch, ran, Why.GIVEN, ())
+
+    def compare_with(self, good):
+        pass
 
     def attempt(self, environment, patch, why, lines=()):
         if known := self._attempts.get((environment, patch.identity)):

@@ -69,9 +69,19 @@ def test_an_argument_that_is_ignored_is_rewritten_although_the_loss_follows():
     assert "InverseTimeDecay(1, 1, 0.1)" in new_text(result.migration.best.patch)
 
 
-def test_an_argument_that_the_good_environment_ignored_is_not_brought_to_life():
-    result = migrated(SCRIPT, lambda code, _: two_errors(code), good_run=(TRAINS, IGNORES_LR))
-    assert "Adam(decay=0.1)" in new_text(result.migration.best.patch)
+@pytest.mark.parametrize(
+    ("at_that_rate", "call", "is_compared_with_the_edit"),
+    [(TRAINS, "Adam(learning_rate=1, decay=0.1)", True), (NO_REWRITE, "Adam(decay=0.1)", False)],
+)
+def test_a_rate_that_the_good_environment_ignores_stays_if_it_trains_there(
+    at_that_rate, call, is_compared_with_the_edit
+):
+    def behaviour(code, environment):
+        return at_that_rate if environment == on("2.10.1") else two_errors(code)
+
+    result = migrated(SCRIPT, behaviour, good_run=(TRAINS, IGNORES_LR))
+    assert call in new_text(result.migration.best.patch)
+    assert ("ignores an argument at train.py:3" in migration_json(result)["summary"]) == is_compared_with_the_edit
 
 
 def test_two_silent_faults_are_mended_together():
