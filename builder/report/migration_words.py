@@ -18,6 +18,7 @@ from builder.search.lab import Why
 from builder.system import host
 
 _MOST_PLACES = 2
+_BY_HAND = "Change this by hand, in a way that the good environment runs too, and migrate again."
 
 
 def what_was_tried(target: Environment, finished: FinishedAttempt) -> str:
@@ -75,7 +76,7 @@ def explanation(result: MigrationResult) -> list[str]:
     if best.environment != result.target:
         lines.append(f"Other packages had to move too: {changes_in_words(result.target, best.environment, ())}.")
     if migration.ending is Ending.NO_REWRITE:
-        lines += _what_still_trains(migration)
+        lines += [_BY_HAND, *_what_still_trains(migration)]
     if len(result.changed_lines) > len(best.patch.edits):
         lines.append("An edit changes the same old code wherever it stands, even where no trial got to.")
     if migration.is_cut_short:
@@ -104,8 +105,7 @@ def remaining(result: MigrationResult) -> list[Cause]:
         evidence.append(reason(result.change))
     if result.migration.ending is not Ending.NO_REWRITE:
         return [Cause("unfinished", "environment", summary(failure), "Run the migration again.", tuple(evidence))]
-    fix = "Apply the patch, change this by hand, and run the migration again."
-    return [Cause("no-rewrite", "script", summary(failure), fix, tuple(evidence))]
+    return [Cause("no-rewrite", "script", summary(failure), _BY_HAND, tuple(evidence))]
 
 
 def actions(result: MigrationResult) -> list[Action]:
