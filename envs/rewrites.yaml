@@ -214,6 +214,7 @@ lr-attribute:
   why: An optimizer's `lr` is now `learning_rate`.
   error: object has no attribute 'lr'
   where: failure
+  unless: (?i)args|cfg|config|flags|h?params|opts|self
   attributes: {lr: $owner.learning_rate}
 
 lr-in-the-logs:
@@ -349,7 +350,7 @@ weights-file-that-is-read:
 
 model-file:
   why: &model-suffix A saved model must now end in .keras. Files that were saved earlier keep their names.
-  error: Invalid filepath extension for saving|must end in `.keras`
+  error: Invalid filepath extension for saving|must end in `.keras`|Could not (locate function|deserialize) .(keras|m[as]e)
   methods: [save]
   calls: [keras.callbacks.ModelCheckpoint, keras.models.load_model, keras.models.save_model]
   parameters: [filepath]
@@ -362,6 +363,20 @@ model-file-that-is-read:
   calls: [keras.models.load_model]
   parameters: [filepath]
   suffix: .keras
+
+latest-checkpoint:
+  why: Keras 3 writes no TensorFlow checkpoint, so this takes the newest file of weights.
+  error: filepath=None
+  calls: [tensorflow.train.latest_checkpoint]
+  parameters: [checkpoint_dir]
+  becomes: max(@glob.glob(@os.path.join($checkpoint_dir, '*.weights.h5')), key=@os.path.getmtime, default=None)
+
+expect-partial:
+  why: "`load_weights` now returns nothing, and has no warning to silence."
+  error: "'NoneType' object has no attribute 'expect_partial'"
+  where: failure
+  methods: [expect_partial]
+  becomes: $owner
 
 export:
   why: Keras 3 writes a SavedModel with `export`.

@@ -53,7 +53,7 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     set: dict[str, str] = {}
     """A template for the new value of each of these arguments that the call has."""
     unless: str | None = None
-    """An argument whose code matches this is not set."""
+    """An argument, or the owner of an attribute, is left alone if its code matches this."""
     drop: tuple[str, ...] = ()
     method: str | None = None
     """The method's new name."""

@@ -1,5 +1,6 @@
 """The two ends of a migration: the environment that trains, and the newer one that it aims at."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from builder.catalog.releases import find_release
@@ -16,7 +17,7 @@ from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.pins import Pins
 from builder.model.progress import Progress
-from builder.model.versions import numbers
+from builder.model.versions import minor, numbers
 from builder.project.project import Project
 from builder.resolve.imports import packages_in_use
 from builder.system.results_folder import ANSWER_RECORD, ResultsFolder
@@ -72,15 +73,17 @@ def candidates_of(origin: Origin) -> Candidates:
 
 
 def good_lock(start: Start, origin: Origin, options: EnvironmentOptions, progress: Progress) -> Lock:
-    """A new GPU is a common reason to migrate, so an environment that it cannot run trains on the CPU."""
-    try:
+    """A new GPU is a common reason to migrate, so an environment that it is unlikely to run trains on the CPU."""
+    if not origin.gpu:
         return _good_lock_for(start, origin, progress)
-    except InputError:
-        if not origin.gpu:
-            raise
+    with suppress(InputError):  # If the GPU was not the reason, the same error comes again below.
+        lock = _good_lock_for(start, origin, progress)
+        suitability = origin.planner.suitabilities().get(minor(lock.environment.tensorflow))
+        if not (suitability and suitability.is_long_shot):
+            return lock
     on_the_cpu = replace(options, gpu=replace(options.gpu, card="none"))
     lock = _good_lock_for(start, project_origin(start.project, on_the_cpu, progress), progress)
-    progress.note(f"{origin.gpu} cannot run the good environment, so that one trains on the CPU.")
+    progress.note(f"The good environment does not suit {origin.gpu}, so that one trains on the CPU.")
     return _on_the_base_of(origin, lock)
 
 

@@ -146,6 +146,8 @@ def _how_it_trains(result: MigrationResult, best: Attempt) -> list[str]:
         f"against {good.trial.steps:,} on TensorFlow {good.environment.tensorflow}.",
         _losses_in_words(result, best),
     ]
+    if LEGACY_KERAS in best.environment.packages:
+        lines.append(f"The project itself asks for {LEGACY_KERAS}, and code that uses that is still on Keras 2.")
     if best.trial.shortened:
         lines.append(
             "The budget ended the training early, so code that runs only later was not tried. --full runs all."

@@ -8,7 +8,7 @@ import libcst as cst
 
 from builder.catalog.rewrites import Rewrite
 from builder.rewriting.arguments import Arguments
-from builder.rewriting.draft import Draft, Values, bare_code
+from builder.rewriting.draft import Draft, Values, bare_code, is_left_alone
 from builder.rewriting.names import IsSelected
 
 
@@ -69,7 +69,7 @@ def _rewritten(draft: Draft, rewrite: Rewrite, original: cst.Call, call: cst.Cal
         arguments.rename(old, new)
     values = _values(rewrite, arguments)
     for name, template in rewrite.set.items():
-        if name in values and not _is_left_alone(rewrite, values[name]):
+        if name in values and not is_left_alone(rewrite, values[name]):
             arguments.set(name, draft.filled(template, values, original))
     for name in rewrite.drop:
         arguments.drop(name)
@@ -79,12 +79,6 @@ def _rewritten(draft: Draft, rewrite: Rewrite, original: cst.Call, call: cst.Cal
         with suppress(KeyError):
             return draft.filled(rewrite.becomes, _values(rewrite, arguments), original)
     return arguments.call
-
-
-def _is_left_alone(rewrite: Rewrite, value: cst.BaseExpression | str) -> bool:
-    if not rewrite.unless or isinstance(value, str):
-        return False
-    return bool(re.fullmatch(rewrite.unless, bare_code(value), re.DOTALL))
 
 
 def _values(rewrite: Rewrite, arguments: Arguments) -> Values:

@@ -29,7 +29,9 @@ def unified_diff(contents: Mapping[Path, bytes]) -> Diff:
     It has no `diff --git` lines. With those, git would read the paths from the top of the repository, and would
     silently skip the files if it is run in a folder below that.
     """
-    folder = Path(os.path.commonpath([Path.cwd().resolve(), *(path.parent for path in contents)]))
+    folder = Path.cwd().resolve()
+    if not all(path.is_relative_to(folder) for path in contents):
+        folder = Path(os.path.commonpath([path.parent for path in contents]))
     lines = []
     for path, content in contents.items():
         name = path.relative_to(folder).as_posix().encode(errors="surrogateescape")

@@ -8,6 +8,7 @@ from pathlib import Path
 import libcst as cst
 
 from builder.catalog.keras import in_tensorflow
+from builder.catalog.rewrites import Rewrite
 from builder.rewriting.meanings import Meanings
 from builder.rewriting.trees import Changes, Import, code_of
 
@@ -91,6 +92,12 @@ def bare_code(node: cst.BaseExpression) -> str:
     if "\n" in code or isinstance(node, cst.Tuple | cst.GeneratorExp | cst.NamedExpr | cst.Yield):
         return code
     return code_of(node.with_changes(lpar=(), rpar=()))
+
+
+def is_left_alone(rewrite: Rewrite, value: cst.BaseExpression | str) -> bool:
+    if not rewrite.unless or isinstance(value, str):
+        return False
+    return bool(re.fullmatch(rewrite.unless, bare_code(value), re.DOTALL))
 
 
 def _place_for_imports(module: cst.Module) -> int:

@@ -6,7 +6,8 @@ from functools import partial
 import libcst as cst
 
 from builder.catalog.keras import in_keras, in_tensorflow
-from builder.rewriting.draft import Draft
+from builder.catalog.rewrites import Rewrite
+from builder.rewriting.draft import Draft, is_left_alone
 from builder.rewriting.trees import code_of, imported_module
 
 IsSelected = Callable[[cst.CSTNode], bool]
@@ -26,12 +27,12 @@ def move_names(draft: Draft, moves: Mapping[str, str], is_selected: IsSelected) 
             _move_import_from(draft, statement_from, moves)
 
 
-def replace_attributes(draft: Draft, templates: Mapping[str, str], is_selected: IsSelected) -> None:
+def replace_attributes(draft: Draft, rewrite: Rewrite, is_selected: IsSelected) -> None:
     def replaced(original: cst.Attribute, node: cst.Attribute) -> cst.BaseExpression:
-        return draft.filled(templates[node.attr.value], {"owner": node.value}, original)
+        return draft.filled(rewrite.attributes[node.attr.value], {"owner": node.value}, original)
 
     for node in draft.tree.nodes(cst.Attribute):
-        if node.attr.value in templates and is_selected(node):
+        if node.attr.value in rewrite.attributes and is_selected(node) and not is_left_alone(rewrite, node.value):
             draft.changes[node] = partial(replaced, node)
 
 

@@ -166,7 +166,7 @@ def _apply(edit: Edit, draft: Draft, is_selected: IsSelected) -> None:
     elif rewrite.names:
         move_names(draft, rewrite.names, is_selected)
     elif rewrite.attributes:
-        replace_attributes(draft, rewrite.attributes, is_selected)
+        replace_attributes(draft, rewrite, is_selected)
     elif rewrite.strings:
         replace_strings(draft, rewrite.strings, is_selected)
     else:

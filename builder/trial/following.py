@@ -44,8 +44,9 @@ def has_losses_to_compare(trial: Trial, good: Trial) -> bool:
 
 
 def _fewer_weights(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
-    for count, *good_counts in zip(trial.trained_weights, *(run.trained_weights for run in good_runs), strict=False):
-        if count < min(good_counts):
+    for number, count in enumerate(trial.trained_weights):
+        good_counts = [run.trained_weights[number] for run in good_runs if number < len(run.trained_weights)]
+        if good_counts and count < min(good_counts):
             return f"it trains {count:,} weights, and the good environment {min(good_counts):,}"
     return None
 

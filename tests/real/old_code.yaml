@@ -91,8 +91,10 @@ no-epsilon: |
   model = trained(optimizer=optimizers.Adam(0.01, epsilon=None))
 
 lr-attribute: |
+  import argparse
+  args = argparse.Namespace(lr=0.001)
   model = trained()
-  assert model.optimizer.lr.numpy() > 0
+  assert model.optimizer.lr.numpy() > args.lr
 
 lr-in-the-logs: |
   from tensorflow import keras
@@ -189,12 +191,25 @@ model-file: |
   from tensorflow import keras
   names = {"model": "best.hdf5"}
   trained(callbacks=[keras.callbacks.ModelCheckpoint(names["model"])])
-  model = keras.models.load_model(names["model"])
+  keras.models.load_model(names["model"]).save("copy.h5")
+  model = keras.models.load_model("copy.h5")
 
 model-file-that-is-read: |
   from tensorflow import keras
   trained(callbacks=[keras.callbacks.ModelCheckpoint("epoch{epoch}.hdf5")])
   model = keras.models.load_model("epoch1.hdf5")
+
+latest-checkpoint: |
+  import tensorflow as tf
+  saving = tf.keras.callbacks.ModelCheckpoint("runs/cp-{epoch:04d}.ckpt", save_weights_only=True)
+  model = trained(callbacks=[saving], epochs=2)
+  latest = tf.train.latest_checkpoint("runs")
+  model.load_weights(latest)
+
+expect-partial: |
+  model = trained()
+  model.save_weights("last")
+  model.load_weights("last").expect_partial()
 
 export: |
   import tensorflow as tf

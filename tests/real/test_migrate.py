@@ -4,10 +4,16 @@ import subprocess
 
 import pytest
 
+from builder.catalog.releases import all_releases
+from builder.commands.migration_ends import Start, candidates_of, good_lock, project_origin, target_environment
+from builder.commands.tools import open_project
+from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions
+from builder.model.pins import Pins
 from builder.project.locks import read_lock
 from builder.report.json_objects import environment_json
 from tests.conftest import program
 from tests.support import KERAS_3, LOCAL, assert_refused, contents, envbuild, notebook, write
+from tests.unit.recorded_progress import RecordedProgress
 
 pytestmark = pytest.mark.real
 FROM_KERAS_2 = ("--good", "2.10.1", *KERAS_3)
@@ -95,3 +101,37 @@ def test_a_seeded_script_whose_loss_falls_more_slowly_is_not_called_migrated(pro
     log = next(project.rglob("trials.jsonl")).read_text()
     first_losses = {line.partition('"losses": [[')[2][:20] for line in log.splitlines() if '"baseline"' in line}
     assert len(first_losses) == 5
+
+
+def ends_of(good, *, gpu="none", pins=None):
+    """Returns the two locks, and what the user is told. Nothing is installed."""
+    options = EnvironmentOptions(pins=pins or Pins(), gpu=GpuOptions(card=gpu))
+    progress = RecordedProgress()
+    start = Start(project=open_project(ProjectOptions(words=("train.py",))), good=good)
+    origin = project_origin(start.project, options, progress)
+    candidates = candidates_of(origin)
+    lock = good_lock(start, origin, options, progress)
+    target = target_environment(origin, candidates, lock, options.pins)
+    return lock, candidates.lock(target), "\n".join(progress.notes)
+
+
+def test_pins_go_along_where_they_fit_and_those_that_nothing_can_install_are_passed_over(project):
+    write(project, {"train.py": "import PIL, tensorflow", "requirements.txt": "tensorflow==2.10.1\npillow==9.5.0"})
+    _, target, _ = ends_of("2.10.1", pins=Pins(tensorflow="2.19.1", python="3.10"))
+    assert (target.environment.packages["pillow"], target.python.version[:4]) == ("9.5.0", "3.10")
+
+    write(project, {"requirements.txt": "tensorflow-gpu==1.10.0\npillow==5.2.0"})
+    good, target, notes = ends_of("2.10.1", pins=Pins(tensorflow="2.19.1"))
+    assert (good.environment.packages["pillow"][0], target.environment.packages["pillow"][:2]) == ("9", "11")
+    assert "requirements are passed over. TensorFlow 1.10.0" in notes
+
+
+@pytest.mark.long
+def test_a_good_environment_that_the_card_cannot_run_trains_on_the_cpu(project, mock_driver, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(mock_driver["LD_LIBRARY_PATH"]))
+    monkeypatch.setenv("MOCK_CC", "120")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    write(project, {"train.py": "import tensorflow"})
+    good, target, notes = ends_of("2.10.1", gpu="auto")
+    assert (good.target, good.cuda, target.target.capability) == (None, None, 120)
+    assert target.environment.tensorflow == all_releases()[-1].version and "trains on the CPU" in notes

@@ -2,7 +2,6 @@
 
 import math
 import random
-from dataclasses import replace
 
 import pytest
 
@@ -57,8 +56,9 @@ def test_early_stopping_may_come_somewhat_sooner_than_in_any_good_run():
     assert departure(run(steps=110), good)
 
 
-def test_a_good_run_that_fails_with_another_seed_does_not_lower_the_steps():
-    assert departure(run(steps=100), [run(), replace(run(steps=3), outcome=Outcome.EXCEPTION)])
+def test_a_good_run_that_fails_with_another_seed_hides_nothing():
+    good = [run(), Trial(outcome=Outcome.EXCEPTION)]
+    assert departure(run(steps=100), good) and departure(run(weights=(4,)), good) and departure(run(pace=0.1), good)
 
 
 def test_a_single_sample_is_compared_too():
