@@ -12,10 +12,10 @@ from builder.commands.bisect_request import BisectRequest, SearchOptions
 from builder.commands.early_lock import EarlyLock
 from builder.commands.environment_files import check_writable, save_as_project_lock, write_environment
 from builder.commands.gpu_choice import devices_for_jobs
-from builder.commands.next_steps import exec_command, migrate_command
 from builder.commands.origin import Origin, choose_origin, on_the_engines_base
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime, cluster_runtime, docker_runtime
+from builder.commands.suggested_commands import exec_command, migrate_command
 from builder.commands.tools import open_project, open_store
 from builder.commands.trial_store import recommend, tensorflows_at_hand
 from builder.lab.candidates import Candidates

@@ -8,10 +8,10 @@ from functools import partial
 from builder.commands.answer_files import write_no_answer
 from builder.commands.environment_files import check_writable, write_environment
 from builder.commands.migration_ends import candidates_of, find_start, good_lock, project_origin, target_environment
-from builder.commands.next_steps import exec_command
 from builder.commands.origin import on_the_engines_base
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime
+from builder.commands.suggested_commands import exec_command
 from builder.commands.trial_store import recommend
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import added_folders

@@ -39,7 +39,7 @@ class Lab(Protocol):
     def tensorflows(self) -> list[str]:
         """Returns the releases that the GPU can run, the oldest first."""
 
-    def known_good(self, tensorflow: str, *, keep_pins: bool = True) -> Environment | None:
+    def known_good(self, tensorflow: str, *, python: str | None = None, keep_pins: bool = True) -> Environment | None:
         """Returns that release with the companions of its time, and with the project's packages."""
 
     def change(self, environment: Environment, changes: Changes) -> Environment | None: ...

@@ -22,9 +22,10 @@ def other_environments(lab: Lab, current: Attempt, good: Environment) -> Iterato
             changed = lab.change(environment, {package: wanted}) if wanted and wanted != version else None
             if changed and _has_the_same_framework(changed, environment):
                 yield changed
-    may_be_an_old_pin = current.trial.outcome is Outcome.UNBUILDABLE or current.trial.in_import
-    if may_be_an_old_pin and (unpinned := lab.known_good(environment.tensorflow, keep_pins=False)):
-        yield unpinned
+    if current.trial.outcome is Outcome.UNBUILDABLE or current.trial.in_import:  # An old pin may be the cause.
+        unpinned = lab.known_good(environment.tensorflow, python=environment.python, keep_pins=False)
+        if unpinned:
+            yield unpinned
 
 
 def _suspects(failure: Trial, environment: Environment, good: Environment) -> list[str]:

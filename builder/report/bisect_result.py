@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import PLATFORM_AXES, Environment
 from builder.model.lock import Lock
-from builder.model.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
 from builder.model.trial import Purpose, TrialFinding
 from builder.model.upstream import Change
+from builder.report.result import Result
 from builder.search.reasons import Interrupted
 from builder.search.verdict import Culprit, Verdict
 
@@ -18,7 +18,7 @@ _LEFT_OPEN_BY_TENSORFLOW = {"keras", "numpy", "protobuf"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class BisectResult:
+class BisectResult(Result):
     verdict: Verdict
     changes: Mapping[Culprit, Change] = field(default_factory=dict)
     """What changed upstream, for each culprit whose source shows it."""
@@ -32,22 +32,10 @@ class BisectResult:
     """The packages that the user's code imports."""
     recommended: Lock | None
     trials: Sequence[FinishedTrial]
-    command: Sequence[str]
-    """The words of the bisect, as the user typed it."""
-    exec_command: Sequence[str]
-    """The words of the command that trains in the recommended environment."""
     migrate_command: Sequence[str] = ()
     """The words of the command that migrates the script, starting from the recommended environment."""
     pins_file: str = "pins.txt"
     """The file that lists every package of the recommended environment."""
-    runtime: str
-    gpu: str | None
-    native_windows: bool = False
-
-    @property
-    def shells(self) -> Sequence[Shell]:
-        """The shells into which the user may paste a command."""
-        return WINDOWS_SHELLS if self.native_windows else POSIX_SHELLS
 
     @property
     def was_interrupted(self) -> bool:

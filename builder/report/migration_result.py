@@ -8,15 +8,15 @@ from builder.lab.migration_lab import FinishedAttempt
 from builder.migration.migrate import Migration
 from builder.model.environment import Environment
 from builder.model.lock import Lock
-from builder.model.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
 from builder.model.trial import Trial
 from builder.model.upstream import Change
+from builder.report.result import Result
 from builder.rewriting.diffs import Diff
 from builder.rewriting.patch import ChangedLine
 
 
 @dataclass(frozen=True, kw_only=True)
-class MigrationResult:
+class MigrationResult(Result):
     migration: Migration
     target: Environment
     """The environment that was aimed at, before any package was moved in it."""
@@ -27,16 +27,6 @@ class MigrationResult:
     recommended: Lock | None
     trials: Sequence[FinishedAttempt]
     good_runs: Sequence[Trial]
-    command: Sequence[str]
-    exec_command: Sequence[str]
-    runtime: str
-    gpu: str | None
-    native_windows: bool = False
-
-    @property
-    def shells(self) -> Sequence[Shell]:
-        """The shells into which the user may paste a command."""
-        return WINDOWS_SHELLS if self.native_windows else POSIX_SHELLS
 
     @property
     def changed_lines(self) -> list[ChangedLine]:

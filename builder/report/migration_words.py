@@ -74,7 +74,7 @@ def explanation(result: MigrationResult) -> list[str]:
         places = some_of([str(line.location) for line in heeded], most=_MOST_PLACES)
         lines.append(f"The good environment ignores an argument at {places}, so it was compared with that edit made.")
     if best.environment != result.target:
-        lines.append(f"Other packages had to move too: {changes_in_words(result.target, best.environment, ())}.")
+        lines.append(f"Other packages were moved too: {changes_in_words(result.target, best.environment, ())}.")
     if migration.ending is Ending.NO_REWRITE:
         lines += [_BY_HAND, *_what_still_trains(migration)]
     if len(result.changed_lines) > len(best.patch.edits):

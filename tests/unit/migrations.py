@@ -56,7 +56,7 @@ class FakeLab:
     def tensorflows(self):
         return RELEASES
 
-    def known_good(self, tensorflow, *, keep_pins=True):
+    def known_good(self, tensorflow, *, python=None, keep_pins=True):
         return on(tensorflow)
 
     def change(self, environment, changes):

@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from builder.cli import bisect as bisect_cli
+from builder.cli import main_group
+from builder.commands.suggested_commands import migrate_command
 from builder.model.trial import Outcome
 from builder.report.actions import actions as bisect_actions
 from builder.report.migration_json import migration_json
@@ -121,7 +124,15 @@ def test_another_package_is_added_or_held_back_where_no_edit_helps():
 
     result = migrated(SCRIPT, behaviour, good=on("2.10.1", gym="1", scipy="1"), target=on("2.20.1", gym="2"))
     assert result.migration.recommended.environment == on("2.20.1", gym="1", scipy="9")
-    assert "Other packages had to move too: gym 1, scipy 9." in migration_json(result)["summary"]
+    assert "Other packages were moved too: gym 1, scipy 9." in migration_json(result)["summary"]
+
+
+def test_old_pins_that_do_not_install_give_way():
+    def behaviour(_, environment):
+        return replace(DIFFERS, outcome=Outcome.UNBUILDABLE) if "pandas" in environment.packages else TRAINS
+
+    result = migrated(SCRIPT, behaviour, target=on("2.20.1", pandas="0.23"))
+    assert (result.migration.verdict, result.migration.recommended.environment) == ("migrated", on("2.20.1"))
 
 
 def test_legacy_keras_is_never_a_migration():
@@ -204,6 +215,25 @@ def test_a_bisect_offers_it_only_if_its_fix_goes_back(fixed, is_offered, tmp_pat
         result, verdict=replace(result.verdict, recommended=fixed), migrate_command=["envbuild", "migrate"]
     )
     assert (("Or move forward", "envbuild migrate") in bisect_actions(result)) == is_offered
+
+
+@pytest.mark.parametrize(
+    ("given", "suggested"),
+    [
+        ("train.py --tf 2.19 --quick", "train.py"),
+        (
+            "-m pack.train --gpu none -e A --check true --out o -- -x 1",
+            "-m pack.train --check true --gpu none --env A --out o -- -x 1",
+        ),
+    ],
+)
+def test_the_command_that_a_bisect_offers_runs_the_same_program(given, suggested, monkeypatch):
+    commands = []
+    monkeypatch.setattr(
+        bisect_cli, "bisect_command", lambda given: commands.append(migrate_command(bisect_cli._request(given)))
+    )
+    main_group.envbuild.main(["bisect", *given.split()], standalone_mode=False)
+    assert commands == [["envbuild", "migrate", *suggested.split()]]
 
 
 def test_with_no_good_environment_it_says_how_to_get_one(project):

@@ -29,15 +29,19 @@ def migrate_command(request: BisectRequest) -> list[str]:
     """Returns the command that starts from this answer. The answer itself keeps the file that -r named."""
     project = request.project
     words = ["envbuild", "migrate"]
-    own_words = 0 if project.module else 1
-    words.extend(["-m", project.module] if project.module else project.words[:1])
+    arguments = list(project.words)
+    if project.module:
+        words.extend(["-m", project.module])
+    else:
+        words.append(arguments.pop(0))
+    if project.check:
+        words.extend(["--check", project.check])
     if not request.environment.gpu.is_automatic:
         words.extend(["--gpu", request.environment.gpu.card])
     words.extend(_run_options(project, request.runtime))
     results = request.results.in_place_of or request.results
     if results.path != Path(DEFAULT_RESULTS).absolute():
         words.extend(["--out", host.shown(results.path)])
-    arguments = project.words[own_words:]
     return [*words, "--", *arguments] if arguments else words
 
 

@@ -1,0 +1,22 @@
+"""What the results of a bisect and of a migration have in common: how they were run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from builder.model.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    command: Sequence[str]
+    """The words of the command, as the user typed it."""
+    exec_command: Sequence[str]
+    """The words of the command that trains in the recommended environment."""
+    runtime: str
+    gpu: str | None
+    native_windows: bool = False
+
+    @property
+    def shells(self) -> Sequence[Shell]:
+        """The shells into which the user may paste a command."""
+        return WINDOWS_SHELLS if self.native_windows else POSIX_SHELLS
