@@ -291,6 +291,14 @@ workers:
   methods: [fit, evaluate, predict]
   drop: [workers, use_multiprocessing, max_queue_size]
 
+frozen-after-compile:
+  why: Keras 2 trained what was trainable at `compile`. Keras 3 goes by the moment of training.
+  silent: true
+  methods: [train_on_batch, fit]
+  file_has: $owner.trainable = False
+  statement_before: $owner.trainable = True
+  statement_after: $owner.trainable = False
+
 whole-steps:
   why: A number of steps must now be whole. Keras 2 rounded it up.
   error: float\d*' object cannot be interpreted as an integer

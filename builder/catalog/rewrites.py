@@ -39,6 +39,8 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     methods: tuple[str, ...] = ()
     inside: tuple[str, ...] = ()
     """The call must be in a class that derives from one of these."""
+    file_has: str | None = None
+    """A template for a statement that the same file must have."""
     parameters: tuple[str, ...] = ()
     """The names that the first arguments had."""
     when: dict[str, str] = {}
@@ -60,6 +62,7 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     becomes: str | None = None
     """A template for the whole call."""
     statement_before: str | None = None
+    statement_after: str | None = None
     layer_before: str | None = None
     """A template for a layer, which goes before this one in a Sequential model."""
 

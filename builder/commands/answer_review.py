@@ -131,7 +131,7 @@ def _other_versions_written(bisected: Project, results: ResultsFolder, answer: A
     answered = versions_in(answer.lock)
     rendered = results.to_read(LOCK_NAME)
     if rendered.wrote(LOCK_NAME) and versions_in(read_lock(rendered.path / LOCK_NAME)) != answered:
-        return "other versions have been rendered since"
+        return "other versions have been rendered, or migrated to, since"
     if versions_in_project_lock(bisected) not in (None, answer.project_lock, answered):
         return f"the project's {LOCK_NAME} has changed"
     return None

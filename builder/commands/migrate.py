@@ -23,6 +23,7 @@ from builder.model.environment import FRAMEWORK, Environment
 from builder.model.errors import InputError
 from builder.model.fingerprint import fingerprint
 from builder.model.limits import Limits
+from builder.model.lock import LOCK_NAME
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
 from builder.model.progress import Progress
 from builder.model.upstream import Change
@@ -32,7 +33,7 @@ from builder.report.migration_result import MigrationResult
 from builder.rewriting.diffs import unified_diff
 from builder.rewriting.patch import unpatched
 from builder.system import host
-from builder.system.results_folder import ANSWER_RECORD, PATCH, REPORTS, ResultsFolder
+from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, PATCH, REPORTS, ResultsFolder
 
 OnAttempt = Callable[[Environment, FinishedAttempt], None]
 """It is called with the environment that the migration aims at, and with each trial as that ends."""
@@ -138,6 +139,9 @@ def _hand_over(result: MigrationResult, project: Project, results: ResultsFolder
     write_no_answer(results)
     if result.recommended:
         write_environment(result.recommended, results, code={})
+        if results.wrote(ANSWER_LOCK):
+            kept = host.shown(results.path / ANSWER_LOCK)
+            progress.note(f"{LOCK_NAME} is now the migration's. The environment of the last bisect stays in {kept}.")
         recommend(result.recommended, project, result.runtime, progress)
     results.write(render_migration_reports(result, secrets=project.variables), replace_all=False)
     if result.diff:

@@ -12,7 +12,7 @@ from builder.lab.readings import Readings
 from builder.lab.staleness import Staleness
 from builder.lab.trial_log import TrialLog
 from builder.migration.lab import Attempt
-from builder.model.environment import Environment
+from builder.model.environment import KERAS, Environment
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.progress import Progress
@@ -103,6 +103,9 @@ class MigrationLab:
         return self._candidates.versions(good, good.tensorflow_name)
 
     def with_legacy_keras(self, environment: Environment) -> Environment | None:
+        imported = [module.partition(".")[0] for module in self._setting.conditions.program.code.imports]
+        if KERAS in imported:  # The setting reaches only tf.keras.
+            return None
         return self._candidates.with_switch(environment, "legacy-keras")
 
     def moved_names(self, names: Sequence[str], environment: Environment) -> Mapping[str, str]:

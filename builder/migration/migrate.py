@@ -60,7 +60,7 @@ def migrate(lab: Lab, code: Patch, target: Environment) -> Migration:
     lab.compare_with(good)
     repair = None
     try:
-        repair = Repair(lab, good, lab.attempt(target, code, Why.REPRODUCE))
+        repair = Repair(lab, good, lab.attempt(target, code, Why.TARGET))
         repair.go_on()
     except BudgetSpent:
         return Migration(ending=Ending.BUDGET, good=good, best=repair.best if repair else None)

@@ -33,9 +33,16 @@ class Comparing:
                 around(module, name, set_seed)
 
     def count_weights_of(self, model: Any) -> None:
-        if model not in self._counted_models:
-            self._counted_models.add(model)
-            self.count_weights(list(model.trainable_weights))
+        """Keras 2 trains what was trainable when the model was compiled, whatever has been frozen since."""
+        if model in self._counted_models:
+            return
+        self._counted_models.add(model)
+        weights = list(getattr(model, "_collected_trainable_weights", None) or model.trainable_weights)
+        was_trainable = getattr(model, "_compiled_trainable_state", None)
+        if was_trainable:
+            for layer in list(was_trainable):
+                weights += layer._trainable_weights if was_trainable[layer] and not layer.trainable else []
+        self.count_weights(weights)
 
     def count_weights(self, weights: Any) -> None:
         """Reports how many numbers the variables among these hold."""

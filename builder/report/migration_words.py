@@ -8,7 +8,7 @@ from builder.migration.migrate import Ending, Migration
 from builder.model.diagnosis import Cause
 from builder.model.environment import KERAS, LEGACY_KERAS, Environment
 from builder.model.shells import Shell
-from builder.model.trial import Outcome
+from builder.model.trial import Outcome, Trial
 from builder.model.wording import counted, some_of
 from builder.report.actions import Action, in_each_shell, split_at_dashes
 from builder.report.migration_result import MigrationResult
@@ -18,7 +18,7 @@ from builder.search.lab import Why
 from builder.system import host
 
 _MOST_PLACES = 2
-_BY_HAND = "Change this by hand, in a way that the good environment runs too, and migrate again."
+_BY_HAND = "No rewrite mends this. Change the code so that the good environment still runs it, and migrate again."
 
 
 def what_was_tried(target: Environment, finished: FinishedAttempt) -> str:
@@ -70,6 +70,7 @@ def explanation(result: MigrationResult) -> list[str]:
         lines = [f"It took {counted(best.trial.steps, 'step')}. Nothing shows that it learns as it did."]
     else:
         lines = _what_is_left(result, best)
+    lines += _new_findings(best.trial, migration.good.trial)
     if heeded := migration.good.patch.changed_lines:
         places = some_of([str(line.location) for line in heeded], most=_MOST_PLACES)
         lines.append(f"The good environment ignores an argument at {places}, so it was compared with that edit made.")
@@ -152,8 +153,12 @@ def _how_it_trains(result: MigrationResult, best: Attempt) -> list[str]:
         lines.append(
             "The budget ended the training early, so code that runs only later was not tried. --full runs all."
         )
-    known = [finding.id for finding in good.trial.findings]
-    return lines + [finding.summary for finding in best.trial.findings if finding.id not in known]
+    return lines
+
+
+def _new_findings(trial: Trial, good: Trial) -> list[str]:
+    known = [finding.id for finding in good.findings]
+    return [finding.summary for finding in trial.findings if finding.id not in known]
 
 
 def _losses_in_words(result: MigrationResult, best: Attempt) -> str:
@@ -165,15 +170,16 @@ def _losses_in_words(result: MigrationResult, best: Attempt) -> str:
     for curve in (mine, theirs):
         losses = [sample.loss for sample in curve if sample.step <= last_step]
         courses.append(f"from {losses[0]:.3g} to {losses[-1]:.3g}")
-    return f"Its loss follows the good environment's: {courses[0]}, against {courses[1]}."
+    return f"Its loss goes {courses[0]}, and so follows the good environment's, which goes {courses[1]}."
 
 
 def _what_is_left(result: MigrationResult, best: Attempt) -> list[str]:
     failure = best.trial
     if failure.passed:
         return []
-    opening = "It runs, but" if failure.outcome is Outcome.DIFFERS else "What still fails:"
-    lines = [f"{opening} {summary(failure)}"]
+    if failure.outcome is Outcome.DIFFERS:
+        return [f"It runs, but {failure.message}."]
+    lines = [f"What still fails: {summary(failure)}"]
     if failure.location and (code := best.patch.code_at(failure.location)):
         lines.append(f"  > {code}")
     if result.change:

@@ -39,6 +39,7 @@ _WHYS = {
     Why.PUT_BACK: "change less",
     Why.CONFIRM: "confirm",
     Why.INHERITED: "earlier search",
+    Why.TARGET: "the goal",
     Why.WARNED: "named by warning",
     Why.SILENT: "a silent change",
 }

@@ -10,17 +10,21 @@ from builder.catalog.rewrites import Rewrite
 from builder.rewriting.arguments import Arguments
 from builder.rewriting.draft import Draft, Values, bare_code, is_left_alone
 from builder.rewriting.names import IsSelected
+from builder.rewriting.trees import code_of
 
 
 def rewrite_calls(draft: Draft, rewrite: Rewrite, is_selected: IsSelected) -> None:
     for call in calls_of(draft, rewrite):
         if not is_selected(call):
             continue
-        draft.changes[call] = partial(_rewritten, draft, rewrite, call)
         values = _values(rewrite, Arguments(call, rewrite.parameters))
+        if rewrite.file_has and not _has_statement(draft, draft.code(rewrite.file_has, values, call)):
+            continue
+        draft.changes[call] = partial(_rewritten, draft, rewrite, call)
         with suppress(KeyError):  # The call lacks an argument that the template needs.
-            if rewrite.statement_before:
-                _put_statement_before(draft, call, draft.filled(rewrite.statement_before, values, call))
+            before = draft.code(rewrite.statement_before or "", values, call)
+            after = draft.code(rewrite.statement_after or "", values, call)
+            _put_around(draft, call, before=before, after=after)
             if rewrite.layer_before:
                 _put_layer_before(draft, call, draft.filled(rewrite.layer_before, values, call))
 
@@ -90,17 +94,27 @@ def _values(rewrite: Rewrite, arguments: Arguments) -> Values:
     return values
 
 
-def _put_statement_before(draft: Draft, node: cst.CSTNode, expression: cst.BaseExpression) -> None:
-    """The comments above the node's statement stay on top."""
+def _has_statement(draft: Draft, code: str) -> bool:
+    wanted = "".join(code.split())
+    lines = draft.tree.nodes(cst.SimpleStatementLine)
+    return any("".join(code_of(line.body[0]).split()) == wanted for line in lines)
 
-    def both(line: cst.SimpleStatementLine) -> cst.FlattenSentinel[cst.SimpleStatementLine]:
-        new_line = cst.SimpleStatementLine([cst.Expr(expression)], leading_lines=line.leading_lines)
-        return cst.FlattenSentinel([new_line, line.with_changes(leading_lines=())])
 
-    for parent in draft.tree.above(node):
-        if isinstance(parent, cst.SimpleStatementLine):
-            draft.changes[parent] = both
-            return
+def _put_around(draft: Draft, node: cst.CSTNode, *, before: str = "", after: str = "") -> None:
+    """Adds a statement on either side of the node's own. The comments above that stay on top."""
+
+    def surrounded(line: cst.SimpleStatementLine) -> cst.FlattenSentinel[cst.CSTNode]:
+        lines: list[cst.CSTNode] = [line]
+        if before:
+            first = cst.parse_statement(before).with_changes(leading_lines=line.leading_lines)
+            lines = [first, line.with_changes(leading_lines=())]
+        if after:
+            lines.append(cst.parse_statement(after))
+        return cst.FlattenSentinel(lines)
+
+    lines_above = [parent for parent in draft.tree.above(node) if isinstance(parent, cst.SimpleStatementLine)]
+    if lines_above and (before or after):
+        draft.changes[lines_above[0]] = surrounded
 
 
 def _put_layer_before(draft: Draft, call: cst.Call, layer: cst.BaseExpression) -> None:
@@ -110,7 +124,7 @@ def _put_layer_before(draft: Draft, call: cst.Call, layer: cst.BaseExpression) -
     if isinstance(outer, cst.List) and holder is outer.elements[0]:
         draft.changes[outer] = partial(_starting_with, layer)
     elif isinstance(outer, cst.Call) and isinstance(outer.func, cst.Attribute) and outer.func.attr.value == "add":
-        _put_statement_before(draft, outer, cst.Call(outer.func.deep_clone(), [cst.Arg(layer)]))
+        _put_around(draft, outer, before=f"{code_of(outer.func)}({code_of(layer)})")
 
 
 def _starting_with(layer: cst.BaseExpression, layers: cst.List) -> cst.List:

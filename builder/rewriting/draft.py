@@ -40,7 +40,10 @@ class Draft:
 
     def filled(self, template: str, values: Values, at: cst.CSTNode) -> cst.BaseExpression:
         """Returns the expression that a template of envs/rewrites.yaml gives at this node."""
-        return cst.parse_expression(_PLACEHOLDER.sub(partial(self._fill, values, at), template))
+        return cst.parse_expression(self.code(template, values, at))
+
+    def code(self, template: str, values: Values, at: cst.CSTNode) -> str:
+        return _PLACEHOLDER.sub(partial(self._fill, values, at), template)
 
     def spelled(self, dotted: str, at: cst.CSTNode) -> str:
         """Returns the shortest way to write a full name at this node. If no import leads to it, one is added."""

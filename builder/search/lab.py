@@ -31,6 +31,7 @@ class Why(Enum):
     PUT_BACK = "put-back"
     CONFIRM = "confirm"
     INHERITED = "inherited"
+    TARGET = "target"
     WARNED = "warned"
     SILENT = "silent"
 

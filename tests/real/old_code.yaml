@@ -143,6 +143,16 @@ workers: |
   model.fit(x, y, workers=2, use_multiprocessing=False, verbose=0)
   model.evaluate(x, y, verbose=0, max_queue_size=5)
 
+frozen-after-compile: |
+  from tensorflow import keras
+  critic = keras.Sequential([keras.Input((4,)), keras.layers.Dense(1)])
+  critic.compile("sgd", "mse")
+  critic.trainable = False
+  model = trained(keras.layers.Dense(4), critic)
+  before = critic.get_weights()[0]
+  loss = critic.train_on_batch(x, y)
+  assert (critic.get_weights()[0] != before).any()
+
 whole-steps: |
   model = trained()
   model.fit(batches(), steps_per_epoch=len(x) / 25, verbose=0)

@@ -64,7 +64,7 @@ def test_a_comment_changes_nothing_and_a_requirement_does(project):
 def test_other_pins_outdate_it_and_it_is_kept(project):
     assert_refused(envbuild("render", "--tf", "2.9.7"), 2, OUT_OF_DATE, "--tf 2.9.7")
     assert_refused(envbuild("render", "--lock", "other.lock"), 0, OUT_OF_DATE)
-    assert_refused(envbuild("publish", "registry.test/tf"), 2, "other versions have been rendered since")
+    assert_refused(envbuild("publish", "registry.test/tf"), 2, "other versions have been rendered")
     assert read_lock(project / ".envbuild/answer.lock") == ANSWER
     assert {*REPORTS} < {path.name for path in (project / ".envbuild").iterdir()}
 

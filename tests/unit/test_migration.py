@@ -7,7 +7,7 @@ import pytest
 from builder.cli import bisect as bisect_cli
 from builder.cli import main_group
 from builder.commands.suggested_commands import migrate_command
-from builder.model.trial import Outcome
+from builder.model.trial import Outcome, TrialFinding
 from builder.report.actions import actions as bisect_actions
 from builder.report.migration_json import migration_json
 from builder.report.migration_pages import render_migration_reports
@@ -59,7 +59,7 @@ def test_each_error_gets_its_edit_and_nothing_else_changes():
     )
     tried = [what_was_tried(result.target, finished) for finished in result.trials]
     assert tried == ["tensorflow 2.10.1", "tensorflow 2.20.1", "+ train.py:2", "+ train.py:3", "- train.py:2"]
-    assert "from 0.9 to 0.2" in answer["summary"]
+    assert "goes from 0.9 to 0.2" in answer["summary"]
 
 
 def test_code_that_trains_gets_no_patch():
@@ -159,9 +159,11 @@ def test_partly_has_the_edits_so_far_the_line_and_the_newest_release_that_trains
     assert 'pip install "tensorflow==2.20.1" "tf-keras==2.20.1"' in dict(actions(result))["Or legacy Keras"]
 
 
-def test_a_loss_that_does_not_follow_is_no_migration():
-    answer = migration_json(migrated("model.fit(x)\n", lambda *_: DIFFERS))
-    assert answer["verdict"] == "partly" and "It runs, but it trains 0 weights" in answer["summary"]
+def test_a_run_that_differs_is_no_migration_and_what_keras_warned_of_is_told():
+    warned = replace(DIFFERS, findings=(TrialFinding("no-trainable-weights", "Keras warned: no weights."),))
+    answer = migration_json(migrated("model.fit(x)\n", lambda *_: warned))
+    assert answer["verdict"] == "partly"
+    assert "It runs, but it trains 0 weights, and the good environment 1. Keras warned" in answer["summary"]
 
 
 @pytest.mark.parametrize(
@@ -221,19 +223,14 @@ def test_a_bisect_offers_it_only_if_its_fix_goes_back(fixed, is_offered, tmp_pat
     ("given", "suggested"),
     [
         ("train.py --tf 2.19 --quick", "train.py"),
-        (
-            "-m pack.train --gpu none -e A --check true --out o -- -x 1",
-            "-m pack.train --check true --gpu none --env A --out o -- -x 1",
-        ),
+        ("--out o -e A --gpu none -m a.b -- -x 1", "-m a.b --gpu none --env A --out o -- -x 1"),
+        ("--check true a.ipynb", "a.ipynb --check true"),
     ],
 )
 def test_the_command_that_a_bisect_offers_runs_the_same_program(given, suggested, monkeypatch):
-    commands = []
-    monkeypatch.setattr(
-        bisect_cli, "bisect_command", lambda given: commands.append(migrate_command(bisect_cli._request(given)))
-    )
-    main_group.envbuild.main(["bisect", *given.split()], standalone_mode=False)
-    assert commands == [["envbuild", "migrate", *suggested.split()]]
+    monkeypatch.setattr(bisect_cli, "bisect_command", bisect_cli._request)
+    request = main_group.envbuild.main(["bisect", *given.split()], standalone_mode=False)
+    assert migrate_command(request) == ["envbuild", "migrate", *suggested.split()]
 
 
 def test_with_no_good_environment_it_says_how_to_get_one(project):
