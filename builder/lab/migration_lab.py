@@ -63,6 +63,7 @@ class MigrationLab:
         self.finished: list[FinishedAttempt] = []
         self.good_runs: list[Trial] = []
         """The runs of the good environment so far, each with other seeds."""
+        self.versions = candidates.versions
         self.known_good = candidates.known_good
         self.change = candidates.change
         self._setting = setting
@@ -97,10 +98,6 @@ class MigrationLab:
         if logged.trial.passed:
             logged = replace(logged, trial=self._compared(logged.trial, environment, patch))
         return self._finish(environment, patch, logged, why, lines, cached=cached)
-
-    def tensorflows(self) -> list[str]:
-        good = self._setting.good.environment
-        return self._candidates.versions(good, good.tensorflow_name)
 
     def with_legacy_keras(self, environment: Environment) -> Environment | None:
         imported = [module.partition(".")[0] for module in self._setting.conditions.program.code.imports]

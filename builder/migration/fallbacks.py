@@ -15,7 +15,8 @@ def newer_that_train(lab: Lab, good: Attempt, stuck: Attempt) -> Iterator[Attemp
     """Bisects the minors between the two, and yields each attempt that trains. Each is newer than the one before."""
     low = numbers(minor(good.environment.tensorflow))
     high = numbers(minor(stuck.environment.tensorflow))
-    versions = [version for version in last_patches(lab.tensorflows()) if low < numbers(minor(version)) < high]
+    releases = lab.versions(stuck.environment, stuck.environment.tensorflow_name)
+    versions = [version for version in last_patches(releases) if low < numbers(minor(version)) < high]
     previous = good.environment.tensorflow
     while versions:
         place = _next_place(versions, previous)

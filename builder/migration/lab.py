@@ -36,8 +36,8 @@ class Lab(Protocol):
         `lines` are those that the attempt is about, for the user to see.
         """
 
-    def tensorflows(self) -> list[str]:
-        """Returns the releases that the GPU can run, the oldest first."""
+    def versions(self, environment: Environment, axis: str) -> list[str]:
+        """Returns the versions that an axis can have without a compiler and on this GPU, the oldest first."""
 
     def known_good(self, tensorflow: str, *, python: str | None = None, keep_pins: bool = True) -> Environment | None:
         """Returns that release with the companions of its time, and with the project's packages."""

@@ -1,9 +1,10 @@
 """What only a run needs that is to be compared closely with another: its seeds moved, and more of its training read."""
 
+import contextlib
 import random
 import sys
 import weakref
-from typing import Any
+from typing import Any, List
 
 from . import channel
 from .patching import around
@@ -33,16 +34,10 @@ class Comparing:
                 around(module, name, set_seed)
 
     def count_weights_of(self, model: Any) -> None:
-        """Keras 2 trains what was trainable when the model was compiled, whatever has been frozen since."""
-        if model in self._counted_models:
-            return
-        self._counted_models.add(model)
-        weights = list(getattr(model, "_collected_trainable_weights", None) or model.trainable_weights)
-        was_trainable = getattr(model, "_compiled_trainable_state", None)
-        if was_trainable:
-            for layer in list(was_trainable):
-                weights += layer._trainable_weights if was_trainable[layer] and not layer.trainable else []
-        self.count_weights(weights)
+        if model not in self._counted_models:
+            self._counted_models.add(model)
+            with contextlib.suppress(AttributeError):  # No surprise in Keras's internals may fail the script.
+                self.count_weights(_trained_weights(model))
 
     def count_weights(self, weights: Any) -> None:
         """Reports how many numbers the variables among these hold."""
@@ -69,3 +64,14 @@ class Comparing:
     def loss_of(self, function: Any, result: Any) -> Any:
         """Returns the loss of the call that has just given this result."""
         return self._traced_losses.get(function, result)
+
+
+def _trained_weights(model: Any) -> List[Any]:
+    """Keras 2 trains what was trainable when the model was compiled, whatever has been frozen since."""
+    weights = list(getattr(model, "_collected_trainable_weights", None) or model.trainable_weights)
+    is_keras_2 = hasattr(model, "_set_trainable_state")
+    if is_keras_2:
+        for layer, was_trainable in list(getattr(model, "_compiled_trainable_state", {}).items()):
+            if was_trainable and not layer.trainable:
+                weights += layer._trainable_weights
+    return weights

@@ -103,6 +103,23 @@ def test_a_seeded_script_whose_loss_falls_more_slowly_is_not_called_migrated(pro
     assert len(first_losses) == 5
 
 
+@pytest.mark.long
+def test_a_model_that_was_frozen_after_compile_is_seen_to_train_no_weights(project):
+    script = """
+        from small import model, x, y
+        critic = model()
+        critic.trainable = False
+        for _ in range(3):
+            critic.train_on_batch(x, y)
+    """
+    write(project, {"train.py": script})
+    answer = envbuild(
+        "migrate", "train.py", "--good", "2.10.1", "--tf", "2.22.0", "--gpu", "none", *LOCAL, "--json"
+    ).json
+    assert answer["trials"][1]["message"] == "it trains 0 weights, and the good environment 5"
+    assert (answer["verdict"], [edit["line"] for edit in answer["edits"]]) == ("migrated", [5])
+
+
 def ends_of(good, *, gpu="none", pins=None):
     """Returns the two locks, and what the user is told. Nothing is installed."""
     options = EnvironmentOptions(pins=pins or Pins(), gpu=GpuOptions(card=gpu))

@@ -53,18 +53,14 @@ class FakeLab:
             raise BudgetSpent(TrialLimit(self._most_trials))
         return self._finish(environment, patch, self._behaviour(new_text(patch), environment), why, lines)
 
-    def tensorflows(self):
-        return RELEASES
+    def versions(self, environment, axis):
+        return RELEASES if axis == "tensorflow" else ["2", "3"]
 
     def known_good(self, tensorflow, *, python=None, keep_pins=True):
         return on(tensorflow)
 
     def change(self, environment, changes):
-        """No package has a newer release. One that is added comes in version 9."""
-        if any(version.startswith(">") for version in changes.values()):
-            return None
-        versions = {name: version.replace("*", "9") for name, version in changes.items()}
-        return replace(environment, packages={**environment.packages, **versions})
+        return replace(environment, packages={**environment.packages, **changes})
 
     def with_legacy_keras(self, environment):
         return replace(self.change(environment, {"tf-keras": "2.20.1"}), variables={"TF_USE_LEGACY_KERAS": "1"})

@@ -117,14 +117,16 @@ def test_a_name_with_no_rule_is_looked_up_in_the_releases():
 
 
 def test_another_package_is_added_or_held_back_where_no_edit_helps():
+    """Version 1 of each has no build for the new Python."""
+
     def behaviour(_, environment):
         if "scipy" not in environment.packages:
             return raises("ImportError: This requires SciPy.", 1)
-        return TRAINS if environment.packages["gym"] == "1" else raises("ValueError: too many", 2, packages=("gym",))
+        return TRAINS if environment.packages["gym"] == "2" else raises("ValueError: too many", 2, packages=("gym",))
 
-    result = migrated(SCRIPT, behaviour, good=on("2.10.1", gym="1", scipy="1"), target=on("2.20.1", gym="2"))
-    assert result.migration.recommended.environment == on("2.20.1", gym="1", scipy="9")
-    assert "Other packages were moved too: gym 1, scipy 9." in migration_json(result)["summary"]
+    result = migrated(SCRIPT, behaviour, good=on("2.10.1", gym="1", scipy="1"), target=on("2.20.1", gym="3"))
+    assert result.migration.recommended.environment == on("2.20.1", gym="2", scipy="3")
+    assert "Other packages were moved too: gym 2, scipy 3." in migration_json(result)["summary"]
 
 
 def test_old_pins_that_do_not_install_give_way():
