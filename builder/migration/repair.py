@@ -1,6 +1,6 @@
 """Adding edits for as long as the script gets further, and then dropping those that it does not need."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from builder.migration.lab import Attempt, Lab
@@ -41,21 +41,28 @@ class Repair:
                 self.best = attempt
 
     def _go_on_from(self, current: Attempt) -> None:
-        """Follows each step that helps to its end. At a dead end it tries the other edits for the same failure."""
+        """The costlier steps are tried only where no rewrite helps."""
+        if not self._follow(self._rewrites(current), current) and not current.trial.passed:
+            self._follow(self._last_resorts(current), current)
+
+    def _follow(self, steps: Iterable[_Step], current: Attempt) -> bool:
+        """Follows each step that helps to its end, until one trains. Tells whether any helped."""
         has_helped = False
-        for steps in (self._rewrites(current), self._last_resorts(current)):
-            for step in steps:
-                attempt = self._try(step, current)
-                if not (attempt and _has_helped(attempt.trial, current.trial)):
-                    continue
+        for step in steps:
+            attempt = self._try(step, current)
+            if not attempt:
+                continue
+            if _has_helped(attempt.trial, current.trial):
                 has_helped = True
                 if current is self.best or advance(attempt.trial, self.best.trial) is Advance.FURTHER:
                     self.best = attempt
                 self._go_on_from(attempt)
-                if self.best.trial.passed:
-                    return
-            if has_helped or current.trial.passed:
-                return
+            elif current.trial.outcome is Outcome.DIFFERS:
+                # Code that now trains for the first time may raise an error, which a further rewrite mends.
+                self._follow(self._rewrites(attempt), attempt)
+            if self.best.trial.passed and self.best is not current:
+                return True
+        return has_helped
 
     def _try(self, step: _Step, current: Attempt) -> Attempt | None:
         key = (step.environment, step.patch.identity)

@@ -98,6 +98,16 @@ def test_a_silent_edit_that_came_along_is_dropped_again():
     assert edited_lines(migrated(SCRIPT, lambda code, _: (DIFFERS, IGNORES_LR) if "lr=" in code else TRAINS)) == [3]
 
 
+@pytest.mark.parametrize(("then", "lines"), [(TRAINS, [3, 5]), (NO_REWRITE, [])])
+def test_an_error_that_a_silent_edit_uncovers_is_mended_too_or_else_that_edit_goes(then, lines):
+    def behaviour(code, _):
+        if "tf.Variable" in code:
+            return DIFFERS
+        return NO_LR if "lr=" in code else then
+
+    assert edited_lines(migrated(SCRIPT, behaviour)) == lines
+
+
 def test_an_edit_that_leads_to_a_dead_end_gives_way_to_another():
     def behaviour(code, _):
         if 'save("out")' in code:
