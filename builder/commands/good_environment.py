@@ -32,7 +32,7 @@ def good_environment(given: str, origin: Origin, candidates: Candidates, progres
         return candidates.add(_lock_for_file(path, origin, progress))
     if _DATE.fullmatch(given):
         return candidates.add(_lock_for_day(given, origin, progress))
-    if _VERSION.fullmatch(given):
+    if is_a_version(given):
         environment = candidates.known_good(find_release(given).version)
         if not environment:
             raise InputError(f"TensorFlow {given} cannot be installed for this GPU and project.", "Try another --good.")
@@ -42,6 +42,10 @@ def good_environment(given: str, origin: Origin, candidates: Candidates, progres
     raise InputError(
         f"--good {given} is not a version, a date, a file or an image.", "An image needs its tag or digest."
     )
+
+
+def is_a_version(given: str) -> bool:
+    return bool(_VERSION.fullmatch(given)) and not _DATE.fullmatch(given) and not Path(given).is_file()
 
 
 def _lock_for_file(path: Path, origin: Origin, progress: Progress) -> Lock:

@@ -7,7 +7,7 @@ from functools import partial
 
 from builder.commands.answer_files import write_no_answer
 from builder.commands.environment_files import check_writable, write_environment
-from builder.commands.migration_ends import candidates_of, find_start, good_lock, project_origin, target_environment
+from builder.commands.migration_ends import candidates_of, find_start, good_locks, project_origin, target_environment
 from builder.commands.origin import on_the_engines_base
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime
@@ -66,7 +66,8 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
     base_image = None
     if runtime.name == "docker":
         origin, base_image = on_the_engines_base(origin, progress)
-    good = good_lock(start, origin, request.environment, progress)
+    goods = good_locks(start, origin, request.environment, progress)
+    good = goods[0]
     candidates = candidates_of(origin)
     target = target_environment(origin, candidates, good, request.environment.pins)
     progress.note(f"From {good.environment} to {target}.")
@@ -80,7 +81,7 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
         baseline=good.environment,
         base_image=base_image,
     )
-    setting = Setting(conditions=conditions, project=project, good=good, max_trials=request.max_trials)
+    setting = Setting(conditions=conditions, project=project, goods=goods, max_trials=request.max_trials)
     name = fingerprint(["migrate", log_name(program.identity, conditions)])
     with (
         open_trial_log(request.results, name, installed=(), first_release_name=name, fresh=request.fresh) as log,
@@ -88,7 +89,7 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
     ):
         readings = Readings(reader, candidates, log.folder)
         lab = MigrationLab(setting, candidates, readings, log, progress, partial(on_attempt, target))
-        migration = migrate(lab, unpatched(program), target)
+        migration = migrate(lab, unpatched(program), [lock.environment for lock in goods], target)
         change = _upstream_change(migration, readings)
 
     patched = migration.best.patch.contents if migration.best else {}

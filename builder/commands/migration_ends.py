@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from builder.catalog.releases import find_release
 from builder.commands.answer_files import read_answer
 from builder.commands.answer_review import as_bisected
-from builder.commands.good_environment import good_environment
+from builder.commands.good_environment import good_environment, is_a_version
 from builder.commands.origin import Origin, choose_origin
 from builder.commands.tools import open_project
 from builder.diagnose.rules import all_switches
@@ -72,19 +72,22 @@ def candidates_of(origin: Origin) -> Candidates:
     return Candidates(origin.planner, origin.lock, origin.needs, imported)
 
 
-def good_lock(start: Start, origin: Origin, options: EnvironmentOptions, progress: Progress) -> Lock:
-    """A new GPU is a common reason to migrate, so an environment that it is unlikely to run trains on the CPU."""
+def good_locks(start: Start, origin: Origin, options: EnvironmentOptions, progress: Progress) -> list[Lock]:
+    """Returns what the good environment may be, the likeliest first.
+
+    A new GPU is a common reason to migrate, so an environment that it is unlikely to run trains on the CPU.
+    """
     if not origin.gpu:
-        return _good_lock_for(start, origin, progress)
+        return _good_locks_for(start, origin, progress)
     with suppress(InputError):  # If the GPU was not the reason, the same error comes again below.
-        lock = _good_lock_for(start, origin, progress)
-        suitability = origin.planner.suitabilities().get(minor(lock.environment.tensorflow))
+        locks = _good_locks_for(start, origin, progress)
+        suitability = origin.planner.suitabilities().get(minor(locks[0].environment.tensorflow))
         if not (suitability and suitability.is_long_shot):
-            return lock
+            return locks
     on_the_cpu = replace(options, gpu=replace(options.gpu, card="none"))
-    lock = _good_lock_for(start, project_origin(start.project, on_the_cpu, progress), progress)
+    locks = _good_locks_for(start, project_origin(start.project, on_the_cpu, progress), progress)
     progress.note(f"The good environment does not suit {origin.gpu}, so that one trains on the CPU.")
-    return _on_the_base_of(origin, lock)
+    return [_on_the_base_of(origin, lock) for lock in locks]
 
 
 def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins: Pins) -> Environment:
@@ -110,13 +113,17 @@ def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins:
     return target
 
 
-def _good_lock_for(start: Start, origin: Origin, progress: Progress) -> Lock:
-    candidates = candidates_of(origin)
+def _good_locks_for(start: Start, origin: Origin, progress: Progress) -> list[Lock]:
+    """A version says nothing of the other packages. The project's pins for those may be too new for its code."""
     if isinstance(start.good, Lock):
-        lock = origin.planner.retargeted(start.good)
-    else:
-        lock = candidates.lock(good_environment(start.good, origin, candidates, progress))
-    return _on_the_base_of(origin, lock)
+        return [_on_the_base_of(origin, origin.planner.retargeted(start.good))]
+    candidates = candidates_of(origin)
+    environments = [good_environment(start.good, origin, candidates, progress)]
+    if is_a_version(start.good):
+        of_its_day = candidates.known_good(environments[0].tensorflow, keep_pins=False)
+        if of_its_day and of_its_day not in environments:
+            environments.append(of_its_day)
+    return [candidates.lock(environment) for environment in environments]
 
 
 def _on_the_base_of(origin: Origin, lock: Lock) -> Lock:

@@ -37,7 +37,8 @@ class Setting:
 
     conditions: Conditions
     project: Project
-    good: Lock
+    goods: Sequence[Lock]
+    """What the good environment may be."""
     max_trials: int
 
 
@@ -73,20 +74,19 @@ class MigrationLab:
         self._progress = progress
         self._on_finished = on_finished
         self._staleness = Staleness(setting.conditions)
-        self._good_patch: Patch | None = None
+        self._good_locks = {lock.environment: lock for lock in setting.goods}
+        self._good: Attempt | None = None
         self._attempts: dict[tuple[Environment, str], Attempt] = {}
 
     def lock(self, environment: Environment) -> Lock:
-        good = self._setting.good
-        return good if environment == good.environment else self._candidates.lock(environment)
+        return self._good_locks.get(environment) or self._candidates.lock(environment)
 
-    def run_good(self, patch: Patch) -> Attempt:
-        environment = self._setting.good.environment
+    def run_good(self, environment: Environment, patch: Patch) -> Attempt:
         logged, cached = self._run(environment, patch, seed_shift=0)
         return self._finish(environment, patch, logged, Why.GIVEN, (), cached=cached)
 
     def compare_with(self, good: Attempt) -> None:
-        self._good_patch = good.patch
+        self._good = good
         self.good_runs = [good.trial]
 
     def attempt(self, environment: Environment, patch: Patch, why: Why, lines: Sequence[Location] = ()) -> Attempt:
@@ -106,14 +106,15 @@ class MigrationLab:
         return self._candidates.with_switch(environment, "legacy-keras")
 
     def moved_names(self, names: Sequence[str], environment: Environment) -> Mapping[str, str]:
-        return self._readings.moved_names(names, good=self._setting.good.environment, bad=environment)
+        assert self._good
+        return self._readings.moved_names(names, good=self._good.environment, bad=environment)
 
     def _compared(self, trial: Trial, environment: Environment, patch: Patch) -> Trial:
         """Returns a run that trains as the good ones do, or else the trial as a failure."""
-        assert self._good_patch
+        assert self._good
         found = departure(trial, self.good_runs)
         while found and len(self.good_runs) < (GOOD_RUNS if found.may_be_chance else 2):
-            logged, _ = self._run(self._setting.good.environment, self._good_patch, seed_shift=len(self.good_runs))
+            logged, _ = self._run(self._good.environment, self._good.patch, seed_shift=len(self.good_runs))
             self.good_runs.append(logged.trial)
             found = departure(trial, self.good_runs)
         if not found:
@@ -152,7 +153,7 @@ class MigrationLab:
             trial = run_trial(conditions.runtime, plan, self._progress, on_consulted=consulted.extend)
         logged = LoggedTrial(
             key=key,
-            purpose=Purpose.BASELINE if lock is self._setting.good else Purpose.SCRIPT,
+            purpose=Purpose.BASELINE if environment in self._good_locks else Purpose.SCRIPT,
             environment=lock.full_environment,
             trial=trial,
             basis=self._staleness.basis_of(consulted, began=began),

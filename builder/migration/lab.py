@@ -24,8 +24,8 @@ class Attempt:
 class Lab(Protocol):
     """Whatever cannot be installed, or cannot run on the GPU, comes back as None."""
 
-    def run_good(self, patch: Patch) -> Attempt:
-        """Runs the good environment."""
+    def run_good(self, environment: Environment, patch: Patch) -> Attempt:
+        """Runs an environment that is said to be good, and compares it with nothing."""
 
     def compare_with(self, good: Attempt) -> None:
         """Has all later attempts compared with this run of the good environment."""

@@ -1,5 +1,6 @@
 """A whole migration, from the run of the good environment to a verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -51,10 +52,13 @@ class Migration:
         return self.best if self.ending is Ending.MIGRATED else self.newest_that_trains
 
 
-def migrate(lab: Lab, code: Patch, target: Environment) -> Migration:
-    """`code` is the user's own, with no edits."""
-    as_it_is = lab.run_good(code)
-    if not _trains(as_it_is):
+def migrate(lab: Lab, code: Patch, goods: Sequence[Environment], target: Environment) -> Migration:
+    """`code` is the user's own, with no edits. The first of `goods` that trains is the good environment."""
+    for environment in goods:
+        as_it_is = lab.run_good(environment, code)
+        if _trains(as_it_is):
+            break
+    else:
         return Migration(ending=Ending.GOOD_FAILS, good=as_it_is)
     good = _as_it_was_meant(lab, as_it_is)
     lab.compare_with(good)
@@ -86,7 +90,7 @@ def _as_it_was_meant(lab: Lab, good: Attempt) -> Attempt:
     heeded = good.patch.with_edits(edits_for_warnings(good.output, good_output=""))
     if not heeded.edits:
         return good
-    attempt = lab.run_good(heeded)
+    attempt = lab.run_good(good.environment, heeded)
     return attempt if _trains(attempt) else good
 
 

@@ -30,6 +30,8 @@ def what_was_tried(target: Environment, finished: FinishedAttempt) -> str:
     change = f"tensorflow {environment.tensorflow}"
     if environment.tensorflow == target.tensorflow and environment != target:
         change = changes_in_words(target, environment, edited=())
+    if finished.why is Why.GIVEN and finished.number > 1 and not finished.patch.edits:
+        change += ", no pins"
     return f"{change}, patched" if finished.patch.edits else change
 
 

@@ -38,6 +38,11 @@ class Draft:
         imports = [cst.parse_statement(statement) for statement in self._new_imports]
         return module.with_changes(body=[*module.body[:place], *imports, *module.body[place:]]).code
 
+    def lines_with_new_statements(self) -> list[int]:
+        """Returns the lines that get a statement beside them, and may themselves stay as they are."""
+        lines = [node for node in self.changes if isinstance(node, cst.SimpleStatementLine)]
+        return [self.tree.lines_of(line).start for line in lines]
+
     def filled(self, template: str, values: Values, at: cst.CSTNode) -> cst.BaseExpression:
         """Returns the expression that a template of envs/rewrites.yaml gives at this node."""
         return cst.parse_expression(self.code(template, values, at))

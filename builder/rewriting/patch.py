@@ -123,9 +123,11 @@ class Patch:
         changed_lines: list[ChangedLine] = []
         for path, file in self.files.items():
             is_selected = partial(self._is_at, path, edit.failure) if is_local else _is_anywhere
-            if text := _edited_text(edit, Draft(path, meanings), is_selected):
+            draft = Draft(path, meanings)
+            if text := _edited_text(edit, draft, is_selected):
                 files[path], lines = _changed(file, text)
-                for line in lines:
+                lines += [file.origins[line - 1] for line in draft.lines_with_new_statements()]
+                for line in sorted(set(lines)):
                     location = file.document.location_of(line, file.document.text)
                     changed_lines.append(ChangedLine(location, edit.rewrite.why))
         if not changed_lines:
@@ -187,13 +189,10 @@ def _changed(file: _File, text: str) -> tuple[_File, list[int]]:
     matcher = difflib.SequenceMatcher(a=file.text.split("\n"), b=text.split("\n"), autojunk=False)
     origins: list[int] = []
     changed: list[int] = []
-    inserted: list[int] = []
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         old = file.origins[old_start:old_end] or file.origins[old_start : old_start + 1] or file.origins[-1:]
         new = [old[min(offset, len(old) - 1)] for offset in range(new_end - new_start)]
         origins += new
-        if kind == "insert":
-            inserted += old
-        elif kind != "equal":
+        if kind in ("replace", "delete"):
             changed += new or old[:1]
-    return _File(file.document, text, tuple(origins)), list(dict.fromkeys(changed or inserted))
+    return _File(file.document, text, tuple(origins)), changed

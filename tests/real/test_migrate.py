@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from builder.catalog.releases import all_releases
-from builder.commands.migration_ends import Start, candidates_of, good_lock, project_origin, target_environment
+from builder.commands.migration_ends import Start, candidates_of, good_locks, project_origin, target_environment
 from builder.commands.tools import open_project
 from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions
 from builder.model.pins import Pins
@@ -121,20 +121,21 @@ def test_a_model_that_was_frozen_after_compile_is_seen_to_train_no_weights(proje
 
 
 def ends_of(good, *, gpu="none", pins=None):
-    """Returns the two locks, and what the user is told. Nothing is installed."""
+    """Returns the last of the good locks and the target, and what the user is told. Nothing is installed."""
     options = EnvironmentOptions(pins=pins or Pins(), gpu=GpuOptions(card=gpu))
     progress = RecordedProgress()
     start = Start(project=open_project(ProjectOptions(words=("train.py",))), good=good)
     origin = project_origin(start.project, options, progress)
     candidates = candidates_of(origin)
-    lock = good_lock(start, origin, options, progress)
+    *_, lock = good_locks(start, origin, options, progress)
     target = target_environment(origin, candidates, lock, options.pins)
     return lock, candidates.lock(target), "\n".join(progress.notes)
 
 
 def test_pins_go_along_where_they_fit_and_those_that_nothing_can_install_are_passed_over(project):
     write(project, {"train.py": "import PIL, tensorflow", "requirements.txt": "tensorflow==2.10.1\npillow==9.5.0"})
-    _, target, _ = ends_of("2.10.1", pins=Pins(tensorflow="2.19.1", python="3.10"))
+    good, target, _ = ends_of("2.10.1", pins=Pins(tensorflow="2.19.1", python="3.10"))
+    assert good.environment.packages["pillow"] == "9.3.0"
     assert (target.environment.packages["pillow"], target.python.version[:4]) == ("9.5.0", "3.10")
 
     write(project, {"requirements.txt": "tensorflow-gpu==1.10.0\npillow==5.2.0"})

@@ -39,9 +39,10 @@ class FakeLab:
         self._moves = moves or {}
         self._attempts = {}
 
-    def run_good(self, patch):
-        ran = self._behaviour(new_text(patch), self._good) if patch.edits else self._good_run
-        return self._finish(self._good, patch, ran, Why.GIVEN, ())
+    def run_good(self, environment, patch):
+        is_as_given = environment == self._good and not patch.edits
+        ran = self._good_run if is_as_given else self._behaviour(new_text(patch), environment)
+        return self._finish(environment, patch, ran, Why.GIVEN, ())
 
     def compare_with(self, good):
         pass
@@ -87,11 +88,12 @@ class FakeLab:
         return self._attempts[environment, patch.identity]
 
 
-def migrated(script, behaviour, *, good=None, target=None, **options):
+def migrated(script, behaviour, *, good=None, other_goods=(), target=None, **options):
     """Migrates a script in the working folder, and returns what a report is made from."""
     target = target or on("2.20.1")
-    lab = FakeLab(behaviour, good=good or on("2.10.1"), **options)
-    migration = migrate(lab, code_in({"train.py": script}), target)
+    good = good or on("2.10.1")
+    lab = FakeLab(behaviour, good=good, **options)
+    migration = migrate(lab, code_in({"train.py": script}), [good, *other_goods], target)
     contents = migration.best.patch.contents if migration.best else {}
     return MigrationResult(
         migration=migration,

@@ -139,6 +139,13 @@ def test_another_package_is_added_or_held_back_where_no_edit_helps():
     assert "Other packages were moved too: gym 2, scipy 3." in migration_json(result)["summary"]
 
 
+def test_a_good_version_that_fails_with_the_projects_pins_is_tried_without():
+    options = {"good": on("2.10.1", pillow="11"), "good_run": NO_REWRITE, "other_goods": [on("2.10.1", pillow="9")]}
+    result = migrated(SCRIPT, lambda *_: TRAINS, **options)
+    assert (result.migration.verdict, result.migration.good.environment) == ("migrated", on("2.10.1", pillow="9"))
+    assert what_was_tried(result.target, result.trials[1]) == "tensorflow 2.10.1, no pins"
+
+
 def test_old_pins_that_do_not_install_give_way():
     def behaviour(_, environment):
         return replace(DIFFERS, outcome=Outcome.UNBUILDABLE) if "pandas" in environment.packages else TRAINS

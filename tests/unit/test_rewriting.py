@@ -260,3 +260,4 @@ def test_a_line_that_is_added_to_a_cell_keeps_the_later_ones_in_place():
     assert cells[0] == ["import keras\n", "import os"]
     assert cells[1] == ["os.makedirs(os.path.dirname(p), exist_ok=True)\n", "m.save_weights(p)\n", "fails()"]
     assert patch.original_location(Location("a.ipynb", 3, 3)) == Location("a.ipynb", 2, 3)
+    assert [line.location for line in patch.changed_lines] == [Location("a.ipynb", 1, 3)]
