@@ -374,7 +374,7 @@ model-file-that-is-read:
 
 latest-checkpoint:
   why: Keras 3 writes no TensorFlow checkpoint, so this takes the newest file of weights.
-  error: filepath=None
+  error: filepath=None|PathLike.*not NoneType
   calls: [tensorflow.train.latest_checkpoint]
   parameters: [checkpoint_dir]
   becomes: max(@glob.glob(@os.path.join($checkpoint_dir, '*.weights.h5')), key=@os.path.getmtime, default=None)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from builder.catalog.releases import all_releases
 from builder.catalog.rewrites import all_rewrites
 from builder.migration.lab import Attempt
 from builder.migration.repair import Repair
@@ -23,7 +24,7 @@ from tests.unit.patches import code_in, new_text
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("rewrites")]
 
 SAMPLES = yaml.safe_load(Path(__file__).with_name("old_code.yaml").read_text())
-OLD, NEW = "2.10.1", "2.19.1"
+OLD, FIRST_WITH_KERAS_3, NEW = "2.10.1", "2.16.2", "2.19.1"
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def run_on(tmp_path_factory):
 
     @cache
     def process_of(tensorflow):
-        folder = write(tmp_path_factory.mktemp("samples"), {"requirements.txt": "keras\npillow"})
+        folder = write(tmp_path_factory.mktemp("samples"), {"requirements.txt": "keras\npillow\ntensorboard"})
         options = ["--tf", tensorflow, "-r", "requirements.txt", "--gpu", "none", *LOCAL]
         command = ["exec", *options, "--", "python", SCRIPTS / "run_samples.py"]
         processes.append(start(*command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))
@@ -90,16 +91,27 @@ def is_a_use_of(rewrite, edit):
     return edit.rewrite == rewrite or bool(rewrite.names and edit.rewrite.names.items() & rewrite.names.items())
 
 
-@pytest.mark.long_cases("lr-that-was-ignored", "predict-classes", "ends-of-a-model")
-@pytest.mark.parametrize("name", all_rewrites())
-def test_old_code_trains_before_and_after_its_rewrite(name, run_on, project):
+def old_release_of(name):
+    named = re.match(r"# ([\d.]+)", SAMPLES[name])
+    return named[1] if named else OLD
+
+
+def cases():
+    """Releases word their errors differently, so the long tests also go to the first Keras 3 and to the newest."""
+    for name in all_rewrites():
+        for new in (NEW, FIRST_WITH_KERAS_3, all_releases()[-1].version):
+            is_long = (old_release_of(name), new) != (OLD, NEW)
+            yield pytest.param(name, new, marks=[pytest.mark.long] if is_long else [])
+
+
+@pytest.mark.parametrize(("name", "new"), list(cases()))
+def test_old_code_trains_before_and_after_its_rewrite(name, new, run_on, project):
     code = code_in({"train.py": SAMPLES[name]})
-    release = re.match(r"# ([\d.]+)", SAMPLES[name])
     lab = SampleLab(run_on)
-    good = lab.attempt(on(release[1] if release else OLD), code, Why.GIVEN)
+    good = lab.attempt(on(old_release_of(name)), code, Why.GIVEN)
     assert good.trial.passed and good.trial.steps, good.trial.message
 
-    repair = Repair(lab, good, lab.attempt(on(NEW), code, Why.REPRODUCE))
+    repair = Repair(lab, good, lab.attempt(on(new), code, Why.TARGET))
     repair.go_on()
     repair.drop_needless_edits()
     best = repair.best

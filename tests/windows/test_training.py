@@ -59,6 +59,21 @@ def test_a_whole_bisect_and_the_line_that_it_prints(wine, folder):
         written.unlink()
 
 
+def test_a_migration_patches_a_module_with_windows_line_ends(wine, folder):
+    """Pillow alone differs between the two ends, so no second TensorFlow is downloaded."""
+    module = b"from PIL import Image\r\nFILTER = Image.ANTIALIAS\r\n"
+    script = "import lib.filters\nfrom small import model, x, y\nmodel().fit(x, y, epochs=5)\n"
+    shutil.copy(SCRIPTS / "small.py", folder)
+    write(folder, {"train.py": script, "lib/filters.py": module, "requirements.txt": "pillow==10.1.0"})
+
+    result = wine.run("envbuild", "migrate", "train.py", "--good", "2.10.1", *KERAS_2, "--json", cwd=folder)
+
+    assert (result.code, result.json["verdict"]) == (0, "migrated"), result
+    assert [(edit["file"], edit["line"]) for edit in result.json["edits"]] == [("lib\\filters.py", 2)]
+    subprocess.run(["git", "apply", ".envbuild/migrate.patch"], cwd=folder, check=True)
+    assert (folder / "lib/filters.py").read_bytes() == module.replace(b"ANTIALIAS", b"LANCZOS")
+
+
 def test_a_trial_gets_its_arguments_and_data_and_leaves_nothing(wine, folder):
     data = write(wine.home / "tests/Données", {"by-argument/a.csv": "1", "by-code/b.csv": "2", "by-variable/c": "3"})
     script = """
