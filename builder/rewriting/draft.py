@@ -121,5 +121,6 @@ def _place_for_imports(module: cst.Module) -> int:
                 after_imports = [number]
             else:
                 after_imports.append(number)
-    after_the_docstring = 1 if module.get_docstring() is not None else 0
-    return [*after_frameworks, *after_imports, after_the_docstring][0]
+    if places := after_frameworks or after_imports:
+        return places[0]
+    return 0 if module.get_docstring() is None else 1

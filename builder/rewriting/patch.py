@@ -117,7 +117,7 @@ class Patch:
     def _with_edit(self, edit: Edit) -> "Patch":
         meanings = self._meanings()
         # A method that the project defines itself is only known to be Keras's where it has failed.
-        is_ambiguous = any(map(meanings.project_defines, edit.rewrite.methods))
+        is_ambiguous = any(map(meanings.project_defines, edit.rewrite.methods)) and not edit.rewrite.file_has
         is_local = edit.rewrite.where is Where.FAILURE or is_ambiguous
         files = dict(self.files)
         changed_lines: list[ChangedLine] = []
@@ -137,8 +137,9 @@ class Patch:
 
 def unpatched(program: Program) -> Patch:
     """Reads the program's own files. One that does not parse is left out, and so is never changed."""
+    assert program.script and program.directory
     files = {}
-    for path in dict.fromkeys([*filter(None, [program.script]), *program.code.files]):
+    for path in dict.fromkeys([program.script, *program.code.files]):
         is_generated = any(path.is_relative_to(folder) for folder in program.read_only)
         if is_generated:
             continue
@@ -147,8 +148,7 @@ def unpatched(program: Program) -> Patch:
             document = kind(host.shown(path), read_bytes(path, MAX_NOTEBOOK_BYTES))
             tree_of(document.text)
             files[path.resolve()] = _unchanged(document)
-    folders = [program.script.parent] if program.script else []
-    return Patch(files, [*folders, *filter(None, [program.directory]), *program.code.borrowed_folders])
+    return Patch(files, [program.script.parent, program.directory, *program.code.borrowed_folders])
 
 
 def _edited_text(edit: Edit, draft: Draft, is_selected: IsSelected) -> str | None:
@@ -190,7 +190,10 @@ def _changed(file: _File, text: str) -> tuple[_File, list[int]]:
     origins: list[int] = []
     changed: list[int] = []
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        old = file.origins[old_start:old_end] or file.origins[old_start : old_start + 1] or file.origins[-1:]
+        old = file.origins[old_start:old_end]
+        if kind == "insert":
+            following = min(old_start, len(file.origins) - 1)
+            old = (file.origins[following],)
         new = [old[min(offset, len(old) - 1)] for offset in range(new_end - new_start)]
         origins += new
         if kind in ("replace", "delete"):
