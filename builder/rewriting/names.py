@@ -131,7 +131,8 @@ def _import_as(dotted: str, name: str) -> cst.BaseSmallStatement:
 def _with_only(statement: cst.ImportFrom, aliases: Sequence[cst.ImportAlias]) -> cst.ImportFrom:
     """A comment after a name belongs to its comma, so such a comma stays."""
     last = aliases[-1]
-    if (isinstance(last.comma, cst.Comma) and "\n" not in code_of(last.comma)) or not statement.lpar:
+    ends_its_line = isinstance(last.comma, cst.Comma) and "\n" in code_of(last.comma)
+    if not (statement.lpar and ends_its_line):
         last = last.with_changes(comma=cst.MaybeSentinel.DEFAULT)
     return statement.with_changes(names=[*aliases[:-1], last], semicolon=cst.MaybeSentinel.DEFAULT)
 
