@@ -30,6 +30,8 @@ class Program:
     """The user's folders, which a run must be able to see."""
     further_paths: tuple[Path, ...] = ()
     """The files and folders that the code names, as it spells them. They are no part of the identity."""
+    mounts: tuple[Path, ...] = ()
+    """The folders that --mount named, resolved. They are no part of the identity."""
     read_only: tuple[Path, ...] = ()
     """The folders that envbuild generated for the run."""
     patched: Mapping[Path, Path] = field(default_factory=dict)

@@ -72,6 +72,7 @@ def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Pro
         directory=launch.directory,
         folders=folders,
         further_paths=(*further_paths(launch.directory, [*named, *joined]), *mounts_as_typed),
+        mounts=tuple(mount.resolve() for mount in invocation.mounts),
         read_only=(*launch.read_only, *own_code.support),
         patched=invocation.patched,
         variables=variables,

@@ -24,6 +24,8 @@ class Job:
     """The user's folders, the project first. The script sees them, and what it writes there never reaches them."""
     further_paths: Sequence[Path] = ()
     """Files and folders that the code names, as it spells them. The script sees those too, and cannot change them."""
+    mounts: Sequence[Path] = ()
+    """The folders that --mount named, resolved."""
     read_only: Sequence[Path] = ()
     patched: Mapping[Path, Path] = field(default_factory=dict)
     """Files of the user's, each with the file of ours that the script sees in its place."""

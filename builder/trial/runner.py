@@ -147,6 +147,7 @@ def _job(plan: TrialPlan) -> Job:
         directory=program.directory,
         folders=plan.folders,
         further_paths=program.further_paths,
+        mounts=program.mounts,
         read_only=program.read_only,
         patched=program.patched,
         variables=variables,
