@@ -64,6 +64,8 @@ def bytecode_of(source: bytes, name: str) -> Optional[bytes]:
 def compile_module(path: str, name: str, cache: Optional[str]) -> None:
     with open(path, "rb") as file:
         source = file.read()
+    if not hasattr(importlib.util, "source_hash") and os.stat(path).st_mtime != EPOCH:
+        os.utime(path, (EPOCH, EPOCH))  # Python 3.6 takes bytecode only if the source has the date that it names.
     target = importlib.util.cache_from_source(path)
     kept = None
     if cache:

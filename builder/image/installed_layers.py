@@ -16,7 +16,6 @@ from builder.image.blobs import measure
 from builder.image.launchers import point_launchers_at
 from builder.image.plan import PYTHON_FOLDER, PackageLayer, PrefixLayer, plan_image
 from builder.image.tars import paths_below, tar_of_folder
-from builder.model.errors import DISK_HINT, Fault
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import package_data
 from builder.model.lock import Lock
@@ -25,7 +24,7 @@ from builder.store.distributions import distributions_of
 from builder.store.entry_names import Role, entry_names
 from builder.store.installer import FOLDER_BYTES, Installer
 from builder.store.pip_install import install_options
-from builder.system import resources, subprocesses, threads
+from builder.system import threads
 
 RECIPE = 1
 """Raise it whenever the same lock comes to give other layers, so that stored layers and images are made again."""
@@ -70,7 +69,6 @@ class _LayerMaker:
         self._lock = lock
         self._progress = progress
         self._entries = entry_names(lock)
-        self._bytecode_entry = f"bytecode-{fingerprint([RECIPE, self._entries[Role.PYTHON]])}"
 
     def entry_of(self, layer: PlannedLayer) -> str:
         if isinstance(layer, PrefixLayer):
@@ -101,7 +99,7 @@ class _LayerMaker:
         else:
             role = Role.OTHER_WHEELS
         if layer.folder == PYTHON_FOLDER:
-            return [self._entries[role], self._bytecode_entry]
+            return [self._entries[role], self._entries[Role.BYTECODE]]
         return [self._entries[role]]
 
     def _make(self, layer: PlannedLayer, entry_folder: Path) -> int:
@@ -116,7 +114,7 @@ class _LayerMaker:
             point_launchers_at(f"{PYTHON_FOLDER}/bin/python", folder, in_place_of=self._python())
             unrepeatable = self._unrepeatable_builds(layer, folder)
         if layer.folder == PYTHON_FOLDER:
-            self._compile(folder)
+            self._installer.compile(folder, self._lock)
         digest, size = measure(tar_of_folder(root))
         summary = {"digest": digest, "size": size, "unrepeatable": unrepeatable}
         (entry_folder / _SUMMARY).write_text(json.dumps(summary))
@@ -124,16 +122,6 @@ class _LayerMaker:
 
     def _python(self) -> Path:
         return self._installer.interpreter(self._lock.python)
-
-    def _compile(self, folder: Path) -> None:
-        label = f"bytecode of images, Python {self._lock.python.version}"
-        with self._installer.store.collecting(self._bytecode_entry, label=label) as cache:
-            cache.mkdir(exist_ok=True)
-            command: list[str | Path] = [self._python(), "-I", "-S", resources.BYTECODE_COMPILER]
-            done = subprocesses.run([*command, folder, PYTHON_FOLDER, cache])
-        if done.returncode:
-            last_line = done.stderr.strip().rpartition("\n")[2]
-            raise Fault(f"Cannot compile the modules of a layer: {last_line}", DISK_HINT)
 
     def _unrepeatable_builds(self, layer: PackageLayer, folder: Path) -> list[str]:
         """A build from source repeats only if the lock's date pins its tools, and it needs no compiler."""

@@ -137,5 +137,4 @@ class DockerRuntime:
         """Older engines can mount a volume only whole. There, the owner of the store's files is what protects them."""
         if not self.engine.shares_files:
             return [Volume(self.engine, self._installer.store).mount()]
-        mounts = [bind(path, read_only=True) for path in installed.read_only]
-        return mounts + [bind(path) for path in installed.bytecode]
+        return [bind(path, read_only=True) for path in installed.read_only]

@@ -70,7 +70,7 @@ class LocalRuntime:
             self._with_kernel_cache(lock, job.variables, gpu=job.gpu) as (variables, kernel_folders),
         ):
             job = replace(job, variables=variables)
-            caches = [*installed.bytecode, *kernel_folders]
+            caches = kernel_folders
             isolation = self._isolations(tuple(job.folders), tuple(job.further_paths))
             facts, refusals = self._run_once(installed, lock, job, isolation, caches, progress)
             for _ in range(_MOST_REPEATS):

@@ -105,4 +105,4 @@ class _UnpackedEnvironment:
             variables = path_variables(str(python), str(python.with_name("cuda")), str(python.with_name("cudnn")))
         else:
             variables = path_variables(str(python), None, None)
-        yield Installed(venv=python, read_only=(python.parent,), bytecode=(), variables=variables)
+        yield Installed(venv=python, read_only=(python.parent,), variables=variables)

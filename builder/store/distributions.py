@@ -1,4 +1,4 @@
-"""The packages that are installed in a venv, and the bytecode that they share with other venvs."""
+"""The packages that are installed in a venv."""
 
 import csv
 import os
@@ -40,19 +40,6 @@ class Distribution:
 
     def is_of(self, package: Package) -> bool:
         return _package_name(self.dist_info) == package.name
-
-    def share_bytecode(self, shared: Path) -> None:
-        """Points each of its __pycache__ folders into `shared`, so that a module is compiled once for all venvs."""
-        site_packages = self.dist_info.parent
-        shared.mkdir(exist_ok=True)
-        for folder in {os.path.dirname(file) for file in self.file_sizes if file.endswith(".py")}:
-            link = site_packages / folder / "__pycache__"
-            is_outside_site_packages = folder.startswith("..")
-            if is_outside_site_packages or os.path.lexists(link):
-                continue
-            target = shared / folder / "__pycache__"
-            target.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(target)
 
 
 def distributions_of(packages: Iterable[Package], prefix: Path) -> list[Distribution]:

@@ -1,4 +1,4 @@
-"""The names of the store entries that a lock uses. Existing stores hold these names, so they must never change."""
+"""The names of the store entries that a lock uses."""
 
 from enum import Enum
 
@@ -6,7 +6,11 @@ from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import package_data, prefix_data
 from builder.model.lock import Lock, Package, Prefix
 
-_SHARED_WHEELS = "wheels-shared"
+_LAYOUT = 2
+"""It is part of every name. Raise it when what an earlier envbuild installed must not be used, at the price of
+downloading everything again."""
+_SHARED_WHEELS = f"wheels-shared-{_LAYOUT}"
+_TENSORFLOW = "tensorflow-"
 
 
 class Role(Enum):
@@ -19,6 +23,8 @@ class Role(Enum):
     """TensorFlow's wheel takes most of the space, so each has a cache of its own that can be dropped alone."""
     OTHER_WHEELS = "other wheels"
     """One cache holds the other wheels of all locks."""
+    BYTECODE = "bytecode"
+    """One cache holds what a Python has compiled, for all venvs and images."""
     VENV = "venv"
 
 
@@ -35,21 +41,20 @@ def entry_names(lock: Lock) -> dict[Role, str]:
     names = {role: prefix_name(role, prefix) for role, prefix in prefixes_of(lock).items()}
     names[Role.TENSORFLOW_WHEEL] = _tensorflow_wheel_name(lock.tensorflow_package)
     names[Role.OTHER_WHEELS] = _SHARED_WHEELS
+    names[Role.BYTECODE] = f"bytecode-{fingerprint(names[Role.PYTHON])}"
     packages = [package_data(package) for package in lock.packages]
     names[Role.VENV] = f"env-{fingerprint([names[Role.PYTHON], packages])}"
     return names
 
 
 def prefix_name(role: Role, prefix: Prefix) -> str:
-    return f"{role.value}-{prefix.version}-{fingerprint(prefix_data(prefix))}"
+    return f"{role.value}-{prefix.version}-{fingerprint([_LAYOUT, prefix_data(prefix)])}"
 
 
 def _tensorflow_wheel_name(tensorflow: Package) -> str:
-    return f"wheels-{tensorflow.version}-{fingerprint(package_data(tensorflow))}"
+    return f"{_TENSORFLOW}{tensorflow.version}-{fingerprint([_LAYOUT, package_data(tensorflow)])}"
 
 
 def tensorflow_version_in(name: str) -> str | None:
     """Reads the version back from the name above. Returns None for the name of any other entry."""
-    if name == _SHARED_WHEELS or not name.startswith("wheels-"):
-        return None
-    return name.split("-")[1]
+    return name.split("-")[1] if name.startswith(_TENSORFLOW) else None

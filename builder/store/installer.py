@@ -18,6 +18,7 @@ from builder.model.progress import Progress
 from builder.model.versions import minor
 from builder.resolve.uv import Uv
 from builder.resolve.uv_failures import failure
+from builder.store.bytecode import compile_modules
 from builder.store.distributions import distributions_of
 from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in
 from builder.store.pip_install import pip_install
@@ -42,8 +43,6 @@ class Installed:
     venv: Path
     read_only: tuple[Path, ...]
     """The folders that a run reads: the prefixes and the venv."""
-    bytecode: tuple[Path, ...]
-    """The folders in which a run writes the bytecode that all venvs share."""
     variables: dict[str, str]
 
     @property
@@ -121,6 +120,15 @@ class Installer:
             with self.store.scratch() as scratch:
                 self._pip_install(sources, lock, options, cache=scratch / "uv")
 
+    def compile(self, folder: Path, lock: Lock) -> None:
+        """Gives the modules of a venv or a layer their bytecode. Call it inside `room_for`."""
+        cache = self._ensure_bytecode_cache(lock)
+        with self.store.collecting(cache.name, label=_bytecode_label(lock)):
+            compile_modules(folder, self.interpreter(lock.python), cache)
+
+    def _ensure_bytecode_cache(self, lock: Lock) -> Path:
+        return self.store.ensure(entry_names(lock)[Role.BYTECODE], lambda _: None, label=_bytecode_label(lock))
+
     def _install(self, lock: Lock) -> Installed:
         """Installs CUDA and cuDNN in the background, while it installs Python and the packages."""
         downloads = {}
@@ -137,26 +145,30 @@ class Installer:
             arguments = ["--no-project", "--allow-existing", "--python", str(_python_in(python))]
             self.uv.run("venv", *arguments, venv, cache=shared_cache.uv)
             self._install_through_caches(venv, lock.packages, lock, [f"--python={_python_in(venv)}"])
-            return _share_bytecode(venv, lock, tensorflow_cache, shared_cache)
+            self.compile(venv, lock)
+            # Its files are hard links into the caches, so it takes little more than its folders and their __pycache__.
+            return 2 * FOLDER_BYTES * sum(each.folder_count for each in distributions_of(lock.packages, venv))
 
         venv = self.store.ensure(
             names[Role.VENV],
             build_venv,
             label=f"environment: TensorFlow {lock.tensorflow_package.version}, Python {lock.python.version}",
-            needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name],
+            needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name, names[Role.BYTECODE]],
         )
+        self._ensure_bytecode_cache(lock)
         _add_xla_off_files(venv, lock)
         gpu_folders = {role: str(download.result()) for role, download in downloads.items()}
         return Installed(
             venv=venv,
             read_only=(python, *map(Path, gpu_folders.values()), venv),
-            bytecode=(tensorflow_cache.bytecode, shared_cache.bytecode),
             variables=path_variables(str(venv), gpu_folders.get(Role.CUDA), gpu_folders.get(Role.CUDNN)),
         )
 
     def _ensure_prefix(self, role: Role, prefix: Prefix) -> Path:
         def build(folder: Path) -> None:
             self._run_prefix_installer(prefix, folder, f"--downloads={folder / _DOWNLOADS}")
+            if role is Role.PYTHON:
+                compile_modules(folder, _python_in(folder))
 
         return self.store.ensure(prefix_name(role, prefix), build, label=_prefix_label(role, prefix))
 
@@ -172,7 +184,7 @@ class Installer:
     def _ensure_wheel_cache(self, role: Role, lock: Lock) -> WheelCache:
         cache = WheelCache(self.store.path(entry_names(lock)[role]))
         label = f"TensorFlow {lock.tensorflow_package.version}" if role is Role.TENSORFLOW_WHEEL else "other wheels"
-        self.store.ensure(cache.name, lambda _: cache.bytecode.mkdir(), label=label)
+        self.store.ensure(cache.name, lambda _: None, label=label)
         return cache
 
     def _install_through_caches(
@@ -204,17 +216,8 @@ def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Packag
     return {role: group for role, group in groups.items() if group}
 
 
-def _share_bytecode(venv: Path, lock: Lock, tensorflow_cache: WheelCache, shared_cache: WheelCache) -> int:
-    """Links each package's bytecode to its cache.
-
-    Returns the venv's own size. Its files are hard links into the caches, so that is little more than its folders.
-    """
-    folder_count = 0
-    for distribution in distributions_of(lock.packages, venv):
-        cache = tensorflow_cache if distribution.is_of(lock.tensorflow_package) else shared_cache
-        distribution.share_bytecode(cache.bytecode_of(distribution))
-        folder_count += distribution.folder_count
-    return folder_count * FOLDER_BYTES
+def _bytecode_label(lock: Lock) -> str:
+    return f"bytecode, Python {lock.python.version}"
 
 
 def _prefix_label(role: Role, prefix: Prefix) -> str:

@@ -1,4 +1,4 @@
-"""A store entry that holds unpacked wheels and their bytecode. The files of venvs and layers are hard links into it."""
+"""A store entry that holds unpacked wheels. The files of venvs and layers are hard links into it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,13 +22,6 @@ class WheelCache:
     def uv(self) -> Path:
         return self.folder / "uv"
 
-    @property
-    def bytecode(self) -> Path:
-        return self.folder / "bytecode"
-
-    def bytecode_of(self, distribution: Distribution) -> Path:
-        return self.bytecode / distribution.wheel_id
-
     def has_downloaded(self, package: Package) -> bool:
         return self._mark_of(package).exists()
 
@@ -39,8 +32,9 @@ class WheelCache:
             self._mark_of(package).touch()
         added_bytes = 0
         for distribution in distributions:
-            if not self.bytecode_of(distribution).exists():
-                self.bytecode_of(distribution).mkdir(exist_ok=True)
+            counted = self.folder / "downloaded" / distribution.wheel_id
+            if not counted.exists():
+                counted.touch()
                 added_bytes += distribution.size
         return added_bytes
 

@@ -21,6 +21,7 @@ from tests.unit.wheel_index import PYTHON, index_and_installer
 
 pytestmark = pytest.mark.only_on("linux")
 """On other systems, a container does the installing."""
+SHARED_WHEELS = entry_names(a_lock())[Role.OTHER_WHEELS]
 
 
 @pytest.fixture
@@ -72,15 +73,27 @@ def test_an_environment_has_the_locked_versions_and_not_the_newest(index, instal
 def test_two_environments_share_a_wheels_download_files_size_and_bytecode(index, installer):
     six = index.publish("six", "1.0")
     first = install(installer, index.lock(six, tensorflow="2.14.0"))
-    size_with_one = size_of(installer, "wheels-shared")
+    size_with_one = size_of(installer, SHARED_WHEELS)
     second = install(installer, index.lock(six, tensorflow="2.15.1"))
 
     assert first.venv != second.venv
     assert index.downloaded.count(six.files[0].name) == 1
     assert in_site_packages(first, "six/__init__.py").samefile(in_site_packages(second, "six/__init__.py"))
-    assert size_of(installer, "wheels-shared") == size_with_one > 0
-    printed_by(first.python, "import six")
-    assert list(in_site_packages(second, "six/__pycache__").glob("*.pyc"))
+    assert size_of(installer, SHARED_WHEELS) == size_with_one > 0
+    bytecode = f"six/__pycache__/__init__.{sys.implementation.cache_tag}.pyc"
+    assert in_site_packages(first, bytecode).samefile(in_site_packages(second, bytecode))
+
+
+def test_a_run_finds_bytecode_for_every_module_in_the_folders_that_it_is_given(index, installer):
+    wheels = [index.publish(name, "1.0", {f"{name}.py": "def f(): pass"}) for name in ("one", "two")]
+    installed = install(installer, index.lock(*wheels))
+    code = "import one, two; print(two.f.__code__.co_filename)"
+    done = subprocess.run([installed.python, "-IBvc", code], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == str(in_site_packages(installed, "two.py"))
+    for name in ("one", "two"):
+        bytecode = in_site_packages(installed, f"__pycache__/{name}.{sys.implementation.cache_tag}.pyc")
+        assert f"code object from '{bytecode}'" in done.stderr
+        assert bytecode.resolve().is_relative_to(installed.venv)
 
 
 def test_a_download_is_announced_with_its_size_and_only_once(index, installer):
@@ -101,7 +114,7 @@ def test_a_new_wheel_beside_a_stored_tensorflow_counts_and_a_stored_wheel_does_n
     newer = index.lock(six, large, tensorflow="2.16.1")
     install(installer, newer, progress)
     assert progress.downloads == [large.size, newer.tensorflow_package.size]
-    assert size_of(installer, "wheels-shared") > 50_000
+    assert size_of(installer, SHARED_WHEELS) > 50_000
 
 
 def test_the_download_size_counts_python_cuda_and_cudnn(installer):
@@ -165,8 +178,8 @@ def test_the_interpreter_can_be_had_without_an_environment(installer):
     assert printed_by(installer.interpreter(PYTHON), "print(6 * 7)") == "42"
 
 
-def test_entries_keep_the_names_that_existing_stores_have():
-    assert list(entry_names(a_lock(gpu=True)).values()) == [
+def test_no_entry_is_one_that_the_trials_of_an_earlier_release_could_write_in():
+    earlier = [
         "python-3.11.9-3d588eff1a2bb69e",
         "cuda-12.2-46a3048c43033453",
         "cudnn-8.9-09f4f541ecf1f67d",
@@ -174,6 +187,8 @@ def test_entries_keep_the_names_that_existing_stores_have():
         "wheels-shared",
         "env-77cbb6c029798640",
     ]
+    assert set(entry_names(a_lock(gpu=True)).values()).isdisjoint(earlier)
+    assert not any(map(tensorflow_version_in, earlier))
 
 
 def test_only_a_tensorflow_wheels_entry_has_a_tensorflow_version():
