@@ -1,11 +1,16 @@
-"""The fixtures that earlier versions made, and the check of today's JSON against the release's."""
+"""The fixtures that earlier versions made, and the check of today's JSON against the releases'."""
 
 import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 RELEASE = Path(__file__).parent / "f2128bf"
+"""The first release."""
 FIRST_ANSWERS = Path(__file__).parent / "a1a9360"
+SECOND_RELEASE = Path(__file__).parent / "eb7b970"
+RELEASES = (RELEASE, SECOND_RELEASE)
 
 ANY_KEY = "*"
 JSON_TYPES = {
@@ -23,19 +28,27 @@ def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def for_each_release(names_in):
+    """Runs a test with each `release`, and with each `name` that the function finds in that release's folder."""
+    cases = [(release, name) for release in RELEASES for name in names_in(release)]
+    return pytest.mark.parametrize(("release", "name"), cases, ids=[f"{each.name}-{name}" for each, name in cases])
+
+
 def copy_into(folder, source):
     shutil.copytree(source, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def assert_has_released_fields(command, output):
-    """Fails if the parsed --json output lacks a field of the release, or holds it with another type.
+    """Fails if the parsed --json output lacks a field of any release, or holds it with another type.
 
     The command is a key of json-fields.json, such as "build", "cache prune" or "error". New fields are allowed.
     An empty list or a null has no fields to check, so the fuller the output, the more this proves.
     """
-    fields = read_json(RELEASE / "json-fields.json")[command]
-    problems = _problems_in(output, "$", fields)
-    assert not problems, f"The JSON of `{command}` has changed since the release:\n" + "\n".join(problems)
+    by_release = {release.name: read_json(release / "json-fields.json").get(command) for release in RELEASES}
+    assert any(by_release.values()), f"No release has `{command}`."
+    for release, fields in by_release.items():
+        problems = _problems_in(output, "$", fields) if fields else []
+        assert not problems, f"The JSON of `{command}` has changed since {release}:\n" + "\n".join(problems)
     assert output["schema"] == 1, f"The JSON of `{command}` has schema {output['schema']}."
 
 
@@ -57,7 +70,7 @@ def _problems_in(value, path, fields):
                     problems += _problems_in(item, f"{path}.{name}", fields)
             elif name in value:
                 problems += _problems_in(value[name], f"{path}.{name}", fields)
-            else:
+            elif not fields[f"{path}.{name}"].endswith(" or absent"):
                 problems.append(f"{path}.{name} is missing")
     return problems
 

@@ -4,17 +4,24 @@ import shutil
 
 import pytest
 
-from tests.released.support import FIRST_ANSWERS, RELEASE, assert_has_released_fields, copy_into, read_json
+from tests.released.support import (
+    FIRST_ANSWERS,
+    RELEASE,
+    SECOND_RELEASE,
+    assert_has_released_fields,
+    copy_into,
+    read_json,
+)
 from tests.support import LOCAL, assert_refused, envbuild, write
 
 IN_USE = "the answer of the last bisect ("
 OUT_OF_DATE = "is out of date"
 
 
-@pytest.fixture
-def bisected_script(project):
+@pytest.fixture(params=[FIRST_ANSWERS, SECOND_RELEASE], ids=lambda folder: folder.name)
+def bisected_script(request, project):
     """Its requirements ask for NumPy 2.0.2, and its answer holds 1.26.4."""
-    copy_into(project, FIRST_ANSWERS / "script")
+    copy_into(project, request.param / "script")
     (project / "results").rename(project / ".envbuild")
     return project
 
@@ -57,12 +64,21 @@ def test_exec_runs_in_the_answer(bisected_script):
 @pytest.mark.real
 @pytest.mark.docker
 @pytest.mark.xdist_group("images")
+@pytest.mark.parametrize("bisected_script", [FIRST_ANSWERS], ids=[FIRST_ANSWERS.name], indirect=True)
 def test_build_builds_the_answer(bisected_script):
     result = envbuild("build", "--json")
     assert result.code == 0, result
     assert result.json["environment"]["packages"]["numpy"] == "1.26.4"
     assert IN_USE in result.err
     assert_has_released_fields("build", result.json)
+
+
+def test_a_scripts_answer_is_rendered_whole_until_its_requirements_change(bisected_script, own_store):
+    results = bisected_script / ".envbuild"
+    assert_refused(envbuild("render"), 0, IN_USE)
+    assert (results / "envbuild.lock").read_text() == (results / "answer.lock").read_text()
+    replace_in(bisected_script / "requirements.txt", "numpy==2.0.2", "numpy==2.0.1")
+    assert_refused(render_the_answer_by_name(), 0, OUT_OF_DATE)
 
 
 @pytest.mark.parametrize("options", [(), ("--as-of", "2022-11-30")])

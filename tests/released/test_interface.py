@@ -1,14 +1,14 @@
-"""Every command, argument and option of the release is still there, and takes what it took."""
+"""Every command, argument and option of each release is still there, and takes what it took."""
 
 import click
 import pytest
 
 from tests.released.interface import arguments_of, commands, describe_argument, describe_option, options_of
-from tests.released.support import RELEASE, read_json
+from tests.released.support import RELEASES, for_each_release, read_json
 from tests.support import write
 
-INTERFACE = read_json(RELEASE / "interface.json")
-each_command = pytest.mark.parametrize("name", INTERFACE["commands"])
+INTERFACES = {release: read_json(release / "interface.json") for release in RELEASES}
+each_command = for_each_release(lambda release: INTERFACES[release]["commands"])
 
 
 @pytest.fixture(autouse=True)
@@ -22,11 +22,11 @@ def parse(context, words):
         return parsed.params
 
 
-def required_words(released):
+def required_words(release, released):
     words = []
     for argument in released["arguments"]:
         if argument["required"]:
-            words.append(INTERFACE["values"][argument["takes"]][0])
+            words.append(INTERFACES[release]["values"][argument["takes"]][0])
     return words
 
 
@@ -38,9 +38,9 @@ def find_option(context, spelling):
 
 
 @each_command
-def test_a_command_has_the_arguments_of_the_release(name):
+def test_a_command_has_the_arguments_of_the_release(release, name):
     context = commands()[name]
-    released_arguments = INTERFACE["commands"][name]["arguments"]
+    released_arguments = INTERFACES[release]["commands"][name]["arguments"]
     arguments = arguments_of(context)
     assert len(arguments) >= len(released_arguments)
     for released, argument in zip(released_arguments, arguments, strict=False):
@@ -50,18 +50,18 @@ def test_a_command_has_the_arguments_of_the_release(name):
 
 
 @each_command
-def test_a_command_reads_its_words_in_the_same_order(name):
+def test_a_command_reads_its_words_in_the_same_order(release, name):
     context = commands()[name]
-    released = INTERFACE["commands"][name]
+    released = INTERFACES[release]["commands"][name]
     assert context.allow_interspersed_args == released["options_may_follow_arguments"]
     if released["runs_without_a_subcommand"]:
         assert not isinstance(context.command, click.Group) or context.command.invoke_without_command
 
 
 @each_command
-def test_each_option_keeps_its_spellings_its_default_and_its_variable(name):
+def test_each_option_keeps_its_spellings_its_default_and_its_variable(release, name):
     context = commands()[name]
-    for released in INTERFACE["commands"][name]["options"]:
+    for released in INTERFACES[release]["commands"][name]["options"]:
         spelling = released["spellings"][0]
         today = describe_option(find_option(context, spelling))
         assert set(released["spellings"]) <= set(today["spellings"])
@@ -72,17 +72,17 @@ def test_each_option_keeps_its_spellings_its_default_and_its_variable(name):
             assert today["variable"] == released["variable"]
 
 
-@pytest.mark.parametrize("name", [name for name in INTERFACE["commands"] if name != "envbuild"])
-def test_a_command_parses_every_value_and_choice_that_the_release_took(name):
+@for_each_release(lambda release: [name for name in INTERFACES[release]["commands"] if name != "envbuild"])
+def test_a_command_parses_every_value_and_choice_that_the_release_took(release, name):
     context = commands()[name]
-    released = INTERFACE["commands"][name]
-    required = required_words(released)
+    released = INTERFACES[release]["commands"][name]
+    required = required_words(release, released)
     parse(context, required)
     for position, argument in enumerate(released["arguments"]):
-        for value in INTERFACE["values"][argument["takes"]]:
+        for value in INTERFACES[release]["values"][argument["takes"]]:
             parse(context, [*required[:position], value])
     for option in released["options"]:
         if option["flag"]:
             continue
-        for value in INTERFACE["values"][option["takes"]]:
+        for value in INTERFACES[release]["values"][option["takes"]]:
             parse(context, [option["spellings"][0], value, *required])

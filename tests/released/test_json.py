@@ -1,20 +1,28 @@
-"""Command lines that were run on the release end with the same code, and print the same fields."""
+"""Command lines that were run on a release end with the same code, and print the same fields."""
 
 import shutil
 
 import pytest
 
-from tests.released.support import RELEASE, assert_has_released_fields, copy_into, read_json
+from tests.released.support import RELEASE, RELEASES, assert_has_released_fields, copy_into, for_each_release, read_json
 from tests.support import BASE_IMAGE, LOCAL, envbuild
 
-RUNS = read_json(RELEASE / "runs.json")
+RUNS = {release: read_json(release / "runs.json") for release in RELEASES}
+
+
+@pytest.fixture
+def release():
+    """The tests that do not name a release work in the first one's project."""
+    return RELEASE
 
 
 @pytest.fixture(autouse=True)
-def _released_project(project):
-    copy_into(project, RELEASE / "project")
-    shutil.copy(RELEASE / "training.log", project)
-    shutil.copy(RELEASE / "locks/cpu/envbuild.lock", project / "cpu.lock")
+def _released_project(release, project):
+    copy_into(project, release / "project")
+    for log in release.glob("*.log"):
+        shutil.copy(log, project)
+    for lock in release.glob("locks/*/envbuild.lock"):
+        shutil.copy(lock, project / f"{lock.parent.name}.lock")
 
 
 @pytest.fixture
@@ -29,15 +37,15 @@ def assert_runs_as_released(run):
         assert_has_released_fields(run["fields"], result.json)
 
 
-@pytest.mark.parametrize("name", RUNS["installing nothing"])
-def test_a_command_that_installs_nothing_answers_as_the_release_did(name, own_store, no_engine):
-    assert_runs_as_released(RUNS["installing nothing"][name])
+@for_each_release(lambda release: RUNS[release]["installing nothing"])
+def test_a_command_that_installs_nothing_answers_as_the_release_did(release, name, own_store, no_engine):
+    assert_runs_as_released(RUNS[release]["installing nothing"][name])
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("name", RUNS["on TensorFlow"])
-def test_a_command_that_runs_tensorflow_answers_as_the_release_did(name):
-    assert_runs_as_released(RUNS["on TensorFlow"][name])
+@for_each_release(lambda release: RUNS[release]["on TensorFlow"])
+def test_a_command_that_runs_tensorflow_answers_as_the_release_did(release, name):
+    assert_runs_as_released(RUNS[release]["on TensorFlow"][name])
 
 
 def test_explain_finds_the_same_facts_under_the_same_names():
@@ -104,7 +112,8 @@ def test_doctor_keeps_the_fields_of_the_engine(own_store):
         ({"schema": 1, "removed": []}, "bytes is missing"),
         ({"schema": 1, "removed": [], "bytes": 1.5}, "bytes is number, and was integer"),
         ({"schema": 1, "removed": [None], "bytes": 1}, "is null, and was string"),
-        ({"schema": 2, "removed": [], "bytes": 1}, "schema 2"),
+        ({"schema": 1, "removed": [], "bytes": 1}, "volume is missing"),
+        ({"schema": 2, "removed": [], "bytes": 1, "volume": None}, "schema 2"),
     ],
 )
 def test_the_check_of_fields_notices_a_change(output, problem):

@@ -1,4 +1,4 @@
-"""A lock of the release opens whole, and gives the image that it gave then."""
+"""A lock of a release opens whole, and gives the image that it gave then."""
 
 import hashlib
 import shlex
@@ -6,12 +6,12 @@ import shutil
 
 import pytest
 
-from tests.released.support import RELEASE, read_json
+from tests.released.support import RELEASE, for_each_release, read_json
 from tests.support import assert_refused, envbuild, native, write
 
 pytestmark = pytest.mark.usefixtures("own_store")
-each_lock = pytest.mark.parametrize("name", ["cpu", "cuda-wheels", "cuda-conda", "directml", "sources"])
-HOW_IT_IS_BUILT = ("Dockerfile", ".dockerignore", "install_prefix.py")
+each_lock = for_each_release(lambda release: sorted(path.name for path in release.glob("locks/*")))
+HOW_IT_IS_BUILT = ("Dockerfile", ".dockerignore", "install_prefix.py", "compile_bytecode.py")
 """These files may change from release to release, as long as the image that they describe does not."""
 
 
@@ -34,8 +34,8 @@ def copied_to(dockerfile):
 
 
 @each_lock
-def test_a_lock_renders_to_the_environment_that_the_release_rendered(name, project):
-    released = RELEASE / "locks" / name
+def test_a_lock_renders_to_the_environment_that_the_release_rendered(release, name, project):
+    released = release / "locks" / name
     result = envbuild("render", "--lock", released / "envbuild.lock", "--json")
     assert result.code == 0, result
     rendered = project / ".envbuild"
@@ -43,9 +43,10 @@ def test_a_lock_renders_to_the_environment_that_the_release_rendered(name, proje
 
     expected = read_json(released / "rendered.json")
     environment = result.json["environment"]
-    added_since = environment.pop("revisions", {})
+    assert ("revisions" in environment) == (name == "sources")
+    if release == RELEASE:  # The field came later.
+        environment.pop("revisions", None)
     assert environment == expected["environment"]
-    assert bool(added_since) == (name == "sources")
     assert set(result.json["files"]) >= set(map(native, expected["sha256"]))
     for file, digest in expected["sha256"].items():
         if not file.endswith(HOW_IT_IS_BUILT):
@@ -53,21 +54,21 @@ def test_a_lock_renders_to_the_environment_that_the_release_rendered(name, proje
 
 
 @each_lock
-def test_a_locks_image_keeps_the_releases_paths_user_variables_and_labels(name, project):
-    released = (RELEASE / "locks" / name / "Dockerfile").read_text()
-    assert envbuild("render", "--lock", RELEASE / "locks" / name / "envbuild.lock").code == 0
+def test_a_locks_image_keeps_the_releases_paths_user_variables_and_labels(release, name, project):
+    released = (release / "locks" / name / "Dockerfile").read_text()
+    assert envbuild("render", "--lock", release / "locks" / name / "envbuild.lock").code == 0
     dockerfile = (project / ".envbuild/Dockerfile").read_text()
     expected = settings_in(released)
-    if name.startswith("cuda"):  # The release's images did not find the driver on Google Kubernetes Engine.
+    if release == RELEASE and name.startswith("cuda"):  # Its images missed the driver on Google Kubernetes Engine.
         expected["ENV"]["LD_LIBRARY_PATH"] += ":/usr/local/nvidia/lib64"
     assert settings_in(dockerfile) == expected
     assert copied_to(dockerfile) == copied_to(released)
 
 
-@pytest.mark.parametrize("name", ["cpu", "cuda-wheels", "cuda-conda", "sources"])
-def test_a_projects_lock_still_matches_the_requirements_that_it_was_made_from(name, project):
-    shutil.copy(RELEASE / "locks" / name / "envbuild.lock", project)
-    shutil.copy(RELEASE / "locks" / name / "requirements.txt", project)
+@for_each_release(lambda release: sorted(path.parent.name for path in release.glob("locks/*/requirements.txt")))
+def test_a_projects_lock_still_matches_the_requirements_that_it_was_made_from(release, name, project):
+    shutil.copy(release / "locks" / name / "envbuild.lock", project)
+    shutil.copy(release / "locks" / name / "requirements.txt", project)
     result = envbuild("render", "--locked")
     assert result.code == 0, result
 
