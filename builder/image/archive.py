@@ -1,7 +1,6 @@
 """An image as one tar archive: an OCI layout, with the manifest.json that an older `docker load` reads."""
 
 import json
-import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import docker.utils
 from builder.image import tars
 from builder.image.blobs import writing
 from builder.model.oci import INDEX_TYPE, Blob, Image
+from builder.system.drafts import remove_abandoned_drafts, replacing
 
 
 def archive_of(image: Image, name: str, *, layers_left_out: int = 0) -> Iterator[bytes]:
@@ -41,15 +41,9 @@ def archive_of(image: Image, name: str, *, layers_left_out: int = 0) -> Iterator
 
 def write_archive(image: Image, name: str, path: Path) -> None:
     """The file appears whole or not at all."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        with writing(str(path)):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("xb") as file:
-                file.writelines(archive_of(image, name))
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    remove_abandoned_drafts(path.parent)
+    with writing(str(path)), replacing(path, durable=False) as file:
+        file.writelines(archive_of(image, name))
 
 
 def _when_read(blob: Blob) -> Iterator[bytes]:

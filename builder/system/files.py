@@ -16,6 +16,7 @@ import yaml
 
 from builder.model.errors import InputError
 from builder.model.fingerprint import fingerprint
+from builder.system.drafts import replacing
 
 MAX_INPUT_BYTES = 5 * 2**20
 MAX_YAML_DEPTH = 20
@@ -121,17 +122,8 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
     Waiting for the disk can take seconds during an install, so a file that a reboot voids anyway is not `durable`.
     """
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path, durable=durable) as file:
+        file.write(data)
 
 
 def can_write_in(folder: Path) -> bool:
