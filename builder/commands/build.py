@@ -14,6 +14,7 @@ from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.system.files import can_write_in
 from builder.system.results_folder import ResultsFolder
+from builder.system.snapshots import Snapshot
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +46,7 @@ def render(request: BuildRequest, progress: Progress) -> Rendered:
     review = review_answer(request.project, request.environment, request.results, progress)
     check_writable(review.project, request.results, save=request.save)
     lock = _lock_to_write(request, review, progress)
-    code = project_code(request.results, wanted=request.with_code)
+    code = project_code(request.results, progress) if request.with_code else {}
     return Rendered(lock, _write(request, review.project, lock, code))
 
 
@@ -57,7 +58,7 @@ def build(request: BuildRequest, progress: Progress, *, tag: str | None = None) 
     check_writable(review.project, request.results, save=request.save)
     images = images_for(review.project, progress)  # Without an engine, it fails here and not after resolving.
     lock = images.with_base_digest(_lock_to_write(request, review, progress))
-    code = project_code(request.results, wanted=request.with_code)
+    code = project_code(request.results, progress) if request.with_code else {}
     _write(request, review.project, lock, code)
     image = images.build(lock, progress, code)
     if tag:
@@ -76,11 +77,10 @@ def build_archive(request: BuildRequest, output: Path, progress: Progress, *, ta
     check_writable(review.project, request.results, save=request.save)
     assembler = assembler_for(review.project, progress)
     lock = assembler.bases.pinned(_lock_to_write(request, review, progress))
-    all_code = project_code(request.results, wanted=request.with_code)
-    code = {name: path for name, path in all_code.items() if path.resolve() != output.resolve()}
+    code = project_code(request.results, progress, archive=output) if request.with_code else {}
     _write(request, review.project, lock, code)
-    name = tag or image_name(assembler.identity(lock, code))
     with assembler.packed(lock, code) as image:
+        name = tag or image_name(image.identity)
         write_archive(image, name, output)
     return Built(lock, name, image.digest)
 
@@ -98,7 +98,7 @@ def _lock_to_write(request: BuildRequest, review: Review, progress: Progress) ->
     return choose_origin_to_write(review.project, request.environment, request.results, progress).lock
 
 
-def _write(request: BuildRequest, project: Project, lock: Lock, code: Mapping[str, Path]) -> list[Path]:
+def _write(request: BuildRequest, project: Project, lock: Lock, code: Mapping[str, Snapshot]) -> list[Path]:
     files = write_environment(lock, request.results, code)
     if request.save:
         save_as_project_lock(lock, project)

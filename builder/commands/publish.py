@@ -13,6 +13,7 @@ from builder.commands.environment_files import project_code
 from builder.commands.publish_gates import ScriptGate, check_image, check_script
 from builder.commands.publish_runners import in_new_image, in_published_image
 from builder.commands.tools import open_project
+from builder.image.assembly import Code
 from builder.image.plan import readable_tag
 from builder.image.sbom import sbom
 from builder.model.errors import EnvbuildError, InputError
@@ -77,12 +78,15 @@ def publish(request: PublishRequest, progress: Progress) -> list[Publication]:
     for review, options in _starting_points(request, progress):
         publications.append(_plan(request, review, options, progress))
     _give_readable_tags(publications, request.tag)
+    code = project_code(request.results, progress) if request.with_code else {}
     if request.dry_run:
         return publications
+    if request.with_code:
+        request.results.remove_code(keeping=code)
     for publication in publications:
         try:
             if publication.lock:
-                _push(request, publication, publication.lock, progress)
+                _push(request, publication, publication.lock, code, progress)
         except EnvbuildError as error:
             _record_failure(publication, error, progress)
     return publications
@@ -131,7 +135,7 @@ def _plan(request: PublishRequest, review: Review, options: EnvironmentOptions, 
     if request.script_limits:
         program = review.project.runnable_program(progress)
         publication.gate = ScriptGate(review.project.options.words[0], program, request.script_limits)
-    request.results.claim(())
+    request.results.check(())
     try:
         publication.lock = review.origin(options, progress, to_run=False).lock
     except EnvbuildError as error:
@@ -162,32 +166,39 @@ def _give_readable_tags(publications: list[Publication], given_tag: str | None) 
         publication.tags = [tag]
 
 
-def _push(request: PublishRequest, publication: Publication, lock: Lock, progress: Progress) -> None:
-    code = project_code(request.results, wanted=request.with_code)
+def _push(request: PublishRequest, publication: Publication, lock: Lock, code: Code, progress: Progress) -> None:
     assembler = assembler_for(publication.project, progress)
     lock = assembler.bases.pinned(lock)
     repository = Repository(request.repository, progress)
     readable = publication.tags[0]
-    immutable = f"inputs-{assembler.identity(lock, code)}"
+    status = ImageStatus.UNCHANGED
+
+    # Only an image that can be reproduced bears the name of its inputs. Any other must be assembled to learn its tag.
+    immutable = _immutable_tag(assembler.name_of_inputs(lock, code))
+    digest = repository.digest(immutable)
+    if not digest:
+        repository.check_can_push()
+        with assembler.packed(lock, code) as image:
+            immutable = _immutable_tag(image.identity)
+            if not repository.digest(immutable):
+                with in_new_image(image, lock, code, publication.project, progress) as in_image:
+                    check_image(in_image, lock, Combinations(publication.options.gpu.combinations), progress)
+                    if publication.gate:
+                        check_script(in_image, lock, publication.gate, progress)
+            # The checks take minutes, in which another publish may have set the tag. It must never move.
+            digest = repository.digest(immutable)
+            if not digest:
+                repository.push(image, immutable)
+                digest = image.digest
+                status = ImageStatus.PUBLISHED
     publication.tags.append(immutable)
 
-    if digest := repository.digest(immutable):
-        status = ImageStatus.UNCHANGED
+    if status is ImageStatus.UNCHANGED:
         if publication.gate:  # The script may have changed, although the image has not.
             with in_published_image(request.repository, digest, publication.project, progress) as in_image:
                 check_script(in_image, lock, publication.gate, progress)
         if repository.digest(readable) != digest:
             status = ImageStatus.RETAGGED
-    else:
-        status = ImageStatus.PUBLISHED
-        repository.check_can_push()
-        with assembler.packed(lock, code) as image:
-            with in_new_image(image, lock, code, publication.project, progress) as in_image:
-                check_image(in_image, lock, Combinations(publication.options.gpu.combinations), progress)
-                if publication.gate:
-                    check_script(in_image, lock, publication.gate, progress)
-            repository.push(image, immutable)
-        digest = image.digest
     if status is not ImageStatus.UNCHANGED:  # The readable tag moves only once the immutable one stands.
         repository.retag(digest, readable)
 
@@ -196,3 +207,7 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, progres
     publication.status = status
     publication.digest = digest
     publication.sbom = request.results.path / sbom_name
+
+
+def _immutable_tag(identity: str) -> str:
+    return f"inputs-{identity}"

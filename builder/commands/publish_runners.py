@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from builder.commands.docker_tools import images_for
 from builder.commands.runtime_choice import docker_runtime
 from builder.commands.tools import open_store
-from builder.image.assembly import Code
+from builder.image.assembly import AssembledImage, Code
 from builder.model.errors import EngineFault
 from builder.model.lock import Lock
-from builder.model.oci import Image
 from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.registry.repository import Repository
@@ -20,7 +19,7 @@ from builder.system.other_root import namespaces_are_allowed
 
 
 def in_new_image(
-    image: Image, lock: Lock, code: Code, project: Project, progress: Progress
+    image: AssembledImage, lock: Lock, code: Code, project: Project, progress: Progress
 ) -> AbstractContextManager[JobRunner]:
     if _checks_need_the_engine():
         name = images_for(project, progress).build(lock, progress, code, ready=image)

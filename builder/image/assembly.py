@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from builder.image import documents, small_layers
 from builder.image.bases import Base, BaseSource, stored_base
@@ -18,10 +18,21 @@ from builder.model.oci import TAR_LAYER_TYPE, Blob, Image
 from builder.model.progress import Progress
 from builder.store.node import Node, held
 from builder.store.store import Store
+from builder.system.snapshots import Snapshot
 
-Code = Mapping[str, Path]
+Code = Mapping[str, Snapshot]
 """The project's files, by their names in a build context."""
 NO_CODE: Code = {}
+_NAMING = 2
+"""Raise it whenever a name comes to cover more, so that no image is found under a name that said less of it."""
+_DPKG_STATUS = "/var/lib/dpkg/status"
+_DPKG_FIELDS = (b"Package:", b"Architecture:", b"Version:", b"Status:")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssembledImage(Image):
+    identity: str
+    """No image with other content has this name. It is the name of its inputs if all its layers can be reproduced."""
 
 
 class Assembler:
@@ -32,13 +43,13 @@ class Assembler:
         self._node = node
         self._progress = progress
 
-    def identity(self, lock: Lock, code: Code) -> str:
-        """Returns a name that changes whenever any input of the image does. Nothing is built to find it."""
+    def name_of_inputs(self, lock: Lock, code: Code) -> str:
+        """Returns a name that changes whenever the lock, the base or the code does. Nothing is built to find it."""
         files = render(lock, with_code=bool(code))
-        return fingerprint([RECIPE, files, self.bases.identity(lock), small_layers.code_summary(code)])
+        return fingerprint([_NAMING, RECIPE, files, self.bases.identity(lock), small_layers.code_summary(code)])
 
     @contextmanager
-    def assembled(self, lock: Lock, code: Code) -> Iterator[Image]:
+    def assembled(self, lock: Lock, code: Code) -> Iterator[AssembledImage]:
         """Gives the image with its layers as plain tar archives, which an engine takes fastest."""
         plan = plan_image(lock)
         with ExitStack() as leases:
@@ -46,21 +57,27 @@ class Assembler:
                 blobs = StoredBlobs(self.store, leases)
                 base = stored_base(lock, self.bases, blobs)
                 added = {}
+                unpinned: dict[str, object] = {}
                 for layer in leases.enter_context(held(self._node.stream(installed_layers, self._progress, lock))):
                     added[layer.name] = self._blob_of(layer)
+                    if layer.unrepeatable:
+                        unpinned[layer.name] = layer.digest
                 system_layers = list(base.layers)
                 if plan.debian_packages:
                     added["debian"] = self._debian_layer(lock, base, blobs)
                     system_layers.append(added["debian"])
+                    unpinned["debian"] = _debian_versions(added["debian"])
                 added["lock"] = small_layers.lock_layer(lock, plan)
                 added["user"] = small_layers.user_layer(system_layers, blobs)
                 if code:
                     added["code"] = small_layers.code_layer(code, blobs)
             config = documents.configuration(plan, base.config, added)
-            yield documents.image_of(config, [*base.layers, *added.values()])
+            inputs = self.name_of_inputs(lock, code)
+            identity = fingerprint([inputs, unpinned]) if unpinned else inputs
+            yield _image_of(config, [*base.layers, *added.values()], identity)
 
     @contextmanager
-    def packed(self, lock: Lock, code: Code) -> Iterator[Image]:
+    def packed(self, lock: Lock, code: Code) -> Iterator[AssembledImage]:
         """Gives the image with compressed layers, for a registry or a file.
 
         Only those are held meanwhile, so on a small disk the store can drop what they were made from.
@@ -69,7 +86,7 @@ class Assembler:
             blobs = StoredBlobs(self.store, leases)
             with self.assembled(lock, code) as image, self._progress.working("Compressing the layers", slow=True):
                 layers = [compressed(layer, blobs) for layer in image.layers]
-            yield documents.image_of(image.config, layers)
+            yield _image_of(image.config, layers, image.identity)
 
     def _blob_of(self, layer: InstalledLayer) -> Blob:
         if layer.unrepeatable:
@@ -92,3 +109,16 @@ class Assembler:
 
         key = [self.bases.identity(lock), lock.system]
         return blobs.keep(key, install, TAR_LAYER_TYPE, label=f"layer: Debian's {names}")
+
+
+def _image_of(config: Blob, layers: list[Blob], identity: str) -> AssembledImage:
+    image = documents.image_of(config, layers)
+    return AssembledImage(manifest=image.manifest, config=config, layers=image.layers, identity=identity)
+
+
+def _debian_versions(layer: Blob) -> list[str]:
+    """Returns what dpkg says is installed. The layer's digest would not do: its logs differ after every install."""
+    status = small_layers.system_files([layer], [_DPKG_STATUS]).get(_DPKG_STATUS)
+    if not status:
+        return [layer.digest]
+    return [line.decode(errors="replace") for line in status.splitlines() if line.startswith(_DPKG_FIELDS)]

@@ -81,9 +81,10 @@ class BaseInEngine:
         self._engine = engine
         self._store = store
         self._progress = progress
+        self._found: dict[str, dict[str, Any]] = {}
 
     def pinned(self, lock: Lock) -> Lock:
-        base = self._engine.fetch(base_reference(lock), self._progress)
+        base = self._described(lock)
         if lock.base_digest:
             return lock
         repository = re.sub(r"(:[\w.-]+)?(@.*)?$", "", lock.base_image or DEFAULT_BASE)
@@ -94,14 +95,22 @@ class BaseInEngine:
         return lock
 
     def identity(self, lock: Lock) -> str:
-        return lock.base_digest or str(self._engine.fetch(base_reference(lock), self._progress)["Id"])
+        return base_reference(lock).partition("@")[2] or str(self._described(lock)["Id"])
 
     def content(self, lock: Lock, scratch: Path) -> "_SavedImage":
-        return self._saved(base_reference(lock), scratch)
+        return self._saved(self._described(lock)["Id"], scratch)
 
     def debian_layer(self, lock: Lock, base: Base, scratch: Path) -> Iterator[bytes]:
-        image = base_with_packages(self._engine, self._store, lock, self._progress)
+        on_this_base = replace(lock, base_image=self._described(lock)["Id"], base_digest=None)
+        image = base_with_packages(self._engine, self._store, on_this_base, self._progress)
         return self._saved(image, scratch).layer(len(base.layers))
+
+    def _described(self, lock: Lock) -> dict[str, Any]:
+        """Looks each base up once, so that a tag that moves meanwhile cannot put another base under its identity."""
+        reference = base_reference(lock)
+        if reference not in self._found:
+            self._found[reference] = self._engine.fetch(reference, self._progress)
+        return self._found[reference]
 
     def _saved(self, image: str, scratch: Path) -> "_SavedImage":
         image_id = self._engine.fetch(image, self._progress)["Id"]

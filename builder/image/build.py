@@ -3,13 +3,14 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 import docker.errors
 import docker.utils
 
 from builder.image.archive import archive_of
-from builder.image.assembly import NO_CODE, Assembler, Code
+from builder.image.assembly import NO_CODE, AssembledImage, Assembler, Code
 from builder.image.unpacking import unpacked_size
 from builder.model.errors import EngineFault, Fault
 from builder.model.lock import Lock
@@ -17,6 +18,7 @@ from builder.model.oci import Blob, Image
 from builder.model.progress import Progress
 from builder.store.derived_image import REPOSITORY, entry_of
 from builder.system.engine import Engine, checked, engine_errors
+from builder.system.files import write_atomically
 
 _OLD_STAGES = "envbuild.build-stage"
 """A store that an older envbuild used has an entry for all the build stages with this label."""
@@ -31,27 +33,56 @@ class Images:
     def with_base_digest(self, lock: Lock) -> Lock:
         return self._assembler.bases.pinned(lock)
 
-    def build(self, lock: Lock, progress: Progress, code: Code = NO_CODE, *, ready: Image | None = None) -> str:
+    def build(
+        self, lock: Lock, progress: Progress, code: Code = NO_CODE, *, ready: AssembledImage | None = None
+    ) -> str:
         """Returns the image's name. It is assembled only if the engine does not have it and none is `ready`."""
-        identity = self._assembler.identity(lock, code)
+        inputs = self._assembler.name_of_inputs(lock, code)
+        with self._store.mutex(f"build-{inputs}"):
+            identity = self._last_identity(inputs)
+            if not ready and self._provide(identity, None, lock, progress):
+                return image_name(identity)
+            with nullcontext(ready) if ready else self._assembler.assembled(lock, code) as image:
+                if ready or not self._provide(image.identity, None, lock, progress):
+                    self._provide(image.identity, image, lock, progress)
+            if image.identity != identity:
+                write_atomically(self._identity_file(inputs), image.identity)
+        return image_name(image.identity)
+
+    def store_entry(self, lock: Lock) -> str:
+        """Returns the name under which the store counts this lock's image toward its budget."""
+        return entry_of(self._last_identity(self._assembler.name_of_inputs(lock, NO_CODE)))
+
+    def _last_identity(self, inputs: str) -> str:
+        """Returns the identity of the image that was last built of these inputs.
+
+        With a layer that cannot be reproduced, only building it again would tell that otherwise.
+        """
+        with suppress(OSError, ValueError):
+            if (identity := self._identity_file(inputs).read_text(encoding="ascii")).isalnum():
+                return identity
+        return inputs
+
+    def _identity_file(self, inputs: str) -> Path:
+        return self._store.metadata / "images" / inputs
+
+    def _provide(self, identity: str, image: Image | None, lock: Lock, progress: Progress) -> bool:
+        """Tells whether the engine has an image of this identity, after loading `image` if there is need."""
         name = image_name(identity)
         entry = entry_of(identity)
         label = f"image: {lock.environment}"
         with self._store.holding([entry]), self._store.mutex(entry):
             found = self.engine.inspect(name)
-            # A layer that cannot be reproduced may have been made again since the engine got its image.
-            if not found or (ready and found["Id"] not in (ready.config.digest, ready.digest)):
-                with nullcontext(ready) if ready else self._assembler.assembled(lock, code) as image:
-                    self._load(image, name, progress)
+            # Two installs of the same Debian packages differ in their logs, and the caller is to get these very layers.
+            if image and not (found and found["Id"] in (image.config.digest, image.digest)):
+                self._load(image, name, progress)
                 self._store.record(entry, label=label, size=self._size_in_engine(image.layers), image=name)
+            elif not found:
+                return False
             elif not self._store.has(entry):
                 self._store.record(entry, label=label, size=self._size_of_loaded(found), image=name)
             self._store.mark_used(entry)
-        return name
-
-    def store_entry(self, lock: Lock) -> str:
-        """Returns the name under which the store counts this lock's image toward its budget."""
-        return entry_of(self._assembler.identity(lock, NO_CODE))
+        return True
 
     def tag(self, image: str, name: str) -> str:
         with engine_errors(f"tag {name}"):

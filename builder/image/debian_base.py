@@ -21,7 +21,7 @@ def base_with_packages(engine: Engine, store: Store, lock: Lock, progress: Progr
     recipe = Recipe(
         tag=f"debian-{fingerprint([base_id, packages])}",
         label=f"Debian's {', '.join(packages)}",
-        base=base,
+        base=base_id,
         script=apt_install(packages),
         hint=_HINT,
     )

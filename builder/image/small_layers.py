@@ -1,19 +1,18 @@
 """The layers that need no install: the lock, the user, and the project's code."""
 
-import hashlib
-import os
 import posixpath
+import stat
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from builder.image import tars
 from builder.image.blobs import StoredBlobs
-from builder.image.code_files import CODE
 from builder.image.plan import ACCOUNT_LINES, HOME_FOLDER, LOCK_PATH, USER_ID, WORK_FOLDER, ImagePlan
 from builder.model.formats.lock import lock_text
 from builder.model.lock import Lock
 from builder.model.oci import TAR_LAYER_TYPE, Blob
+from builder.system.results_folder import CODE
+from builder.system.snapshots import FileSnapshot, LinkSnapshot, Snapshot
 
 
 def lock_layer(lock: Lock, plan: ImagePlan) -> Blob:
@@ -28,7 +27,7 @@ def user_layer(system_layers: Sequence[Blob], blobs: StoredBlobs) -> Blob:
     """Returns the layer that adds the user to the accounts of these layers, and gives the user two folders."""
 
     def make() -> Iterator[bytes]:
-        accounts = _account_files(system_layers)
+        accounts = system_files(system_layers, ACCOUNT_LINES)
         members = []
         for path, line in ACCOUNT_LINES.items():
             members.append(tars.bytes_member(path, accounts.get(path, b"") + f"{line}\n".encode()))
@@ -40,38 +39,44 @@ def user_layer(system_layers: Sequence[Blob], blobs: StoredBlobs) -> Blob:
     return blobs.keep(key, make, TAR_LAYER_TYPE, label="layer: the user")
 
 
-def code_layer(code: Mapping[str, Path], blobs: StoredBlobs) -> Blob:
+def code_layer(code: Mapping[str, Snapshot], blobs: StoredBlobs) -> Blob:
     """Returns the layer with the project's files. It is a copy, so that a file may change while it is sent."""
 
     def make() -> Iterator[bytes]:
-        members = []
-        for name in sorted(code):
-            path_inside = WORK_FOLDER + name.removeprefix(CODE)
-            members.append(tars.path_member(path_inside, code[name].resolve(), owner=USER_ID))
+        members = (_code_member(WORK_FOLDER + name.removeprefix(CODE), code[name]) for name in sorted(code))
         return tars.tar_of(tars.with_their_folders(members, owner=USER_ID))
 
-    size = sum(path.stat().st_size for path in code.values())
-    return blobs.keep(code_summary(code), make, TAR_LAYER_TYPE, label="layer: a project's code", expected_size=size)
+    size = sum(file.size for file in code.values() if isinstance(file, FileSnapshot))
+    # Without its first part, the key would find layers that were stored with no check of their files' hashes.
+    key = ["checked code", code_summary(code)]
+    return blobs.keep(key, make, TAR_LAYER_TYPE, label="layer: a project's code", expected_size=size)
 
 
-def code_summary(code: Mapping[str, Path]) -> dict[str, list[object]]:
-    """Returns all that the layer depends on: the hash of each file, and whether it may be run."""
-    summary: dict[str, list[object]] = {}
-    for name, path in code.items():
-        checksum = hashlib.sha256()
-        for piece in tars.pieces_of(path):
-            checksum.update(piece)
-        summary[name] = [checksum.hexdigest(), bool(os.stat(path).st_mode & 0o100)]
+def code_summary(code: Mapping[str, Snapshot]) -> dict[str, object]:
+    """Returns all that the layer depends on: each link's target, and each file's hash and whether it may be run."""
+    summary: dict[str, object] = {}
+    for name, each in code.items():
+        summary[name] = each.target if isinstance(each, LinkSnapshot) else [each.sha256, _is_program(each)]
     return summary
 
 
-def _account_files(layers: Sequence[Blob]) -> dict[str, bytes]:
-    """Returns the content that each file has in the highest layer that holds it."""
+def _code_member(name: str, snapshot: Snapshot) -> tars.Member:
+    if isinstance(snapshot, LinkSnapshot):
+        return tars.link_member(name, snapshot.target, owner=USER_ID)
+    return tars.streamed_member(name, snapshot.size, snapshot.read(), is_program=_is_program(snapshot), owner=USER_ID)
+
+
+def _is_program(file: FileSnapshot) -> bool:
+    return bool(file.mode & stat.S_IXUSR)
+
+
+def system_files(layers: Sequence[Blob], paths: Container[str]) -> dict[str, bytes]:
+    """Returns the content that each of these small files has in the highest layer that holds it."""
     found = {}
     for layer in layers:
         with tarfile.open(fileobj=tars.as_file(layer.read()), mode="r|") as archive:
             for member in archive:
                 path = posixpath.normpath(f"/{member.name.lstrip('/')}")
-                if path in ACCOUNT_LINES and member.isfile() and (file := archive.extractfile(member)):
+                if path in paths and member.isfile() and (file := archive.extractfile(member)):
                     found[path] = file.read()
     return found

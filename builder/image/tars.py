@@ -29,25 +29,31 @@ def folder_member(name: str, *, owner: int = 0) -> Member:
     return Member(_header(name, tarfile.DIRTYPE, mode=_PROGRAM_MODE, owner=owner))
 
 
-def streamed_member(name: str, size: int, content: Iterable[bytes]) -> Member:
-    return Member(_header(name, tarfile.REGTYPE, mode=_FILE_MODE, size=size), content)
+def streamed_member(
+    name: str, size: int, content: Iterable[bytes], *, is_program: bool = False, owner: int = 0
+) -> Member:
+    mode = _PROGRAM_MODE if is_program else _FILE_MODE
+    return Member(_header(name, tarfile.REGTYPE, mode=mode, owner=owner, size=size), content)
+
+
+def link_member(name: str, target: str, *, owner: int = 0) -> Member:
+    header = _header(name, tarfile.SYMTYPE, mode=0o777, owner=owner)
+    header.linkname = target
+    return Member(header)
 
 
 def bytes_member(name: str, content: bytes) -> Member:
     return streamed_member(name, len(content), [content])
 
 
-def path_member(name: str, path: str | Path, *, owner: int = 0) -> Member:
+def path_member(name: str, path: str | Path) -> Member:
     """Returns a file, a folder or a link of this machine. Of its permissions, only the right to run it is kept."""
     status = os.lstat(path)
     if stat.S_ISDIR(status.st_mode):
-        return folder_member(name, owner=owner)
+        return folder_member(name)
     if stat.S_ISLNK(status.st_mode):
-        header = _header(name, tarfile.SYMTYPE, mode=0o777, owner=owner)
-        header.linkname = os.readlink(path)
-        return Member(header)
-    mode = _PROGRAM_MODE if status.st_mode & stat.S_IXUSR else _FILE_MODE
-    return Member(_header(name, tarfile.REGTYPE, mode=mode, owner=owner, size=status.st_size), pieces_of(path))
+        return link_member(name, os.readlink(path))
+    return streamed_member(name, status.st_size, pieces_of(path), is_program=bool(status.st_mode & stat.S_IXUSR))
 
 
 def with_their_folders(members: Iterable[Member], *, owner: int = 0) -> Iterator[Member]:

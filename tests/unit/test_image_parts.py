@@ -12,8 +12,10 @@ from dataclasses import replace
 import pytest
 
 from builder.image.archive import write_archive
+from builder.image.assembly import AssembledImage
 from builder.image.blobs import StoredBlobs
 from builder.image.build import Images
+from builder.image.code_files import code_files
 from builder.image.documents import configuration, image_of
 from builder.image.gzip_layers import compressed, plain_tar_of
 from builder.image.plan import plan_image
@@ -64,14 +66,28 @@ def test_the_user_is_added_to_the_accounts_of_the_highest_layer(blobs):
 def test_the_code_belongs_to_the_user_and_follows_each_change(blobs, project):
     write(project, {"src/модель.py": "1", "run.sh": ""})
     (project / "link.py").symlink_to("src/модель.py")
-    code = {f"code/{name}": project / name for name in ("src/модель.py", "run.sh", "link.py")}
-    first = code_layer(code, blobs)
-    assert files_of(first) == {"work/src/модель.py": "1", "work/run.sh": "", "work/link.py": "1"}
+
+    def layer_now():
+        return code_layer(code_files(project, outputs=[]).files, blobs)
+
+    first = layer_now()
+    assert files_of(first) == {"work/src/модель.py": "1", "work/run.sh": ""}
+    assert members_of(first)["work/link.py"].linkname == "src/модель.py"
     assert {member.uid for member in members_of(first).values()} == {1000}
     (project / "run.sh").chmod(0o600)
-    assert code_layer(code, blobs).digest == first.digest
+    assert layer_now().digest == first.digest
     (project / "run.sh").chmod(0o700)
-    assert members_of(code_layer(code, blobs))["work/run.sh"].mode == 0o755
+    assert members_of(layer_now())["work/run.sh"].mode == 0o755
+
+
+@pytest.mark.parametrize("changed", ["2222", "1", "22222"])
+def test_a_file_that_changes_after_it_was_hashed_gives_no_layer(changed, blobs, project):
+    code = code_files(write(project, {"a.py": "1111"}), outputs=[]).files
+    write(project, {"a.py": changed})
+    with pytest.raises(InputError, match=r"a\.py changed while"):
+        code_layer(code, blobs)
+    write(project, {"a.py": "1111 and what a running program has appended"})
+    assert files_of(code_layer(code, blobs)) == {"work/a.py": "1111"}
 
 
 def test_a_large_layer_compresses_to_the_bytes_that_published_digests_rest_on(blobs):
@@ -153,12 +169,12 @@ class ReadyImages:
         self.store = store
         self.images = images
 
-    def identity(self, lock, code):
+    def name_of_inputs(self, lock, code):
         return lock.as_of
 
     @contextmanager
     def assembled(self, lock, code):
-        yield self.images[lock.as_of]
+        yield AssembledImage(**vars(self.images[lock.as_of]), identity=lock.as_of)
 
 
 @pytest.mark.docker

@@ -9,7 +9,6 @@ import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
-from builder.image.code_files import code_files
 from builder.image.plan import plan_image, readable_tag
 from builder.image.render import render
 from builder.image.sbom import sbom
@@ -71,26 +70,6 @@ def test_a_large_package_lies_below_the_small_ones():
     plan = plan_image(a_lock(packages=(*a_lock().packages, large, FROM_GIT)))
     names = [[package.name for package in layer.packages] for layer in plan.packages]
     assert names == [["tensorflow"], ["numpy"], ["scipy"], ["pandas"], ["tools"]]
-
-
-def test_the_code_honours_dockerignore(project):
-    write(project, dict.fromkeys(["a.py", "data/x", "data/keep", ".env", "out/x"], ""))
-    write(project, {".dockerignore": "data\r\n!data/keep\r\n.dockerignore\r\n".encode("utf-16")})
-    assert list(code_files(project, out=project / "out")) == ["code/a.py", "code/data/keep"]
-
-
-def test_the_code_never_holds_secrets_or_an_environment(project):
-    private = [
-        ".env.local",
-        "app/.envrc",
-        "tf/pyvenv.cfg",
-        "tf/lib/x.py",
-        "a/conda/conda-meta/history",
-        "a/conda/bin/x",
-    ]
-    write(project, dict.fromkeys(["a/b.py", "env/gridworld.py", *private], ""))
-    write(project, {".dockerignore": "!.env.local\n!tf"})
-    assert list(code_files(project, out=project / "out")) == ["code/a/b.py", "code/env/gridworld.py"]
 
 
 def test_a_variable_in_an_address_reaches_the_build_stages_alone():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from builder.image.code_files import code_files
 from builder.project.run_folders import further_paths, project_folders
 from builder.project.windows_arguments import argument_inside
 from builder.system import host
@@ -52,6 +53,6 @@ def test_the_copy_of_a_read_only_file_can_be_replaced(project):
     original = write(project, {"train.py": "1"}) / "train.py"
     original.chmod(stat.S_IREAD)
     results = ResultsFolder(Path("out"))
-    results.write({"train.py": original})
-    results.write({"train.py": "2"})
-    assert Path("out/train.py").read_text() == "2"
+    results.write(code_files(project, outputs=[results.path]).files)
+    results.write({"code/train.py": "2"})
+    assert Path("out/code/train.py").read_text() == "2"
