@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -65,7 +65,7 @@ class _GitRule:
 
     def matches(self, path: Path, *, is_folder: bool) -> bool:
         name = "/".join(path.parts[len(self.folder.parts) :])
-        return bool(name) and self.pattern.matches(os.fsencode(name), is_folder)
+        return self.pattern.matches(os.fsencode(name), is_folder)
 
 
 @dataclass(frozen=True)
@@ -83,15 +83,18 @@ class GitIgnore:
         """Starts with the rules of the enclosing repository, if there is one."""
         folders = [project, *project.parents]
         depth = next((number for number, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
-        folders = folders[depth::-1]
-        rules = [rule for folder in folders for rule in _git_rules_in(folder)]
-        # A repository may ignore the whole project, as one of a home folder's settings does. It is still wanted.
-        return cls(tuple(rule for rule in rules if not _ignores_any(rule, folders)))
+        top, *below = folders[depth::-1]
+        rules = _git_rules_in(top)
+        for folder in below:
+            # A repository may ignore the whole project, as one of a home folder's settings does. It is still wanted.
+            while rule := _ignoring_rule(rules, folder, is_folder=True):
+                rules.remove(rule)
+            rules += _git_rules_in(folder)
+        return cls(tuple(rules))
 
     def at(self, path: Path, *, is_folder: bool) -> "GitIgnore":
         """Returns the rules for an entry of this folder."""
-        last_match = next((rule for rule in reversed(self.rules) if rule.matches(path, is_folder=is_folder)), None)
-        if last_match and last_match.pattern.is_exclude:
+        if _ignoring_rule(self.rules, path, is_folder=is_folder):
             return replace(self, is_ignored=True)
         return GitIgnore((*self.rules, *_git_rules_in(path))) if is_folder else self
 
@@ -99,8 +102,9 @@ class GitIgnore:
 IgnoreRules = DockerIgnore | GitIgnore
 
 
-def _ignores_any(rule: _GitRule, folders: Iterable[Path]) -> bool:
-    return rule.pattern.is_exclude and any(rule.matches(folder, is_folder=True) for folder in folders)
+def _ignoring_rule(rules: Sequence[_GitRule], path: Path, *, is_folder: bool) -> _GitRule | None:
+    last_match = next((rule for rule in reversed(rules) if rule.matches(path, is_folder=is_folder)), None)
+    return last_match if last_match and last_match.pattern.is_exclude else None
 
 
 def _git_rules_in(folder: Path) -> list[_GitRule]:

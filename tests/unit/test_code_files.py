@@ -66,6 +66,11 @@ def test_a_project_that_a_repository_ignores_as_a_whole_is_still_copied(rule, tm
     assert copied(empty_files(tmp_path / "scratch/app", "a.py a.log")) == {"a.py"}
 
 
+def test_an_enclosing_repository_may_ignore_all_but_what_it_names(tmp_path):
+    write(tmp_path, {".git/HEAD": "", ".gitignore": "*\n!*/\n!*.py"})
+    assert copied(empty_files(tmp_path / "ml/app", "a.py private.csv")) == {"a.py"}
+
+
 PARTS = st.sampled_from(["a", "b", "*", "**", "*.x", "c.x", "[ab]", "?"])
 RULE = st.tuples(
     st.sampled_from(["", "", "!", "/", "!/"]),
