@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from builder.model.errors import Fault
 from builder.system.engine import Engine
+from builder.system.known_secrets import set_passed_variables
 from tests.support import BASE_IMAGE, TESTS
 
 # The tests install, prune and recommend, so they never see the developer's store. Theirs is kept from run to run.
@@ -77,6 +78,12 @@ def pytest_collection_modifyitems(config, items):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("docker"):
         need(why_no_docker())
+
+
+@pytest.fixture(autouse=True)
+def no_passed_variables():
+    """A command has one set of them, and the tests of one process must not see each other's."""
+    set_passed_variables({})
 
 
 @pytest.fixture(params=["local", pytest.param("docker", marks=pytest.mark.docker)])

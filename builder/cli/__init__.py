@@ -10,9 +10,8 @@ import click
 
 from builder.cli.interrupts import raise_on_interrupt
 from builder.cli.main_group import envbuild
-from builder.cli.output import say_json
+from builder.cli.output import say_json, shown
 from builder.model.errors import EnvbuildError, Fault
-from builder.model.redaction import plain
 from builder.system.url_variables import without_secrets
 
 INTERRUPTED = 130
@@ -63,7 +62,7 @@ def _report(error: EnvbuildError) -> int:
     """Prints the error, and returns its exit code."""
     message = without_secrets(error.message)
     hint = without_secrets(error.hint)
-    click.echo(plain(f"Error: {message}\n{hint}".strip()), err=True)
+    click.echo(f"Error: {shown(message)}\n{shown(hint)}".strip(), err=True)
     _say_in_json_if_asked(message, hint)
     return error.exit_code
 

@@ -14,6 +14,7 @@ from builder.commands.fix_requirements import apply_fix, propose_fix
 from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.lock import Lock
+from builder.model.redaction import Redacted
 from builder.project.requirements_fix import RequirementsFix
 from builder.report.actions import actions
 from builder.report.bisect_json import bisect_json
@@ -78,10 +79,12 @@ def _show_trial(terminal: Terminal, origin: Environment, finished: FinishedTrial
 
 def _say_result(result: BisectResult, results: ResultsFolder) -> None:
     say(f"\n{headline(result)}", bold=True)
-    say("\n".join(explanation(result)) + "\n")
+    for line in explanation(result):
+        say(line)
+    say()
     names = [*MAIN_FILES, *REPORTS] if result.recommended else REPORTS
     written = host.shown(results.path) + "/{" + ",".join(names) + "}"
-    say_table([*actions(result), ("Written", written)], header=False, indent="  ")
+    say_table([*actions(result), ("Written", Redacted(written))], header=False, indent="  ")
 
 
 def _offer_fix(fix: RequirementsFix, lock: Lock, request: BisectRequest, terminal: Terminal, given: Given) -> Json:

@@ -11,6 +11,7 @@ from builder.commands.environment_files import MAIN_FILES
 from builder.commands.migrate import MigrateRequest, migrate_project
 from builder.lab.migration_lab import FinishedAttempt
 from builder.model.environment import Environment
+from builder.model.redaction import Redacted
 from builder.report.migration_json import migration_json
 from builder.report.migration_result import MigrationResult
 from builder.report.migration_words import actions, explanation, headline, reasons, what_was_tried
@@ -47,7 +48,9 @@ def _show_attempt(terminal: Terminal, target: Environment, finished: FinishedAtt
 
 def _say_result(result: MigrationResult) -> None:
     say(f"\n{headline(result)}", bold=True)
-    say("\n".join(explanation(result)) + "\n")
+    for line in explanation(result):
+        say(line)
+    say()
     names = [*MAIN_FILES, *REPORTS] if result.recommended else [*REPORTS]
     if result.diff:
         say_diff(result.diff.text)
@@ -56,4 +59,4 @@ def _say_result(result: MigrationResult) -> None:
         say()
         names.insert(0, PATCH)
     written = host.shown(result.patch_file.parent) + "/{" + ",".join(names) + "}"
-    say_table([*actions(result), ("Written", written)], header=False, indent="  ")
+    say_table([*actions(result), ("Written", Redacted(written))], header=False, indent="  ")

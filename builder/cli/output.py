@@ -1,4 +1,4 @@
-"""Results, on standard output. Text from scripts and logs is stripped of anything that could drive a terminal."""
+"""Results, on standard output. Text from scripts and logs loses its secrets and its control codes."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from builder.model.redaction import plain
+from builder.system.known_secrets import redacted
 
 if TYPE_CHECKING:  # Even `--help` imports this module, so it imports little.
     from builder.model.diagnosis import Cause
@@ -15,24 +16,41 @@ SCHEMA = 1
 MOST_CAUSES = 3
 MOST_QUOTES = 3
 _COLOURS = {"pass": "green", "native": "green", "ptx": "yellow", "skip": "yellow", "warn": "yellow", "fail": "red"}
+_QUOTING_FIELDS = {
+    *("message", "hint", "signature", "summary", "evidence", "stacks", "reason", "fix", "detail"),
+    *("diff", "remarks", "source", "error", "next", "harmless"),
+}
+"""These fields of the JSON may quote a script or a log. The others hold names, versions and paths that programs use."""
+
+
+def shown(text: str) -> str:
+    return plain(redacted(text))
 
 
 def say(text: str = "", *, bold: bool = False) -> None:
-    click.secho(plain(text), bold=bold or None)
+    click.secho(shown(text), bold=bold or None)
 
 
 def say_json(fields: Mapping[str, object]) -> None:
-    click.echo(json.dumps({"schema": SCHEMA, **fields}))
+    click.echo(json.dumps(_redacted_json({"schema": SCHEMA, **fields}, is_quote=False)))
+
+
+def _redacted_json(value: object, *, is_quote: bool) -> object:
+    if isinstance(value, Mapping):
+        return {name: _redacted_json(each, is_quote=name in _QUOTING_FIELDS) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted_json(each, is_quote=is_quote) for each in value]
+    return redacted(value) if is_quote and isinstance(value, str) else value
 
 
 def say_diff(diff: str) -> None:
-    for line in plain(diff).splitlines():
+    for line in shown(diff).splitlines():
         click.secho(line, fg={"-": "red", "+": "green"}.get(line[:1]))
 
 
 def say_table(rows: Sequence[Sequence[str]], *, header: bool = True, indent: str = "") -> None:
     """Prints the rows in columns. With `header`, the first row is bold."""
-    plain_rows = [[plain(cell) for cell in row] for row in rows]
+    plain_rows = [[shown(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*plain_rows, strict=True)]
     for number, row in enumerate(plain_rows):
         padded = [cell.ljust(width) for cell, width in zip(row[:-1], widths, strict=False)]

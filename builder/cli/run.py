@@ -18,7 +18,11 @@ def run_command(given: Given) -> int:
         limits=trial_limits(given),
         results=results_folder(given),
     )
-    ran = run(request, Terminal(yes=given["yes"], echo=True))
+    terminal = Terminal(yes=given["yes"], echo=True)
+    try:
+        ran = run(request, terminal)
+    finally:
+        terminal.end_output()
     if given["as_json"]:
         say_json(_as_json(ran))
     else:

@@ -1,6 +1,5 @@
 """Progress, on standard error: a live line on a terminal, plain lines in a pipe."""
 
-import codecs
 import sys
 import threading
 import time
@@ -13,14 +12,17 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from builder.cli.output import shown
 from builder.model.errors import InputError
 from builder.model.progress import LARGE_DOWNLOAD, Progress
-from builder.model.redaction import plain, without_credentials
+from builder.model.redaction import plain
 from builder.model.wording import human_size
+from builder.system.known_secrets import redacted
 
 ANNOUNCED_DOWNLOAD = 10**8
 ROOM_FOR_A_REMARK = 40
 """A remark that is cut to fewer characters says too little."""
+LONGEST_LINE = 2**16
 _INDENT = " " * 5
 
 
@@ -30,7 +32,7 @@ class Terminal(Progress):
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._may_download = yes
         self._echo = echo
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._unfinished_line = b""
         self._said: set[str] = set()
         self._shows_notes = True
         self._work: list[tuple[str, float]] = []
@@ -43,7 +45,7 @@ class Terminal(Progress):
         """Shows each note only once, however often the work that gives it is repeated."""
         if self._shows_notes and text not in self._said:
             self._said.add(text)
-            self.line(Text(plain(without_credentials(text))))
+            self.line(Text(shown(text)))
 
     @contextmanager
     def without_notes(self) -> Iterator[None]:
@@ -108,11 +110,26 @@ class Terminal(Progress):
         return answer.strip()
 
     def output(self, data: bytes) -> None:
+        """Passes whole lines on, since a secret may arrive in two pieces. A progress bar's update counts as a line."""
         if not self._echo:
             return
+        data = self._unfinished_line + data
+        end = max(map(data.rfind, (b"\n", b"\r", b"\b"))) + 1
+        if len(data) - end > LONGEST_LINE:
+            end = len(data)
+        self._unfinished_line = data[end:]
+        self._pass_on(data[:end])
+
+    def end_output(self) -> None:
+        """Passes on the script's last line, if that had no end."""
+        self._pass_on(self._unfinished_line)
+        self._unfinished_line = b""
+
+    def _pass_on(self, data: bytes) -> None:
+        data = redacted(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         if self._console.is_terminal:
             # Carriage returns are kept, so that progress bars stay on their line.
-            parts = self._decoder.decode(data).split("\r")
+            parts = data.decode(errors="replace").split("\r")
             sys.stderr.write("\r".join(plain(part) for part in parts))
         else:
             sys.stderr.buffer.write(data)

@@ -192,4 +192,4 @@ def _hand_over(request: BisectRequest, project: Project, result: BisectResult, p
         recommend(lock, project, result.runtime, progress)
     else:
         write_no_answer(request.results)
-    request.results.write(render_reports(result, secrets=project.variables), replace_all=False)
+    request.results.write(render_reports(result), replace_all=False)

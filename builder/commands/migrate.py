@@ -144,7 +144,7 @@ def _hand_over(result: MigrationResult, project: Project, results: ResultsFolder
             kept = host.shown(results.path / ANSWER_LOCK)
             progress.note(f"{LOCK_NAME} is now the migration's. The environment of the last bisect stays in {kept}.")
         recommend(result.recommended, project, result.runtime, progress)
-    results.write(render_migration_reports(result, secrets=project.variables), replace_all=False)
+    results.write(render_migration_reports(result), replace_all=False)
     if result.diff:
         results.write({PATCH: result.diff.data}, replace_all=False)
     elif results.wrote(PATCH):

@@ -7,6 +7,7 @@ from pathlib import Path
 from builder.model.environment import Environment
 from builder.model.trial import Purpose, Trial
 from builder.search.lab import Why
+from builder.system.known_secrets import known_secrets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,4 +40,6 @@ def added_folders(trials: Sequence[FinishedTrial]) -> tuple[Path, ...]:
 def output_in(folder: Path) -> str:
     """Returns what the script printed in the trial that has this folder."""
     path = folder / "output.log"
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    return known_secrets().restored(path.read_text(encoding="utf-8", errors="replace"))

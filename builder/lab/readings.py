@@ -22,6 +22,7 @@ from builder.reading.errors import Error
 from builder.reading.reader import Reader
 from builder.search.verdict import Culprit
 from builder.system.files import write_atomically
+from builder.system.known_secrets import known_secrets
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ class Readings:
         def read() -> list[Forecast]:
             return self._reader.forecasts(_error_of(failure), environment, versions)
 
-        return self._kept(["forecasts", environment.axes, signature(failure)], list[Forecast], read)
+        return self._kept(["forecasts", environment.axes, _key_of(failure)], list[Forecast], read)
 
     def forecast_between(self, axis: str, *, good: Environment, bad: Environment, failure: Trial) -> Forecast | None:
         if failure.outcome is not Outcome.EXCEPTION:
@@ -54,7 +55,7 @@ class Readings:
             versions = self._candidates.versions(bad, axis)
             return self._reader.forecast_between(_error_of(failure), axis, good=good, bad=bad, versions=versions)
 
-        return self._kept(["between", axis, good.axes, bad.axes, signature(failure)], Forecast | None, read)
+        return self._kept(["between", axis, good.axes, bad.axes, _key_of(failure)], Forecast | None, read)
 
     def change_behind(self, culprit: Culprit) -> Change | None:
         """Returns what changed upstream between a culprit's two sides, if the source shows it."""
@@ -70,7 +71,7 @@ class Readings:
         def read() -> Change | None:
             return self._reader.change_between(_error_of(failure), axis, good=good, bad=bad)
 
-        return self._kept(["change", axis, good.axes, bad.axes, signature(failure)], Change | None, read)
+        return self._kept(["change", axis, good.axes, bad.axes, _key_of(failure)], Change | None, read)
 
     def moved_names(self, names: Sequence[str], *, good: Environment, bad: Environment) -> dict[str, str]:
         read = partial(self._reader.moved_names, names, good=good, bad=bad)
@@ -84,6 +85,11 @@ class Readings:
         answer = read()
         write_atomically(path, msgspec.json.encode(answer), durable=False)
         return answer
+
+
+def _key_of(failure: Trial) -> str:
+    """The key is hashed into a file's name, from which a secret must not be guessable."""
+    return signature(failure.with_quotes(known_secrets().hidden))
 
 
 def _error_of(failure: Trial) -> Error:

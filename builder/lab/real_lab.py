@@ -135,7 +135,7 @@ class RealLab:
 
     def _finish(self, request: Request, logged: LoggedTrial, *, cached: bool) -> Trial:
         """Judges a trial of the log, and shows it to the user."""
-        trial = logged.trial.without(self._conditions.program.secrets)  # An older log may still hold them.
+        trial = logged.trial
         if not logged.basis and self._took_no_step(logged):
             trial = no_training(output_in(self._log.folder / logged.key))
         trial = timing.judged(trial, logged.baseline_step_time, self._conditions.slower)

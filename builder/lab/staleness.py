@@ -24,7 +24,7 @@ _FIRST_PLACEHOLDER = 0xE000
 class Staleness:
     def __init__(self, conditions: Conditions) -> None:
         self._program = conditions.program
-        self._placeholders = _placeholders_for(conditions.program.secrets)
+        self._placeholders = _placeholders_for(conditions.program.variables.values())
         good = conditions.baseline
         self._setting = [conditions.base_image, [good.axes, dict(good.variables)] if good else None]
         self._states: dict[str, str] = {}

@@ -3,8 +3,9 @@
 import os
 import shutil
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -17,6 +18,7 @@ from builder.model.trial import LoggedTrial
 from builder.search.lab import Request
 from builder.system import host
 from builder.system.files import remove_tree, write_atomically
+from builder.system.known_secrets import known_secrets
 from builder.system.results_folder import TRIALS, ResultsFolder
 
 _FILE = "trials.jsonl"
@@ -34,7 +36,8 @@ class TrialLog:
         text = self._path.read_text(encoding="utf-8", errors="replace")
         contents = parse_trial_log(text, str(self._path))
         self.installed = contents.installed
-        self.trials = {logged.key: logged for logged in contents.trials}
+        restored = known_secrets().restored
+        self.trials = {logged.key: _with_quotes(logged, restored) for logged in contents.trials}
         self._last_line_is_cut = not text.endswith("\n")
         self._writing = threading.Lock()
 
@@ -43,11 +46,20 @@ class TrialLog:
         with self._writing, self._path.open("a", encoding="utf-8", newline="\n") as file:
             if self._last_line_is_cut:
                 file.write("\n")
-            file.write(trial_line(logged))
+            file.write(_line_for(logged))
             file.flush()
             os.fsync(file.fileno())
         self._last_line_is_cut = False
         self.trials[logged.key] = logged
+
+
+def _line_for(logged: LoggedTrial) -> str:
+    return trial_line(_with_quotes(logged, known_secrets().hidden))
+
+
+def _with_quotes(logged: LoggedTrial, change: Callable[[str], str]) -> LoggedTrial:
+    basis = logged.basis and replace(logged.basis, patterns=tuple(map(change, logged.basis.patterns)))
+    return replace(logged, trial=logged.trial.with_quotes(change), basis=basis)
 
 
 @contextmanager
@@ -80,7 +92,7 @@ def _carry_over(old_folder: Path, new_folder: Path) -> None:
     for logged in old.trials.values():
         if logged.trial.error in _MAY_HAVE_BEEN_OUR_FAULT:
             continue
-        lines.append(trial_line(logged))
+        lines.append(_line_for(logged))
         if (old_folder / logged.key).is_dir():
             shutil.copytree(old_folder / logged.key, new_folder / logged.key, dirs_exist_ok=True)
     write_atomically(new_folder / _FILE, "".join(lines))

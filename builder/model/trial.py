@@ -1,14 +1,13 @@
 """What one trial did. The search decides on these values, and the trial log stores them."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
 from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
-from builder.model.redaction import without_values
 
 WARM_UP_STEPS = 2
 ENDLESS = "endless"
@@ -168,19 +167,15 @@ class Trial:
             return None
         return statistics.median(self.steady_times)
 
-    def without(self, secrets: Sequence[str]) -> "Trial":
-        """Returns the trial with these values removed from all that it quotes of the script's output."""
-        causes = []
-        for cause in self.causes:
-            evidence = tuple(without_values(line, secrets) for line in cause.evidence)
-            causes.append(replace(cause, evidence=evidence))
-        findings = [replace(each, summary=without_values(each.summary, secrets)) for each in self.findings]
+    def with_quotes(self, change: Callable[[str], str]) -> "Trial":
+        """Returns the trial with a change made to all that it quotes of the script's output."""
         return replace(
             self,
-            message=without_values(self.message, secrets),
-            causes=tuple(causes),
-            findings=tuple(findings),
-            mounted=tuple(without_values(folder, secrets) for folder in self.mounted),
+            message=change(self.message),
+            causes=tuple(replace(cause, evidence=tuple(map(change, cause.evidence))) for cause in self.causes),
+            findings=tuple(replace(finding, summary=change(finding.summary)) for finding in self.findings),
+            stacks=change(self.stacks),
+            mounted=tuple(map(change, self.mounted)),
         )
 
 

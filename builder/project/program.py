@@ -37,8 +37,6 @@ class Program:
     patched: Mapping[Path, Path] = field(default_factory=dict)
     """The real paths of the user's files that a patch changes, each with a file that holds the changed code."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    secrets: tuple[str, ...] = ()
-    """The values of the variables that the user passed."""
     code: Code = field(default_factory=Code)
     own_code: Editable = field(default_factory=Editable)
     notebook: Notebook | None = None

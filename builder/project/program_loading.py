@@ -17,6 +17,7 @@ from builder.project.run_folders import further_paths, project_folders
 from builder.project.windows_arguments import argument_inside
 from builder.system import host, resources
 from builder.system.files import encoding_of, read_bytes, read_text, write_once
+from builder.system.known_secrets import set_passed_variables
 
 _MOST_SUGGESTIONS = 5
 _MODULE_NAME = re.compile(r"\w+(\.\w+)*")
@@ -53,6 +54,7 @@ class _Launch:
 
 def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Program:
     """Reads the code, and runs none of it. `generated` is where envbuild may write files that the run reads."""
+    set_passed_variables(invocation.variables)
     launch = _launch(invocation, layout, generated)
     code = launch.code
     own_code = editable(layout.packages_for(code), code.borrowed_folders, generated)
@@ -76,7 +78,6 @@ def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Pro
         read_only=(*launch.read_only, *own_code.support),
         patched=invocation.patched,
         variables=variables,
-        secrets=tuple(invocation.variables.values()),
         code=code,
         own_code=own_code,
         notebook=launch.notebook,

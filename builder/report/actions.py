@@ -7,6 +7,7 @@ from typing import NamedTuple
 from builder.diagnose.rules import all_switches
 from builder.model.environment import FRAMEWORK, LEGACY_KERAS
 from builder.model.limits import DEFAULT_MAX_TRIALS
+from builder.model.redaction import Redacted
 from builder.model.shells import Shell
 from builder.model.versions import numbers
 from builder.report.bisect_result import BisectResult
@@ -35,7 +36,7 @@ def in_each_shell(shells: Sequence[Shell], actions_in: Callable[[Shell], list[Ac
             continue
         for shell, action in zip(shells, spellings, strict=True):
             found.append(Action(f"{action.label} ({shell.title})", action.command))
-    return found
+    return [Action(label, Redacted(command)) for label, command in found]
 
 
 def _actions_in(shell: Shell, result: BisectResult) -> list[Action]:

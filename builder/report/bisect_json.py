@@ -6,6 +6,7 @@ from builder.report.json_objects import Json, cause_json, environment_json, fini
 from builder.report.upstream import reason
 from builder.report.verdicts import explanation, headline
 from builder.search.verdict import Culprit
+from builder.system.known_secrets import redacted
 
 
 def bisect_json(result: BisectResult) -> Json:
@@ -15,7 +16,7 @@ def bisect_json(result: BisectResult) -> Json:
         switches.append({"name": name, "variables": dict(environment.variables)})
     return {
         "verdict": verdict.kind.value,
-        "summary": " ".join([headline(result), *explanation(result)]),
+        "summary": " ".join(map(redacted, [headline(result), *explanation(result)])),
         "culprits": [_culprit_json(culprit, result.changes.get(culprit)) for culprit in verdict.culprits],
         "alongside": verdict.alongside,
         "confidence": verdict.confidence,

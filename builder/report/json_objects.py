@@ -8,6 +8,7 @@ from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
 from builder.model.failures import signature
 from builder.model.trial import Location, Trial
+from builder.system.known_secrets import redacted
 
 Json = dict[str, Any]
 
@@ -26,6 +27,7 @@ def environment_json(environment: Environment) -> Json:
 
 
 def trial_json(trial: Trial) -> Json:
+    trial = trial.with_quotes(redacted)  # A signature changes the digits in a secret, which then would not be found.
     return {
         "outcome": trial.outcome.value,
         "steps": trial.steps,

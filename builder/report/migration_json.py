@@ -5,6 +5,7 @@ from builder.report.migration_result import MigrationResult
 from builder.report.migration_words import explanation, headline, remaining
 from builder.report.upstream import reason
 from builder.system import host
+from builder.system.known_secrets import redacted
 
 
 def migration_json(result: MigrationResult) -> Json:
@@ -18,7 +19,7 @@ def migration_json(result: MigrationResult) -> Json:
         trials.append({**finished_trial_json(finished), "patched": bool(finished.patch.edits)})
     return {
         "verdict": migration.verdict,
-        "summary": " ".join([headline(result), *explanation(result)]),
+        "summary": " ".join(map(redacted, [headline(result), *explanation(result)])),
         "patch": host.shown(result.patch_file) if result.diff else None,
         "recommended": environment_json(result.recommended.full_environment) if result.recommended else None,
         "needs_patch": bool(migration.recommended and migration.recommended.patch.edits),

@@ -9,8 +9,8 @@ from pathlib import PurePath
 import jinja2
 
 from builder import __version__
-from builder.lab.finished_trial import FinishedTrial
-from builder.model.redaction import without_values
+from builder.lab.finished_trial import FinishedTrial, output_in
+from builder.model.redaction import Redacted
 from builder.model.trial import Purpose
 from builder.model.versions import numbers
 from builder.report.actions import actions
@@ -20,6 +20,7 @@ from builder.report.trials import difference, summary, why_it_ran
 from builder.report.upstream import evidence
 from builder.report.verdicts import explanation, headline
 from builder.system import resources
+from builder.system.known_secrets import redacted
 from builder.system.results_folder import REPORTS
 
 LOG_CHARACTERS = 20_000
@@ -28,16 +29,9 @@ Ladder = dict[str, list[FinishedTrial]]
 """The trials for each version of one axis, the oldest version first."""
 
 
-def render_reports(result: BisectResult, *, secrets: Mapping[str, str]) -> dict[str, str]:
-    """Returns the text of each report by its file name.
-
-    `secrets` are the variables that the user passed. The trials' messages are free of their values already.
-    """
-    values = list(secrets.values())
-    command = [without_values(word, values) for word in result.command]
-    exec_command = [without_values(word, values) for word in result.exec_command]
-    migrate_command = [without_values(word, values) for word in result.migrate_command]
-    result = replace(result, command=command, exec_command=exec_command, migrate_command=migrate_command)
+def render_reports(result: BisectResult) -> dict[str, str]:
+    """Returns the text of each report by its file name."""
+    result = replace(result, is_shared=True)
     recommended = result.verdict.recommended
     fields = {
         "result": result,
@@ -45,19 +39,19 @@ def render_reports(result: BisectResult, *, secrets: Mapping[str, str]) -> dict[
         "headline": headline(result),
         "explanation": explanation(result),
         "actions": actions(result),
-        "command": result.shells[0].command(command),
+        "command": Redacted(result.shells[0].command(result.command)),
         "upstream": [evidence(change) for change in result.changes.values()],
         "ladders": _ladders(result),
         "changes": result.origin.changes_to(recommended) if recommended else {},
         "difference": partial(difference, result.trials[0].environment if result.trials else result.origin),
         "failure": result.own_failure,
     }
-    return rendered("bisect", fields, values)
+    return rendered("bisect", fields)
 
 
-def rendered(command: str, fields: Mapping[str, object], secrets: Sequence[str]) -> dict[str, str]:
+def rendered(command: str, fields: Mapping[str, object]) -> dict[str, str]:
     """Fills in the two templates of a command."""
-    templates = _templates(secrets)
+    templates = _templates()
     pages = {}
     for name in REPORTS:
         template = templates.get_template(f"{command}{PurePath(name).suffix}.j2")
@@ -65,7 +59,7 @@ def rendered(command: str, fields: Mapping[str, object], secrets: Sequence[str])
     return pages
 
 
-def _templates(secrets: Sequence[str]) -> jinja2.Environment:
+def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resources.folder("templates")),
         autoescape=jinja2.select_autoescape(["html.j2"]),
@@ -78,7 +72,7 @@ def _templates(secrets: Sequence[str]) -> jinja2.Environment:
     templates.filters |= {
         "curve": _curve,
         "fenced": _fenced,
-        "log": partial(_end_of_log, secrets),
+        "log": _end_of_log,
         "prose": _prose,
         "summary": summary,
         "why": why_it_ran,
@@ -114,11 +108,8 @@ def _ladder(trials: Sequence[FinishedTrial], axis: str) -> Ladder:
     return ladder
 
 
-def _end_of_log(secrets: Sequence[str], finished: FinishedTrial, characters: int = LOG_CHARACTERS) -> str:
-    path = finished.folder / "output.log"
-    if not path.is_file():
-        return ""
-    text = without_values(path.read_text(encoding="utf-8", errors="replace"), secrets)
+def _end_of_log(finished: FinishedTrial, characters: int = LOG_CHARACTERS) -> str:
+    text = redacted(output_in(finished.folder))
     if len(text) <= characters:
         return text
     _, _, whole_lines = text[-characters:].partition("\n")
@@ -138,13 +129,14 @@ def _curve(times: Sequence[float]) -> str:
 
 def _fenced(text: str, language: str = "text") -> str:
     """Returns a Markdown code block, with a fence that is longer than any in the text."""
+    text = scrubbed(text)
     fence = "```"
     while fence in text:
         fence += "`"
-    return f"{fence}{language}\n{text.strip()}\n{fence}"
+    return Redacted(f"{fence}{language}\n{text.strip()}\n{fence}")
 
 
 def _prose(text: str) -> str:
     """Escapes a script's words, so that they cannot turn into Markdown, HTML, a table's edge or a mention."""
     one_line = " ".join(scrubbed(text).split())
-    return re.sub(r"([\\`*_<>\[\]|#@!&])", r"\\\1", one_line)
+    return Redacted(re.sub(r"([\\`*_<>\[\]|#@!&])", r"\\\1", one_line))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from builder.model.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
+from builder.report.scrubbing import ReportShell, TerminalShell
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,8 +16,11 @@ class Result:
     runtime: str
     gpu: str | None
     native_windows: bool = False
+    is_shared: bool = False
+    """The commands go into a report, which others may read."""
 
     @property
     def shells(self) -> Sequence[Shell]:
         """The shells into which the user may paste a command."""
-        return WINDOWS_SHELLS if self.native_windows else POSIX_SHELLS
+        writer = ReportShell if self.is_shared else TerminalShell
+        return [writer(shell) for shell in (WINDOWS_SHELLS if self.native_windows else POSIX_SHELLS)]

@@ -8,6 +8,7 @@ from builder.model.environment import Environment
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.model.wording import some_of
 from builder.search.lab import Why
+from builder.system.known_secrets import redacted
 
 FEW_CHANGES = 2
 """Up to this many changes are all named."""
@@ -53,7 +54,8 @@ def summary(trial: Trial) -> str:
         speed = 1 / trial.step_time
         decimals = 0 if speed >= 10 else 2
         return f"{extent(trial)}, {speed:.{decimals}f} steps/s"
-    message = _INSTALLED_IN.sub("", trial.message)
+    # A message may be cut in the middle of a secret, which shows only while the cut is at the end.
+    message = _INSTALLED_IN.sub("", redacted(trial.message))
     return f"{message} ({trial.location})" if trial.location else message
 
 

@@ -8,19 +8,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from builder.model.errors import EnvbuildError, InputError, Unbuildable
+from builder.model.errors import InputError, Unbuildable
 from builder.model.limits import Limits
 from builder.model.lock import Lock
 from builder.model.progress import Progress
-from builder.model.redaction import without_values
 from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
 from builder.runtime.interface import Job, JobRunner
 from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import Comparison, watch_settings
 from builder.system.files import remove_tree, write_atomically
+from builder.system.known_secrets import known_secrets
 from builder.trial import cuts
 from builder.trial.judge import Judged, judge
+from builder.trial.kept_files import redact_kept_files
 from builder.trial.missing_files import folders_to_add
 from builder.trial.outside_world import missing_paths, passing_fault
 
@@ -63,15 +64,10 @@ def run_trial(
     `on_start` is called once the environment is installed. `on_consulted` gets glob patterns for the files that the
     script read or missed.
     """
-    secrets = plan.program.secrets
     try:
-        trial = _Runs(runtime, plan, progress, on_start, on_consulted).trial()
+        return _Runs(runtime, plan, progress, on_start, on_consulted).trial()
     except Unbuildable as error:
         return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
-    except EnvbuildError as error:
-        error.message = without_values(error.message, secrets)
-        raise
-    return trial.without(secrets)
 
 
 @dataclass
@@ -115,10 +111,15 @@ class _Runs:
         if plan.folder:
             remove_tree(plan.folder)
         log = OutputLog(self.progress, self.on_start)
-        facts = self.runtime.run(plan.lock, _job(plan), log)
+        job = _job(plan)
+        try:
+            facts = self.runtime.run(plan.lock, job, log)
+        finally:
+            if job.keep_files_in:
+                redact_kept_files(job.keep_files_in, known_secrets())
         output = log.text()
         if plan.folder:
-            write_atomically(plan.folder / "output.log", without_values(output, program.secrets))
+            write_atomically(plan.folder / "output.log", known_secrets().hidden(output))
         must_train = program.code.training.present
         judged = judge(facts, output, locate=program.locate, environment=plan.lock.environment, must_train=must_train)
         if fault := passing_fault(judged.trial, judged.facts):

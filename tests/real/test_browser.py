@@ -10,7 +10,7 @@ from tests.unit.results import a_result
 
 
 def test_in_a_browser_the_scripts_output_stays_text(tmp_path):
-    page = write(tmp_path, render_reports(a_result(tmp_path), secrets={})) / "report.html"
+    page = write(tmp_path, render_reports(a_result(tmp_path))) / "report.html"
     options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
     done = subprocess.run([program("chromium"), *options, "--dump-dom", page.as_uri()], capture_output=True, check=True)
     tags, texts, parser = [], [], HTMLParser()

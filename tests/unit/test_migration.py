@@ -12,6 +12,7 @@ from builder.report.actions import actions as bisect_actions
 from builder.report.migration_json import migration_json
 from builder.report.migration_pages import render_migration_reports
 from builder.report.migration_words import actions, what_was_tried
+from builder.system.known_secrets import set_passed_variables
 from tests.support import assert_refused, envbuild, native, write
 from tests.unit.migrations import TRAINS, migrated, on, raises
 from tests.unit.patches import new_text
@@ -200,7 +201,7 @@ def test_without_evidence_there_is_no_verdict_and_no_environment(options, then, 
     answer = migration_json(result)
     assert answer["verdict"] == "inconclusive" and words in answer["summary"]
     assert result.migration.recommended is None
-    assert words in render_migration_reports(result, secrets={})["report.html"]
+    assert words in render_migration_reports(result)["report.html"]
 
 
 def test_a_budget_that_ends_while_edits_are_dropped_keeps_the_verdict_and_says_so():
@@ -212,9 +213,8 @@ def test_a_budget_that_ends_while_edits_are_dropped_keeps_the_verdict_and_says_s
 
 def test_the_page_has_the_patch_as_text_both_curves_and_no_secret():
     script = SCRIPT.replace("numpy.float", f"numpy.float  # hunter2hunter2 {HOSTILE}")
-    pages = render_migration_reports(
-        migrated(script, lambda code, _: two_errors(code)), secrets={"A": "hunter2hunter2"}
-    )
+    set_passed_variables({"A": "hunter2hunter2"})
+    pages = render_migration_reports(migrated(script, lambda code, _: two_errors(code)))
     page = pages["report.html"]
     assert '<span class="added">+x = float' in page and "<script>" not in page
     assert page.count('<polyline class="before"') == page.count('<polyline class="after"') == 1

@@ -14,6 +14,7 @@ from builder.report.actions import actions
 from builder.report.bisect_json import bisect_json
 from builder.report.pages import render_reports
 from builder.report.verdicts import explanation, headline
+from builder.system.known_secrets import set_passed_variables
 from tests.support import write
 from tests.unit.results import a_result
 from tests.unit.simulation import known_good, raises
@@ -62,7 +63,7 @@ def test_the_answer_says_why_and_the_reports_show_the_upstream_lines_as_text(res
         "No upgrade of gym works with numpy 2.0.0: 0.26.2 is its newest release.",
     ]
 
-    pages = render_reports(result, secrets={})
+    pages = render_reports(result)
     for page in pages.values():
         assert "1.26.4 (2024-02-05) to 2.0.0 (2024-06-16)" in page and "https://example.org/news" in page
     assert (
@@ -72,7 +73,8 @@ def test_the_answer_says_why_and_the_reports_show_the_upstream_lines_as_text(res
 
 
 def test_home_paths_and_tokens_are_removed(result):
-    for page in render_reports(result, secrets={"PASS": "hunter2hunter2"}).values():
+    set_passed_variables({"PASS": "hunter2hunter2"})
+    for page in render_reports(result).values():
         assert "~/data" in page
         assert not [word for word in ("/ana", "Lima", "hf_abc", "me:pw", "=abc", "hunter2", "\x1b") if word in page]
 
@@ -80,19 +82,20 @@ def test_home_paths_and_tokens_are_removed(result):
 @given(secret=st.text("Ωz79_!#@&*<>'\"\\ ", min_size=1, max_size=12).filter(lambda text: "Ω" in text))
 def test_a_passed_value_is_removed_whatever_its_length_or_characters(result, tmp_path, secret):
     write(tmp_path, {"output.log": f"key {secret} or {secret!r} or {quote(secret, safe='')}".encode()})
-    failure = replace(raises(), message=f"KeyError: {secret!r}").without([secret])
+    failure = replace(raises(), message=f"KeyError: {secret!r}")
     first = replace(result.trials[0], trial=failure)
     command = ["envbuild", "--env", f"KEY={secret}"]
     leaky = replace(result, trials=[first], command=command, exec_command=command)
-    for page in render_reports(leaky, secrets={"KEY": secret}).values():
+    set_passed_variables({"KEY": secret})
+    for page in render_reports(leaky).values():
         assert "removed" in page
         assert "Ω" not in page and quote("Ω") not in page
 
 
 def test_a_short_value_leaves_versions_alone_and_a_cut_one_is_removed():
     assert without_values("TF 2.1.1 got 1 of 10", ["1"]) == "TF 2.1.1 got [removed] of 10"
-    assert without_values("refused: hunter2-and", ["hunter2-and-much-more"]) == "refused: [removed]"
+    assert without_values("refused: " * 20 + "hunter2-and", ["hunter2-and-much-more"]).endswith("refused: [removed]")
 
 
 def test_a_log_cannot_leave_its_markdown_fence(result):
-    assert "````text\n</pre>" in render_reports(result, secrets={})["report.md"]
+    assert "````text\n</pre>" in render_reports(result)["report.md"]

@@ -16,6 +16,7 @@ from builder.project.program import Program
 from builder.runtime.interface import Command, Job
 from builder.runtime.local import LocalRuntime
 from builder.runtime.watch_settings import watch_settings
+from builder.system.known_secrets import set_passed_variables
 from builder.trial.runner import TrialPlan, run_trial
 from tests.support import contents, write
 from tests.unit.locks import package
@@ -47,13 +48,13 @@ def run(lock_and_installer, project, progress):
         write(project, {"train.py": script})
         os.utime(project / "train.py", (0, 0))  # In a copy, a file of this very moment would count as the script's.
         variables = variables or {}
+        set_passed_variables(variables)
         program = Program(
             arguments=("train.py",),
             script=project / "train.py",
             directory=project,
             folders=(project,),
             variables=variables,
-            secrets=tuple(variables.values()),
             code=read_code(Entries(project / "train.py"), [project], []),
         )
         plan = TrialPlan(**{"lock": lock, "program": program, "limits": Limits(), "gpu": False, **plan})
@@ -93,18 +94,17 @@ def test_importing_the_projects_code_leaves_no_bytecode_in_it(run, project, eith
     assert os.listdir(project / "src") == ["helper.py"]
 
 
-def test_the_values_of_the_users_variables_reach_neither_the_trial_nor_its_log(run, tmp_path):
-    script = "import os; raise ValueError('bad key ' + os.environ['KEY'])"
+def test_a_trial_has_the_real_text_and_its_folder_has_no_secret(run, tmp_path):
+    script = "import os; key = os.environ['KEY']; open('key', 'w').write(key); raise ValueError('bad key ' + key)"
     trial = run(script, variables={"KEY": "hunter22"}, folder=tmp_path / "trial")
-    assert trial.message == "ValueError: bad key [removed]"
-    assert "hunter22" not in repr(trial)
-    assert "bad key [removed]" in (tmp_path / "trial/output.log").read_text()
+    assert trial.message == "ValueError: bad key hunter22"
+    assert "bad key [removed: KEY]" in (tmp_path / "trial/output.log").read_text()
+    assert contents(tmp_path / "trial/files") == {"key": b"[removed]"}
 
 
-def test_a_killed_supervisor_is_a_fault_that_quotes_no_secret(run):
-    script = "import os; print('key', os.environ['KEY']); os.kill(os.getppid(), 9)"
-    with pytest.raises(Fault, match=r"ended from outside.*key \[removed\]"):
-        run(script, variables={"KEY": "hunter22"})
+def test_a_killed_supervisor_is_a_fault(run):
+    with pytest.raises(Fault, match=r"ended from outside.*last words"):
+        run("import os; print('last words'); os.kill(os.getppid(), 9)")
 
 
 def test_versions_that_cannot_be_installed_are_an_outcome(run, lock_and_installer):
