@@ -1,5 +1,6 @@
 """Keeping a bisect's answer in the results folder, and finding it there again."""
 
+import hashlib
 from pathlib import Path
 
 from builder.model.answer import Answer
@@ -11,8 +12,10 @@ from builder.model.pins import Pins
 from builder.project.locks import read_lock
 from builder.project.project import Project
 from builder.system import host
-from builder.system.files import read_text
+from builder.system.files import read_text, write_atomically
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, REPORTS, ResultsFolder
+
+LASTING_COPIES = "answers"
 
 
 def write_answer(lock: Lock, project: Project, pins: Pins, results: ResultsFolder) -> None:
@@ -27,9 +30,25 @@ def write_answer(lock: Lock, project: Project, pins: Pins, results: ResultsFolde
         project_lock=versions_in_project_lock(project),
     )
     _write(answer, results)
-    # The hashes in requirements.txt are those of Linux's files, and the user's own installation may be elsewhere.
-    pin_lines = [f"{package.pin}\n" for package in (*lock.packages, *lock.cuda_wheels)]
-    results.write({ANSWER_PINS: "".join(pin_lines)}, replace_all=False)
+    results.write({ANSWER_PINS: _pins_text(lock)}, replace_all=False)
+
+
+def lasting_copy(content: bytes, suffix: str, results: ResultsFolder) -> Path:
+    """Returns a file with this content, which no later command changes or removes, since it is named after it."""
+    path = results.path / LASTING_COPIES / (hashlib.sha256(content).hexdigest()[:8] + suffix)
+    if not (path.is_file() and path.read_bytes() == content):
+        write_atomically(path, content)
+    return path
+
+
+def lasting_lock(lock: Lock, results: ResultsFolder) -> str:
+    """Returns the path of a lasting copy of the lock, as a command names it."""
+    return host.shown(lasting_copy(lock_text(lock).encode(), ".lock", results))
+
+
+def lasting_pins(lock: Lock, results: ResultsFolder) -> str:
+    """Returns the path of a lasting list of the lock's packages, as a command names it."""
+    return host.shown(lasting_copy(_pins_text(lock).encode(), ".txt", results))
 
 
 def write_no_answer(results: ResultsFolder) -> None:
@@ -72,6 +91,11 @@ def _answer_of_the_first_release(results: ResultsFolder) -> Answer | None:
     if results.is_writable():  # A folder that cannot be written to keeps its lock anyway.
         _write(answer, results)
     return answer
+
+
+def _pins_text(lock: Lock) -> str:
+    """The hashes in requirements.txt are those of Linux's files, and the user's own installation may be elsewhere."""
+    return "".join(f"{package.pin}\n" for package in (*lock.packages, *lock.cuda_wheels))
 
 
 def _write(answer: Answer, results: ResultsFolder) -> None:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from builder.commands.answer_files import write_answer, write_no_answer
+from builder.commands.answer_files import lasting_pins, write_answer, write_no_answer
 from builder.commands.bisect_question import question_for
 from builder.commands.bisect_request import BisectRequest, SearchOptions
 from builder.commands.early_lock import EarlyLock
@@ -15,7 +15,7 @@ from builder.commands.gpu_choice import devices_for_jobs
 from builder.commands.origin import Origin, choose_origin, on_the_engines_base
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime, cluster_runtime, docker_runtime
-from builder.commands.suggested_commands import exec_command, migrate_command
+from builder.commands.suggested_commands import exec_command, migrate_command, with_lasting_files
 from builder.commands.tools import open_project, open_store
 from builder.commands.trial_store import recommend, tensorflows_at_hand
 from builder.lab.candidates import Candidates
@@ -39,7 +39,6 @@ from builder.runtime.interface import Runtime
 from builder.search.reasons import Interrupted
 from builder.search.search import search
 from builder.search.verdict import Culprit, Verdict
-from builder.system import host
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, REPORTS
 
 OnTrial = Callable[[Environment, FinishedTrial], None]
@@ -58,6 +57,7 @@ def bisect(request: BisectRequest, progress: Progress, on_trial: OnTrial) -> Bis
     program = project.runnable_program(progress)
     check_writable(project, request.results, save=request.save)
     request.results.claim([*REPORTS, ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD])
+    request = replace(request, command_line=tuple(with_lasting_files(request.command_line, request.results)))
 
     origin = choose_origin(project, request.environment, progress, to_run=True)
     conditions = _conditions(request, origin, program, progress)
@@ -139,6 +139,7 @@ def _search(
         with redirect_stdout(sys.stderr):  # Ray prints its warnings, and standard output is for the answer alone.
             verdict = search(question, lab)
         changes = _upstream_changes(verdict, readings)
+    lock = candidates.lock(verdict.recommended) if verdict.recommended else None
     return BisectResult(
         verdict=verdict,
         changes=changes,
@@ -146,14 +147,14 @@ def _search(
         today=question.today,
         resolved_on=origin.resolved_on,
         imported=imported,
-        recommended=candidates.lock(verdict.recommended) if verdict.recommended else None,
+        recommended=lock,
         trials=lab.finished,
         command=request.command_line,
         exec_command=exec_command(
-            request.project, request.runtime, request.results, conditions.program, added_folders(lab.finished)
+            lock, request.project, request.runtime, request.results, conditions.program, added_folders(lab.finished)
         ),
-        migrate_command=migrate_command(request),
-        pins_file=host.shown(request.results.path / ANSWER_PINS),
+        migrate_command=migrate_command(lock, request),
+        pins_file=lasting_pins(lock, request.results) if lock else "",
         runtime=conditions.runtime.name,
         gpu=origin.gpu.name if origin.gpu else None,
         native_windows=sys.platform == "win32",

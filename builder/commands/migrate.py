@@ -5,13 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from builder.commands.answer_files import write_no_answer
+from builder.commands.answer_files import lasting_copy, write_no_answer
 from builder.commands.environment_files import check_writable, write_environment
-from builder.commands.migration_ends import candidates_of, find_start, good_locks, project_origin, target_environment
+from builder.commands.migration_ends import (
+    Start,
+    candidates_of,
+    find_start,
+    good_locks,
+    project_origin,
+    target_environment,
+)
 from builder.commands.origin import on_the_engines_base
 from builder.commands.release_reader import open_reader
 from builder.commands.runtime_choice import choose_runtime
-from builder.commands.suggested_commands import exec_command
+from builder.commands.suggested_commands import exec_command, options_to_start_from, with_lasting_files
 from builder.commands.trial_store import recommend
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import added_folders
@@ -23,11 +30,12 @@ from builder.model.environment import FRAMEWORK, Environment
 from builder.model.errors import InputError
 from builder.model.fingerprint import fingerprint
 from builder.model.limits import Limits
-from builder.model.lock import LOCK_NAME
+from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
 from builder.model.progress import Progress
 from builder.model.upstream import Change
 from builder.project.project import Project
+from builder.report.actions import split_at_dashes
 from builder.report.migration_pages import render_migration_reports
 from builder.report.migration_result import MigrationResult
 from builder.rewriting.diffs import unified_diff
@@ -60,6 +68,7 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
     _refuse_legacy_keras(project)
     check_writable(project, request.results, save=False)
     request.results.claim([*REPORTS, PATCH, ANSWER_RECORD])
+    command = _lasting_command(request, start)
 
     origin = project_origin(project, request.environment, progress)
     runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
@@ -93,18 +102,21 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
         change = _upstream_change(migration, readings)
 
     patched = migration.best.patch.contents if migration.best else {}
+    diff = unified_diff(patched) if patched else None
+    recommended = lab.lock(migration.recommended.environment) if migration.recommended else None
     result = MigrationResult(
         migration=migration,
         target=target,
-        diff=unified_diff(patched) if patched else None,
+        diff=diff,
         patch_file=request.results.path / PATCH,
+        lasting_patch=lasting_copy(diff.data, ".patch", request.results) if diff else None,
         change=change,
-        recommended=lab.lock(migration.recommended.environment) if migration.recommended else None,
+        recommended=recommended,
         trials=lab.finished,
         good_runs=lab.good_runs,
-        command=request.command_line,
+        command=command,
         exec_command=exec_command(
-            request.project, request.runtime, request.results, program, added_folders(lab.finished)
+            recommended, request.project, request.runtime, request.results, program, added_folders(lab.finished)
         ),
         runtime=runtime.name,
         gpu=origin.gpu.name if origin.gpu else None,
@@ -112,6 +124,15 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
     )
     _hand_over(result, project, request.results, progress)
     return result
+
+
+def _lasting_command(request: MigrateRequest, start: Start) -> list[str]:
+    """Returns the user's command in a form that does not depend on which bisect was the last."""
+    ours, scripts = split_at_dashes(with_lasting_files(request.command_line, request.results))
+    if not isinstance(start.good, Lock):
+        return [*ours, *scripts]
+    requirements = None if request.project.requirements else start.project.options.requirements
+    return [*ours, *options_to_start_from(start.good, requirements, request.results), *scripts]
 
 
 def _refuse_legacy_keras(project: Project) -> None:

@@ -37,6 +37,11 @@ class Candidates:
         """Where each package from no index comes from, by its name and its version with the revision."""
         self.add(origin)
 
+    @property
+    def origin(self) -> Environment:
+        """The user's own environment."""
+        return self._origin.environment
+
     def add(self, lock: Lock) -> Environment:
         """Remembers a lock, with the base image, the GPU and the record of requirements that the origin has."""
         origin = self._origin

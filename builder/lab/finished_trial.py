@@ -25,6 +25,8 @@ class FinishedTrial:
     trial: Trial
     cached: bool
     """It was taken from the log, and not run again."""
+    is_unconfirmed: bool = False
+    """The log cannot vouch for it, and there was no time left to run the user's own environment again."""
     folder: Path
     """Where its output is kept."""
 

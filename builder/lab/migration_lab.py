@@ -1,15 +1,16 @@
 """A migration's Lab in the real world. It runs patched code, and compares what that does with the good environment."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
 from builder.lab.readings import Readings
-from builder.lab.staleness import Staleness
+from builder.lab.replay import Replay
+from builder.lab.staleness import Recording, Staleness
 from builder.lab.trial_log import TrialLog
 from builder.migration.lab import Attempt
 from builder.model.environment import KERAS, Environment
@@ -74,6 +75,7 @@ class MigrationLab:
         self._progress = progress
         self._on_finished = on_finished
         self._staleness = Staleness(setting.conditions)
+        self._replay = Replay(log, self._staleness)
         self._good_locks = {lock.environment: lock for lock in setting.goods}
         self._good: Attempt | None = None
         self._attempts: dict[tuple[Environment, str], Attempt] = {}
@@ -82,8 +84,11 @@ class MigrationLab:
         return self._good_locks.get(environment) or self._candidates.lock(environment)
 
     def run_good(self, environment: Environment, patch: Patch) -> Attempt:
-        logged, cached = self._run(environment, patch, seed_shift=0)
-        return self._finish(environment, patch, logged, Why.GIVEN, (), cached=cached)
+        if not self.finished and self._replay.needs_confirming():
+            self._progress.note("The log cannot vouch for its trials, so the good environment runs again first.")
+            key = self._key(environment, patch, seed_shift=0)
+            self._replay.confirm(key, partial(self._measure, environment, patch, seed_shift=0))
+        return self._finish(environment, patch, self._run(environment, patch, seed_shift=0), Why.GIVEN, ())
 
     def compare_with(self, good: Attempt) -> None:
         self._good = good
@@ -94,10 +99,10 @@ class MigrationLab:
             return replace(known, patch=patch)
         if len(self.finished) >= self._setting.max_trials:
             raise BudgetSpent(TrialLimit(self._setting.max_trials))
-        logged, cached = self._run(environment, patch, seed_shift=0)
+        logged = self._run(environment, patch, seed_shift=0)
         if logged.trial.passed:
             logged = replace(logged, trial=self._compared(logged.trial, environment, patch))
-        return self._finish(environment, patch, logged, why, lines, cached=cached)
+        return self._finish(environment, patch, logged, why, lines)
 
     def with_legacy_keras(self, environment: Environment) -> Environment | None:
         imported = [module.partition(".")[0] for module in self._setting.conditions.program.code.imports]
@@ -114,31 +119,36 @@ class MigrationLab:
         assert self._good
         found = departure(trial, self.good_runs)
         while found and len(self.good_runs) < (GOOD_RUNS if found.may_be_chance else 2):
-            logged, _ = self._run(self._good.environment, self._good.patch, seed_shift=len(self.good_runs))
+            logged = self._run(self._good.environment, self._good.patch, seed_shift=len(self.good_runs))
             self.good_runs.append(logged.trial)
             found = departure(trial, self.good_runs)
         if not found:
             return trial
         for seed_shift in range(1, PATCHED_RUNS if found.may_be_chance else 1):
-            logged, _ = self._run(environment, patch, seed_shift=seed_shift)
+            logged = self._run(environment, patch, seed_shift=seed_shift)
             if logged.trial.passed and not departure(logged.trial, self.good_runs):
                 return logged.trial
         return replace(trial, outcome=Outcome.DIFFERS, message=found.message)
 
-    def _run(self, environment: Environment, patch: Patch, *, seed_shift: int) -> tuple[LoggedTrial, bool]:
-        """Also tells whether the trial was taken from the log."""
-        reach = self._reach()
-        key = fingerprint([environment.axes, dict(environment.variables), patch.identity, seed_shift, reach])
-        logged = self._log.trials.get(key)
-        if logged and not self._staleness.is_stale(logged):
-            return logged, True
+    def _run(self, environment: Environment, patch: Patch, *, seed_shift: int) -> LoggedTrial:
+        """Takes the trial from the log, or else runs it."""
+        logged = self._replay.find(self._key(environment, patch, seed_shift=seed_shift))
+        if not logged:
+            logged = self._measure(environment, patch, seed_shift=seed_shift)
+            self._replay.add(logged)
+        return logged
 
+    def _key(self, environment: Environment, patch: Patch, *, seed_shift: int) -> str:
+        return fingerprint([environment.axes, dict(environment.variables), patch.identity, seed_shift, self._reach()])
+
+    def _measure(self, environment: Environment, patch: Patch, *, seed_shift: int) -> LoggedTrial:
+        key = self._key(environment, patch, seed_shift=seed_shift)
         conditions = self._setting.conditions
         lock = self.lock(environment)
         plan = TrialPlan(
             lock=lock,
             program=self._setting.project.patched_program(patch.contents),
-            limits=replace(conditions.limits, reach=reach),
+            limits=replace(conditions.limits, reach=self._reach()),
             gpu=lock.target is not None,
             device=conditions.devices[0],
             folder=self._folder(key),
@@ -146,20 +156,23 @@ class MigrationLab:
             comparison=Comparison(seed_shift=seed_shift),
             known_errors=known_errors(),
         )
-        began = time.time()
-        consulted: list[str] = []
+        recording = Recording()
         work = "Another seed, to compare the loss" if seed_shift else f"Trial {len(self.finished) + 1}"
         with self._progress.working(f"{work}: {environment}", slow=bool(seed_shift)):
-            trial = run_trial(conditions.runtime, plan, self._progress, on_consulted=consulted.extend)
-        logged = LoggedTrial(
+            trial = run_trial(
+                conditions.runtime,
+                plan,
+                self._progress,
+                on_consulted=recording.consulted.extend,
+                on_unrecorded=recording.mark_incomplete,
+            )
+        return LoggedTrial(
             key=key,
             purpose=Purpose.BASELINE if environment in self._good_locks else Purpose.SCRIPT,
             environment=lock.full_environment,
             trial=trial,
-            basis=self._staleness.basis_of(consulted, began=began),
+            basis=self._staleness.basis_of(trial, recording),
         )
-        self._log.append(logged)
-        return logged, False
 
     def _reach(self) -> int:
         """No trial is cut before the step that the good environment got to, however much slower it is."""
@@ -169,14 +182,7 @@ class MigrationLab:
         return first.steps if first.shortened else first.steps + 1
 
     def _finish(
-        self,
-        environment: Environment,
-        patch: Patch,
-        logged: LoggedTrial,
-        why: Why,
-        lines: Sequence[Location],
-        *,
-        cached: bool,
+        self, environment: Environment, patch: Patch, logged: LoggedTrial, why: Why, lines: Sequence[Location]
     ) -> Attempt:
         trial = replace(
             logged.trial,
@@ -190,7 +196,7 @@ class MigrationLab:
             environment=environment,
             full_environment=logged.environment,
             trial=trial,
-            cached=cached,
+            cached=not self._replay.is_new(logged),
             folder=self._folder(logged.key),
             patch=patch,
             lines=tuple(lines),

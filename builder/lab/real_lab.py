@@ -14,7 +14,8 @@ from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
 from builder.lab.prefetch import Prefetcher
 from builder.lab.readings import Readings
-from builder.lab.staleness import Staleness
+from builder.lab.replay import Replay
+from builder.lab.staleness import Recording, Staleness
 from builder.lab.trial_log import TrialLog, trial_key
 from builder.model.environment import Environment
 from builder.model.lock import Lock
@@ -67,20 +68,23 @@ class RealLab:
         self._started = time.perf_counter()
         self._downloads = Prefetcher()
         self._staleness = Staleness(conditions)
-        self._measured: set[str] = set()
-        """The keys of the trials that this search has run itself."""
+        self._replay = Replay(log, self._staleness)
         self._running_baseline = threading.Lock()
 
     def inherited(self) -> list[Observation]:
-        observations = []
-        for logged in list(self._log.trials.values()):
+        self._confirm_the_log()
+        own = Request(self._candidates.origin)
+        requests = {}
+        for key, logged in self._log.trials.items():
             environment = None if logged.basis else self._candidates.recovered(logged.environment)
-            if environment:
-                request = Request(environment, logged.purpose, why=Why.INHERITED)
-                observations.append(
-                    Observation(environment, logged.purpose, self._finish(request, logged, cached=True))
-                )
-        return observations
+            if environment and self._replay.find(key):
+                requests[key] = Request(environment, logged.purpose, why=Why.INHERITED)
+        if requests and trial_key(own) not in requests and self._replay.find(trial_key(own)):
+            requests = {trial_key(own): own, **requests}  # It has run again, and still comes first.
+        return [
+            Observation(request.environment, request.purpose, self._finish(request, self._log.trials[key]))
+            for key, request in requests.items()
+        ]
 
     def keep(self, environment: Environment) -> None:
         self._on_training(self._candidates.lock(environment))
@@ -93,29 +97,27 @@ class RealLab:
         self._downloads.is_sure = surely
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
-        new = [request for request in requests if not self._is_logged(request)]
-        if new:
-            self._check_time_limit()
+        new = [request for request in requests if not self._replay.find(trial_key(request))]
+        if new and (limit := self._spent_time_limit()):
+            raise BudgetSpent(limit)
         if len(new) == 1:
-            self._log.append(self._measure(new[0], self._conditions.devices[0]))
+            self._replay.add(self._measure(new[0], self._conditions.devices[0]))
         else:
             self._run_side_by_side(new)
         self._downloads.guess = None
-        trials = []
-        for request in requests:
-            trials.append(self._finish(request, self._log.trials[trial_key(request)], cached=request not in new))
-        return trials
+        return [self._finish(request, self._log.trials[trial_key(request)]) for request in requests]
 
-    def _is_logged(self, request: Request) -> bool:
-        logged = self._log.trials.get(trial_key(request))
-        if not logged:
-            return False
-        return logged.key in self._measured or not self._staleness.is_stale(logged)
+    def _confirm_the_log(self) -> None:
+        if self._replay.needs_confirming() and not self._spent_time_limit():
+            self._progress.note("The log cannot vouch for its trials, so your own environment runs again first.")
+            own = Request(self._candidates.origin)
+            self._replay.confirm(trial_key(own), partial(self._measure, own, self._conditions.devices[0]))
 
-    def _check_time_limit(self) -> None:
+    def _spent_time_limit(self) -> TimeLimit | None:
         minutes = self._conditions.max_minutes
         if minutes and time.perf_counter() - self._started > minutes * 60:
-            raise BudgetSpent(TimeLimit(minutes))
+            return TimeLimit(minutes)
+        return None
 
     def _run_side_by_side(self, requests: Sequence[Request]) -> None:
         """Logs each trial as soon as it ends, so that an interrupt or a fault in one loses none that are done."""
@@ -129,11 +131,11 @@ class RealLab:
             if error := ended.exception():
                 errors.append(error)
             else:
-                self._log.append(ended.result())
+                self._replay.add(ended.result())
         if errors:
             raise errors[0]
 
-    def _finish(self, request: Request, logged: LoggedTrial, *, cached: bool) -> Trial:
+    def _finish(self, request: Request, logged: LoggedTrial) -> Trial:
         """Judges a trial of the log, and shows it to the user."""
         trial = logged.trial
         if not logged.basis and self._took_no_step(logged):
@@ -147,7 +149,8 @@ class RealLab:
             environment=request.environment,
             full_environment=logged.environment,
             trial=trial,
-            cached=cached,
+            cached=not self._replay.is_new(logged),
+            is_unconfirmed=self._replay.is_unconfirmed(logged),
             folder=self._log.folder / logged.key,
         )
         self.finished.append(finished)
@@ -162,9 +165,8 @@ class RealLab:
     def _measure(self, request: Request, device: str | None) -> LoggedTrial:
         """Runs the trial, and with --good whatever it takes to compare it with that environment."""
         key = trial_key(request)
-        began = time.time()
-        consulted: list[str] = []
-        run_candidate = partial(self._run_once, request, device, self._log.folder / key, consulted.extend)
+        recording = Recording()
+        run_candidate = partial(self._run_once, request, device, self._log.folder / key, recording)
         slower = self._conditions.slower
         baseline = self._conditions.baseline
         baseline_step_time = None
@@ -173,31 +175,28 @@ class RealLab:
         elif not slower:
             trial = compared(run_candidate(), partial(self._baseline_run, baseline, device), run_candidate)
         elif request.purpose is Purpose.SCRIPT:
-            run_baseline = partial(self._run_once, Request(baseline), device, None, consulted.extend)
+            run_baseline = partial(self._run_once, Request(baseline), device, None, recording)
             trial, baseline_step_time = timing.in_turns(run_candidate, run_baseline, slower)
         else:
             trial = run_candidate()
-        self._measured.add(key)
         return LoggedTrial(
             key=key,
             purpose=request.purpose,
             environment=self._candidates.lock(request.environment).full_environment,
             trial=trial,
             baseline_step_time=baseline_step_time,
-            basis=self._staleness.basis_of(consulted, began=began),
+            basis=self._staleness.basis_of(trial, recording),
         )
 
     def _baseline_run(self, baseline: Environment, device: str | None, number: int) -> Trial:
         """These runs are logged, and all trials share them. They do not count as trials of the search."""
         request = Request(baseline, Purpose.BASELINE, attempt=number)
         with self._running_baseline:
-            if not self._is_logged(request):
-                self._log.append(self._measure(request, device))
+            if not self._replay.find(trial_key(request)):
+                self._replay.add(self._measure(request, device))
         return self._log.trials[trial_key(request)].trial
 
-    def _run_once(
-        self, request: Request, device: str | None, folder: Path | None, on_consulted: Callable[[Sequence[str]], None]
-    ) -> Trial:
+    def _run_once(self, request: Request, device: str | None, folder: Path | None, recording: Recording) -> Trial:
         runtime = self._conditions.runtime
         with self._progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
             if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
@@ -206,7 +205,14 @@ class RealLab:
             plan = self._plan(request, device, folder)
             if self._downloads.is_sure:  # A mere guess waits, so that it takes no bandwidth from this trial's install.
                 self._prefetch()
-            return run_trial(runtime, plan, self._progress, on_start=self._prefetch, on_consulted=on_consulted)
+            return run_trial(
+                runtime,
+                plan,
+                self._progress,
+                on_start=self._prefetch,
+                on_consulted=recording.consulted.extend,
+                on_unrecorded=recording.mark_incomplete,
+            )
 
     def _plan(self, request: Request, device: str | None, folder: Path | None) -> TrialPlan:
         conditions = self._conditions

@@ -186,7 +186,9 @@ class Basis:
     patterns: tuple[str, ...]
     """They match the user's files that the trial read or missed."""
     fingerprint: str
-    """It changes with those files, with the base image and with the environment of --good."""
+    """It changes with those files, the inherited variables, the card, its driver, the base image and --good."""
+    is_complete: bool | None = None
+    """The trial is not known to have used anything else. Older releases recorded less, and do not say."""
 
 
 @dataclass(frozen=True, kw_only=True)

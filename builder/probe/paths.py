@@ -9,7 +9,9 @@ from typing import Set
 MOST_PATTERNS = 2000
 MOST_FILES_IN_A_FOLDER = 20
 """If a run reads more of them, the whole folder stands for its files."""
-_NOT_DATA = re.compile(r"-packages(/|$)|/lib/python3|/__pycache__|/\.envbuild|/\.git(/|$)|^/(proc|sys|dev)/")
+_NOT_DATA = re.compile(
+    r"(site|dist)-packages(/|$)|/lib/python3|/__pycache__|/\.envbuild|/\.git(/|$)|^/(proc|sys|dev(?!/shm/))/"
+)
 _MADE_BY_AUTOGRAPH = re.compile(r"/(tmp|__autograph_generated_file)\w{8}\.py$")
 
 
@@ -18,22 +20,27 @@ class Consulted:
 
     def __init__(self) -> None:
         self.patterns: Set[str] = set()
+        self.has_left_some_out = False
         self._files_by_folder: "Counter[str]" = Counter()
 
     def pattern_for_file(self, path: str) -> str:
-        if path.endswith(".py"):  # Many modules in a folder do not make it a data set.
+        folder, name = os.path.split(path)
+        # Many modules in a folder do not make it a data set, and a listing does not match hidden files.
+        if name.endswith(".py") or name.startswith("."):
             return glob.escape(path)
-        folder = os.path.dirname(path)
         if self._files_by_folder[folder] >= MOST_FILES_IN_A_FOLDER:
             return listing_of(folder)
         pattern = glob.escape(path)
-        if pattern not in self.patterns and self._has_room_for(pattern):
+        if pattern not in self.patterns and _is_data(pattern) and len(self.patterns) < MOST_PATTERNS:
             self._files_by_folder[folder] += 1
         return pattern
 
     def add(self, pattern: str) -> bool:
         """Tells whether the pattern is new, and worth keeping."""
-        if pattern in self.patterns or not self._has_room_for(pattern) or self._is_in_a_listing(pattern):
+        if pattern in self.patterns or not _is_data(pattern) or self._is_in_a_listing(pattern):
+            return False
+        if len(self.patterns) >= MOST_PATTERNS:
+            self.has_left_some_out = True
             return False
         self.patterns.add(pattern)
         if pattern.endswith("/*"):
@@ -41,15 +48,15 @@ class Consulted:
             self.patterns -= {other for other in in_the_folder if self._is_in_a_listing(other)}
         return True
 
-    def _has_room_for(self, pattern: str) -> bool:
-        is_data = not (_NOT_DATA.search(pattern) or _MADE_BY_AUTOGRAPH.search(pattern))
-        return is_data and len(self.patterns) < MOST_PATTERNS
-
     def _is_in_a_listing(self, pattern: str) -> bool:
         """A file that is missing keeps its own pattern, so that it can be named."""
         folder, name = os.path.split(pattern)
         is_listed = folder + "/*" in self.patterns and not name.startswith(".")
         return is_listed and "\0" not in name and os.access(pattern, os.F_OK)
+
+
+def _is_data(pattern: str) -> bool:
+    return not (_NOT_DATA.search(pattern) or _MADE_BY_AUTOGRAPH.search(pattern))
 
 
 def listing_of(folder: str) -> str:

@@ -81,7 +81,10 @@ class Supervisor:
         ended_well = facts.get("exit_code") == 0 or facts.get("stop_reason") == "budget"
         if self._job["check"] and ended_well:
             facts["user_check"] = self._run_check()
-        self._reads.collect()
+        self._reads.finish()
+        # The check is a shell command, and nothing reports what it asks for.
+        if "user_check" in facts or self._consulted.has_left_some_out or not self._reads.is_complete:
+            facts["unrecorded"] = True
         facts["consulted"] = sorted(self._consulted.patterns)
         facts["not_found"] = [pattern for pattern in facts["consulted"] if matches_nothing(pattern)]
         return facts
@@ -163,6 +166,10 @@ class Supervisor:
         is_of_a_child = event["pid"] != self._script.pid
         if kind == "consulted":
             self._consulted.add(event["pattern"])
+        elif kind == "replaced":
+            self._reads.note_replaced(event["path"])
+        elif kind == "unrecorded":
+            self._record.facts["unrecorded"] = True
         elif kind == "worker_error" or (kind == "exception" and is_of_a_child):
             if self._ended_training(event):
                 self._record.add(now, dict(event, event="caught", final=True))

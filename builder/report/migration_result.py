@@ -22,6 +22,8 @@ class MigrationResult(Result):
     """The environment that was aimed at, before any package was moved in it."""
     diff: Diff | None
     patch_file: Path
+    lasting_patch: Path | None
+    """A copy of the patch that no later migration replaces."""
     change: Change | None = None
     """What changed upstream, behind the failure that is left."""
     recommended: Lock | None

@@ -118,11 +118,11 @@ def actions(result: MigrationResult) -> list[Action]:
 def _actions_in(result: MigrationResult, shell: Shell) -> list[Action]:
     migration = result.migration
     found = []
-    if result.diff:
+    if result.diff and result.lasting_patch:
         folder = host.relative(result.diff.folder)
-        apply = ["git", "apply", host.shown(result.patch_file)]
+        apply = ["git", "apply", host.shown(result.lasting_patch)]
         if folder.parts:
-            apply = ["git", "-C", str(folder), "apply", str(result.patch_file)]
+            apply = ["git", "-C", str(folder), "apply", str(result.lasting_patch)]
         found.append(Action("Apply it", shell.command(apply)))
     if attempt := migration.recommended:
         label = "Train now"

@@ -65,6 +65,10 @@ def explanation(result: BisectResult) -> list[str]:
         lines.append(_where_it_passed(result))
     lines += [finding.summary for finding in result.own_findings]
     lines += [_finding(finding, result) for finding in verdict.findings]
+    if any(finished.is_unconfirmed for finished in result.trials):
+        lines.append(
+            "This answer is from an earlier run, and may be out of date: --max-minutes left no time to confirm it."
+        )
     return [line for line in lines if line]
 
 

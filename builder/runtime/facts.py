@@ -173,6 +173,8 @@ class Facts:
     """Glob patterns for the files and the folders that it read or asked for."""
     not_found: tuple[str, ...] = ()
     """Those of the patterns that matched nothing in the trial."""
+    unrecorded: bool = False
+    """It may have used more than those: it reached the network or ran another program, or the watch met its limits."""
 
     checks: tuple[Check, ...] = ()
     """What the probe's verify.py found, if that was the script."""

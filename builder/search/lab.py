@@ -73,7 +73,10 @@ class Lab(Protocol):
     def run(self, requests: Sequence[Request]) -> list[Trial]: ...
 
     def inherited(self) -> list[Observation]:
-        """Returns the trials that an earlier release logged. It searched in another order, so they come all at once."""
+        """Returns the trials that the first release logged. It searched in another order, so they come all at once.
+
+        A search calls this first. If the log cannot vouch for its trials, the user's own environment runs again here.
+        """
 
     def keep(self, environment: Environment) -> None:
         """Hands the user an environment that has trained, while the search goes on."""

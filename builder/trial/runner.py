@@ -3,6 +3,7 @@
 A trial is one run of the script, unless that run shows that envbuild itself may have been in its way.
 """
 
+import glob
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ from builder.trial.missing_files import folders_to_add
 from builder.trial.outside_world import missing_paths, passing_fault
 
 MOST_ADDED_FOLDERS = 10
+_PATH_IN_AN_ERROR = re.compile(r"""\[Errno \d+\] [^:\n]+: b?'([^'\n]+)'|(?<![\w.:/])(/[\w.][^\s'"`:;,()]*)""")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,14 +60,15 @@ def run_trial(
     *,
     on_start: Callable[[], None] = lambda: None,
     on_consulted: Callable[[Sequence[str]], None] = lambda patterns: None,
+    on_unrecorded: Callable[[], None] = lambda: None,
 ) -> Trial:
     """Runs one trial and says what it did.
 
     `on_start` is called once the environment is installed. `on_consulted` gets glob patterns for the files that the
-    script read or missed.
+    script opened or missed. `on_unrecorded` is called if it may have used more than these, such as the network.
     """
     try:
-        return _Runs(runtime, plan, progress, on_start, on_consulted).trial()
+        return _Runs(runtime, plan, progress, on_start, on_consulted, on_unrecorded).trial()
     except Unbuildable as error:
         return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
 
@@ -79,6 +82,7 @@ class _Runs:
     progress: Progress
     on_start: Callable[[], None]
     on_consulted: Callable[[Sequence[str]], None]
+    on_unrecorded: Callable[[], None]
 
     def trial(self) -> Trial:
         first = self._run_with_its_files()
@@ -124,8 +128,17 @@ class _Runs:
         judged = judge(facts, output, locate=program.locate, environment=plan.lock.environment, must_train=must_train)
         if fault := passing_fault(judged.trial, judged.facts):
             raise fault
-        self.on_consulted([*facts.consulted, *missing_paths(judged.trial, judged.facts)])
+        self.on_consulted([*facts.consulted, *missing_paths(judged.trial, judged.facts), *_paths_in(judged)])
+        if facts.unrecorded:
+            self.on_unrecorded()
         return judged
+
+
+def _paths_in(judged: Judged) -> list[str]:
+    """Returns patterns for the paths that the error names, which native code may have opened or failed to write."""
+    messages = "\n".join(raised.message for raised in judged.facts.exception_chain)
+    paths = [refused or named for refused, named in _PATH_IN_AN_ERROR.findall(messages)]
+    return [glob.escape(path) for path in paths if "-packages/" not in path]
 
 
 def _job(plan: TrialPlan) -> Job:

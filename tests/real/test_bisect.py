@@ -47,7 +47,7 @@ def test_the_example_is_bisected_locally_and_resumes_after_kill_9(project):
 
     again = envbuild(*command)
     assert again.err.count("from the log") == len(answer["trials"])
-    assert 'pip install "numpy==1.26.4"' in again.out and "envbuild exec --lock .envbuild/envbuild.lock" in again.out
+    assert 'pip install "numpy==1.26.4"' in again.out and "envbuild exec --lock .envbuild/answers/" in again.out
 
 
 def test_the_answer_is_what_gets_rendered_and_run_and_can_go_into_the_requirements(project):

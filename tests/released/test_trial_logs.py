@@ -70,6 +70,7 @@ def test_a_bisect_replays_the_log_and_gives_the_same_verdict(name, project, own_
     as_released = {**answer, "culprits": boundaries_of(answer)}
     for field, value in search["answer"].items():
         assert as_released[field] == value
+    assert "This answer is from an earlier run" in answer["summary"]
     assert result.code == search["exit_code"]
     assert_has_released_fields("bisect", answer)
     assert log.read_bytes() == before

@@ -100,6 +100,7 @@ def migrated(script, behaviour, *, good=None, other_goods=(), target=None, **opt
         target=target,
         diff=unified_diff(contents) if contents else None,
         patch_file=Path(".envbuild/migrate.patch").absolute(),
+        lasting_patch=Path(".envbuild/answers/1.patch").absolute(),
         recommended=None,
         trials=lab.finished,
         good_runs=[migration.good.trial],

@@ -1,6 +1,7 @@
 """The search for a patch, and what the user is told of it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -8,12 +9,14 @@ from builder.cli import bisect as bisect_cli
 from builder.cli import main_group
 from builder.commands.suggested_commands import migrate_command
 from builder.model.trial import Outcome, TrialFinding
+from builder.project.locks import read_lock
 from builder.report.actions import actions as bisect_actions
 from builder.report.migration_json import migration_json
 from builder.report.migration_pages import render_migration_reports
 from builder.report.migration_words import actions, what_was_tried
 from builder.system.known_secrets import set_passed_variables
 from tests.support import assert_refused, envbuild, native, write
+from tests.unit.locks import a_lock
 from tests.unit.migrations import TRAINS, migrated, on, raises
 from tests.unit.patches import new_text
 from tests.unit.results import BAD, HOSTILE, a_result
@@ -213,8 +216,9 @@ def test_a_budget_that_ends_while_edits_are_dropped_keeps_the_verdict_and_says_s
 
 def test_the_page_has_the_patch_as_text_both_curves_and_no_secret():
     script = SCRIPT.replace("numpy.float", f"numpy.float  # hunter2hunter2 {HOSTILE}")
+    result = migrated(script, lambda code, _: two_errors(code))
     set_passed_variables({"A": "hunter2hunter2"})
-    pages = render_migration_reports(migrated(script, lambda code, _: two_errors(code)))
+    pages = render_migration_reports(result)
     page = pages["report.html"]
     assert '<span class="added">+x = float' in page and "<script>" not in page
     assert page.count('<polyline class="before"') == page.count('<polyline class="after"') == 1
@@ -246,10 +250,13 @@ def test_a_bisect_offers_it_only_if_its_fix_goes_back(fixed, is_offered, tmp_pat
         ("--check true a.ipynb", "a.ipynb --check true"),
     ],
 )
-def test_the_command_that_a_bisect_offers_runs_the_same_program(given, suggested, monkeypatch):
+def test_the_command_that_a_bisect_offers_runs_the_same_program(given, suggested, monkeypatch, project):
     monkeypatch.setattr(bisect_cli, "bisect_command", bisect_cli._request)
     request = main_group.envbuild.main(["bisect", *given.split()], standalone_mode=False)
-    assert migrate_command(request) == ["envbuild", "migrate", *suggested.split()]
+    words = migrate_command(a_lock(), request)
+    good = words.index("--good")
+    assert read_lock(Path(words[good + 1])) == a_lock()
+    assert [*words[:good], *words[good + 2 :]] == ["envbuild", "migrate", *suggested.split()]
 
 
 def test_with_no_good_environment_it_says_how_to_get_one(project):

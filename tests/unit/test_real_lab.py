@@ -8,9 +8,11 @@ import pytest
 
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import output_in
 from builder.lab.readings import Readings
 from builder.lab.real_lab import LONGER_SECONDS, RealLab
 from builder.lab.trial_log import TrialLog, log_name, trial_key
+from builder.model.diagnosis import Cause
 from builder.model.errors import Fault
 from builder.model.gpu import Gpu
 from builder.model.limits import Limits
@@ -21,9 +23,10 @@ from builder.project.code import Code
 from builder.project.needs import Needs
 from builder.project.program import Program
 from builder.project.training_calls import TrainingCalls
-from builder.runtime.facts import Facts
+from builder.runtime.facts import Facts, RaisedException
 from builder.search.lab import BudgetSpent, Request
 from builder.search.reasons import TimeLimit
+from builder.system.known_secrets import set_passed_variables
 from tests.unit.locks import a_lock, package
 from tests.unit.loopback_index import Reply
 from tests.unit.releases import environment
@@ -192,3 +195,98 @@ def test_a_pass_with_no_step_that_the_first_release_logged_is_no_training(tmp_pa
     TrialLog(tmp_path, installed=[]).append(old)
     program = Program(arguments=("train.py",), code=Code(training=TrainingCalls(present=True)))
     assert lab_in(tmp_path, ScriptedRuntime(), program=program).run([request])[0].outcome is Outcome.NO_TRAINING
+
+
+def raising(message, *, kind="ValueError", **facts):
+    error = RaisedException(type=kind, message=message, stack=(), declared=True)
+    return Facts(exit_code=1, exception_chain=(error,), **facts)
+
+
+def search_both(folder, own, other, **more):
+    """Asks for the user's own environment and another, as a search does. Tells of each whether it was replayed."""
+    runtime = ScriptedRuntime(lambda lock, job: own if lock.environment == NEW.environment else other)
+    lab = lab_in(folder, runtime, **more)
+    lab.inherited()
+    for lock in (NEW, OLD):
+        lab.run([Request(lock.environment)])
+    return [finished.cached for finished in lab.finished]
+
+
+USES_A_SERVER = raising("no rows", unrecorded=True)
+TRAINS_WITH_A_SERVER = Facts(exit_code=0, steps=5, unrecorded=True)
+
+
+def test_a_log_that_can_vouch_for_its_trials_is_replayed_whole(tmp_path):
+    for expected in ([False, False], [True, True]):
+        assert search_both(tmp_path, raising("no rows"), trains(None, None)) == expected
+
+
+def test_otherwise_the_users_own_environment_runs_again_and_confirms_the_rest(tmp_path):
+    for expected in ([False, False], [False, True], [False, True]):
+        assert search_both(tmp_path, USES_A_SERVER, TRAINS_WITH_A_SERVER) == expected
+
+
+@pytest.mark.parametrize("now", [raising("other rows"), trains(None, None)], ids=["another-error", "pass"])
+def test_if_it_now_behaves_otherwise_no_trial_of_the_log_is_trusted_again(now, tmp_path):
+    search_both(tmp_path, USES_A_SERVER, trains(None, None))
+    lab_in(tmp_path, ScriptedRuntime(lambda lock, job: now)).inherited()  # The search is then interrupted.
+    assert search_both(tmp_path, now, trains(None, None)) == [True, False]
+
+
+def test_a_later_failure_that_the_users_own_run_cannot_confirm_runs_again(tmp_path):
+    own = raising("No module named 'x'", kind="ModuleNotFoundError")
+    search_both(tmp_path, own, USES_A_SERVER)
+    assert search_both(tmp_path, own, TRAINS_WITH_A_SERVER) == [False, False]
+
+
+def logged_as(lock, trial):
+    key = trial_key(Request(lock.environment))
+    return LoggedTrial(key=key, purpose=Purpose.SCRIPT, environment=lock.full_environment, trial=trial)
+
+
+@pytest.mark.parametrize(("now", "given"), [("no rows", [False, True]), ("other rows", [])])
+def test_the_first_releases_trials_count_only_if_the_users_own_fails_as_it_did(now, given, tmp_path):
+    log = TrialLog(tmp_path, installed=[])
+    log.append(logged_as(NEW, Trial(outcome=Outcome.EXCEPTION, error="ValueError", message="ValueError: no rows")))
+    log.append(logged_as(OLD, Trial(outcome=Outcome.PASS, steps=5)))
+    lab = lab_in(tmp_path, ScriptedRuntime(lambda lock, job: raising(now)))
+    lab.inherited()
+    assert [finished.cached for finished in lab.finished] == given
+
+
+def test_with_no_time_left_such_a_log_is_replayed_and_marked(tmp_path):
+    search_both(tmp_path, USES_A_SERVER, TRAINS_WITH_A_SERVER)
+    runtime = ScriptedRuntime()
+    late = lab_in(tmp_path, runtime, max_minutes=1e-12)
+    late.inherited()
+    late.run([Request(NEW.environment)])
+    assert (late.finished[0].is_unconfirmed, runtime.jobs) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Trial(outcome=Outcome.OOM),
+        Trial(outcome=Outcome.NO_GPU),
+        Trial(outcome=Outcome.SKIPPED),
+        Trial(outcome=Outcome.EXCEPTION, causes=(Cause("driver-library-mismatch", "environment", "", "", ()),)),
+    ],
+    ids=["memory", "no-gpu", "isolation", "driver"],
+)
+def test_a_failure_that_the_host_caused_is_never_replayed(failure, tmp_path):
+    TrialLog(tmp_path, installed=[]).append(logged_as(NEW, failure))
+    assert lab_in(tmp_path, ScriptedRuntime()).run([Request(NEW.environment)])[0].passed
+
+
+def test_a_replayed_trial_has_the_real_text_and_the_log_has_no_secret(tmp_path, monkeypatch):
+    set_passed_variables({"WHICH": "ensorFlow", "TF_CPP_MIN_LOG_LEVEL": "3"})
+    monkeypatch.setenv("DB_PASSWORD", "it's hunter22")
+    runtime = ScriptedRuntime(lambda lock, job: raising("TensorFlow got 3 and " + repr(b"it's hunter22")))
+    labs = [lab_in(tmp_path, runtime)]
+    (first,) = labs[0].run([Request(NEW.environment)])
+    labs.append(lab_in(tmp_path, runtime))
+    assert labs[1].run([Request(NEW.environment)]) == [first] and len(runtime.jobs) == 1
+    assert first.message == """ValueError: TensorFlow got 3 and b"it's hunter22\""""
+    assert output_in(labs[1].finished[0].folder) == "TensorFlow 2.15.1"
+    stored = "".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
+    assert "hunter" not in stored and "ensorFlow 2" not in stored and "got 3 and" in stored

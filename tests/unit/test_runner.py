@@ -44,7 +44,8 @@ def progress():
 def run(lock_and_installer, project, progress):
     lock, installer = lock_and_installer
 
-    def run_script(script, *, variables=None, on_start=lambda: None, on_consulted=lambda patterns: None, **plan):
+    def run_script(script, *, variables=None, **plan):
+        callbacks = {name: plan.pop(name) for name in ("on_start", "on_consulted", "on_unrecorded") if name in plan}
         write(project, {"train.py": script})
         os.utime(project / "train.py", (0, 0))  # In a copy, a file of this very moment would count as the script's.
         variables = variables or {}
@@ -58,9 +59,7 @@ def run(lock_and_installer, project, progress):
             code=read_code(Entries(project / "train.py"), [project], []),
         )
         plan = TrialPlan(**{"lock": lock, "program": program, "limits": Limits(), "gpu": False, **plan})
-        return run_trial(
-            LocalRuntime(installer, progress), plan, progress, on_start=on_start, on_consulted=on_consulted
-        )
+        return run_trial(LocalRuntime(installer, progress), plan, progress, **callbacks)
 
     return run_script
 
@@ -290,6 +289,39 @@ def test_the_files_that_a_script_reads_or_misses_are_reported_and_those_that_it_
     names = {pattern.removeprefix(f"{project}/") for pattern in consulted}
     assert names >= {"native.txt", "many/*", "asked", "asked-too", "shards/*.npy", "missed"}
     assert not names & {"unread.txt", "written", "*"}
+
+
+def test_a_file_counts_in_whichever_mode_and_folder_it_is_opened(run, project, tmp_path, either_isolation):
+    write(project, {"rows.db": "", "update": "", "log": "", "native-log": "", ".data/native": ""})
+    write(tmp_path, {"elsewhere/target": ""})
+    (project / "link").symlink_to(tmp_path / "elsewhere/target")
+    script = """
+        import os, sqlite3
+        sqlite3.connect("rows.db").execute("select 1"), sqlite3.connect("file:new.db?mode=rwc", uri=True)
+        open("update", "r+").close(), open("log", "a").close()
+        os.system("echo >> native-log; cat .data/native link")
+        open("no-folder/out", "w")
+    """
+    consulted = []
+    run(script, on_consulted=consulted.extend)
+    names = {pattern.removeprefix(f"{project}/") for pattern in consulted}
+    assert names >= {"rows.db", "new.db", "update", "log", "native-log", ".data/native", "link", "no-folder/out"}
+
+
+@pytest.mark.parametrize(
+    ("script", "is_unrecorded"),
+    [
+        ("import ctypes, multiprocessing, tensorflow; open(__file__).read()", False),
+        ("import subprocess; subprocess.run(['true'])", True),
+        ("from socket import *; s = create_server(('127.0.0.1', 0)); create_connection(s.getsockname())", True),
+        ("import os; [os.path.exists(f'{number}/x') for number in range(2001)]", True),
+    ],
+    ids=["files", "program", "network", "too-many-paths"],
+)
+def test_a_trial_says_when_it_used_more_than_is_recorded(run, script, is_unrecorded):
+    calls = []
+    run(script, on_unrecorded=lambda: calls.append(True))
+    assert bool(calls) == is_unrecorded
 
 
 def test_the_functions_that_the_probe_wraps_can_still_be_pickled(run):

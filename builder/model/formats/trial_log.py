@@ -71,9 +71,10 @@ class _Finding(Document):
     summary: str
 
 
-class _Basis(Document):
+class _Basis(Document, omit_defaults=True):
     patterns: list[str]
     fingerprint: str
+    complete: bool | None = None
 
 
 class _Trial(Document, omit_defaults=True):
@@ -131,7 +132,7 @@ def trial_line(logged: LoggedTrial) -> str:
         environment=_write_environment(logged.environment),
         trial=_write_trial(logged.trial),
         baseline_step_time=logged.baseline_step_time,
-        basis=_Basis(list(logged.basis.patterns), logged.basis.fingerprint) if logged.basis else None,
+        basis=_write_basis(logged.basis) if logged.basis else None,
     )
     return json.dumps(as_data(line)) + "\n"
 
@@ -160,6 +161,10 @@ def _parse_header(line: str, file: str) -> _Header:
         return read_document(data, _Header)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not a trial log: {error}.", _HINT) from None
+
+
+def _write_basis(basis: Basis) -> _Basis:
+    return _Basis(list(basis.patterns), basis.fingerprint, basis.is_complete)
 
 
 def _write_environment(environment: Environment) -> _Environment:
@@ -222,8 +227,12 @@ def _read_line(stored: _Line) -> LoggedTrial:
         environment=_read_environment(stored.environment),
         trial=_read_trial(stored.trial),
         baseline_step_time=stored.baseline_step_time,
-        basis=Basis(tuple(stored.basis.patterns), stored.basis.fingerprint) if stored.basis else None,
+        basis=_read_basis(stored.basis) if stored.basis else None,
     )
+
+
+def _read_basis(stored: _Basis) -> Basis:
+    return Basis(tuple(stored.patterns), stored.fingerprint, stored.complete)
 
 
 def _read_environment(stored: _Environment) -> Environment:
