@@ -23,7 +23,7 @@ class StoredBlobs:
     def keep(
         self, key: object, make: Callable[[], Iterable[bytes]], media_type: str, *, label: str, expected_size: int = 0
     ) -> Blob:
-        """Returns the blob that `key` stands for. `make` is called only if the store does not have it."""
+        """Returns the blob that `key` stands for. `make` is called only if it is missing from the store, or damaged."""
         name = f"blob-{fingerprint([key, media_type])}"
         self._leases.enter_context(self.store.holding([name]))
 
@@ -34,13 +34,20 @@ class StoredBlobs:
                 digest, _ = measure(make(), file.write)
             (folder / "digest").write_text(digest)
 
-        folder = self.store.ensure(name, write, label=label)
+        folder = self.store.ensure(name, write, label=label, is_sound=_matches_its_digest)
         return Blob(
             media_type=media_type,
             digest=(folder / "digest").read_text(),
             size=(folder / "content").stat().st_size,
             read=partial(pieces_of, folder / "content"),
         )
+
+
+def _matches_its_digest(folder: Path) -> bool:
+    try:
+        return (folder / "digest").read_bytes() == measure(pieces_of(folder / "content"))[0].encode()
+    except OSError:
+        return False
 
 
 def measure(pieces: Iterable[bytes], receive: Callable[[bytes], object] = lambda _: None) -> tuple[str, int]:

@@ -61,6 +61,27 @@ def bytecode_of(source: bytes, name: str) -> Optional[bytes]:
     return importlib.util.MAGIC_NUMBER + header + body
 
 
+def proof_of(kept: str, bytecode: bytes) -> str:
+    """Each file in the cache has a second name, which holds the hash of its content."""
+    return f"{kept}.{hashlib.sha256(bytecode).hexdigest()}"
+
+
+def is_sound(kept: str) -> bool:
+    try:
+        with open(kept, "rb") as file:
+            return os.path.exists(proof_of(kept, file.read()))
+    except OSError:
+        return False
+
+
+def keep(target: str, kept: str, bytecode: bytes) -> None:
+    """Puts the file in the cache, in place of a damaged one. Another build may be doing the same."""
+    for name in (kept, proof_of(kept, bytecode)):
+        draft = f"{target}.draft"
+        os.link(target, draft)
+        os.replace(draft, name)
+
+
 def compile_module(path: str, name: str, cache: Optional[str]) -> None:
     with open(path, "rb") as file:
         source = file.read()
@@ -70,9 +91,12 @@ def compile_module(path: str, name: str, cache: Optional[str]) -> None:
     kept = None
     if cache:
         kept = os.path.join(cache, hashlib.sha256(os.fsencode(name) + b"\0" + source).hexdigest())
-        if os.path.exists(kept):
+        if is_sound(kept):
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            os.link(kept, target)
+            try:
+                os.link(kept, target)
+            except PermissionError:  # Linux lets nobody link to another user's read-only file.
+                shutil.copyfile(kept, target)
             return
     bytecode = bytecode_of(source, name)
     if bytecode is None:
@@ -81,10 +105,7 @@ def compile_module(path: str, name: str, cache: Optional[str]) -> None:
     with open(target, "wb") as output:
         output.write(bytecode)
     if kept:
-        try:
-            os.link(target, kept)
-        except FileExistsError:  # Another build has just compiled the same module.
-            return
+        keep(target, kept, bytecode)
 
 
 def main(folder: str, seen_as: str, cache: Optional[str] = None) -> None:

@@ -1,7 +1,7 @@
 """Making the layers that hold Python, CUDA and the packages. This is done on the node whose store has the downloads.
 
 A layer is kept as a folder of hard links into the store's caches, so it takes almost no room. Its tar archive is
-never stored: the folder gives the same one each time.
+never stored: the folder gives the same one each time, as each of its files is checked by hash before it is used.
 """
 
 import json
@@ -47,7 +47,7 @@ class InstalledLayer:
 def installed_layers(
     installer: Installer, progress: Progress, lock: Lock
 ) -> Generator[list[InstalledLayer], None, None]:
-    """Makes the layers that the store lacks, side by side. It then yields all, and holds them until it is closed."""
+    """Makes the missing or damaged layers, side by side. It then yields all, and holds them until it is closed."""
     plan = plan_image(lock)
     maker = _LayerMaker(installer, lock, progress)
     layers: list[PlannedLayer] = [*plan.prefixes, *plan.packages]
@@ -80,8 +80,13 @@ class _LayerMaker:
 
     def made(self, layer: PlannedLayer) -> InstalledLayer:
         entry = self.entry_of(layer)
-        folder = self._installer.store.ensure(
-            entry, partial(self._make, layer), label=self._label(layer), needs=self._linked_entries(layer)
+        folder = self._installer.sealed.ensure(
+            entry,
+            partial(self._make, layer),
+            self._progress,
+            label=self._label(layer),
+            needs=self._linked_entries(layer),
+            by_hash=True,
         )
         return InstalledLayer(name=layer.name, entry=entry, **json.loads((folder / _SUMMARY).read_text()))
 
@@ -110,7 +115,7 @@ class _LayerMaker:
         if isinstance(layer, PrefixLayer):
             self._installer.install_prefix_as(layer.role, layer.prefix, folder, layer.folder, self._progress)
         else:
-            self._installer.install_packages_into(folder, layer.packages, self._lock)
+            self._installer.install_packages_into(folder, layer.packages, self._lock, self._progress)
             point_launchers_at(f"{PYTHON_FOLDER}/bin/python", folder, in_place_of=self._python())
             unrepeatable = self._unrepeatable_builds(layer, folder)
         if layer.folder == PYTHON_FOLDER:

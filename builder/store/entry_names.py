@@ -5,6 +5,7 @@ from enum import Enum
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import package_data, prefix_data
 from builder.model.lock import Lock, Package, Prefix
+from builder.store.xla_off import xla_off_files
 
 _LAYOUT = 2
 """It is part of every name. Raise it when what an earlier envbuild installed must not be used, at the price of
@@ -43,7 +44,7 @@ def entry_names(lock: Lock) -> dict[Role, str]:
     names[Role.OTHER_WHEELS] = _SHARED_WHEELS
     names[Role.BYTECODE] = f"bytecode-{fingerprint(names[Role.PYTHON])}"
     packages = [package_data(package) for package in lock.packages]
-    names[Role.VENV] = f"env-{fingerprint([names[Role.PYTHON], packages])}"
+    names[Role.VENV] = f"env-{fingerprint([names[Role.PYTHON], packages, xla_off_files(lock)])}"
     return names
 
 

@@ -4,8 +4,9 @@ import json
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,18 +22,19 @@ from builder.resolve.uv_failures import failure
 from builder.store.bytecode import compile_modules
 from builder.store.distributions import distributions_of
 from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in
+from builder.store.manifests import Hasher
 from builder.store.pip_install import pip_install
+from builder.store.sealed_entries import DOWNLOADS, SealedEntries
 from builder.store.store import Store
+from builder.store.unpacked_packages import UnpackedPackages, release_key
 from builder.store.wheel_cache import WheelCache
 from builder.store.xla_off import xla_off_files
 from builder.system import resources, subprocesses, threads, url_variables
-from builder.system.files import write_atomically
+from builder.system.files import remove_tree, write_atomically
 
 UNPACKED_FACTOR = 3
 """A download is about this many times larger once it is installed."""
 FOLDER_BYTES = 4096
-_DOWNLOADS = ".downloads"
-"""In this folder a prefix keeps its packages, as hard links, so that an image needs no second download."""
 _PREFIX_TITLES = {Role.PYTHON: "Python", Role.CUDA: "CUDA", Role.CUDNN: "cuDNN"}
 
 
@@ -54,21 +56,38 @@ class Installer:
     def __init__(self, store: Store, uv: Uv) -> None:
         self.store = store
         self.uv = uv
+        self._hasher = Hasher()
+        self.sealed = SealedEntries(store, self._hasher)
         self.built_without_the_date: set[str] = set()
         """The source packages whose build tools could not be those of their lock's day, for lack of upload times."""
 
     @contextmanager
     def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:
-        """Installs what the store lacks of the lock, and keeps all of it from being pruned while the block runs."""
+        """Installs what is missing or damaged of the lock, and keeps all of it from pruning while the block runs."""
         with self.room_for(lock, progress):
             known = set(self.built_without_the_date)
             with progress.working(f"Installing {lock.environment}"):
-                installed = self._install(lock)
+                installed = self._install(lock, progress)
             if names := ", ".join(sorted(self.built_without_the_date - known)):
                 progress.note(
                     f"The index gives no upload times, so the tools that built {names} are not pinned by date."
                 )
             yield installed
+
+    def repair(self, lock: Lock, progress: Progress, *, within: float = 0) -> bool:
+        """Checks every file of the lock's environment by its hash, repairs it, and tells whether any was damaged.
+
+        What another trial or envbuild has repaired `within` so many seconds counts too. Give the time since a failed
+        trial began, as that trial may have met the damage.
+        """
+        since = time.time() - within
+        names = entry_names(lock)
+        with self.store.holding(names.values()):
+            if not self.sealed.exists(names[Role.VENV]):
+                return False
+            with progress.working(f"Checking the files of {lock.environment}"):
+                self._install(lock, progress, by_hash=True)
+            return any(self.sealed.was_repaired(name, since=since) for name in names.values())
 
     @contextmanager
     def room_for(self, lock: Lock, progress: Progress) -> Iterator[None]:
@@ -94,27 +113,21 @@ class Installer:
     def interpreter(self, python: Prefix) -> Path:
         """Installs this Python alone, and returns its program."""
         with self.store.holding([prefix_name(Role.PYTHON, python)]):
-            return _python_in(self._ensure_prefix(Role.PYTHON, python))
+            return _python_in(self._ensure_prefix(Role.PYTHON, python, Progress()))
 
     def install_prefix_as(self, role: Role, prefix: Prefix, folder: Path, seen_as: str, progress: Progress) -> None:
         """Installs a prefix once more, for an image that has it at `seen_as`. Call it inside `room_for`."""
-        downloads = self._ensure_prefix(role, prefix) / _DOWNLOADS
-        is_downloaded_again = not downloads.exists()  # An older envbuild kept none.
-        if is_downloaded_again:
-            progress.download(_prefix_label(role, prefix), prefix_size(prefix))
-            self.store.make_room(prefix_size(prefix) * UNPACKED_FACTOR)
-        self._run_prefix_installer(prefix, folder, f"--downloads={downloads}", f"--seen-as={seen_as}")
-        if is_downloaded_again:
-            self.store.grow(prefix_name(role, prefix), prefix_size(prefix) * UNPACKED_FACTOR)
+        self._ensure_prefix(role, prefix, progress)
+        self._install_prefix(role, prefix, folder, seen_as, progress)
 
-    def install_packages_into(self, folder: Path, packages: Sequence[Package], lock: Lock) -> None:
+    def install_packages_into(self, folder: Path, packages: Sequence[Package], lock: Lock, progress: Progress) -> None:
         """Installs some of the lock's packages into a folder that is laid out like its Python's, for an image.
 
         Call it inside `room_for`.
         """
         options = [f"--python={self.interpreter(lock.python)}", f"--prefix={folder}", "--no-installer-metadata"]
         wheels = [package for package in packages if not package.from_source]
-        self._install_through_caches(folder, wheels, lock, options)
+        self._install_through_caches(folder, wheels, lock, options, progress)
         # The caches may hold what another lock's tools have built from the same source.
         if sources := [package for package in packages if package.from_source]:
             with self.store.scratch() as scratch:
@@ -129,34 +142,39 @@ class Installer:
     def _ensure_bytecode_cache(self, lock: Lock) -> Path:
         return self.store.ensure(entry_names(lock)[Role.BYTECODE], lambda _: None, label=_bytecode_label(lock))
 
-    def _install(self, lock: Lock) -> Installed:
+    def _install(self, lock: Lock, progress: Progress, *, by_hash: bool = False) -> Installed:
         """Installs CUDA and cuDNN in the background, while it installs Python and the packages."""
+        ensure_prefix = partial(self._ensure_prefix, progress=progress, by_hash=by_hash)
         downloads = {}
         for role, prefix in prefixes_of(lock).items():
             if role is not Role.PYTHON:
-                downloads[role] = threads.in_background(partial(self._ensure_prefix, role, prefix))
+                downloads[role] = threads.in_background(partial(ensure_prefix, role, prefix))
 
         names = entry_names(lock)
-        python = self._ensure_prefix(Role.PYTHON, lock.python)
+        python = ensure_prefix(Role.PYTHON, lock.python)
         tensorflow_cache = self._ensure_wheel_cache(Role.TENSORFLOW_WHEEL, lock)
         shared_cache = self._ensure_wheel_cache(Role.OTHER_WHEELS, lock)
+        bytecode_cache = self._ensure_bytecode_cache(lock)
 
         def build_venv(venv: Path) -> int:
-            arguments = ["--no-project", "--allow-existing", "--python", str(_python_in(python))]
+            # A repair builds it in another folder, and moves its files.
+            arguments = ["--no-project", "--allow-existing", "--relocatable", "--python", str(_python_in(python))]
             self.uv.run("venv", *arguments, venv, cache=shared_cache.uv)
-            self._install_through_caches(venv, lock.packages, lock, [f"--python={_python_in(venv)}"])
+            self._install_through_caches(venv, lock.packages, lock, [f"--python={_python_in(venv)}"], progress)
+            for name, text in xla_off_files(lock).items():
+                write_atomically(venv / site_packages(lock) / name, text)
             self.compile(venv, lock)
             # Its files are hard links into the caches, so it takes little more than its folders and their __pycache__.
             return 2 * FOLDER_BYTES * sum(each.folder_count for each in distributions_of(lock.packages, venv))
 
-        venv = self.store.ensure(
+        venv = self.sealed.ensure(
             names[Role.VENV],
             build_venv,
+            progress,
             label=f"environment: TensorFlow {lock.tensorflow_package.version}, Python {lock.python.version}",
-            needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name, names[Role.BYTECODE]],
+            needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name, bytecode_cache.name],
+            by_hash=by_hash,
         )
-        self._ensure_bytecode_cache(lock)
-        _add_xla_off_files(venv, lock)
         gpu_folders = {role: str(download.result()) for role, download in downloads.items()}
         return Installed(
             venv=venv,
@@ -164,13 +182,25 @@ class Installer:
             variables=path_variables(str(venv), gpu_folders.get(Role.CUDA), gpu_folders.get(Role.CUDNN)),
         )
 
-    def _ensure_prefix(self, role: Role, prefix: Prefix) -> Path:
+    def _ensure_prefix(self, role: Role, prefix: Prefix, progress: Progress, *, by_hash: bool = False) -> Path:
+        name = prefix_name(role, prefix)
+
         def build(folder: Path) -> None:
-            self._run_prefix_installer(prefix, folder, f"--downloads={folder / _DOWNLOADS}")
+            self._install_prefix(role, prefix, folder, str(self.store.path(name)), progress)
             if role is Role.PYTHON:
                 compile_modules(folder, _python_in(folder))
 
-        return self.store.ensure(prefix_name(role, prefix), build, label=_prefix_label(role, prefix))
+        return self.sealed.ensure(name, build, progress, label=_prefix_label(role, prefix), by_hash=by_hash)
+
+    def _install_prefix(self, role: Role, prefix: Prefix, folder: Path, seen_as: str, progress: Progress) -> None:
+        """Links the prefix from the downloads in its entry, and fetches those that are missing or damaged."""
+        name = prefix_name(role, prefix)
+        downloads = self.store.path(name) / DOWNLOADS
+        unpacked = UnpackedPackages(downloads, self._hasher)
+        with self.store.mutex(name + DOWNLOADS):
+            _note_damaged(unpacked.remove_damaged(), progress)
+            with unpacked.installing():
+                self._run_prefix_installer(prefix, folder, f"--downloads={downloads}", f"--seen-as={seen_as}")
 
     def _run_prefix_installer(self, prefix: Prefix, folder: Path, *options: str) -> None:
         with _temporary_file(json.dumps(prefix_data(prefix))) as listing:
@@ -188,13 +218,42 @@ class Installer:
         return cache
 
     def _install_through_caches(
-        self, folder: Path, packages: Sequence[Package], lock: Lock, options: Sequence[str]
+        self, folder: Path, packages: Sequence[Package], lock: Lock, options: Sequence[str], progress: Progress
     ) -> None:
         """Installs each package from the cache that it belongs in, and adds what is new to that cache's size."""
         for role, group in _by_cache(packages, lock).items():
             cache = self._ensure_wheel_cache(role, lock)
-            self._pip_install(group, lock, options, cache=cache.uv)
+            if wheels := [package for package in group if not package.from_source]:
+                with self._checked_wheels(cache, wheels, progress):
+                    self._pip_install(wheels, lock, options, cache=cache.uv)
+            if sources := [package for package in group if package.from_source]:
+                with self._checked_builds(cache, progress):
+                    self._pip_install(sources, lock, options, cache=cache.builds / "uv")
             self.store.grow(cache.name, cache.add(group, distributions_of(group, folder)))
+
+    @contextmanager
+    def _checked_wheels(self, cache: WheelCache, wheels: Sequence[Package], progress: Progress) -> Iterator[None]:
+        """The block finds these wheels sound or missing. Other wheels can be installed from the cache meanwhile."""
+        releases = {release_key(wheel.name, wheel.version) for wheel in wheels}
+        unpacked = UnpackedPackages(cache.folder, self._hasher, releases)
+        with ExitStack() as mutexes:
+            for release in sorted(releases):
+                mutexes.enter_context(self.store.mutex(f"wheel-{release}"))
+            _note_damaged(unpacked.remove_damaged(), progress)
+            with unpacked.installing():
+                yield
+
+    @contextmanager
+    def _checked_builds(self, cache: WheelCache, progress: Progress) -> Iterator[None]:
+        """After any damage all is built again, since a build may have used the damaged package as a tool."""
+        with self.store.mutex(f"{cache.name}.builds"):
+            unpacked = UnpackedPackages(cache.builds, self._hasher)
+            if damaged := unpacked.remove_damaged():
+                _note_damaged(damaged, progress)
+                remove_tree(cache.builds)
+                unpacked = UnpackedPackages(cache.builds, self._hasher)
+            with unpacked.installing():
+                yield
 
     def _pip_install(self, packages: Sequence[Package], lock: Lock, options: Sequence[str], *, cache: Path) -> None:
         url_variables.values_for(lock.sources)  # This raises an error if an address names a variable that is not set.
@@ -214,6 +273,11 @@ def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Packag
         Role.TENSORFLOW_WHEEL: [package for package in packages if package == tensorflow],
     }
     return {role: group for role, group in groups.items() if group}
+
+
+def _note_damaged(packages: Sequence[str], progress: Progress) -> None:
+    if packages:
+        progress.note(f"Fetching {', '.join(sorted(set(packages)))} again, as the store's copy was damaged.")
 
 
 def _bytecode_label(lock: Lock) -> str:
@@ -248,14 +312,6 @@ def path_variables(python: str, cuda: str | None, cudnn: str | None) -> dict[str
 def site_packages(lock: Lock) -> str:
     """Returns the folder of the lock's packages, as seen from its venv or its Python's prefix."""
     return f"lib/python{minor(lock.python.version)}/site-packages"
-
-
-def _add_xla_off_files(venv: Path, lock: Lock) -> None:
-    """A venv is named after its packages alone, so it may have been built for a lock without the switch."""
-    for name, text in xla_off_files(lock).items():
-        path = venv / site_packages(lock) / name
-        if not path.is_file() or path.read_text(encoding="utf-8") != text:
-            write_atomically(path, text)
 
 
 def _python_in(folder: Path) -> Path:

@@ -14,6 +14,11 @@ def install_for_any_user(installer: Installer, progress: Progress, lock: Lock) -
         yield installed
 
 
+def repair(installer: Installer, progress: Progress, lock: Lock, *, within: float = 0) -> Generator[bool, None, None]:
+    """Yields whether the lock's environment was damaged, as `Installer.repair` does."""
+    yield installer.repair(lock, progress, within=within)
+
+
 def list_tensorflows(installer: Installer, progress: Progress) -> Generator[set[str], None, None]:
     yield installed_tensorflows(installer.store)
 

@@ -2,12 +2,15 @@
 
 import json
 import os
+import stat
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
+import msgspec
 from filelock import FileLock
 
 from builder.model.errors import DISK_HINT, Fault, InputError
@@ -38,8 +41,16 @@ class Entry:
     """It is set for an entry that stands for one of envbuild's Docker images."""
 
 
+@dataclass(frozen=True)
+class _Record:
+    label: str
+    size: Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
+    needs: tuple[str, ...]
+    image: str | None
+
+
 class Store:
-    """An entry counts once its record exists, and the record is written last, so a half-built one is never used."""
+    """An entry counts while it has a record that can be read. That is written last, so no half-built entry is used."""
 
     def __init__(self, root: Path | None = None, *, remove_image: Callable[[str], bool] = lambda _: False) -> None:
         """`remove_image` takes an image out of the Docker engine, and tells whether it is gone."""
@@ -54,16 +65,24 @@ class Store:
         return self.root / "entries" / name
 
     def has(self, name: str) -> bool:
-        return self._record(name).exists()
+        return _read_entry(self._record(name)) is not None
 
-    def ensure(self, name: str, build: Callable[[Path], int | None], *, label: str, needs: Iterable[str] = ()) -> Path:
-        """Returns the entry's folder, which it has `build` fill if the entry is missing. The caller must hold `name`.
+    def ensure(
+        self,
+        name: str,
+        build: Callable[[Path], int | None],
+        *,
+        label: str,
+        needs: Iterable[str] = (),
+        is_sound: Callable[[Path], bool] = Path.is_dir,
+    ) -> Path:
+        """Returns the entry's folder, which it has `build` fill if the entry is missing or not sound.
 
-        `build` may return the size, to save measuring it.
+        The caller must hold `name`. `build` may return the size, to save measuring it.
         """
         folder = self.path(name)
         with self.mutex(name):
-            if not (self.has(name) and folder.is_dir()):
+            if not (self.has(name) and is_sound(folder)):
                 self._record(name).unlink(missing_ok=True)
                 size = _build_in_place(folder, build)
                 self.record(name, label=label, size=size, needs=needs)
@@ -71,7 +90,8 @@ class Store:
         return folder
 
     def mark_used(self, name: str) -> None:
-        self._record(name).touch()
+        with suppress(FileNotFoundError):
+            os.utime(self._record(name))
 
     @contextmanager
     def collecting(self, name: str, *, label: str) -> Iterator[Path]:
@@ -80,7 +100,7 @@ class Store:
             try:
                 yield self.path(name)
             finally:
-                if size := _size_of(self.path(name)):
+                if size := size_of(self.path(name)):
                     self.record(name, label=label, size=size)
 
     def record(self, name: str, *, label: str, size: int, needs: Iterable[str] = (), image: str | None = None) -> None:
@@ -91,8 +111,8 @@ class Store:
     def grow(self, name: str, size: int) -> None:
         """Adds to the size that an entry has on record."""
         with self.mutex(name):
-            entry = _read_entry(self._record(name))
-            self.record(name, label=entry.label, size=entry.size + size, needs=entry.needs, image=entry.image)
+            if entry := _read_entry(self._record(name)):
+                self.record(name, label=entry.label, size=entry.size + size, needs=entry.needs, image=entry.image)
 
     def mutex(self, name: str) -> FileLock:
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
@@ -110,7 +130,7 @@ class Store:
 
     def recommended(self) -> set[str]:
         path = self.root / "recommended"
-        return set(path.read_text().split()) if path.exists() else set()
+        return set(path.read_text(errors="replace").split()) if path.exists() else set()
 
     def in_use(self) -> set[str]:
         """Returns the entries that a running envbuild holds."""
@@ -118,15 +138,12 @@ class Store:
         for lease in self._leases.glob("*"):
             with suppress(FileNotFoundError):  # Its holder has just let go.
                 if is_held(lease):
-                    names.update(lease.read_text().split())
+                    names.update(lease.read_text(errors="replace").split())
         return names
 
     def entries(self) -> list[Entry]:
         """Returns all entries, the least recently used first."""
-        found = []
-        for path in self.root.glob("records/*.json"):
-            with suppress(FileNotFoundError):  # Another envbuild has just dropped it.
-                found.append(_read_entry(path))
+        found = filter(None, map(_read_entry, self.root.glob("records/*.json")))
         return sorted(found, key=lambda entry: entry.used)
 
     def budget(self) -> int:
@@ -202,14 +219,17 @@ class Store:
         if entry.image and not self._remove_image(entry.image):
             return False
         self._record(entry.name).unlink()
-        remove_tree(self.path(entry.name))
+        _remove_entry(self.path(entry.name))
         return True
 
     def _sweep(self, known: set[str]) -> None:
-        """Removes what a killed envbuild left half done."""
+        """Removes what a killed envbuild left half done, and the entries whose records are damaged."""
+        for record in self.root.glob("records/*.json"):
+            if record.stem not in known and not _read_entry(record):
+                record.unlink(missing_ok=True)
         for folder in self.root.glob("entries/*"):
             if folder.name not in known:
-                remove_tree(folder)
+                _remove_entry(folder)
         for folder in self.abandoned_scratch():
             remove_tree(folder)
         for lease in self._leases.glob("*"):
@@ -227,35 +247,39 @@ def _allowed_bytes() -> int:
         raise InputError(f"ENVBUILD_CACHE_GB is {setting!r}.", "Set it to a number of gigabytes.") from None
 
 
-def _read_entry(record: Path) -> Entry:
-    stored = json.loads(record.read_text())
-    return Entry(
-        name=record.stem,
-        label=stored["label"],
-        size=stored["size"],
-        needs=tuple(stored["needs"]),
-        used=record.stat().st_mtime,
-        image=stored["image"],
-    )
+def _read_entry(record: Path) -> Entry | None:
+    """Returns None if the record is damaged or missing. Another envbuild may just have dropped it."""
+    try:
+        stored = msgspec.json.decode(record.read_bytes(), type=_Record)
+        return Entry(name=record.stem, used=record.stat().st_mtime, **vars(stored))
+    except (FileNotFoundError, ValueError, RecursionError, msgspec.DecodeError):
+        return None
+
+
+def _remove_entry(folder: Path) -> None:
+    with suppress(OSError):
+        if not folder.is_symlink():
+            folder.chmod(stat.S_IRWXU)  # That of a sealed entry is read-only.
+    remove_tree(folder)
 
 
 def _build_in_place(folder: Path, build: Callable[[Path], int | None]) -> int:
-    """Returns the size of what was built. A prefix bakes its own path in, so it cannot be built aside and moved."""
-    remove_tree(folder)
+    """Returns the size of what was built."""
+    _remove_entry(folder)
     folder.mkdir(parents=True)
     try:
         size = build(folder)
     except BaseException:
-        remove_tree(folder)
+        _remove_entry(folder)
         raise
-    return size or _size_of(folder)
+    return size or size_of(folder)
 
 
 def _total_size(entries: Iterable[Entry]) -> int:
     return sum(entry.size for entry in entries)
 
 
-def _size_of(folder: Path) -> int:
+def size_of(folder: Path) -> int:
     """A file with several hard links in the folder counts once."""
     total = 0
     counted = set()

@@ -22,6 +22,11 @@ class WheelCache:
     def uv(self) -> Path:
         return self.folder / "uv"
 
+    @property
+    def builds(self) -> Path:
+        """Source packages have a uv cache of their own in this folder, with the tools that build them."""
+        return self.folder / "builds"
+
     def has_downloaded(self, package: Package) -> bool:
         return self._mark_of(package).exists()
 

@@ -5,7 +5,7 @@ from builder.model.variables import XLA_OFF
 from builder.system import resources
 
 _MODULE = "envbuild_xla_off"
-# Python runs this line at start-up. It asks for the variable, since locks without the switch may share the venv.
+# Python runs this line at start-up. The variable can still turn the switch off for one run.
 _START_UP_LINE = f"import os; os.environ.get('{XLA_OFF}') == '1' and __import__('{_MODULE}')\n"
 
 

@@ -144,11 +144,18 @@ def can_write_in(folder: Path) -> bool:
 
 
 def write_once(parent: Path, files: Mapping[str, str]) -> Path:
-    """Returns a folder that holds the files. It is named after them, so a file that is there already is right."""
+    """Returns a folder that holds these files and no others. They get executed, so any change to them is undone."""
     folder = parent / fingerprint(files)
-    for name, text in files.items():
-        if not (folder / name).is_file():
-            write_atomically(folder / name, text)
+    contents = {folder / name: text.encode(errors="backslashreplace") for name, text in files.items()}
+    subfolders = {each for path in contents for each in path.parents}
+    for path in list(folder.rglob("[!.]*")):  # A hidden file is a draft, which another envbuild may be writing.
+        if path.is_symlink() or (path.is_file() and path not in contents):
+            path.unlink(missing_ok=True)
+        elif path.is_dir() and path not in subfolders:
+            remove_tree(path)
+    for path, content in contents.items():
+        if not path.is_file() or path.read_bytes() != content:
+            write_atomically(path, content)
     return folder
 
 

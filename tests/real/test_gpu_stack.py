@@ -3,6 +3,8 @@
 import os
 import shutil
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,8 @@ from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.store.entry_names import Role, entry_names
 from builder.store.installer import Installer
+from builder.store.manifests import Hasher
+from builder.store.sealed_entries import SealedEntries
 from builder.store.store import Store
 from builder.system.files import remove_tree
 from tests.support import LOCAL, SCRIPTS, envbuild
@@ -49,14 +53,20 @@ def stack_without(file, role, options, folder):
         variables = {**(env or {}), "ENVBUILD_CACHE_DIR": folder / "cache"}
         return envbuild(*arguments, "--lock", lock_path, *LOCAL, "--json", cwd=cwd, env=variables)
 
-    # The venv names the real store's Python and bytecode by their paths, so those are held, and need no copies.
+    def copy_entry(name, copy):
+        def left_out(parent, children):
+            return [child for child in children if Path(parent, child) == real.path(names[role]) / file]
+
+        shutil.copytree(real.path(name), copy, symlinks=True, ignore=left_out, copy_function=link, dirs_exist_ok=True)
+
+    # The venv names the real store's Python by its path, so that is held, and needs no copy.
     with Installer(real, Uv(download_variables())).installed(lock, Progress()):
         try:
-            for entry_role, name in names.items():
-                copy = temporary.ensure(name, lambda _: None, label=name)
-                if entry_role in (Role.CUDA, Role.CUDNN, Role.VENV):
-                    shutil.copytree(real.path(name), copy, symlinks=True, copy_function=link, dirs_exist_ok=True)
-            (temporary.path(names[role]) / file).unlink()
+            # The file is left out before the entry is sealed, or envbuild would repair it.
+            sealed = SealedEntries(temporary, Hasher())
+            sealed.ensure(names[Role.PYTHON], lambda _: None, Progress(), label="Python")
+            for name in (names[Role.CUDA], names[Role.CUDNN], names[Role.VENV]):
+                sealed.ensure(name, partial(copy_entry, name), Progress(), label=name)
             yield run
         finally:
             remove_tree(temporary.root)

@@ -180,3 +180,18 @@ def test_a_scratch_folder_survives_pruning_and_goes_with_its_trial(store):
 def test_a_scratch_folder_is_outside_a_project_that_holds_the_store(store, tmp_path):
     with store.scratch(outside=[tmp_path]) as scratch:
         assert not scratch.is_relative_to(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b'{"label": "ol', b"\xff\0\xfe", b"[]", b'{"label": "old", "size": "1", "needs": [], "image": null}'],
+)
+def test_an_entry_with_a_damaged_record_is_missing_and_is_built_again_or_swept(content, store, tmp_path):
+    for name in ("records/old.json", "records/new.json", "recommended"):
+        (store.root / name).write_bytes(content)
+    store.grow("old", 1)
+    assert names(store) == ["oldest", "older"]
+    assert list(store.ensure("new", lambda _: 1, label="new").iterdir()) == []
+    for words in (["cache"], ["cache", "--json"], ["cache", "prune", "--all"]):
+        assert envbuild(*words, cwd=tmp_path, env={"ENVBUILD_CACHE_DIR": tmp_path}).code == 0
+    assert [*store.root.glob("entries/*"), *store.root.glob("records/*")] == []

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from builder.model.lock import File, Lock, Package, Prefix
+from builder.model.progress import Progress
 from builder.resolve.uv import Uv
 from builder.store.entry_names import Role, prefix_name
 from builder.store.installer import Installer
@@ -111,7 +112,8 @@ def index_and_installer(folder):
         (prefix / "bin/python").symlink_to(sys.executable)
 
     store = Store(folder)
-    store.ensure(prefix_name(Role.PYTHON, PYTHON), link_python, label="Python")
     with serving(WheelIndex()) as index:
         only_this_index = {"UV_DEFAULT_INDEX": index.url, "UV_INDEX": index.url, "UV_EXTRA_INDEX_URL": index.url}
-        yield index, Installer(store, Uv({**only_this_index, "UV_NO_CONFIG": "1", "NO_PROXY": "127.0.0.1"}))
+        installer = Installer(store, Uv({**only_this_index, "UV_NO_CONFIG": "1", "NO_PROXY": "127.0.0.1"}))
+        installer.sealed.ensure(prefix_name(Role.PYTHON, PYTHON), link_python, Progress(), label="Python")
+        yield index, installer
