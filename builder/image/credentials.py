@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Iterable
 
+from builder.model.redaction import QUERY_TOKEN
+
 CREDENTIALS = "credentials"
 PRIVATE_KEY = "a private key"
 SECRET_ADDRESS = "an address with a password or a token"
@@ -77,9 +79,7 @@ _LARGEST_LOGIN = 2**16
 
 _ADDRESS = re.compile(r"://[^\s\"'`]{1,2000}")
 _USER = re.compile(r"://([^/]+)@")
-_TOKEN = re.compile(
-    r"(?:[?&][\w-]{0,30}(?:token|key|secret|password|sig|signature|auth)=|/t/(?=\w\w-|[\w-]{20}))([^&#/]+)", re.I
-)
+_CONDA_TOKEN = re.compile(r"/t/(?=\w\w-|[\w-]{20})([^/]+)")
 _VARIABLE = re.compile(r"\$[{(A-Z_]|\{.*\}|<.*>|%s$|%\(|%[A-Z_]{3,}%|^\*+$|^\.+$")
 _PUBLIC_USERS = ("git", "hg", "aws", "__token__", "oauth2accesstoken", "VssSessionToken")
 _EXAMPLE = re.compile(r"(?:(?:your|my|api|access)[_-]?)*(?:user(?:name)?|pass(?:word)?|pwd|token|key|x+)", re.I)
@@ -172,7 +172,7 @@ def _has_secret_address(text: str, *, lists_packages: bool) -> bool:
 
 
 def _secrets_in_address(address: str) -> list[str]:
-    found = _TOKEN.findall(address)
+    found = [token for _, token in QUERY_TOKEN.findall(address)] + _CONDA_TOKEN.findall(address)
     if login := _USER.match(address):
         user, _, password = login[1].partition(":")
         if password not in ("", "x-oauth-basic"):
