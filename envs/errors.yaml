@@ -355,7 +355,7 @@ exceptions:
     then: {script-error: 62}
 
   # An interface that does not fit, where the frames show which two sides met.
-  - when: {type: '^(Type|Attribute)Error', stack: '-packages/keras/.*/python/keras/|/python/keras/.*-packages/keras/'}
+  - when: {type: '^(Type|Attribute)Error', stack: '-packages/(tf_)?keras/.*/python/keras/|/python/keras/.*-packages/(tf_)?keras/'}
     then: {package-version-mismatch: 62, tf-api-moved: 54}
   - when: {kind: attribute, missing: '\._[a-z]'}
     unless: {missing: '^(NoneType|list|tuple|dict|str|int|float)\.'}

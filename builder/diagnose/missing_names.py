@@ -132,7 +132,7 @@ def _asker(error: LoggedError) -> LoggedFrame | None:
 def _imports_something_else(frame: LoggedFrame | None, name: str) -> bool:
     """Tells whether the frame that really asked is not in the log. Colab folds frames away, and people cut them out."""
     imported = _IMPORTED_PACKAGE.match(frame.source or "") if frame and frame.owner is None else None
-    return imported is not None and imported[1] not in name and not name.startswith("keras")
+    return imported is not None and imported[1] not in name and not name.startswith(("keras", "tf_keras"))
 
 
 def _imported_from(frame: LoggedFrame | None) -> str | None:

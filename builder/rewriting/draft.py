@@ -115,7 +115,7 @@ def _place_for_imports(module: cst.Module) -> int:
     for number, line in enumerate(module.body, 1):
         if isinstance(line, cst.SimpleStatementLine) and isinstance(line.body[0], Import):
             code = code_of(line.body[0])
-            if re.match(r"\w+ +(tensorflow|keras)\b", code):
+            if re.match(r"\w+ +(tensorflow|keras|tf_keras)\b", code):
                 after_frameworks.append(number)
             elif "__future__" in code:
                 after_imports = [number]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from builder.diagnose.rules import causes_of_failed_run
 from builder.model.limits import Limits
 from builder.model.trial import ENDLESS, Outcome, Trial
+from builder.trial.frames import FRAMEWORK_FILE
 
 AFFORDABLE_SECONDS = 300
 """The second run trains to the end if that should take no longer. Otherwise it spends this long on short epochs."""
@@ -14,7 +15,7 @@ ESTIMATE_MARGIN = 2
 _CAN_FOLLOW_FROM_A_CUT = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED)
 _A_MISSING_NAME = re.compile(r"^(Import|ModuleNotFound)Error|module '\S+' has no attribute|unexpected keyword argument")
 _ABOUT_AN_INTERFACE = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)")
-_RAISED_IN_THE_FRAMEWORK = re.compile(r"-packages/(tensorflow|keras|tf_keras).*\Z")
+_RAISED_IN_THE_FRAMEWORK = re.compile(rf"{FRAMEWORK_FILE.pattern}.*\Z")
 
 
 def may_follow_from_the_cut(trial: Trial) -> bool:

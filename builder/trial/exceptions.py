@@ -31,7 +31,6 @@ _WRAPPING = re.compile(
 _IN_A_LAYER = re.compile(r"(?:(\w+): )?Exception encountered when calling (?:.*\n|.*?\)\. )\s*(\S.*)")
 """Keras names the layer, and the real message follows. AutoGraph may indent both, and a pasted log may join them."""
 _LIBRARY = re.compile(r"site-packages/(\w+)")
-_FRAMEWORK = re.compile(r"site-packages/(tensorflow|keras)")
 
 
 class _Error(NamedTuple):
@@ -138,5 +137,5 @@ def _script_fault(error: _Error, library_frames: Stack) -> ScriptFault | None:
         return ScriptFault.LIKELY  # A newer Python may accept it.
     if error.type not in _NO_VERSION_HELPS or (error.type in _UNDEFINED and library_frames):
         return None
-    raised_in_framework = any(_FRAMEWORK.search(frame.file) for frame in library_frames)
+    raised_in_framework = any(frames.FRAMEWORK_FILE.search(frame.file) for frame in library_frames)
     return ScriptFault.LIKELY if raised_in_framework else ScriptFault.CERTAIN

@@ -17,7 +17,7 @@ _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 _ESCAPED = re.compile(r"\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|\\U[0-9a-f]{8}")
 _QUOTED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+), in (\S+)|^ +(\S[^\n:]*\.py):(\d+) (\S+)', re.MULTILINE)
 """AutoGraph and tf.data put the frames that matter into an error's message, in one of these two formats."""
-_FRAMEWORK = re.compile(r"site-packages/(tensorflow|keras|tf_keras)")
+FRAMEWORK_FILE = re.compile(r"-packages/(tensorflow|keras|tf_keras)")
 _MOST_LIBRARY_FRAMES = 30
 _WAITING_MODULES = ("/threading.py", "/queue.py")
 
@@ -132,7 +132,7 @@ def formatted(threads: Sequence[Thread]) -> str:
 
 def _is_called_by_framework(stack: Stack, locate: Locate) -> bool:
     first_own = _own_positions(stack, locate)[0]
-    return any(_FRAMEWORK.search(frame.file) for frame in stack[:first_own])
+    return any(FRAMEWORK_FILE.search(frame.file) for frame in stack[:first_own])
 
 
 def _own_positions(stack: Stack, locate: Locate) -> list[int]:
