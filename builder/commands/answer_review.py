@@ -16,7 +16,7 @@ from builder.model.answer import Answer
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.progress import Progress
-from builder.project.locks import read_lock
+from builder.project.locks import read_lock, recorded_without_tokens
 from builder.project.project import Project
 from builder.system import host
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, ResultsFolder
@@ -148,9 +148,10 @@ def _how_the_requirements_differ(project: Project, bisected: Project, answer: An
 def _requirements_have_changed(bisected: Project, answer: Answer) -> bool:
     if answer.requested is None:
         return bool(bisected.changes_since(answer.lock))
-    if bisected.script and described_notebook_installs(bisected) != answer.notebook_installs:
+    installs = recorded_without_tokens(answer.notebook_installs)
+    if bisected.script and described_notebook_installs(bisected) != installs:
         return True
-    return bisected.requested != answer.requested
+    return bisected.requested != recorded_without_tokens(answer.requested)
 
 
 def _pins_tensorflow_elsewhere(project: Project, bisected: Project) -> bool:

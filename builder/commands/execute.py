@@ -9,7 +9,6 @@ from builder.commands.answer_review import review_answer
 from builder.commands.origin import Origin, origin_from_lock
 from builder.commands.runtime_choice import choose_runtime
 from builder.commands.tools import open_store
-from builder.model.environment import ANY
 from builder.model.errors import InputError
 from builder.model.lock import LOCK_NAME
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
@@ -43,9 +42,9 @@ def execute(request: ExecuteRequest, progress: Progress) -> int:
     """Returns the command's exit code. On the local runtime, the command takes this process over instead."""
     if request.extra_packages and request.environment.image:
         raise InputError("--with cannot add to a finished image.", "Use --lock in place of --image.")
+    extra_packages = [parse_requirement(text, "--with") for text in request.extra_packages]
     origin = _choose_origin(request, progress)
-    if request.extra_packages:
-        origin = _with_packages(origin, request.extra_packages)
+    origin = replace(origin, lock=origin.planner.locker.add(origin.lock, extra_packages))
     runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
     command = _command(request, origin)
     if request.ports and Path(command.words[0]).name.startswith("jupyter"):
@@ -79,14 +78,6 @@ def _script_among(words: Sequence[str]) -> tuple[str, ...]:
 
 def _is_notebook(word: str) -> bool:
     return word.lower().endswith(".ipynb")
-
-
-def _with_packages(origin: Origin, packages: Sequence[str]) -> Origin:
-    changes = {}
-    for text in packages:
-        requirement = parse_requirement(text, "--with")
-        changes[requirement.name] = str(requirement.specifier) or ANY
-    return replace(origin, lock=origin.planner.locker.change(origin.lock, changes))
 
 
 def _command(request: ExecuteRequest, origin: Origin) -> Command:

@@ -8,7 +8,7 @@ from builder.model.formats.lock import parse_lock
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions
 from builder.model.progress import Progress
-from builder.project.locks import read_lock
+from builder.project.locks import read_lock, without_tokens
 from builder.project.project import Project
 from builder.system import host
 
@@ -35,7 +35,7 @@ def lock_in_image(image: str, progress: Progress) -> Lock:
     text = engine.read_file(image, LOCK_PATH)
     if not text:
         raise InputError(f"{image} holds no envbuild lock.", "Name an image that `envbuild build` or `publish` made.")
-    return parse_lock(text, f"the lock in {image}")
+    return without_tokens(parse_lock(text, f"the lock in {image}"))
 
 
 def on_base_image(lock: Lock, base_image: str | None) -> Lock:

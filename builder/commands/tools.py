@@ -1,5 +1,7 @@
 """Putting together the objects that commands work with."""
 
+from collections import ChainMap
+
 from builder.model.fingerprint import fingerprint
 from builder.model.options import ProjectOptions
 from builder.project.needs import Needs
@@ -8,6 +10,7 @@ from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.store.installer import Installer
 from builder.store.store import Store
+from builder.system import url_variables
 from builder.system.files import read_text
 from builder.system.results_folder import ResultsFolder
 
@@ -39,7 +42,9 @@ def installer_for(project: Project) -> Installer:
         for url in needs.extra_index_urls:
             urls = first_index_urls if _is_another_tools_index(url, needs) else extra_index_urls
             urls.append(url)
-    return Installer(open_store(), Uv(download_variables(index_url, extra_index_urls, first_index_urls)))
+    settings = download_variables(index_url, extra_index_urls, first_index_urls)
+    # This is a view and no copy, since a file that is read later, such as that of --good, may hold a token too.
+    return Installer(open_store(), Uv(ChainMap(settings, url_variables.written_out)))
 
 
 def _is_another_tools_index(url: str, needs: Needs) -> bool:

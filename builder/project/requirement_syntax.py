@@ -8,21 +8,26 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from builder.model.errors import InputError
-from builder.model.redaction import without_credentials
 from builder.project import markers
+from builder.system import url_variables
 
 LONGEST_QUOTE = 80
 """An error message quotes at most this much of a line."""
 
 
 def parse_requirement(text: str, where: str) -> Requirement:
-    """Returns the requirement with its name in the standard spelling. `where` names the place in error messages."""
+    """Returns the requirement with its name in the standard spelling, and with a variable for each secret.
+
+    `where` names the place in error messages.
+    """
     try:
         requirement = Requirement(_without_stray_wildcards(text))
         markers.applies(requirement.marker, markers.newest_python())  # Some markers parse and cannot be judged.
-    except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName, KeyError):
-        quote = without_credentials(text)[:LONGEST_QUOTE]
+    except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName, KeyError, RecursionError):
+        quote = url_variables.without_secrets(text)[:LONGEST_QUOTE]
         raise InputError(f"{where}: {quote!r} is not a requirement.", _how_to_write(text)) from None
+    if requirement.url:
+        requirement.url = url_variables.hidden(requirement.url)
     requirement.name = canonicalize_name(requirement.name)
     return requirement
 

@@ -9,13 +9,14 @@ import re
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 import requests
 
 from builder.resolve.index_session import IndexSession
-from builder.system.files import write_atomically
+from builder.system.cache_files import NotCached, read_cached, read_cached_value, write_cached, write_cached_value
 
 BLOCK = 2**16
 TOO_LONG = "it took too long"
@@ -115,20 +116,28 @@ class RangeFile(io.RawIOBase):
         wanted: set[int] = set()
         for span in spans:
             wanted.update(self._blocks_in(span))
-        missing = [number for number in sorted(wanted) if not self._path_of(number).exists()]
+        missing = [number for number in sorted(wanted) if not self._has(number)]
         for run in _runs(missing):
             end = min((run[-1] + 1) * BLOCK, self._size)
             data, _ = self._downloader.download(self._url, range(run[0] * BLOCK, end))
             for place, number in enumerate(run):
-                write_atomically(self._path_of(number), data[place * BLOCK : (place + 1) * BLOCK], durable=False)
+                write_cached(self._path_of(number), data[place * BLOCK : (place + 1) * BLOCK])
 
     def _read_block(self, number: int) -> bytes:
         """The more blocks have been missing, the further it reads ahead, since more are then likely to follow."""
-        if not self._path_of(number).exists():
-            self._misses += 1
-            ahead = min(self._misses // 2, _MOST_BLOCKS_AHEAD)
-            self.fetch([range(number * BLOCK, (number + 1 + ahead) * BLOCK)])
-        return self._path_of(number).read_bytes()
+        with suppress(NotCached):
+            return read_cached(self._path_of(number))
+        self._misses += 1
+        ahead = min(self._misses // 2, _MOST_BLOCKS_AHEAD)
+        self.fetch([range(number * BLOCK, (number + 1 + ahead) * BLOCK)])
+        return read_cached(self._path_of(number))
+
+    def _has(self, block: int) -> bool:
+        try:
+            read_cached(self._path_of(block))
+        except NotCached:
+            return False
+        return True
 
     def _blocks_in(self, span: range) -> range:
         end = min(span.stop, self._size)
@@ -142,10 +151,11 @@ class RangeFile(io.RawIOBase):
     def _stored_size(self) -> int:
         """Not every index lists sizes, and every answer to a range has the size."""
         path = self._folder / "size"
-        if not path.exists():
-            _, size = self._downloader.download(self._url, range(1))
-            write_atomically(path, str(size), durable=False)
-        return int(path.read_text())
+        with suppress(NotCached):
+            return read_cached_value(path, int)
+        _, size = self._downloader.download(self._url, range(1))
+        write_cached_value(path, size)
+        return size
 
 
 def _size_of_the_whole(response: requests.Response, span: range) -> int:

@@ -1,6 +1,8 @@
 """Putting a change to a lock as a query."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from packaging.requirements import Requirement
 
 from builder.model.environment import ANY, PLATFORM_AXES, Changes
 from builder.model.lock import Lock
@@ -29,6 +31,31 @@ def query_for_change(lock: Lock, changes: Changes, force: bool, toward: Mapping[
         undated=[*given_a_version, *toward],
         dependencies=not forces_a_removal,
     )
+
+
+def query_for_addition(lock: Lock, requirements: Sequence[Requirement]) -> Query:
+    """Returns the query for a lock with more requirements, without a date. TensorFlow is held.
+
+    A package from an address stays that one unless it is given another: on the index, its name may be anyone's.
+    """
+    addressed = {requirement.name for requirement in requirements if requirement.url}
+    held = [package for package in lock.packages if package.name not in addressed]
+    fixed = [package.pin for package in held if package.source or package == lock.tensorflow_package]
+    held_versions = {package.name: package.version for package in held}
+    return Query(
+        python=lock.python.version,
+        requirements=[*map(str, requirements), *fixed, *held_versions],
+        preferences=held_versions,
+        undated=[requirement.name for requirement in requirements if requirement.specifier],
+    )
+
+
+def is_met(requirement: Requirement, lock: Lock) -> bool:
+    """Tells whether the lock is sure to hold all that the requirement asks for."""
+    version = lock.environment.packages.get(requirement.name)
+    if not version or requirement.url or requirement.extras:
+        return False
+    return requirement.specifier.contains(version, prereleases=True)
 
 
 def moved_packages(changes: Changes) -> dict[str, str]:

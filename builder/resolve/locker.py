@@ -20,7 +20,8 @@ from builder.model.gpu import Gpu
 from builder.model.lock import Lock, Package, Prefix
 from builder.model.progress import Progress
 from builder.model.versions import exact_version, minor
-from builder.resolve.changes import moved_packages, query_for_change
+from builder.project import markers
+from builder.resolve.changes import is_met, moved_packages, query_for_addition, query_for_change
 from builder.resolve.dating import resolve_as_of
 from builder.resolve.index import Index
 from builder.resolve.lifetimes import lifetime_of
@@ -107,7 +108,7 @@ class Locker:
         )
         self._prefixes = Prefixes(cache, uv, self._results, progress)
         sources = SourceMetadata(
-            folder=cache / "sources" / fingerprint(uv.variables),
+            folder=cache / "sources" / fingerprint(dict(uv.variables)),
             index=self.index,
             progress=progress,
             trusts_authors=not interpreter,
@@ -162,6 +163,19 @@ class Locker:
                 return self._changed_lock(lock, changes, force, toward, limits)
 
         return self._results.lock([lock_text(lock), dict(changes), force, dict(toward), *limits], make).lock
+
+    def add(self, lock: Lock, requirements: Sequence[Requirement]) -> Lock:
+        """Returns the lock with these requirements met too. The other packages stay wherever that allows it."""
+        applying = [each for each in requirements if markers.applies(each.marker, lock.python.version)]
+        if all(is_met(requirement, lock) for requirement in applying):
+            return lock
+
+        def make() -> Locked:
+            day = datetime.date.fromisoformat(lock.as_of) if lock.as_of else None
+            with self._progress.working(RESOLVING):
+                return self._resolved(lock, query_for_addition(lock, applying), day)
+
+        return self._results.lock(["add", lock_text(lock), *map(str, applying)], make).lock
 
     def limits_met_by(self, lock: Lock) -> list[str]:
         """Returns the catalogue's limits for the lock's TensorFlow, without those that the lock breaks already."""
@@ -231,7 +245,11 @@ class Locker:
                 return Locked(lock)
 
         query = replace(query_for_change(lock, changes, force, toward), constraints=limits)
-        dated = replace(query, as_of=self._date_for_change(lock, changes))
+        return self._resolved(lock, query, self._date_for_change(lock, changes))
+
+    def _resolved(self, lock: Lock, query: Query, day: datetime.date | None) -> Locked:
+        """Returns the lock with the packages that answer the query as of that day, or else with no date."""
+        dated = replace(query, as_of=day)
         try:
             resolution = self._resolver.resolve(dated)
         except Unbuildable:

@@ -10,7 +10,7 @@ import tomli
 
 from builder.model.errors import Unbuildable
 from builder.model.lock import File, Package
-from builder.model.redaction import without_credentials
+from builder.system import url_variables
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,13 @@ def _package(entry: _Entry, written_url: str | None) -> Package:
         return Package(entry.name, entry.version, (), _git_source(entry.vcs, written_url))
     source = None
     if entry.archive and entry.archive.url:
-        source = without_credentials(written_url or entry.archive.url)
+        source = written_url or _without_secrets(entry.archive.url)
     return Package(entry.name, entry.version, _hashed_files(entry), source)
+
+
+def _without_secrets(url: str) -> str:
+    """An address that is in no requirement comes from a constraint, or from what another package declares."""
+    return url_variables.hidden(url_variables.restored(url))
 
 
 def _hashed_files(entry: _Entry) -> tuple[File, ...]:
@@ -130,12 +135,13 @@ def _file_name(url: str) -> str:
 
 
 def _git_source(repository: _Repository, written_url: str | None) -> str:
-    url = repository.url
     # A variable that holds the whole address cannot be given a commit, so uv's own address is kept then.
     if written_url and "://" in written_url:
         url = _bare_repository(written_url)
-    if not url.startswith("ssh:"):  # The user name in git@host is needed, and is not a secret.
-        url = without_credentials(url)
+    elif written_url:
+        url = url_variables.hidden(repository.url)
+    else:
+        url = _without_secrets(repository.url)
     source = f"git+{url}@{repository.commit_id}"
     if repository.subdirectory is not None:
         source += f"#subdirectory={repository.subdirectory}"

@@ -4,14 +4,12 @@ A question is any JSON-like value that holds all that its result depends on.
 """
 
 import datetime
-import json
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
-
-import msgspec
 
 from builder import __version__
 from builder.model.errors import Fault, Unbuildable
@@ -21,7 +19,8 @@ from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.resolve.uv import Uv
 from builder.resolve.uv_settings import NO_INDEX
-from builder.system.files import write_atomically
+from builder.system import url_variables
+from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
 
 T = TypeVar("T")
 
@@ -66,9 +65,11 @@ class ResolverCache:
     def todays_result(self, question: object, shape: type[T], ask: Callable[[], T]) -> T:
         """Returns the result that was stored today, and calls `ask` if there is none. `shape` is the result's type."""
         path = self._path_for("answers", [question, datetime.date.today()])
-        if not self._has(path):
-            write_atomically(path, json.dumps(msgspec.to_builtins(ask())))
-        return msgspec.json.decode(path.read_bytes(), type=shape)
+        with suppress(NotCached):
+            return self._read(path, shape)
+        result = ask()
+        write_cached_value(path, result)
+        return result
 
     def lock(self, question: object, make: Callable[[], Locked]) -> Locked:
         """Returns the stored lock, and calls `make` only if there is none or it has expired.
@@ -77,9 +78,11 @@ class ResolverCache:
         """
         question = [question, __version__, self.own_packages]
         path = self._path_for("locks", question)
-        if not self._has(path):
+        stored = None
+        with suppress(NotCached):
+            stored = self._read(path, _Stored)
+        if not stored:
             return self._make(path, make)
-        stored = msgspec.json.decode(path.read_bytes(), type=_Stored)
         earlier = Locked(parse_lock(stored.lock, str(path)), stored.dropped, stored.lifetime)
         made_at = path.stat().st_mtime
         if not earlier.lifetime or time.time() - made_at < earlier.lifetime.total_seconds():
@@ -94,21 +97,24 @@ class ResolverCache:
     def _make(self, path: Path, make: Callable[[], Locked]) -> Locked:
         """If `make` refuses, that is stored too, but for the day only: the index may gain what was missing."""
         refusal_file = path.with_suffix(f".{datetime.date.today()}")
-        if self._has(refusal_file):
-            message, hint = json.loads(refusal_file.read_text(encoding="utf-8"))
+        with suppress(NotCached):
+            message, hint = self._read(refusal_file, tuple[str, str])
             raise Unbuildable(message, hint)
         try:
             locked = make()
         except Unbuildable as refusal:
-            write_atomically(refusal_file, json.dumps([refusal.message, refusal.hint]))
+            write_cached_value(refusal_file, [refusal.message, refusal.hint])
             raise
-        write_atomically(path, msgspec.json.encode(_Stored(lock_text(locked.lock), locked.dropped, locked.lifetime)))
+        write_cached_value(path, _Stored(lock_text(locked.lock), locked.dropped, locked.lifetime))
         return locked
 
     def _path_for(self, kind: str, question: object) -> Path:
         """Returns where the answer of all the indexes is or, if there is none, that of those which answer now."""
         path = self._path(kind, question, dead=[])
-        return path if self._has(path) else self._path_for_a_new(kind, question)
+        with suppress(NotCached):
+            self._read(path, object)
+            return path
+        return self._path_for_a_new(kind, question)
 
     def _path_for_a_new(self, kind: str, question: object) -> Path:
         """What is found without an extra index must not be used once that is back."""
@@ -117,7 +123,11 @@ class ResolverCache:
 
     def _path(self, kind: str, question: object, *, dead: list[str]) -> Path:
         settings = [self.uv.variables.get(name) for name in _INDEX_VARIABLES]
-        return self.folder / kind / fingerprint([question, settings, dead])
+        # What was refused with one token may be granted with the next.
+        tokens = [url_variables.written_out.get(name) for name in url_variables.names_in([str(question)])]
+        return self.folder / kind / fingerprint([question, settings, dead, *tokens])
 
-    def _has(self, path: Path) -> bool:
-        return not self.refresh and path.exists()
+    def _read(self, path: Path, shape: type[T]) -> T:
+        if self.refresh:
+            raise NotCached
+        return read_cached_value(path, shape)

@@ -1,6 +1,7 @@
 """Making and changing locks, with the real resolvers and made-up packages."""
 
 import datetime
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ from builder.model.environment import ANY
 from builder.model.errors import Fault, InputError, Unbuildable
 from builder.model.formats.lock import lock_text
 from builder.model.lock import File
+from builder.project.requirement_syntax import parse_requirement
+from builder.resolve import conda
 from builder.resolve.locker import LockRequest, Tryout
 from builder.resolve.pypi import Query
 from builder.resolve.uv import Uv
@@ -332,3 +335,78 @@ def test_a_lock_from_one_index_is_not_used_for_another(index, locker, tmp_path):
     elsewhere = Uv(index.variables | {"UV_DEFAULT_INDEX": f"{index.address}/empty"})
     with pytest.raises(Unbuildable):
         index.locker(tmp_path, uv=elsewhere).lock(request())
+
+
+def added(locker, lock, *lines):
+    return locker.add(lock, [parse_requirement(line, "--with") for line in lines])
+
+
+def test_an_added_package_comes_from_its_address_and_never_from_the_index(index, locker):
+    index.add("my-tool", "9.0")
+    with serving_index() as private:
+        address = private.url_of(private.add("my-tool", "1.0", requires=["tzdata; extra == 'time'"]))
+        for lock in (locker.lock(request()), locker.lock(request("my-tool"))):
+            lock = added(locker, lock, f"My_Tool @ {address}")
+            assert (versions(lock)["my-tool"], lock.sources) == ("1.0", [address])
+        with_extra = added(locker, lock, "my.tool[time]")
+        assert "tzdata" in versions(with_extra) and with_extra.sources == [address]
+        with pytest.raises(Unbuildable):
+            added(locker, lock, "my-tool>=2")
+
+
+def test_an_added_requirement_keeps_its_extras_its_range_and_its_marker(index, locker):
+    index.add("jax", "1.0", requires=["tzdata; extra == 'cuda12'"])
+    lock = locker.lock(request())
+    assert "tzdata" in versions(added(locker, lock, "jax[cuda12]", "jax<2"))
+    assert versions(added(locker, lock, "pandas<1.4", "pandas>1"))["pandas"] == "1.3.0"
+    assert "jax" in versions(added(locker, lock, "jax; python_version == '3.9' and sys_platform == 'linux'"))
+    assert added(locker, lock, "jax; python_version < '3.9'", "pandas; sys_platform == 'win32'") == lock
+
+
+def test_an_added_package_that_the_lock_has_moves_only_if_it_must(locker):
+    lock = locker.lock(request("numpy==1.21.0"))
+    assert added(locker, lock, "NumPy", "tensorflow>=2") == lock
+    assert versions(added(locker, lock, "numpy", "tzdata", "tensorflow[and-cuda]"))["numpy"] == "1.21.0"
+    assert versions(added(locker, lock, "numpy==1.24.0"))["numpy"] == "1.24.0"
+
+
+def test_the_conda_solver_gets_the_proxy_and_this_process_never_does(index, tmp_path):
+    seen = []
+    reply_to = index.reply_to
+
+    def as_a_proxy(path, accept):
+        if path.startswith(index.address):  # Only a proxy is asked for a whole address.
+            seen.append(dict(os.environ))
+        return reply_to(path.removeprefix(index.address), accept)
+
+    index.reply_to = as_a_proxy
+    proxy = index.address.replace("://", "://me:s3cret@")
+    before = dict(os.environ)
+    variables = {"CONDA_CHANNEL_ALIAS": index.address, "HTTP_PROXY": proxy}
+    assert [package.name for package in conda.solve(["zlib"], cache=tmp_path, variables=variables)] == ["zlib"]
+    assert seen and all(during == before for during in [*seen, dict(os.environ)])
+
+
+DAMAGE = {
+    "empty": lambda content: b"",
+    "cut": lambda content: content[: len(content) // 2],
+    "not text": lambda content: b"\xff\x00" * len(content),
+    "other values": lambda content: content.replace(b"1.22.4", b"1.22.5").replace(b"absent", b"broken"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_cache_is_made_again(damage, index, tmp_path):
+    def answers():
+        locker = index.locker(tmp_path)
+        with pytest.raises(Unbuildable) as refusal:
+            locker.lock(request("absent"))
+        return locker.lock(request("pandas")), locker.versions("numpy", "3.9"), refusal.value.message
+
+    before = answers()
+    folders = ["locks", "answers"] if damage == "other values" else ["locks", "answers", "conda", "uv"]
+    files = [file for folder in folders for file in (tmp_path / folder).rglob("*") if file.is_file()]
+    assert files
+    for file in files:
+        file.write_bytes(DAMAGE[damage](file.read_bytes()))
+    assert answers() == before

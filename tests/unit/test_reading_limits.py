@@ -171,3 +171,19 @@ def test_what_was_read_counts_toward_the_stores_budget_and_can_be_pruned(tmp_pat
         assert store.prune(0) == [] and folder.exists()
     assert [(entry.name, entry.size) for entry in store.prune(0)] == [("parts", 1000)]
     assert not folder.exists()
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_the_stored_parts_of_a_file_are_fetched_again_once_they_are_cut(kept, releases, tmp_path):
+    content = random.Random(2).randbytes(3 * BLOCK)
+    releases.index.replies["/file"] = Reply(content)
+
+    def read():
+        with IndexSession({}) as session:
+            downloader = Downloader(session, size=10**7, seconds=600)
+            return RangeFile(f"{releases.index.address}/file", tmp_path / "parts", downloader).read()
+
+    assert read() == content
+    for part in (tmp_path / "parts").iterdir():
+        part.write_bytes(part.read_bytes()[: int(part.stat().st_size * kept)])
+    assert read() == content
