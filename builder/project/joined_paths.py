@@ -5,7 +5,7 @@ import os
 import posixpath
 from pathlib import Path
 
-from builder.project.source_file import parse_quietly
+from builder.project.source_file import parse_without_data
 from builder.system.files import read_bytes
 
 UNKNOWN = "*"
@@ -19,7 +19,8 @@ _KEEPING = {"str", "fspath", "expanduser", "abspath", "realpath", "normpath", "r
 def joined_paths(file: Path) -> set[str]:
     try:
         reader = _Reader(file)
-        reader.visit(parse_quietly(read_bytes(file)))
+        tree, _ = parse_without_data(read_bytes(file))
+        reader.visit(tree)
     except (SyntaxError, ValueError, RecursionError):  # The trial reports it.
         return set()
     return reader.paths

@@ -96,6 +96,8 @@ class Needs:
     cuda: str | None = None
     cudnn: str | None = None
     constraints: list[Listed] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    """What an environment.yml sets for the script. These are no part of `described`, since they may be secrets."""
     hashes: dict[str, set[str]] = field(default_factory=dict)
     index_url: str | None = None
     extra_index_urls: list[str] = field(default_factory=list)
@@ -186,7 +188,7 @@ class Needs:
     def add_conda(self, name: str, specifier: str, where: str) -> None:
         """Takes a conda package. Its name may not be the index's, so only those that envbuild knows carry over."""
         package = from_conda_name(canonicalize_name(name))
-        is_exact = specifier.startswith("==")
+        is_exact = specifier.startswith("==") and "," not in specifier
         numbers = _NUMBERS_OF_A_VERSION.search(specifier)
         version = numbers[0] if numbers and is_exact else None
         if package == "python" and is_exact:
@@ -224,6 +226,7 @@ class Needs:
         self.cuda = self.cuda or other.cuda
         self.cudnn = self.cudnn or other.cudnn
         self.index_url = self.index_url or other.index_url
+        self.variables = other.variables | self.variables
         self.hashes = other.hashes | self.hashes
 
         self.python_range &= other.python_range

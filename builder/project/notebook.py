@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 from builder.model.errors import InputError
 from builder.project.shell_lines import pip_requirements, scripts_run_by, without_pip
-from builder.project.source_file import parse_quietly
+from builder.project.source_file import parse_without_data
 from builder.system.files import read_text
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
+_MOST_LINES_MATCHED_EXACTLY = 1000
+"""Matching a line that a cell repeats takes time by the square of its count."""
 _CELL_MAGIC = re.compile(r"\s*%%(?P<name>\w+)(?P<options>.*)\n?")
 _LAST_WORD = re.compile(r"\s([A-Za-z_]\w*)\s*$")
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun")
 _SHELL_CELL_MAGICS = ("bash", "sh", "shell", "script", "system", "sx")
 # Jupyter takes these without a % in a cell of one line.
-_BARE_MAGIC = re.compile(r"\s*(pip|conda|cd|ls|pwd|mkdir|cp|mv|rm|cat)(?:[ \t]+[^\s=(,].*)?\s*")
+_BARE_MAGIC = re.compile(r"(pip|conda|cd|ls|pwd|mkdir|cp|mv|rm|cat)(?:[ \t]+[^\s=(,].*)?")
 _CALL_OF_IPYTHON = re.compile(r"get_ipython\(\)\.(?:system|getoutput|run_line_magic|run_cell_magic)\(.*\)")
 
 
@@ -101,7 +103,7 @@ def _lines_of(text: str) -> list[str]:
 
 def _is_bare_magic(source: str, earlier: Notebook) -> bool:
     """A variable of the same name, which an earlier cell has bound, hides the magic."""
-    magic = _BARE_MAGIC.fullmatch(source)
+    magic = _BARE_MAGIC.fullmatch(source.strip())
     if not magic:
         return False
     name = magic[1]
@@ -137,9 +139,10 @@ def _body_as_python(source: str, magic: re.Match[str]) -> str:
 def _statements(source: str) -> list[ast.stmt] | None:
     """Returns None for text that is not Python."""
     try:
-        return parse_quietly(source).body
+        tree, _ = parse_without_data(source)
     except (SyntaxError, ValueError, RecursionError):
         return None
+    return tree.body
 
 
 def _origins(made: list[str], written: list[str]) -> list[int]:
@@ -151,7 +154,9 @@ def _origins(made: list[str], written: list[str]) -> list[int]:
         while dropped < len(written) - 1 and not written[dropped].strip():
             dropped += 1
     matcher = difflib.SequenceMatcher(
-        a=[line.strip() for line in made], b=[line.strip() for line in written[dropped:]], autojunk=False
+        a=[line.strip() for line in made],
+        b=[line.strip() for line in written[dropped:]],
+        autojunk=len(written) > _MOST_LINES_MATCHED_EXACTLY,
     )
     origins = []
     for _, made_from, made_to, written_from, _ in matcher.get_opcodes():

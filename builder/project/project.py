@@ -43,8 +43,9 @@ class Project:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """The variables that were given with --env."""
-        variables = {}
+        """The variables that were given with --env, on top of those of an environment.yml. No lock holds them."""
+        declared = self.declaration.needs.variables if self.declaration.needs else {}
+        variables = {name: path_inside(value) for name, value in declared.items()}
         for given in self.options.variables:
             name, equals, value = given.partition("=")
             has_value = bool(equals) or name in os.environ
@@ -66,7 +67,7 @@ class Project:
         patched = {}
         for file, content in contents.items():
             patched[file] = self._generated / hashlib.sha256(content).hexdigest() / file.name
-            if not patched[file].is_file():
+            if not patched[file].is_file() or patched[file].read_bytes() != content:
                 write_atomically(patched[file], content)
         invocation = Invocation(
             target,

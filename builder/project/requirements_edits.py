@@ -10,12 +10,13 @@ from builder.model.versions import numbers
 LAST_WITH_A_GPU_PACKAGE = (2, 10)
 
 # These are the parts of a requirement that follow its name. Each may be absent.
+# No two neighbours may both match the same spaces, or a long run of them would be tried in every split.
 _EXTRAS = r"(?P<extras>(?:\[[^\]\n]*\])?)"
-_CLAUSE = r"[ \t]*(?:[<>=!~]=|===|[<>=])[ \t]*[\w.*+!]+"
-_VERSIONS = rf"(?P<versions>(?:[ \t]*\(?{_CLAUSE}(?:[ \t]*,{_CLAUSE})*\)?)?)"
-_HASHES = r"(?P<hashes>(?:[ \t]*(?:\\\n)?[ \t]*--hash[ =]\S+)*)"
+_CLAUSE = r"(?:[<>=!~]=|===|[<>=])[ \t]*[\w.*+!]+(?:\|\d[\w.*]*)*"
+_VERSIONS = rf"(?P<versions>(?:[ \t]*(?:\([ \t]*)?{_CLAUSE}(?:[ \t]*[,|][ \t]*{_CLAUSE})*\)?)?)"
+_HASHES = r"(?P<hashes>(?:[ \t]*(?:\\\n[ \t]*)?--hash[ =]\S+(?!\S))*)"
 _CONDA_BUILD = r"(?:=\w[\w.+]*)?"
-_MARKER = r"(?P<marker>(?:[ \t]*;[^#\\\n]*?)?)"
+_MARKER = r"(?P<marker>(?:[ \t]*;[^#\\\n]*?(?<![ \t]))?)"
 
 # A line may start with the dash of a YAML list and a conda channel, and may end with a quote and a comment.
 _LINE_START = r"^(?P<lead>[ \t]*(?:- +[\"']?(?:[\w-]+::)?)?)"
@@ -117,7 +118,7 @@ def _strings(text: str, name_pattern: str) -> ListInFile | None:
     """Finds the list of strings that is assigned to the name."""
     string = r"""(?:"[^"\n]*"|'[^'\n]*')"""
     comment = r"(?<=\S)[ \t]*#[^\n]*(?=\n)"
-    other = r"[^\]\"']"
+    other = r"(?!(?<=\S)[ \t]*#)[^\]\"']"
     found = re.search(rf"(?:{name_pattern})\s*=\s*\[((?:{string}|{comment}|{other})*)\]", text, re.MULTILINE)
     return ListInFile(found.start(1), found.end(1), _change_string, _add_string) if found else None
 

@@ -3,11 +3,12 @@
 import re
 import shlex
 
-_PYTHON = r"""(?:["']?\{sys\.executable\}["']?|[\w./-]*python[\d.]*)"""
+_PYTHON = r"""(?:["']?\{sys\.executable\}["']?|(?<![\w./-])[\w./-]*python[\d.]*)"""
+# A call may start at any separator, so the variables before it are bounded: a long line would be read again and again.
 # The arguments go on to the next separator that is outside quotes and is not part of a redirection such as 2>&1.
 _PIP = re.compile(
     rf"""(?P<before>(?:^|[;&|(]|\bthen\b|\bdo\b)[ \t]*)
-    (?:(?:sudo|time)[ ]+)*(?:\w+=\S+[ ]+)*(?:{_PYTHON}[ ]+-m[ ]+|uv[ ]+|[\w./-]*/)?
+    (?:(?:sudo|time)[ ]+)*(?:\w+=\S{{1,1000}}[ ]+){{0,20}}(?:{_PYTHON}[ ]+-m[ ]+|uv[ ]+|[\w./-]*/)?
     pip[\d.]*[ ]+(?:-\S+[ ]+)*(?P<action>install|uninstall)\b
     (?P<arguments>(?:"[^"\n]*"|'[^'\n]*'|\\\n|[<>]&|&>|(?!\s\#)[^;&|)\n])*)""",
     re.MULTILINE | re.VERBOSE,

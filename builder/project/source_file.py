@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from importlib.util import decode_source
 from pathlib import Path
 
+from builder.project.literal_data import without_literal_data
 from builder.project.outline import Outline, outline_of
 from builder.system.files import read_bytes, read_text
 
@@ -15,6 +17,7 @@ _WINDOWS_PATH = re.compile(r"[A-Za-z]:(\\|/(?!/))[^\n]*")
 _ONLY_IN_TENSORFLOW_1 = {"contrib", "Session", "InteractiveSession", "placeholder", "get_variable", "variable_scope"}
 _IMPORT_LINE = re.compile(r"^[ \t]*(?:from +([\w.]+) +import|import +([\w.]+))")
 _LONGEST_STRING = 1000
+_LARGEST_PARSED_WHOLE = 100_000
 _GIVES_UP = re.compile(r"\braise\b|exit\(")
 _ALLOWS_FOR_ABSENCE = re.compile(r"Import|ModuleNotFound|Attribute|\b(Base)?Exception")
 _TESTS_THE_SURROUNDINGS = re.compile(
@@ -87,6 +90,14 @@ def parse_quietly(source: str | bytes) -> ast.Module:
         return ast.parse(source)
 
 
+def parse_without_data(source: str | bytes) -> tuple[ast.Module, frozenset[str]]:
+    """Parses the user's code without its long lists of literals. It also returns the strings that those hold."""
+    if len(source) <= _LARGEST_PARSED_WHOLE:
+        return parse_quietly(source), frozenset()
+    thinned, strings = without_literal_data(source if isinstance(source, str) else decode_source(source))
+    return parse_quietly(thinned), strings
+
+
 def read_source_file(
     file: Path, *, is_main: bool, is_notebook: bool = False, patched: Path | None = None
 ) -> SourceFile:
@@ -96,10 +107,11 @@ def read_source_file(
     """
     content = read_text(file) if is_notebook else read_bytes(patched or file)
     try:
-        tree = parse_quietly(content)
-    except (SyntaxError, ValueError, RecursionError):  # The trial reports it, in the environment's own Python.
+        tree, data_strings = parse_without_data(content)
+    except (SyntaxError, ValueError, RecursionError):  # The trial reports any error, in the environment's own Python.
         return _imports_by_pattern(file)
     source = SourceFile(outline=outline_of(tree, is_main=is_main))
+    source.strings.update(text for text in data_strings if len(text) < _LONGEST_STRING)
     tensorflow_names = _names_of_tensorflow(tree)
     for node, context in _walk(tree, is_main=is_main):
         place = Mention("", file, getattr(node, "lineno", 1), context.certainty, context.function)

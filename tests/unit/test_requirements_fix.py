@@ -17,6 +17,7 @@ BROKEN = {
     "pip-list.txt": "Package Version\n------- -------\nnumpy   2.0.2\ntensorflow 2.4.4\n",
     "environment.yml": "dependencies:\n  - numpy=2.0.2=py39_0\n  - pip:\n      - tensorflow~=2.4\nprefix: /x\n",
     "conda.yml": "dependencies:\n- conda-forge::numpy>=2\n- tensorflow=2.4\n\nname: x\n",
+    "either.yml": "dependencies:\n  - numpy=2.0|2.1\n  - tensorflow=2.4\n  - pip:\n",
     "pyproject.toml": '[project]\nkeywords = ["numpy"]\n'
     'dependencies = [\n  "numpy>=2", # it\'s [new]\n  "tensorflow",\n]\n',
     "poetry.toml": '[tool.poetry.dependencies]\nnumpy = "^2"\ntensorflow = {version = "~2.4"}\n\n[tool.black]\n',
@@ -99,3 +100,23 @@ def test_another_tools_lock_is_left_to_that_tool(project):
 def test_a_project_with_no_requirements_gets_a_new_file(project):
     requirements_fix(None, a_lock(), ["numpy"], new_file=Path("requirements.txt")).write()
     assert (project / "requirements.txt").read_bytes() == b"numpy==1.26.4\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("six\r\nnumpy==2.0.2\n# a\n", "six\r\nnumpy==1.26.4\n# a\npandas==2.2.0\n"),
+        ("six\nnumpy==2.0.2\r\n\n\r\n\npandas", "six\nnumpy==1.26.4\r\n\n\r\n\npandas==2.2.0"),
+        ("# a\rnumpy==2.0.2\rpandas\r\n", "# a\rnumpy==1.26.4\rpandas==2.2.0\r\n"),
+    ],
+)
+def test_each_line_keeps_its_own_line_end(before, after, project):
+    write(project, {"r.txt": before.encode()})
+    fix_for("r.txt", wanted=("numpy", "pandas")).write()
+    assert (project / "r.txt").read_bytes() == after.encode()
+
+
+def test_the_diff_shows_no_token_of_a_neighbouring_line(project):
+    write(project, {"r.txt": "numpy==2.0.2\ntools @ https://files.test/tools.zip?private_token=s3cret\n"})
+    diff = fix_for("r.txt").diff
+    assert "files.test/tools.zip" in diff and "s3cret" not in diff

@@ -6,9 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from builder.model.errors import InputError
 from builder.system import url_variables
 
+LONGEST_LINE = 8000
+"""It leaves room for a signed address. A requirement's hashes do not count."""
+
 _COMMENT = re.compile(r"(^|\s)#.*")
+_PADDING = re.compile(r"(?<=\S)[^\S\n]{8,}")
+"""A shorter run of spaces may be part of a path."""
 _PUBLIC_INDEX = re.compile(r"pypi\.(\w+\.)?org")
 _PLAIN_CHARACTERS = str.maketrans(
     {
@@ -44,21 +50,34 @@ def logical_lines(text: str) -> list[Line]:
     physical_lines.append("")  # This ends a last line that is continued.
     lines = []
     start = 1
-    joined = ""
+    parts = []
     for number, physical_line in enumerate(physical_lines, 1):
         part = without_comment(physical_line)
-        joined += part.removesuffix("\\")
+        parts.append(part.removesuffix("\\"))
         if part.endswith("\\"):
             continue
-        if joined.strip():
-            lines.append(Line(start, _with_variables_filled(joined.strip())))
+        if joined := "".join(parts).strip():
+            lines.append(Line(start, _with_variables_filled(joined)))
         start = number + 1
-        joined = ""
+        parts = []
     return lines
 
 
 def without_comment(line: str) -> str:
     return _COMMENT.sub("", line).strip()
+
+
+def without_padding(text: str) -> str:
+    """Puts one space in place of each long run of them. The indentation stays."""
+    return _PADDING.sub(" ", text)
+
+
+def within_the_limit(line: str, where: str) -> str:
+    """Returns the line without its padding, and refuses one that is still too long for a requirement."""
+    line = without_padding(line).strip()
+    if len(line) > LONGEST_LINE:
+        raise InputError(f"{where}: the line is over {LONGEST_LINE} characters.", "Check that it is the right file.")
+    return line
 
 
 def index_options(urls: Iterable[str]) -> list[str]:

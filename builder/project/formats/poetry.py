@@ -2,6 +2,7 @@
 
 import re
 
+from builder.project.formats.lines import within_the_limit
 from builder.project.formats.package_file import PackageFile
 from builder.system.files import TomlTable
 
@@ -51,7 +52,7 @@ def _standard_range(constraint: str) -> str:
     """The standard has no "or", so alternatives become the one range that spans them."""
     from poetry.core.constraints.version import Version, VersionUnion, parse_constraint  # It is slow to import.
 
-    parsed = parse_constraint(constraint)
+    parsed = parse_constraint(within_the_limit(constraint, "A version in Poetry's tables"))
     if isinstance(parsed, Version):
         return f"=={parsed}"
     if parsed.is_any():

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from builder.catalog.packages import known_packages, version_in_wheel_name
 from builder.model.errors import InputError
-from builder.project.formats.lines import Line, logical_lines, unnumbered
+from builder.project.formats.lines import Line, logical_lines, unnumbered, within_the_limit
 from builder.project.formats.local_package import package_files, read_package_file
 from builder.project.formats.package_file import PackageFile
 from builder.project.markers import is_for_another_platform
@@ -25,7 +25,7 @@ MAX_LINES = 20_000
 
 _OPTION = re.compile(r"(?P<option>--[a-z-]+|-[a-z])[\s=]*(?P<value>.*)")
 _HARMLESS_OPTIONS = ("--require-hashes", "--prefer-binary", "--only-binary", "--no-binary", "--pre", "--use-feature")
-_HASH_OPTION = re.compile(r"\s+--hash[ =]\S+")
+_HASH_OPTION = re.compile(r"\s--hash[ =]\S+")
 _SHA256 = re.compile(r"--hash[ =]sha256:(\w+)")
 
 _TABLE_ROW = re.compile(r"(?P<name>[A-Za-z_][\w.-]*)\s+(?P<version>\d[\w.!+-]*)(?:\s+(?P<rest>\S.*))?")
@@ -96,16 +96,17 @@ class Reader:
             )
         for line in lines:
             where = line.place_in(path)
-            if _PRINTED_AROUND_A_TABLE.fullmatch(line.text):
+            text = within_the_limit(_HASH_OPTION.sub("", line.text), where)
+            if _PRINTED_AROUND_A_TABLE.fullmatch(text):
                 continue
-            if option := _OPTION.fullmatch(line.text):
+            if option := _OPTION.fullmatch(text):
                 self._read_option(option["option"], option["value"].strip("\"'"), path, where)
             elif constraints:
-                self._needs.add_constraint(line.text, where)
-            elif row := _TABLE_ROW.fullmatch(line.text) or _CONDA_EXPORT.fullmatch(line.text):
+                self._needs.add_constraint(text, where)
+            elif row := _TABLE_ROW.fullmatch(text) or _CONDA_EXPORT.fullmatch(text):
                 self._read_row(row, where, is_conda_list=is_conda_list)
             else:
-                self._read_requirement(line.text, path, where)
+                self._read_requirement(text, path, where, hashes=set(_SHA256.findall(line.text)))
 
     def read_package(self, package: PackageFile, extras: Sequence[str] = ()) -> None:
         """Adds what `pip install` of the package would install, with these extras."""
@@ -154,7 +155,7 @@ class Reader:
         elif option in ("-c", "--constraint"):
             self._include(_beside(path, value), where, constraints=True)
         elif option in ("-e", "--editable") and _HOLDS_AN_ADDRESS.search(value):
-            self._read_requirement(value, path, where)
+            self._read_requirement(value, path, where, hashes=set())
         elif option in ("-e", "--editable"):
             self._read_local(value.removeprefix("file:"), path, where)
         elif option in ("-i", "--index-url"):
@@ -175,9 +176,7 @@ class Reader:
             raise InputError(f"{where}: the included file {path} does not exist.", "Correct the path.")
         self.read(path, constraints=constraints)
 
-    def _read_requirement(self, line: str, path: Path, where: str) -> None:
-        hashes = set(_SHA256.findall(line))
-        line = _HASH_OPTION.sub("", line)
+    def _read_requirement(self, line: str, path: Path, where: str, *, hashes: set[str]) -> None:
         if _LOCAL_PATH.match(line) or (line.endswith(".whl") and "://" not in line):
             self._read_local(line, path, where)
         elif built := _NAME_AT_FILE.fullmatch(line):
@@ -239,7 +238,6 @@ def _name_in(address: str, where: str) -> str:
 
 def _without_egg(address: str) -> str:
     """Removes `#egg=name`. Anything that followed it then needs the `#`."""
-    egg = _EGG.search(address)
-    if not egg:
-        return address
-    return address.replace(egg[0], "").replace("&", "#", 1)
+    place, _, fragment = address.partition("#")
+    others = _EGG.sub("", f"&{fragment}").removeprefix("&")
+    return f"{place}#{others}" if others[:1].isalnum() else place + others

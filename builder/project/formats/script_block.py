@@ -8,17 +8,28 @@ from builder.project.formats.requirements import Reader
 from builder.project.needs import Needs
 from builder.system.files import parse_toml, read_text
 
-_BLOCK = re.compile(r"^# /// script\s*\n((?:#(?: .*)?\n)*?)# ///\s*$", re.MULTILINE)
+_START = re.compile(r"^# /// script\s*\n", re.MULTILINE)
+_END = re.compile(r"^(?:(?P<closing># ///[ \t]*$)|(?!#(?: |$)))", re.MULTILINE)
+"""It matches the line that closes a block, or the first that cannot be part of one."""
 _COMMENT_SIGN = re.compile(r"^# ?", re.MULTILINE)
 
 
 def read_script_block(script: Path) -> Needs | None:
     if script.suffix != ".py":
         return None
-    block = _BLOCK.search(read_text(script))
-    if not block:
+    block = _block_in(read_text(script))
+    if block is None:
         return None
-    table = parse_toml(_COMMENT_SIGN.sub("", block[1]), script)
+    table = parse_toml(_COMMENT_SIGN.sub("", block), script)
     needs = Needs(f"the script block in {script.name}")
     Reader(needs).read_package(read_project_table(table, script))
     return needs
+
+
+def _block_in(text: str) -> str | None:
+    position = 0
+    while (start := _START.search(text, position)) and (end := _END.search(text, start.end())):
+        if end["closing"]:
+            return text[start.end() : end.start()]
+        position = end.end()
+    return None

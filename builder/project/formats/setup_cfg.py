@@ -4,7 +4,7 @@ import configparser
 from pathlib import Path
 
 from builder.model.errors import InputError
-from builder.project.formats.lines import without_comment
+from builder.project.formats.lines import without_comment, without_padding
 from builder.project.formats.package_file import PackageFile
 from builder.project.formats.pyproject import folders_of_package_dir
 from builder.system.files import NO_BREAK_SPACE, read_text
@@ -32,7 +32,7 @@ def read_setup_cfg(path: Path) -> PackageFile:
 def _parse(path: Path) -> configparser.RawConfigParser:
     parser = configparser.RawConfigParser(strict=False)
     try:
-        parser.read_string(read_text(path).replace(NO_BREAK_SPACE, " "), str(path))
+        parser.read_string(without_padding(read_text(path)).replace(NO_BREAK_SPACE, " "), str(path))
     except configparser.Error as error:
         reason = " ".join(str(error).split())
         raise InputError(f"{path} is not a valid setup.cfg: {reason}", "Correct that line.") from None

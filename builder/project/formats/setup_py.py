@@ -12,7 +12,7 @@ from builder.system.files import read_text
 
 _COMPUTES = "computes its requirements, and envbuild does not run it"
 _USES_SETUPTOOLS = re.compile(r"setuptools|distutils|\bsetup\(")
-_COMMENT_LINE = re.compile(r"^\s*#.*", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _TENSORFLOW_PIN = re.compile(r"""["'](tensorflow(?:[-_][cg]pu)? *[<>=~]=? *\d[\d.*<>=~!, ]*)["']""")
 
 
