@@ -32,6 +32,7 @@ PATCHES: List[Tuple[str, Patch]] = [
     (_TF + r"\.lib\.io\.file_io", path_hooks.patch_file_io),
     (_TF + r"\.framework\.random_seed", _patch_seeding),
     (_KERAS + r"\.utils\.(tf_utils|rng_utils)", _patch_seeding),
+    (_TF + r"\.(data\.ops\.readers|ops\.gen_io_ops)", path_hooks.patch_file_ops),
     (r"h5py\._hl\.files|cv2", path_hooks.patch_native_reader),
     (r"pathlib(\._abc)?", path_hooks.patch_pathlib),
     (r"multiprocessing\.process", process_hooks.patch_process),

@@ -3,6 +3,7 @@
 What it really reads, natively too, the supervisor sees from outside (read_watch.py). A miss shows only here.
 """
 
+import functools
 import os
 import sys
 from types import FrameType
@@ -42,6 +43,27 @@ def patch_file_io(module: Any, training: Any) -> None:
     around(module, "get_matching_files_v2", _asking_for_matches)
     for file_class in classes(module, "FileIO"):
         around(file_class, "__init__", _opening_with_gfile)
+
+
+def patch_file_ops(module: Any, training: Any) -> None:
+    """The readers of tf.data, `tf.io.read_file` and `Dataset.list_files` get their paths through these functions."""
+    for name in ("_create_or_validate_filenames_dataset", "read_file"):
+        around(module, name, functools.partial(_given_paths, _report_file))
+    around(module, "matching_files", functools.partial(_given_paths, lambda pattern: _report(_absolute(pattern))))
+
+
+def _given_paths(report: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
+    paths: Any = args[0] if args else next(iter(kwargs.values()), None)
+    if type(paths).__name__ == "EagerTensor":
+        paths = paths.numpy()
+    if hasattr(paths, "tolist"):
+        paths = paths.tolist()
+    for path in paths if isinstance(paths, (list, tuple)) else [paths]:
+        if not isinstance(path, (str, bytes, os.PathLike)):  # It is known only once the graph runs.
+            channel.send("unrecorded")
+            break
+        report(path)
+    return original(*args, **kwargs)
 
 
 def patch_native_reader(module: Any, training: Any) -> None:

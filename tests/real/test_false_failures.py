@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.real.running import DOCKER, assert_outcome, both_kerases, everywhere, run
-from tests.support import KERAS_3, LOCAL, assert_refused, envbuild, write
+from tests.support import KERAS_2, KERAS_3, LOCAL, assert_refused, envbuild, write
 
 pytestmark = pytest.mark.real
 
@@ -117,6 +117,26 @@ def test_a_logged_trial_is_stale_once_a_file_that_tensorflow_missed_or_read_has_
     assert first_trial_after({"notes.txt": "unrelated"}) == ("exception", True)
     assert first_trial_after({"rows.csv": "bad"}) == ("exception", False)
     assert first_trial_after({"rows.csv": "good"}) == ("pass", False)
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "next(iter(tf.data.TextLineDataset([path])))",
+        "tf.io.read_file(path)",
+        "next(iter(tf.data.Dataset.from_tensors(path).map(tf.io.read_file)))",
+    ],
+    ids=["dataset", "eager", "graph"],
+)
+def test_a_file_that_tensorflow_reads_where_nothing_watches_counts_too(reading, project, tmp_path):
+    script = f"from small import tf\npath = open('where').read()\nassert {reading} == 'good'"
+    write(project, {"train.py": script, "where": str(tmp_path / "elsewhere/rows")})
+    outcomes = []
+    for content in ("bad", "good"):
+        write(tmp_path, {"elsewhere/rows": content})
+        answer = envbuild("bisect", "train.py", *KERAS_2, *LOCAL, "--max-trials", 1, "--no-prefetch", "--json").json
+        outcomes.append(answer["trials"][0]["outcome"])
+    assert outcomes == ["exception", "pass"]
 
 
 def test_training_that_waits_for_a_sleeping_thread_is_not_a_stall(runtime, project):

@@ -9,6 +9,7 @@ import pytest
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import output_in
+from builder.lab.migration_lab import MigrationLab, Setting
 from builder.lab.readings import Readings
 from builder.lab.real_lab import LONGER_SECONDS, RealLab
 from builder.lab.trial_log import TrialLog, log_name, trial_key
@@ -24,11 +25,12 @@ from builder.project.needs import Needs
 from builder.project.program import Program
 from builder.project.training_calls import TrainingCalls
 from builder.runtime.facts import Facts, RaisedException
-from builder.search.lab import BudgetSpent, Request
+from builder.search.lab import BudgetSpent, Request, Why
 from builder.search.reasons import TimeLimit
 from builder.system.known_secrets import set_passed_variables
 from tests.unit.locks import a_lock, package
 from tests.unit.loopback_index import Reply
+from tests.unit.patches import code_in
 from tests.unit.releases import environment
 
 NEW = a_lock(gpu=True)
@@ -237,6 +239,25 @@ def test_a_later_failure_that_the_users_own_run_cannot_confirm_runs_again(tmp_pa
     own = raising("No module named 'x'", kind="ModuleNotFoundError")
     search_both(tmp_path, own, USES_A_SERVER)
     assert search_both(tmp_path, own, TRAINS_WITH_A_SERVER) == [False, False]
+
+
+def test_a_migration_confirms_its_log_with_the_good_environment(project, tmp_path):
+    code = code_in({"train.py": ""})
+
+    def replayed(good):
+        runtime = ScriptedRuntime(lambda lock, job: good if lock == OLD else raising("'x' was removed"))
+        given = conditions(runtime)
+        unpatched = SimpleNamespace(patched_program=lambda contents: given.program)
+        setting = Setting(conditions=given, project=unpatched, goods=[OLD], max_trials=9)
+        candidates = Candidates(None, NEW, Needs("a lock"), imported=())
+        lab = MigrationLab(setting, candidates, None, TrialLog(tmp_path, installed=[]), Progress(), lambda _: None)
+        lab.run_good(OLD.environment, code)
+        lab.attempt(NEW.environment, code, Why.TARGET)
+        return [finished.cached for finished in lab.finished]
+
+    assert replayed(TRAINS_WITH_A_SERVER) == [False, False]
+    assert replayed(TRAINS_WITH_A_SERVER) == [False, True]
+    assert replayed(USES_A_SERVER) == [False, False]
 
 
 def logged_as(lock, trial):
