@@ -8,6 +8,7 @@ import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
+from builder.isolation import sandbox
 from builder.model.errors import Fault
 from builder.system.engine import Engine
 from builder.system.known_secrets import set_passed_variables
@@ -89,6 +90,20 @@ def no_passed_variables():
 @pytest.fixture(params=["local", pytest.param("docker", marks=pytest.mark.docker)])
 def runtime(request):
     return ("--runtime", request.param)
+
+
+def isolate_with(name, monkeypatch):
+    """The name is "overlay", "copies", or for the local runtime "landlock"."""
+    monkeypatch.setenv("ENVBUILD_NO_OVERLAY", "1" if name == "copies" else "")
+    if name == "landlock":
+        monkeypatch.setattr(sandbox, "has_namespaces", lambda: False)
+
+
+@pytest.fixture(params=["overlay", "copies", "landlock"])
+def isolation(request, monkeypatch):
+    """Each way in which the local runtime, in this process, protects the user's files."""
+    isolate_with(request.param, monkeypatch)
+    return request.param
 
 
 @pytest.fixture

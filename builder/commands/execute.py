@@ -20,7 +20,7 @@ from builder.project.requirement_syntax import parse_requirement
 from builder.project.run_folders import further_paths, project_folders
 from builder.project.windows_arguments import argument_inside
 from builder.runtime.interface import Command
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.pip_stand_in import pip_stand_in
 from builder.system import host
 from builder.system.results_folder import ResultsFolder

@@ -6,16 +6,16 @@ from builder.commands.docker_tools import images_for
 from builder.commands.runtime_choice import docker_runtime
 from builder.commands.tools import open_store
 from builder.image.assembly import AssembledImage, Code
+from builder.isolation.sandbox import has_namespaces
 from builder.model.errors import EngineFault
 from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.registry.repository import Repository
 from builder.runtime.interface import JobRunner
-from builder.runtime.unpacked import running_in
+from builder.runtime.local.unpacked import running_in
 from builder.system import host
 from builder.system.engine import Engine
-from builder.system.other_root import namespaces_are_allowed
 
 
 def in_new_image(
@@ -42,7 +42,7 @@ def _checks_need_the_engine() -> bool:
     """A namespace is quicker, and takes less disk. With neither, the checks lack the base's system libraries."""
     if not host.runs_environments():
         return True
-    if namespaces_are_allowed():
+    if has_namespaces():
         return False
     try:
         Engine()

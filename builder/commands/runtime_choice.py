@@ -12,13 +12,13 @@ from builder.model.options import AUTO, RuntimeOptions
 from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.runtime.interface import Runtime
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.system import host
 
 # The Docker SDK is slow to import and Ray is optional, so each is imported only where it is used.
 if TYPE_CHECKING:
-    from builder.runtime.cluster import RayRuntime
-    from builder.runtime.container import DockerRuntime
+    from builder.runtime.docker.runtime import DockerRuntime
+    from builder.runtime.ray.runtime import RayRuntime
 
 _LONGEST_DETAIL = 240
 
@@ -54,7 +54,7 @@ def docker_runtime(
 ) -> "DockerRuntime":
     """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
     from builder.commands.docker_tools import images_for, node_for
-    from builder.runtime.container import DockerRuntime
+    from builder.runtime.docker.runtime import DockerRuntime
 
     images = images_for(project, progress)
     node = node_for(images.engine, project)
@@ -67,7 +67,7 @@ def cluster_runtime(address: str, gpu: Gpu | None, options: RuntimeOptions, prog
         raise InputError("--ray uses the local runtime of each node.", "Run it from Linux, without --runtime.")
     if not importlib.util.find_spec("ray"):
         raise InputError("--ray needs Ray.", "Install envbuild with its `ray` extra, here and on every node.")
-    from builder.runtime.cluster import RayRuntime
+    from builder.runtime.ray.runtime import RayRuntime
 
     return RayRuntime(address, gpu, progress)
 

@@ -4,16 +4,20 @@ import os
 import posixpath
 import stat
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from builder.image import tars
 from builder.image.unpacking import WHITEOUT, unpack
+from builder.isolation import sandbox
+from builder.isolation.disk import Disk
+from builder.isolation.plan import Abilities, plan
+from builder.isolation.workspace import Workspace
 from builder.model.errors import NETWORK_HINT, Fault
 from builder.model.oci import Blob
 from builder.model.progress import Progress
 from builder.model.redaction import without_credentials
 from builder.system import subprocesses
-from builder.system.other_root import Bind, OtherRoot, namespaces_are_allowed
 
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _VARIABLES = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
@@ -38,22 +42,23 @@ def installed_without_an_engine(
     """Returns what the packages add to the base, as a layer. All its files belong to root."""
     names = ", ".join(packages)
     root = scratch / "root"
-    if not namespaces_are_allowed():
+    if not sandbox.has_namespaces():
         raise Fault(
             f"Debian's {names} can be installed only by a Docker engine or in a user namespace, and neither works.",
             "Start Docker, or allow user namespaces, and run the same command again.",
         )
     with progress.working(f"Installing Debian's {names}", slow=True):
         unpack(base_layers, root)
-        other_root = OtherRoot(root)
+        view = sandbox.image_root(root)
         before = _snapshot(root)
         proxies = {name: os.environ[name] for name in _PROXIES if name in os.environ}
         doing_nothing = scratch / "true"
         doing_nothing.write_text("#!/bin/sh\n")
         doing_nothing.chmod(0o755)
-        binds = [Bind(source=str(doing_nothing), target=program) for program in _CHANGERS_OF_OWNERS]
+        view = replace(view, read_only={Path(program): doing_nothing for program in _CHANGERS_OF_OWNERS})
+        workspace = Workspace(plan(view, Abilities(overlays=False), Disk()), scratch)
         words = ["sh", "-c", _INSTALL, "sh", *packages]
-        command = other_root.command(words, _VARIABLES | proxies, scratch, binds=binds, as_root=True)
+        command = sandbox.in_namespace(workspace, scratch, words, _VARIABLES | proxies, as_root=True)
         done = subprocesses.run(command, errors_in_output=True)
     if done.returncode:
         said = " ".join(without_credentials(done.stdout).split())[-_QUOTED_CHARACTERS:]

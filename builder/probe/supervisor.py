@@ -17,7 +17,7 @@ import tempfile
 import time
 from typing import Any, Dict, Iterator, List
 
-from . import channel, child_processes, overlays, processes, read_watch
+from . import channel, child_processes, processes, read_watch
 from .compiled_kernels import CompiledKernels
 from .paths import Consulted, matches_nothing
 from .process_hooks import DUMP_SIGNAL
@@ -36,8 +36,6 @@ PR_SET_CHILD_SUBREAPER = 36
 def main(description: str) -> int:
     job = json.loads(description)
     folder = tempfile.mkdtemp(prefix="envbuild-", dir=job["temporary"])
-    if job["overlays"]:
-        overlays.cover(job["overlays"])
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans stay ours to end.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:

@@ -71,6 +71,18 @@ class Program:
         return fingerprint(parts)
 
     @property
+    def named_folders(self) -> tuple[Path, ...]:
+        """The folders that the user has named, and not the code: with --mount, or as that of the script."""
+        if not self.script or host.home().is_relative_to(self.script.parent):
+            return self.mounts
+        return (*self.mounts, self.script.parent)
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The files of the code, without those that envbuild generated."""
+        return [file for file in self.code.files if not any(map(file.is_relative_to, self.read_only))]
+
+    @property
     def exec_words(self) -> list[str]:
         """The command with which `envbuild exec` does the real training."""
         if self.notebook and self.script:

@@ -91,6 +91,9 @@ def _path_named(directory: Path, text: str) -> Path | None:
 
 def _paths_named(directory: Path, text: str) -> list[Path]:
     path = _path_named(directory, text.removeprefix("./"))
+    if not path and directory == host.home() and not host.is_containers_own(text):
+        # A container never gets the whole home, so there even the paths inside the working folder count.
+        path = directory / _PLACEHOLDER.split(text)[0]
     if not path:
         return []
     is_pattern = bool(_PLACEHOLDER.search(text))
@@ -102,7 +105,7 @@ def _paths_named(directory: Path, text: str) -> list[Path]:
     if not folder.is_dir():
         return []
     real = folder.resolve()
-    if not (is_shared_parent(real) or real == host.home() or directory.is_relative_to(real)):
+    if not (is_shared_parent(real) or host.home().is_relative_to(real) or directory.is_relative_to(real)):
         return [folder]
     return _files_matching(folder, Path(text).name) if is_pattern else []
 
@@ -116,7 +119,7 @@ def _files_matching(folder: Path, name: str) -> list[Path]:
 
 
 def _holds_more_than_data(folder: Path) -> bool:
-    return _is_of_system(folder) or is_shared_parent(folder) or folder == Path.home()
+    return _is_of_system(folder) or is_shared_parent(folder) or host.home().is_relative_to(folder)
 
 
 def _is_of_system(path: Path) -> bool:

@@ -1,7 +1,7 @@
-"""Sharing downloaded data sets and models between trials.
+"""Sharing downloaded data sets and models between the trials of one project.
 
-A trial sees what the user has downloaded and what the store keeps, and changes neither. What it adds goes into the
-store afterwards, if the trial got far enough to show that its downloads are whole.
+A trial sees what the user has downloaded and what the store keeps for its project, and changes neither. What it adds
+goes into the store afterwards, if the trial got far enough to show that its downloads are whole.
 """
 
 import os
@@ -9,24 +9,29 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from builder.isolation.disk import Disk
+from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, View
+from builder.isolation.privacy import Privacy
+from builder.isolation.workspace import Workspace
 from builder.runtime.facts import Facts, StopReason
 from builder.runtime.interface import Job
 from builder.store.store import Store
 from builder.system import host
 from builder.system.files import remove_tree
 
-ENTRY = "downloads"
-_LABEL = "data sets and models that trials downloaded"
+_LABEL = "data sets and models that the trials of a project downloaded"
 _UNFINISHED = re.compile(r"incomplete|\.(locks?|part|partial|tmp)$|\.tmp\.")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$|_archive$")
 _PACKED = re.compile(r"\.(gz|npz|h5)$")
 MOST_FILES_OF_A_KERAS_DOWNLOAD = 20
 """A folder with more was unpacked. Keras unpacks again, and its versions do that in ways that trip each other up."""
+_ALIKE_LETTERS = 5
+"""An archive and the folder that comes out of it are taken to start with this many of the same letters."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,38 +86,47 @@ class DownloadFolder:
     """What it starts with: the user's own folder and then the store's, as far as they exist."""
 
 
-class Downloads:
-    """The download folders of one trial."""
+def entry_for(job: Job) -> str:
+    return f"downloads-{job.project_key}"
 
-    def __init__(self, store: Store, job: Job) -> None:
+
+class Downloads:
+    """The download folders of one run. One that is part of the project is left out."""
+
+    def __init__(self, store: Store, job: Job, view: View) -> None:
         self._store = store
         self._job = job
-        self._written: list[tuple[DownloadFolder, Path]] = []
+        self._view = view
+        self._folders = [folder for kind in KINDS if job.folders and (folder := self._folder_of(kind))]
+        self.sources = {folder.target: folder.sources for folder in self._folders}
 
-    def folders(self, variables: Mapping[str, str], *, home: Path, temporary: Path) -> list[DownloadFolder]:
-        """The arguments are as the script gets them. A folder that is part of the project is left out."""
-        if not self._job.folders:
-            return []
-        found = []
-        for kind in KINDS:
-            users = self._users_folder(kind)
-            if self._overlaps_project(users):
-                continue
-            sources = [folder for folder in (users, self._store.path(ENTRY) / kind.name) if os.path.isdir(folder)]
-            target = kind.folder(variables, home=home, temporary=temporary)
-            found.append(DownloadFolder(kind=kind, target=target, sources=tuple(sources)))
-        return found
+    def held(self) -> AbstractContextManager[None]:
+        """Keeps the store's downloads from being pruned while the block runs."""
+        return self._store.holding([entry_for(self._job)])
 
-    def watch(self, folder: DownloadFolder, written: Path) -> None:
-        """Notes where the files land that the trial writes in a download folder."""
-        self._written.append((folder, written.resolve()))
+    def unpacked_again(self) -> set[Path]:
+        return {path for folder in self._folders for path in unpacked_again(folder)}
 
-    def share(self, facts: Facts) -> None:
+    def share(self, facts: Facts, workspace: Workspace) -> None:
         """Moves the trial's new downloads into the store, unless it may have ended in the middle of one."""
-        if not shows_whole_downloads(facts):
-            return
-        for folder, written in self._written:
-            share_downloads(self._store, folder, written)
+        for folder in self._folders if shows_whole_downloads(facts) else ():
+            if written := workspace.private_path(folder.target):
+                share_downloads(self._store, entry_for(self._job), folder, written)
+
+    def _folder_of(self, kind: Kind) -> DownloadFolder | None:
+        job = self._job
+        project = job.folders[0]
+        users = self._users_folder(kind)
+        if project.is_relative_to(users) or (users.is_relative_to(project) and project != host.home()):
+            return None
+        sources = [users, self._store.path(entry_for(job)) / kind.name]
+        variables = {**os.environ, **job.variables} if self._view.whole_machine else job.variables
+        target = kind.folder(variables, home=host.home(), temporary=self._view.temporary or Path("/tmp"))
+        if self._view.whole_machine or self._view.places.holds(target):
+            target = Path(os.path.realpath(target))
+        if not self._view.whole_machine and Privacy(project, job.mounts).withholds(users):
+            sources.remove(users)
+        return DownloadFolder(kind=kind, target=target, sources=tuple(filter(os.path.isdir, sources)))
 
     def _users_folder(self, kind: Kind) -> Path:
         variables = {**os.environ, **self._job.variables}
@@ -121,25 +135,27 @@ class Downloads:
             temporary = self._job.directory or temporary  # A relative value starts at the working folder.
         return Path(os.path.realpath(kind.folder(variables, home=host.home(), temporary=temporary)))
 
-    def _overlaps_project(self, folder: Path) -> bool:
-        project = self._job.folders[0]
-        return project.is_relative_to(folder) or (folder.is_relative_to(project) and project != host.home())
+
+def unpacked_again(folder: DownloadFolder) -> Iterator[Path]:
+    """Yields the big folders that Keras would unpack an archive over, which it cannot if they are read-only."""
+    disk = Disk()
+    for source in folder.sources if folder.kind.is_of_keras else ():
+        entries = [source / name for name in disk.names_in(source, most=COPIED_FILES) or ()]
+        archives = [path for path in entries if path.is_file() and (_ARCHIVE.search(path.name) or path.suffix == ".gz")]
+        starts = {path.name[:_ALIKE_LETTERS] for path in archives}
+        for path in entries:
+            is_alike = path.is_dir() and path.name[:_ALIKE_LETTERS] in starts
+            if is_alike and disk.size_of(path, most_bytes=COPIED_BYTES, most_files=COPIED_FILES) is None:
+                yield path
 
 
-@contextmanager
-def downloads_for(store: Store, job: Job) -> Iterator[Downloads]:
-    """Keeps the store's downloads from being pruned while the block runs."""
-    with store.holding([ENTRY]):
-        yield Downloads(store, job)
-
-
-def share_downloads(store: Store, folder: DownloadFolder, written: Path) -> None:
-    """Moves the finished files that a trial added to a download folder into the store."""
+def share_downloads(store: Store, entry: str, folder: DownloadFolder, written: Path) -> None:
+    """Moves the finished files that a trial added to a download folder into an entry of the store."""
     if files := _new_files(folder, written):
-        entry = store.ensure(ENTRY, lambda _: None, label=_LABEL)
-        with store.mutex(ENTRY):
-            size = _move_in(files, written, entry / folder.kind.name)
-        store.grow(ENTRY, size)
+        kept = store.ensure(entry, lambda _: None, label=_LABEL)
+        with store.mutex(entry):
+            size = _move_in(files, written, kept / folder.kind.name)
+        store.grow(entry, size)
 
 
 def shows_whole_downloads(facts: Facts) -> bool:

@@ -176,6 +176,9 @@ class Facts:
     unrecorded: bool = False
     """It may have used more than those: it reached the network or ran another program, or the watch met its limits."""
 
+    refused_writes: tuple[str, ...] = ()
+    """The paths that the script could not write to because of its isolation. The runtime adds these."""
+
     checks: tuple[Check, ...] = ()
     """What the probe's verify.py found, if that was the script."""
 

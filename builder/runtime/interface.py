@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.runtime.facts import Facts
@@ -33,6 +34,11 @@ class Job:
     gpu: bool = False
     keep_files_in: Path | None = None
     """Where to save the files that the script writes in the project."""
+
+    @property
+    def project_key(self) -> str:
+        """It names the store's entries that this project's trials write, and that no other run may use."""
+        return fingerprint(str(self.directory))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """The folder in which NVIDIA's driver keeps the kernels that it has compiled from PTX.
 
 Without it, each run on a card that the wheel has no native code for would start by compiling, for up to half an hour.
+Kernels are code, so those that one project's trials compile are never used by another project, or by real work.
 """
 
 import os
@@ -14,7 +15,7 @@ from builder.store.installer import Installer
 from builder.store.store import Store
 from builder.system import host
 
-ENTRY = "compiled-kernels"
+_OF_REAL_WORK = "kernels"
 FOLDER_VARIABLE = "CUDA_CACHE_PATH"
 SIZE_VARIABLE = "CUDA_CACHE_MAXSIZE"
 _VARIABLES = (FOLDER_VARIABLE, SIZE_VARIABLE, "CUDA_CACHE_DISABLE")
@@ -32,25 +33,36 @@ def users_settings(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 @contextmanager
-def kernel_cache(store: Store, settings: Mapping[str, str]) -> Iterator[dict[str, str]]:
-    """Gives the driver's variables. Unless the user names a folder, the block holds one in the store."""
-    if FOLDER_VARIABLE in settings:
+def kernel_cache(store: Store, settings: Mapping[str, str], project_key: str | None) -> Iterator[dict[str, str]]:
+    """Gives the driver's variables, and holds a folder in the store. `project_key` is a Job's, or None for real work.
+
+    Only real work uses a folder that the user names.
+    """
+    if FOLDER_VARIABLE in settings and not project_key:
         folder = _users_folder(settings[FOLDER_VARIABLE])
         yield {**settings, FOLDER_VARIABLE: str(folder)}
         return
-    with _entry(store) as folder:
+    with _entry(store, project_key) as folder:
         yield _in_the_store(store, folder, settings)
 
 
 def lend_kernel_cache(
-    installer: Installer, progress: Progress, user: str, settings: Mapping[str, str]
+    installer: Installer, progress: Progress, user: str, settings: Mapping[str, str], project_key: str | None
 ) -> Generator[dict[str, str], None, None]:
     """This is work for a node. The driver closes its files to other users, so each user has a folder of their own."""
-    with _entry(installer.store) as shared:
+    with _entry(installer.store, project_key) as shared:
+        hide_entries(installer.store)
         folder = shared / user
         folder.mkdir(exist_ok=True)
         folder.chmod(0o777)
         yield _in_the_store(installer.store, folder, settings)
+
+
+def hide_entries(store: Store) -> None:
+    """A container has a volume whole. It can then open only the entries and scratch folders that it is told of."""
+    for folder in (store.root / "entries", store.root / "scratch", store.root / "records", store.root / "locks"):
+        if folder.is_dir():
+            folder.chmod(0o711)
 
 
 def _in_the_store(store: Store, folder: Path, settings: Mapping[str, str]) -> dict[str, str]:
@@ -61,11 +73,12 @@ def _in_the_store(store: Store, folder: Path, settings: Mapping[str, str]) -> di
 
 
 @contextmanager
-def _entry(store: Store) -> Iterator[Path]:
+def _entry(store: Store, project_key: str | None) -> Iterator[Path]:
     """The entry is measured before a run as well as after it, since a local `exec` never comes back."""
-    with store.collecting(ENTRY, label=_LABEL) as folder:
-        with store.collecting(ENTRY, label=_LABEL):
-            store.ensure(ENTRY, lambda empty: None, label=_LABEL)
+    name = f"kernels-{project_key}" if project_key else _OF_REAL_WORK
+    with store.collecting(name, label=_LABEL) as folder:
+        with store.collecting(name, label=_LABEL):
+            store.ensure(name, lambda empty: None, label=_LABEL)
         yield folder
 
 

@@ -1,6 +1,7 @@
 """Reading the two streams of the probe's supervisor, in whatever pieces they arrive."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from builder.model.errors import Fault
@@ -12,8 +13,11 @@ QUOTED_BYTES = 600
 
 
 class Listener:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, watch_output: Callable[[bytes], None] = lambda _: None) -> None:
+        self.refused: list[str] = []
+        """The paths at which the probe's write guard saw a write refused."""
         self._progress = progress
+        self._watch_output = watch_output
         self._unfinished_line = b""
         self._last_output = b""
         self._facts: Facts | None = None
@@ -22,6 +26,7 @@ class Listener:
     def output(self, data: bytes) -> None:
         """Takes a piece of the supervisor's standard error, which carries all that the script prints."""
         self._last_output = (self._last_output + data[-QUOTED_BYTES:])[-QUOTED_BYTES:]
+        self._watch_output(data)
         self._progress.output(data)
 
     def events(self, data: bytes) -> None:
@@ -33,6 +38,8 @@ class Listener:
     def take(self, event: dict[str, Any]) -> None:
         if event["event"] == "end":
             self._facts = read_facts(event)
+        elif event["event"] == "refused":
+            self.refused = event["paths"]
         elif event["steps"]:
             self._progress.detail(f"{event['steps']} steps")
 

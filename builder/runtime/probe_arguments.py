@@ -1,41 +1,37 @@
-"""The arguments with which the probe's loader, site/sitecustomize.py, is run as a program."""
+"""The commands with which the probe's loader, site/sitecustomize.py, is run as a program."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from builder.isolation.sandbox import guarding
+from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES
 from builder.runtime.interface import Job
-from builder.runtime.workspace import KEPT_BYTES, KEPT_FILES
 from builder.system import host
 
+PROBE = Path("/opt/envbuild-probe")
+"""Where the probe is inside a container."""
+LOADER = f"{PROBE.as_posix()}/site/sitecustomize.py"
 
-def supervisor_arguments(job: Job, *, directory: str, temporary: str, mounts: Path | None = None) -> list[str]:
-    """Has the supervisor make the mounts that a file plans, and run the job. The folders are named as it sees them."""
+
+def supervisor_command(
+    job: Job, *, python: str = "python", loader: str = LOADER, temporary: Path, guard: Mapping[str, bool] = {}
+) -> list[str]:
+    """Has the supervisor run the job. `guard` has the rules for a write guard, if there is to be one."""
     description = {
         **asdict(job.settings),
-        "directory": directory,
-        "temporary": temporary,
-        "overlays": str(mounts) if mounts else None,
+        "directory": host.inside(job.directory or temporary),
+        "temporary": host.inside(temporary),
         "arguments": job.arguments,
         "built_in": job.built_in,
-        "folders": _folders_as_seen(job, directory),
+        "folders": [host.inside(folder) for folder in job.folders],
     }
-    return ["supervisor", json.dumps(description)]
+    words = [python, loader, "supervisor", json.dumps(description)]
+    return guarding(words, guard, loader=loader, enforces=False) if guard else words
 
 
-def sending_written(project: Path, arguments: list[str]) -> list[str]:
-    """Has the probe run the supervisor with these arguments, and then send the files that are new in the project."""
-    return ["send_written", host.inside(project), str(KEPT_BYTES), str(KEPT_FILES), *arguments]
-
-
-def overlay_test_arguments(mounts: Path) -> list[str]:
-    """Has the probe only try the planned mounts. It prints the folders on which an overlay was refused, as JSON."""
-    return ["overlays", str(mounts)]
-
-
-def _folders_as_seen(job: Job, directory: str) -> list[str]:
-    """Returns where the script sees the user's folders. Copies lie below the same root as its working folder does."""
-    if not job.directory:
-        return []
-    root = directory.removesuffix(host.inside(job.directory))
-    return [root + host.inside(folder) for folder in job.folders]
+def sending_written(project: Path, supervisor: list[str]) -> list[str]:
+    """Has the probe run the supervisor's command, and then send the files that are new in the project."""
+    python, loader, *arguments = supervisor
+    return [python, loader, "send_written", host.inside(project), str(KEPT_BYTES), str(KEPT_FILES), *arguments]

@@ -56,10 +56,10 @@ def home() -> Path:
 
 def inside(path: PurePath) -> str:
     """Returns where a container sees a path of this machine: at the same place, or on Windows where WSL would."""
-    if isinstance(path, PureWindowsPath):
+    if isinstance(path, PureWindowsPath) and path.drive:
         drive = path.drive.rstrip(":").lower().replace("\\", "/").strip("/")
         return "/".join(["/mnt", drive, *path.parts[1:]])
-    return str(path)
+    return path.as_posix()
 
 
 def outside(path: str) -> Path:

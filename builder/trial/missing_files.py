@@ -3,36 +3,43 @@
 import glob
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
+from builder.isolation.privacy import Privacy
 from builder.model.errors import InputError
 from builder.project.run_folders import data_folder
+from builder.runtime.interface import Job
 from builder.system import host
 from builder.trial.judge import Judged
 from builder.trial.outside_world import missing_paths
 
 
-def folders_to_add(judged: Judged, directory: Path, folders: Sequence[Path]) -> list[Path]:
+def folders_to_add(judged: Judged, job: Job) -> list[Path]:
     """Returns the folders that would give the script its files.
 
     It raises an error if the script failed for lack of a file whose folder only the user should decide to share.
     """
+    directory = job.directory
+    if not directory:
+        return []
     missing = missing_paths(judged.trial, judged.facts)
     _refuse_backslashes(missing, directory)
     named = [_on_this_machine(path, directory) for path in missing]
     asked_for = [_on_this_machine(pattern, directory) for pattern in judged.facts.not_found]
+    privacy = Privacy(job.folders[0], job.mounts)
+    given = [folder for folder in job.folders if not privacy.withholds(folder)]
     found: set[Path] = set()
     for path in filter(None, [*named, *asked_for]):
-        if any(path.is_relative_to(folder) for folder in folders):
+        if any(path.is_relative_to(folder) for folder in given):
             continue
-        if folder := _folder_to_share(path, directory):
+        folder = _folder_to_share(path, directory)
+        if folder and not privacy.withholds(folder):
             found.add(folder)
         elif path in named:
             message = f"The script needs {path}, which this machine has and the trial does not."
-            raise InputError(
-                message, f"Add --mount {path if path.is_dir() else path.parent}, or move it into the project."
-            )
+            needed = path if path.is_dir() else path.parent
+            raise InputError(message, f"Move it into the project, or add --mount {needed}.")
     return sorted(found)
 
 

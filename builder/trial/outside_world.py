@@ -6,15 +6,19 @@ import re
 from dataclasses import replace
 
 from builder.diagnose.rules import known_cause
+from builder.isolation.copies import REFUSED_BY_ISOLATION
+from builder.isolation.sandbox import WAYS_TO_A_NAMESPACE
 from builder.model.diagnosis import SCRIPT_ERROR
 from builder.model.errors import Fault
 from builder.model.redaction import plain, without_credentials
 from builder.model.trial import Outcome, ScriptFault, Trial
+from builder.model.wording import some_of
 from builder.runtime.facts import Facts, StallKind
 from builder.trial.outcome import threads_of
 
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|OSError: \d+ requested and \d+ written")
-_REFUSED_BY_ISOLATION = re.compile(r"Invalid cross-device link|Value too large for defined|Read-only file system")
+_NOT_FROM_A_FILE = ("ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError", "SyntaxError")
+"""A write that was refused earlier does not explain these errors."""
 _DEAD_LINK = re.compile(r"(HTTP Error |URL fetch failure on \S+ ?: )(40[134]|410)\b|\b(40[134]|410) Client Error")
 _FAILED_DOWNLOAD = re.compile(
     r"HTTP Error (408|429|5\d\d)|\b(429|5\d\d) (Client|Server) Error|URL fetch failure|Max retries exceeded"
@@ -63,14 +67,13 @@ def passing_fault(trial: Trial, facts: Facts) -> Fault | None:
 def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
     """Holds a dead link, missing data and a question at the terminal against the script, and not against a version.
 
-    An error that an overlay or a read-only mount gives is held against neither.
+    A failure that may come from a write which the isolation refused is held against neither.
     """
+    text = _error_text(trial, facts)
+    if REFUSED_BY_ISOLATION.search(text) or (facts.refused_writes and trial.error not in _NOT_FROM_A_FILE):
+        return _skipped_for_isolation(trial, facts)
     if trial.outcome not in (Outcome.EXCEPTION, Outcome.NO_TRAINING) or trial.in_import:
         return trial
-    text = _error_text(trial, facts)
-    if _REFUSED_BY_ISOLATION.search(text):
-        message = f"the way in which a trial protects your files may be why it failed: {trial.message}"
-        return replace(trial, outcome=Outcome.SKIPPED, message=message, causes=(), script_fault=None)
     if "EOF when reading a line" in text or (trial.error == "EOFError" and "/getpass.py" in trial.stacks):
         asking = replace(trial, message=f"it asks for input, and a trial has no terminal: {trial.message}")
         return _blaming_the_script(asking, "needs-terminal", trial.message)
@@ -94,6 +97,17 @@ def missing_paths(trial: Trial, facts: Facts) -> list[str]:
     for found in _MISSING_FILE.finditer(_error_text(trial, facts)):
         paths += [path for path in found.groups() if path]
     return [path for path in dict.fromkeys(paths) if not _was_there(path, facts)]
+
+
+def _skipped_for_isolation(trial: Trial, facts: Facts) -> Trial:
+    message = f"the way in which a trial protects your files may be why it failed: {trial.message}"
+    if facts.refused_writes:
+        message = (
+            f"it writes to {some_of(facts.refused_writes, most=3)}, where a trial without an overlay may only read. "
+            "Have it write small files, under relative paths or in tempfile.gettempdir(). For an overlay: "
+            f"{WAYS_TO_A_NAMESPACE}. It failed with: {trial.message}"
+        )
+    return replace(trial, outcome=Outcome.SKIPPED, message=message, causes=(), script_fault=None)
 
 
 def _may_be_no_path(facts: Facts) -> bool:

@@ -97,8 +97,7 @@ class _Runs:
     def _run_with_its_files(self) -> Judged:
         """Runs the script again for as long as it misses files that this machine has in other folders."""
         judged = self._run()
-        directory = self.plan.program.directory
-        while directory and (needed := folders_to_add(judged, directory, self.plan.folders)):
+        while needed := folders_to_add(judged, _job(self.plan)):
             names = ", ".join(str(folder) for folder in needed)
             if len(self.plan.added_folders) >= MOST_ADDED_FOLDERS:
                 raise InputError(
@@ -160,8 +159,8 @@ def _job(plan: TrialPlan) -> Job:
         built_in=program.built_in,
         directory=program.directory,
         folders=plan.folders,
-        further_paths=program.further_paths,
-        mounts=program.mounts,
+        further_paths=[*program.further_paths, *program.own_files],
+        mounts=program.named_folders,
         read_only=program.read_only,
         patched=program.patched,
         variables=variables,

@@ -4,6 +4,7 @@ import pytest
 
 from builder.model.lock import LOCK_NAME
 from builder.project.locks import read_lock
+from tests.conftest import isolate_with
 from tests.real.trials import Trials
 from tests.support import KERAS_2, ROOT, SCRIPTS, envbuild
 
@@ -32,16 +33,22 @@ def keras_2_lock(tmp_path_factory):
     return read_lock(folder / ".envbuild" / LOCK_NAME)
 
 
-@pytest.fixture(params=["overlay", "copies"])
-def trials(request, runtime, keras_2_lock, project, monkeypatch):
-    """Runs scripts on each runtime, with overlays and without."""
-    monkeypatch.setenv("ENVBUILD_NO_OVERLAY", "1" if request.param == "copies" else "")
-    return Trials(keras_2_lock, runtime[1], overlays=request.param == "overlay")
+@pytest.fixture(
+    params=[
+        *(f"local-{isolation}" for isolation in ("overlay", "copies", "landlock")),
+        *(pytest.param(f"docker-{isolation}", marks=pytest.mark.docker) for isolation in ("overlay", "copies")),
+    ]
+)
+def trials(request, keras_2_lock, project, monkeypatch):
+    """Runs scripts on each runtime, in each way in which it protects the user's files."""
+    runtime, isolation = request.param.split("-")
+    isolate_with(isolation, monkeypatch)
+    return Trials(keras_2_lock, runtime, isolation=isolation)
 
 
 @pytest.fixture
 def local_trials(keras_2_lock, project):
-    return Trials(keras_2_lock, "local", overlays=True)
+    return Trials(keras_2_lock, "local", isolation="overlay")
 
 
 @pytest.fixture

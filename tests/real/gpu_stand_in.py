@@ -9,7 +9,7 @@ from builder.model.gpu import Gpu
 from builder.model.limits import Limits
 from builder.model.lock import Prefix
 from builder.model.options import ProjectOptions
-from builder.runtime import container_settings, container_shell
+from builder.runtime.docker import settings, shell
 from builder.runtime.interface import Command
 from builder.trial.runner import TrialPlan, run_trial
 from tests.support import write
@@ -28,8 +28,8 @@ def with_empty_cuda(lock):
 
 def drop_requests_for_the_gpu(monkeypatch):
     """The engine would refuse to start the container. Podman drops the request in just this way."""
-    monkeypatch.setattr(container_settings, "ALL_GPUS", None)
-    monkeypatch.setattr(container_shell, "_gpu_options", lambda environment, command: [])
+    monkeypatch.setattr(settings, "ALL_GPUS", None)
+    monkeypatch.setattr(shell, "_gpu_options", lambda environment, command: [])
     monkeypatch.setattr(signal, "signal", lambda number, handler: None)  # `exec` would keep pytest's Ctrl-C.
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from builder.catalog.gpus import find_gpu
 from builder.model.errors import InputError
-from builder.runtime.cluster import accelerator_for
+from builder.runtime.ray.runtime import accelerator_for
 from tests.conftest import need, program
 from tests.support import LOCAL, ROOT, boundaries_of, contents, envbuild, write
 

@@ -10,7 +10,7 @@ from builder.commands.runtime_choice import choose_runtime
 from builder.commands.tools import open_project, open_store
 from builder.model.errors import EngineFault
 from builder.model.options import ProjectOptions, RuntimeOptions
-from builder.runtime.engine_check import check_engine
+from builder.runtime.docker.engine_check import check_engine
 from builder.system.engine import LABEL, Engine
 from builder.system.idle_container import idle_container
 from tests.real.gpu_stand_in import drop_requests_for_the_gpu

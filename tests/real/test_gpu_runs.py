@@ -6,8 +6,7 @@ from builder.commands.runtime_choice import docker_runtime
 from builder.commands.tools import installer_for, open_project, open_store
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
-from builder.runtime.kernel_cache import ENTRY
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.system.files import remove_tree
 from tests.real.gpu_stand_in import (
     COMPILE,
@@ -30,7 +29,7 @@ def lock(keras_2_lock, project, mock_driver, monkeypatch):
     monkeypatch.setenv("MOCK_CC", "75,75")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
     drop_requests_for_the_gpu(monkeypatch)
-    remove_tree(open_store().path(ENTRY))
+    remove_tree(open_store().path("kernels"))
     return with_empty_cuda(keras_2_lock)
 
 
@@ -42,7 +41,7 @@ def docker(**options):
     return docker_runtime(open_project(ProjectOptions()), RecordedProgress(), **options)
 
 
-def test_every_run_finds_the_kernels_of_those_before_and_sees_the_chosen_card(lock, project, monkeypatch):
+def test_trials_and_real_work_each_find_their_own_earlier_kernels_and_see_the_chosen_card(lock, project, monkeypatch):
     write(project, {"a.lock": lock_text(lock)})
     runs = [
         compile_in_a_trial(local(), lock),
@@ -55,16 +54,17 @@ def test_every_run_finds_the_kernels_of_those_before_and_sees_the_chosen_card(lo
     runs.append(compile_in_a_trial(local(), lock, device="0"))
 
     kernels, limits, cards = zip(*runs, strict=True)
-    assert kernels == ("1", "2", "3", "4", "5", "6")
+    assert kernels == ("1", "1", "2", "2", "3", "3")
     assert all(int(limit) >= 2**30 for limit in limits)
     assert cards == ("1", "1", SECOND_CARD, SECOND_CARD, SECOND_CARD, "0")
-    assert [entry.size for entry in open_store().entries() if entry.name == ENTRY] == [6 * len("kernel\n")]
+    assert [entry.size for entry in open_store().entries() if entry.name == "kernels"] == [3 * len("kernel\n")]
 
 
-def test_the_users_own_cache_is_used_on_both_runtimes(lock, tmp_path, monkeypatch):
+def test_the_users_own_cache_is_for_real_work_alone(lock, project, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_CACHE_PATH", str(tmp_path / "mine"))
     monkeypatch.setenv("CUDA_CACHE_MAXSIZE", "1234")
     assert compile_in_a_trial(local(), lock)[:2] == ["1", "1234"]
     assert compile_in_a_trial(docker(), lock)[:2] == ["2", "1234"]
-    assert (tmp_path / "mine/0/kernels").read_text() == "kernel\n" * 2
-    assert not open_store().path(ENTRY).exists()
+    assert not (tmp_path / "mine").exists()
+    assert compile_in_a_container(docker(), lock)[:2] == ["1", "1234"]
+    assert (tmp_path / "mine/0/kernels").read_text() == "kernel\n"

@@ -8,12 +8,12 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
-from builder.runtime import downloads
 from builder.store.store import Store
 from tests.conftest import program
 from tests.support import KERAS_2, LOCAL, contents, envbuild, eventually, finish, start, write
@@ -147,7 +147,7 @@ def test_real_work_in_a_container_has_the_home_path_and_follows_links(home, proj
 
 def test_each_trial_has_a_temporary_folder_of_its_own(trials):
     name = uuid.uuid4().hex
-    has_own_tmp = trials.overlays or trials.name == "docker"
+    has_own_tmp = trials.isolation != "landlock"
     script = f"""
         import multiprocessing, os, tempfile
         for folder in {{tempfile.gettempdir(), "/tmp" if {has_own_tmp} else tempfile.gettempdir()}}:
@@ -156,9 +156,8 @@ def test_each_trial_has_a_temporary_folder_of_its_own(trials):
             assert manager.list([1])[0] == 1
     """
     trials.passing(script)
-    ran = trials.passing(script)
+    trials.passing(script)
     assert not Path("/tmp", name).exists()
-    assert has_own_tmp or "such as /tmp/x, are NOT protected" in ran.notes
 
 
 def test_nothing_that_a_local_trial_writes_reaches_the_machine(local_trials, home, tmp_path):
@@ -168,8 +167,7 @@ def test_nothing_that_a_local_trial_writes_reaches_the_machine(local_trials, hom
     shared = [Path(folder, name) for folder in ("/var/tmp", "/dev/shm")]
     commands = f"rm -r ~/notes; echo new >> ~/.bashrc; echo new > ../unnamed/file; mkdir {shared[0]} {shared[1]}"
     for _ in range(2):
-        ran = local_trials.passing(f"import subprocess; subprocess.run(['sh', '-ec', {commands!r}], check=True)")
-    assert "NOT protected" not in ran.notes
+        local_trials.passing(f"import subprocess; subprocess.run(['sh', '-ec', {commands!r}], check=True)")
     assert contents(home) == {"notes/todo": b"old", ".bashrc": b"old"}
     assert (tmp_path / "unnamed/file").read_text() == "old"
     assert not any(path.exists() for path in shared)
@@ -235,7 +233,6 @@ def test_disks_mounted_in_the_home_folder_and_the_project_are_readable_and_prote
     before = contents(home)
     done = run_beside_disks(project, disks="disk ../disk")
     assert done.stdout == "oldold", done.stderr
-    assert "NOT protected" not in done.stderr
     assert contents(home) == before
     kept = project / ".envbuild/envbuild-trials/last-run/files"
     assert (kept / "model.h5").read_text() == (kept / "disk/file").read_text() == "new"
@@ -246,13 +243,14 @@ def download_name():
     """A name that no other test downloads. What the store has under it is removed afterwards."""
     name = uuid.uuid4().hex
     yield name
-    for path in Store().path(downloads.ENTRY).glob(f"*/{name}"):
+    for path in Store().root.glob(f"entries/downloads-*/*/{name}"):
         shutil.rmtree(path)
 
 
 def test_whole_downloads_are_shared_and_the_users_own_stay_readable(trials, home, download_name):
     write(home, {".keras/datasets/mine.npz": "mine", ".cache/huggingface/hub/mine/blob": "mine"})
     before = contents(home)
+    trials.run = partial(trials.run, mounts=[home / ".keras/datasets", home / ".cache/huggingface/hub"])
     preamble = f"""
         import os, tempfile
         from pathlib import Path

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 from docker.types import Mount
 
-from builder.runtime.workspace import COPIED_BYTES, COPIED_FILES
+from builder.isolation.plan import COPIED_BYTES, COPIED_FILES
 from builder.store.store import Store
 from builder.system.engine import Engine
 from tests.conftest import need, why_no_docker

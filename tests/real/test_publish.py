@@ -12,10 +12,10 @@ from builder.commands.docker_tools import assembler_for
 from builder.commands.publish_gates import check_image
 from builder.commands.tools import open_project
 from builder.image.assembly import NO_CODE
+from builder.isolation import sandbox
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
 from builder.project.locks import read_lock
-from builder.runtime import unpacked
 from builder.system.engine import Engine
 from tests.real.registry_server import running_registry, skopeo, without_an_engine
 from tests.released.support import assert_has_released_fields
@@ -173,7 +173,7 @@ def test_debian_packages_are_installed_with_no_engine_and_said_not_to_repeat(
 def test_without_a_namespace_the_checks_run_in_the_engine_or_else_on_this_machines_libraries(
     has_engine, example, published_base, monkeypatch
 ):
-    for module in (publish_runners, unpacked):
+    for module in (publish_runners, sandbox):
         monkeypatch.setattr(module, "namespaces_are_allowed", lambda: False)
     lock = replace(read_lock(example[1]), variables={"ONLY_FOR": "this test"})
     if not has_engine:

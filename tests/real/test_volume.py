@@ -95,9 +95,9 @@ def test_compiled_kernels_are_kept_in_the_volume_even_for_a_finished_image(deskt
     from_an_image = docker_runtime(opened, RecordedProgress(), image=BASE_IMAGE)
     with closing(node_for(from_the_store.engine, opened)):
         assert compile_in_a_trial(from_the_store, lock)[0] == "1"
-        assert compile_in_a_container(from_an_image, lock)[0] == "2"
+        assert [compile_in_a_container(from_an_image, lock)[0] for _ in range(2)] == ["1", "2"]
     sizes = {entry["name"]: entry["bytes"] for entry in in_volume(desktop)["entries"]}
-    assert sizes["compiled-kernels"] == 2 * len("kernel\n")
+    assert sizes["kernels"] == 2 * len("kernel\n")
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ from builder.commands.tools import installer_for, open_project
 from builder.model.limits import Limits
 from builder.model.options import ProjectOptions
 from builder.model.trial import Trial
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.trial.runner import TrialPlan, run_trial
 from tests.support import write
 from tests.unit.recorded_progress import RecordedProgress
@@ -24,20 +24,20 @@ class Ran:
 class Trials:
     """Runs scripts in the working folder, all through one runtime, as a bisect does."""
 
-    def __init__(self, lock, runtime_name, *, overlays):
+    def __init__(self, lock, runtime_name, *, isolation, installer=None):
         self.name = runtime_name
-        self.overlays = overlays
+        self.isolation = isolation
         self._lock = lock
         self._progress = RecordedProgress()
         project = open_project(ProjectOptions())
         if runtime_name == "docker":
             self._runtime = docker_runtime(project, self._progress)
         else:
-            self._runtime = LocalRuntime(installer_for(project), self._progress)
+            self._runtime = LocalRuntime(installer or installer_for(project), self._progress)
 
-    def run(self, script, *, mounts=(), keep_in=None, patched=None):
+    def run(self, script, *, arguments=(), mounts=(), keep_in=None, patched=None):
         write(Path.cwd(), {"train.py": script})
-        project = open_project(ProjectOptions(words=("train.py",), mounts=tuple(mounts)))
+        project = open_project(ProjectOptions(words=("train.py", *arguments), mounts=tuple(mounts)))
         program = project.patched_program({Path(name).resolve(): text for name, text in (patched or {}).items()})
         plan = TrialPlan(lock=self._lock, program=program, limits=Limits(), gpu=False, folder=keep_in)
         self._progress.printed = b""

@@ -7,12 +7,12 @@ import tarfile
 import pytest
 
 from builder import __version__
+from builder.isolation.archive import MOST_SHIPPED_BYTES
 from builder.model.errors import InputError
 from builder.model.limits import Limits
 from builder.model.progress import Progress
-from builder.runtime.cluster_node import run_on_node, shipped_folders
 from builder.runtime.interface import Job
-from builder.runtime.shipping import MOST_SHIPPED_BYTES, pack
+from builder.runtime.ray.node import archive_of, run_on_node, shipped_folders
 from builder.runtime.watch_settings import watch_settings
 from tests.support import write
 from tests.unit.locks import a_lock
@@ -33,7 +33,7 @@ def test_a_node_runs_the_project_it_was_sent_and_reports_the_senders_paths(tmp_p
         folders=[project, tmp_path / "only-the-sender-has-this"],
         variables={"DATA": f"{project}/data"},
     )
-    archive = pack(shipped_folders(job))
+    archive = archive_of(shipped_folders(job))
     shutil.rmtree(project)
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
     with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
@@ -43,6 +43,20 @@ def test_a_node_runs_the_project_it_was_sent_and_reports_the_senders_paths(tmp_p
     assert f'File "{project}/train.py"' in result.log
 
 
+def test_a_folder_whose_name_starts_as_the_projects_stays_where_it_is(tmp_path, monkeypatch):
+    script = "import os, sys; print(open(sys.argv[1].split('=')[1]).read(), open(os.environ['MORE']).read())"
+    project = write(tmp_path / "project", {"train.py": script})
+    data = write(tmp_path / "project-data", {"x": "beside"})
+    nested = write(tmp_path / "disk" / project.relative_to("/"), {"x": "elsewhere"})
+    arguments = [f"{project}/train.py", f"--data={data}/x"]
+    variables = {"MORE": f"{nested}/x"}
+    job = Job(arguments=arguments, settings=SETTINGS, directory=project, folders=[project, data], variables=variables)
+    monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
+    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
+        result = run_on_node(__version__, index.lock(), job, archive_of(shipped_folders(job)))
+    assert result.log == "beside elsewhere\n"
+
+
 def test_a_node_with_another_envbuild_refuses():
     with pytest.raises(InputError, match=r"this is 0\.0\.0"):
         run_on_node("0.0.0", a_lock(), Job(arguments=[], settings=SETTINGS), b"")
@@ -50,7 +64,7 @@ def test_a_node_with_another_envbuild_refuses():
 
 def test_history_results_and_virtual_environments_are_not_sent(tmp_path):
     write(tmp_path, {"src/a.py": "", "src/__pycache__/a.pyc": "", ".git/HEAD": "", ".venv/b": "", ".envbuild/c": ""})
-    with tarfile.open(fileobj=io.BytesIO(pack([tmp_path]))) as archive:
+    with tarfile.open(fileobj=io.BytesIO(archive_of([tmp_path]))) as archive:
         assert [f"/{member.name}" for member in archive if member.isfile()] == [f"{tmp_path}/src/a.py"]
 
 
@@ -58,4 +72,4 @@ def test_a_project_that_is_too_big_is_refused(tmp_path):
     with (tmp_path / "data").open("wb") as sparse:
         sparse.truncate(MOST_SHIPPED_BYTES + 1)
     with pytest.raises(InputError, match="too much to send"):
-        pack([tmp_path])
+        archive_of([tmp_path])

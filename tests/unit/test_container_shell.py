@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from builder.model.errors import Fault
-from builder.runtime import container_shell
-from builder.runtime.container_environment import ContainerEnvironment, bind
+from builder.runtime.docker import shell
+from builder.runtime.docker.settings import ContainerEnvironment
 from builder.runtime.interface import Command
 
 pytestmark = pytest.mark.only_on("linux", "darwin")
@@ -37,8 +37,8 @@ def client(tmp_path, monkeypatch):
 
 
 def execute(*, has_cuda=False, gpu=False):
-    mounts = [bind(Path("/store/env"), read_only=True)]
-    environment = ContainerEnvironment(image="base", variables={"LANG": "C"}, has_cuda=has_cuda, mounts=mounts)
+    store = {Path("/store/env"): Path("/store/env")}
+    environment = ContainerEnvironment(image="base", variables={"LANG": "C"}, has_cuda=has_cuda, read_only=store)
     command = Command(
         words=["python", "train.py"],
         directory=Path("/a,b"),
@@ -50,7 +50,7 @@ def execute(*, has_cuda=False, gpu=False):
     )
     engine = SimpleNamespace(user="5:6", groups=["7", "8"], is_podman=False)
     with tempfile.TemporaryDirectory() as scratch:
-        return container_shell.execute(engine, environment, command, scratch=Path(scratch), memory="1g")
+        return shell.execute(engine, environment, command, scratch=Path(scratch), memory="1g")
 
 
 def received(client, action):

@@ -6,12 +6,12 @@ import textwrap
 import pytest
 
 from builder.commands import cache
+from builder.isolation.plan import COPIED_BYTES
 from builder.model.limits import Limits
-from builder.runtime.downloads import ENTRY, MOST_FILES_OF_A_KERAS_DOWNLOAD
+from builder.runtime.downloads import MOST_FILES_OF_A_KERAS_DOWNLOAD
 from builder.runtime.interface import Job
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.watch_settings import watch_settings
-from builder.runtime.workspace import COPIED_BYTES
 from tests.support import contents, write
 from tests.unit.recorded_progress import RecordedProgress
 from tests.unit.wheel_index import index_and_installer
@@ -34,10 +34,9 @@ def home(tmp_path, monkeypatch):
     return write(tmp_path / "home", {".bashrc": ""})
 
 
-@pytest.fixture(params=["overlay", "copies"])
-def run(request, home, project, monkeypatch):
+@pytest.fixture
+def run(isolation, home, project, monkeypatch):
     """Runs a script with the store inside the home folder, where it usually is. Returns what the script printed."""
-    monkeypatch.setenv("ENVBUILD_NO_OVERLAY", "1" if request.param == "copies" else "")
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(home / ".cache/envbuild"))
     settings = watch_settings(Limits(), needs_gpu=False)
     with index_and_installer(home / ".cache/envbuild") as (index, installer):
@@ -56,10 +55,23 @@ def run(request, home, project, monkeypatch):
 def test_the_cache_command_counts_downloads_and_prunes_them(run, home):
     run("(keras / 'mnist.npz').write_text('12345')")
     usage, _ = cache.usage(RecordedProgress())
-    assert [entry.size for entry in usage.entries if entry.name == ENTRY] == [5]
+    assert [entry.size for entry in usage.entries if entry.name.startswith("downloads-")] == [5]
     pruned, _ = cache.prune(RecordedProgress(), everything=False)
-    assert ENTRY in [entry.name for entry in pruned.dropped]
+    assert any(entry.name.startswith("downloads-") for entry in pruned.dropped)
     assert not list(home.rglob("mnist.npz"))
+
+
+def test_another_project_never_sees_what_a_trial_downloaded(run, tmp_path):
+    run("(keras / 'rows.csv').write_text('of the first project')")
+    assert run("print(os.listdir(keras))") == "['rows.csv']"
+    assert run("print(os.listdir(keras))", folder=write(tmp_path / "other", {"train.py": ""})) == "[]"
+
+
+def test_a_big_model_of_the_users_can_be_added_to(run, home):
+    model = write(home / ".cache/huggingface/hub/model", {"blobs/big": b"0" * (COPIED_BYTES + 1)})
+    run("(hub / 'model/blobs/new').write_text('new')")
+    assert run("print(sorted(os.listdir(hub / 'model/blobs')))") == "['big', 'new']"
+    assert os.listdir(model / "blobs") == ["big"]
 
 
 def test_a_failed_trial_shares_its_downloads_only_if_it_got_as_far_as_training(run):

@@ -8,8 +8,8 @@ from builder.commands.gpu_choice import devices_for_jobs, gpu_to_run_on
 from builder.model.errors import InputError
 from builder.model.gpu import Gpu
 from builder.model.options import GpuOptions
-from builder.runtime.container_environment import ContainerEnvironment
-from builder.runtime.container_gpu import ContainerGpu
+from builder.runtime.docker.gpu import ContainerGpu
+from builder.runtime.docker.settings import ContainerEnvironment
 from builder.store.store import Store
 from builder.system import gpu_detection
 from builder.system.gpu_detection import detect_gpu
@@ -38,8 +38,8 @@ def in_container(tmp_path):
         engine = {"shares_files": True, "mounts_our_folders": True, "is_local_socket": True, **engine}
         gpu = ContainerGpu(SimpleNamespace(**engine), Store(tmp_path), node=None)
         environment = ContainerEnvironment(image="base", variables={}, has_cuda=has_cuda)
-        with gpu.added_to(environment, asked, RecordedProgress()) as ready:
-            return ready.variables_with(asked, home="/tmp", gpu=True)
+        with gpu.added_to(environment, asked, None, RecordedProgress()) as ready:
+            return ready.variables_with(asked, home=tmp_path, gpu=True)
 
     return variables
 

@@ -10,7 +10,7 @@ import pytest
 from builder.model.errors import EngineFault, Fault
 from builder.model.progress import Progress
 from builder.resolve.uv_failures import BuildFailed
-from builder.runtime.written_files import ListenerForFiles
+from builder.runtime.docker.remote import ListenerForFiles
 from builder.store.node import held
 from builder.store.node_client import Worker
 from builder.store.node_messages import Settings, Start

@@ -5,14 +5,14 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
+from builder.isolation import links
+from builder.isolation.places import find_places
+from builder.isolation.privacy import Privacy
 from builder.model.options import ProjectOptions
 from builder.project.joined_paths import joined_paths
 from builder.project.project import Project
 from builder.project.run_folders import further_paths, is_shared_parent
-from builder.runtime import links
-from builder.runtime.places import announce_unsearched, find_places
 from tests.support import write
-from tests.unit.recorded_progress import RecordedProgress
 
 
 def link(path, target):
@@ -98,6 +98,58 @@ def test_a_data_set_neither_is_searched_to_its_end_nor_hides_the_links_beside_it
     places = find_places([project], [])
     assert places.folders == (project, tmp_path / "scratch")
     assert len(listed) < 20
-    progress = RecordedProgress()
-    announce_unsearched(places, progress, consequence="is at risk")
-    assert "is at risk, unless --mount names it" in progress.notes[0]
+    assert not places.has_all_links
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    names = [".ssh/id_rsa", ".netrc", ".cache/sets/x.csv", "data/x.csv", "data/.hidden/key", "src/own/train.py"]
+    folder = write(tmp_path / "users/me", dict.fromkeys(names, ""))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    return folder
+
+
+def containers_places(project, *named, mounts=()):
+    return find_places([project, *mounts], named, Privacy(project, mounts))
+
+
+@pytest.mark.parametrize("name", [".ssh", ".ssh/id_rsa", ".netrc", ".cache/sets", "data/.hidden", ".", ".."])
+def test_a_container_gets_no_hidden_part_of_the_home_and_never_all_of_it(home, name):
+    project = home / "src/own"
+    places = containers_places(project, home / name)
+    assert (places.folders, places.files) == ((project,), ())
+    assert places.withheld == ((home / name).resolve(),)
+
+
+def test_a_container_gets_plain_folders_of_the_home_and_what_the_user_mounts(home):
+    project = home / "src/own"
+    places = containers_places(project, home / "data/x.csv", home / ".cache/sets/x.csv", mounts=[home / ".cache/sets"])
+    assert set(places.folders) == {project, home / "data", home / ".cache/sets"}
+    assert containers_places(project, mounts=[home]).folders == (home,)
+
+
+def test_a_project_in_a_hidden_folder_gets_itself_and_not_its_neighbours(home):
+    project = write(home / ".cache/project", {".config/x": ""})
+    assert containers_places(project, project / ".config", home / ".cache/sets").folders == (project,)
+
+
+def test_a_home_that_is_the_working_folder_gives_only_what_the_code_names(home):
+    places = containers_places(home, *further_paths(home, ["data/x.csv", ".netrc", ".ssh", ".", "", "accuracy"]))
+    assert (places.folders, places.files) == ((home / "data",), ())
+
+
+@pytest.mark.only_on("linux", "darwin")
+def test_no_link_leads_a_container_into_the_hidden_parts_of_the_home(home, tmp_path):
+    project = home / "src/own"
+    write(tmp_path, {"dotfiles/aws/credentials": ""})
+    link(home / ".aws", tmp_path / "dotfiles/aws")
+    for name, target in {
+        "up": "../../..",
+        "top": "../../../..",
+        "key": home / ".ssh/id_rsa",
+        "a": home / ".aws",
+    }.items():
+        link(project / "docs" / name, target)
+    places = containers_places(project, tmp_path / "dotfiles/aws/credentials")
+    assert (places.folders, places.files, places.links) == ((project,), (), ())

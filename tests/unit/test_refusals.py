@@ -8,7 +8,7 @@ import pytest
 
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.system import host
 from tests.support import assert_refused, envbuild, write
 from tests.unit.locks import a_lock

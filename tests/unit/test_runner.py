@@ -14,7 +14,7 @@ from builder.model.variables import IMPORT_PATH
 from builder.project.code import Entries, read_code
 from builder.project.program import Program
 from builder.runtime.interface import Command, Job
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.watch_settings import watch_settings
 from builder.system.known_secrets import set_passed_variables
 from builder.trial.runner import TrialPlan, run_trial
@@ -64,11 +64,6 @@ def run(lock_and_installer, project, progress):
     return run_script
 
 
-@pytest.fixture(params=["overlay", "copy"])
-def either_isolation(request, monkeypatch):
-    monkeypatch.setenv("ENVBUILD_NO_OVERLAY", "1" if request.param == "copy" else "")
-
-
 def test_a_script_runs_in_the_locked_environment_once_that_is_installed(run, progress):
     printed_at_start = []
     script = "import tensorflow; print(tensorflow.__version__)"
@@ -79,7 +74,7 @@ def test_a_script_runs_in_the_locked_environment_once_that_is_installed(run, pro
     assert trial.peak_memory > 0
 
 
-def test_what_a_script_writes_is_kept_apart_and_its_paths_are_the_users(run, project, tmp_path, either_isolation):
+def test_what_a_script_writes_is_kept_apart_and_its_paths_are_the_users(run, project, tmp_path, isolation):
     write(project, {"model.h5": "old"})
     trial = run("open('model.h5', 'w').write('new')\nraise ValueError(__file__)", folder=tmp_path / "trial")
     assert (trial.message, trial.location) == (f"ValueError: {project}/train.py", Location("train.py", 2))
@@ -87,7 +82,7 @@ def test_what_a_script_writes_is_kept_apart_and_its_paths_are_the_users(run, pro
     assert contents(tmp_path / "trial/files") == {"model.h5": b"new"}
 
 
-def test_importing_the_projects_code_leaves_no_bytecode_in_it(run, project, either_isolation):
+def test_importing_the_projects_code_leaves_no_bytecode_in_it(run, project, isolation):
     write(project, {"src/helper.py": ""})
     assert run("import helper", variables={IMPORT_PATH: str(project / "src")}).passed
     assert os.listdir(project / "src") == ["helper.py"]
@@ -272,9 +267,7 @@ def test_a_child_that_stalls_is_located_in_the_child(run):
     assert run(with_a_child("signal.pause()"), limits=Limits(stall_timeout=2)).location == Location("train.py", 9)
 
 
-def test_the_files_that_a_script_reads_or_misses_are_reported_and_those_that_it_writes_are_not(
-    run, project, either_isolation
-):
+def test_the_files_that_a_script_reads_or_misses_are_reported_and_those_that_it_writes_are_not(run, project, isolation):
     write(project, {"native.txt": "", "unread.txt": "", **{f"many/{number}": "" for number in range(30)}})
     script = """
         import glob, os, pathlib

@@ -10,7 +10,7 @@ from builder.model.gpu import Gpu
 from builder.model.lock import Prefix
 from builder.model.progress import Progress
 from builder.runtime.facts import Facts
-from builder.runtime.local import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime
 from builder.trial.verify import check_stack
 from tests.conftest import program
 from tests.unit.locks import a_lock

@@ -1,0 +1,121 @@
+"""What is copied for a trial beyond its small files, because an earlier run was refused a write there.
+
+A read-only mount refuses every write. An ordinary user's overlay refuses to change what has another owner or group,
+and to rename a folder. A copy has none of these limits.
+"""
+
+import errno
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from builder.isolation.disk import Disk
+from builder.isolation.links import listings_below
+from builder.isolation.places import Places
+from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, MOST_ENTRIES, Kind, Mount, mount_at
+from builder.system import host
+
+MOST_BYTES = 5 * 2**30
+MOST_FILES = 200_000
+"""What a script writes to is copied up to these limits, and up to half of the free disk."""
+REFUSED_BY_AN_OVERLAY = re.compile(r"Invalid cross-device link|Value too large for defined")
+REFUSED_BY_ISOLATION = re.compile(
+    rf"{REFUSED_BY_AN_OVERLAY.pattern}|Read-only file system|Cannot call rmtree on a symbolic link"
+)
+_WORTH_A_LOOK = re.compile(f"{REFUSED_BY_ISOLATION.pattern}|{os.strerror(errno.ELOOP)}|{os.strerror(errno.EBUSY)}")
+"""A disk that is mounted on demand gives the first of the further errors, and a mount point the second."""
+_QUOTED_PATH = re.compile(r"['\"\u2018]([^'\"\u2019]+)['\"\u2019]")
+_PATH_BEFORE_REFUSAL = re.compile(r"(?:^|[:}] )([^:;}]+)[:;] (?:Invalid cross|Value too large|Read-only file)")
+"""TensorFlow and the shell put the path first, and without quotes."""
+_LONGEST_LINE = 10_000
+_MOST_LINES = 20
+
+
+class RefusalWatch:
+    """Collects the lines of a script's output that may report a refusal of the isolation's."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._unfinished_line = b""
+
+    def output(self, data: bytes) -> None:
+        finished, _, rest = (self._unfinished_line + data).rpartition(b"\n")
+        self._unfinished_line = rest[-_LONGEST_LINE:]
+        text = finished.decode(errors="surrogateescape")
+        if len(self.lines) < _MOST_LINES and _WORTH_A_LOOK.search(text):
+            self.lines += [line[-_LONGEST_LINE:] for line in text.splitlines() if _WORTH_A_LOOK.search(line)]
+
+    def named_paths(self, directory: Path) -> set[Path]:
+        paths = set()
+        for line in self.lines[:_MOST_LINES]:
+            for name in _QUOTED_PATH.findall(line) + _PATH_BEFORE_REFUSAL.findall(line):
+                with suppress(ValueError):
+                    paths.add(Path(os.path.realpath(directory / host.outside(name))))
+        return paths
+
+
+class Copies:
+    """The `copied` and `divided` of a View. They only grow, so later trials need no second run."""
+
+    def __init__(self, places: Places, store: Path) -> None:
+        self.copied: set[Path] = set()
+        self.divided: set[Path] = set()
+        self._places = places
+        self._store = store
+        self._has_grown_before = False
+
+    def grow(self, refused: Iterable[Path], mounts: Sequence[Mount]) -> bool:
+        """Adds what would let a run write these paths, as far as it fits. Tells whether any of it is new.
+
+        The first time, that is little more than the paths. A script that goes on to others is likely to write many.
+        """
+        before = (len(self.copied), len(self.divided))
+        by_target = {mount.target: mount for mount in mounts}
+        for path in refused:
+            around = mount_at(path, by_target)
+            if (
+                not around
+                or around.kind not in (Kind.READ_ONLY, Kind.OVERLAY)
+                or not self.copied.isdisjoint(path.parents)
+            ):
+                continue
+            self.divided.add(path.parent)
+            wanted = [path]
+            if around.kind is Kind.READ_ONLY and path != around.target:
+                if Disk().names_in(around.source_of(path.parent), most=MOST_ENTRIES) is None:
+                    wanted.insert(0, path.parent)
+                if self._has_grown_before and self._places.holds(around.target):
+                    wanted.insert(0, around.target)
+            self.copied.update(islice((each for each in wanted if self._fits(around.source_of(each))), 1))
+        self._has_grown_before = True
+        return before != (len(self.copied), len(self.divided))
+
+    def add_what_others_own(self) -> None:
+        """Looks at the nearest levels, so that the usual case needs no second run, and no error goes unnoticed."""
+        room = COPIED_BYTES
+        for path, status in self._nearest_entries():
+            if f"{status.st_uid}:{status.st_gid}" == host.owner() or path.is_symlink() or not os.access(path, os.W_OK):
+                continue
+            if path.is_dir():
+                self.divided.add(path)
+            elif path.is_file() and status.st_size <= room:
+                room -= status.st_size
+                self.copied.add(path)
+
+    def _fits(self, source: Path) -> bool:
+        room = min(MOST_BYTES, shutil.disk_usage(self._store).free // 2)
+        is_copyable = not self._store.is_relative_to(source)
+        return is_copyable and Disk().size_of(source, most_bytes=room, most_files=MOST_FILES) is not None
+
+    def _nearest_entries(self) -> Iterator[tuple[Path, os.stat_result]]:
+        paths = list(self._places.files)
+        for folder in self._places.folders:
+            entries = chain.from_iterable(listings_below(folder))
+            paths += [Path(entry.path) for entry in islice(entries, COPIED_FILES)]
+        for path in paths:
+            with suppress(OSError):
+                yield path, path.lstat()

@@ -1,0 +1,156 @@
+"""Trials on an engine that cannot mount our folders: files are sent to the container, and written ones come back."""
+
+import base64
+import os
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from builder.isolation.archive import MOST_SHIPPED_BYTES
+from builder.isolation.disk import Disk
+from builder.isolation.plan import ROOT, Abilities, Kind, Mount, View, plan
+from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES, LinkedWorkspace
+from builder.model.errors import InputError
+from builder.model.progress import Progress
+from builder.model.wording import human_size, some_of
+from builder.runtime.downloads import (
+    KINDS,
+    DownloadFolder,
+    entry_for,
+    share_downloads,
+    shows_whole_downloads,
+    unpacked_again,
+)
+from builder.runtime.facts import Facts
+from builder.runtime.interface import Job
+from builder.runtime.isolated_runs import TEMPORARY, containers_home
+from builder.runtime.kernel_cache import hide_entries
+from builder.runtime.listener import Listener
+from builder.store.installer import Installer
+from builder.store.node import Node, held
+from builder.store.store import Store
+
+_MOST_SHIPPED_FILES = 100_000
+
+
+def plan_shipment(job: Job, view: View, engine_lacks: Callable[[str], bool], progress: Progress) -> list[Mount]:
+    """The project and envbuild's own files are always sent. Other folders and files are sent if they are small."""
+    disk = Disk()
+    sent = [*job.folders[:1], *job.read_only]
+    too_big = []
+    for path in (*view.places.folders, *view.places.files):
+        if path in sent:
+            continue
+        if disk.size_of(path, most_bytes=MOST_SHIPPED_BYTES, most_files=_MOST_SHIPPED_FILES) is not None:
+            sent.append(path)
+        elif engine_lacks(str(path)):
+            raise InputError(
+                f"This Docker engine cannot reach {path}, and that is too much to send with each trial: "
+                f"over {human_size(MOST_SHIPPED_BYTES)} or {_MOST_SHIPPED_FILES:,} files.",
+                "Put it at the same path on the engine's machine, or use a smaller sample, or use --runtime local.",
+            )
+        else:
+            too_big.append(str(path))
+    if job.folders:
+        progress.note("This Docker engine cannot reach your folders, so each trial is sent a copy of the project.")
+    if too_big:
+        names = some_of(too_big, most=5)
+        progress.note(f"Too big to send, and so mounted read-only from the engine's own machine: {names}.")
+    return plan(replace(view, copied=sent), Abilities(overlays=False, divides=False), disk)
+
+
+class ListenerForFiles(Listener):
+    """Takes the events of probe/send_written.py too. They come from the script's container, so it checks them."""
+
+    def __init__(self, progress: Progress, destination: Path) -> None:
+        super().__init__(progress)
+        self._destination = destination.resolve()
+        self._room = KEPT_BYTES
+        self._begun: set[Path] = set()
+
+    def take(self, event: dict[str, Any]) -> None:
+        if event["event"] == "written":
+            self._keep(event["path"], base64.b64decode(event["data"]))
+        else:
+            super().take(event)
+
+    def _keep(self, name: str, piece: bytes) -> None:
+        path = (self._destination / name).resolve()
+        mode = "ab" if path in self._begun else "wb"
+        self._begun.add(path)
+        self._room -= len(piece)
+        if self._room < 0 or len(self._begun) > KEPT_FILES or self._destination not in path.parents:
+            return
+        with suppress(OSError):  # Windows refuses some names.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open(mode) as file:
+                file.write(piece)
+
+
+@contextmanager
+def lent_downloads(
+    node: Node | None, job: Job, mounts: Sequence[Mount], progress: Progress
+) -> Iterator[tuple[list[Mount], Callable[[Facts], None]]]:
+    """Gives links to the download folders that the node's store lends, and a function that keeps what is new there.
+
+    A trial in a finished image has no node. It gets no folders, and neither do envbuild's own scripts.
+    """
+    if not (node and job.folders):
+        yield [], lambda facts: None
+        return
+    users_paths = [mount.target for mount in mounts if mount.kind is not Kind.EMPTY]
+    with held(node.stream(lend_download_folders, progress, entry_for(job))) as lent:
+
+        def share(facts: Facts) -> None:
+            if shows_whole_downloads(facts):
+                list(node.stream(keep_downloads, progress, entry_for(job), lent))
+
+        links = []
+        for kind in KINDS:
+            target = kind.folder(job.variables, home=containers_home(job.folders), temporary=TEMPORARY)
+            if not any(target.is_relative_to(path) or path.is_relative_to(target) for path in users_paths):
+                links.append(Mount(Kind.LINK, target, (Path(lent, kind.name),)))
+        yield links, share
+
+
+def lend_download_folders(installer: Installer, progress: Progress, entry: str) -> Generator[str, None, None]:
+    """This is work for a node. It yields a folder with one for each kind of download, in which any user may write."""
+    store = installer.store
+    with store.holding([entry]), store.scratch() as scratch:
+        hide_entries(store)
+        folders = _download_folders(store, entry)
+        left_out = {path for folder in folders for path in unpacked_again(folder)}
+        view = View(merged={folder.target: folder.sources for folder in folders}, left_out=left_out)
+        workspace = LinkedWorkspace(plan(view, Abilities(overlays=False), Disk()), scratch, linked_by_file=[ROOT])
+        for path in _all_but_links(workspace.root):
+            path.chmod(0o777)
+        yield str(workspace.root)
+
+
+def keep_downloads(installer: Installer, progress: Progress, entry: str, lent: str) -> Generator[None, None, None]:
+    """This is work for a node. It moves a trial's new downloads into the store, where no trial can change them."""
+    for path in _all_but_links(Path(lent)):
+        if sys.platform != "win32":
+            os.chown(path, os.getuid(), os.getgid())
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    for folder in _download_folders(installer.store, entry):
+        share_downloads(installer.store, entry, folder, Path(lent, folder.kind.name))
+    yield
+
+
+def _download_folders(store: Store, entry: str) -> list[DownloadFolder]:
+    folders = []
+    for kind in KINDS:
+        kept = store.path(entry) / kind.name
+        folders.append(DownloadFolder(kind=kind, target=ROOT / kind.name, sources=(kept,) if kept.is_dir() else ()))
+    return folders
+
+
+def _all_but_links(top: Path) -> list[Path]:
+    paths = [top]
+    for parent, folders, files in os.walk(top):
+        paths += [Path(parent, name) for name in (*folders, *files)]
+    return [path for path in paths if not path.is_symlink()]

@@ -1,0 +1,133 @@
+"""The Docker runtime.
+
+A trial mounts the store into the base image: this machine's store where the engine shares our files, and else the one
+in the engine's volume. Only the answer that is handed over runs in the lock's own image.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+
+from builder.image.build import Images
+from builder.image.debian_base import base_with_packages
+from builder.image.plan import base_reference
+from builder.model.errors import InputError
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.model.variables import combined
+from builder.runtime.docker import shell
+from builder.runtime.docker.engine_check import check_engine
+from builder.runtime.docker.gpu import ContainerGpu
+from builder.runtime.docker.settings import ContainerEnvironment
+from builder.runtime.docker.trials import ContainerTrials
+from builder.runtime.facts import Facts
+from builder.runtime.interface import Command, Job
+from builder.store.derived_image import entry_of
+from builder.store.installer import Installed, Installer
+from builder.store.node import Node, held
+from builder.store.node_work import install_for_any_user
+from builder.store.volume import Volume
+
+_BASE_VARIABLES = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
+
+
+class DockerRuntime:
+    name = "docker"
+
+    def __init__(
+        self,
+        images: Images,
+        installer: Installer,
+        node: Node,
+        progress: Progress,
+        *,
+        real_images: bool = False,
+        image: str | None = None,
+        memory: str | None = None,
+    ) -> None:
+        """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
+        self.engine = images.engine
+        self._images = images
+        self._installer = installer
+        self._node = node
+        self._real_images = real_images
+        self._image = image
+        self._memory = memory
+        self._trials = ContainerTrials(self.engine, installer.store, progress, memory=memory)
+        self._gpu = ContainerGpu(self.engine, installer.store, node)
+
+    def fetch_base(self, lock: Lock, progress: Progress) -> None:
+        self.engine.fetch(self._image or base_reference(lock), progress)
+
+    def check(self, lock: Lock, *, gpu: bool) -> None:
+        """Starts one container from the base, to fail before any download if trials could not run here."""
+        image = self._image or base_reference(lock)
+        check_engine(self.engine, self._installer.store, image, gpu=gpu, has_cuda=bool(lock.cuda), memory=self._memory)
+
+    def prepare(self, lock: Lock, progress: Progress) -> None:
+        with self._environment(lock, progress):
+            pass
+
+    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
+        with self._ready_to_run(lock, job.variables, job.project_key, progress, gpu=job.gpu) as environment:
+            return self._trials.run(environment, job, progress)
+
+    def execute(self, lock: Lock, command: Command, progress: Progress) -> int:
+        if not self.engine.mounts_our_folders:
+            raise InputError(
+                "`exec` writes to your folders, and this Docker engine cannot reach them: "
+                "it is on another machine, or its socket was mounted into this container.",
+                "Use --runtime local, or make an image with `envbuild build` and run that beside your data.",
+            )
+        with (
+            self._ready_to_run(lock, command.variables, None, progress, gpu=command.gpu) as environment,
+            self._installer.store.scratch() as scratch,
+        ):
+            return shell.execute(self.engine, environment, command, scratch=scratch, memory=self._memory)
+
+    @contextmanager
+    def _ready_to_run(
+        self, lock: Lock, asked: Mapping[str, str], project_key: str | None, progress: Progress, *, gpu: bool
+    ) -> Iterator[ContainerEnvironment]:
+        with self._environment(lock, progress) as environment:
+            if gpu:
+                with self._gpu.added_to(environment, asked, project_key, progress) as with_gpu:
+                    yield with_gpu
+            else:
+                yield environment
+
+    def _environment(self, lock: Lock, progress: Progress) -> AbstractContextManager[ContainerEnvironment]:
+        """Builds or installs the lock's environment, and keeps it from being pruned while the block runs."""
+        if self._real_images or self._image:
+            return self._from_image(lock, progress)
+        return self._from_store(lock, progress)
+
+    @contextmanager
+    def _from_image(self, lock: Lock, progress: Progress) -> Iterator[ContainerEnvironment]:
+        image = self._image or self._images.build(lock, progress)
+        assignments = self.engine.fetch(image, progress)["Config"].get("Env") or []
+        variables = dict(assignment.split("=", 1) for assignment in assignments)
+        with self._holding_image(image):
+            yield ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda))
+
+    @contextmanager
+    def _from_store(self, lock: Lock, progress: Progress) -> Iterator[ContainerEnvironment]:
+        image = base_with_packages(self.engine, self._installer.store, lock, progress)
+        with self._holding_image(image), self._installed(lock, progress) as installed:
+            variables = combined(_BASE_VARIABLES, installed.variables, lock.variables)
+            environment = ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda))
+            if self.engine.shares_files:
+                yield replace(environment, read_only={path: path for path in installed.read_only})
+            else:
+                # Older engines can mount a volume only whole. The owner of the store's files is what protects them.
+                volume = Volume(self.engine, self._installer.store)
+                yield replace(environment, volumes=[volume.mount()], node=self._node)
+
+    def _holding_image(self, image: str) -> AbstractContextManager[None]:
+        tag = image.rpartition(":")[2]
+        return self._installer.store.holding([entry_of(tag)])
+
+    def _installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]:
+        if self.engine.shares_files:
+            return self._installer.installed(lock, progress)
+        return held(self._node.stream(install_for_any_user, progress, lock))

@@ -1,0 +1,244 @@
+"""A job under isolation, on any runtime: what it may see, and running it again where it was refused a write."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from builder.isolation.copies import REFUSED_BY_AN_OVERLAY, Copies, RefusalWatch
+from builder.isolation.disk import Disk
+from builder.isolation.places import SHARED_MEMORY_FOLDER, Places, belongs_to_system, find_places
+from builder.isolation.plan import Abilities, Kind, Mount, View, mount_at, plan
+from builder.isolation.privacy import Privacy
+from builder.isolation.sandbox import OverlaysRefused
+from builder.isolation.workspace import Workspace
+from builder.model.progress import Progress
+from builder.model.wording import some_of
+from builder.project.run_folders import is_shared_parent
+from builder.runtime.downloads import Downloads
+from builder.runtime.facts import Facts
+from builder.runtime.interface import Job
+from builder.runtime.listener import Listener
+from builder.store.store import Store
+from builder.system import host
+
+TEMPORARY = Path("/tmp")
+_MOST_REPEATS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One run of a job, for a runtime to carry out."""
+
+    job: Job
+    view: View
+    mounts: Sequence[Mount]
+    scratch: Path
+    listener: Listener
+
+    @property
+    def is_writable(self) -> dict[str, bool]:
+        """The rules for the probe's write guard. There are none if the script can write wherever it is likely to."""
+        rules = {host.inside(mount.target): mount.kind is not Kind.READ_ONLY for mount in self.mounts}
+        has_overlays = any(mount.kind is Kind.OVERLAY for mount in self.mounts)
+        is_needed = _read_only_places(self.mounts, self.view.places) or (self.view.whole_machine and not has_overlays)
+        return rules if is_needed else {}
+
+
+CarryOut = Callable[[Run], tuple[Facts, Workspace]]
+
+
+class IsolatedRuns:
+    """It remembers what one runtime has learned: the overlays that were refused, and what scripts write to."""
+
+    def __init__(self, store: Store, abilities: Abilities, progress: Progress, *, whole_machine: bool = False) -> None:
+        self._store = store
+        self._abilities = replace(abilities, overlays=abilities.overlays and not os.environ.get("ENVBUILD_NO_OVERLAY"))
+        self._progress = progress
+        self._whole_machine = whole_machine
+        self._places = cache(self._find_places)
+        self._copies = cache(self._first_copies)
+
+    def view_of(self, job: Job, own: View) -> View:
+        """Adds what the job may see of the user's files to `own`, which has what the runtime needs itself."""
+        places = self._places(tuple(job.folders), tuple(job.further_paths), tuple(job.mounts))
+        private = _machines_private_folders(job) if self._whole_machine else containers_private_folders(job.folders)
+        own_files = {} if self._whole_machine else {path: path for path in job.read_only}
+        return replace(
+            own,
+            places=places,
+            whole_machine=self._whole_machine,
+            private=[*own.private, *private],
+            patched=job.patched,
+            read_only={**own.read_only, **own_files},
+        )
+
+    def run(
+        self,
+        job: Job,
+        own: View,
+        carry_out: CarryOut,
+        progress: Progress,
+        *,
+        scratch: Callable[..., AbstractContextManager[Path]] | None = None,
+    ) -> Facts:
+        """`scratch` takes the place of the store's method of that name."""
+        view = self.view_of(job, own)
+        copies = self._copies(view.places)
+        repeats = 0
+        while True:
+            downloads = Downloads(self._store, job, view)
+            with downloads.held(), (scratch or self._store.scratch)(outside=view.places.folders) as folder:
+                view = replace(view, merged=downloads.sources, left_out=downloads.unpacked_again())
+                view = replace(view, never_copied=[self._store.root, folder])
+                view = replace(view, copied=set(copies.copied), divided=set(copies.divided))
+                watch = RefusalWatch()
+                listener = Listener(progress, watch.output)
+                run = Run(job=job, view=view, mounts=self._plan(view), scratch=folder, listener=listener)
+                try:
+                    facts, workspace = carry_out(run)
+                except OverlaysRefused as refusal:
+                    self._do_without(refusal.folders)
+                    continue
+                for caught in facts.caught:  # The script may have printed nothing of these.
+                    watch.output(f"{caught.chain[0].message}\n".encode(errors="replace"))
+                refused = self._refused_paths(run, watch)
+                if repeats == _MOST_REPEATS or not self._grow(copies, refused, run, watch):
+                    if job.folders:
+                        workspace.keep_written(job.folders[0], job.keep_files_in)
+                    downloads.share(facts, workspace)
+                    return replace(facts, refused_writes=_that_may_matter(refused, run, facts))
+            repeats += 1
+            progress.note("The script changes files that the trial could only read, so it runs again on copies.")
+
+    def _plan(self, view: View) -> list[Mount]:
+        mounts = plan(view, self._abilities, Disk())
+        read_only = [host.shown(path) for path in _read_only_places(mounts, view.places) if path.name != ".git"]
+        if view.places.folders and not self._abilities.overlays:
+            self._progress.note("No overlay file system here, so each trial works on a copy of your small files.")
+        if read_only and not view.copied:
+            names = some_of(read_only, most=5)
+            self._progress.note(f"Too big to copy ahead, and so read-only until the script writes there: {names}.")
+        return mounts
+
+    def _do_without(self, folders: frozenset[Path]) -> None:
+        """With no folder named, no overlay works."""
+        abilities = self._abilities
+        refused = abilities.refused_overlays | folders
+        self._abilities = replace(abilities, overlays=abilities.overlays and bool(folders), refused_overlays=refused)
+
+    def _refused_paths(self, run: Run, watch: RefusalWatch) -> set[Path]:
+        """Returns the targets at which the script was refused a write that the user would be allowed."""
+        paths = {host.outside(path) for path in run.listener.refused}
+        if run.job.directory:
+            paths |= watch.named_paths(run.job.directory)
+        if any("rmtree on a symbolic link" in line for line in watch.lines):
+            paths.update(_read_only_places(run.mounts, run.view.places))
+        by_target = {mount.target: mount for mount in run.mounts}
+        # Where a link stands for a read-only mount, the script is refused at the mount's source.
+        by_source = {mount.source: mount for mount in run.mounts if mount.kind is Kind.READ_ONLY}
+        refused = set()
+        for path in paths:
+            if linked := mount_at(path, by_source):
+                path = linked.target / path.relative_to(linked.source)
+            around = mount_at(path, by_target)
+            source = around.source_of(path) if around and around.sources else path
+            is_own = path.is_relative_to(self._store.root) and not run.view.places.holds(path)
+            if not is_own and (os.access(source, os.W_OK) or os.access(source.parent, os.W_OK)):
+                refused.add(path)
+        return refused
+
+    def _grow(self, copies: Copies, refused: Iterable[Path], run: Run, watch: RefusalWatch) -> bool:
+        """An overlay's error may not name its path in a way that can be read, so the small files are copied too."""
+        if self._has_limited_overlays() and any(map(REFUSED_BY_AN_OVERLAY.search, watch.lines)):
+            small = plan(View(places=run.view.places), Abilities(overlays=False), Disk())
+            return copies.grow([*refused, *(mount.target for mount in small if mount.kind is Kind.COPY)], run.mounts)
+        by_target = {mount.target: mount for mount in run.mounts}
+        in_an_overlay = {path for path in refused if (at := mount_at(path, by_target)) and at.kind is Kind.OVERLAY}
+        return copies.grow(set(refused) - in_an_overlay, run.mounts)
+
+    def _has_limited_overlays(self) -> bool:
+        return self._whole_machine and self._abilities.overlays and not self._abilities.overlays_above_disks
+
+    def _first_copies(self, places: Places) -> Copies:
+        copies = Copies(places, self._store.root)
+        if self._has_limited_overlays():
+            copies.add_what_others_own()
+        return copies
+
+    def _find_places(self, folders: tuple[Path, ...], further: tuple[Path, ...], named: tuple[Path, ...]) -> Places:
+        if self._whole_machine or not folders:
+            return find_places(folders, further)
+        places = find_places([*folders, *named], further, Privacy(folders[0], named))
+        _announce(places, folders[0], self._progress)
+        return places
+
+
+def containers_home(folders: Sequence[Path]) -> Path:
+    """It is at the path of the user's home. A run with no folders of the user's has no use for that."""
+    return host.home() if folders and not belongs_to_system(host.home()) else TEMPORARY
+
+
+def containers_private_folders(folders: Sequence[Path]) -> list[Path]:
+    """Returns the home and the folder above the project. An engine would make both as root's."""
+    private = [containers_home(folders), *_above_the_project(folders)]
+    return [folder for folder in private if not belongs_to_system(folder)]
+
+
+def _machines_private_folders(job: Job) -> list[Path]:
+    usual = [host.home(), TEMPORARY, Path("/var/tmp"), SHARED_MEMORY_FOLDER, *_above_the_project(job.folders)]
+    return [folder.resolve() for folder in usual if os.path.isdir(folder)]
+
+
+def _above_the_project(folders: Sequence[Path]) -> list[Path]:
+    above = [folder.parent for folder in folders[:1]]
+    return [folder for folder in above if os.access(folder, os.W_OK) and not is_shared_parent(folder)]
+
+
+def _announce(places: Places, project: Path, progress: Progress) -> None:
+    others = [str(path) for path in (*places.folders, *places.files) if path != project]
+    if others:
+        progress.note(f"Outside the project, the container gets: {some_of(others, most=20)}.")
+    if places.withheld:
+        names = some_of([str(path) for path in places.withheld], most=5)
+        progress.note(f"The project mentions {names}, which the container gets only if --mount names it.")
+    if not places.has_all_links:
+        progress.note(
+            "Your folders hold too many files to search them all for links. "
+            "What a link deep in a data set leads to may be missing in the container, unless --mount names it."
+        )
+
+
+def _read_only_places(mounts: Iterable[Mount], places: Places) -> list[Path]:
+    read_only = [mount.target for mount in mounts if mount.kind is Kind.READ_ONLY and places.holds(mount.target)]
+    return [path for path in read_only if os.access(path, os.W_OK) and not path.is_socket()]
+
+
+def _that_may_matter(refused: Iterable[Path], run: Run, facts: Facts) -> tuple[str, ...]:
+    """Libraries try to write caches and logs in many places, and do well without."""
+    errors = " ".join(raised.message for raised in facts.exception_chain)
+    return tuple(sorted(str(path) for path in refused if run.view.places.holds(path) or path.name in errors))
+
+
+def moved_below(root: Path, folders: Iterable[Path], job: Job) -> Job:
+    """Returns the job with every mention of these folders, or of a path in one, pointed at the same below `root`."""
+    move = path_mover(root, folders)
+    return replace(
+        job,
+        arguments=[move(argument) for argument in job.arguments],
+        settings=replace(job.settings, check=job.settings.check and move(job.settings.check)),
+        variables={name: move(value) for name, value in job.variables.items()},
+        directory=job.directory and Path(move(str(job.directory))),
+        folders=[Path(move(str(folder))) for folder in job.folders],
+        further_paths=[Path(move(str(path))) for path in job.further_paths],
+    )
+
+
+def path_mover(root: Path, folders: Iterable[Path]) -> Callable[[str], str]:
+    """Only whole names match, so /x/project-data does not move with /x/project, and neither does /y/x/project."""
+    alternatives = "|".join(re.escape(str(folder)) for folder in folders) or "(?!)"
+    mention = re.compile(rf"""(?:^|(?<=[\s=:,;'"(\[])|(?<=://))(?:{alternatives})(?=$|[/:,;'")\]]|\s+-)""")
+    return lambda text: mention.sub(lambda found: f"{root}{found[0]}", text)

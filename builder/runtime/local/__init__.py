@@ -1,0 +1,1 @@
+"""Running as a process of this machine, in an environment from the store or in an unpacked image."""

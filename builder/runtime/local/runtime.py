@@ -1,0 +1,167 @@
+"""The local runtime: a child process, in an environment from the store."""
+
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NoReturn, Protocol
+
+from builder.isolation import sandbox
+from builder.isolation.plan import Abilities, View
+from builder.isolation.workspace import LinkedWorkspace, Workspace
+from builder.model.errors import InputError
+from builder.model.lock import Lock
+from builder.model.progress import Progress
+from builder.model.variables import combined
+from builder.runtime.devices import device_variables
+from builder.runtime.downloads import KINDS
+from builder.runtime.facts import Facts, without_path_prefix
+from builder.runtime.interface import Command, Job
+from builder.runtime.isolated_runs import TEMPORARY, IsolatedRuns, Run, moved_below, path_mover
+from builder.runtime.kernel_cache import FOLDER_VARIABLE, kernel_cache, users_settings
+from builder.runtime.local.launch import supervise
+from builder.runtime.pip_stand_in import pip_stand_in
+from builder.runtime.probe_arguments import supervisor_command
+from builder.store.installer import Installed
+from builder.store.store import Store
+from builder.system import host, resources
+
+_NOT_INHERITED = ("PYTHONHOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE", "CONDA_PREFIX")
+"""These describe envbuild's own interpreter, or would defeat the shared bytecode."""
+_OF_FOLDERS_TO_WRITE_IN = {
+    *("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+    *(name for kind in KINDS for name in kind.variables),
+}
+
+
+class Environments(Protocol):
+    """Where the local runtime gets a lock's environment. That is usually an Installer."""
+
+    store: Store
+
+    def installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]: ...
+
+
+class LocalRuntime:
+    name = "local"
+
+    def __init__(self, installer: Environments, progress: Progress) -> None:
+        if not host.runs_environments():
+            raise InputError(
+                "The local runtime needs Linux on x86-64.",
+                "Start Docker Desktop and use --runtime docker, or on Windows run envbuild inside WSL2.",
+            )
+        self._store = installer.store
+        self._installer = installer
+        self._progress = progress
+
+    def prepare(self, lock: Lock, progress: Progress) -> None:
+        with self._installer.installed(lock, progress):
+            pass
+
+    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
+        runs = self._runs  # This refuses before any download, if nothing here can protect the user's files.
+        with (
+            self._installer.installed(lock, progress) as installed,
+            self._with_kernel_cache(lock, job.variables, job.project_key, gpu=job.gpu) as (variables, kernels),
+        ):
+            temporary = _temporary_folder_name()
+            pip = {"PATH": str(pip_stand_in(self._store) / "bin")}
+            job = replace(job, variables=combined({"TMPDIR": str(temporary)}, variables, pip))
+            own = View(temporary=temporary, shared={folder: folder for folder in kernels})
+            carry_out = _in_namespace if sandbox.has_namespaces() else _under_landlock
+            return runs.run(job, own, partial(carry_out, installed, lock), progress)
+
+    def execute(self, lock: Lock, command: Command, progress: Progress) -> NoReturn:
+        """Becomes the command, so that its terminal, its signals and its exit code are its own. The lease stays."""
+        with (
+            self._installer.installed(lock, progress) as installed,
+            self._with_kernel_cache(lock, command.variables, None, gpu=command.gpu) as (asked, _),
+        ):
+            variables = _variables(installed, lock, asked, gpu=command.gpu)
+            sys.stderr.flush()
+            os.chdir(command.directory)
+            if host.is_root():  # No permission keeps root from editing the store.
+                sandbox.make_read_only(installed.read_only)
+            try:
+                os.execvpe(command.words[0], list(command.words), variables)
+            except OSError as error:
+                message = f"Cannot run {command.words[0]}: {error.strerror}."
+                raise InputError(message, "Add the package that provides it with --with.") from None
+
+    @cached_property
+    def _runs(self) -> IsolatedRuns:
+        sandbox.require_protection("A trial")
+        abilities = Abilities(overlays=sandbox.has_namespaces(), overlays_above_disks=host.is_root())
+        return IsolatedRuns(self._store, abilities, self._progress, whole_machine=True)
+
+    @contextmanager
+    def _with_kernel_cache(
+        self, lock: Lock, asked: Mapping[str, str], project_key: str | None, *, gpu: bool
+    ) -> Iterator[tuple[Mapping[str, str], list[Path]]]:
+        """Gives the variables with those of the driver's cache, and the folders that the driver writes in."""
+        if not (gpu and lock.cuda):
+            yield asked, []
+            return
+        with kernel_cache(self._store, users_settings(asked), project_key) as variables:
+            yield {**asked, **variables}, [Path(variables[FOLDER_VARIABLE])]
+
+
+def _in_namespace(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, Workspace]:
+    workspace = Workspace(run.mounts, run.scratch)
+    workspace.open_folders([*run.view.places.folders, *run.view.private, *run.view.divided])
+    # The supervisor's own files go where a script that walks the home folder would otherwise meet the workspace.
+    workspace.hide(run.scratch)
+    words = _supervisor(installed, run.job, run.scratch, guard=run.is_writable)
+    variables = _variables(installed, lock, run.job.variables, gpu=run.job.gpu)
+    command = sandbox.in_namespace(workspace, run.scratch, words, variables)
+    return supervise(command, run.scratch, run.listener), workspace
+
+
+def _under_landlock(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, Workspace]:
+    """Nothing can be mounted, so the script is sent to its copies by its working folder, arguments and variables."""
+    view = run.view
+    assert view.temporary
+    users_paths = [*view.places.folders, *view.places.files]
+    workspace = LinkedWorkspace(run.mounts, run.scratch, linked_by_file=[*users_paths, *view.merged])
+    move_places = path_mover(workspace.root, users_paths)
+    inherited = {"HOME": str(host.home()), **os.environ, **run.job.variables}
+    moved = {}
+    for name, value in inherited.items():
+        if name in _OF_FOLDERS_TO_WRITE_IN and value.startswith("/"):
+            moved[name] = f"{workspace.root}{value}"
+        elif name not in run.job.variables and not name.endswith("PATH") and move_places(value) != value:
+            moved[name] = move_places(value)
+    job = moved_below(workspace.root, [*users_paths, *view.private], run.job)
+    if run.job.variables["TMPDIR"] == str(view.temporary):  # It stays short, through a link.
+        moved["TMPDIR"] = str(view.temporary)
+    variables = _variables(installed, lock, {**job.variables, **moved}, gpu=job.gpu)
+    command = sandbox.under_landlock(run.mounts, run.scratch, _supervisor(installed, job, run.scratch), variables)
+    view.temporary.symlink_to(workspace.path_of(view.temporary))
+    try:
+        facts = supervise(command, run.scratch, run.listener)
+    finally:
+        view.temporary.unlink()
+    return without_path_prefix(facts, str(workspace.root)), workspace
+
+
+def _supervisor(installed: Installed, job: Job, scratch: Path, guard: Mapping[str, bool] = {}) -> list[str]:
+    loader = str(resources.PROBE_LOADER)
+    return supervisor_command(job, python=str(installed.python), loader=loader, temporary=scratch, guard=guard)
+
+
+def _temporary_folder_name() -> Path:
+    """Returns a new path for a trial's TMPDIR. It is short, since the path of a socket in it may have 107 bytes."""
+    parent = TEMPORARY if os.access(TEMPORARY, os.W_OK) else Path(tempfile.gettempdir())
+    return parent.resolve() / f"envbuild-{secrets.token_hex(4)}"
+
+
+def _variables(installed: Installed, lock: Lock, asked: Mapping[str, str], *, gpu: bool) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    activated = {**installed.variables, "VIRTUAL_ENV": str(installed.venv)}
+    return combined(inherited, asked, device_variables(gpu=gpu), activated, lock.variables)

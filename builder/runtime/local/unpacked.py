@@ -1,0 +1,83 @@
+"""Running jobs in an image without an engine: its layers are unpacked, and that folder becomes the job's root."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from builder.image.documents import variables_of
+from builder.image.plan import PYTHON_FOLDER
+from builder.image.unpacking import path_in, unpack, unpacked_size
+from builder.isolation import sandbox
+from builder.isolation.plan import Abilities
+from builder.isolation.workspace import Workspace
+from builder.model.lock import Lock
+from builder.model.oci import Image
+from builder.model.progress import Progress
+from builder.runtime.devices import container_variables
+from builder.runtime.facts import Facts
+from builder.runtime.interface import Job, JobRunner
+from builder.runtime.isolated_runs import TEMPORARY, IsolatedRuns, Run, containers_home
+from builder.runtime.local.launch import supervise
+from builder.runtime.local.runtime import LocalRuntime
+from builder.runtime.probe_arguments import PROBE, supervisor_command
+from builder.store.installer import Installed, path_variables
+from builder.store.store import Store
+from builder.system import resources
+
+
+@contextmanager
+def running_in(image: Image, store: Store, progress: Progress) -> Iterator[JobRunner]:
+    """Unpacks the image, and gives what runs jobs in it. Its files are removed when the block ends."""
+    store.make_room(unpacked_size(image.layers))
+    with store.scratch() as scratch:
+        root = scratch / "root"
+        with progress.working("Unpacking the layers, to check them", slow=True):
+            unpack(image.layers, root)
+        if sandbox.has_namespaces():
+            variables = variables_of(json.loads(image.config.content())["config"])
+            yield _InImageRoot(root, variables, store, progress)
+        else:
+            progress.note(
+                "This machine has no Docker engine and allows no user namespace, so the checks use the image's Python, "
+                "CUDA and packages with this machine's system libraries, and not with those of the image's base."
+            )
+            yield LocalRuntime(_UnpackedEnvironment(root, store), progress)
+
+
+class _InImageRoot:
+    """A job sees the image and the user's folders, as it would in a container."""
+
+    def __init__(self, root: Path, variables: dict[str, str], store: Store, progress: Progress) -> None:
+        self._view = replace(sandbox.image_root(root), read_only={PROBE: resources.PROBE})
+        self._variables = variables
+        self._runs = IsolatedRuns(store, Abilities(overlays=False), progress)
+
+    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
+        return self._runs.run(job, self._view, self._carry_out, progress)
+
+    def _carry_out(self, run: Run) -> tuple[Facts, Workspace]:
+        job = run.job
+        workspace = Workspace(run.mounts, run.scratch)
+        variables = container_variables(job.variables, self._variables, home=containers_home(job.folders), gpu=job.gpu)
+        words = supervisor_command(job, temporary=TEMPORARY, guard=run.is_writable)
+        command = sandbox.in_namespace(workspace, run.scratch, words, variables)
+        return supervise(command, run.scratch, run.listener), workspace
+
+
+class _UnpackedEnvironment:
+    """Offers the image's prefixes to the local runtime, in place of those in the store."""
+
+    def __init__(self, root: Path, store: Store) -> None:
+        self.store = store
+        self._root = root
+
+    @contextmanager
+    def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:
+        python = path_in(self._root, PYTHON_FOLDER)
+        if lock.cuda:
+            variables = path_variables(str(python), str(python.with_name("cuda")), str(python.with_name("cudnn")))
+        else:
+            variables = path_variables(str(python), None, None)
+        yield Installed(venv=python, read_only=(python.parent,), variables=variables)

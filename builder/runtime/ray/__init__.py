@@ -1,0 +1,1 @@
+"""Running trials on the nodes of a Ray cluster."""
