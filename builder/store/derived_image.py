@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from builder.model.errors import DISK_HINT, EngineFault, Fault
 from builder.model.progress import Progress
 from builder.store.container_addresses import seen_from_a_container
-from builder.store.store import Store
+from builder.store.store import IMAGE_ENTRY_START, IMAGE_REPOSITORY, Store
 from builder.system.engine import Engine, engine_errors
 from builder.system.idle_container import idle_container, put_files
 from builder.system.url_variables import without_secrets
 
-REPOSITORY = "envbuild"
+REPOSITORY = IMAGE_REPOSITORY
 _QUOTED_CHARACTERS = 600
 
 
@@ -35,7 +35,7 @@ class Recipe:
 
 def entry_of(tag: str) -> str:
     """Returns the name under which the store counts the image with this tag."""
-    return f"image-{tag}"
+    return IMAGE_ENTRY_START + tag
 
 
 def derived_image(engine: Engine, store: Store, recipe: Recipe, progress: Progress) -> str:

@@ -24,6 +24,9 @@ GIGABYTE = 10**9
 DEFAULT_BUDGET = 20 * GIGABYTE
 SPARE_DISK = 2 * GIGABYTE
 """This much is left free for the rest of the machine, whatever the budget."""
+IMAGE_REPOSITORY = "envbuild"
+IMAGE_ENTRY_START = "image-"
+"""The entry of an image is named after its tag in the repository."""
 _WHOLE_STORE = "store"
 """The name of the mutex under which leases are taken and entries are dropped."""
 
@@ -225,7 +228,10 @@ class Store:
     def _sweep(self, known: set[str]) -> None:
         """Removes what a killed envbuild left half done, and the entries whose records are damaged."""
         for record in self.root.glob("records/*.json"):
-            if record.stem not in known and not _read_entry(record):
+            if record.stem in known or _read_entry(record):
+                continue
+            tag = record.stem.removeprefix(IMAGE_ENTRY_START)
+            if tag == record.stem or self._remove_image(f"{IMAGE_REPOSITORY}:{tag}"):
                 record.unlink(missing_ok=True)
         for folder in self.root.glob("entries/*"):
             if folder.name not in known:

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import docker
 import pytest
 
 from builder.commands.docker_tools import node_for
@@ -11,6 +12,7 @@ from builder.commands.runtime_choice import docker_runtime
 from builder.commands.tools import open_project
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
+from builder.store.node_image import VOLUME_PATH
 from builder.system.engine import Engine
 from tests.conftest import with_a_disk_of_its_own
 from tests.real.gpu_stand_in import (
@@ -65,6 +67,15 @@ def test_a_trial_uses_the_store_in_the_volume_and_builds_no_image(desktop, proje
     shown = envbuild("cache", "--json", env=desktop).json
     assert [entry["label"] for entry in shown["entries"] if entry["bytes"] > 10**7] == ["image: envbuild's installer"]
     assert "TensorFlow 2.10.1" in [entry["label"] for entry in shown["volume"]["entries"]]
+
+
+def test_a_file_that_was_damaged_in_the_volume_is_fetched_again(desktop, project):
+    asking = ("exec", *KERAS_2, *DOCKER, "--", "python", "-c", "import six; print(six.__file__)")
+    module = envbuild(*asking, env=desktop).out.strip()
+    volumes = [f"{in_volume(desktop)['name']}:{VOLUME_PATH}"]
+    docker.from_env().containers.run(BASE_IMAGE, ["truncate", "--size=2000", module], volumes=volumes, remove=True)
+    result = envbuild(*asking, env=desktop)
+    assert result.out.strip() == module and "Fetching six again" in result.err, result
 
 
 def test_an_engine_that_cannot_see_the_project_is_sent_a_copy(desktop, project, tmp_path):

@@ -158,6 +158,15 @@ def test_an_image_stays_on_record_until_the_engine_has_removed_it(tmp_path):
     assert names(store) == ["first"]
 
 
+def test_an_image_whose_record_is_damaged_is_still_removed_from_the_engine(tmp_path):
+    removed = []
+    store = Store(tmp_path, remove_image=lambda image: removed.append(image) or True)
+    write(store.root, {"records/image-0a1b.json": "", "records/other.json": ""})
+    store.prune(0)
+    assert removed == ["envbuild:0a1b"]
+    assert list(store.root.glob("records/*")) == []
+
+
 def test_a_download_that_cannot_fit_on_the_disk_is_a_fault(store):
     with pytest.raises(Fault, match="The disk is too full"):
         store.make_room(10**18)
