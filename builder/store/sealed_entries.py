@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from builder.model.errors import Fault, Unbuildable
 from builder.model.progress import Progress
 from builder.store.manifests import WRITE_BITS, Hasher, Listing, Manifest, listing_of, stamps_of
 from builder.store.store import Store, size_of
@@ -114,7 +115,10 @@ class SealedEntries:
             folder.mkdir(parents=True)
         _unseal(folder)
         with self._store.scratch() as fresh:
-            size = build(fresh)
+            try:
+                size = build(fresh)
+            except Unbuildable as refusal:  # It was installed once, so this says nothing about its versions.
+                raise Fault(f"The store is damaged, and its repair failed. {refusal.message}", refusal.hint) from None
             wanted = listing_of(fresh, leave_out=_NOT_SEALED)
             for name, status in listing_of(folder, leave_out=_NOT_SEALED).items():
                 if name not in wanted or _is_folder(status) != _is_folder(wanted[name]):

@@ -148,7 +148,9 @@ def write_once(parent: Path, files: Mapping[str, str]) -> Path:
     folder = parent / fingerprint(files)
     contents = {folder / name: text.encode(errors="backslashreplace") for name, text in files.items()}
     subfolders = {each for path in contents for each in path.parents}
-    for path in list(folder.rglob("[!.]*")):  # A hidden file is a draft, which another envbuild may be writing.
+    # A hidden file is a draft, which another envbuild may be writing.
+    found = [Path(top, name) for top, below, names in os.walk(folder) for name in (*below, *names) if name[0] != "."]
+    for path in found:
         if path.is_symlink() or (path.is_file() and path not in contents):
             path.unlink(missing_ok=True)
         elif path.is_dir() and path not in subfolders:

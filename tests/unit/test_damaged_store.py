@@ -256,12 +256,15 @@ def test_no_sound_file_is_missing_at_any_moment_of_a_repair(index, installer, to
     assert watching.result() == set()
 
 
-def test_damage_that_cannot_be_fetched_again_is_a_fault_and_is_repaired_later(index, installer, tool):
+@pytest.mark.parametrize("is_withdrawn", [False, True])
+def test_damage_that_cannot_be_fetched_again_is_a_fault_and_is_repaired_later(is_withdrawn, index, installer, tool):
     lock = index.lock(tool)
     module = in_site_packages(install(installer, lock), MODULE)
     cut(module)
     wheels = dict(index.wheels)
     index.wheels[tool.files[0].name] = b"<html>Please sign in.</html>"
+    if is_withdrawn:
+        del index.wheels[tool.files[0].name]
     with pytest.raises(Fault):
         installer.repair(lock, Progress())
     index.wheels = wheels
