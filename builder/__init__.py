@@ -1,3 +1,3 @@
 """envbuild. Its interface is the `envbuild` command and its JSON; no Python name here is public."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

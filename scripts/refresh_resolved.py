@@ -18,6 +18,8 @@ from builder.resolve.index import USABLE_PLATFORM, Index, Upload, by_version
 from builder.resolve.index_settings import download_variables
 from builder.resolve.locker import Locker, LockRequest
 from builder.resolve.uv import Uv
+from builder.store.installer import Installer
+from builder.store.store import Store
 from builder.system import resources
 
 RESOLVED_HEADER = """\
@@ -111,7 +113,11 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     combinations = Combinations()
     with tempfile.TemporaryDirectory() as cache:
-        locker = Locker(cache=Path(cache), uv=Uv(download_variables()), combinations=combinations, progress=Progress())
+        uv = Uv(download_variables())
+        interpreter = Installer(Store(), uv).interpreter
+        locker = Locker(
+            cache=Path(cache), uv=uv, combinations=combinations, progress=Progress(), interpreter=interpreter
+        )
         texts = {"sizes.yaml": sizes_text(locker.index), "resolved.yaml": resolved_text(locker, combinations)}
     for name, text in texts.items():
         (resources.folder("envs") / name).write_text(text, encoding="utf-8", newline="\n")

@@ -71,7 +71,9 @@ out = click.option("--out", type=PATH, default=DEFAULT_RESULTS, show_default=Tru
 save = click.option("--save", is_flag=True, help="Also write the lock as the project's own envbuild.lock.")
 image = click.option("--image", type=IMAGE, help="Use an image that envbuild built, and the lock inside it.")
 tensorflow = click.option("--tf", metavar="VERSION", help="TensorFlow; 2.9 means its last patch.")
-with_code = click.option("--with-code", is_flag=True, help="Copy the project into the image, honouring .dockerignore.")
+with_code = click.option(
+    "--with-code", is_flag=True, help="Copy the project into the image, without ignored files and credentials."
+)
 upgrade = click.option("--upgrade", is_flag=True, help="Resolve afresh, and do not keep the pins of an existing lock.")
 check = click.option(
     "--check", metavar="COMMAND", help="Your own test, run after the script: 0 is good, 125 skips, all else is bad."

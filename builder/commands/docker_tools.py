@@ -10,14 +10,17 @@ from builder.image.assembly import Assembler
 from builder.image.bases import BaseInEngine, BaseInRegistry
 from builder.image.build import Images
 from builder.image.plan import DEFAULT_BASE, base_reference
-from builder.model.errors import EngineFault
+from builder.model.errors import EngineFault, Fault
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.project.project import Project
+from builder.resolve.pylock import Resolution
+from builder.resolve.pypi import Query
+from builder.store import node_work
 from builder.store.engine_node import EngineNode
 from builder.store.installer import Installer
-from builder.store.node import LocalNode, Node
+from builder.store.node import LocalNode, Node, held
 from builder.store.volume import Volume
 from builder.system import host
 from builder.system.engine import Engine
@@ -60,6 +63,16 @@ def engine_node(engine: Engine, installer: Installer) -> EngineNode:
     """Returns the same node for the same engine, store and settings, so that a process starts one container."""
     key = fingerprint([engine.api.base_url, engine.info["ID"], installer.store.root, dict(installer.uv.variables)])
     return _engine_nodes.setdefault(key, EngineNode(engine, installer, _base_of_helper))
+
+
+def resolve_in_engine(project: Project, progress: Progress, query: Query) -> Resolution | None:
+    """Returns None if the engine cannot be used."""
+    try:
+        with held(node_for(Engine(), project).stream(node_work.resolve, progress, query)) as resolution:
+            return resolution
+    except Fault as fault:
+        progress.note(f"Docker cannot read the packages that have no wheel. {fault.message}")
+        return None
 
 
 def has_volume(engine: Engine) -> bool:

@@ -137,7 +137,10 @@ def _lasting_command(request: MigrateRequest, start: Start) -> list[str]:
 
 def _refuse_legacy_keras(project: Project) -> None:
     if project.variables.get("TF_USE_LEGACY_KERAS", "0").lower() in ("1", "true"):
-        raise InputError("With TF_USE_LEGACY_KERAS the script stays on Keras 2.", "Leave that --env out to migrate.")
+        raise InputError(
+            "With TF_USE_LEGACY_KERAS the script stays on Keras 2.",
+            "To migrate, take it out of --env or environment.yml.",
+        )
 
 
 def _upstream_change(migration: Migration, readings: Readings) -> Change | None:

@@ -22,6 +22,8 @@ from builder.project.needs import Needs
 from builder.project.project import Project
 from builder.resolve.locker import Locker
 from builder.resolve.planner import Planner
+from builder.resolve.pylock import Resolution
+from builder.resolve.pypi import Query
 from builder.system import host
 from builder.system.results_folder import ResultsFolder
 
@@ -128,6 +130,11 @@ def _asks_for_other_versions(project: Project, options: EnvironmentOptions) -> b
 
 
 def _planner(project: Project, options: EnvironmentOptions, gpu: Gpu | None, progress: Progress) -> Planner:
+    def in_engine(query: Query) -> Resolution | None:
+        from builder.commands.docker_tools import resolve_in_engine  # The Docker SDK is slow to import.
+
+        return resolve_in_engine(project, progress, query)
+
     combinations = Combinations(options.gpu.combinations)
     installer = installer_for(project)
     locker = Locker(
@@ -136,6 +143,7 @@ def _planner(project: Project, options: EnvironmentOptions, gpu: Gpu | None, pro
         combinations=combinations,
         progress=progress,
         interpreter=installer.interpreter if host.runs_environments() else None,
+        in_engine=in_engine,
         refresh=options.upgrade,
         own_packages=project.own_package_names,
     )

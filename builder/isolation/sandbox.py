@@ -17,7 +17,7 @@ from builder.isolation.places import SHARED_MEMORY_FOLDER
 from builder.isolation.plan import KERNEL_FOLDERS, ROOT, Kind, Mount, View
 from builder.isolation.workspace import Attachment, Workspace
 from builder.model.errors import InputError
-from builder.system import resources, subprocesses
+from builder.system import host, resources, subprocesses
 
 WAYS_TO_A_NAMESPACE = (
     "use --runtime docker, or allow user namespaces "
@@ -39,6 +39,8 @@ class OverlaysRefused(Exception):
 @cache
 def has_namespaces() -> bool:
     """Ubuntu 24.04 and most containers forbid them."""
+    if not host.runs_environments():
+        return False
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         return _works(in_namespace(Workspace([], scratch), scratch, [], {}))
@@ -46,15 +48,16 @@ def has_namespaces() -> bool:
 
 @cache
 def has_landlock() -> bool:
+    if not host.runs_environments():
+        return False
     with tempfile.TemporaryDirectory() as folder:
         return _works(under_landlock([Mount(Kind.READ_ONLY, ROOT, (ROOT,))], Path(folder), [], {}))
 
 
-def require_protection(subject: str) -> None:
-    """`subject` is what would run, such as "A trial"."""
+def require_protection() -> None:
     if not (has_namespaces() or has_landlock()):
         raise InputError(
-            f"{subject} could change your files: this machine allows neither a user namespace nor Landlock.",
+            "A trial could change your files: this machine allows neither a user namespace nor Landlock.",
             f"Use Linux 5.13 or later with Landlock turned on, or {WAYS_TO_A_NAMESPACE}.",
         )
 
@@ -180,4 +183,4 @@ def _described(attachment: Attachment) -> dict[str, object]:
 
 
 def _works(command: Sequence[str]) -> bool:
-    return sys.platform == "linux" and subprocesses.run(command).returncode == 0
+    return subprocesses.run(command).returncode == 0

@@ -154,6 +154,7 @@ class MigrationLab:
             folder=self._folder(key),
             added_folders=added_folders(self.finished),
             comparison=Comparison(seed_shift=seed_shift),
+            is_compared=True,
             known_errors=known_errors(),
         )
         recording = Recording()

@@ -80,7 +80,7 @@ class Readings:
     def _kept(self, question: object, shape: Any, read: Callable[[], T]) -> T:
         """Returns the stored answer, and reads only if there is none in the shape that this release writes."""
         path = self._folder / fingerprint(question)
-        with suppress(FileNotFoundError, msgspec.MsgspecError):
+        with suppress(FileNotFoundError, UnicodeDecodeError, msgspec.MsgspecError):
             return cast(T, msgspec.json.decode(path.read_bytes(), type=shape))
         answer = read()
         write_atomically(path, msgspec.json.encode(answer), durable=False)

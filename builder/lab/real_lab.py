@@ -229,6 +229,7 @@ class RealLab:
             gpu=conditions.gpu is not None and request.purpose is not Purpose.ON_CPU,
             device=device,
             folder=folder,
+            is_compared=conditions.baseline is not None,
             added_folders=() if request.purpose is Purpose.BENCHMARK else added_folders(self.finished),
         )
 

@@ -49,4 +49,4 @@ def _library_that_raised(culprit: Culprit) -> str | None:
     if not (culprit.failure and culprit.failure.in_import and culprit.failure.packages):
         return None
     innermost = culprit.failure.packages[0]
-    return None if innermost in (culprit.package, "keras", TENSORFLOW, TENSORFLOW_CPU) else innermost
+    return None if innermost in (culprit.package, "keras", "tf-keras", TENSORFLOW, TENSORFLOW_CPU) else innermost

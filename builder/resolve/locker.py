@@ -86,10 +86,11 @@ class Locker:
         combinations: Combinations,
         progress: Progress,
         interpreter: Callable[[Prefix], Path] | None = None,
+        in_engine: Callable[[Query], Resolution | None] | None = None,
         refresh: bool = False,
         own_packages: Collection[str] = (),
     ) -> None:
-        """`interpreter` installs a lock's Python and returns its path, on a machine that can run it.
+        """`interpreter` and `in_engine` are as in a Resolver.
 
         With `refresh`, no earlier result is used. `own_packages` names the project's own packages, which are never
         taken from an index.
@@ -111,14 +112,17 @@ class Locker:
             folder=cache / "sources" / fingerprint(dict(uv.variables)),
             index=self.index,
             progress=progress,
-            trusts_authors=not interpreter,
+            uv=uv,
+            uv_cache=cache / "uv",
+            runs_setup=bool(interpreter),
         )
-        self._resolver = Resolver(
+        self.resolver = Resolver(
             uv=uv,
             cache=cache / "uv",
             sources=sources,
             prefixes=self._prefixes,
             interpreter=interpreter,
+            in_engine=in_engine,
             own_packages=self._own_packages,
         )
 
@@ -211,7 +215,7 @@ class Locker:
 
         def resolve() -> Tryout:
             try:
-                return Tryout(self._resolver.resolve(query).versions)
+                return Tryout(self.resolver.resolve(query).versions)
             except BuildFailed as failure:
                 return Tryout(None, unbuilt=failure.packages)
             except Unbuildable:
@@ -227,7 +231,7 @@ class Locker:
         lock = Lock(python, packages=(), target=request.target, variables=request.variables)
         lock = self._with_stack(lock, request.cuda, request.cudnn)
         query = _query_for_request(request, python.version, limits)
-        dated = resolve_as_of(query, request.release, request.tensorflow_name, self._resolver.resolve)
+        dated = resolve_as_of(query, request.release, request.tensorflow_name, self.resolver.resolve)
         lifetime = lifetime_of(query, kept_its_date=not dated.dropped)
         return Locked(_with_packages(lock, dated.resolution), dated.dropped, lifetime)
 
@@ -251,10 +255,10 @@ class Locker:
         """Returns the lock with the packages that answer the query as of that day, or else with no date."""
         dated = replace(query, as_of=day)
         try:
-            resolution = self._resolver.resolve(dated)
+            resolution = self.resolver.resolve(dated)
         except Unbuildable:
             dated = query
-            resolution = self._resolver.resolve(query)
+            resolution = self.resolver.resolve(query)
         return Locked(_with_packages(lock, resolution), lifetime=lifetime_of(dated, kept_its_date=True))
 
     def _date_for_change(self, lock: Lock, changes: Changes) -> datetime.date | None:

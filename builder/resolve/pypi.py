@@ -59,7 +59,7 @@ def resolve(
     """Returns the packages that answer the query.
 
     uv believes the `metadata`, and builds any other source package with the Python `builder`. Without one, it raises
-    BuildFailed for each that needs setuptools.
+    BuildFailed for such a package.
     """
     url_variables.values_for(query.requirements)  # This refuses a variable that is not set.
     with tempfile.TemporaryDirectory() as name:
@@ -68,12 +68,14 @@ def resolve(
         # uv prefers the versions that it finds in its output file.
         output.write_text(pylock_text(query.preferences), encoding="utf-8")
         arguments = _arguments(query, folder)
-        arguments += ["--python", builder or sys.executable, "--output-file", output]
+        arguments += ["--output-file", output]
         if metadata:
             arguments += ["--config-file", _write_lines(folder / "uv.toml", _as_settings(metadata))]
         if not builder:
+            # The build would fail anyway, and this saves fetching its tools.
             arguments += ["--build-constraints", _write_lines(folder / "tools.txt", [_NO_SETUPTOOLS])]
-        uv.run("pip", "compile", *arguments, cache=cache)
+            arguments += ["--python", sys.executable]
+        uv.run("pip", "compile", *arguments, cache=cache, python=builder, may_build=True)
         answer = output.read_text(encoding="utf-8")
     return parse_pylock(answer, _urls_with_variables(query.requirements))
 

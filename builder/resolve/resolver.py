@@ -1,10 +1,10 @@
 """Answering a query, also where a package comes as source code.
 
 Left alone, uv would build such a package with this machine's Python, and the lock would depend on the machine. So uv
-is first given no setuptools to build with, and is told each package's requirements as they are in the environment.
+is first allowed no build, and is told each package's requirements as they are in the environment. A package's code runs
+only in a sandbox. A machine that has none, such as Windows, asks its Docker engine.
 """
 
-import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from builder.model.errors import InputError
 from builder.model.lock import Prefix
 from builder.model.versions import minor
 from builder.project.markers import with_patch
@@ -32,29 +33,35 @@ class Resolver:
     prefixes: Prefixes
     interpreter: Callable[[Prefix], Path] | None
     """On a machine that can run environments, it installs a Python and returns its program."""
+    in_engine: Callable[[Query], Resolution | None] | None
+    """On any other, it has the Docker engine answer, and returns None if there is none."""
     own_packages: Collection[str]
 
     def resolve(self, query: Query) -> Resolution:
         query = replace(query, excluded=sorted(self.own_packages))
+        if not self.interpreter:
+            return self._resolve_running_nothing_here(query)
         with suppress(BuildFailed):
             return self._resolve_reading_sources(query, builder=None)
-        if self.interpreter:
-            return self._resolve_reading_sources(query, builder=self.interpreter(self._python_for(query)))
-        return self._resolve_building_here(query)
+        return self._resolve_reading_sources(query, builder=self.interpreter(self._python_for(query)))
 
     def _python_for(self, query: Query) -> Prefix:
         stands_for_the_last_patch = query.python == with_patch(minor(query.python))
         return self.prefixes.python(minor(query.python) if stands_for_the_last_patch else query.python)
 
-    def _resolve_building_here(self, query: Query) -> Resolution:
-        this_python = Path(sys.executable)
-        by_address = [str(requirement) for requirement in query.by_address]
-        if by_address and query.as_of:
-            # The tools of that day may not run on this Python. Today's do, and uv remembers what they found.
-            alone = Query(python=query.python, requirements=by_address, dependencies=False)
-            with suppress(BuildFailed):
-                pypi.resolve(alone, self.uv, cache=self.cache, builder=this_python)
-        return self._resolve_reading_sources(query, builder=this_python)
+    def _resolve_running_nothing_here(self, query: Query) -> Resolution:
+        with suppress(BuildFailed):
+            return pypi.resolve(query, self.uv, cache=self.cache)
+        if self.in_engine and (resolution := self.in_engine(query)):
+            return resolution
+        try:
+            return self._resolve_reading_sources(query, builder=None)
+        except BuildFailed as failure:
+            raise InputError(
+                f"{next(iter(failure.packages), 'A package')} has no wheel, and only its build can tell what it "
+                "requires. A build runs in a sandbox, which on this machine takes Docker.",
+                "Start Docker and run the same command again, or pin a release that has a wheel.",
+            ) from None
 
     def _resolve_reading_sources(self, query: Query, builder: Path | None) -> Resolution:
         """Reads each source release at which uv stops, and asks again."""

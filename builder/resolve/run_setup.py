@@ -2,7 +2,7 @@
 
     python run_setup.py PYTHON_VERSION OUTPUT_FOLDER
 
-It runs in the package's folder, in a process of its own, and needs nothing of envbuild. Many a setup.py chooses its
+It runs in the package's folder, in a sandbox, and needs setuptools alone. Many a setup.py chooses its
 requirements by `sys.platform` or `sys.version_info`. The package's own code is therefore told about the environment,
 while setuptools and the standard library still see the machine that they really run on.
 """
@@ -10,6 +10,7 @@ while setuptools and the standard library still see the machine that they really
 import builtins
 import os
 import platform
+import re
 import runpy
 import sys
 from collections.abc import Mapping, Sequence
@@ -18,10 +19,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import setuptools
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
-_TOOLS_THAT_ADD_NO_METADATA = {"setuptools", "wheel", "pytest-runner", "nose"}
+_TOOL_THAT_ADDS_NO_METADATA = re.compile(r"\s*(setuptools|wheel|pytest[-_]runner|nose)(?![\w.-])", re.IGNORECASE)
 
 
 class _VersionInfo(NamedTuple):
@@ -92,7 +91,7 @@ def _fetch_no_tools(_distribution: object, requirements: str | Sequence[str]) ->
     """Takes the place of the download of `setup_requires`. A tool such as pbr decides the metadata, so it is missed."""
     lines = requirements.splitlines() if isinstance(requirements, str) else requirements
     for line in lines:
-        if canonicalize_name(Requirement(line).name) not in _TOOLS_THAT_ADD_NO_METADATA:
+        if not _TOOL_THAT_ADDS_NO_METADATA.match(line):
             sys.exit(f"This setup.py needs {line}.")
     return []
 

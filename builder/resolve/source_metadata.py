@@ -8,26 +8,30 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from builder.model.errors import Fault
+from builder.isolation.builds import Sandbox
+from builder.model.errors import Fault, Unbuildable
 from builder.model.progress import Progress
 from builder.model.versions import minor
 from builder.project.markers import with_patch
 from builder.resolve.index import Index, Upload
 from builder.resolve.pypi import Metadata
+from builder.resolve.uv import Uv
 from builder.system import subprocesses
-from builder.system.files import write_atomically
+from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
 
 _RUN_SETUP = Path(__file__).resolve().with_name("run_setup.py")
 _SECONDS_FOR_A_SETUP = 60
+_SETUPTOOLS = "setuptools>=75,<81"
+"""Many an old setup.py imports pkg_resources, which later releases lack."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,31 +40,64 @@ class SourceMetadata:
     """What has been read is kept here, for each minor of Python."""
     index: Index
     progress: Progress
-    trusts_authors: bool
-    """With it, the metadata that the author shipped in the archive stands in for a setup.py that does not run."""
+    uv: Uv
+    uv_cache: Path
+    runs_setup: bool
+    """Without it, the metadata that the author shipped in the archive is taken in place of what a setup.py gives."""
 
     def known(self, python: str) -> list[Metadata]:
         """Returns all that has been read for this Python so far."""
-        files = sorted((self.folder / minor(python)).glob("*.json"))
-        return [msgspec.json.decode(file.read_bytes(), type=Metadata) for file in files]
+        known = []
+        for file in sorted((self.folder / minor(python)).glob("*.json")):
+            with suppress(NotCached):
+                known.append(read_cached_value(file, Metadata))
+        return known
 
     def read(self, name: str, version: str, python: str) -> Metadata | None:
         """Returns None if only a real build can tell."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            source = self._unpacked(name, version, Path(scratch))
+            source = self._unpacked(name, version, Path(scratch).resolve())
             if not source:
                 return None
-            shipped = _shipped_metadata(source, name, version)  # A setup.py may rewrite it.
-            metadata = _metadata_from_setup(source, name, version, python, Path(scratch, "metadata"))
-        if not metadata and shipped and self.trusts_authors:
-            self.progress.note(
-                f"{name} {version} has no wheel, and its setup.py does not run on this machine; "
-                "taking the requirements that its archive lists."
-            )
-            metadata = shipped
+            if self.runs_setup:
+                metadata = self._metadata_from_setup(source, name, version, python, Path(scratch).resolve())
+            elif metadata := _shipped_metadata(source, name, version):
+                self.progress.note(
+                    f"{name} {version} has no wheel, and its setup.py cannot run here without Docker; "
+                    "taking the requirements that its archive lists."
+                )
         if metadata:
-            write_atomically(self.folder / minor(python) / f"{name}-{version}.json", msgspec.json.encode(metadata))
+            write_cached_value(self.folder / minor(python) / f"{name}-{version}.json", metadata)
         return metadata
+
+    def _metadata_from_setup(
+        self, source: Path, name: str, version: str, python: str, scratch: Path
+    ) -> Metadata | None:
+        if not (source / "setup.py").is_file():
+            return None
+        sandbox = Sandbox.on_this_machine(Path(sys.executable), self.uv.variables)
+        tools, output, private = scratch / "tools", scratch / "metadata", scratch / "sandbox"
+        try:
+            options = [f"--python={sys.executable}", f"--target={tools}", "--link-mode=copy"]
+            self.uv.run("pip", "install", *options, _SETUPTOOLS, cache=self.uv_cache)
+        except Unbuildable:  # The index has only older ones, which a real build can use.
+            return None
+        output.mkdir()
+        private.mkdir()
+        command = sandbox.command(
+            ["-S", str(_RUN_SETUP), with_patch(minor(python)), str(output)],
+            private,
+            directory=source,
+            readable=[tools, _RUN_SETUP],
+            writable=[source, output],
+            variables={"PYTHONPATH": str(tools)},
+        )
+        try:
+            done = subprocesses.run(command, timeout=_SECONDS_FOR_A_SETUP)
+        except subprocess.TimeoutExpired:
+            return None
+        written = list(output.glob("*.egg-info"))
+        return _metadata_in(written[0], name, version) if written and not done.returncode else None
 
     def _unpacked(self, name: str, version: str, scratch: Path) -> Path | None:
         """Downloads the release's source archive, and returns the folder that was in it."""
@@ -96,22 +133,6 @@ def _unpack(archive: Path, folder: Path) -> Path | None:
         return None
     contents = [path for path in folder.glob("*") if path.is_dir()]
     return contents[0] if len(contents) == 1 else None
-
-
-def _metadata_from_setup(source: Path, name: str, version: str, python: str, output: Path) -> Metadata | None:
-    if not (source / "setup.py").is_file():
-        return None
-    output.mkdir()
-    # In UTF-8 mode, a setup.py reads its README on Windows as it does on Linux.
-    command: list[str | Path] = [sys.executable, "-X", "utf8", _RUN_SETUP, with_patch(minor(python)), output]
-    try:
-        done = subprocesses.run(command, cwd=source, timeout=_SECONDS_FOR_A_SETUP)
-    except subprocess.TimeoutExpired:
-        return None
-    written = list(output.glob("*.egg-info"))
-    if done.returncode or not written:
-        return None
-    return _metadata_in(written[0], name, version)
 
 
 def _shipped_metadata(source: Path, name: str, version: str) -> Metadata | None:

@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from uv import find_uv_bin
 
+from builder.isolation import builds
 from builder.model.errors import NETWORK_HINT, Fault, Unbuildable
 from builder.resolve.indexes import Indexes, SignInPage
 from builder.resolve.uv_failures import failure
@@ -21,8 +22,6 @@ _ABOUT_DOWNLOADS = re.compile(
     r"UV_(HTTP_|REQUEST_|CONCURRENT_|LOCK_TIMEOUT|OFFLINE|SYSTEM_CERTS|NATIVE_TLS|CREDENTIALS_|PREVIEW|GIT_|S3_|GCS_)"
 )
 """These variables of uv's are inherited all the same."""
-_SAME_BUILD_EVERYWHERE = {"WRAPT_INSTALL_EXTENSIONS": "false", "PYTHONHASHSEED": "0"}
-"""wrapt builds a C extension wherever it finds a compiler, and setuptools lists some metadata in the order of a set."""
 _NOT_ON_ANY_INDEX = re.compile(r"was not found in the package registry|there is no version of")
 _MOST_PAGES_CHECKED = 3
 _finding_uv = threading.Lock()
@@ -41,17 +40,31 @@ class Uv:
         for name, value in os.environ.items():
             if _ABOUT_DOWNLOADS.match(name) or not _NOT_INHERITED.match(name):
                 inherited[name] = value
-        return {**inherited, **self.indexes.variables(), **_SAME_BUILD_EVERYWHERE, "UV_NO_CONFIG": "1"}
+        return {**inherited, **self.indexes.variables(), "UV_NO_CONFIG": "1"}
 
-    def run(self, *arguments: str | Path, cache: Path) -> str:
-        """Returns uv's output. It runs beside `cache`, not in the project."""
+    def run(self, *arguments: str | Path, cache: Path, python: Path | None = None, may_build: bool = False) -> str:
+        """Returns uv's output. It runs beside `cache`, not in the project.
+
+        `python` is for uv's --python, on Linux. Only if it `may_build` are source packages built, and in a sandbox.
+        """
         cache.mkdir(parents=True, exist_ok=True)
+        if not python:
+            return self._run(arguments, cache)
+        sandbox = builds.Sandbox.on_this_machine(python, self.variables) if may_build else None
+        # A build may change its tools, which must then not be links to the cache's files.
+        link_mode = "copy" if may_build else "hardlink"
+        with builds.python_for_uv(python, cache, sandbox) as wrapper:
+            return self._run([*arguments, f"--python={wrapper}", f"--link-mode={link_mode}"], cache)
+
+    def _run(self, arguments: Sequence[str | Path], cache: Path) -> str:
         with _finding_uv:
             program = find_uv_bin()
         command = [program, "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
         if NO_INDEX in self.variables:
             command.append("--no-index")
-        done = subprocesses.run(command, cwd=cache.parent, env={**self.environment(), **UvLog.VARIABLES})
+        done = subprocesses.run(
+            command, cwd=cache.parent, env={**self.environment(), **UvLog.VARIABLES, **builds.NO_BUILDS}
+        )
         log = UvLog(done.stderr)
         self._refuse_web_pages(log, cache)
         if not done.returncode:

@@ -59,6 +59,9 @@ class JobRunner(Protocol):
     def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
         """Runs the job under the probe's supervisor, and returns what that saw."""
 
+    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+        """Checks the lock's installed files by their hashes. Tells whether any were damaged in the last seconds."""
+
 
 class Runtime(JobRunner, Protocol):
     name: str

@@ -1,7 +1,7 @@
 """What a failure suggests about where to look, and for how long."""
 
 from builder.model.diagnosis import SCRIPT_ERROR
-from builder.model.environment import FRAMEWORK
+from builder.model.environment import FRAMEWORK, LEGACY_KERAS
 from builder.model.failures import is_plain
 from builder.model.trial import Outcome, Trial
 
@@ -24,7 +24,7 @@ def involves_the_framework(failure: Trial) -> bool:
     """Only an exception shows which packages took part. Any other failure comes from training."""
     if failure.outcome is not Outcome.EXCEPTION:
         return True
-    return any(axis in FRAMEWORK for axis in pointed_at(failure))
+    return any(axis in (*FRAMEWORK, LEGACY_KERAS) for axis in pointed_at(failure))
 
 
 def looks_like_a_mistake(failure: Trial) -> bool:

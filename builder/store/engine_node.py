@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from builder.model.lock import Lock, Package
 from builder.model.progress import Progress
 from builder.resolve import certificates
+from builder.resolve.pypi import Query
 from builder.store.container_addresses import seen_from_a_container
 from builder.store.derived_image import derived_image, entry_of
 from builder.store.installer import Installer
@@ -111,8 +112,9 @@ class _Mentioned(pickle.Pickler):
             self.lock = value
         elif isinstance(value, Package) and value.source:
             self._addresses.append(value.source)
+        elif isinstance(value, Query):
+            self._addresses += value.requirements
 
     def url_variables(self) -> dict[str, str]:
         """A variable that is not set is left out. It is an error only if the node has to download that package."""
-        names = url_variables.names_in(self._addresses)
-        return {name: os.environ[name] for name in names if name in os.environ}
+        return url_variables.known_values(self._addresses)

@@ -52,6 +52,14 @@ class Installed:
         return _python_in(self.venv)
 
 
+@dataclass(frozen=True)
+class _Target:
+    """Where uv is to install: for this Python, and with these options."""
+
+    python: Path
+    options: Sequence[str] = ()
+
+
 class Installer:
     def __init__(self, store: Store, uv: Uv) -> None:
         self.store = store
@@ -125,13 +133,13 @@ class Installer:
 
         Call it inside `room_for`.
         """
-        options = [f"--python={self.interpreter(lock.python)}", f"--prefix={folder}", "--no-installer-metadata"]
+        target = _Target(self.interpreter(lock.python), [f"--prefix={folder}", "--no-installer-metadata"])
         wheels = [package for package in packages if not package.from_source]
-        self._install_through_caches(folder, wheels, lock, options, progress)
+        self._install_through_caches(folder, wheels, lock, target, progress)
         # The caches may hold what another lock's tools have built from the same source.
         if sources := [package for package in packages if package.from_source]:
             with self.store.scratch() as scratch:
-                self._pip_install(sources, lock, options, cache=scratch / "uv")
+                self._pip_install(sources, lock, target, cache=scratch / "uv")
 
     def compile(self, folder: Path, lock: Lock) -> None:
         """Gives the modules of a venv or a layer their bytecode. Call it inside `room_for`."""
@@ -160,7 +168,7 @@ class Installer:
             # A repair builds it in another folder, and moves its files.
             arguments = ["--no-project", "--allow-existing", "--relocatable", "--python", str(_python_in(python))]
             self.uv.run("venv", *arguments, venv, cache=shared_cache.uv)
-            self._install_through_caches(venv, lock.packages, lock, [f"--python={_python_in(venv)}"], progress)
+            self._install_through_caches(venv, lock.packages, lock, _Target(_python_in(venv)), progress)
             for name, text in xla_off_files(lock).items():
                 write_atomically(venv / site_packages(lock) / name, text)
             self.compile(venv, lock)
@@ -218,17 +226,17 @@ class Installer:
         return cache
 
     def _install_through_caches(
-        self, folder: Path, packages: Sequence[Package], lock: Lock, options: Sequence[str], progress: Progress
+        self, folder: Path, packages: Sequence[Package], lock: Lock, target: _Target, progress: Progress
     ) -> None:
         """Installs each package from the cache that it belongs in, and adds what is new to that cache's size."""
         for role, group in _by_cache(packages, lock).items():
             cache = self._ensure_wheel_cache(role, lock)
             if wheels := [package for package in group if not package.from_source]:
                 with self._checked_wheels(cache, wheels, progress):
-                    self._pip_install(wheels, lock, options, cache=cache.uv)
+                    self._pip_install(wheels, lock, target, cache=cache.uv)
             if sources := [package for package in group if package.from_source]:
                 with self._checked_builds(cache, progress):
-                    self._pip_install(sources, lock, options, cache=cache.builds / "uv")
+                    self._pip_install(sources, lock, target, cache=cache.builds / "uv")
             self.store.grow(cache.name, cache.add(group, distributions_of(group, folder)))
 
     @contextmanager
@@ -255,13 +263,13 @@ class Installer:
             with unpacked.installing():
                 yield
 
-    def _pip_install(self, packages: Sequence[Package], lock: Lock, options: Sequence[str], *, cache: Path) -> None:
+    def _pip_install(self, packages: Sequence[Package], lock: Lock, target: _Target, *, cache: Path) -> None:
         url_variables.values_for(lock.sources)  # This raises an error if an address names a variable that is not set.
         # uv requires hashes of all the packages in one call or of none, and those from git have none.
         hashed = [package for package in packages if package.files]
         from_git = [package for package in packages if not package.files]
         for group in (hashed, from_git):
-            if group and not pip_install(group, lock, options, self.uv, cache=cache):
+            if group and not pip_install(group, lock, target.options, self.uv, cache=cache, python=target.python):
                 self.built_without_the_date.update(package.name for package in group if package.from_source)
 
 

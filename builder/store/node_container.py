@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from builder.isolation.builds import IN_OWN_CONTAINER
 from builder.store.node_image import PYTHON, STORE_OWNER, VOLUME_PATH
 from builder.store.volume import Volume
 from builder.system import resources
@@ -11,9 +12,15 @@ from builder.system.engine import LABEL, Engine, engine_errors
 from builder.system.idle_container import idle_container, put_files
 
 _CODE = "/opt/envbuild-code"
-_NOT_COPIED = ("cli", "commands", "diagnose", "doctor", "lab", "probe", "reading", "report", "search", "trial")
+_NOT_COPIED = ("cli", "commands", "diagnose", "doctor", "lab", "reading", "report", "search", "trial")
 """Work for a node has no use for these packages of envbuild's."""
-_VARIABLES = {"ENVBUILD_CACHE_DIR": VOLUME_PATH, "HOME": "/tmp", "LANG": "C.UTF-8", "PYTHONPATH": _CODE}
+_VARIABLES = {
+    "ENVBUILD_CACHE_DIR": VOLUME_PATH,
+    "HOME": "/tmp",
+    "LANG": "C.UTF-8",
+    "PYTHONPATH": _CODE,
+    IN_OWN_CONTAINER: "1",
+}
 _POWERS = "+chown,+dac_override,+fowner"
 """A worker keeps these of root's powers, so that it can take over or remove whatever a trial has left."""
 _AS_THE_STORES_OWNER = [

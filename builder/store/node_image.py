@@ -18,6 +18,7 @@ DEPENDENCIES = (
     "pypi-simple",
     "pyyaml",
     "requests",
+    "tomli",
     "uv",
 )
 """A module with work for a node may import these, and no other package."""

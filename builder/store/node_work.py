@@ -2,8 +2,12 @@
 
 from collections.abc import Generator, Sequence
 
+from builder.catalog.combinations import Combinations
 from builder.model.lock import Lock
 from builder.model.progress import Progress
+from builder.resolve.locker import Locker
+from builder.resolve.pylock import Resolution
+from builder.resolve.pypi import Query
 from builder.store.installer import Installed, Installer, installed_tensorflows
 from builder.store.usage import Pruned, Usage, prune_store, usage_of
 
@@ -17,6 +21,19 @@ def install_for_any_user(installer: Installer, progress: Progress, lock: Lock) -
 def repair(installer: Installer, progress: Progress, lock: Lock, *, within: float = 0) -> Generator[bool, None, None]:
     """Yields whether the lock's environment was damaged, as `Installer.repair` does."""
     yield installer.repair(lock, progress, within=within)
+
+
+def resolve(installer: Installer, progress: Progress, query: Query) -> Generator[Resolution, None, None]:
+    """Answers a query for a machine that cannot run a source package's code in a sandbox."""
+    locker = Locker(
+        cache=installer.store.metadata,
+        uv=installer.uv,
+        combinations=Combinations(),
+        progress=progress,
+        interpreter=installer.interpreter,
+        own_packages=query.excluded,
+    )
+    yield locker.resolver.resolve(query)
 
 
 def list_tensorflows(installer: Installer, progress: Progress) -> Generator[set[str], None, None]:

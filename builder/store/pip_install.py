@@ -10,6 +10,7 @@ from builder.catalog.resolved import build_tools_of
 from builder.model.errors import Unbuildable
 from builder.model.lock import Lock, Package, requirements_text
 from builder.resolve.uv import Uv
+from builder.system import url_variables
 
 _NOT_OFFERED = "No solution found"
 """uv says this of the packages, or of their build tools, if the date hides them. A build that fails says otherwise."""
@@ -27,6 +28,8 @@ def undated_options(packages: Sequence[Package]) -> list[str]:
     options = ["--no-deps"]
     if all(package.files for package in packages):  # One from git has no files, and its commit is its hash.
         options.append("--require-hashes")
+    if url_variables.names_in(package.source or "" for package in packages):
+        options.append("--no-installer-metadata")  # uv would write the address, token and all, into direct_url.json.
     return options
 
 
@@ -41,8 +44,10 @@ def tool_limits_text(lock: Lock) -> str:
     return "".join(f"{limit}\n" for limit in limits)
 
 
-def pip_install(packages: Sequence[Package], lock: Lock, options: Sequence[str], uv: Uv, *, cache: Path) -> bool:
-    """Installs the packages. Returns False if that took dropping the lock's date.
+def pip_install(
+    packages: Sequence[Package], lock: Lock, options: Sequence[str], uv: Uv, *, cache: Path, python: Path
+) -> bool:
+    """Installs the packages for that Python. Returns False if that took dropping the lock's date.
 
     To uv, a file with no upload time is newer than any date. The tools of about that day are then tried, and after
     them the newest.
@@ -52,8 +57,8 @@ def pip_install(packages: Sequence[Package], lock: Lock, options: Sequence[str],
         listing.write_text(requirements_text(packages), encoding="utf-8")
 
         def install(*first_options: str | Path) -> None:
-            arguments = [*first_options, *options, "--link-mode=hardlink", "--requirements", listing]
-            uv.run("pip", "install", *arguments, cache=cache)
+            arguments = ["pip", "install", *first_options, *options, "--requirements", listing]
+            uv.run(*arguments, cache=cache, python=python, may_build=any(package.from_source for package in packages))
 
         try:
             install(*install_options(packages, lock))

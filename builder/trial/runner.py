@@ -5,6 +5,7 @@ A trial is one run of the script, unless that run shows that envbuild itself may
 
 import glob
 import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,6 +46,8 @@ class TrialPlan:
     added_folders: tuple[Path, ...] = ()
     """The folders that the script has turned out to need, besides the program's own."""
     comparison: Comparison | None = None
+    is_compared: bool = False
+    """A pass may yet count as a failure, beside the run of a good environment."""
     known_errors: Sequence[str] = ()
     """Patterns for errors that no amount of training mends, so that a trial which was cut short need not run again."""
 
@@ -96,7 +99,7 @@ class _Runs:
 
     def _run_with_its_files(self) -> Judged:
         """Runs the script again for as long as it misses files that this machine has in other folders."""
-        judged = self._run()
+        judged = self._run_undamaged()
         while needed := folders_to_add(judged, _job(self.plan)):
             names = ", ".join(str(folder) for folder in needed)
             if len(self.plan.added_folders) >= MOST_ADDED_FOLDERS:
@@ -105,7 +108,17 @@ class _Runs:
                 )
             self.progress.note(f"The script looks for files in {names}, so it runs again with that mounted.")
             self.plan = replace(self.plan, added_folders=(*self.plan.added_folders, *needed))
-            judged = self._run()
+            judged = self._run_undamaged()
+        return judged
+
+    def _run_undamaged(self) -> Judged:
+        """A package is blamed only once its files have been checked. If they were damaged, the run did not count."""
+        began = time.monotonic()
+        judged = self._run()
+        may_be_blamed = not judged.trial.passed or self.plan.is_compared
+        if may_be_blamed and self.runtime.repair(self.plan.lock, self.progress, within=time.monotonic() - began):
+            self.progress.note("The trial ran on damaged files, so it runs again.")
+            return self._run()
         return judged
 
     def _run(self) -> Judged:

@@ -14,8 +14,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from builder.isolation.plan import COPIED_BYTES
+from builder.model.errors import InputError
 from builder.store.store import Store
 from tests.conftest import program
+from tests.real.trials import Trials
 from tests.support import KERAS_2, LOCAL, contents, envbuild, eventually, finish, start, write
 
 pytestmark = pytest.mark.real
@@ -87,6 +90,49 @@ def test_what_links_lead_to_is_readable_and_protected(trials, project, tmp_path)
     trials.passing(script, mounts=[outside / "mounted"])
     assert contents(outside) == before
     assert (tmp_path / "beside-project.h5").read_text() == "weights"
+
+
+@pytest.mark.docker
+def test_a_container_gets_no_hidden_part_of_the_home_until_it_is_mounted(keras_2_lock, home, project):
+    write(home, {".ssh/id_rsa": "key", ".keras/datasets/mine": "", "notes/todo": "", "data/x.csv": "data"})
+    (project / "docs").mkdir()
+    (project / "docs/up").symlink_to(home)
+    trials = Trials(keras_2_lock, "docker", isolation="overlay")
+    script = """
+        import os
+        HELP = ["~/.ssh/config", "~/data/x.csv"]
+        print(sorted(name for _, _, names in os.walk(os.environ["HO" + "ME"]) for name in names))
+    """
+    ran = trials.passing(script)
+    assert ran.printed == "['x.csv']\n"
+    assert f"Outside the project, the container gets: {home / 'data'}." in ran.notes
+    with pytest.raises(InputError, match="which this machine has") as refusal:
+        trials.run("import os; open(os.path.expanduser('~/.ssh/id_rsa'))")
+    assert f"--mount {home / '.ssh'}" in refusal.value.hint
+    assert trials.passing(script, mounts=[home / ".ssh"]).printed == "['id_rsa', 'x.csv']\n"
+
+
+@pytest.mark.docker
+def test_a_container_gets_only_what_the_code_needs_of_a_home_that_is_the_working_folder(
+    keras_2_lock, home, monkeypatch
+):
+    write(
+        home, {".ssh/id_rsa": "", "notes/todo": "", "letter.txt": "", "data/x.csv": "", "more/y.csv": "", "lib.py": ""}
+    )
+    monkeypatch.chdir(home)
+    script = """
+        import os, lib
+        open("data/x.csv"), open("MORE/Y.CSV".lower())
+        print(sorted(name for _, _, names in os.walk(".") for name in names if not name.endswith(".pyc")))
+    """
+    ran = Trials(keras_2_lock, "docker", isolation="overlay").passing(script)
+    assert ran.printed.endswith("['lib.py', 'train.py', 'x.csv', 'y.csv']\n")
+
+
+def test_a_script_may_change_what_is_too_big_to_copy_ahead(trials, project):
+    write(project, {"features/train.npy": b"0" * (COPIED_BYTES + 1)})
+    trials.passing("import shutil; open('features/train.npy', 'w'); shutil.rmtree('features')")
+    assert (project / "features/train.npy").stat().st_size == COPIED_BYTES + 1
 
 
 @pytest.fixture

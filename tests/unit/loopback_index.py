@@ -11,6 +11,7 @@ import io
 import json
 import os
 import re
+import sys
 import tarfile
 import threading
 import zipfile
@@ -18,6 +19,8 @@ from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import metadata as installed
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +29,7 @@ from builder.catalog.combinations import Combinations
 from builder.model.progress import Progress
 from builder.resolve.locker import Locker
 from builder.resolve.uv import Uv
+from builder.system import host
 
 JSON = "application/vnd.pypi.simple.v1+json"
 LONG_AGO = "2019-01-01"
@@ -110,6 +114,14 @@ class LoopbackIndex(ThreadingHTTPServer):
                 wheel.writestr(zipfile.ZipInfo(f"{stem}.dist-info/{member}"), text)
         return self._host(name, HostedFile(f"{stem}-{tag}.whl", buffer.getvalue(), day, **listing))
 
+    def add_setuptools(self, day):
+        """Uploads the setuptools that the tests have."""
+        own = installed.distribution("setuptools")
+        wanted = [file for file in own.files if file.suffix != ".pyc" and not file.parts[0].endswith(".dist-info")]
+        files = {file.as_posix(): file.read_binary() for file in wanted}
+        files[f"setuptools-{own.version}.dist-info/entry_points.txt"] = own.read_text("entry_points.txt")
+        self.add("setuptools", own.version, day, files=files)
+
     def add_broken_source(self, name, version, day=LONG_AGO, **listing):
         """Uploads a source archive whose build fails, and returns it."""
         members = {
@@ -160,6 +172,8 @@ class LoopbackIndex(ThreadingHTTPServer):
     def locker(self, cache, **options):
         """Returns a real Locker that knows this index alone."""
         defaults = {"uv": Uv(self.variables), "combinations": Combinations(), "progress": Progress()}
+        if host.runs_environments():
+            defaults["interpreter"] = lambda _: Path(sys.executable)
         return Locker(cache=cache, **(defaults | options))
 
     def reply_to(self, path, accept):

@@ -37,7 +37,7 @@ def test_a_node_runs_the_project_it_was_sent_and_reports_the_senders_paths(tmp_p
     shutil.rmtree(project)
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
     with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
-        result = run_on_node(__version__, index.lock(), job, archive)
+        result = run_on_node(__version__, index.lock(), job, archive, {})
     assert result.files == {"out": b"42"}
     assert result.facts.exception_chain[0].stack[0].file == f"{project}/train.py"
     assert f'File "{project}/train.py"' in result.log
@@ -53,13 +53,13 @@ def test_a_folder_whose_name_starts_as_the_projects_stays_where_it_is(tmp_path, 
     job = Job(arguments=arguments, settings=SETTINGS, directory=project, folders=[project, data], variables=variables)
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
     with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
-        result = run_on_node(__version__, index.lock(), job, archive_of(shipped_folders(job)))
+        result = run_on_node(__version__, index.lock(), job, archive_of(shipped_folders(job)), {})
     assert result.log == "beside elsewhere\n"
 
 
 def test_a_node_with_another_envbuild_refuses():
     with pytest.raises(InputError, match=r"this is 0\.0\.0"):
-        run_on_node("0.0.0", a_lock(), Job(arguments=[], settings=SETTINGS), b"")
+        run_on_node("0.0.0", a_lock(), Job(arguments=[], settings=SETTINGS), b"", {})
 
 
 def test_history_results_and_virtual_environments_are_not_sent(tmp_path):

@@ -44,7 +44,7 @@ def execute(*, has_cuda=False, gpu=False):
         directory=Path("/a,b"),
         folders=[Path("/a,b")],
         read_only=[],
-        variables={"KEY": "hunter22"},
+        variables={"KEY": "hunter22", "LD_PRELOAD": "of-the-project.so"},
         gpu=gpu,
         ports=[6006],
     )
@@ -73,6 +73,11 @@ def test_the_users_values_stay_off_the_command_line(client):
     assert "--env=KEY" in run["words"]
     assert "hunter22" not in " ".join(run["words"])
     assert run["KEY"] == "hunter22"
+
+
+def test_a_variable_that_would_change_the_client_is_for_the_container_alone(client):
+    execute()
+    assert "--env=LD_PRELOAD=of-the-project.so" in received(client, "run")["words"]
 
 
 def test_the_container_is_removed_afterwards(client):

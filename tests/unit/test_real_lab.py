@@ -50,6 +50,9 @@ class ScriptedRuntime:
         self.jobs = []
         self._facts_for = facts_for
 
+    def repair(self, lock, progress, *, within):
+        return False
+
     def run(self, lock, job, progress):
         self.jobs.append(job)
         progress.output(f"TensorFlow {lock.environment.tensorflow}".encode())

@@ -64,6 +64,23 @@ def run(lock_and_installer, project, progress):
     return run_script
 
 
+def test_a_trial_that_met_a_damaged_package_runs_again_once_that_is_repaired(run, lock_and_installer, progress):
+    _, installer = lock_and_installer
+    damaged = []
+
+    def damage_once():
+        for file in () if damaged else installer.store.root.glob("entries/env-*/lib/*/site-packages/tensorflow/*.py"):
+            for bytecode in file.parent.glob("__pycache__/*"):
+                bytecode.chmod(0o644)
+                bytecode.write_bytes(b"")
+            file.chmod(0o644)
+            file.write_text("raise ImportError('cut')")
+            damaged.append(file)
+
+    assert run("import tensorflow", on_start=damage_once).passed
+    assert b"ImportError: cut" in progress.printed
+
+
 def test_a_script_runs_in_the_locked_environment_once_that_is_installed(run, progress):
     printed_at_start = []
     script = "import tensorflow; print(tensorflow.__version__)"

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from builder.catalog.releases import find_release
-from builder.model.errors import Fault
+from builder.model.errors import Fault, InputError
 from builder.resolve.locker import LockRequest
 from builder.resolve.uv_failures import BuildFailed
 from tests.unit.loopback_index import Notes, Reply, serving_index
 
+on_linux = pytest.mark.only_on("linux")
 CHOOSY_SETUP = """
 import os, platform, sys
 from distutils.core import setup
@@ -35,8 +36,9 @@ LISTED_BY_ITS_AUTHOR = {
 
 @pytest.fixture
 def index():
-    """It has no setuptools, as if that of the day could not run on this Python."""
+    """It has no setuptools of the lock's day, as if that could not run on this Python."""
     with serving_index() as index:
+        index.add_setuptools("2025-01-01")
         index.add("tensorflow", "2.9.1", "2022-05-23", requires=["numpy", "old"])
         index.add("numpy", "1.22.4", "2022-05-20")
         index.add("numpy", "1.24.0", "2022-12-18")
@@ -50,6 +52,7 @@ def locked(locker, *requirements, python="3.9"):
     return locker.lock(request).environment.packages
 
 
+@on_linux
 def test_a_setup_py_sees_the_environment_and_not_this_machine_and_the_date_is_kept(index, tmp_path):
     index.add_source("old", "1.0", CHOOSY)
     notes = Notes()
@@ -63,22 +66,46 @@ def test_a_setup_py_sees_the_environment_and_not_this_machine_and_the_date_is_ke
     assert "/files/old-1.0.tar.gz" not in index.requests
 
 
+@on_linux
 def test_a_source_that_refuses_this_machines_python_is_locked(index, tmp_path):
     setup = "import setuptools\nsetuptools.setup(name='old', version='1.0', python_requires='<3.10')"
     index.add_source("old", "1.0", {"setup.py": setup}, requires_python="<3.10")
     assert "old" in locked(index.locker(tmp_path))
 
 
-@pytest.mark.parametrize(
-    "setup", ["import a_module_of_its_time", "import setuptools\nsetuptools.setup(setup_requires=['pbr'])"]
-)
-def test_where_environments_cannot_run_the_authors_list_stands_in_for_a_setup_py(index, tmp_path, setup):
-    index.add_source("old", "1.0", {"setup.py": setup, **LISTED_BY_ITS_AUTHOR})
+def test_with_no_sandbox_and_no_engine_the_authors_list_is_taken_and_nothing_runs(index, tmp_path):
+    index.add_source("old", "1.0", {"setup.py": f"open({str(tmp_path / 'ran')!r}, 'w')", **LISTED_BY_ITS_AUTHOR})
     notes = Notes()
-    assert locked(index.locker(tmp_path, progress=notes)).keys() == {"tensorflow", "numpy", "old", "for-python39"}
+    locker = index.locker(tmp_path, progress=notes, interpreter=None, in_engine=lambda query: None)
+    assert locked(locker).keys() == {"tensorflow", "numpy", "old", "for-python39"}
     assert "taking the requirements that its archive lists" in notes.lines[0]
+    assert not (tmp_path / "ran").exists()
 
 
+def test_with_no_sandbox_and_no_engine_a_package_that_lists_nothing_is_refused_unbuilt(index, tmp_path):
+    system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+    index.add_source("old", "1.0", {"pyproject.toml": system, "backend.py": f"open({str(tmp_path / 'ran')!r}, 'w')"})
+    with pytest.raises(InputError, match="old has no wheel") as refusal:
+        locked(index.locker(tmp_path, interpreter=None))
+    assert "Start Docker" in refusal.value.hint
+    assert not (tmp_path / "ran").exists()
+
+
+@on_linux
+def test_with_no_sandbox_the_engine_answers_where_a_package_has_no_wheel(index, tmp_path):
+    index.add_source("old", "1.0", CHOOSY)
+    engine = index.locker(tmp_path / "engine").resolver
+    assert "for-python39" in locked(index.locker(tmp_path, interpreter=None, in_engine=engine.resolve))
+
+
+@on_linux
+def test_a_setup_py_that_needs_another_tool_is_left_to_a_real_build(index, tmp_path):
+    index.add_source("old", "1.0", {"setup.py": "import setuptools\nsetuptools.setup(setup_requires=['pbr'])"})
+    with pytest.raises(BuildFailed):
+        locked(index.locker(tmp_path))
+
+
+@on_linux
 def test_where_environments_can_run_a_real_build_decides(index, tmp_path):
     index.add_source("old", "1.0", {"setup.py": "import a_module_of_its_time", **LISTED_BY_ITS_AUTHOR})
     with pytest.raises(BuildFailed):

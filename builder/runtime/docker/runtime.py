@@ -25,7 +25,7 @@ from builder.runtime.interface import Command, Job
 from builder.store.derived_image import entry_of
 from builder.store.installer import Installed, Installer
 from builder.store.node import Node, held
-from builder.store.node_work import install_for_any_user
+from builder.store.node_work import install_for_any_user, repair
 from builder.store.volume import Volume
 
 _BASE_VARIABLES = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
@@ -71,6 +71,13 @@ class DockerRuntime:
     def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
         with self._ready_to_run(lock, job.variables, job.project_key, progress, gpu=job.gpu) as environment:
             return self._trials.run(environment, job, progress)
+
+    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+        """An image's files were checked when it was made."""
+        if self._real_images or self._image:
+            return False
+        with held(self._node.stream(repair, progress, lock, within=within)) as was_damaged:
+            return was_damaged
 
     def execute(self, lock: Lock, command: Command, progress: Progress) -> int:
         if not self.engine.mounts_our_folders:

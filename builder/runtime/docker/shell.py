@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -37,8 +38,8 @@ sys.stdin.read()
 subprocess.run(sys.argv[1:])
 """
 """This program runs its arguments as a command once its standard input closes. On Windows, Ctrl-C reaches it too."""
-_NEEDED_BY_CLIENT = ("HOME", "PATH")
-"""The client needs its own values of these, so it cannot carry the container's."""
+_HEEDED_BY_CLIENT = re.compile(r"(HOME|PATH|ENV|BASH_ENV)$|(LD|DYLD|GCONV|DOCKER|SSH|XDG)_")
+"""These would change what the client does on this machine, so it cannot carry the container's values."""
 
 
 def execute(
@@ -52,7 +53,7 @@ def execute(
     places = find_places(command.folders, command.further_paths)
     variables = environment.variables_with(command.variables, home=containers_home(command.folders), gpu=command.gpu)
     # Any process can read a command line, so the user's own values reach the client as its variables.
-    private = {key: variables[key] for key in command.variables if key not in _NEEDED_BY_CLIENT}
+    private = {key: variables[key] for key in command.variables if not _HEEDED_BY_CLIENT.match(key)}
     options = [
         f"--name={name}",
         *_variable_options(variables, private),

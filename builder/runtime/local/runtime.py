@@ -46,6 +46,8 @@ class Environments(Protocol):
 
     def installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]: ...
 
+    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool: ...
+
 
 class LocalRuntime:
     name = "local"
@@ -77,6 +79,9 @@ class LocalRuntime:
             carry_out = _in_namespace if sandbox.has_namespaces() else _under_landlock
             return runs.run(job, own, partial(carry_out, installed, lock), progress)
 
+    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+        return self._installer.repair(lock, progress, within=within)
+
     def execute(self, lock: Lock, command: Command, progress: Progress) -> NoReturn:
         """Becomes the command, so that its terminal, its signals and its exit code are its own. The lease stays."""
         with (
@@ -96,7 +101,7 @@ class LocalRuntime:
 
     @cached_property
     def _runs(self) -> IsolatedRuns:
-        sandbox.require_protection("A trial")
+        sandbox.require_protection()
         abilities = Abilities(overlays=sandbox.has_namespaces(), overlays_above_disks=host.is_root())
         return IsolatedRuns(self._store, abilities, self._progress, whole_machine=True)
 

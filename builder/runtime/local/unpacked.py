@@ -57,6 +57,10 @@ class _InImageRoot:
     def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
         return self._runs.run(job, self._view, self._carry_out, progress)
 
+    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+        """The layers were checked as they were unpacked."""
+        return False
+
     def _carry_out(self, run: Run) -> tuple[Facts, Workspace]:
         job = run.job
         workspace = Workspace(run.mounts, run.scratch)
@@ -72,6 +76,10 @@ class _UnpackedEnvironment:
     def __init__(self, root: Path, store: Store) -> None:
         self.store = store
         self._root = root
+
+    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+        """The layers were checked as they were unpacked."""
+        return False
 
     @contextmanager
     def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:

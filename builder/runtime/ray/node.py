@@ -2,7 +2,7 @@
 
 import io
 import tarfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
@@ -16,13 +16,14 @@ from builder.model.lock import Lock
 from builder.model.progress import Progress
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
-from builder.runtime.facts import Facts, without_path_prefix
+from builder.runtime.facts import Facts, StopReason, without_path_prefix
 from builder.runtime.interface import Job
 from builder.runtime.isolated_runs import moved_below
 from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.output_log import OutputLog
 from builder.store.installer import Installer
 from builder.store.store import Store
+from builder.system import url_variables
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,34 @@ def archive_of(folders: Sequence[Path]) -> bytes:
     return pack(Mount(Kind.COPY, folder, (folder,)) for folder in folders)
 
 
-def run_on_node(sender_version: str, lock: Lock, job: Job, archive: bytes) -> NodeResult:
-    """Runs the job in the unpacked archive, and reports paths as the sender knows them."""
+def run_on_node(sender_version: str, lock: Lock, job: Job, archive: bytes, tokens: Mapping[str, str]) -> NodeResult:
+    """Runs the job in the unpacked archive, and reports paths as the sender knows them.
+
+    `tokens` are the secrets that the project's requirements hold and the lock does not.
+    """
     if sender_version != __version__:
         message = f"A node has envbuild {__version__}, and this is {sender_version}."
         raise InputError(message, "Install the same on all.")
+    url_variables.written_out.update(tokens)
     store = Store()
     log = OutputLog(Progress())
     entry = f"project-{sha256(archive).hexdigest()[:16]}"
     with store.holding([entry]), store.scratch() as kept:
         root = store.ensure(entry, partial(_unpack, archive), label="a project, sent by Ray")
-        runtime = LocalRuntime(Installer(store, Uv(download_variables())), log)
+        runtime = LocalRuntime(Installer(store, Uv({**download_variables(), **tokens})), log)
         moved = moved_below(root, shipped_folders(job), job)
         present = [folder for folder in moved.folders if folder.is_dir()]
-        facts = runtime.run(lock, replace(moved, folders=present, keep_files_in=kept), log)
+        run = partial(runtime.run, lock, replace(moved, folders=present, keep_files_in=kept), log)
+        facts = run()
+        if not _went_well(facts) and runtime.repair(lock, log, within=facts.seconds):
+            facts = run()
         files = {str(path.relative_to(kept)): path.read_bytes() for path in kept.rglob("*") if path.is_file()}
     return NodeResult(without_path_prefix(facts, str(root)), log.text().replace(str(root), ""), files)
+
+
+def _went_well(facts: Facts) -> bool:
+    has_ended_well = facts.exit_code == 0 or facts.stop_reason is StopReason.BUDGET
+    return has_ended_well and bool(facts.steps) and not facts.caught and (not facts.loss or facts.loss.finite)
 
 
 def _unpack(archive: bytes, folder: Path) -> None:

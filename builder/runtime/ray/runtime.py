@@ -19,6 +19,7 @@ from builder.model.progress import Progress
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
 from builder.runtime.ray.node import NodeResult, archive_of, run_on_node, shipped_folders
+from builder.system import url_variables
 from builder.system.files import write_atomically
 
 ATTEMPTS = 4
@@ -60,12 +61,17 @@ class RayRuntime:
         needs: dict[str, Any] = {"num_gpus": 1, "accelerator_type": self._accelerator} if job.gpu else {}
         task = ray.remote(run_on_node).options(max_retries=0, scheduling_strategy="SPREAD", **needs)
         progress.started()
-        result = self._run_despite_lost_nodes(partial(task.remote, __version__, lock, job, archive))
+        tokens = dict(url_variables.written_out)
+        result = self._run_despite_lost_nodes(partial(task.remote, __version__, lock, job, archive, tokens))
         progress.output(result.log.encode())
         if job.keep_files_in:
             for name, data in result.files.items():
                 write_atomically(job.keep_files_in / name, data)
         return result.facts
+
+    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+        """A node checks its own store after a run that went wrong."""
+        return False
 
     def execute(self, lock: Lock, command: Command, progress: Progress) -> NoReturn:
         raise InputError("Only trials run on Ray.", "Drop --ray.")
