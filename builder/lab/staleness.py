@@ -107,7 +107,7 @@ class Staleness:
         for name, value in self._inherited.items():
             if not _OF_THE_TERMINAL.fullmatch(name) or self._is_named(name, trial):
                 variables[name] = value
-        plain = fingerprint([self._setting, self._card, variables, states])
+        plain = fingerprint([self._setting, self._card, self._program.mounts, variables, states])
         return hmac.new(self._key, plain.encode(), "sha256").hexdigest()[:16]
 
     @cached_property
