@@ -19,7 +19,7 @@ from pathlib import Path
 
 from builder.isolation import sandbox
 from builder.isolation.disk import Disk
-from builder.isolation.places import SHARED_MEMORY_FOLDER
+from builder.isolation.places import SHARED_MEMORY_FOLDER, TEMPORARY
 from builder.isolation.plan import KERNEL_FOLDERS, Abilities, View, plan
 from builder.isolation.workspace import Workspace
 from builder.model.errors import InputError
@@ -111,7 +111,7 @@ class Sandbox:
         of_python = [Path(self.python), *self.python_folders, resources.PROBE]
         seen = [*system, *(path.resolve() for path in for_downloads), *of_python, *readable]
         view = View(
-            private=[Path("/tmp"), SHARED_MEMORY_FOLDER],
+            private=[TEMPORARY, SHARED_MEMORY_FOLDER],
             read_only={path: path for path in seen if path.exists()},
             shared={path: path for path in (*KERNEL_FOLDERS, home, temporary, *writable)},
         )

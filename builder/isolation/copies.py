@@ -8,14 +8,14 @@ import errno
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
 from builder.isolation.disk import Disk
 from builder.isolation.links import listings_below
-from builder.isolation.places import Places
+from builder.isolation.places import Places, is_within
 from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, MOST_ENTRIES, Kind, Mount, mount_at
 from builder.system import host
 
@@ -66,33 +66,24 @@ class Copies:
         self.divided: set[Path] = set()
         self._places = places
         self._store = store
-        self._has_grown_before = False
 
-    def grow(self, refused: Iterable[Path], mounts: Sequence[Mount]) -> bool:
-        """Adds what would let a run write these paths, as far as it fits. Tells whether any of it is new.
+    def grow(self, refused: Iterable[Path], mounts: Mapping[Path, Mount], *, is_first_refusal: bool) -> None:
+        """Adds what would let a run write these paths, as far as it fits. `mounts` has each under its target.
 
-        The first time, that is little more than the paths. A script that goes on to others is likely to write many.
+        At first, that is little more than the paths. A script that goes on to others is likely to write many.
         """
-        before = (len(self.copied), len(self.divided))
-        by_target = {mount.target: mount for mount in mounts}
         for path in refused:
-            around = mount_at(path, by_target)
-            if (
-                not around
-                or around.kind not in (Kind.READ_ONLY, Kind.OVERLAY)
-                or not self.copied.isdisjoint(path.parents)
-            ):
+            around = mount_at(path, mounts)
+            if not around or around.kind not in (Kind.READ_ONLY, Kind.OVERLAY) or is_within(path, self.copied):
                 continue
             self.divided.add(path.parent)
             wanted = [path]
             if around.kind is Kind.READ_ONLY and path != around.target:
                 if Disk().names_in(around.source_of(path.parent), most=MOST_ENTRIES) is None:
                     wanted.insert(0, path.parent)
-                if self._has_grown_before and self._places.holds(around.target):
+                if not is_first_refusal and self._places.holds(around.target):
                     wanted.insert(0, around.target)
             self.copied.update(islice((each for each in wanted if self._fits(around.source_of(each))), 1))
-        self._has_grown_before = True
-        return before != (len(self.copied), len(self.divided))
 
     def add_what_others_own(self) -> None:
         """Looks at the nearest levels, so that the usual case needs no second run, and no error goes unnoticed."""

@@ -17,6 +17,7 @@ _MOST_SIBLINGS = 16
 _SYSTEM_TREES = ("/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys")
 _PROGRAM_TREES = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/sbin", "/usr/local/bin", "/usr/local/lib")
 _SYSTEM_FOLDERS = ("/opt", "/run", "/tmp", "/usr", "/usr/local", "/usr/share", "/var", "/var/lib", "/var/run")
+TEMPORARY = Path("/tmp")
 SHARED_MEMORY_FOLDER = Path("/dev/shm")
 
 
@@ -48,6 +49,11 @@ def find_places(folders: Sequence[Path], further_paths: Sequence[Path], privacy:
         for link in finder.search.links():
             finder.reach(link)
     return finder.places()
+
+
+def containers_home(folders: Sequence[Path]) -> Path:
+    """It is at the path of the user's home. A run with no folders of the user's has no use for that."""
+    return host.home() if folders and not belongs_to_system(host.home()) else TEMPORARY
 
 
 def is_within(path: Path, folders: Collection[Path]) -> bool:

@@ -50,7 +50,7 @@ class Kind(Enum):
     LINK = auto()
     """A symbolic link that leads to the source."""
     READ_ONLY = auto()
-    """The source itself, with all that is mounted below it."""
+    """The source itself."""
     SHARED = auto()
     """The source itself, and writable."""
 
@@ -198,6 +198,9 @@ class _Planner:
             return
         else:
             self._add(Kind.READ_ONLY, target, sources[0])
+            if not self._view.whole_machine:  # Docker before version 25 leaves the disks below such a mount writable.
+                for point in (point for point in self._disk.mount_points if sources[0] in point.parents):
+                    self._add(Kind.READ_ONLY, target / point.relative_to(sources[0]), point)
         for inner in outermost(sorted(folder for folder in self._opened if target in folder.parents)):
             source = sources[0] / inner.relative_to(target)
             if self._abilities.divides and self._disk.type_of(source) is FileType.FOLDER:

@@ -18,8 +18,13 @@ SHORTEST_CUT_TEXT = 100
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,200}(\x07|\x1b\\))|[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 # A password that is only a variable, as in https://user:${TOKEN}@host, is no secret.
 _CREDENTIALS = re.compile(r"(?<=://)(?!(?:[^/\s@:]*:)?\$\{\w+\}(?::x-oauth-basic|:)?@)[^/\s]+@")
+SECRET_PARAMETER = re.compile(
+    r"token|secret|passw|passphrase|credential|signature|auth(?!or(?!i))|hmac|jwt|session|ticket|key"
+    r"|(?<![a-z])(?:sig|sas|pat|pass|pwd|pw|code|tok|login|user|username)(?![a-z])|accessid"
+)
+"""It finds what marks the lower-case name of a parameter in an address as that of a secret."""
 QUERY_TOKEN = re.compile(
-    r"(?i)([?&](?:[\w.-]{0,30}(?:token|secret|passw(?:or)?d|key|signature|credential)|sig|auth|jwt|code|pwd)=)"
+    rf"(?i)([?&](?=[\w.-]{{1,60}}=)(?=[\w.-]*?(?:{SECRET_PARAMETER.pattern}))[\w.-]+=)"
     r"(?!\$\{\w+\}|\[removed)([^\s&#'\"<>)]+)"
 )
 """Its groups are the parameter's name and the token."""

@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 from builder.isolation.disk import Disk
+from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, View
 from builder.isolation.privacy import Privacy
 from builder.isolation.workspace import Workspace
@@ -121,7 +122,8 @@ class Downloads:
             return None
         sources = [users, self._store.path(entry_for(job)) / kind.name]
         variables = {**os.environ, **job.variables} if self._view.whole_machine else job.variables
-        target = kind.folder(variables, home=host.home(), temporary=self._view.temporary or Path("/tmp"))
+        home = host.home() if self._view.whole_machine else containers_home(job.folders)
+        target = kind.folder(variables, home=home, temporary=self._view.temporary or TEMPORARY)
         if self._view.whole_machine or self._view.places.holds(target):
             target = Path(os.path.realpath(target))
         if not self._view.whole_machine and Privacy(project, job.mounts).withholds(users):

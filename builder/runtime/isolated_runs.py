@@ -5,17 +5,27 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from builder.isolation.copies import REFUSED_BY_AN_OVERLAY, Copies, RefusalWatch
 from builder.isolation.disk import Disk
-from builder.isolation.places import SHARED_MEMORY_FOLDER, Places, belongs_to_system, find_places
+from builder.isolation.places import (
+    SHARED_MEMORY_FOLDER,
+    TEMPORARY,
+    Places,
+    belongs_to_system,
+    containers_home,
+    find_places,
+    is_within,
+)
 from builder.isolation.plan import Abilities, Kind, Mount, View, mount_at, plan
 from builder.isolation.privacy import Privacy
 from builder.isolation.sandbox import OverlaysRefused
 from builder.isolation.workspace import Workspace
+from builder.model.errors import InputError
 from builder.model.progress import Progress
+from builder.model.variables import IMPORT_PATH
 from builder.model.wording import some_of
 from builder.project.run_folders import is_shared_parent
 from builder.runtime.downloads import Downloads
@@ -25,7 +35,6 @@ from builder.runtime.listener import Listener
 from builder.store.store import Store
 from builder.system import host
 
-TEMPORARY = Path("/tmp")
 _MOST_REPEATS = 4
 
 
@@ -38,6 +47,10 @@ class Run:
     mounts: Sequence[Mount]
     scratch: Path
     listener: Listener
+
+    @cached_property
+    def by_target(self) -> dict[Path, Mount]:
+        return {mount.target: mount for mount in self.mounts}
 
     @property
     def is_writable(self) -> dict[str, bool]:
@@ -65,6 +78,7 @@ class IsolatedRuns:
     def view_of(self, job: Job, own: View) -> View:
         """Adds what the job may see of the user's files to `own`, which has what the runtime needs itself."""
         places = self._places(tuple(job.folders), tuple(job.further_paths), tuple(job.mounts))
+        _refuse_withheld_code(job, places)
         private = _machines_private_folders(job) if self._whole_machine else containers_private_folders(job.folders)
         own_files = {} if self._whole_machine else {path: path for path in job.read_only}
         return replace(
@@ -105,8 +119,9 @@ class IsolatedRuns:
                     continue
                 for caught in facts.caught:  # The script may have printed nothing of these.
                     watch.output(f"{caught.chain[0].message}\n".encode(errors="replace"))
-                refused = self._refused_paths(run, watch)
-                if repeats == _MOST_REPEATS or not self._grow(copies, refused, run, watch):
+                refused = self._users_targets(map(host.outside, listener.refused), run)
+                copies.grow([*refused, *self._suspected(run, watch)], run.by_target, is_first_refusal=not repeats)
+                if repeats == _MOST_REPEATS or (copies.copied, copies.divided) == (view.copied, view.divided):
                     if job.folders:
                         workspace.keep_written(job.folders[0], job.keep_files_in)
                     downloads.share(facts, workspace)
@@ -130,35 +145,30 @@ class IsolatedRuns:
         refused = abilities.refused_overlays | folders
         self._abilities = replace(abilities, overlays=abilities.overlays and bool(folders), refused_overlays=refused)
 
-    def _refused_paths(self, run: Run, watch: RefusalWatch) -> set[Path]:
-        """Returns the targets at which the script was refused a write that the user would be allowed."""
-        paths = {host.outside(path) for path in run.listener.refused}
-        if run.job.directory:
-            paths |= watch.named_paths(run.job.directory)
-        if any("rmtree on a symbolic link" in line for line in watch.lines):
-            paths.update(_read_only_places(run.mounts, run.view.places))
-        by_target = {mount.target: mount for mount in run.mounts}
+    def _users_targets(self, paths: Iterable[Path], run: Run) -> set[Path]:
+        """Returns the targets for those of the paths at which the user would be allowed to write."""
         # Where a link stands for a read-only mount, the script is refused at the mount's source.
         by_source = {mount.source: mount for mount in run.mounts if mount.kind is Kind.READ_ONLY}
-        refused = set()
+        targets = set()
         for path in paths:
-            if linked := mount_at(path, by_source):
-                path = linked.target / path.relative_to(linked.source)
-            around = mount_at(path, by_target)
-            source = around.source_of(path) if around and around.sources else path
-            is_own = path.is_relative_to(self._store.root) and not run.view.places.holds(path)
-            if not is_own and (os.access(source, os.W_OK) or os.access(source.parent, os.W_OK)):
-                refused.add(path)
-        return refused
+            linked = mount_at(path, by_source)
+            target = linked.target / path.relative_to(linked.source) if linked else path
+            around = mount_at(target, run.by_target)
+            source = around.source_of(target) if around and around.sources else target
+            is_ours = target.is_relative_to(self._store.root) and not run.view.places.holds(target)
+            if not is_ours and (os.access(source, os.W_OK) or os.access(source.parent, os.W_OK)):
+                targets.add(target)
+        return targets
 
-    def _grow(self, copies: Copies, refused: Iterable[Path], run: Run, watch: RefusalWatch) -> bool:
-        """An overlay's error may not name its path in a way that can be read, so the small files are copied too."""
+    def _suspected(self, run: Run, watch: RefusalWatch) -> list[Path]:
+        """Returns what the script's output suggests copying. An error may not name its path in a way that is read."""
+        named = self._users_targets(watch.named_paths(run.job.directory), run) if run.job.directory else set()
         if self._has_limited_overlays() and any(map(REFUSED_BY_AN_OVERLAY.search, watch.lines)):
             small = plan(View(places=run.view.places), Abilities(overlays=False), Disk())
-            return copies.grow([*refused, *(mount.target for mount in small if mount.kind is Kind.COPY)], run.mounts)
-        by_target = {mount.target: mount for mount in run.mounts}
-        in_an_overlay = {path for path in refused if (at := mount_at(path, by_target)) and at.kind is Kind.OVERLAY}
-        return copies.grow(set(refused) - in_an_overlay, run.mounts)
+            return [*named, *(mount.target for mount in small if mount.kind is Kind.COPY)]
+        if any("rmtree on a symbolic link" in line for line in watch.lines):
+            return _read_only_places(run.mounts, run.view.places)
+        return [path for path in named if (at := mount_at(path, run.by_target)) and at.kind is Kind.READ_ONLY]
 
     def _has_limited_overlays(self) -> bool:
         return self._whole_machine and self._abilities.overlays and not self._abilities.overlays_above_disks
@@ -177,15 +187,10 @@ class IsolatedRuns:
         return places
 
 
-def containers_home(folders: Sequence[Path]) -> Path:
-    """It is at the path of the user's home. A run with no folders of the user's has no use for that."""
-    return host.home() if folders and not belongs_to_system(host.home()) else TEMPORARY
-
-
 def containers_private_folders(folders: Sequence[Path]) -> list[Path]:
     """Returns the home and the folder above the project. An engine would make both as root's."""
     private = [containers_home(folders), *_above_the_project(folders)]
-    return [folder for folder in private if not belongs_to_system(folder)]
+    return [folder for folder in private if folder != TEMPORARY and not belongs_to_system(folder)]
 
 
 def _machines_private_folders(job: Job) -> list[Path]:
@@ -196,6 +201,16 @@ def _machines_private_folders(job: Job) -> list[Path]:
 def _above_the_project(folders: Sequence[Path]) -> list[Path]:
     above = [folder.parent for folder in folders[:1]]
     return [folder for folder in above if os.access(folder, os.W_OK) and not is_shared_parent(folder)]
+
+
+def _refuse_withheld_code(job: Job, places: Places) -> None:
+    """Without it the script would fail to import, and a search would look for a package."""
+    for folder in map(host.outside, filter(None, job.variables.get(IMPORT_PATH, "").split(":"))):
+        if is_within(folder, places.withheld) and not places.holds(folder) and folder != job.directory:
+            raise InputError(
+                f"The project's code in {folder} lies in a hidden part of your home, which a container does not get.",
+                f"Add --mount {folder}.",
+            )
 
 
 def _announce(places: Places, project: Path, progress: Progress) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from builder.model.fingerprint import fingerprint
+from builder.model.redaction import SECRET_PARAMETER
 
 VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
 
@@ -11,10 +12,6 @@ _ADDRESS = re.compile(
     r"""(?<=://)(?:(?P<login>[^/\s]+)@)?(?P<place>[^\s?#"']*)(?:\?(?P<query>[^\s#"']*[^\s#"';]))?""",
 )
 _LOGIN_WITHOUT_A_SECRET = re.compile(r"(?:[^:]*:)?\$\{\w+\}(?::x-oauth-basic|:)?")
-_SECRET_NAME = re.compile(
-    r"token|secret|passw|passphrase|credential|signature|auth(?!or(?!i))|hmac|jwt|session|ticket|key"
-    r"|(?<![a-z])(?:sig|sas|pat|pass|pwd|pw|code|tok|login|user|username)(?![a-z])|accessid"
-)
 _PART_OF_A_SIGNATURE = re.compile(r"x-(amz|goog|oss)-.*|expires?|exp|policy|s[eprtvi]|spr|sip|srt|ss|sk\w{1,3}")
 """These change whenever an address is signed again, so they must go with the signature."""
 _NAMES_A_FILE = re.compile(r"ref|rev|revision|at|sha\d*|md5|commit|branch|tag|version|versionid|file|filename|path")
@@ -75,7 +72,7 @@ def _is_secret(parameter: str) -> bool:
     name, equals, value = parameter.partition("=")
     if not (equals and value.strip("=")):
         return _looks_random(name)
-    if _SECRET_NAME.search(name.lower()):
+    if SECRET_PARAMETER.search(name.lower()):
         return True
     return not _NAMES_A_FILE.fullmatch(name.lower()) and _looks_random(value)
 

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from builder.isolation.places import is_within
 from builder.isolation.privacy import Privacy
 from builder.model.errors import InputError
 from builder.project.run_folders import data_folder
 from builder.runtime.interface import Job
 from builder.system import host
 from builder.trial.judge import Judged
-from builder.trial.outside_world import missing_paths
+from builder.trial.outside_world import may_come_from_a_file, missing_paths
 
 
 def folders_to_add(judged: Judged, job: Job) -> list[Path]:
@@ -29,6 +30,7 @@ def folders_to_add(judged: Judged, job: Job) -> list[Path]:
     asked_for = [_on_this_machine(pattern, directory) for pattern in judged.facts.not_found]
     privacy = Privacy(job.folders[0], job.mounts)
     given = [folder for folder in job.folders if not privacy.withholds(folder)]
+    mentioned = {*job.folders[1:], *(path.resolve() for path in job.further_paths)} - {host.home()}
     found: set[Path] = set()
     for path in filter(None, [*named, *asked_for]):
         if any(path.is_relative_to(folder) for folder in given):
@@ -36,7 +38,7 @@ def folders_to_add(judged: Judged, job: Job) -> list[Path]:
         folder = _folder_to_share(path, directory)
         if folder and not privacy.withholds(folder):
             found.add(folder)
-        elif path in named:
+        elif path in named or (may_come_from_a_file(judged.trial) and is_within(path, mentioned)):
             message = f"The script needs {path}, which this machine has and the trial does not."
             needed = path if path.is_dir() else path.parent
             raise InputError(message, f"Move it into the project, or add --mount {needed}.")

@@ -18,7 +18,7 @@ from builder.trial.outcome import threads_of
 
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|OSError: \d+ requested and \d+ written")
 _NOT_FROM_A_FILE = ("ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError", "SyntaxError")
-"""A write that was refused earlier does not explain these errors."""
+_REFUSED_BY_THE_STORE = re.compile(r"Permission denied: b?'[^']*/site-packages/")
 _DEAD_LINK = re.compile(r"(HTTP Error |URL fetch failure on \S+ ?: )(40[134]|410)\b|\b(40[134]|410) Client Error")
 _FAILED_DOWNLOAD = re.compile(
     r"HTTP Error (408|429|5\d\d)|\b(429|5\d\d) (Client|Server) Error|URL fetch failure|Max retries exceeded"
@@ -70,7 +70,8 @@ def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
     A failure that may come from a write which the isolation refused is held against neither.
     """
     text = _error_text(trial, facts)
-    if REFUSED_BY_ISOLATION.search(text) or (facts.refused_writes and trial.error not in _NOT_FROM_A_FILE):
+    was_refused = REFUSED_BY_ISOLATION.search(text) or _REFUSED_BY_THE_STORE.search(text)
+    if was_refused or (facts.refused_writes and may_come_from_a_file(trial)):
         return _skipped_for_isolation(trial, facts)
     if trial.outcome not in (Outcome.EXCEPTION, Outcome.NO_TRAINING) or trial.in_import:
         return trial
@@ -97,6 +98,11 @@ def missing_paths(trial: Trial, facts: Facts) -> list[str]:
     for found in _MISSING_FILE.finditer(_error_text(trial, facts)):
         paths += [path for path in found.groups() if path]
     return [path for path in dict.fromkeys(paths) if not _was_there(path, facts)]
+
+
+def may_come_from_a_file(trial: Trial) -> bool:
+    """Tells whether a file that the script could not read or write earlier may explain its failure."""
+    return not trial.passed and trial.error not in _NOT_FROM_A_FILE
 
 
 def _skipped_for_isolation(trial: Trial, facts: Facts) -> Trial:

@@ -19,7 +19,7 @@ from builder.model.errors import InputError
 from builder.store.store import Store
 from tests.conftest import program
 from tests.real.trials import Trials
-from tests.support import KERAS_2, LOCAL, contents, envbuild, eventually, finish, start, write
+from tests.support import KERAS_2, LOCAL, assert_refused, contents, envbuild, eventually, finish, start, write
 
 pytestmark = pytest.mark.real
 DOCKER = ("--runtime", "docker")
@@ -109,6 +109,8 @@ def test_a_container_gets_no_hidden_part_of_the_home_until_it_is_mounted(keras_2
     with pytest.raises(InputError, match="which this machine has") as refusal:
         trials.run("import os; open(os.path.expanduser('~/.ssh/id_rsa'))")
     assert f"--mount {home / '.ssh'}" in refusal.value.hint
+    with pytest.raises(InputError, match="which this machine has"):
+        trials.run("import glob, os; assert glob.glob(os.path.expanduser('~/.ssh/*'))")
     assert trials.passing(script, mounts=[home / ".ssh"]).printed == "['id_rsa', 'x.csv']\n"
 
 
@@ -127,6 +129,22 @@ def test_a_container_gets_only_what_the_code_needs_of_a_home_that_is_the_working
     """
     ran = Trials(keras_2_lock, "docker", isolation="overlay").passing(script)
     assert ran.printed.endswith("['lib.py', 'train.py', 'x.csv', 'y.csv']\n")
+
+
+@pytest.mark.docker
+def test_code_in_a_hidden_folder_of_the_home_is_asked_for_and_never_taken_for_a_missing_package(home, project):
+    library = write(home / ".local/src/tools", {"pyproject.toml": "[project]\nname = 'tools'", "tools/__init__.py": ""})
+    write(project, {"train.py": "import tools", "requirements.txt": f"-e {library}"})
+    assert_refused(envbuild("run", "train.py", *KERAS_2, *DOCKER), 2, f"--mount {library}")
+
+
+@pytest.mark.parametrize("as_root", [False, True])
+def test_exec_cannot_edit_an_installed_file(as_root):
+    under = [program("unshare"), "--map-root-user"] if as_root else []
+    result = envbuild(
+        "exec", *KERAS_2, *LOCAL, "--", "python", "-c", "import six; open(six.__file__, 'a')", under=under
+    )
+    assert result.code == 1 and ("Read-only file" in result.err or "Permission denied" in result.err), result
 
 
 def test_a_script_may_change_what_is_too_big_to_copy_ahead(trials, project):

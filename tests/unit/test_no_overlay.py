@@ -127,8 +127,8 @@ def test_a_scripts_own_mistakes_are_still_its_own(trials, project):
 
 def test_paths_in_arguments_and_variables_lead_to_the_copies(trials, project, monkeypatch):
     write(project, {"out/model.h5": "precious"})
-    monkeypatch.setenv("OUT_DIR", str(project / "out"))
-    script = "import os, sys; open(sys.argv[1][6:], 'w'); open(os.environ['OUT_DIR'] + '/model.h5', 'w')"
+    monkeypatch.setenv("OUT_PATH", str(project / "out"))
+    script = "import os, sys; open(sys.argv[1][6:], 'w'); open(os.environ['OUT_PATH'] + '/model.h5', 'w')"
     trials.passing(script, arguments=[f"--out={project}/out/model.h5"])
     assert contents(project / "out") == {"model.h5": b"precious"}
 

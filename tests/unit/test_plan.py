@@ -179,6 +179,8 @@ def test_no_plan_makes_a_users_path_writable_in_place(drawn):
     for file in users_files:
         mount = mount_at(file, by_target)
         assert not mount or mount.kind is not Kind.SHARED
+        if mount and mount.kind is Kind.READ_ONLY and not view.whole_machine:
+            assert not any(mount.target in point.parents and point in file.parents for point in disk.mount_points)
 
 
 @settings(max_examples=300)

@@ -81,6 +81,11 @@ def test_a_trial_that_met_a_damaged_package_runs_again_once_that_is_repaired(run
     assert b"ImportError: cut" in progress.printed
 
 
+def test_a_write_into_an_installed_package_is_never_blamed(run, isolation):
+    trial = run("import os, tensorflow; open(os.path.join(tensorflow.__path__[0], 'cache'), 'w')")
+    assert trial.outcome in (Outcome.PASS, Outcome.SKIPPED)
+
+
 def test_a_script_runs_in_the_locked_environment_once_that_is_installed(run, progress):
     printed_at_start = []
     script = "import tensorflow; print(tensorflow.__version__)"

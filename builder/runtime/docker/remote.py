@@ -11,6 +11,7 @@ from typing import Any
 
 from builder.isolation.archive import MOST_SHIPPED_BYTES
 from builder.isolation.disk import Disk
+from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import ROOT, Abilities, Kind, Mount, View, plan
 from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES, LinkedWorkspace
 from builder.model.errors import InputError
@@ -26,7 +27,6 @@ from builder.runtime.downloads import (
 )
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
-from builder.runtime.isolated_runs import TEMPORARY, containers_home
 from builder.runtime.kernel_cache import hide_entries
 from builder.runtime.listener import Listener
 from builder.store.installer import Installer

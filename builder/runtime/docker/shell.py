@@ -15,7 +15,7 @@ from pathlib import Path
 from docker.types import Mount
 
 from builder.isolation.disk import Disk
-from builder.isolation.places import Places, find_places
+from builder.isolation.places import Places, containers_home, find_places
 from builder.isolation.plan import Abilities, View, plan
 from builder.isolation.workspace import Workspace
 from builder.model.errors import Fault
@@ -27,7 +27,7 @@ from builder.runtime.docker.settings import (
     engines_mount,
 )
 from builder.runtime.interface import Command
-from builder.runtime.isolated_runs import containers_home, containers_private_folders
+from builder.runtime.isolated_runs import containers_private_folders
 from builder.system import host
 from builder.system.engine import LABEL, Engine
 

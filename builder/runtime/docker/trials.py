@@ -13,6 +13,7 @@ from docker.utils.socket import STDOUT, frames_iter
 
 from builder.isolation import plan
 from builder.isolation.archive import pack
+from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import Abilities, Kind, View
 from builder.isolation.sandbox import OverlaysRefused
 from builder.isolation.workspace import Attachment, Workspace
@@ -22,7 +23,7 @@ from builder.runtime.docker.remote import ListenerForFiles, lent_downloads, plan
 from builder.runtime.docker.settings import ContainerEnvironment, engines_mount, trial_settings
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
-from builder.runtime.isolated_runs import TEMPORARY, IsolatedRuns, Run, containers_home
+from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.listener import Listener
 from builder.runtime.probe_arguments import PROBE, sending_written, supervisor_command
 from builder.store.store import Store

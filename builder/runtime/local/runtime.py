@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn, Protocol
 
 from builder.isolation import sandbox
+from builder.isolation.places import TEMPORARY
 from builder.isolation.plan import Abilities, View
 from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.model.errors import InputError
@@ -22,7 +23,7 @@ from builder.runtime.devices import device_variables
 from builder.runtime.downloads import KINDS
 from builder.runtime.facts import Facts, without_path_prefix
 from builder.runtime.interface import Command, Job
-from builder.runtime.isolated_runs import TEMPORARY, IsolatedRuns, Run, moved_below, path_mover
+from builder.runtime.isolated_runs import IsolatedRuns, Run, moved_below, path_mover
 from builder.runtime.kernel_cache import FOLDER_VARIABLE, kernel_cache, users_settings
 from builder.runtime.local.launch import supervise
 from builder.runtime.pip_stand_in import pip_stand_in
@@ -134,18 +135,14 @@ def _under_landlock(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, 
     assert view.temporary
     users_paths = [*view.places.folders, *view.places.files]
     workspace = LinkedWorkspace(run.mounts, run.scratch, linked_by_file=[*users_paths, *view.merged])
-    move_places = path_mover(workspace.root, users_paths)
-    inherited = {"HOME": str(host.home()), **os.environ, **run.job.variables}
-    moved = {}
-    for name, value in inherited.items():
-        if name in _OF_FOLDERS_TO_WRITE_IN and value.startswith("/"):
-            moved[name] = f"{workspace.root}{value}"
-        elif name not in run.job.variables and not name.endswith("PATH") and move_places(value) != value:
-            moved[name] = move_places(value)
     job = moved_below(workspace.root, [*users_paths, *view.private], run.job)
+    move = path_mover(workspace.root, users_paths)
+    variables = {"HOME": str(host.home()), **_variables(installed, lock, job.variables, gpu=job.gpu)}
+    for name, value in variables.items():
+        is_to_move_whole = name in _OF_FOLDERS_TO_WRITE_IN and not value.startswith(str(workspace.root))
+        variables[name] = f"{workspace.root}{value}" if is_to_move_whole and value.startswith("/") else move(value)
     if run.job.variables["TMPDIR"] == str(view.temporary):  # It stays short, through a link.
-        moved["TMPDIR"] = str(view.temporary)
-    variables = _variables(installed, lock, {**job.variables, **moved}, gpu=job.gpu)
+        variables["TMPDIR"] = str(view.temporary)
     command = sandbox.under_landlock(run.mounts, run.scratch, _supervisor(installed, job, run.scratch), variables)
     view.temporary.symlink_to(workspace.path_of(view.temporary))
     try:

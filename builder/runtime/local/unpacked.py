@@ -10,6 +10,7 @@ from builder.image.documents import variables_of
 from builder.image.plan import PYTHON_FOLDER
 from builder.image.unpacking import path_in, unpack, unpacked_size
 from builder.isolation import sandbox
+from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import Abilities
 from builder.isolation.workspace import Workspace
 from builder.model.lock import Lock
@@ -18,7 +19,7 @@ from builder.model.progress import Progress
 from builder.runtime.devices import container_variables
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job, JobRunner
-from builder.runtime.isolated_runs import TEMPORARY, IsolatedRuns, Run, containers_home
+from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.local.launch import supervise
 from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.probe_arguments import PROBE, supervisor_command
