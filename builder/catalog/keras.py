@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from builder.catalog.releases import nearest_release
 from builder.model.environment import KERAS
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, numbers, version_key
 
 BUILT_IN_FOLDERS = ("tensorflow/python/keras/", "tensorflow_core/python/keras/")
 """Until 2.6, `tf.keras` was a part of TensorFlow's own wheel."""
@@ -54,7 +54,7 @@ def usual_keras(tensorflow: str, released: Mapping[str, datetime.date | None]) -
         fitting = [version for version in released if numbers(version) < _FIRST_WITH_SEPARATE_KERAS]
     day = nearest_release(tensorflow).as_of
     by_then = [version for version in fitting if (released[version] or day) <= day]
-    return max(by_then or fitting, key=numbers, default=None)
+    return max(by_then or fitting, key=version_key, default=None)
 
 
 def public_name(dotted: str) -> str:

@@ -5,7 +5,7 @@ from functools import cache
 
 from builder.catalog.releases import all_releases
 from builder.catalog.tables import read_table
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 
 _BUILD_TOOLS = ("setuptools", "wheel")
 
@@ -28,7 +28,7 @@ def build_tools_of(day: datetime.date) -> list[str]:
         resolved = resolved_versions(release.version, release.pythons[-1])
         for tool in versions.keys() & resolved.keys():
             versions[tool].append(resolved[tool])
-    return [f"{tool}<={max(known, key=numbers)}" for tool, known in versions.items() if known]
+    return [f"{tool}<={max(known, key=version_key)}" for tool, known in versions.items() if known]
 
 
 @cache

@@ -4,7 +4,7 @@ from functools import cache
 
 from builder.catalog.tables import read_table
 from builder.model.lock import Package, Prefix
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 
 MEGABYTE = 10**6
 _OF_AN_UNLISTED_PACKAGE = MEGABYTE
@@ -19,7 +19,7 @@ def package_size(package: Package) -> int:
         return _OF_AN_UNLISTED_PACKAGE
     megabytes = next(iter(steps.values()))
     for version, size in steps.items():
-        if numbers(version) <= numbers(package.version):
+        if version_key(version) <= version_key(package.version):
             megabytes = size
     return megabytes * MEGABYTE
 

@@ -17,7 +17,7 @@ from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.pins import Pins
 from builder.model.progress import Progress
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 from builder.project.project import Project
 from builder.resolve.imports import packages_in_use
 from builder.system.results_folder import ANSWER_RECORD, ResultsFolder
@@ -93,7 +93,7 @@ def good_locks(start: Start, origin: Origin, options: EnvironmentOptions, progre
 def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins: Pins) -> Environment:
     release = find_release(pins.tensorflow) if pins.tensorflow else origin.planner.releases()[-1]
     trains = good.environment.tensorflow
-    if numbers(release.version) < numbers(trains):
+    if version_key(release.version) < version_key(trains):
         raise InputError(
             f"TensorFlow {release.version} is older than {trains}, which the good environment has.",
             "A migration goes forward. Give --tf a newer release.",

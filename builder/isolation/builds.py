@@ -20,10 +20,10 @@ from pathlib import Path
 from builder.isolation import sandbox
 from builder.isolation.disk import Disk
 from builder.isolation.places import SHARED_MEMORY_FOLDER, TEMPORARY
-from builder.isolation.plan import KERNEL_FOLDERS, Abilities, View, plan
+from builder.isolation.plan import KERNEL_FOLDERS, ROOT, Abilities, View, plan
 from builder.isolation.workspace import Workspace
 from builder.model.errors import InputError
-from builder.system import host, resources
+from builder.system import resources
 
 IN_OWN_CONTAINER = "ENVBUILD_IN_OWN_CONTAINER"
 """This variable is set in the container in which envbuild works on a volume. That holds no file of the user's."""
@@ -33,7 +33,14 @@ NO_BUILDS = {"PYTHONHASHSEED": "envbuild-runs-no-build-here"}
 _SAME_BUILD_EVERYWHERE = {"WRAPT_INSTALL_EXTENSIONS": "false", "PYTHONHASHSEED": "0", "LANG": "C.UTF-8"}
 """wrapt builds a C extension wherever it finds a compiler, and setuptools lists some metadata in the order of a set."""
 _FOR_DOWNLOADS = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
-_SYSTEM_FOLDERS = ("/bin", "/etc", "/lib", "/lib32", "/lib64", "/sbin", "/usr")
+_SOFTWARE = ("bin", "sbin", "lib*", "include", "share", "*-linux-gnu")
+"""These folders of /, /usr and /usr/local hold the system's software. Others, such as /usr/src, may hold projects."""
+_SETTINGS = (
+    *("alternatives", "ld.so.*", "localtime", "*-release", "debian_version", "passwd", "group", "python3*"),
+    *("hosts", "nsswitch.conf", "resolv.conf", "ssl/certs", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs"),
+)
+"""These files of /etc hold no secret. Others, such as pip.conf, may."""
+_OF_A_PYTHON = ("bin", "include", "lib", "lib64", "compiler_compat", "*-linux-gnu")
 _SYSTEM_PROGRAMS = "/usr/local/bin:/usr/bin:/bin"
 _IN_THE_SANDBOX = "ENVBUILD_IN_BUILD"
 _ANSWERING = """
@@ -82,7 +89,7 @@ class Sandbox:
     @property
     def python_folders(self) -> list[Path]:
         """The Python's whole prefix may be a folder that holds much else, such as ~/.local."""
-        return [Path(self.python).parent.parent / name for name in ("include", "lib", "lib64")]
+        return _matching(_OF_A_PYTHON, Path(self.python).parent.parent)
 
     def command(
         self,
@@ -106,17 +113,17 @@ class Sandbox:
             assignments = [f"{name}={value}" for name, value in variables.items()]
             return ["/usr/bin/env", "--ignore-environment", f"--chdir={directory}", *assignments, *words]
 
-        for_downloads = [Path("/etc/resolv.conf"), Path(self.downloads.get("SSL_CERT_FILE", "/etc"))]
-        system = [path for path in map(Path, _SYSTEM_FOLDERS) if not host.home().is_relative_to(path)]
-        of_python = [Path(self.python), *self.python_folders, resources.PROBE]
-        seen = [*system, *(path.resolve() for path in for_downloads), *of_python, *readable]
+        system = _matching(_SOFTWARE, ROOT, Path("/usr"), Path("/usr/local")) + _matching(_SETTINGS, Path("/etc"))
+        certificates = []
+        if "SSL_CERT_FILE" in variables:
+            variables["SSL_CERT_FILE"] = os.path.realpath(variables["SSL_CERT_FILE"])
+            certificates.append(Path(variables["SSL_CERT_FILE"]))
+        seen = [*system, *certificates, *self.python_folders, resources.PROBE, *readable]
         view = View(
             private=[TEMPORARY, SHARED_MEMORY_FOLDER],
             read_only={path: path for path in seen if path.exists()},
             shared={path: path for path in (*KERNEL_FOLDERS, home, temporary, *writable)},
         )
-        if "SSL_CERT_FILE" in variables:
-            variables["SSL_CERT_FILE"] = os.path.realpath(variables["SSL_CERT_FILE"])
         mounts = plan(view, Abilities(overlays=False), Disk())
         if self.has_landlock:
             return sandbox.under_landlock(mounts, scratch, words, variables, directory=directory, drops_privileges=True)
@@ -139,7 +146,8 @@ def python_for_uv(python: Path, uv_cache: Path, build: Sandbox | None) -> Iterat
         lines = ["#!/bin/sh", f'[ "$0" = {shlex.quote(str(wrapper))} ] && exec {answering} "$@"']
         if build:
             for part in build.python_folders:
-                (folder / "python" / part.name).symlink_to(part)
+                if part.name != "bin":
+                    (folder / "python" / part.name).symlink_to(part)
             search_path = [os.path.abspath(entry) for entry in sys.path]
             starting = f"import sys; sys.path[:] = {search_path!r}; import {__name__} as builds; builds.run_for_uv()"
             outside = shlex.join([sys.executable, "-I", "-S", "-c", starting, json.dumps(asdict(build)), name])
@@ -173,6 +181,10 @@ def run_for_uv() -> None:
         },
     )
     sys.exit(subprocess.call(command, cwd="/", env={}))
+
+
+def _matching(patterns: Sequence[str], *folders: Path) -> list[Path]:
+    return [path for folder in folders for pattern in patterns for path in folder.glob(pattern)]
 
 
 def _source_tree(directory: Path, *, uv_cache: Path) -> Path:

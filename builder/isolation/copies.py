@@ -64,6 +64,8 @@ class Copies:
     def __init__(self, places: Places, store: Path) -> None:
         self.copied: set[Path] = set()
         self.divided: set[Path] = set()
+        self.has_tried_all = False
+        """A failure has been tried with copies of all that fits."""
         self._places = places
         self._store = store
 
@@ -85,6 +87,17 @@ class Copies:
                     wanted.insert(0, around.target)
             self.copied.update(islice((each for each in wanted if self._fits(around.source_of(each))), 1))
 
+    def with_all_that_fit(self, paths: Iterable[Path]) -> "Copies":
+        more = Copies(self._places, self._store)
+        more.copied = set(self.copied)
+        more.divided = set(self.divided)
+        room = self._room()
+        for path in paths:
+            if (size := self._size_of_copy(path, room)) is not None:
+                more.copied.add(path)
+                room -= size
+        return more
+
     def add_what_others_own(self) -> None:
         """Looks at the nearest levels, so that the usual case needs no second run, and no error goes unnoticed."""
         room = COPIED_BYTES
@@ -98,9 +111,15 @@ class Copies:
                 self.copied.add(path)
 
     def _fits(self, source: Path) -> bool:
-        room = min(MOST_BYTES, shutil.disk_usage(self._store).free // 2)
-        is_copyable = not self._store.is_relative_to(source)
-        return is_copyable and Disk().size_of(source, most_bytes=room, most_files=MOST_FILES) is not None
+        return self._size_of_copy(source, self._room()) is not None
+
+    def _room(self) -> int:
+        return min(MOST_BYTES, shutil.disk_usage(self._store).free // 2)
+
+    def _size_of_copy(self, source: Path, room: int) -> int | None:
+        if self._store.is_relative_to(source):
+            return None
+        return Disk().size_of(source, most_bytes=room, most_files=MOST_FILES)
 
     def _nearest_entries(self) -> Iterator[tuple[Path, os.stat_result]]:
         paths = list(self._places.files)

@@ -147,6 +147,10 @@ class _Planner:
             self._protect_folder(ROOT, (ROOT,))
         else:
             self._add_places()
+        for link in self._places.links:
+            around = mount_at(link, self._mounts)
+            if not around or around.kind in (Kind.EMPTY, Kind.READ_ONLY, Kind.SHARED):
+                self._add(Kind.LINK, link, self._disk.real_path(link))
         for target, sources in view.merged.items():
             if not (view.temporary and target.is_relative_to(view.temporary)):
                 self._add_merged(target, sources)
@@ -169,7 +173,8 @@ class _Planner:
         self._mounts[target] = Mount(kind, target, sources)
 
     def _clear(self, folder: Path) -> None:
-        self._mounts = {target: mount for target, mount in self._mounts.items() if not target.is_relative_to(folder)}
+        parts = folder.parts
+        self._mounts = {target: mount for target, mount in self._mounts.items() if target.parts[: len(parts)] != parts}
 
     def _add_places(self) -> None:
         for folder in self._view.private:
@@ -179,8 +184,6 @@ class _Planner:
             self._protect_folder(folder, (folder,))
         for file in self._places.files:
             self._protect_entry(file, (file,))
-        for link in self._places.links:
-            self._add(Kind.LINK, link, self._disk.real_path(link))
 
     def _protect_folder(self, target: Path, sources: tuple[Path, ...]) -> None:
         if target in KERNEL_FOLDERS:
@@ -281,6 +284,8 @@ class _Planner:
         is_in_places = self._places.holds(target)
         if is_in_places and file_type is FileType.FILE and (is_weights(source) or source.suffix == ".py"):
             return True  # A script is likely to overwrite its weights, so those are copied whatever their size.
+        if not self._view.whole_machine and target.name.encode(errors="replace").decode() != target.name:
+            return True  # An engine cannot be told to mount a name that is not Unicode.
         if (is_in_places and target.name != ".git") or is_within(target, self._view.merged):
             most_bytes = COPIED_BYTES
         elif file_type is FileType.FILE:
@@ -320,7 +325,8 @@ class _Planner:
         source = around.source_of(path)
         holds_merged = any(target.is_relative_to(path) for target in self._view.merged)
         if source not in self._never_copied and not holds_merged and self._disk.type_of(source):
-            self._clear(path)
+            if self._disk.type_of(source) is FileType.FOLDER:
+                self._clear(path)
             self._add(Kind.COPY, path, source)
 
     def _add_temporary_folder(self, temporary: Path) -> None:

@@ -16,7 +16,7 @@ _WINDOWS_HOME_UNDER_WSL = re.compile(r"/mnt/[a-z]/Users/[^/]+")
 
 class Privacy:
     def __init__(self, project: Path, named: Collection[Path]) -> None:
-        """`named` has the real paths that the user has given with --mount."""
+        """`project` is the working folder. `named` has the real paths that the user has given with --mount."""
         self._project = project
         self._named = named
         self._home = host.home()
@@ -36,7 +36,7 @@ class Privacy:
             return True
         if path.is_relative_to(self._project) and not self._is_whole_home(self._project):
             return False
-        if any(path.is_relative_to(folder) for folder in self._behind_hidden_links):
+        if any(path.is_relative_to(real) or real.is_relative_to(path) for real in self._behind_hidden_links):
             return True
         return any(self._is_hidden_in(home, path) for home in path.parents if self._is_home(home))
 

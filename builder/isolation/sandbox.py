@@ -115,8 +115,8 @@ def guarding(words: Sequence[str], is_writable: Mapping[str, bool], *, loader: s
 
     Of the folders in `is_writable`, the innermost decides. Without `enforces`, it is left to the mounts to refuse.
     """
-    rules = json.dumps({"is_writable": dict(is_writable), "enforces": enforces})
-    return [words[0], "-I", "-S", loader, "write_guard", rules, *words]
+    rules = [json.dumps(rule) for rule in is_writable.items()]  # Together they could be too long for one argument.
+    return [words[0], "-I", "-S", loader, "write_guard", json.dumps(enforces), *rules, "--", *words]
 
 
 def image_root(root: Path) -> View:

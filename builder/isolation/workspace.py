@@ -22,7 +22,7 @@ from builder.system import host
 
 KEPT_BYTES = 50 * 2**20
 KEPT_FILES = 2000
-MOST_LINKED_FILES = 20_000
+MOST_LINKED_FILES = 200_000
 """Where nothing can be mounted, a read-only folder of up to this many files gets a link for each."""
 _FILE_CLOCK_LAG = 0.05
 """The times of files come from a coarser clock, which can be this many seconds behind."""
@@ -165,6 +165,14 @@ class LinkedWorkspace(Workspace):
 
     def path_of(self, target: Path) -> Path:
         return self.root / target.relative_to(ROOT)
+
+    def has_changed(self, target: Path) -> bool:
+        """Tells whether the run has written its copy of a file, which the file's own path then does not show."""
+        with suppress(OSError, ValueError):
+            status = self.path_of(target).lstat()
+            is_a_copy = self.path_of(target).resolve().is_relative_to(self.root)
+            return is_a_copy and stat.S_ISREG(status.st_mode) and status.st_mtime >= self._made
+        return False
 
     def _add_all(self, mounts: Sequence[Mount]) -> None:
         self.root.mkdir()

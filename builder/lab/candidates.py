@@ -15,7 +15,7 @@ from builder.diagnose.rules import all_switches
 from builder.model.environment import ANY, PLATFORM_AXES, Changes, Environment
 from builder.model.errors import InputError, Unbuildable
 from builder.model.lock import Lock
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 from builder.project.needs import Needs
 from builder.resolve.planner import Planner
 from builder.resolve.pypi import Query
@@ -107,7 +107,7 @@ class Candidates:
         older = {}
         for package in packages:
             version = self._release_on(day, package, environment)
-            if version and numbers(version) < numbers(environment.packages[package]):
+            if version and version_key(version) < version_key(environment.packages[package]):
                 older[package] = version
         if not older:
             return None

@@ -9,7 +9,7 @@ from builder.catalog.packages import package_of
 from builder.migration.lab import Attempt, Lab
 from builder.model.environment import FRAMEWORK, LEGACY_KERAS, Environment
 from builder.model.trial import Outcome, Trial
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 
 MOST_PACKAGES = 3
 
@@ -32,7 +32,7 @@ def other_environments(lab: Lab, current: Attempt, good: Environment) -> Iterato
 
 def _versions_to_try(installable: Sequence[str], in_good: str | None) -> list[str]:
     """Returns the newest, and the nearest to the good environment's. That itself may have no build for this Python."""
-    not_newer = [version for version in installable if in_good and numbers(version) <= numbers(in_good)]
+    not_newer = [version for version in installable if in_good and version_key(version) <= version_key(in_good)]
     nearest = not_newer[-1:] or installable[:1]
     return [*installable[-1:], *nearest] if in_good else list(installable[-1:])
 

@@ -85,8 +85,10 @@ CALLS = _calls(
 """The numbers are those of x86-64."""
 
 
-def main(rules: str, *command: str) -> int:
-    guard = Guard(**json.loads(rules))
+def main(enforces: str, *words: str) -> int:
+    """The words are the rules, then "--", and then the command."""
+    end_of_rules = words.index("--")
+    guard = Guard(dict(map(json.loads, words[:end_of_rules])), json.loads(enforces))
     listeners: "queue.Queue[int]" = queue.Queue()
     # A filter holds for the thread that starts it and for that thread's children, so this one stays free of it.
     threading.Thread(target=lambda: guard.answer_calls(listeners.get()), daemon=True).start()
@@ -95,7 +97,7 @@ def main(rules: str, *command: str) -> int:
     except OSError:
         if guard.enforces:
             raise
-    code = subprocess.call(command)
+    code = subprocess.call(words[end_of_rules + 1 :])
     guard.remove_shared_memory()
     if guard.refused:
         print(json.dumps({"event": "refused", "paths": sorted(guard.refused)}), flush=True)

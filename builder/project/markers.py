@@ -8,7 +8,7 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 
 from builder.catalog.releases import all_releases
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 
 Platform = Mapping[str, str]
 
@@ -32,7 +32,7 @@ def all_pythons() -> tuple[str, ...]:
     pythons: set[str] = set()
     for release in all_releases():
         pythons.update(release.pythons)
-    return tuple(sorted(pythons, key=numbers))
+    return tuple(sorted(pythons, key=version_key))
 
 
 def newest_python() -> str:

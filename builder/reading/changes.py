@@ -8,7 +8,7 @@ from builder.catalog.keras import has_separate_keras
 from builder.model.environment import FRAMEWORK, KERAS, TENSORFLOW, TENSORFLOW_CPU
 from builder.model.trial import LibraryFrame
 from builder.model.upstream import Change, Dependent, Side, Sought
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 from builder.reading.errors import Error, changed_functions, package_with, symptoms_of, use_of_the_name
 from builder.reading.history import History, Pair, sources_by_version, sources_of
 from builder.reading.ranges import Unreadable
@@ -41,7 +41,7 @@ def change_between(shelf: Shelf, error: Error, axis: str, *, good: Installed, ba
         in_good = history.sighting(pair.good) or in_good
         in_bad = history.sighting(pair.bad) or in_bad
 
-    low, high = sorted([pair.good, pair.bad], key=numbers)
+    low, high = sorted([pair.good, pair.bad], key=version_key)
     return Change(
         package=package,
         sought=symptom.sought,
@@ -49,7 +49,7 @@ def change_between(shelf: Shelf, error: Error, axis: str, *, good: Installed, ba
         keyword=in_good.keyword,
         good=Side(pair.good, releases.get(pair.good), in_good.excerpt),
         bad=Side(pair.bad, releases.get(pair.bad), in_bad.excerpt),
-        is_adjacent=not any(numbers(low) < numbers(version) < numbers(high) for version in releases),
+        is_adjacent=not any(version_key(low) < version_key(version) < version_key(high) for version in releases),
         changelog=shelf.wheel(package, high).changelog(),
         dependent=_dependent(shelf, error, bad_sources, bad),
     )
@@ -100,7 +100,7 @@ def _newest_that_is_unchanged(shelf: Shelf, frame: LibraryFrame, package: str, o
 
     A release that has caught up often keeps the old line, under another `if` or in a `try`.
     """
-    newest = max(shelf.releases(package), key=numbers, default=None)
+    newest = max(shelf.releases(package), key=version_key, default=None)
     if not newest or newest == own:
         return newest
     around_the_line = set()

@@ -6,7 +6,7 @@ from functools import partial
 
 from builder.catalog.keras import usual_keras
 from builder.model.environment import FRAMEWORK, KERAS, TENSORFLOW, TENSORFLOW_CPU
-from builder.model.versions import last_patches, numbers
+from builder.model.versions import last_patches, version_key
 from builder.reading.ranges import Unreadable
 from builder.reading.sources import FrameworkSources, Sources
 from builder.reading.symptoms import Sighting, Symptom
@@ -52,7 +52,7 @@ class History:
 
     def __init__(self, symptom: Symptom, versions: Sequence[str], sources: Callable[[str], Sources]) -> None:
         self._symptom = symptom
-        self._versions = sorted(versions, key=numbers)
+        self._versions = sorted(versions, key=version_key)
         self._sources = sources
         self._sightings: dict[str, Sighting | None] = {}
 
@@ -67,15 +67,15 @@ class History:
 
     def nearest_change(self, bad: str) -> Pair | None:
         """Looks at older releases first. In a newer one, a message is often only reworded."""
-        older = [version for version in reversed(self._versions) if numbers(version) < numbers(bad)]
-        newer = [version for version in self._versions if numbers(version) > numbers(bad)]
+        older = [version for version in reversed(self._versions) if version_key(version) < version_key(bad)]
+        newer = [version for version in self._versions if version_key(version) > version_key(bad)]
         return self._change_along(bad, older) or self._change_along(bad, newer)
 
     def change_between(self, *, good: str, bad: str) -> Pair | None:
         """Returns the change that lies nearest the bad release."""
-        low, high = sorted([numbers(good), numbers(bad)])
-        between = [version for version in self._versions if low < numbers(version) < high]
-        if numbers(good) < numbers(bad):
+        low, high = sorted([version_key(good), version_key(bad)])
+        between = [version for version in self._versions if low < version_key(version) < high]
+        if version_key(good) < version_key(bad):
             between.reverse()
         return self._change_along(bad, [*between, good])
 

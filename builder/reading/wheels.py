@@ -12,7 +12,7 @@ from packaging.metadata import parse_email
 
 from builder.model.fingerprint import fingerprint
 from builder.model.redaction import without_credentials
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 from builder.reading.ranges import Downloader, RangeFile, Unreadable
 from builder.reading.source_file import SourceFile
 from builder.resolve.index import USABLE_PLATFORM, Index, Upload
@@ -109,7 +109,7 @@ class Shelf:
         """Returns each release that was not withdrawn, the oldest first, with its date if the index tells."""
         dates = self._index.dates(package)
         versions = {upload.version for upload in self._index.uploads(package) if not upload.yanked}
-        return {version: dates.get(version) for version in sorted(versions, key=numbers)}
+        return {version: dates.get(version) for version in sorted(versions, key=version_key)}
 
     def wheel(self, package: str, version: str) -> Wheel:
         if (package, version) not in self._opened:

@@ -9,7 +9,7 @@ from builder.model.environment import FRAMEWORK, LEGACY_KERAS
 from builder.model.limits import DEFAULT_MAX_TRIALS
 from builder.model.redaction import Redacted
 from builder.model.shells import Shell
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 from builder.report.bisect_result import BisectResult
 from builder.report.fix_in_place import fix_in_place
 from builder.search.reasons import BudgetEnded, LongShotsLeftOut, NoKernelsForTheCard, NothingToLookFor, StoppedEarly
@@ -74,7 +74,11 @@ def _fix_goes_back(result: BisectResult) -> bool:
         return False
     own = result.origin.packages
     for package in FRAMEWORK:
-        if package in own and package in fixed.packages and numbers(fixed.packages[package]) < numbers(own[package]):
+        if (
+            package in own
+            and package in fixed.packages
+            and version_key(fixed.packages[package]) < version_key(own[package])
+        ):
             return True
     return LEGACY_KERAS in fixed.packages and LEGACY_KERAS not in own
 

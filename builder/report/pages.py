@@ -12,7 +12,7 @@ from builder import __version__
 from builder.lab.finished_trial import FinishedTrial, output_in
 from builder.model.redaction import Redacted
 from builder.model.trial import Purpose
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 from builder.report.actions import actions
 from builder.report.bisect_result import BisectResult
 from builder.report.scrubbing import scrubbed
@@ -103,7 +103,7 @@ def _ladder(trials: Sequence[FinishedTrial], axis: str) -> Ladder:
         return finished.environment.axes.get(axis, "absent")
 
     ladder: Ladder = {}
-    for finished in sorted(trials, key=lambda finished: numbers(version_in(finished))):
+    for finished in sorted(trials, key=lambda finished: version_key(version_in(finished))):
         ladder.setdefault(version_in(finished), []).append(finished)
     return ladder
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from builder.model.redaction import plain
 from builder.model.upstream import Change, Excerpt, Side, Sought, Suggestion
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 from builder.report.json_objects import Json
 
 MOST_LINES = 16
@@ -100,7 +100,7 @@ def _deed(change: Change) -> str:
 
 
 def _in_order(change: Change) -> tuple[Side, Side]:
-    if numbers(change.good.version) < numbers(change.bad.version):
+    if version_key(change.good.version) < version_key(change.bad.version):
         return change.good, change.bad
     return change.bad, change.good
 

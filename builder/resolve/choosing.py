@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from builder.model.errors import Unbuildable
 from builder.model.lock import Lock
 from builder.model.pins import Pins
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 from builder.project.needs import Listed, Needs
 from builder.resolve.conflicts import explain_conflict, in_words, refuse_broken_sources, smallest_conflict
 from builder.resolve.fitting import Fitting
@@ -80,7 +80,7 @@ def _still_possible(remaining: list[Pair], python: str, fitting: Fitting, lenien
         return remaining
     newest = fitting.newest_release(fitting.everything, on_this_python, force_pins=leniency.force_pins)
     if newest:
-        ruled_out = {pair for pair in on_this_python if numbers(pair.release.version) > numbers(newest)}
+        ruled_out = {pair for pair in on_this_python if version_key(pair.release.version) > version_key(newest)}
     else:
         ruled_out = set(on_this_python)
     return [pair for pair in remaining if pair not in ruled_out]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from builder.model.environment import TENSORFLOW
 from builder.model.errors import Unbuildable
 from builder.model.pins import Pins
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 from builder.project import markers
 from builder.project.needs import Listed, Needs
 from builder.resolve.fitting import Fitting
@@ -81,7 +81,7 @@ def in_words(listed: Sequence[Listed]) -> str:
 def _describe(culprits: list[Listed], fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> Unbuildable:
     """Says what the culprits conflict with: TensorFlow, the Pythons that are allowed, each other, or the index."""
     named = in_words(culprits)
-    allowed = sorted({minor(pair.python) for pair in pairs}, key=numbers)
+    allowed = sorted({minor(pair.python) for pair in pairs}, key=version_key)
     if any(fitting.fits_without_tensorflow(culprits, python) for python in allowed):
         tensorflow = _tensorflow_asked_for(needs, pins, pairs)
         return Unbuildable(f"{named} cannot be installed together with {tensorflow}.", _LOOSEN)
@@ -116,7 +116,7 @@ def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> st
     lines = [*needs.tensorflow_lines(pairs[0].python), *constraints]
     if limited := [line for line in lines if line.requirement.specifier]:
         return in_words(limited)
-    versions = sorted((pair.release.version for pair in pairs), key=numbers)
+    versions = sorted((pair.release.version for pair in pairs), key=version_key)
     return f"any TensorFlow from {versions[0]} to {versions[-1]}"
 
 

@@ -9,7 +9,7 @@ from builder.catalog.combinations import companions
 from builder.catalog.releases import Release, all_releases
 from builder.model.environment import TENSORFLOW
 from builder.model.errors import Fault
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 from builder.project import markers
 from builder.project.needs import Listed, Needs
 from builder.resolve.locker import Locker
@@ -135,7 +135,7 @@ def _lines(listed: Sequence[Listed]) -> list[str]:
 
 def _one_of(releases: Sequence[Release]) -> str:
     """Returns a requirement that allows exactly these releases."""
-    versions = sorted((release.version for release in releases), key=numbers)
+    versions = sorted((release.version for release in releases), key=version_key)
     if len(versions) == 1:
         return f"{TENSORFLOW}=={versions[0]}"
     limits = [f">={versions[0]}", f"<={versions[-1]}"]

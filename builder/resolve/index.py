@@ -13,7 +13,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 
 from builder.model.errors import Fault
-from builder.model.versions import numbers
+from builder.model.versions import numbers, version_key
 from builder.resolve.uv import Uv
 
 if TYPE_CHECKING:  # It is slow to import, and only its name is needed here.
@@ -90,7 +90,7 @@ class Index:
             return upload.is_wheel_for(python)
 
         usable = [version for version, files in by_version(uploads).items() if any(map(installs, files))]
-        return sorted(usable, key=numbers)
+        return sorted(usable, key=version_key)
 
     def suitable_pythons(self, requirement: Requirement, pythons: Sequence[str]) -> list[str]:
         """Returns the Pythons that the requirement has a wheel for or, if it has no wheels, that it allows."""

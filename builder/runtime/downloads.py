@@ -17,7 +17,6 @@ from pathlib import Path
 from builder.isolation.disk import Disk
 from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, View
-from builder.isolation.privacy import Privacy
 from builder.isolation.workspace import Workspace
 from builder.runtime.facts import Facts, StopReason
 from builder.runtime.interface import Job
@@ -126,7 +125,7 @@ class Downloads:
         target = kind.folder(variables, home=home, temporary=self._view.temporary or TEMPORARY)
         if self._view.whole_machine or self._view.places.holds(target):
             target = Path(os.path.realpath(target))
-        if not self._view.whole_machine and Privacy(project, job.mounts).withholds(users):
+        if not self._view.whole_machine and job.privacy.withholds(users):
             sources.remove(users)
         return DownloadFolder(kind=kind, target=target, sources=tuple(filter(os.path.isdir, sources)))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from builder.isolation.privacy import Privacy
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.progress import Progress
@@ -34,6 +35,12 @@ class Job:
     gpu: bool = False
     keep_files_in: Path | None = None
     """Where to save the files that the script writes in the project."""
+
+    @property
+    def privacy(self) -> Privacy:
+        """It tells what a container must not get."""
+        assert self.directory
+        return Privacy(self.directory, self.mounts)
 
     @property
     def project_key(self) -> str:

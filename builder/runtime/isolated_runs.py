@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from builder.isolation.copies import REFUSED_BY_AN_OVERLAY, Copies, RefusalWatch
@@ -35,6 +35,8 @@ from builder.runtime.listener import Listener
 from builder.store.store import Store
 from builder.system import host
 
+NOT_FROM_A_FILE = ("ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError", "SyntaxError")
+"""No file that a script could not read or write explains these errors."""
 _MOST_REPEATS = 4
 
 
@@ -55,12 +57,18 @@ class Run:
     @property
     def is_writable(self) -> dict[str, bool]:
         """The rules for the probe's write guard. There are none if the script can write wherever it is likely to."""
-        rules = {host.inside(mount.target): mount.kind is not Kind.READ_ONLY for mount in self.mounts}
+        rules = {}
+        for mount in self.mounts:
+            around = mount_at(mount.target.parent, self.by_target)
+            is_writable = mount.kind is not Kind.READ_ONLY
+            if not around or around is mount or is_writable == (around.kind is Kind.READ_ONLY):
+                rules[host.inside(mount.target)] = is_writable
         has_overlays = any(mount.kind is Kind.OVERLAY for mount in self.mounts)
         is_needed = _read_only_places(self.mounts, self.view.places) or (self.view.whole_machine and not has_overlays)
         return rules if is_needed else {}
 
 
+Scratch = Callable[..., AbstractContextManager[Path]]
 CarryOut = Callable[[Run], tuple[Facts, Workspace]]
 
 
@@ -77,7 +85,7 @@ class IsolatedRuns:
 
     def view_of(self, job: Job, own: View) -> View:
         """Adds what the job may see of the user's files to `own`, which has what the runtime needs itself."""
-        places = self._places(tuple(job.folders), tuple(job.further_paths), tuple(job.mounts))
+        places = self._places(job.directory, tuple(job.folders), tuple(job.further_paths), tuple(job.mounts))
         _refuse_withheld_code(job, places)
         private = _machines_private_folders(job) if self._whole_machine else containers_private_folders(job.folders)
         own_files = {} if self._whole_machine else {path: path for path in job.read_only}
@@ -97,18 +105,42 @@ class IsolatedRuns:
         carry_out: CarryOut,
         progress: Progress,
         *,
-        scratch: Callable[..., AbstractContextManager[Path]] | None = None,
+        scratch: Scratch | None = None,
     ) -> Facts:
         """`scratch` takes the place of the store's method of that name."""
         view = self.view_of(job, own)
         copies = self._copies(view.places)
+        run_with = partial(self._run_until_unrefused, job, view, carry_out, progress, scratch or self._store.scratch)
+        facts, read_only = run_with(copies)
+        if not _is_the_scripts_own_error(facts) or copies.has_tried_all:
+            return facts
+        # The script may have asked whether it can write, or have met a link where it expects a file.
+        copies.has_tried_all = True
+        more = copies.with_all_that_fit(path for path in read_only if path.name != ".git")
+        if more.copied == copies.copied:
+            return facts
+        progress.note("The script failed beside files that the trial could only read, so it runs again on copies.")
+        on_copies, _ = run_with(more)
+        if _ending_of(on_copies) != _ending_of(facts):
+            copies.copied |= more.copied
+        return on_copies
+
+    def _run_until_unrefused(
+        self, job: Job, view: View, carry_out: CarryOut, progress: Progress, scratch: Scratch, copies: Copies
+    ) -> tuple[Facts, list[Path]]:
+        """Also returns those of the user's files and folders that were read-only in the last run."""
         repeats = 0
         while True:
             downloads = Downloads(self._store, job, view)
-            with downloads.held(), (scratch or self._store.scratch)(outside=view.places.folders) as folder:
-                view = replace(view, merged=downloads.sources, left_out=downloads.unpacked_again())
-                view = replace(view, never_copied=[self._store.root, folder])
-                view = replace(view, copied=set(copies.copied), divided=set(copies.divided))
+            with downloads.held(), scratch(outside=view.places.folders) as folder:
+                view = replace(
+                    view,
+                    merged=downloads.sources,
+                    left_out=downloads.unpacked_again(),
+                    never_copied=[self._store.root, folder],
+                    copied=set(copies.copied),
+                    divided=set(copies.divided),
+                )
                 watch = RefusalWatch()
                 listener = Listener(progress, watch.output)
                 run = Run(job=job, view=view, mounts=self._plan(view), scratch=folder, listener=listener)
@@ -125,7 +157,8 @@ class IsolatedRuns:
                     if job.folders:
                         workspace.keep_written(job.folders[0], job.keep_files_in)
                     downloads.share(facts, workspace)
-                    return replace(facts, refused_writes=_that_may_matter(refused, run, facts))
+                    facts = replace(facts, refused_writes=_that_may_matter(refused, run, facts))
+                    return facts, _read_only_places(run.mounts, view.places)
             repeats += 1
             progress.note("The script changes files that the trial could only read, so it runs again on copies.")
 
@@ -179,11 +212,14 @@ class IsolatedRuns:
             copies.add_what_others_own()
         return copies
 
-    def _find_places(self, folders: tuple[Path, ...], further: tuple[Path, ...], named: tuple[Path, ...]) -> Places:
-        if self._whole_machine or not folders:
+    def _find_places(
+        self, directory: Path | None, folders: tuple[Path, ...], further: tuple[Path, ...], named: tuple[Path, ...]
+    ) -> Places:
+        if self._whole_machine or not directory:
             return find_places(folders, further)
-        places = find_places([*folders, *named], further, Privacy(folders[0], named))
-        _announce(places, folders[0], self._progress)
+        # A folder that is withheld may hold the working folder, or one that the user has named.
+        places = find_places([directory, *folders, *named], further, Privacy(directory, named))
+        _announce(places, directory, self._progress)
         return places
 
 
@@ -230,6 +266,21 @@ def _announce(places: Places, project: Path, progress: Progress) -> None:
 def _read_only_places(mounts: Iterable[Mount], places: Places) -> list[Path]:
     read_only = [mount.target for mount in mounts if mount.kind is Kind.READ_ONLY and places.holds(mount.target)]
     return [path for path in read_only if os.access(path, os.W_OK) and not path.is_socket()]
+
+
+def _is_the_scripts_own_error(facts: Facts) -> bool:
+    """Tells whether the script or its check gave up, and not a library or for want of a file."""
+    if facts.user_check and facts.user_check.exit_code:
+        return True
+    for raised in facts.exception_chain[:1]:
+        is_of_a_library = any("-packages/" in frame.file for frame in raised.stack[-1:])
+        return not is_of_a_library and raised.type not in (*NOT_FROM_A_FILE, "FileNotFoundError")
+    return bool(facts.exit_code and facts.exit_code > 0)
+
+
+def _ending_of(facts: Facts) -> object:
+    errors = [(raised.type, raised.stack[-1:]) for raised in facts.exception_chain]
+    return facts.exit_code, errors, facts.user_check and facts.user_check.exit_code
 
 
 def _that_may_matter(refused: Iterable[Path], run: Run, facts: Facts) -> tuple[str, ...]:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from packaging.version import Version
+
 from builder.model.environment import Changes, Environment
 from builder.model.failures import Advance, same_failure
 from builder.model.trial import Trial
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 from builder.search.candidate import Candidate
 from builder.search.lab import Why
 from builder.search.trials import Trials
@@ -72,8 +74,8 @@ class Hunt:
             return []
         good, bad = (_place(axis, side.axes[axis]) for side in sides)
         every = self.trials.lab.versions(boundary.bad.environment, axis)
-        between = [version for version in every if min(good, bad) < numbers(version) < max(good, bad)]
-        return sorted(between, key=numbers, reverse=good > bad)
+        between = [version for version in every if min(good, bad) < version_key(version) < max(good, bad)]
+        return sorted(between, key=version_key, reverse=good > bad)
 
     def culprit(self, boundary: Boundary) -> Culprit:
         axis = boundary.axis
@@ -100,6 +102,6 @@ class Hunt:
         return next(trial for trial in self.trials.evidence.trials_of(bad) if same_failure(trial, self.failure))
 
 
-def _place(axis: str, version: str) -> tuple[int, ...]:
+def _place(axis: str, version: str) -> Version:
     """Python is searched by its minors alone."""
-    return numbers(minor(version) if axis == "python" else version)
+    return version_key(minor(version) if axis == "python" else version)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from builder.model.environment import ANY, PLATFORM_AXES, Changes, Environment
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 from builder.search.lab import Lab
 
 
@@ -87,8 +87,8 @@ def _still_to_do(axis: str, version: str | None, origin: Environment, environmen
     if version is None or version == ANY or "+" in version:
         return {axis: version}
     own = origin.axes.get(axis)
-    went_back = own is None or numbers(version) < numbers(own)
-    if present and (numbers(present) < numbers(version)) == went_back:
+    went_back = own is None or version_key(version) < version_key(own)
+    if present and (version_key(present) < version_key(version)) == went_back:
         return {}
     if axis in PLATFORM_AXES:
         return {axis: minor(version)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from builder.model.environment import Environment
 from builder.model.failures import Advance
 from builder.model.trial import Outcome, ScriptFault, Trial
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, version_key
 from builder.search import clues, reasons
 from builder.search.evidence import Evidence
 from builder.search.trials import Trials
@@ -26,7 +26,7 @@ def dead_end(trials: Trials, environment: Environment, failure: Trial, *, stack_
     card = trials.question.card
     releases = trials.lab.versions(environment, environment.tensorflow_name)
     if card.lacks_kernels(evidence, environment) and card.nothing_runs(evidence, releases):
-        without_kernels = sorted(card.without_kernels(evidence), key=numbers)
+        without_kernels = sorted(card.without_kernels(evidence), key=version_key)
         return Verdict(Kind.HOST, reasons.NoKernelsForTheCard(tuple(without_kernels)))
 
     tried = evidence.environments
@@ -75,4 +75,4 @@ def _outlasts_the_packages(trials: Trials, environment: Environment, alike: Sequ
 
 
 def _tensorflows(environments: Sequence[Environment]) -> list[str]:
-    return sorted({environment.tensorflow for environment in environments}, key=numbers)
+    return sorted({environment.tensorflow for environment in environments}, key=version_key)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from builder.model.environment import Environment
 from builder.model.failures import is_plain, same_failure
 from builder.model.trial import Trial
-from builder.model.versions import last_patches, minor, numbers
+from builder.model.versions import last_patches, minor, version_key
 from builder.search import clues
 from builder.search.boundary import Boundary, Hunt, remedy_of
 from builder.search.candidate import Candidate, edited, on_tensorflow, switched, with_what_fits
@@ -158,7 +158,7 @@ class Minimiser:
         return hunt.if_past(on_tensorflow(self._lab, self._origin, boundary.good, patches[0]), Why.NARROW)
 
     def _is_fixed_later(self, boundary: Boundary) -> bool:
-        return numbers(boundary.good.environment.tensorflow) > numbers(boundary.bad.environment.tensorflow)
+        return version_key(boundary.good.environment.tensorflow) > version_key(boundary.bad.environment.tensorflow)
 
     def _with_own_packages(self, good: Candidate, met: Sequence[Trial]) -> Candidate:
         """Puts the user's packages back. Another TensorFlow came with those of its time, which can hide a breakage."""

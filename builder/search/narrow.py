@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from builder.model.upstream import Forecast
-from builder.model.versions import last_of_each_major, last_patches, minor, numbers
+from builder.model.versions import last_of_each_major, last_patches, minor, version_key
 from builder.search.boundary import Boundary, Hunt
 from builder.search.candidate import Candidate
 from builder.search.lab import Why
@@ -110,7 +110,7 @@ class _Narrowing:
         turning_points = self._turning_points()
         if inside := [version for version in stretch if version in turning_points]:
             return inside
-        oldest = min(stretch, key=numbers)
+        oldest = min(stretch, key=version_key)
         follows_one = self._previous(oldest) in turning_points
         return [oldest] if follows_one else []
 
@@ -122,7 +122,7 @@ class _Narrowing:
         """Most changes arrive with a new major or minor, so the versions around those come before the others."""
         if likeliest := self._at_a_turning_point(stretch):
             return self._evenly(likeliest)
-        oldest_first = sorted(stretch, key=numbers)
+        oldest_first = sorted(stretch, key=version_key)
         previous = self._previous(oldest_first[0])
         begun = {minor(previous)} if previous else set()
         last = {version for version in last_patches(self._every) if minor(version) not in begun}

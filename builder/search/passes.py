@@ -11,7 +11,7 @@ from builder.model.environment import ANY, FRAMEWORK, KERAS, PLATFORM_AXES, Chan
 from builder.model.failures import is_plain
 from builder.model.trial import Outcome, Trial
 from builder.model.upstream import Forecast
-from builder.model.versions import last_of_each_major, last_patches, minor, numbers
+from builder.model.versions import last_of_each_major, last_patches, minor, version_key
 from builder.search import clues
 from builder.search.candidate import Candidate, carried_onto, edited, on_tensorflow, switched, with_what_fits
 from builder.search.evidence import Evidence
@@ -295,7 +295,9 @@ class Passes:
             return edited(self.lab, self.current, {axis: rungs[rung]})
 
         yield from self._climb(self._ladder(home, probes), on_rung, why, axis)
-        has_a_later_patch = versions and minor(versions[-1]) == minor(own) and numbers(versions[-1]) > numbers(own)
+        has_a_later_patch = (
+            versions and minor(versions[-1]) == minor(own) and version_key(versions[-1]) > version_key(own)
+        )
         if has_a_later_patch:
             yield from self._with({axis: versions[-1]}, why, axis)
 
@@ -303,7 +305,7 @@ class Passes:
         environment = self.current.environment
         own = self.origin.packages[package]
         rungs = sorted(
-            {*_rungs(self.lab.versions(environment, package), environment.packages[package]), own}, key=numbers
+            {*_rungs(self.lab.versions(environment, package), environment.packages[package]), own}, key=version_key
         )
         ladder = self._ladder(rungs.index(environment.packages[package]), probes=[])
         ladder.results[rungs.index(own)] = self.evidence.failure_of(self.origin)
@@ -394,5 +396,5 @@ def _rungs(versions: Sequence[str], own: str) -> list[str]:
     The very first version is among them too, since no older minor stands for the time before its patches.
     """
     others = [version for version in last_patches(versions) if minor(version) != minor(own)]
-    first = [version for version in versions[:1] if numbers(version) < numbers(own) and version != minor(own)]
-    return sorted({*first, *others, own}, key=numbers)
+    first = [version for version in versions[:1] if version_key(version) < version_key(own) and version != minor(own)]
+    return sorted({*first, *others, own}, key=version_key)

@@ -35,6 +35,8 @@ from builder.system.files import remove_tree, write_atomically
 UNPACKED_FACTOR = 3
 """A download is about this many times larger once it is installed."""
 FOLDER_BYTES = 4096
+_HASHER = Hasher()
+"""A command has several installers, and none need read a file that another has just hashed."""
 _PREFIX_TITLES = {Role.PYTHON: "Python", Role.CUDA: "CUDA", Role.CUDNN: "cuDNN"}
 
 
@@ -64,8 +66,7 @@ class Installer:
     def __init__(self, store: Store, uv: Uv) -> None:
         self.store = store
         self.uv = uv
-        self._hasher = Hasher()
-        self.sealed = SealedEntries(store, self._hasher)
+        self.sealed = SealedEntries(store, _HASHER)
         self.built_without_the_date: set[str] = set()
         """The source packages whose build tools could not be those of their lock's day, for lack of upload times."""
 
@@ -204,7 +205,7 @@ class Installer:
         """Links the prefix from the downloads in its entry, and fetches those that are missing or damaged."""
         name = prefix_name(role, prefix)
         downloads = self.store.path(name) / DOWNLOADS
-        unpacked = UnpackedPackages(downloads, self._hasher)
+        unpacked = UnpackedPackages(downloads, _HASHER)
         with self.store.mutex(name + DOWNLOADS):
             _note_damaged(unpacked.remove_damaged(), progress)
             with unpacked.installing():
@@ -243,7 +244,7 @@ class Installer:
     def _checked_wheels(self, cache: WheelCache, wheels: Sequence[Package], progress: Progress) -> Iterator[None]:
         """The block finds these wheels sound or missing. Other wheels can be installed from the cache meanwhile."""
         releases = {release_key(wheel.name, wheel.version) for wheel in wheels}
-        unpacked = UnpackedPackages(cache.folder, self._hasher, releases)
+        unpacked = UnpackedPackages(cache.folder, _HASHER, releases)
         with ExitStack() as mutexes:
             for release in sorted(releases):
                 mutexes.enter_context(self.store.mutex(f"wheel-{release}"))
@@ -255,11 +256,11 @@ class Installer:
     def _checked_builds(self, cache: WheelCache, progress: Progress) -> Iterator[None]:
         """After any damage all is built again, since a build may have used the damaged package as a tool."""
         with self.store.mutex(f"{cache.name}.builds"):
-            unpacked = UnpackedPackages(cache.builds, self._hasher)
+            unpacked = UnpackedPackages(cache.builds, _HASHER)
             if damaged := unpacked.remove_damaged():
                 _note_damaged(damaged, progress)
                 remove_tree(cache.builds)
-                unpacked = UnpackedPackages(cache.builds, self._hasher)
+                unpacked = UnpackedPackages(cache.builds, _HASHER)
             with unpacked.installing():
                 yield
 

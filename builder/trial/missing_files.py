@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from builder.isolation.places import is_within
-from builder.isolation.privacy import Privacy
 from builder.model.errors import InputError
 from builder.project.run_folders import data_folder
 from builder.runtime.interface import Job
@@ -28,9 +27,9 @@ def folders_to_add(judged: Judged, job: Job) -> list[Path]:
     _refuse_backslashes(missing, directory)
     named = [_on_this_machine(path, directory) for path in missing]
     asked_for = [_on_this_machine(pattern, directory) for pattern in judged.facts.not_found]
-    privacy = Privacy(job.folders[0], job.mounts)
+    privacy = job.privacy
     given = [folder for folder in job.folders if not privacy.withholds(folder)]
-    mentioned = {*job.folders[1:], *(path.resolve() for path in job.further_paths)} - {host.home()}
+    mentioned = {path.resolve() for path in job.further_paths} - {host.home()}
     found: set[Path] = set()
     for path in filter(None, [*named, *asked_for]):
         if any(path.is_relative_to(folder) for folder in given):

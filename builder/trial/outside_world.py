@@ -14,10 +14,10 @@ from builder.model.redaction import plain, without_credentials
 from builder.model.trial import Outcome, ScriptFault, Trial
 from builder.model.wording import some_of
 from builder.runtime.facts import Facts, StallKind
+from builder.runtime.isolated_runs import NOT_FROM_A_FILE
 from builder.trial.outcome import threads_of
 
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|OSError: \d+ requested and \d+ written")
-_NOT_FROM_A_FILE = ("ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError", "SyntaxError")
 _REFUSED_BY_THE_STORE = re.compile(r"Permission denied: b?'[^']*/site-packages/")
 _DEAD_LINK = re.compile(r"(HTTP Error |URL fetch failure on \S+ ?: )(40[134]|410)\b|\b(40[134]|410) Client Error")
 _FAILED_DOWNLOAD = re.compile(
@@ -102,7 +102,7 @@ def missing_paths(trial: Trial, facts: Facts) -> list[str]:
 
 def may_come_from_a_file(trial: Trial) -> bool:
     """Tells whether a file that the script could not read or write earlier may explain its failure."""
-    return not trial.passed and trial.error not in _NOT_FROM_A_FILE
+    return not trial.passed and trial.error not in NOT_FROM_A_FILE
 
 
 def _skipped_for_isolation(trial: Trial, facts: Facts) -> Trial:

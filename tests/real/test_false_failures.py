@@ -63,7 +63,8 @@ def test_a_file_that_only_the_trial_lacks_is_mounted(isolation, project, tmp_pat
     script = "print('read', open('/'.join(reversed(['rows.csv', 'elsewhere', '.' * 2]))).read())"
     result = run(script, "--no-build", runtime=isolation, command="bisect")
     assert result.json["verdict"] == "passes", result
-    assert f"--mount {tmp_path / 'elsewhere'}" in (project / ".envbuild/report.md").read_text()
+    is_mounted = f"--mount {tmp_path / 'elsewhere'}" in (project / ".envbuild/report.md").read_text()
+    assert is_mounted == (isolation == DOCKER)  # A local trial reads the whole machine, with an overlay or without.
 
 
 @pytest.mark.docker

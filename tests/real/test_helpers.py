@@ -126,12 +126,18 @@ def test_git_goes_with_envbuild(index, project, mark, variables):
 
 @pytest.mark.real
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=["kill", "terminate"])
-def test_the_build_of_a_source_package_goes_with_envbuild(how, index, project, mark, sign, variables):
-    index.sent = index.wheel = source_archive(setup=STUCK)
+def test_the_build_of_a_source_package_goes_with_envbuild(how, index, project, mark, variables):
+    """A build gets no variable and writes no file of ours, so it marks its own processes."""
+    setup = f"import os; os.environ.update({MARK}={mark!r}, SIGN='sign')\n{DAEMON}os.execlp('sleep', 'sleep', '900')"
+    index.sent = index.wheel = source_archive(setup)
     address = f"http://127.0.0.1:{index.server_port}/tools-1.0.tar.gz"
     write(project, {"requirements.txt": f"tools @ {address}"})
     process = start("render", *KERAS_2, env=variables)
-    assert_nothing_survives(process, sign.exists, "time.sleep(900)", mark, how)
+
+    def is_stuck():
+        return any(running.info["cmdline"] == ["sleep", "900"] for running in marked(mark))
+
+    assert_nothing_survives(process, is_stuck, "time.sleep(900)", mark, how)
 
 
 def source_archive(setup):

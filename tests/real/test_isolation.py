@@ -14,12 +14,17 @@ from pathlib import Path
 import psutil
 import pytest
 
+from builder.commands.tools import installer_for, open_project
 from builder.isolation.plan import COPIED_BYTES
 from builder.model.errors import InputError
+from builder.model.lock import File, Package
+from builder.model.options import ProjectOptions
+from builder.model.progress import Progress
 from builder.store.store import Store
-from tests.conftest import program
+from tests.conftest import isolate_with, program
 from tests.real.trials import Trials
 from tests.support import KERAS_2, LOCAL, assert_refused, contents, envbuild, eventually, finish, start, write
+from tests.unit.loopback_index import serving_index
 
 pytestmark = pytest.mark.real
 DOCKER = ("--runtime", "docker")
@@ -136,6 +141,30 @@ def test_code_in_a_hidden_folder_of_the_home_is_asked_for_and_never_taken_for_a_
     library = write(home / ".local/src/tools", {"pyproject.toml": "[project]\nname = 'tools'", "tools/__init__.py": ""})
     write(project, {"train.py": "import tools", "requirements.txt": f"-e {library}"})
     assert_refused(envbuild("run", "train.py", *KERAS_2, *DOCKER), 2, f"--mount {library}")
+
+
+@pytest.mark.docker
+def test_a_path_that_leads_upwards_brings_no_hidden_folder_and_is_announced(keras_2_lock, home, monkeypatch):
+    trials = Trials(keras_2_lock, "docker", isolation="overlay")
+    script = "import os; LABELS = '../labels.csv'; print(sorted(os.listdir(os.pardir)))"
+    for name, seen in [(".cache", ["project"]), ("work", ["labels.csv", "project", "token"])]:
+        monkeypatch.chdir(write(home / name, {"labels.csv": "", "token": "", "project/train.py": ""}) / "project")
+        ran = trials.passing(script)
+        assert ran.printed == f"{seen}\n"
+    assert f"the container gets: {home / 'work'}." in ran.notes
+
+
+@pytest.mark.parametrize("isolation", ["overlay", "landlock"])
+def test_a_package_with_a_c_extension_builds_in_the_sandbox(isolation, keras_2_lock, tmp_path, monkeypatch):
+    program("gcc")
+    isolate_with(isolation, monkeypatch)
+    setup = "from setuptools import *; setup(name='native', version='1.0', ext_modules=[Extension('native', ['a.c'])])"
+    installer = installer_for(open_project(ProjectOptions()))
+    with serving_index() as index:
+        archive = index.add_source("native", "1.0", {"setup.py": setup, "a.c": "#include <Python.h>\nint one = 1;\n"})
+        package = Package("native", "1.0", (File(archive.name, archive.sha256),), index.url_of(archive))
+        installer.install_packages_into(tmp_path / "built", [package], keras_2_lock, Progress())
+    assert list((tmp_path / "built").rglob("native.*.so"))
 
 
 @pytest.mark.parametrize("as_root", [False, True])

@@ -31,6 +31,9 @@ for path in [{home!r} + "/.bashrc", {project!r} + "/added"]:
         open(path, "w").write("changed")
     with contextlib.suppress(OSError):
         os.chmod(path, 0)
+for folder in ("/etc", "/usr/src"):
+    with contextlib.suppress(OSError):
+        seen += [name for name in os.listdir(folder) if name == "fstab" or folder == "/usr/src"]
 subprocess.run([sys.executable, "-c", "import setuptools"], check=True)
 open("nosy.py", "w").write("SEEN = %r" % seen)
 setuptools.setup(name="nosy", version="1.0", py_modules=["nosy"], install_requires=["leaked"] * bool(seen))

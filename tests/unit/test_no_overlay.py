@@ -59,6 +59,8 @@ def states(*folders):
         "os.rename('features', 'old'); os.mkdir('features'); assert os.path.getsize('old/train.npy')",
         "subprocess.run('echo new >> features/train.npy && rm -r runs', shell=True, check=True)",
         "import sqlite3; sqlite3.connect('features/new.db').execute('create table t(x)')",
+        "assert os.path.realpath('features/train.npy').startswith(os.getcwd())",
+        "assert os.access('features', os.W_OK)",
     ],
 )
 def test_a_script_that_changes_what_is_too_big_to_copy_ahead_gets_a_copy(trials, project, script):
@@ -122,7 +124,26 @@ def test_a_scripts_own_mistakes_are_still_its_own(trials, project):
     missing = trials.run("open('data/absent.csv')").trial
     assert (missing.error, missing.script_fault) == ("FileNotFoundError", ScriptFault.CERTAIN)
     assert trials.run("import os; os.mkdir('data')").trial.error == "FileExistsError"
+    assert trials.run("print('started'); raise ValueError").printed.count("started\n") == 1
     assert trials.run("open('data/no/folder', 'w')").trial.error == "FileNotFoundError"
+
+
+def test_a_file_that_is_written_by_one_path_and_read_by_its_whole_one_is_never_blamed(trials, project):
+    trial = trials.run(f"open('vocab', 'w').close(); open({str(project / 'vocab')!r})").trial
+    assert trial.outcome in (Outcome.PASS, Outcome.SKIPPED)
+
+
+def test_thousands_of_files_beside_a_big_one_are_no_obstacle(trials, project):
+    big(project / "train.npy")
+    write(project, {f"sample_image_from_the_left_camera_{number}.jpg": "" for number in range(MOST_ENTRIES - 10)})
+    trials.passing("open('train.npy')")
+
+
+def test_an_exported_folder_in_the_home_can_be_made(trials, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(write(tmp_path / "users/home", {".bashrc": ""})))
+    monkeypatch.setenv("OUT_DIR", str(tmp_path / "users/home/runs"))
+    trials.passing("import os; os.mkdir(os.environ['OUT_DIR'])")
+    assert not (tmp_path / "users/home/runs").exists()
 
 
 def test_paths_in_arguments_and_variables_lead_to_the_copies(trials, project, monkeypatch):

@@ -151,5 +151,5 @@ def test_no_link_leads_a_container_into_the_hidden_parts_of_the_home(home, tmp_p
         "a": home / ".aws",
     }.items():
         link(project / "docs" / name, target)
-    places = containers_places(project, tmp_path / "dotfiles/aws/credentials")
+    places = containers_places(project, tmp_path / "dotfiles/aws/credentials", tmp_path / "dotfiles")
     assert (places.folders, places.files, places.links) == ((project,), (), ())

@@ -306,7 +306,7 @@ def test_the_files_that_a_script_reads_or_misses_are_reported_and_those_that_it_
     assert not names & {"unread.txt", "written", "*"}
 
 
-def test_a_file_counts_in_whichever_mode_and_folder_it_is_opened(run, project, tmp_path, either_isolation):
+def test_a_file_counts_in_whichever_mode_and_folder_it_is_opened(run, project, tmp_path, isolation):
     write(project, {"rows.db": "", "update": "", "log": "", "native-log": "", ".data/native": ""})
     write(tmp_path, {"elsewhere/target": ""})
     (project / "link").symlink_to(tmp_path / "elsewhere/target")

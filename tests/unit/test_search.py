@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builder.diagnose.rules import known_cause
-from builder.model.versions import minor, numbers
+from builder.model.versions import minor, numbers, version_key
 from builder.search.lab import Why
 from builder.search.verdict import Culprit, Gap, Kind
 from tests.unit.simulation import (
@@ -217,7 +217,7 @@ def test_no_history_gives_a_wrong_culprit(changes, unbuildable, origin, width):
 
     def state(version):
         earlier = [v for v in changes if numbers(v) <= numbers(version)]
-        return changes[max(earlier, key=numbers)] if earlier else "pass"
+        return changes[max(earlier, key=version_key)] if earlier else "pass"
 
     def fails(environment):
         return {"bug": raises(), "other": raises("Other", 2)}.get(state(environment.tensorflow))

@@ -11,7 +11,7 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from builder.model.versions import numbers
+from builder.model.versions import version_key
 from builder.project import markers
 from builder.project.needs import TENSORFLOW_NAMES
 
@@ -144,4 +144,4 @@ class LockGraph:
         suitable = [node for node in versions if markers.applies(node.marker, python)]
         if len(suitable) > 1:
             suitable = [node for node in suitable if markers.range_allows(node.python_range, python)]
-        return max(suitable, key=lambda node: numbers(node.version or ""), default=None)
+        return max(suitable, key=lambda node: version_key(node.version or ""), default=None)

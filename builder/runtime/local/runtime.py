@@ -4,7 +4,7 @@ import os
 import secrets
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NoReturn, Protocol
 
 from builder.isolation import sandbox
-from builder.isolation.places import TEMPORARY
+from builder.isolation.disk import Disk, FileType
+from builder.isolation.places import TEMPORARY, is_within
 from builder.isolation.plan import Abilities, View
 from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.model.errors import InputError
@@ -136,11 +137,13 @@ def _under_landlock(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, 
     users_paths = [*view.places.folders, *view.places.files]
     workspace = LinkedWorkspace(run.mounts, run.scratch, linked_by_file=[*users_paths, *view.merged])
     job = moved_below(workspace.root, [*users_paths, *view.private], run.job)
-    move = path_mover(workspace.root, users_paths)
+    inherited = {name: value for name, value in os.environ.items() if _names_a_place_to_write(value, view.private)}
     variables = {"HOME": str(host.home()), **_variables(installed, lock, job.variables, gpu=job.gpu)}
+    move = path_mover(workspace.root, users_paths)
     for name, value in variables.items():
-        is_to_move_whole = name in _OF_FOLDERS_TO_WRITE_IN and not value.startswith(str(workspace.root))
-        variables[name] = f"{workspace.root}{value}" if is_to_move_whole and value.startswith("/") else move(value)
+        is_whole_path = inherited.get(name) == value or (name in _OF_FOLDERS_TO_WRITE_IN and value.startswith("/"))
+        is_moved = value.startswith(str(workspace.root))
+        variables[name] = f"{workspace.root}{value}" if is_whole_path and not is_moved else move(value)
     if run.job.variables["TMPDIR"] == str(view.temporary):  # It stays short, through a link.
         variables["TMPDIR"] = str(view.temporary)
     command = sandbox.under_landlock(run.mounts, run.scratch, _supervisor(installed, job, run.scratch), variables)
@@ -149,7 +152,17 @@ def _under_landlock(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, 
         facts = supervise(command, run.scratch, run.listener)
     finally:
         view.temporary.unlink()
+    # The script wrote these by a relative path, and then asked for them by their whole one.
+    whole_paths = [Path(path) for path in facts.consulted if not path.startswith(str(run.scratch))]
+    run.listener.refused += [
+        str(path) for path in whole_paths if view.places.holds(path) and workspace.has_changed(path)
+    ]
     return without_path_prefix(facts, str(workspace.root)), workspace
+
+
+def _names_a_place_to_write(value: str, private: Sequence[Path]) -> bool:
+    """The path of a socket must stay short."""
+    return ":" not in value and is_within(Path(value), private) and Disk().type_of(Path(value)) is not FileType.SPECIAL
 
 
 def _supervisor(installed: Installed, job: Job, scratch: Path, guard: Mapping[str, bool] = {}) -> list[str]:
