@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import pytest
 
+import builder.store.installer
 from builder.image.blobs import StoredBlobs
 from builder.image.gzip_layers import compressed
 from builder.model.errors import Fault
@@ -20,6 +21,7 @@ from builder.model.progress import Progress
 from builder.model.variables import XLA_OFF
 from builder.store import node_work
 from builder.store.installer import Installer
+from builder.store.manifests import Hasher
 from builder.store.node import LocalNode, held
 from builder.store.store import Store
 from builder.store.usage import prune_store
@@ -72,6 +74,8 @@ def gpu_lock(index, tool):
 
 
 def next_command(installer):
+    """A new process has hashed no file yet."""
+    builder.store.installer._HASHER = Hasher()
     return Installer(installer.store, installer.uv)
 
 
