@@ -1,6 +1,6 @@
 """A culprit in words."""
 
-from builder.model.environment import TENSORFLOW, TENSORFLOW_CPU
+from builder.model.environment import FRAMEWORK, LEGACY_KERAS
 from builder.model.upstream import Change
 from builder.model.wording import some_of
 from builder.report import upstream
@@ -49,4 +49,4 @@ def _library_that_raised(culprit: Culprit) -> str | None:
     if not (culprit.failure and culprit.failure.in_import and culprit.failure.packages):
         return None
     innermost = culprit.failure.packages[0]
-    return None if innermost in (culprit.package, "keras", "tf-keras", TENSORFLOW, TENSORFLOW_CPU) else innermost
+    return None if innermost in (culprit.package, *FRAMEWORK, LEGACY_KERAS) else innermost

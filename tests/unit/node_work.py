@@ -12,6 +12,10 @@ def talk(installer, progress, size):
     yield installer.store.root
 
 
+def tokens(installer, progress, packages):
+    yield {name: value for name, value in os.environ.items() if name.startswith("ENVBUILD_TOKEN")}
+
+
 def hold(installer, progress, name):
     with installer.store.holding([name]):
         yield name

@@ -3,6 +3,7 @@
 import io
 import shutil
 import tarfile
+from dataclasses import replace
 
 import pytest
 
@@ -14,6 +15,7 @@ from builder.model.progress import Progress
 from builder.runtime.interface import Job
 from builder.runtime.ray.node import archive_of, run_on_node, shipped_folders
 from builder.runtime.watch_settings import watch_settings
+from builder.system import url_variables
 from tests.support import write
 from tests.unit.locks import a_lock
 from tests.unit.wheel_index import index_and_installer
@@ -55,6 +57,21 @@ def test_a_folder_whose_name_starts_as_the_projects_stays_where_it_is(tmp_path, 
     with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
         result = run_on_node(__version__, index.lock(), job, archive_of(shipped_folders(job)), {})
     assert result.log == "beside elsewhere\n"
+
+
+def test_a_node_downloads_with_the_token_that_it_was_sent(tmp_path, monkeypatch):
+    project = write(tmp_path / "project", {"train.py": "import tools; print(tools.__version__)"})
+    job = Job(arguments=[f"{project}/train.py"], settings=SETTINGS, directory=project, folders=[project])
+    monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
+    monkeypatch.setattr(url_variables, "written_out", {})
+    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
+        monkeypatch.setattr("builder.runtime.ray.node.download_variables", lambda: installer.uv.variables)
+        tools = index.publish("tools", "1.0")
+        name = tools.files[0].name
+        index.wheels[f"{name}?token=s3cret"] = index.wheels.pop(name)
+        lock = index.lock(replace(tools, source=f"{index.url}/{name}?token=${{ENVBUILD_TOKEN}}"))
+        result = run_on_node(__version__, lock, job, archive_of([project]), {"ENVBUILD_TOKEN": "s3cret"})
+    assert result.log == "1.0\n"
 
 
 def test_a_node_with_another_envbuild_refuses():

@@ -4,17 +4,21 @@ import errno
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
 from builder.model.errors import EngineFault, Fault
+from builder.model.lock import Package
 from builder.model.progress import Progress
 from builder.resolve.uv_failures import BuildFailed
 from builder.runtime.docker.remote import ListenerForFiles
+from builder.store.engine_node import EngineNode
 from builder.store.node import held
 from builder.store.node_client import Worker
 from builder.store.node_messages import Settings, Start
 from builder.store.store import Store
+from builder.system import url_variables
 from tests.support import ROOT, contents, eventually
 from tests.unit import node_work
 from tests.unit.recorded_progress import RecordedProgress
@@ -64,6 +68,14 @@ def test_a_worker_passes_on_its_progress_and_does_one_piece_of_work_after_anothe
     assert (progress.downloads, progress.notes) == ([7], ["Fetched."])
     assert list(stream(worker, node_work.pour, 3)) == [bytes([number]) * 2**20 for number in range(3)]
     assert worker.is_free
+
+
+def test_a_worker_gets_the_tokens_of_the_packages_in_its_work_and_no_others(worker, tmp_path, monkeypatch):
+    monkeypatch.setattr(url_variables, "written_out", {"ENVBUILD_TOKEN_A": "needed", "ENVBUILD_TOKEN_B": "other"})
+    monkeypatch.setattr(EngineNode, "_take_worker", lambda *_: worker)
+    node = EngineNode(Mock(), Mock(store=Store(tmp_path)), Mock())
+    package = Package("tools", "1.0", (), source="https://files.test/tools.zip?token=${ENVBUILD_TOKEN_A}")
+    assert list(node.stream(node_work.tokens, Progress(), [package])) == [{"ENVBUILD_TOKEN_A": "needed"}]
 
 
 def test_paused_work_keeps_its_lease_until_it_is_closed(worker, tmp_path):

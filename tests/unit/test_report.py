@@ -12,8 +12,10 @@ from builder.model.redaction import without_values
 from builder.model.upstream import Change, Dependent, Excerpt, Side, Sought
 from builder.report.actions import actions
 from builder.report.bisect_json import bisect_json
+from builder.report.culprits import details
 from builder.report.pages import render_reports
 from builder.report.verdicts import explanation, headline
+from builder.search.verdict import Culprit
 from builder.system.known_secrets import set_passed_variables
 from tests.support import write
 from tests.unit.results import a_result
@@ -30,6 +32,12 @@ def result(tmp_path):
 def test_the_answer_comes_first_and_then_the_smallest_change(result):
     assert headline(result) == "numpy breaks it: 1.26.4 trains, 2.0.0 fails."
     assert actions(result) == [("Fix in place", 'pip install "numpy==1.26.4"'), ("Train now", TRAIN_NOW)]
+
+
+@pytest.mark.parametrize(("package", "is_named"), [("scipy", True), ("keras", False), ("tf-keras", False)])
+def test_a_third_package_in_which_an_import_fails_is_named_unless_it_is_the_framework(package, is_named):
+    culprit = Culprit("numpy", "1.26.4", "2.0.0", failure=raises(in_import=True, packages=(package,)))
+    assert details(culprit, None, with_failure=False) == [f"The error is raised inside {package}."] * is_named
 
 
 def test_on_native_windows_exec_comes_first_and_a_fix_in_place_ends_at_2_10(result):

@@ -268,6 +268,15 @@ def test_an_edit_that_went_too_far_is_taken_part_of_the_way_back():
     assert verdict.culprits == (Culprit("scikit-learn", "1.4.1", "1.5.0"),)
 
 
+@pytest.mark.parametrize("package", ["keras", "tf-keras"])
+def test_an_error_inside_either_keras_is_searched_for_in_each_minor(package):
+    def fails(environment):
+        return minor(environment.tensorflow) != "2.7" and raises(packages=(package,))
+
+    verdict, _ = bisect(known_good("2.15.1"), fails)
+    assert minor(verdict.recommended.tensorflow) == "2.7"
+
+
 def test_a_pin_that_is_too_old_is_found_though_the_failure_looks_like_a_mistake():
     mistake = raises(packages=("keras",), causes=(known_cause("script-error"),))
     verdict, _ = bisect(known_good("2.15.1", pandas="2.1.0"), Breakage("pandas", "1.0.0", mistake, mended_in="2.2.0"))
