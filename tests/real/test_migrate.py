@@ -1,5 +1,6 @@
 """Whole migrations, on real TensorFlow."""
 
+import re
 import subprocess
 
 import pytest
@@ -78,8 +79,9 @@ def test_a_notebook_is_migrated_from_the_answer_of_a_bisect_in_docker(project):
     write(project, {"train.ipynb": notebook(*cells)})
     options = ("--gpu", "none", "--runtime", "docker")
     bisected = envbuild("bisect", "train.ipynb", "--tf", "2.19.1", "--quick", "--no-build", *options)
-    assert f"envbuild migrate train.ipynb {' '.join(options)}" in bisected.out, bisected
-    answer = envbuild("migrate", "train.ipynb", "--tf", "2.19.1", *options, "--json").json
+    suggested = re.search(r"Or move forward +envbuild (migrate train.ipynb --good .*)", bisected.out)
+    assert suggested and suggested[1].endswith(" ".join(options)), bisected
+    answer = envbuild(*suggested[1].split(), "--tf", "2.19.1", "--json").json
     assert (answer["verdict"], [edit["cell"] for edit in answer["edits"]]) == ("migrated", [3]), answer
 
 

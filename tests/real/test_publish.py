@@ -174,7 +174,7 @@ def test_without_a_namespace_the_checks_run_in_the_engine_or_else_on_this_machin
     has_engine, example, published_base, monkeypatch
 ):
     for module in (publish_runners, sandbox):
-        monkeypatch.setattr(module, "namespaces_are_allowed", lambda: False)
+        monkeypatch.setattr(module, "has_namespaces", lambda: False)
     lock = replace(read_lock(example[1]), variables={"ONLY_FOR": "this test"})
     if not has_engine:
         monkeypatch.setenv("DOCKER_HOST", published_base["DOCKER_HOST"])
