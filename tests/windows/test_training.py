@@ -109,7 +109,7 @@ def test_a_path_with_a_backslash_is_not_blamed_on_the_script(wine, folder):
 
 
 def started_trials(wine):
-    return set(store_of(wine).glob("scratch/*/*/copy/started"))
+    return set(store_of(wine).glob("scratch/**/started"))
 
 
 def start_waiting(wine, folder, command, *options, env=None):
