@@ -12,7 +12,6 @@ from builder.catalog.combinations import Combinations, companions, tied_packages
 from builder.catalog.releases import Release, all_releases
 from builder.catalog.sizes import MEGABYTE
 from builder.model.environment import TENSORFLOW, TENSORFLOW_CPU
-from builder.model.progress import Progress
 from builder.model.versions import numbers
 from builder.resolve.index import USABLE_PLATFORM, Index, Upload, by_version
 from builder.resolve.index_settings import download_variables
@@ -115,9 +114,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         uv = Uv(download_variables())
         interpreter = Installer(Store(), uv).interpreter
-        locker = Locker(
-            cache=Path(cache), uv=uv, combinations=combinations, progress=Progress(), interpreter=interpreter
-        )
+        locker = Locker(cache=Path(cache), uv=uv, combinations=combinations, interpreter=interpreter)
         texts = {"sizes.yaml": sizes_text(locker.index), "resolved.yaml": resolved_text(locker, combinations)}
     for name, text in texts.items():
         (resources.folder("envs") / name).write_text(text, encoding="utf-8", newline="\n")

@@ -13,6 +13,7 @@ from builder.model.errors import Fault
 from builder.system.engine import Engine
 from builder.system.known_secrets import set_passed_variables
 from tests.support import BASE_IMAGE, TESTS
+from tests.unit.recorded_progress import recordings
 
 # The tests install, prune and recommend, so they never see the developer's store. Theirs is kept from run to run.
 os.environ["ENVBUILD_CACHE_DIR"] = os.environ.get("ENVBUILD_TEST_STORE") or platformdirs.user_cache_dir(
@@ -82,9 +83,11 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True)
-def no_passed_variables():
-    """A command has one set of them, and the tests of one process must not see each other's."""
+def _state_of_one_command():
+    """A command has one set of passed variables and one Progress. The tests of one process must not share them."""
     set_passed_variables({})
+    with recordings:
+        yield
 
 
 @pytest.fixture(params=["local", pytest.param("docker", marks=pytest.mark.docker)])

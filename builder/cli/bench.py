@@ -4,7 +4,7 @@ import statistics
 
 from builder.cli.given import Given, environment_options, project_options, runtime_options, trial_limits
 from builder.cli.output import say, say_json, say_table
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import on_terminal
 from builder.commands.bench import BenchRequest, Measurement, bench
 from builder.model.trial import Trial
 from builder.model.wording import human_size
@@ -22,7 +22,8 @@ def bench_command(given: Given) -> int:
         runtime=runtime_options(given),
         limits=trial_limits(given),
     )
-    measurements = bench(request, Terminal(yes=given["yes"]))
+    with on_terminal(yes=given["yes"]):
+        measurements = bench(request)
     failed = [measurement for measurement in measurements if not measurement.trial.passed]
     if given["as_json"]:
         say_json({"results": [_as_json(measurement) for measurement in measurements]})

@@ -5,7 +5,7 @@ from functools import partial
 
 from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
 from builder.cli.output import say, say_json, say_table
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import Terminal, on_terminal
 from builder.cli.trial_rows import show_trial
 from builder.commands.bisect import bisect
 from builder.commands.bisect_request import BisectRequest, SearchOptions
@@ -31,8 +31,8 @@ EXIT_CODES = {Kind.PASSES: 0, Kind.FIXED: 0, Kind.SCRIPT: 1, Kind.HOST: 1, Kind.
 
 def bisect_command(given: Given) -> int:
     request = _request(given)
-    terminal = Terminal(yes=given["yes"])
-    bisected = bisect(request, terminal, partial(_show_trial, terminal))
+    with on_terminal(yes=given["yes"]) as terminal:
+        bisected = bisect(request, partial(_show_trial, terminal))
     result = bisected.result
     if not given["as_json"]:
         _say_result(result, request.results)

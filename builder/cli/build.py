@@ -2,7 +2,7 @@
 
 from builder.cli.given import Given, environment_options, project_options, results_folder
 from builder.cli.output import say, say_json
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import on_terminal
 from builder.commands.build import BuildRequest, build, build_archive, render
 from builder.report.json_objects import environment_json
 from builder.system import host
@@ -10,7 +10,8 @@ from builder.system import host
 
 def render_command(given: Given) -> int:
     request = _request(given)
-    rendered = render(request, Terminal(yes=given["yes"]))
+    with on_terminal(yes=given["yes"]):
+        rendered = render(request)
     lock = rendered.lock
     if given["as_json"]:
         files = sorted(host.shown(path) for path in rendered.files)
@@ -24,11 +25,9 @@ def render_command(given: Given) -> int:
 
 def build_command(given: Given) -> int:
     output = given["output"]
-    terminal = Terminal(yes=given["yes"])
-    if output:
-        built = build_archive(_request(given), output, terminal, tag=given["tag"])
-    else:
-        built = build(_request(given), terminal, tag=given["tag"])
+    request = _request(given)
+    with on_terminal(yes=given["yes"]):
+        built = build_archive(request, output, tag=given["tag"]) if output else build(request, tag=given["tag"])
     environment = built.lock.full_environment
     if given["as_json"]:
         say_json({"image": built.image, "digest": built.digest, "environment": environment_json(environment)})

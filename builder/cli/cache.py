@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterable
 
 from builder.cli.output import say, say_json, say_table
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import on_terminal
 from builder.commands import cache
 from builder.model.wording import human_size
 from builder.store.store import Entry
@@ -12,7 +12,8 @@ from builder.store.usage import Pruned, Usage
 
 
 def cache_command(*, as_json: bool) -> None:
-    usage, volume = cache.usage(Terminal())
+    with on_terminal():
+        usage, volume = cache.usage()
     if as_json:
         in_volume = {"name": volume.name, **_usage_as_json(volume.found)} if volume else None
         say_json({"path": str(usage.path), **_usage_as_json(usage), "volume": in_volume})
@@ -24,7 +25,8 @@ def cache_command(*, as_json: bool) -> None:
 
 
 def prune_command(*, everything: bool, as_json: bool) -> None:
-    pruned, volume = cache.prune(Terminal(), everything=everything)
+    with on_terminal():
+        pruned, volume = cache.prune(everything=everything)
     if as_json:
         in_volume = {"name": volume.name, **_pruned_as_json(volume.found)} if volume else None
         say_json({**_pruned_as_json(pruned), "volume": in_volume})

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from builder.cli.given import Given, environment_options, project_options, results_folder_to_read, runtime_options
 from builder.cli.output import say, say_json, say_table
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import on_terminal
 from builder.commands.verify import VerifyRequest, verify
 from builder.model.check import Check, Status
 from builder.report.json_objects import Json, check_json, environment_json
@@ -19,7 +19,8 @@ def verify_command(given: Given) -> int:
         runtime=runtime_options(given),
         results=results_folder_to_read(given),
     )
-    verified = verify(request, Terminal(yes=given["yes"]))
+    with on_terminal(yes=given["yes"]):
+        verified = verify(request)
     subject = {"environment": environment_json(verified.lock.full_environment)}
     return _report(verified.checks, subject, as_json=given["as_json"])
 
@@ -27,7 +28,8 @@ def verify_command(given: Given) -> int:
 def doctor_command(given: Given) -> int:
     from builder.commands.doctor import doctor  # It needs the Docker SDK, which is slow to import.
 
-    examined = doctor(given["base_image"], Terminal())
+    with on_terminal():
+        examined = doctor(given["base_image"])
     return _report(examined.checks, {"machine": asdict(examined.machine)}, as_json=given["as_json"])
 
 

@@ -1,7 +1,7 @@
 """`envbuild exec`"""
 
 from builder.cli.given import Given, environment_options, project_options, results_folder_to_read, runtime_options
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import on_terminal
 from builder.commands.execute import ExecuteRequest, execute
 
 
@@ -15,4 +15,5 @@ def execute_command(given: Given) -> int:
         extra_packages=given["extras"],
         ports=given["ports"],
     )
-    return execute(request, Terminal(yes=given["yes"]))
+    with on_terminal(yes=given["yes"]):
+        return execute(request)

@@ -31,10 +31,11 @@ def explain_command(given: Given) -> int:
 
 def _looked_up(explanation: Explanation) -> Suggestion | None:
     """These are slow to import, and `explain` has no other use for them."""
-    from builder.cli.terminal import Terminal
+    from builder.cli.terminal import on_terminal
     from builder.commands.lookup import look_up
 
-    return look_up(explanation, Terminal())
+    with on_terminal():
+        return look_up(explanation)
 
 
 def _as_json(explanation: Explanation) -> Json:

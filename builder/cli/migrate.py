@@ -5,7 +5,7 @@ from functools import partial
 
 from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
 from builder.cli.output import say, say_diff, say_json, say_table
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import Terminal, on_terminal
 from builder.cli.trial_rows import show_trial
 from builder.commands.environment_files import MAIN_FILES
 from builder.commands.migrate import MigrateRequest, migrate_project
@@ -33,8 +33,8 @@ def migrate_command(given: Given) -> int:
         results=results_folder(given),
         command_line=("envbuild", *sys.argv[1:]),
     )
-    terminal = Terminal(yes=given["yes"])
-    result = migrate_project(request, terminal, partial(_show_attempt, terminal))
+    with on_terminal(yes=given["yes"]) as terminal:
+        result = migrate_project(request, partial(_show_attempt, terminal))
     if given["as_json"]:
         say_json(migration_json(result))
     else:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from builder.cli.given import Given, environment_options, project_options, results_folder, trial_limits
 from builder.cli.output import say_json, say_table
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import on_terminal
 from builder.commands.publish import Publication, PublishRequest, publish
 from builder.model.errors import InputError
 from builder.model.options import ProjectOptions
@@ -25,7 +25,8 @@ def publish_command(given: Given) -> int:
         with_code=given["with_code"],
         script_limits=trial_limits(given) if given["script"] else None,
     )
-    publications = publish(request, Terminal(yes=given["yes"]))
+    with on_terminal(yes=given["yes"]):
+        publications = publish(request)
     if given["as_json"]:
         say_json({"images": [_as_json(publication, repository) for publication in publications]})
     else:

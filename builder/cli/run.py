@@ -2,7 +2,7 @@
 
 from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
 from builder.cli.output import say, say_causes, say_json
-from builder.cli.terminal import Terminal
+from builder.cli.terminal import on_terminal
 from builder.commands.run import Ran, RunRequest, run
 from builder.model.trial import Outcome
 from builder.report.json_objects import Json, cause_json, environment_json, trial_json
@@ -18,11 +18,8 @@ def run_command(given: Given) -> int:
         limits=trial_limits(given),
         results=results_folder(given),
     )
-    terminal = Terminal(yes=given["yes"], echo=True)
-    try:
-        ran = run(request, terminal)
-    finally:
-        terminal.end_output()
+    with on_terminal(yes=given["yes"], echo=True):
+        ran = run(request)
     if given["as_json"]:
         say_json(_as_json(ran))
     else:

@@ -14,10 +14,11 @@ from rich.text import Text
 
 from builder.cli.output import shown
 from builder.model.errors import InputError
-from builder.model.progress import LARGE_DOWNLOAD, Progress
 from builder.model.redaction import plain
 from builder.model.wording import human_size
+from builder.system import progress
 from builder.system.known_secrets import redacted
+from builder.system.progress import LARGE_DOWNLOAD, Progress
 
 ANNOUNCED_DOWNLOAD = 10**8
 ROOM_FOR_A_REMARK = 40
@@ -143,3 +144,13 @@ class Terminal(Progress):
                 state = f"{self._detail}, {state}"
             self._spinner.update(text=Text(f"{text} ({state})"))
         return self._spinner
+
+
+@contextmanager
+def on_terminal(*, yes: bool = False, echo: bool = False) -> Iterator[Terminal]:
+    """Shows the progress of the block. The options are those of `Terminal`."""
+    with progress.reported_to(Terminal(yes=yes, echo=echo)) as terminal:
+        try:
+            yield terminal
+        finally:
+            terminal.end_output()

@@ -15,10 +15,9 @@ from builder.commands.tools import open_project
 from builder.model.answer import Answer
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
-from builder.model.progress import Progress
 from builder.project.locks import read_lock, recorded_without_tokens
 from builder.project.project import Project
-from builder.system import host
+from builder.system import host, progress
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, ResultsFolder
 
 _REQUIREMENTS_CHANGED = "the requirements have changed"
@@ -32,16 +31,14 @@ class Review:
     """The answer's lock, if it still stands."""
     requirements_changed: bool = False
 
-    def origin(self, options: EnvironmentOptions, progress: Progress, *, to_run: bool) -> Origin:
+    def origin(self, options: EnvironmentOptions, *, to_run: bool) -> Origin:
         """Returns the answer if it stands, and otherwise what a command would start from without one."""
         if self.answer:
-            return origin_from_lock(self.answer, self.project, options, progress, to_run=to_run)
-        return choose_origin(self.project, options, progress, to_run=to_run)
+            return origin_from_lock(self.answer, self.project, options, to_run=to_run)
+        return choose_origin(self.project, options, to_run=to_run)
 
 
-def review_answer(
-    asked: ProjectOptions, options: EnvironmentOptions, results: ResultsFolder, progress: Progress
-) -> Review:
+def review_answer(asked: ProjectOptions, options: EnvironmentOptions, results: ResultsFolder) -> Review:
     """Looks for an answer in the results folder, and tells the user whether it is used or is out of date."""
     project = open_project(asked)
     answer_folder = results.to_read(ANSWER_RECORD)

@@ -9,11 +9,11 @@ from builder.commands.tools import open_project
 from builder.model.limits import Limits
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
-from builder.model.progress import Progress
 from builder.model.trial import Trial
 from builder.project.program import Program, built_in
 from builder.project.project import Project
 from builder.runtime.devices import for_the_driver
+from builder.system import progress
 from builder.trial.runner import TrialPlan, run_trial
 
 MODELS = ("dense", "convolutional", "recurrent")
@@ -37,15 +37,15 @@ class Measurement:
     trial: Trial
 
 
-def bench(request: BenchRequest, progress: Progress) -> list[Measurement]:
+def bench(request: BenchRequest) -> list[Measurement]:
     """Returns one measurement for each version, model and device."""
     project = open_project(request.project)
     # Every version is locked first, so that a slip in the last costs no measuring.
-    origins = [choose_origin(project, options, progress, to_run=True) for options in _environments(request)]
-    programs = _programs(project, request.limits, progress)
+    origins = [choose_origin(project, options, to_run=True) for options in _environments(request)]
+    programs = _programs(project, request.limits)
     measurements = []
     for origin in origins:
-        measurements += _measure(origin, programs, request, progress)
+        measurements += _measure(origin, programs, request)
     return measurements
 
 
@@ -57,23 +57,21 @@ def _environments(request: BenchRequest) -> list[EnvironmentOptions]:
     return environments or [request.environment]
 
 
-def _programs(project: Project, limits: Limits, progress: Progress) -> dict[str, Program]:
+def _programs(project: Project, limits: Limits) -> dict[str, Program]:
     if project.program:
         name = project.options.module or project.options.words[0]
-        return {name: project.runnable_program(progress)}
+        return {name: project.runnable_program()}
     steps = str(limits.max_steps or STEPS)
     variables = for_the_driver(project.variables)
     return {model: replace(built_in("benchmark.py", steps, model), variables=variables) for model in MODELS}
 
 
-def _measure(
-    origin: Origin, programs: dict[str, Program], request: BenchRequest, progress: Progress
-) -> list[Measurement]:
+def _measure(origin: Origin, programs: dict[str, Program], request: BenchRequest) -> list[Measurement]:
     lock = origin.lock
-    runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
+    runtime = choose_runtime(origin, request.runtime, gpu=origin.gpu is not None)
     # The first import compiles bytecode, which would count against whichever version is new here.
     warm_up = TrialPlan(lock=lock, program=built_in("benchmark.py", "1"), limits=request.limits, gpu=False)
-    run_trial(runtime, warm_up, progress)
+    run_trial(runtime, warm_up)
 
     with_and_without_gpu = [True, False] if origin.gpu else [False]
     measurements = []
@@ -81,6 +79,6 @@ def _measure(
         for on_gpu in with_and_without_gpu:
             plan = TrialPlan(lock=lock, program=program, limits=request.limits, gpu=on_gpu)
             with progress.working(f"Measuring {name} on {lock.environment}"):
-                trial = run_trial(runtime, plan, progress)
+                trial = run_trial(runtime, plan)
             measurements.append(Measurement(lock, name, trial))
     return measurements

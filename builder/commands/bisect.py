@@ -27,7 +27,6 @@ from builder.lab.trial_log import TrialLog, log_name, open_trial_log
 from builder.model.environment import Environment
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.model.upstream import Change
 from builder.project.first_release_identity import first_release_identity
 from builder.project.program import Program
@@ -51,24 +50,24 @@ class Bisected:
     result: BisectResult
 
 
-def bisect(request: BisectRequest, progress: Progress, on_trial: OnTrial) -> Bisected:
+def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
     _refuse_contradictions(request.search)
     project = open_project(request.project)
-    program = project.runnable_program(progress)
+    program = project.runnable_program()
     check_writable(project, request.results, save=request.save)
     request.results.claim([*REPORTS, ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD])
     request = replace(request, command_line=tuple(with_lasting_files(request.command_line, request.results)))
 
-    origin = choose_origin(project, request.environment, progress, to_run=True)
-    conditions = _conditions(request, origin, program, progress)
+    origin = choose_origin(project, request.environment, to_run=True)
+    conditions = _conditions(request, origin, program)
     if conditions.runtime.name == "docker":
-        origin, base_image = on_the_engines_base(origin, progress)
+        origin, base_image = on_the_engines_base(origin)
         conditions = replace(conditions, base_image=base_image)
-    early_lock = EarlyLock(request.results, progress, search_goes_on=not request.search.quick)
-    result = _search(request, origin, conditions, progress, on_trial, early_lock)
+    early_lock = EarlyLock(request.results, search_goes_on=not request.search.quick)
+    result = _search(request, origin, conditions, on_trial, early_lock)
     if not result.recommended:
         early_lock.take_back()
-    _hand_over(request, project, result, progress)
+    _hand_over(request, project, result)
     return Bisected(origin, result)
 
 
@@ -87,22 +86,22 @@ def _refuse_contradictions(options: SearchOptions) -> None:
         raise InputError("Step times from different nodes cannot be compared.", "Use --slower without --ray.")
 
 
-def _conditions(request: BisectRequest, origin: Origin, program: Program, progress: Progress) -> Conditions:
+def _conditions(request: BisectRequest, origin: Origin, program: Program) -> Conditions:
     options = request.search
     runtime: Runtime
     devices: list[str | None]
     if options.ray:
-        cluster = cluster_runtime(options.ray, origin.gpu, request.runtime, progress)
+        cluster = cluster_runtime(options.ray, origin.gpu, request.runtime)
         runtime = cluster
         devices = [None] * (options.jobs or cluster.width)
     else:
-        runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
-        devices = devices_for_jobs(origin.gpu, options.jobs or 1, progress)
+        runtime = choose_runtime(origin, request.runtime, gpu=origin.gpu is not None)
+        devices = devices_for_jobs(origin.gpu, options.jobs or 1)
     return Conditions(
         program=program,
         limits=request.limits,
         runtime=runtime,
-        image_runtime=_image_runtime(request, origin, runtime, progress),
+        image_runtime=_image_runtime(request, origin, runtime),
         gpu=origin.gpu,
         devices=devices,
         memory=request.runtime.memory,
@@ -112,30 +111,25 @@ def _conditions(request: BisectRequest, origin: Origin, program: Program, progre
     )
 
 
-def _image_runtime(request: BisectRequest, origin: Origin, runtime: Runtime, progress: Progress) -> Runtime | None:
+def _image_runtime(request: BisectRequest, origin: Origin, runtime: Runtime) -> Runtime | None:
     """Returns the runtime for a last trial in the answer's own image, if there is to be one."""
     if not (request.search.build and runtime.name == "docker"):
         return None
-    return docker_runtime(origin.project, progress, memory=request.runtime.memory, real_images=True)
+    return docker_runtime(origin.project, memory=request.runtime.memory, real_images=True)
 
 
 def _search(
-    request: BisectRequest,
-    origin: Origin,
-    conditions: Conditions,
-    progress: Progress,
-    on_trial: OnTrial,
-    early_lock: EarlyLock,
+    request: BisectRequest, origin: Origin, conditions: Conditions, on_trial: OnTrial, early_lock: EarlyLock
 ) -> BisectResult:
     imported = packages_in_use(conditions.program, origin.lock.environment.packages)
     candidates = Candidates(origin.planner, origin.lock, origin.needs, imported)
-    question = question_for(request, origin, candidates, imported, progress)
+    question = question_for(request, origin, candidates, imported)
     conditions = replace(conditions, baseline=question.good)
     index = origin.planner.locker.index
-    with _trial_log(request, origin.project, conditions, progress) as log, open_reader(index, progress) as reader:
+    with _trial_log(request, origin.project, conditions) as log, open_reader(index) as reader:
         readings = Readings(reader, candidates, log.folder)
         show_trial = partial(on_trial, question.origin)
-        lab = RealLab(conditions, candidates, readings, log, progress, show_trial, early_lock.write)
+        lab = RealLab(conditions, candidates, readings, log, show_trial, early_lock.write)
         with redirect_stdout(sys.stderr):  # Ray prints its warnings, and standard output is for the answer alone.
             verdict = search(question, lab)
         changes = _upstream_changes(verdict, readings)
@@ -173,24 +167,22 @@ def _upstream_changes(verdict: Verdict, readings: Readings) -> dict[Culprit, Cha
     return changes
 
 
-def _trial_log(
-    request: BisectRequest, project: Project, conditions: Conditions, progress: Progress
-) -> AbstractContextManager[TrialLog]:
+def _trial_log(request: BisectRequest, project: Project, conditions: Conditions) -> AbstractContextManager[TrialLog]:
     former_identity = first_release_identity(conditions.program, project.layout, open_store().metadata)
     return open_trial_log(
         request.results,
         log_name(conditions.program.identity, conditions),
-        tensorflows_at_hand(project, conditions.runtime.name, progress),
+        tensorflows_at_hand(project, conditions.runtime.name),
         first_release_name=log_name(former_identity, conditions),
         fresh=request.search.fresh,
     )
 
 
-def _hand_over(request: BisectRequest, project: Project, result: BisectResult, progress: Progress) -> None:
+def _hand_over(request: BisectRequest, project: Project, result: BisectResult) -> None:
     """Writes the reports and the recommended environment, which the store then keeps from being pruned."""
     if lock := result.recommended:
         write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
-        recommend(lock, project, result.runtime, progress)
+        recommend(lock, project, result.runtime)
     else:
         write_no_answer(request.results)
     request.results.write(render_reports(result), replace_all=False)

@@ -11,21 +11,19 @@ from builder.diagnose.rules import all_rules
 from builder.lab.candidates import Candidates
 from builder.model.environment import Environment
 from builder.model.errors import Unbuildable
-from builder.model.progress import Progress
 from builder.search.card import Card
 from builder.search.question import Question
+from builder.system import progress
 
 
-def question_for(
-    request: BisectRequest, origin: Origin, candidates: Candidates, imported: list[str], progress: Progress
-) -> Question:
+def question_for(request: BisectRequest, origin: Origin, candidates: Candidates, imported: list[str]) -> Question:
     options = request.search
     good = None
     if options.good:
-        good = good_environment(options.good, origin, candidates, progress)
+        good = good_environment(options.good, origin, candidates)
     return Question(
         origin=origin.lock.environment,
-        today=_as_of_today(request, origin, candidates, progress),
+        today=_as_of_today(request, origin, candidates),
         good=good,
         repeat=options.repeat,
         max_trials=options.max_trials,
@@ -47,9 +45,7 @@ def card_for(by_minor: Mapping[str, Suitability]) -> Card:
     return Card(from_ptx=frozenset(from_ptx), long_shots=frozenset(long_shots))
 
 
-def _as_of_today(
-    request: BisectRequest, origin: Origin, candidates: Candidates, progress: Progress
-) -> Environment | None:
+def _as_of_today(request: BisectRequest, origin: Origin, candidates: Candidates) -> Environment | None:
     """Returns what pip would install today, where the requirements leave that open and it is not the origin."""
     pins = request.environment.pins
     has_requirements = origin.project.needs or origin.project.notebook_installs

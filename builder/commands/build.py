@@ -10,7 +10,6 @@ from builder.commands.origin import choose_origin_to_write
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
-from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.system.files import can_write_in
 from builder.system.results_folder import ResultsFolder
@@ -42,42 +41,42 @@ class Built:
     """The digest of an archive's manifest. An image in the engine has none, since its layers are not compressed."""
 
 
-def render(request: BuildRequest, progress: Progress) -> Rendered:
-    review = review_answer(request.project, request.environment, request.results, progress)
+def render(request: BuildRequest) -> Rendered:
+    review = review_answer(request.project, request.environment, request.results)
     check_writable(review.project, request.results, save=request.save)
-    lock = _lock_to_write(request, review, progress)
-    code = project_code(request.results, progress) if request.with_code else {}
+    lock = _lock_to_write(request, review)
+    code = project_code(request.results) if request.with_code else {}
     return Rendered(lock, _write(request, review.project, lock, code))
 
 
-def build(request: BuildRequest, progress: Progress, *, tag: str | None = None) -> Built:
+def build(request: BuildRequest, *, tag: str | None = None) -> Built:
     """Puts the image into the Docker engine."""
     from builder.commands.docker_tools import images_for  # The Docker SDK is slow to import, and `render` needs none.
 
-    review = review_answer(request.project, request.environment, request.results, progress)
+    review = review_answer(request.project, request.environment, request.results)
     check_writable(review.project, request.results, save=request.save)
-    images = images_for(review.project, progress)  # Without an engine, it fails here and not after resolving.
-    lock = images.with_base_digest(_lock_to_write(request, review, progress))
-    code = project_code(request.results, progress) if request.with_code else {}
+    images = images_for(review.project)  # Without an engine, it fails here and not after resolving.
+    lock = images.with_base_digest(_lock_to_write(request, review))
+    code = project_code(request.results) if request.with_code else {}
     _write(request, review.project, lock, code)
-    image = images.build(lock, progress, code)
+    image = images.build(lock, code)
     if tag:
         image = images.tag(image, tag)
     return Built(lock, image)
 
 
-def build_archive(request: BuildRequest, output: Path, progress: Progress, *, tag: str | None = None) -> Built:
+def build_archive(request: BuildRequest, output: Path, *, tag: str | None = None) -> Built:
     """Writes the image to a file, as an OCI archive."""
     from builder.commands.docker_tools import assembler_for
     from builder.image.archive import write_archive
     from builder.image.build import image_name
 
     _check_output(output)
-    review = review_answer(request.project, request.environment, request.results, progress)
+    review = review_answer(request.project, request.environment, request.results)
     check_writable(review.project, request.results, save=request.save)
-    assembler = assembler_for(review.project, progress)
-    lock = assembler.bases.pinned(_lock_to_write(request, review, progress))
-    code = project_code(request.results, progress, archive=output) if request.with_code else {}
+    assembler = assembler_for(review.project)
+    lock = assembler.bases.pinned(_lock_to_write(request, review))
+    code = project_code(request.results, archive=output) if request.with_code else {}
     _write(request, review.project, lock, code)
     with assembler.packed(lock, code) as image:
         name = tag or image_name(image.identity)
@@ -92,10 +91,10 @@ def _check_output(output: Path) -> None:
         raise InputError(f"Cannot write {output}.", "Give --output a file in a folder that you may write in.")
 
 
-def _lock_to_write(request: BuildRequest, review: Review, progress: Progress) -> Lock:
+def _lock_to_write(request: BuildRequest, review: Review) -> Lock:
     if review.answer:
-        return review.origin(request.environment, progress, to_run=False).lock
-    return choose_origin_to_write(review.project, request.environment, request.results, progress).lock
+        return review.origin(request.environment, to_run=False).lock
+    return choose_origin_to_write(review.project, request.environment, request.results).lock
 
 
 def _write(request: BuildRequest, project: Project, lock: Lock, code: Mapping[str, Snapshot]) -> list[Path]:

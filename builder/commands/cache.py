@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from builder.commands.tools import open_store
 from builder.model.errors import EngineFault, Fault
-from builder.model.progress import Progress
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.store import node_work
 from builder.store.installer import Installer
 from builder.store.node import held
 from builder.store.usage import Pruned, Usage, prune_store, usage_of
+from builder.system import progress
 
 if TYPE_CHECKING:
     from builder.store.engine_node import EngineNode
@@ -28,31 +28,31 @@ class InVolume(Generic[T]):
     found: T
 
 
-def usage(progress: Progress) -> tuple[Usage, InVolume[Usage] | None]:
+def usage() -> tuple[Usage, InVolume[Usage] | None]:
     in_volume = None
     if node := _node_with_volume():
         try:
-            with closing(node), held(node.stream(node_work.report_usage, progress)) as found:
+            with closing(node), held(node.stream(node_work.report_usage)) as found:
                 in_volume = InVolume(node.volume.name, found)
         except Fault as fault:
             progress.note(f"The volume {node.volume.name} is left out. {fault.message}")
     return usage_of(open_store()), in_volume
 
 
-def prune(progress: Progress, *, everything: bool) -> tuple[Pruned, InVolume[Pruned] | None]:
+def prune(*, everything: bool) -> tuple[Pruned, InVolume[Pruned] | None]:
     """A volume that is left empty goes too. While it stays, so does the image that is needed to look into it."""
     in_volume = None
     keep = []
     if node := _node_with_volume():
-        in_volume = _prune_volume(node, progress, everything=everything)
+        in_volume = _prune_volume(node, everything=everything)
         if node.volume.exists():
             keep.append(node.image_entry)
     return prune_store(open_store(), everything=everything, keep=keep), in_volume
 
 
-def _prune_volume(node: "EngineNode", progress: Progress, *, everything: bool) -> InVolume[Pruned] | None:
+def _prune_volume(node: "EngineNode", *, everything: bool) -> InVolume[Pruned] | None:
     try:
-        with closing(node), held(node.stream(node_work.prune, progress, everything=everything)) as pruned:
+        with closing(node), held(node.stream(node_work.prune, everything=everything)) as pruned:
             in_volume = InVolume(node.volume.name, pruned)
     except Fault as fault:
         # A full disk may keep a container from starting. Removing the whole volume needs none.

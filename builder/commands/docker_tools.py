@@ -13,7 +13,6 @@ from builder.image.plan import DEFAULT_BASE, base_reference
 from builder.model.errors import EngineFault, Fault
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.resolve.pylock import Resolution
 from builder.resolve.pypi import Query
@@ -22,20 +21,20 @@ from builder.store.engine_node import EngineNode
 from builder.store.installer import Installer
 from builder.store.node import LocalNode, Node, held
 from builder.store.volume import Volume
-from builder.system import host
+from builder.system import host, progress
 from builder.system.engine import Engine
 
 _engine_nodes: dict[str, EngineNode] = {}
 
 
-def images_for(project: Project, progress: Progress) -> Images:
+def images_for(project: Project) -> Images:
     """Connects to the Docker engine, and raises an EngineFault if none answers."""
     engine = Engine()
     store = open_store()
-    return Images(engine, Assembler(store, node_for(engine, project), BaseInEngine(engine, store, progress), progress))
+    return Images(engine, Assembler(store, node_for(engine, project), BaseInEngine(engine, store)))
 
 
-def assembler_for(project: Project, progress: Progress) -> Assembler:
+def assembler_for(project: Project) -> Assembler:
     """Returns what makes an image for a file or a registry. Linux needs no engine for that."""
     store = open_store()
     this_machine = LocalNode(installer_for(project))
@@ -44,11 +43,11 @@ def assembler_for(project: Project, progress: Progress) -> Assembler:
     except EngineFault:
         if not host.runs_environments():
             raise
-        return Assembler(store, this_machine, BaseInRegistry(progress), progress)
+        return Assembler(store, this_machine, BaseInRegistry())
     # A volume that exists has the downloads of earlier trials.
     uses_engine = not host.runs_environments() or has_volume(engine)
     node = node_for(engine, project) if uses_engine else this_machine
-    return Assembler(store, node, BaseInEngine(engine, store, progress), progress)
+    return Assembler(store, node, BaseInEngine(engine, store))
 
 
 def node_for(engine: Engine, project: Project) -> Node:
@@ -65,10 +64,10 @@ def engine_node(engine: Engine, installer: Installer) -> EngineNode:
     return _engine_nodes.setdefault(key, EngineNode(engine, installer, _base_of_helper))
 
 
-def resolve_in_engine(project: Project, progress: Progress, query: Query) -> Resolution | None:
+def resolve_in_engine(project: Project, query: Query) -> Resolution | None:
     """Returns None if the engine cannot be used."""
     try:
-        with held(node_for(Engine(), project).stream(node_work.resolve, progress, query)) as resolution:
+        with held(node_for(Engine(), project).stream(node_work.resolve, query)) as resolution:
             return resolution
     except Fault as fault:
         progress.note(f"Docker cannot read the packages that have no wheel. {fault.message}")

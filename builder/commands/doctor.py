@@ -7,8 +7,8 @@ from builder.doctor.examine import examine
 from builder.doctor.machine import Machine
 from builder.image.plan import DEFAULT_BASE
 from builder.model.check import Check
-from builder.model.progress import Progress
 from builder.store.store import Store
+from builder.system import progress
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Examined:
     checks: list[Check]
 
 
-def doctor(base_image: str | None, progress: Progress) -> Examined:
+def doctor(base_image: str | None) -> Examined:
     with progress.working("Examining this machine"):
-        machine = examine(Store().root, base_image or DEFAULT_BASE, progress)
+        machine = examine(Store().root, base_image or DEFAULT_BASE)
     return Examined(machine, checks_of(machine))

@@ -3,16 +3,14 @@
 from builder.commands.answer_files import write_no_answer
 from builder.commands.environment_files import write_environment
 from builder.model.lock import LOCK_NAME, Lock
-from builder.model.progress import Progress
 from builder.project.locks import read_lock
-from builder.system import host
+from builder.system import host, progress
 from builder.system.results_folder import ResultsFolder
 
 
 class EarlyLock:
-    def __init__(self, results: ResultsFolder, progress: Progress, *, search_goes_on: bool) -> None:
+    def __init__(self, results: ResultsFolder, *, search_goes_on: bool) -> None:
         self._results = results
-        self._progress = progress
         self._search_goes_on = search_goes_on
         self._written: Lock | None = None
         self._replaced: Lock | None = None
@@ -30,7 +28,7 @@ class EarlyLock:
         text = f"An environment that has trained is in {host.shown(path)}."
         if self._search_goes_on:
             text += " Ctrl-C now keeps it; the rest finds the exact releases."
-        self._progress.note(text)
+        progress.note(text)
 
     def take_back(self) -> None:
         """Leaves the folder with the environment that it had before, or with none."""

@@ -7,10 +7,9 @@ from builder.image.render import SCRIPT_NAMES, render
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text
 from builder.model.lock import LOCK_NAME, Lock
-from builder.model.progress import Progress
 from builder.project.locks import read_lock
 from builder.project.project import Project
-from builder.system import host
+from builder.system import host, progress
 from builder.system.files import can_write_in, write_atomically
 from builder.system.results_folder import CODE, GITIGNORE, GITIGNORE_IN_CODE, ResultsFolder
 from builder.system.snapshots import Snapshot
@@ -31,7 +30,7 @@ def check_writable(project: Project, results: ResultsFolder, *, save: bool) -> N
         raise InputError(f"Cannot write {host.shown(destination)}.", "Drop --save: the results hold the lock too.")
 
 
-def project_code(results: ResultsFolder, progress: Progress, *, archive: Path | None = None) -> dict[str, Snapshot]:
+def project_code(results: ResultsFolder, *, archive: Path | None = None) -> dict[str, Snapshot]:
     """Returns the project's files by their names in the build context, and says what it left out.
 
     `archive` is the file that the image is to be written to.

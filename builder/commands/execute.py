@@ -12,7 +12,6 @@ from builder.commands.tools import open_store
 from builder.model.errors import InputError
 from builder.model.lock import LOCK_NAME
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
-from builder.model.progress import Progress
 from builder.model.variables import combined
 from builder.project.editable import editable
 from builder.project.locks import read_lock
@@ -22,7 +21,7 @@ from builder.project.windows_arguments import argument_inside
 from builder.runtime.interface import Command
 from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.pip_stand_in import pip_stand_in
-from builder.system import host
+from builder.system import host, progress
 from builder.system.results_folder import ResultsFolder
 
 
@@ -38,32 +37,32 @@ class ExecuteRequest:
     ports: Sequence[int]
 
 
-def execute(request: ExecuteRequest, progress: Progress) -> int:
+def execute(request: ExecuteRequest) -> int:
     """Returns the command's exit code. On the local runtime, the command takes this process over instead."""
     if request.extra_packages and request.environment.image:
         raise InputError("--with cannot add to a finished image.", "Use --lock in place of --image.")
     extra_packages = [parse_requirement(text, "--with") for text in request.extra_packages]
-    origin = _choose_origin(request, progress)
+    origin = _choose_origin(request)
     origin = replace(origin, lock=origin.planner.locker.add(origin.lock, extra_packages))
-    runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
+    runtime = choose_runtime(origin, request.runtime, gpu=origin.gpu is not None)
     command = _command(request, origin)
     if request.ports and Path(command.words[0]).name.startswith("jupyter"):
         command = _serving(command, request.ports[0], is_local=isinstance(runtime, LocalRuntime))
-    return runtime.execute(origin.lock, command, progress)
+    return runtime.execute(origin.lock, command)
 
 
-def _choose_origin(request: ExecuteRequest, progress: Progress) -> Origin:
+def _choose_origin(request: ExecuteRequest) -> Origin:
     """With nothing named, no answer and no lock of the project's, the lock that was last rendered is used."""
     options = request.environment
     asked = replace(request.project, words=_script_among(request.words))
-    review = review_answer(asked, options, request.results, progress)
+    review = review_answer(asked, options, request.results)
     is_named = options.pins or asked.requirements or options.lock or options.image or options.locked
     has_other_choice = is_named or review.answer or review.requirements_changed or review.project.lock_path()
     rendered = request.results.to_read(LOCK_NAME).path / LOCK_NAME
     if has_other_choice or not rendered.is_file():
-        return review.origin(options, progress, to_run=True)
+        return review.origin(options, to_run=True)
     progress.note(f"Environment: {host.shown(rendered)}.")
-    return origin_from_lock(read_lock(rendered), review.project, options, progress, to_run=True)
+    return origin_from_lock(read_lock(rendered), review.project, options, to_run=True)
 
 
 def _script_among(words: Sequence[str]) -> tuple[str, ...]:

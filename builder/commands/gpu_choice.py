@@ -11,8 +11,7 @@ from builder.model.errors import InputError
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
 from builder.model.options import AUTO, GpuOptions
-from builder.model.progress import Progress
-from builder.system import host
+from builder.system import host, progress
 from builder.system.gpu_detection import VISIBLE_DEVICES, detect_gpu, device_selection, has_directx
 
 
@@ -36,9 +35,7 @@ def target_gpu(options: GpuOptions, lock: Lock | None, variables: Mapping[str, s
     return named_gpu(options, variables)
 
 
-def gpu_to_run_on(
-    target: Gpu | None, options: GpuOptions, variables: Mapping[str, str], progress: Progress
-) -> Gpu | None:
+def gpu_to_run_on(target: Gpu | None, options: GpuOptions, variables: Mapping[str, str]) -> Gpu | None:
     """Returns the GPU that trials will really get. If the target is not here, it refuses before any download."""
     if not target:
         return None
@@ -62,7 +59,7 @@ def gpu_to_run_on(
     )
 
 
-def devices_for_jobs(gpu: Gpu | None, jobs: int, progress: Progress) -> list[str | None]:
+def devices_for_jobs(gpu: Gpu | None, jobs: int) -> list[str | None]:
     """Returns a card for each trial that may run at a time, or None where a trial needs none of its own.
 
     All are of one model, or a trial's outcome might depend on the card that it happened to get.

@@ -8,7 +8,6 @@ from builder.diagnose.missing_names import complaint_in
 from builder.diagnose.owners import installed_path
 from builder.model.environment import TENSORFLOW
 from builder.model.logged_error import LoggedError
-from builder.model.progress import Progress
 from builder.model.trial import LibraryFrame
 from builder.model.upstream import Suggestion
 from builder.reading.errors import Error, package_with
@@ -20,7 +19,7 @@ from builder.trial.exceptions import real_error
 _CALLED_NAME = re.compile(r"(\w+)\(")
 
 
-def look_up(explanation: Explanation, progress: Progress) -> Suggestion | None:
+def look_up(explanation: Explanation) -> Suggestion | None:
     """A message alone is looked up only if the diagnosis blames the environment.
 
     For a mistake in the script, it would lead to an older release that merely words the error differently.
@@ -35,7 +34,7 @@ def look_up(explanation: Explanation, progress: Progress) -> Suggestion | None:
     if tensorflow := explanation.found.get(TENSORFLOW):
         versions[TENSORFLOW] = tensorflow
     index = Index(Uv(download_variables()))
-    with open_reader(index, progress) as reader:
+    with open_reader(index) as reader:
         return reader.suggestion_for(error, versions)
 
 

@@ -32,7 +32,6 @@ from builder.model.fingerprint import fingerprint
 from builder.model.limits import Limits
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
-from builder.model.progress import Progress
 from builder.model.upstream import Change
 from builder.project.project import Project
 from builder.report.actions import split_at_dashes
@@ -40,7 +39,7 @@ from builder.report.migration_pages import render_migration_reports
 from builder.report.migration_result import MigrationResult
 from builder.rewriting.diffs import unified_diff
 from builder.rewriting.patch import unpatched
-from builder.system import host
+from builder.system import host, progress
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, PATCH, REPORTS, ResultsFolder
 
 OnAttempt = Callable[[Environment, FinishedAttempt], None]
@@ -61,21 +60,21 @@ class MigrateRequest:
     command_line: tuple[str, ...]
 
 
-def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnAttempt) -> MigrationResult:
+def migrate_project(request: MigrateRequest, on_attempt: OnAttempt) -> MigrationResult:
     start = find_start(request.project, request.good, request.results)
     project = start.project
-    program = project.runnable_program(progress)
+    program = project.runnable_program()
     _refuse_legacy_keras(project)
     check_writable(project, request.results, save=False)
     request.results.claim([*REPORTS, PATCH, ANSWER_RECORD])
     command = _lasting_command(request, start)
 
-    origin = project_origin(project, request.environment, progress)
-    runtime = choose_runtime(origin, request.runtime, progress, gpu=origin.gpu is not None)
+    origin = project_origin(project, request.environment)
+    runtime = choose_runtime(origin, request.runtime, gpu=origin.gpu is not None)
     base_image = None
     if runtime.name == "docker":
-        origin, base_image = on_the_engines_base(origin, progress)
-    goods = good_locks(start, origin, request.environment, progress)
+        origin, base_image = on_the_engines_base(origin)
+    goods = good_locks(start, origin, request.environment)
     good = goods[0]
     candidates = candidates_of(origin)
     target = target_environment(origin, candidates, good, request.environment.pins)
@@ -94,10 +93,10 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
     name = fingerprint(["migrate", log_name(program.identity, conditions)])
     with (
         open_trial_log(request.results, name, installed=(), first_release_name=name, fresh=request.fresh) as log,
-        open_reader(origin.planner.locker.index, progress) as reader,
+        open_reader(origin.planner.locker.index) as reader,
     ):
         readings = Readings(reader, candidates, log.folder)
-        lab = MigrationLab(setting, candidates, readings, log, progress, partial(on_attempt, target))
+        lab = MigrationLab(setting, candidates, readings, log, partial(on_attempt, target))
         migration = migrate(lab, unpatched(program), [lock.environment for lock in goods], target)
         change = _upstream_change(migration, readings)
 
@@ -122,7 +121,7 @@ def migrate_project(request: MigrateRequest, progress: Progress, on_attempt: OnA
         gpu=origin.gpu.name if origin.gpu else None,
         native_windows=sys.platform == "win32",
     )
-    _hand_over(result, project, request.results, progress)
+    _hand_over(result, project, request.results)
     return result
 
 
@@ -159,7 +158,7 @@ def _upstream_change(migration: Migration, readings: Readings) -> Change | None:
     return None
 
 
-def _hand_over(result: MigrationResult, project: Project, results: ResultsFolder, progress: Progress) -> None:
+def _hand_over(result: MigrationResult, project: Project, results: ResultsFolder) -> None:
     """The last bisect's answer stays, so that a later migration can start from it too."""
     write_no_answer(results)
     if result.recommended:
@@ -167,7 +166,7 @@ def _hand_over(result: MigrationResult, project: Project, results: ResultsFolder
         if results.wrote(ANSWER_LOCK):
             kept = host.shown(results.path / ANSWER_LOCK)
             progress.note(f"{LOCK_NAME} is now the migration's. The environment of the last bisect stays in {kept}.")
-        recommend(result.recommended, project, result.runtime, progress)
+        recommend(result.recommended, project, result.runtime)
     results.write(render_migration_reports(result), replace_all=False)
     if result.diff:
         results.write({PATCH: result.diff.data}, replace_all=False)

@@ -16,10 +16,10 @@ from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.model.pins import Pins
-from builder.model.progress import Progress
 from builder.model.versions import minor, version_key
 from builder.project.project import Project
 from builder.resolve.imports import packages_in_use
+from builder.system import progress
 from builder.system.results_folder import ANSWER_RECORD, ResultsFolder
 
 
@@ -45,19 +45,19 @@ def find_start(asked: ProjectOptions, good: str | None, results: ResultsFolder) 
     return Start(project=open_project(replace(asked, requirements=requirements)), good=answer.lock)
 
 
-def project_origin(project: Project, options: EnvironmentOptions, progress: Progress) -> Origin:
+def project_origin(project: Project, options: EnvironmentOptions) -> Origin:
     """Returns the project's own environment. It is never run: both ends take their other packages from it."""
     options = replace(options, pins=Pins())
     try:
         with progress.without_notes():
-            origin = choose_origin(project, options, progress, to_run=True)
+            origin = choose_origin(project, options, to_run=True)
     except InputError as refusal:
         if project.options.requirements or not (project.needs or project.declaration.problem):
             raise
         # Old pins are what a migration leaves behind, so they must not stop it.
         by_imports = open_project(replace(project.options, ignores_requirements=True))
         with progress.without_notes():
-            origin = choose_origin(by_imports, options, progress, to_run=True)
+            origin = choose_origin(by_imports, options, to_run=True)
         progress.note(f"The project's requirements are passed over. {refusal.message}")
     if origin.project.needs:
         progress.note(f"Packages: {origin.needs.came_from}, as far as they fit each TensorFlow.")
@@ -72,20 +72,20 @@ def candidates_of(origin: Origin) -> Candidates:
     return Candidates(origin.planner, origin.lock, origin.needs, imported)
 
 
-def good_locks(start: Start, origin: Origin, options: EnvironmentOptions, progress: Progress) -> list[Lock]:
+def good_locks(start: Start, origin: Origin, options: EnvironmentOptions) -> list[Lock]:
     """Returns what the good environment may be, the likeliest first.
 
     A new GPU is a common reason to migrate, so an environment that it is unlikely to run trains on the CPU.
     """
     if not origin.gpu:
-        return _good_locks_for(start, origin, progress)
+        return _good_locks_for(start, origin)
     with suppress(InputError):  # If the GPU was not the reason, the same error comes again below.
-        locks = _good_locks_for(start, origin, progress)
+        locks = _good_locks_for(start, origin)
         suitability = origin.planner.suitabilities().get(minor(locks[0].environment.tensorflow))
         if not (suitability and suitability.is_long_shot):
             return locks
     on_the_cpu = replace(options, gpu=replace(options.gpu, card="none"))
-    locks = _good_locks_for(start, project_origin(start.project, on_the_cpu, progress), progress)
+    locks = _good_locks_for(start, project_origin(start.project, on_the_cpu))
     progress.note(f"The good environment does not suit {origin.gpu}, so that one trains on the CPU.")
     return [_on_the_base_of(origin, lock) for lock in locks]
 
@@ -113,12 +113,12 @@ def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins:
     return target
 
 
-def _good_locks_for(start: Start, origin: Origin, progress: Progress) -> list[Lock]:
+def _good_locks_for(start: Start, origin: Origin) -> list[Lock]:
     """A version says nothing of the other packages. The project's pins for those may be too new for its code."""
     if isinstance(start.good, Lock):
         return [_on_the_base_of(origin, origin.planner.retargeted(start.good))]
     candidates = candidates_of(origin)
-    environments = [good_environment(start.good, origin, candidates, progress)]
+    environments = [good_environment(start.good, origin, candidates)]
     if is_a_version(start.good):
         of_its_day = candidates.known_good(environments[0].tensorflow, keep_pins=False)
         if of_its_day and of_its_day not in environments:

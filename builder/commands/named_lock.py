@@ -7,31 +7,30 @@ from builder.model.errors import EnvbuildError, InputError
 from builder.model.formats.lock import parse_lock
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions
-from builder.model.progress import Progress
 from builder.project.locks import read_lock, without_tokens
 from builder.project.project import Project
-from builder.system import host
+from builder.system import host, progress
 
 MOST_CHANGES_SHOWN = 6
 
 
-def named_lock(project: Project, options: EnvironmentOptions, progress: Progress) -> Lock | None:
+def named_lock(project: Project, options: EnvironmentOptions) -> Lock | None:
     """Returns None if the user has named none."""
     _refuse_other_versions(project, options)
     if options.image:
-        return lock_in_image(options.image, progress)
+        return lock_in_image(options.image)
     if options.locked:
-        return _lock_that_still_matches(project, options, progress)
+        return _lock_that_still_matches(project, options)
     if options.lock:
         return read_lock(options.lock)
     return None
 
 
-def lock_in_image(image: str, progress: Progress) -> Lock:
+def lock_in_image(image: str) -> Lock:
     from builder.system.engine import Engine  # The Docker SDK is slow to import.
 
     engine = Engine()
-    engine.fetch(image, progress)
+    engine.fetch(image)
     text = engine.read_file(image, LOCK_PATH)
     if not text:
         raise InputError(f"{image} holds no envbuild lock.", "Name an image that `envbuild build` or `publish` made.")
@@ -62,7 +61,7 @@ def _refuse_other_versions(project: Project, options: EnvironmentOptions) -> Non
         raise InputError(message, "Drop the other options, or this one.")
 
 
-def _lock_that_still_matches(project: Project, options: EnvironmentOptions, progress: Progress) -> Lock:
+def _lock_that_still_matches(project: Project, options: EnvironmentOptions) -> Lock:
     path = options.lock or project.lock_path()
     if not path:
         raise InputError(f"--locked needs the project's {LOCK_NAME}.", "Write it with `envbuild render --save`.")

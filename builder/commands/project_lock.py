@@ -7,7 +7,6 @@ from pathlib import Path
 
 from builder.model.lock import Lock
 from builder.model.pins import Pins
-from builder.model.progress import Progress
 from builder.model.wording import some_of
 from builder.project import repository
 from builder.project.formats.active_environment import read_active_environment
@@ -17,6 +16,7 @@ from builder.project.project import Project
 from builder.resolve import imports
 from builder.resolve.choosing import Choice
 from builder.resolve.planner import Planner
+from builder.system import progress
 
 MOST_NAMES_SHOWN = 8
 
@@ -31,13 +31,7 @@ class ProjectLock:
 
 
 def lock_project(
-    project: Project,
-    planner: Planner,
-    pins: Pins,
-    progress: Progress,
-    *,
-    keeping: Lock | None = None,
-    to_run: bool = False,
+    project: Project, planner: Planner, pins: Pins, *, keeping: Lock | None = None, to_run: bool = False
 ) -> ProjectLock:
     """Locks the environment that the project describes, and tells the user what was read for it."""
 
@@ -57,7 +51,7 @@ def lock_project(
         progress.note(remark)
 
     # The active environment is what the user really runs, so no imported package is added to it.
-    choice = choose(needs) if active else choose_with_imports(project, needs, choose, progress)
+    choice = choose(needs) if active else choose_with_imports(project, needs, choose)
     planner.announce(choice, needs)
     resolved_on = None
     is_open = not (active or keeping) and _leaves_versions_open(needs, choice.lock)
@@ -74,7 +68,7 @@ def needs_of_files(project: Project, pins: Pins) -> Needs:
     return _with_notebook_installs(project, _declared_needs(project, pins))
 
 
-def choose_with_imports(project: Project, needs: Needs, choose: imports.Choose, progress: Progress) -> Choice:
+def choose_with_imports(project: Project, needs: Needs, choose: imports.Choose) -> Choice:
     """Chooses the environment for `needs` and for the imports that they omit, which are added to them."""
     program = project.program
     if not program:

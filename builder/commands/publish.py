@@ -21,10 +21,10 @@ from builder.model.limits import Limits
 from builder.model.lock import Lock
 from builder.model.matrix import Cell
 from builder.model.options import EnvironmentOptions, ProjectOptions
-from builder.model.progress import Progress
 from builder.project.matrix import read_matrix
 from builder.project.project import Project
 from builder.registry.repository import Repository
+from builder.system import progress
 from builder.system.results_folder import ResultsFolder
 
 _REPOSITORY = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*")
@@ -71,14 +71,14 @@ class Publication:
     error: EnvbuildError | None = None
 
 
-def publish(request: PublishRequest, progress: Progress) -> list[Publication]:
+def publish(request: PublishRequest) -> list[Publication]:
     """An image that fails does not stop the others."""
     _check_names(request)
     publications = []
-    for review, options in _starting_points(request, progress):
-        publications.append(_plan(request, review, options, progress))
+    for review, options in _starting_points(request):
+        publications.append(_plan(request, review, options))
     _give_readable_tags(publications, request.tag)
-    code = project_code(request.results, progress) if request.with_code else {}
+    code = project_code(request.results) if request.with_code else {}
     if request.dry_run:
         return publications
     if request.with_code:
@@ -86,9 +86,9 @@ def publish(request: PublishRequest, progress: Progress) -> list[Publication]:
     for publication in publications:
         try:
             if publication.lock:
-                _push(request, publication, publication.lock, code, progress)
+                _push(request, publication, publication.lock, code)
         except EnvbuildError as error:
-            _record_failure(publication, error, progress)
+            _record_failure(publication, error)
     return publications
 
 
@@ -101,16 +101,16 @@ def _check_names(request: PublishRequest) -> None:
         raise InputError(f"{request.tag!r} is not a valid tag.", hint)
 
 
-def _starting_points(request: PublishRequest, progress: Progress) -> list[tuple[Review, EnvironmentOptions]]:
+def _starting_points(request: PublishRequest) -> list[tuple[Review, EnvironmentOptions]]:
     """Returns the project and the options of each image."""
     options = request.environment
     if request.matrix:
         if options.pins.tensorflow or options.lock or options.locked or not options.gpu.is_automatic:
             raise InputError("--matrix names the versions and the GPUs.", "Drop --tf, --gpu, --lock and --locked.")
         cells = [_options_for(cell, options) for cell in read_matrix(request.matrix)]
-        return [(review_answer(request.project, cell, request.results, progress), cell) for cell in cells]
+        return [(review_answer(request.project, cell, request.results), cell) for cell in cells]
 
-    review = review_answer(request.project, options, request.results, progress)
+    review = review_answer(request.project, options, request.results)
     if review.answer or options.lock or options.locked:
         return [(review, options)]
     if review.project.lock_path() and not (options.pins or request.project.requirements):
@@ -130,22 +130,22 @@ def _options_for(cell: Cell, options: EnvironmentOptions) -> EnvironmentOptions:
     return replace(options, pins=pins, gpu=replace(options.gpu, card=cell.gpu))
 
 
-def _plan(request: PublishRequest, review: Review, options: EnvironmentOptions, progress: Progress) -> Publication:
+def _plan(request: PublishRequest, review: Review, options: EnvironmentOptions) -> Publication:
     publication = Publication(project=review.project, options=options)
     if request.script_limits:
-        program = review.project.runnable_program(progress)
+        program = review.project.runnable_program()
         publication.gate = ScriptGate(review.project.options.words[0], program, request.script_limits)
     request.results.check(())
     try:
-        publication.lock = review.origin(options, progress, to_run=False).lock
+        publication.lock = review.origin(options, to_run=False).lock
     except EnvbuildError as error:
         if not request.matrix:
             raise
-        _record_failure(publication, error, progress)
+        _record_failure(publication, error)
     return publication
 
 
-def _record_failure(publication: Publication, error: EnvbuildError, progress: Progress) -> None:
+def _record_failure(publication: Publication, error: EnvbuildError) -> None:
     publication.status = ImageStatus.FAILED
     publication.error = error
     progress.note(f"Error: {error.message}\n{error.hint}".strip())
@@ -166,10 +166,10 @@ def _give_readable_tags(publications: list[Publication], given_tag: str | None) 
         publication.tags = [tag]
 
 
-def _push(request: PublishRequest, publication: Publication, lock: Lock, code: Code, progress: Progress) -> None:
-    assembler = assembler_for(publication.project, progress)
+def _push(request: PublishRequest, publication: Publication, lock: Lock, code: Code) -> None:
+    assembler = assembler_for(publication.project)
     lock = assembler.bases.pinned(lock)
-    repository = Repository(request.repository, progress)
+    repository = Repository(request.repository)
     readable = publication.tags[0]
     status = ImageStatus.UNCHANGED
 
@@ -181,10 +181,10 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, code: C
         with assembler.packed(lock, code) as image:
             immutable = _immutable_tag(image.identity)
             if not repository.digest(immutable):
-                with in_new_image(image, lock, code, publication.project, progress) as in_image:
-                    check_image(in_image, lock, Combinations(publication.options.gpu.combinations), progress)
+                with in_new_image(image, lock, code, publication.project) as in_image:
+                    check_image(in_image, lock, Combinations(publication.options.gpu.combinations))
                     if publication.gate:
-                        check_script(in_image, lock, publication.gate, progress)
+                        check_script(in_image, lock, publication.gate)
             # The checks take minutes, in which another publish may have set the tag. It must never move.
             digest = repository.digest(immutable)
             if not digest:
@@ -195,8 +195,8 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, code: C
 
     if status is ImageStatus.UNCHANGED:
         if publication.gate:  # The script may have changed, although the image has not.
-            with in_published_image(request.repository, digest, publication.project, progress) as in_image:
-                check_script(in_image, lock, publication.gate, progress)
+            with in_published_image(request.repository, digest, publication.project) as in_image:
+                check_script(in_image, lock, publication.gate)
         if repository.digest(readable) != digest:
             status = ImageStatus.RETAGGED
     if status is not ImageStatus.UNCHANGED:  # The readable tag moves only once the immutable one stands.

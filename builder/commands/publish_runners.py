@@ -9,33 +9,28 @@ from builder.image.assembly import AssembledImage, Code
 from builder.isolation.sandbox import has_namespaces
 from builder.model.errors import EngineFault
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.registry.repository import Repository
 from builder.runtime.interface import JobRunner
 from builder.runtime.local.unpacked import running_in
-from builder.system import host
+from builder.system import host, progress
 from builder.system.engine import Engine
 
 
-def in_new_image(
-    image: AssembledImage, lock: Lock, code: Code, project: Project, progress: Progress
-) -> AbstractContextManager[JobRunner]:
+def in_new_image(image: AssembledImage, lock: Lock, code: Code, project: Project) -> AbstractContextManager[JobRunner]:
     if _checks_need_the_engine():
-        name = images_for(project, progress).build(lock, progress, code, ready=image)
-        return nullcontext(docker_runtime(project, progress, image=name))
-    return running_in(image, open_store(), progress)
+        name = images_for(project).build(lock, code, ready=image)
+        return nullcontext(docker_runtime(project, image=name))
+    return running_in(image, open_store())
 
 
-def in_published_image(
-    repository: str, digest: str, project: Project, progress: Progress
-) -> AbstractContextManager[JobRunner]:
+def in_published_image(repository: str, digest: str, project: Project) -> AbstractContextManager[JobRunner]:
     name = f"{repository}@{digest}"
     if _checks_need_the_engine():
-        return nullcontext(docker_runtime(project, progress, image=name))
-    image = Repository(repository, progress).pull(digest)
+        return nullcontext(docker_runtime(project, image=name))
+    image = Repository(repository).pull(digest)
     progress.download(name, sum(layer.size for layer in image.layers))
-    return running_in(image, open_store(), progress)
+    return running_in(image, open_store())
 
 
 def _checks_need_the_engine() -> bool:

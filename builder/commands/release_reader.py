@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from builder.commands.tools import open_store
-from builder.model.progress import Progress
 from builder.reading.reader import Reader
 from builder.resolve.index import Index
 
@@ -12,7 +11,7 @@ _ENTRY = "readings"
 
 
 @contextmanager
-def open_reader(index: Index, progress: Progress) -> Iterator[Reader]:
+def open_reader(index: Index) -> Iterator[Reader]:
     store = open_store()
     with store.collecting(_ENTRY, label="parts of releases that were read") as folder:
-        yield Reader(index, folder, progress)
+        yield Reader(index, folder)

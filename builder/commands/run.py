@@ -9,8 +9,8 @@ from builder.commands.tools import open_project
 from builder.model.limits import Limits
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
-from builder.model.progress import Progress
 from builder.model.trial import Trial
+from builder.system import progress
 from builder.system.results_folder import TRIALS, ResultsFolder
 from builder.trial.runner import TrialPlan, run_trial
 
@@ -32,14 +32,14 @@ class Ran:
     """Where the script's output and the files that it wrote are kept."""
 
 
-def run(request: RunRequest, progress: Progress) -> Ran:
+def run(request: RunRequest) -> Ran:
     project = open_project(request.project)
-    program = project.runnable_program(progress)
+    program = project.runnable_program()
     request.results.claim(())
-    origin = choose_origin(project, request.environment, progress, to_run=True)
+    origin = choose_origin(project, request.environment, to_run=True)
     on_gpu = origin.gpu is not None
-    runtime = choose_runtime(origin, request.runtime, progress, gpu=on_gpu)
+    runtime = choose_runtime(origin, request.runtime, gpu=on_gpu)
     progress.note(f"Running on {origin.lock.environment}.")
     folder = request.results.path / TRIALS / "last-run"
     plan = TrialPlan(lock=origin.lock, program=program, limits=request.limits, gpu=on_gpu, folder=folder)
-    return Ran(origin.lock, run_trial(runtime, plan, progress), folder)
+    return Ran(origin.lock, run_trial(runtime, plan), folder)

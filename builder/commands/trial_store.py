@@ -2,7 +2,6 @@
 
 from builder.commands.tools import open_store
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.project.project import Project
 from builder.store import node_work
 from builder.store.entry_names import entry_names
@@ -10,7 +9,7 @@ from builder.store.installer import installed_tensorflows
 from builder.store.node import held
 
 
-def tensorflows_at_hand(project: Project, runtime: str, progress: Progress) -> set[str]:
+def tensorflows_at_hand(project: Project, runtime: str) -> set[str]:
     """Returns the releases that a trial on the runtime with this name need not download."""
     if runtime != "docker":
         return installed_tensorflows(open_store())
@@ -20,18 +19,18 @@ def tensorflows_at_hand(project: Project, runtime: str, progress: Progress) -> s
     engine = Engine()
     if not (engine.shares_files or has_volume(engine)):
         return set()
-    with held(node_for(engine, project).stream(node_work.list_tensorflows, progress)) as versions:
+    with held(node_for(engine, project).stream(node_work.list_tensorflows)) as versions:
         return versions
 
 
-def recommend(lock: Lock, project: Project, runtime: str, progress: Progress) -> None:
+def recommend(lock: Lock, project: Project, runtime: str) -> None:
     """Has the stores spare the answer when they make room. An image always counts in this machine's store."""
     entries = list(entry_names(lock).values())
     if runtime == "docker":
         from builder.commands.docker_tools import has_volume, images_for, node_for
 
-        images = images_for(project, progress)
+        images = images_for(project)
         entries.append(images.store_entry(lock))
         if not images.engine.shares_files and has_volume(images.engine):
-            list(node_for(images.engine, project).stream(node_work.recommend, progress, entries))
+            list(node_for(images.engine, project).stream(node_work.recommend, entries))
     open_store().recommend(entries)

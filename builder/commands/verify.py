@@ -9,8 +9,8 @@ from builder.commands.runtime_choice import choose_runtime
 from builder.model.check import Check
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
-from builder.model.progress import Progress
 from builder.runtime.devices import for_the_driver
+from builder.system import progress
 from builder.system.gpu_detection import detect_gpu, has_directx
 from builder.system.results_folder import ResultsFolder
 from builder.trial.verify import check_stack
@@ -30,14 +30,14 @@ class Verified:
     checks: list[Check]
 
 
-def verify(request: VerifyRequest, progress: Progress) -> Verified:
-    review = review_answer(request.project, request.environment, request.results, progress)
-    origin = review.origin(request.environment, progress, to_run=False)
+def verify(request: VerifyRequest) -> Verified:
+    review = review_answer(request.project, request.environment, request.results)
+    origin = review.origin(request.environment, to_run=False)
     variables = for_the_driver(origin.project.variables)
     on_gpu = _has_gpu_for(origin.lock, variables)
-    runtime = choose_runtime(origin, request.runtime, progress, gpu=on_gpu)
+    runtime = choose_runtime(origin, request.runtime, gpu=on_gpu)
     combinations = Combinations(request.environment.gpu.combinations)
-    checks = check_stack(runtime, origin.lock, combinations, progress, gpu=on_gpu, variables=variables)
+    checks = check_stack(runtime, origin.lock, combinations, gpu=on_gpu, variables=variables)
     if not origin.lock.target:
         progress.note("This environment is for the CPU. Name a card with --gpu to check a CUDA stack.")
     return Verified(origin.lock, checks)

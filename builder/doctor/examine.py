@@ -16,7 +16,6 @@ from builder.doctor.active_tensorflow import examine_active
 from builder.doctor.machine import Docker, Machine, System
 from builder.model.errors import Fault
 from builder.model.gpu import Gpu
-from builder.model.progress import Progress
 from builder.system import host, subprocesses
 from builder.system.disk_space import free_bytes, on_windows_drive
 from builder.system.engine import HELPER_ERRORS, Engine
@@ -27,7 +26,7 @@ _WITH_PYTHON = 'command -v python3 || { apt-get update && apt-get install --yes 
 _AVX_FEATURE = 39
 
 
-def examine(store: Path, base_image: str, progress: Progress) -> Machine:
+def examine(store: Path, base_image: str) -> Machine:
     store.mkdir(parents=True, exist_ok=True)
     machine = Machine(
         system=_system(),
@@ -43,7 +42,7 @@ def examine(store: Path, base_image: str, progress: Progress) -> Machine:
     except Fault as fault:
         machine = replace(machine, driver_problem=fault.message)
     try:
-        machine = replace(machine, docker=_docker(Engine(), base_image, machine.gpu, progress))
+        machine = replace(machine, docker=_docker(Engine(), base_image, machine.gpu))
     except Fault as fault:
         machine = replace(machine, docker_problem=f"{fault.message} {fault.hint}")
     return replace(machine, active=examine_active())
@@ -94,7 +93,7 @@ def _with_wsl_details(machine: Machine, store: Path) -> Machine:
     )
 
 
-def _docker(engine: Engine, base_image: str, gpu: Gpu | None, progress: Progress) -> Docker:
+def _docker(engine: Engine, base_image: str, gpu: Gpu | None) -> Docker:
     context = os.environ.get("DOCKER_CONTEXT") or docker.context.config.get_current_context_name()
     found = Docker(
         context=os.environ.get("DOCKER_HOST") or f"context {context}",
@@ -107,7 +106,7 @@ def _docker(engine: Engine, base_image: str, gpu: Gpu | None, progress: Progress
     except HELPER_ERRORS as error:
         found = replace(found, helper_problem=str(error))
     try:
-        engine.fetch(base_image, progress)
+        engine.fetch(base_image)
     except Fault as fault:
         return replace(found, base_image_problem=fault.message)
     if not (gpu and gpu.capability):

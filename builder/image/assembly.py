@@ -15,9 +15,9 @@ from builder.image.render import render
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.oci import TAR_LAYER_TYPE, Blob, Image
-from builder.model.progress import Progress
 from builder.store.node import Node, held
 from builder.store.store import Store
+from builder.system import progress
 from builder.system.snapshots import Snapshot
 
 Code = Mapping[str, Snapshot]
@@ -36,12 +36,11 @@ class AssembledImage(Image):
 
 
 class Assembler:
-    def __init__(self, store: Store, node: Node, bases: BaseSource, progress: Progress) -> None:
+    def __init__(self, store: Store, node: Node, bases: BaseSource) -> None:
         """`store` is this machine's. The node's store has the downloads, and may be the same."""
         self.store = store
         self.bases = bases
         self._node = node
-        self._progress = progress
 
     def name_of_inputs(self, lock: Lock, code: Code) -> str:
         """Returns a name that changes whenever the lock, the base or the code does. Nothing is built to find it."""
@@ -53,12 +52,12 @@ class Assembler:
         """Gives the image with its layers as plain tar archives, which an engine takes fastest."""
         plan = plan_image(lock)
         with ExitStack() as leases:
-            with self._progress.working(f"Making the layers of {lock.environment}", slow=True):
+            with progress.working(f"Making the layers of {lock.environment}", slow=True):
                 blobs = StoredBlobs(self.store, leases)
                 base = stored_base(lock, self.bases, blobs)
                 added = {}
                 unpinned: dict[str, object] = {}
-                for layer in leases.enter_context(held(self._node.stream(installed_layers, self._progress, lock))):
+                for layer in leases.enter_context(held(self._node.stream(installed_layers, lock))):
                     added[layer.name] = self._blob_of(layer)
                     if layer.unrepeatable:
                         unpinned[layer.name] = layer.digest
@@ -84,22 +83,22 @@ class Assembler:
         """
         with ExitStack() as leases:
             blobs = StoredBlobs(self.store, leases)
-            with self.assembled(lock, code) as image, self._progress.working("Compressing the layers", slow=True):
+            with self.assembled(lock, code) as image, progress.working("Compressing the layers", slow=True):
                 layers = [compressed(layer, blobs) for layer in image.layers]
             yield _image_of(image.config, layers, image.identity)
 
     def _blob_of(self, layer: InstalledLayer) -> Blob:
         if layer.unrepeatable:
-            self._progress.note(
+            progress.note(
                 f"The layer with {', '.join(layer.unrepeatable)} cannot be reproduced: "
                 "it is built from source, with tools that the lock does not pin."
             )
-        read = partial(self._node.stream, layer_content, self._progress, layer.entry)
+        read = partial(self._node.stream, layer_content, layer.entry)
         return Blob(media_type=TAR_LAYER_TYPE, digest=layer.digest, size=layer.size, read=read)
 
     def _debian_layer(self, lock: Lock, base: Base, blobs: StoredBlobs) -> Blob:
         names = ", ".join(lock.system)
-        self._progress.note(
+        progress.note(
             f"The layer with Debian's {names} cannot be reproduced: Debian's archive keeps only its newest versions."
         )
 

@@ -19,10 +19,10 @@ from builder.image.plan import DEFAULT_BASE, base_reference
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.oci import CONFIG_TYPE, TAR_LAYER_TYPE, Blob
-from builder.model.progress import Progress
 from builder.registry.references import parse_reference
 from builder.registry.repository import Repository
 from builder.store.store import Store
+from builder.system import progress
 from builder.system.engine import Engine, engine_errors
 
 _GZIP_START = b"\x1f\x8b"
@@ -77,10 +77,9 @@ def stored_base(lock: Lock, source: BaseSource, blobs: StoredBlobs) -> Base:
 
 
 class BaseInEngine:
-    def __init__(self, engine: Engine, store: Store, progress: Progress) -> None:
+    def __init__(self, engine: Engine, store: Store) -> None:
         self._engine = engine
         self._store = store
-        self._progress = progress
         self._found: dict[str, dict[str, Any]] = {}
 
     def pinned(self, lock: Lock) -> Lock:
@@ -102,18 +101,18 @@ class BaseInEngine:
 
     def debian_layer(self, lock: Lock, base: Base, scratch: Path) -> Iterator[bytes]:
         on_this_base = replace(lock, base_image=self._described(lock)["Id"], base_digest=None)
-        image = base_with_packages(self._engine, self._store, on_this_base, self._progress)
+        image = base_with_packages(self._engine, self._store, on_this_base)
         return self._saved(image, scratch).layer(len(base.layers))
 
     def _described(self, lock: Lock) -> dict[str, Any]:
         """Looks each base up once, so that a tag that moves meanwhile cannot put another base under its identity."""
         reference = base_reference(lock)
         if reference not in self._found:
-            self._found[reference] = self._engine.fetch(reference, self._progress)
+            self._found[reference] = self._engine.fetch(reference)
         return self._found[reference]
 
     def _saved(self, image: str, scratch: Path) -> "_SavedImage":
-        image_id = self._engine.fetch(image, self._progress)["Id"]
+        image_id = self._engine.fetch(image)["Id"]
         path = scratch / "saved.tar"
         with writing(f"a copy of {image}"), engine_errors(f"save {image}"), path.open("wb") as file:
             file.writelines(self._engine.api.get_image(image_id))
@@ -121,8 +120,8 @@ class BaseInEngine:
 
 
 class BaseInRegistry:
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self) -> None:
+        pass
 
     def pinned(self, lock: Lock) -> Lock:
         return replace(lock, base_digest=self.identity(lock))
@@ -130,7 +129,7 @@ class BaseInRegistry:
     def identity(self, lock: Lock) -> str:
         name = base_reference(lock)
         reference = parse_reference(name)
-        digest = reference.digest or Repository(reference.repository, self._progress).digest(reference.tag or "latest")
+        digest = reference.digest or Repository(reference.repository).digest(reference.tag or "latest")
         if not digest:
             raise InputError(
                 f"No Docker engine answers, and the registry of {name} does not show that image.",
@@ -139,13 +138,13 @@ class BaseInRegistry:
         return digest
 
     def content(self, lock: Lock, scratch: Path) -> "_PulledImage":
-        repository = Repository(parse_reference(base_reference(lock)).repository, self._progress)
+        repository = Repository(parse_reference(base_reference(lock)).repository)
         image = repository.pull(self.identity(lock))
-        self._progress.download(base_reference(lock), sum(layer.size for layer in image.layers))
+        progress.download(base_reference(lock), sum(layer.size for layer in image.layers))
         return _PulledImage(image.config, image.layers)
 
     def debian_layer(self, lock: Lock, base: Base, scratch: Path) -> Iterator[bytes]:
-        return installed_without_an_engine(lock.system, base.layers, scratch, self._progress)
+        return installed_without_an_engine(lock.system, base.layers, scratch)
 
 
 class _SavedImage:

@@ -15,8 +15,8 @@ from builder.image.unpacking import unpacked_size
 from builder.model.errors import EngineFault, Fault
 from builder.model.lock import Lock
 from builder.model.oci import Blob, Image
-from builder.model.progress import Progress
 from builder.store.derived_image import REPOSITORY, entry_of
+from builder.system import progress
 from builder.system.engine import Engine, checked, engine_errors
 from builder.system.files import write_atomically
 
@@ -33,18 +33,16 @@ class Images:
     def with_base_digest(self, lock: Lock) -> Lock:
         return self._assembler.bases.pinned(lock)
 
-    def build(
-        self, lock: Lock, progress: Progress, code: Code = NO_CODE, *, ready: AssembledImage | None = None
-    ) -> str:
+    def build(self, lock: Lock, code: Code = NO_CODE, *, ready: AssembledImage | None = None) -> str:
         """Returns the image's name. It is assembled only if the engine does not have it and none is `ready`."""
         inputs = self._assembler.name_of_inputs(lock, code)
         with self._store.mutex(f"build-{inputs}"):
             identity = self._last_identity(inputs)
-            if not ready and self._provide(identity, None, lock, progress):
+            if not ready and self._provide(identity, None, lock):
                 return image_name(identity)
             with nullcontext(ready) if ready else self._assembler.assembled(lock, code) as image:
-                if ready or not self._provide(image.identity, None, lock, progress):
-                    self._provide(image.identity, image, lock, progress)
+                if ready or not self._provide(image.identity, None, lock):
+                    self._provide(image.identity, image, lock)
             if image.identity != identity:
                 write_atomically(self._identity_file(inputs), image.identity)
         return image_name(image.identity)
@@ -66,7 +64,7 @@ class Images:
     def _identity_file(self, inputs: str) -> Path:
         return self._store.metadata / "images" / inputs
 
-    def _provide(self, identity: str, image: Image | None, lock: Lock, progress: Progress) -> bool:
+    def _provide(self, identity: str, image: Image | None, lock: Lock) -> bool:
         """Tells whether the engine has an image of this identity, after loading `image` if there is need."""
         name = image_name(identity)
         entry = entry_of(identity)
@@ -75,7 +73,7 @@ class Images:
             found = self.engine.inspect(name)
             # Two installs of the same Debian packages differ in their logs, and the caller is to get these very layers.
             if image and not (found and found["Id"] in (image.config.digest, image.digest)):
-                self._load(image, name, progress)
+                self._load(image, name)
                 self._store.record(entry, label=label, size=self._size_in_engine(image.layers), image=name)
             elif not found:
                 return False
@@ -89,7 +87,7 @@ class Images:
             self.engine.api.tag(image, *docker.utils.parse_repository_tag(name))
         return name
 
-    def _load(self, image: Image, name: str, progress: Progress) -> None:
+    def _load(self, image: Image, name: str) -> None:
         """Sends only the layers that the engine lacks."""
         present = self._layers_present(image)
         lacking = image.layers[present:]

@@ -3,7 +3,6 @@
 from builder.image.plan import base_reference
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.store.derived_image import Recipe, apt_install, derived_image
 from builder.store.store import Store
 from builder.system.engine import Engine
@@ -11,10 +10,10 @@ from builder.system.engine import Engine
 _HINT = "Check the packages' names, the network and the proxy, then run the same command again."
 
 
-def base_with_packages(engine: Engine, store: Store, lock: Lock, progress: Progress) -> str:
+def base_with_packages(engine: Engine, store: Store, lock: Lock) -> str:
     """Returns the name of an image that is the base and one more layer. With no Debian packages, it is the base."""
     base = base_reference(lock)
-    base_id = engine.fetch(base, progress)["Id"]
+    base_id = engine.fetch(base)["Id"]
     packages = sorted(set(lock.system))
     if not packages:
         return base
@@ -25,4 +24,4 @@ def base_with_packages(engine: Engine, store: Store, lock: Lock, progress: Progr
         script=apt_install(packages),
         hint=_HINT,
     )
-    return derived_image(engine, store, recipe, progress)
+    return derived_image(engine, store, recipe)

@@ -15,9 +15,8 @@ from builder.isolation.plan import Abilities, plan
 from builder.isolation.workspace import Workspace
 from builder.model.errors import NETWORK_HINT, Fault
 from builder.model.oci import Blob
-from builder.model.progress import Progress
 from builder.model.redaction import without_credentials
-from builder.system import subprocesses
+from builder.system import progress, subprocesses
 
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _VARIABLES = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
@@ -36,9 +35,7 @@ Snapshot = dict[str, tuple[int, int]]
 """The inode of each path and the time of its last change, by the path's name in a layer."""
 
 
-def installed_without_an_engine(
-    packages: Sequence[str], base_layers: Sequence[Blob], scratch: Path, progress: Progress
-) -> Iterator[bytes]:
+def installed_without_an_engine(packages: Sequence[str], base_layers: Sequence[Blob], scratch: Path) -> Iterator[bytes]:
     """Returns what the packages add to the base, as a layer. All its files belong to root."""
     names = ", ".join(packages)
     root = scratch / "root"

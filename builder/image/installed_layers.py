@@ -19,7 +19,6 @@ from builder.image.tars import paths_below, tar_of_folder
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import package_data
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.store.distributions import distributions_of
 from builder.store.entry_names import Role, entry_names
 from builder.store.installer import FOLDER_BYTES, Installer
@@ -44,30 +43,27 @@ class InstalledLayer:
     """The packages in it that another machine or another day may build differently."""
 
 
-def installed_layers(
-    installer: Installer, progress: Progress, lock: Lock
-) -> Generator[list[InstalledLayer], None, None]:
+def installed_layers(installer: Installer, lock: Lock) -> Generator[list[InstalledLayer], None, None]:
     """Makes the missing or damaged layers, side by side. It then yields all, and holds them until it is closed."""
     plan = plan_image(lock)
-    maker = _LayerMaker(installer, lock, progress)
+    maker = _LayerMaker(installer, lock)
     layers: list[PlannedLayer] = [*plan.prefixes, *plan.packages]
     with installer.store.holding(maker.entry_of(layer) for layer in layers):
-        with installer.room_for(lock, progress):
+        with installer.room_for(lock):
             making = [threads.in_background(partial(maker.made, layer)) for layer in layers]
             wait(making)
         yield [future.result() for future in making]
 
 
-def layer_content(installer: Installer, _progress: Progress, entry: str) -> Generator[bytes, None, None]:
+def layer_content(installer: Installer, entry: str) -> Generator[bytes, None, None]:
     """Yields the tar archive of a layer that `installed_layers` is holding."""
     yield from tar_of_folder(installer.store.path(entry) / _ROOT)
 
 
 class _LayerMaker:
-    def __init__(self, installer: Installer, lock: Lock, progress: Progress) -> None:
+    def __init__(self, installer: Installer, lock: Lock) -> None:
         self._installer = installer
         self._lock = lock
-        self._progress = progress
         self._entries = entry_names(lock)
 
     def entry_of(self, layer: PlannedLayer) -> str:
@@ -81,12 +77,7 @@ class _LayerMaker:
     def made(self, layer: PlannedLayer) -> InstalledLayer:
         entry = self.entry_of(layer)
         folder = self._installer.sealed.ensure(
-            entry,
-            partial(self._make, layer),
-            self._progress,
-            label=self._label(layer),
-            needs=self._linked_entries(layer),
-            by_hash=True,
+            entry, partial(self._make, layer), label=self._label(layer), needs=self._linked_entries(layer), by_hash=True
         )
         return InstalledLayer(name=layer.name, entry=entry, **json.loads((folder / _SUMMARY).read_text()))
 
@@ -113,9 +104,9 @@ class _LayerMaker:
         folder.mkdir(parents=True)
         unrepeatable = []
         if isinstance(layer, PrefixLayer):
-            self._installer.install_prefix_as(layer.role, layer.prefix, folder, layer.folder, self._progress)
+            self._installer.install_prefix_as(layer.role, layer.prefix, folder, layer.folder)
         else:
-            self._installer.install_packages_into(folder, layer.packages, self._lock, self._progress)
+            self._installer.install_packages_into(folder, layer.packages, self._lock)
             point_launchers_at(f"{PYTHON_FOLDER}/bin/python", folder, in_place_of=self._python())
             unrepeatable = self._unrepeatable_builds(layer, folder)
         if layer.folder == PYTHON_FOLDER:

@@ -16,7 +16,6 @@ from builder.migration.lab import Attempt
 from builder.model.environment import KERAS, Environment
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.model.trial import Location, LoggedTrial, Outcome, Purpose, Trial
 from builder.project.project import Project
 from builder.rewriting.patch import Patch
@@ -24,6 +23,7 @@ from builder.rewriting.proposals import known_errors
 from builder.runtime.watch_settings import Comparison
 from builder.search.lab import BudgetSpent, Why
 from builder.search.reasons import TrialLimit
+from builder.system import progress
 from builder.trial.following import departure
 from builder.trial.runner import TrialPlan, run_trial
 
@@ -59,7 +59,6 @@ class MigrationLab:
         candidates: Candidates,
         readings: Readings,
         log: TrialLog,
-        progress: Progress,
         on_finished: Callable[[FinishedAttempt], None],
     ) -> None:
         self.finished: list[FinishedAttempt] = []
@@ -72,7 +71,6 @@ class MigrationLab:
         self._candidates = candidates
         self._readings = readings
         self._log = log
-        self._progress = progress
         self._on_finished = on_finished
         self._staleness = Staleness(setting.conditions)
         self._replay = Replay(log, self._staleness)
@@ -85,7 +83,7 @@ class MigrationLab:
 
     def run_good(self, environment: Environment, patch: Patch) -> Attempt:
         if not self.finished and self._replay.needs_confirming():
-            self._progress.note("The log cannot vouch for its trials, so the good environment runs again first.")
+            progress.note("The log cannot vouch for its trials, so the good environment runs again first.")
             key = self._key(environment, patch, seed_shift=0)
             self._replay.confirm(key, partial(self._measure, environment, patch, seed_shift=0))
         return self._finish(environment, patch, self._run(environment, patch, seed_shift=0), Why.GIVEN, ())
@@ -159,11 +157,10 @@ class MigrationLab:
         )
         recording = Recording()
         work = "Another seed, to compare the loss" if seed_shift else f"Trial {len(self.finished) + 1}"
-        with self._progress.working(f"{work}: {environment}", slow=bool(seed_shift)):
+        with progress.working(f"{work}: {environment}", slow=bool(seed_shift)):
             trial = run_trial(
                 conditions.runtime,
                 plan,
-                self._progress,
                 on_consulted=recording.consulted.extend,
                 on_unrecorded=recording.mark_incomplete,
             )

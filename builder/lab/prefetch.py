@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import partial
 
 from builder.model.errors import EnvbuildError
-from builder.model.progress import LARGE_DOWNLOAD, Progress
-from builder.system import threads
+from builder.system import progress, threads
+from builder.system.progress import LARGE_DOWNLOAD, Progress
 
-Work = Callable[[Progress], object]
+Work = Callable[[], object]
 
 
 class Prefetcher:
@@ -31,8 +31,9 @@ class Prefetcher:
 
 
 def _quietly(work: Work) -> None:
-    with suppress(EnvbuildError):  # If the work is needed after all, whatever needs it reports the fault.
-        work(_RefusingLargeDownloads())
+    # If the work is needed after all, whatever needs it reports the fault.
+    with suppress(EnvbuildError), progress.reported_to(_RefusingLargeDownloads()):
+        work()
 
 
 class _RefusingLargeDownloads(Progress):

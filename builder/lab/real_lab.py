@@ -19,14 +19,13 @@ from builder.lab.staleness import Recording, Staleness
 from builder.lab.trial_log import TrialLog, trial_key
 from builder.model.environment import Environment
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.model.trial import LoggedTrial, Purpose, Trial
 from builder.project.program import SHORT_FITS
 from builder.runtime.devices import for_the_driver
 from builder.search.evidence import OF_THE_SCRIPT
 from builder.search.lab import BudgetSpent, Observation, Request, Why
 from builder.search.reasons import TimeLimit
-from builder.system import threads
+from builder.system import progress, threads
 from builder.trial.outcome import no_training
 from builder.trial.runner import TrialPlan, run_trial
 
@@ -43,7 +42,6 @@ class RealLab:
         candidates: Candidates,
         readings: Readings,
         log: TrialLog,
-        progress: Progress,
         on_finished: Callable[[FinishedTrial], None],
         on_training: Callable[[Lock], None] = lambda lock: None,
     ) -> None:
@@ -62,7 +60,6 @@ class RealLab:
         self._conditions = conditions
         self._candidates = candidates
         self._log = log
-        self._progress = progress
         self._on_finished = on_finished
         self._on_training = on_training
         self._started = time.perf_counter()
@@ -109,7 +106,7 @@ class RealLab:
 
     def _confirm_the_log(self) -> None:
         if self._replay.needs_confirming() and not self._spent_time_limit():
-            self._progress.note("The log cannot vouch for its trials, so your own environment runs again first.")
+            progress.note("The log cannot vouch for its trials, so your own environment runs again first.")
             own = Request(self._candidates.origin)
             self._replay.confirm(trial_key(own), partial(self._measure, own, self._conditions.devices[0]))
 
@@ -198,17 +195,16 @@ class RealLab:
 
     def _run_once(self, request: Request, device: str | None, folder: Path | None, recording: Recording) -> Trial:
         runtime = self._conditions.runtime
-        with self._progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
+        with progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
             if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
                 runtime = self._conditions.image_runtime
-                self._progress.note("The last trial runs in the answer's own image. --no-build skips it.")
+                progress.note("The last trial runs in the answer's own image. --no-build skips it.")
             plan = self._plan(request, device, folder)
             if self._downloads.is_sure:  # A mere guess waits, so that it takes no bandwidth from this trial's install.
                 self._prefetch()
             return run_trial(
                 runtime,
                 plan,
-                self._progress,
                 on_start=self._prefetch,
                 on_consulted=recording.consulted.extend,
                 on_unrecorded=recording.mark_incomplete,
@@ -237,6 +233,6 @@ class RealLab:
         if self._conditions.prefetch and not self._conditions.slower:
             self._downloads.start()
 
-    def _install(self, tensorflow: str, progress: Progress) -> None:
+    def _install(self, tensorflow: str) -> None:
         if environment := self._candidates.known_good(tensorflow):
-            self._conditions.runtime.prepare(self._candidates.lock(environment), progress)
+            self._conditions.runtime.prepare(self._candidates.lock(environment))

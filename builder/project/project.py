@@ -11,7 +11,6 @@ from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import ProjectOptions
-from builder.model.progress import Progress
 from builder.model.variables import VARIABLE_NAME
 from builder.project import staleness
 from builder.project.discovery import Declaration, Discovery
@@ -24,6 +23,7 @@ from builder.project.program import Program
 from builder.project.program_loading import Invocation, find_script, load_program
 from builder.project.refusals import refuse_the_impossible
 from builder.project.windows_arguments import path_inside
+from builder.system import progress
 from builder.system.files import write_atomically
 
 
@@ -79,7 +79,7 @@ class Project:
         )
         return replace(load_program(invocation, self.layout, self._generated), check=options.check)
 
-    def runnable_program(self, progress: Progress) -> Program:
+    def runnable_program(self) -> Program:
         """Returns the program, and refuses if there is none or if no environment could run it."""
         if not self.program:
             raise InputError("No script was given.", "Name one, as in `envbuild bisect train.py`, or a module with -m.")

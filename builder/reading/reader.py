@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from builder.model.environment import Environment
 from builder.model.errors import Fault
-from builder.model.progress import Progress
 from builder.model.upstream import Change, Forecast, Suggestion
 from builder.reading.changes import Installed, change_between
 from builder.reading.errors import Error
@@ -18,7 +17,7 @@ from builder.reading.ranges import TOO_LONG, Downloader, ReadingEnded, Unreadabl
 from builder.reading.wheels import Shelf
 from builder.resolve.index import Index
 from builder.resolve.index_session import IndexSession
-from builder.system import threads
+from builder.system import progress, threads
 
 T = TypeVar("T")
 
@@ -29,11 +28,10 @@ _GOING_ON = "Going on without reading the releases"
 
 
 class Reader:
-    def __init__(self, index: Index, folder: Path, progress: Progress) -> None:
+    def __init__(self, index: Index, folder: Path) -> None:
         """`folder` keeps what has been downloaded."""
         self._index = index
         self._folder = folder
-        self._progress = progress
 
     def forecasts(self, error: Error, environment: Environment, versions: Versions) -> list[Forecast]:
         found: list[Forecast] = []  # If the reading ends early, this keeps those that came before.
@@ -61,7 +59,7 @@ class Reader:
     def _ask(self, question: Callable[[Shelf], T]) -> T | None:
         """Returns None if the reading cannot go on. It runs in a thread, so that no slow index can hold this one up."""
         running = threads.in_background(partial(self._answer, question))
-        with self._progress.working("Reading releases"):
+        with progress.working("Reading releases"):
             threads.wait_for_any([running], seconds=MOST_SECONDS)
         try:
             if not running.done():
@@ -70,11 +68,11 @@ class Reader:
         except Unreadable:
             pass  # The release that was seen to fail has no wheel, or no code that can be followed.
         except ReadingEnded as end:
-            self._progress.note(f"{_GOING_ON}, since {end}.")
+            progress.note(f"{_GOING_ON}, since {end}.")
         except Fault as fault:
-            self._progress.note(f"{_GOING_ON}. {fault.message}")
+            progress.note(f"{_GOING_ON}. {fault.message}")
         except Exception as error:  # The code is anyone's, and no surprise in it may cost the user a search.
-            self._progress.note(f"{_GOING_ON}, after an unexpected {type(error).__name__}.")
+            progress.note(f"{_GOING_ON}, after an unexpected {type(error).__name__}.")
         return None
 
     def _answer(self, question: Callable[[Shelf], T]) -> T:

@@ -6,7 +6,6 @@ from http import HTTPStatus
 
 from builder.model.errors import InputError
 from builder.model.oci import Blob, Image
-from builder.model.progress import Progress
 from builder.registry import manifests
 from builder.registry.authorization import Access, Denied
 from builder.registry.client import Client
@@ -14,6 +13,7 @@ from builder.registry.downloads import download
 from builder.registry.references import is_digest, is_tag, parse_reference
 from builder.registry.retries import LastingTrouble, Retries, Trouble
 from builder.registry.uploads import Uploads, start_upload
+from builder.system import progress
 
 _ACCEPT = {"Accept": ", ".join(manifests.INDEX_TYPES + manifests.IMAGE_TYPES)}
 _DIGEST_HEADER = "Docker-Content-Digest"
@@ -22,12 +22,11 @@ _DIGEST_HEADER = "Docker-Content-Digest"
 class Repository:
     """A refused login raises an InputError, and trouble with the network or the registry raises a Fault."""
 
-    def __init__(self, name: str, progress: Progress) -> None:
+    def __init__(self, name: str) -> None:
         reference = parse_reference(name)
         if reference.repository != name:
             raise InputError(f"{name} names one image, not a repository.", f"Write only {reference.repository}.")
         self._name = name
-        self._progress = progress
         self._client = Client(reference)
 
     def digest(self, tag: str) -> str | None:
@@ -61,8 +60,8 @@ class Repository:
         """Sends the blobs that the registry lacks. The manifest goes last, so a push that fails leaves no tag."""
         name = self._full_name(tag)
         doing = f"push {name}"
-        with self._progress.working(f"Pushing {name}", slow=True):
-            Uploads(self._client, [*image.layers, image.config], doing, self._progress).run()
+        with progress.working(f"Pushing {name}", slow=True):
+            Uploads(self._client, [*image.layers, image.config], doing).run()
             self._retries(doing).run(lambda: self._put_manifest(image.manifest, tag))
 
     def retag(self, digest: str, tag: str) -> None:
@@ -83,7 +82,7 @@ class Repository:
         )
 
     def _retries(self, doing: str) -> Retries:
-        return Retries(doing, self._progress)
+        return Retries(doing)
 
     def _look_up(self, tag: str) -> str | None:
         # Unlike GET, HEAD does not count toward Docker Hub's limit.

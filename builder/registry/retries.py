@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from builder.model.errors import Fault
-from builder.model.progress import Progress
+from builder.system import progress
 
 T = TypeVar("T")
 
@@ -34,9 +34,8 @@ class LastingTrouble(Trouble):
 class Retries:
     """Counts the failures of one piece of work. `doing` completes the sentence "Could not ..."."""
 
-    def __init__(self, doing: str, progress: Progress) -> None:
+    def __init__(self, doing: str) -> None:
         self._doing = doing
-        self._progress = progress
         self._failures = 0
 
     def run(self, attempt: Callable[[], T]) -> T:
@@ -54,7 +53,7 @@ class Retries:
             raise Fault(f"{failure}.", trouble.hint) from None
         pause = max(PAUSES[self._failures], math.ceil(trouble.retry_after))
         self._failures += 1
-        self._progress.note(f"{failure}; trying again in {pause} s.")
+        progress.note(f"{failure}; trying again in {pause} s.")
         time.sleep(pause)
 
     def forget_failures(self) -> None:

@@ -10,12 +10,12 @@ from urllib.parse import urlencode, urljoin
 
 from builder.model.errors import DISK_HINT, Fault
 from builder.model.oci import Blob
-from builder.model.progress import Progress
 from builder.model.wording import human_size
 from builder.registry.authorization import Access, Denied
 from builder.registry.client import Client
 from builder.registry.retries import LastingTrouble, Retries, Trouble
 from builder.registry.transport import with_query
+from builder.system import progress
 from builder.system.threads import in_background
 
 _SIDE_BY_SIDE = 3
@@ -77,10 +77,9 @@ class _Body:
 class Uploads:
     """The blobs of one push. `doing` names that push in messages."""
 
-    def __init__(self, client: Client, blobs: Iterable[Blob], doing: str, progress: Progress) -> None:
+    def __init__(self, client: Client, blobs: Iterable[Blob], doing: str) -> None:
         self._client = client
         self._doing = doing
-        self._progress = progress
         self._abandoned = threading.Event()
         distinct = {blob.digest: blob for blob in blobs}
         # The largest go first, so that none of them is left to go alone at the end.
@@ -103,7 +102,7 @@ class Uploads:
     def _show_progress(self) -> None:
         sent = sum(body.sent for body in self._bodies)
         total = sum(body.blob.size for body in self._bodies)
-        self._progress.detail(f"{human_size(sent)} of {human_size(total)}")
+        progress.detail(f"{human_size(sent)} of {human_size(total)}")
 
     def _work(self) -> None:
         while True:
@@ -111,7 +110,7 @@ class Uploads:
                 body = self._waiting.popleft()
             except IndexError:
                 return
-            Retries(self._doing, self._progress).run(partial(self._upload, body))
+            Retries(self._doing).run(partial(self._upload, body))
             body.sent = body.blob.size
 
     def _upload(self, body: _Body) -> None:

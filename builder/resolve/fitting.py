@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from builder.catalog.combinations import companions
@@ -15,6 +14,7 @@ from builder.project.needs import Listed, Needs
 from builder.resolve.locker import Locker
 from builder.resolve.pairs import Pair
 from builder.resolve.pypi import Query
+from builder.system import threads
 
 LOOKUPS_AT_ONCE = 8
 _UPPER_LIMITS = ("==", "===", "~=", "<", "<=")
@@ -48,8 +48,7 @@ class Fitting:
         # Only an upper limit can keep a package from having wheels for a newer Python.
         limited = [entry for entry in self._needs.listed if _has_upper_limit(entry)]
         in_question = [entry for entry in limited if self._pythons_that_need(entry, preferred_pairs)]
-        with ThreadPoolExecutor(LOOKUPS_AT_ONCE) as pool:
-            answers = list(pool.map(self._suitable_pythons, in_question))
+        answers = threads.map_in_parallel(self._suitable_pythons, in_question, at_once=LOOKUPS_AT_ONCE)
         for entry, suitable in zip(in_question, answers, strict=True):
             for python in self._pythons_that_need(entry, preferred_pairs):
                 if suitable and minor(python) not in suitable:
@@ -59,8 +58,7 @@ class Fitting:
     def old_sources(self) -> list[Listed]:
         """Returns the requirements that have an upper limit and no wheel. These are the likeliest not to build."""
         limited = [entry for entry in self._needs.listed if _has_upper_limit(entry)]
-        with ThreadPoolExecutor(LOOKUPS_AT_ONCE) as pool:
-            answers = list(pool.map(self._is_source_only, limited))
+        answers = threads.map_in_parallel(self._is_source_only, limited, at_once=LOOKUPS_AT_ONCE)
         return [entry for entry, is_source_only in zip(limited, answers, strict=True) if is_source_only]
 
     def newest_release(self, listed: Sequence[Listed], pairs: Sequence[Pair], *, force_pins: bool) -> str | None:

@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 
 from builder.model.errors import Fault
-from builder.model.progress import Progress
 from builder.resolve.index_settings import MERGED
+from builder.system import progress, threads
 from builder.system.url_variables import without_secrets
 
 _ANY_PACKAGE = "pip"
@@ -61,15 +60,14 @@ class Indexes:
         with self._checking:
             if self._dead is None:
                 extras = self._extras if self._settings.get("UV_INDEX_STRATEGY") == MERGED else []
-                with ThreadPoolExecutor() as pool:
-                    troubles = zip(extras, pool.map(self._trouble_with, extras), strict=True)
+                troubles = zip(extras, threads.map_in_parallel(self._trouble_with, extras), strict=True)
                 self._dead = {url: trouble for url, trouble in troubles if trouble}
         return self._dead
 
     def dead_in_words(self) -> list[str]:
         return [f"The extra index {without_secrets(url)} {trouble}" for url, trouble in self.dead().items()]
 
-    def announce_dead(self, progress: Progress) -> None:
+    def announce_dead(self) -> None:
         """Tells the user of the dead indexes, once."""
         if not self._has_announced:
             self._has_announced = True

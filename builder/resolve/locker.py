@@ -18,7 +18,6 @@ from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import lock_text
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock, Package, Prefix
-from builder.model.progress import Progress
 from builder.model.versions import exact_version, minor
 from builder.project import markers
 from builder.resolve.changes import is_met, moved_packages, query_for_addition, query_for_change
@@ -33,6 +32,7 @@ from builder.resolve.resolver_cache import Locked, ResolverCache
 from builder.resolve.source_metadata import SourceMetadata
 from builder.resolve.uv import Uv
 from builder.resolve.uv_failures import BuildFailed
+from builder.system import progress
 
 RESOLVING = "Resolving versions"
 """The user is shown this while a lock is being made."""
@@ -84,7 +84,6 @@ class Locker:
         cache: Path,
         uv: Uv,
         combinations: Combinations,
-        progress: Progress,
         interpreter: Callable[[Prefix], Path] | None = None,
         in_engine: Callable[[Query], Resolution | None] | None = None,
         refresh: bool = False,
@@ -96,22 +95,14 @@ class Locker:
         taken from an index.
         """
         self._combinations = combinations
-        self._progress = progress
         self._own_packages = sorted(own_packages)
         self._dropped_dates: dict[tuple[tuple[Package, ...], datetime.date], str] = {}
         self.index = Index(uv)
-        self._results = ResolverCache(
-            folder=cache,
-            uv=uv,
-            own_packages=self._own_packages,
-            refresh=refresh,
-            progress=progress,
-        )
-        self._prefixes = Prefixes(cache, uv, self._results, progress)
+        self._results = ResolverCache(folder=cache, uv=uv, own_packages=self._own_packages, refresh=refresh)
+        self._prefixes = Prefixes(cache, uv, self._results)
         sources = SourceMetadata(
             folder=cache / "sources" / fingerprint(dict(uv.variables)),
             index=self.index,
-            progress=progress,
             uv=uv,
             uv_cache=cache / "uv",
             runs_setup=bool(interpreter),
@@ -133,13 +124,13 @@ class Locker:
             limits = self._limits_for(request.release.version)
 
         def make() -> Locked:
-            with self._progress.working(RESOLVING):
+            with progress.working(RESOLVING):
                 return self._new_lock(request, limits)
 
         locked = self._results.lock([asdict(request), limits], make)
         if locked.dropped:
             if locked.dropped not in self._dropped_dates.values():
-                self._progress.note(locked.dropped)
+                progress.note(locked.dropped)
             self._dropped_dates[locked.lock.packages, request.day] = locked.dropped
         return locked.lock
 
@@ -163,7 +154,7 @@ class Locker:
         """
 
         def make() -> Locked:
-            with self._progress.working(RESOLVING):
+            with progress.working(RESOLVING):
                 return self._changed_lock(lock, changes, force, toward, limits)
 
         return self._results.lock([lock_text(lock), dict(changes), force, dict(toward), *limits], make).lock
@@ -176,7 +167,7 @@ class Locker:
 
         def make() -> Locked:
             day = datetime.date.fromisoformat(lock.as_of) if lock.as_of else None
-            with self._progress.working(RESOLVING):
+            with progress.working(RESOLVING):
                 return self._resolved(lock, query_for_addition(lock, applying), day)
 
         return self._results.lock(["add", lock_text(lock), *map(str, applying)], make).lock

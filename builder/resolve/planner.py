@@ -15,7 +15,6 @@ from builder.model.errors import InputError, Unbuildable
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
 from builder.model.pins import Pins
-from builder.model.progress import Progress
 from builder.model.versions import numbers
 from builder.project import markers
 from builder.project.needs import Needs
@@ -25,17 +24,15 @@ from builder.resolve.gpu_policy import GpuPolicy, has_toolkit
 from builder.resolve.known_good import FIRST_TO_BRING_KERAS, requirements_to_try
 from builder.resolve.locker import RESOLVING, Locker, LockRequest
 from builder.resolve.pairs import Pair, allowed_pairs, kept_first
+from builder.system import progress
 
 
 class Planner:
-    def __init__(
-        self, locker: Locker, combinations: Combinations, gpu: Gpu | None, progress: Progress, *, named: bool = True
-    ) -> None:
+    def __init__(self, locker: Locker, combinations: Combinations, gpu: Gpu | None, *, named: bool = True) -> None:
         """`named` says that the user has asked for this GPU, and that it was not merely found."""
         self.locker = locker
         self._policy = GpuPolicy(gpu, combinations)
         self._combinations = combinations
-        self._progress = progress
         self._gpu_is_named = named
         self._passed_over: Gpu | None = None
 
@@ -79,7 +76,7 @@ class Planner:
                 request = replace(request, preferences=keeping.environment.packages)
             return self.locker.lock(request)
 
-        with self._progress.working(RESOLVING):
+        with progress.working(RESOLVING):
             choice = choose(pairs, needs, pins, self.locker, lock_pair)
         _check_hashes(choice.lock, needs)
         return choice
@@ -105,7 +102,7 @@ class Planner:
         if not release.listed:
             notes.append(f"TensorFlow {release.version} is newer than envbuild's catalogue, so it is unverified.")
         for note in notes:
-            self._progress.note(note)
+            progress.note(note)
 
     def retargeted(self, lock: Lock, *, allow_impossible: bool = False) -> Lock:
         """Returns a lock with the same packages, for this planner's GPU. A CUDA that the lock has already stays."""
@@ -117,7 +114,7 @@ class Planner:
             if not (self._policy.can_run(stack) or allow_impossible):
                 raise self._policy.refusal(release, stack)
             for warning in self._policy.warnings(release, stack):
-                self._progress.note(warning)
+                progress.note(warning)
             if not lock.cuda:
                 lock = self.locker.change(lock, {"cuda": stack.cuda, "cudnn": stack.cudnn})
         elif Requirement(directml().plugin).name not in lock.environment.packages:

@@ -6,22 +6,21 @@ from pathlib import Path
 from builder.catalog import cuda_stacks
 from builder.model.errors import Unbuildable
 from builder.model.lock import CondaPackage, Package, Prefix
-from builder.model.progress import Progress
 from builder.model.versions import minor
 from builder.resolve import conda, pypi
 from builder.resolve.resolver_cache import ResolverCache
 from builder.resolve.uv import Uv
+from builder.system import progress
 
 _PYTHON_FOR_CUDA_WHEELS = "3.11"
 """uv needs to be given one, although NVIDIA's wheels are the same for every Python."""
 
 
 class Prefixes:
-    def __init__(self, cache: Path, uv: Uv, results: ResolverCache, progress: Progress) -> None:
+    def __init__(self, cache: Path, uv: Uv, results: ResolverCache) -> None:
         self._cache = cache
         self._uv = uv
         self._results = results
-        self._progress = progress
 
     def python(self, version: str) -> Prefix:
         """Returns CPython. A bare minor gets its last patch, and so does a patch that conda-forge lacks."""
@@ -30,7 +29,7 @@ class Prefixes:
         except Unbuildable:
             if version == minor(version):
                 raise
-            self._progress.note(f"conda-forge has no Python {version}; taking the last patch of {minor(version)}.")
+            progress.note(f"conda-forge has no Python {version}; taking the last patch of {minor(version)}.")
             packages = self._solve([_cpython_spec(minor(version))])
         versions = {package.name: package.version for package in packages}
         return Prefix(versions["python"], packages)

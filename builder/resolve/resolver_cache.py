@@ -16,10 +16,9 @@ from builder.model.errors import Fault, Unbuildable
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import lock_text, parse_lock
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.resolve.uv import Uv
 from builder.resolve.uv_settings import NO_INDEX
-from builder.system import url_variables
+from builder.system import progress, url_variables
 from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
 
 T = TypeVar("T")
@@ -60,7 +59,6 @@ class ResolverCache:
     """These are left out of every lock, so they are part of every question for one."""
     refresh: bool
     """With it, nothing that is stored is used, and the new results replace the old."""
-    progress: Progress
 
     def todays_result(self, question: object, shape: type[T], ask: Callable[[], T]) -> T:
         """Returns the result that was stored today, and calls `ask` if there is none. `shape` is the result's type."""
@@ -91,7 +89,7 @@ class ResolverCache:
             return self._make(self._path_for_a_new("locks", question), make)
         except Fault as fault:
             day = datetime.date.fromtimestamp(made_at)
-            self.progress.note(f"Taking the versions that were resolved on {day}. {fault.message}")
+            progress.note(f"Taking the versions that were resolved on {day}. {fault.message}")
             return earlier
 
     def _make(self, path: Path, make: Callable[[], Locked]) -> Locked:
@@ -118,7 +116,7 @@ class ResolverCache:
 
     def _path_for_a_new(self, kind: str, question: object) -> Path:
         """What is found without an extra index must not be used once that is back."""
-        self.uv.indexes.announce_dead(self.progress)
+        self.uv.indexes.announce_dead()
         return self._path(kind, question, dead=list(self.uv.indexes.dead()))
 
     def _path(self, kind: str, question: object, *, dead: list[str]) -> Path:

@@ -19,13 +19,12 @@ from packaging.version import Version
 
 from builder.isolation.builds import Sandbox
 from builder.model.errors import Fault, Unbuildable
-from builder.model.progress import Progress
 from builder.model.versions import minor
 from builder.project.markers import with_patch
 from builder.resolve.index import Index, Upload
 from builder.resolve.pypi import Metadata
 from builder.resolve.uv import Uv
-from builder.system import subprocesses
+from builder.system import progress, subprocesses
 from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
 
 _RUN_SETUP = Path(__file__).resolve().with_name("run_setup.py")
@@ -39,7 +38,6 @@ class SourceMetadata:
     folder: Path
     """What has been read is kept here, for each minor of Python."""
     index: Index
-    progress: Progress
     uv: Uv
     uv_cache: Path
     runs_setup: bool
@@ -62,7 +60,7 @@ class SourceMetadata:
             if self.runs_setup:
                 metadata = self._metadata_from_setup(source, name, version, python, Path(scratch).resolve())
             elif metadata := _shipped_metadata(source, name, version):
-                self.progress.note(
+                progress.note(
                     f"{name} {version} has no wheel, and its setup.py cannot run here without Docker; "
                     "taking the requirements that its archive lists."
                 )

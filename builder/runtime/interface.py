@@ -8,8 +8,8 @@ from typing import Protocol
 from builder.isolation.privacy import Privacy
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.runtime.facts import Facts
+from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import WatchSettings
 
 
@@ -63,18 +63,18 @@ class Command:
 
 
 class JobRunner(Protocol):
-    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
+    def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
         """Runs the job under the probe's supervisor, and returns what that saw."""
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+    def repair(self, lock: Lock, *, within: float) -> bool:
         """Checks the lock's installed files by their hashes. Tells whether any were damaged in the last seconds."""
 
 
 class Runtime(JobRunner, Protocol):
     name: str
 
-    def prepare(self, lock: Lock, progress: Progress) -> None:
+    def prepare(self, lock: Lock) -> None:
         """Fetches whatever `run` would have to."""
 
-    def execute(self, lock: Lock, command: Command, progress: Progress) -> int:
+    def execute(self, lock: Lock, command: Command) -> int:
         """Returns the command's own exit code, if it returns at all."""

@@ -24,7 +24,6 @@ from builder.isolation.privacy import Privacy
 from builder.isolation.sandbox import OverlaysRefused
 from builder.isolation.workspace import Workspace
 from builder.model.errors import InputError
-from builder.model.progress import Progress
 from builder.model.variables import IMPORT_PATH
 from builder.model.wording import some_of
 from builder.project.run_folders import is_shared_parent
@@ -32,8 +31,9 @@ from builder.runtime.downloads import Downloads
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
 from builder.runtime.listener import Listener
+from builder.runtime.output_log import OutputLog
 from builder.store.store import Store
-from builder.system import host
+from builder.system import host, progress
 
 NOT_FROM_A_FILE = ("ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError", "SyntaxError")
 """No file that a script could not read or write explains these errors."""
@@ -75,10 +75,9 @@ CarryOut = Callable[[Run], tuple[Facts, Workspace]]
 class IsolatedRuns:
     """It remembers what one runtime has learned: the overlays that were refused, and what scripts write to."""
 
-    def __init__(self, store: Store, abilities: Abilities, progress: Progress, *, whole_machine: bool = False) -> None:
+    def __init__(self, store: Store, abilities: Abilities, *, whole_machine: bool = False) -> None:
         self._store = store
         self._abilities = replace(abilities, overlays=abilities.overlays and not os.environ.get("ENVBUILD_NO_OVERLAY"))
-        self._progress = progress
         self._whole_machine = whole_machine
         self._places = cache(self._find_places)
         self._copies = cache(self._first_copies)
@@ -103,14 +102,14 @@ class IsolatedRuns:
         job: Job,
         own: View,
         carry_out: CarryOut,
-        progress: Progress,
+        log: OutputLog,
         *,
         scratch: Scratch | None = None,
     ) -> Facts:
         """`scratch` takes the place of the store's method of that name."""
         view = self.view_of(job, own)
         copies = self._copies(view.places)
-        run_with = partial(self._run_until_unrefused, job, view, carry_out, progress, scratch or self._store.scratch)
+        run_with = partial(self._run_until_unrefused, job, view, carry_out, log, scratch or self._store.scratch)
         facts, read_only = run_with(copies)
         if not _is_the_scripts_own_error(facts) or copies.has_tried_all:
             return facts
@@ -126,7 +125,7 @@ class IsolatedRuns:
         return on_copies
 
     def _run_until_unrefused(
-        self, job: Job, view: View, carry_out: CarryOut, progress: Progress, scratch: Scratch, copies: Copies
+        self, job: Job, view: View, carry_out: CarryOut, log: OutputLog, scratch: Scratch, copies: Copies
     ) -> tuple[Facts, list[Path]]:
         """Also returns those of the user's files and folders that were read-only in the last run."""
         repeats = 0
@@ -142,7 +141,7 @@ class IsolatedRuns:
                     divided=set(copies.divided),
                 )
                 watch = RefusalWatch()
-                listener = Listener(progress, watch.output)
+                listener = Listener(log, watch.output)
                 run = Run(job=job, view=view, mounts=self._plan(view), scratch=folder, listener=listener)
                 try:
                     facts, workspace = carry_out(run)
@@ -166,10 +165,10 @@ class IsolatedRuns:
         mounts = plan(view, self._abilities, Disk())
         read_only = [host.shown(path) for path in _read_only_places(mounts, view.places) if path.name != ".git"]
         if view.places.folders and not self._abilities.overlays:
-            self._progress.note("No overlay file system here, so each trial works on a copy of your small files.")
+            progress.note("No overlay file system here, so each trial works on a copy of your small files.")
         if read_only and not view.copied:
             names = some_of(read_only, most=5)
-            self._progress.note(f"Too big to copy ahead, and so read-only until the script writes there: {names}.")
+            progress.note(f"Too big to copy ahead, and so read-only until the script writes there: {names}.")
         return mounts
 
     def _do_without(self, folders: frozenset[Path]) -> None:
@@ -219,7 +218,7 @@ class IsolatedRuns:
             return find_places(folders, further)
         # A folder that is withheld may hold the working folder, or one that the user has named.
         places = find_places([directory, *folders, *named], further, Privacy(directory, named))
-        _announce(places, directory, self._progress)
+        _announce(places, directory)
         return places
 
 
@@ -249,7 +248,7 @@ def _refuse_withheld_code(job: Job, places: Places) -> None:
             )
 
 
-def _announce(places: Places, project: Path, progress: Progress) -> None:
+def _announce(places: Places, project: Path) -> None:
     others = [str(path) for path in (*places.folders, *places.files) if path != project]
     if others:
         progress.note(f"Outside the project, the container gets: {some_of(others, most=20)}.")

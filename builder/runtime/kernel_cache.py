@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from builder.model.errors import InputError
-from builder.model.progress import Progress
 from builder.store.installer import Installer
 from builder.store.store import Store
 from builder.system import host
@@ -47,7 +46,7 @@ def kernel_cache(store: Store, settings: Mapping[str, str], project_key: str | N
 
 
 def lend_kernel_cache(
-    installer: Installer, progress: Progress, user: str, settings: Mapping[str, str], project_key: str | None
+    installer: Installer, user: str, settings: Mapping[str, str], project_key: str | None
 ) -> Generator[dict[str, str], None, None]:
     """This is work for a node. The driver closes its files to other users, so each user has a folder of their own."""
     with _entry(installer.store, project_key) as shared:

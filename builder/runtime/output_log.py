@@ -1,47 +1,31 @@
 """Keeping what a script prints, in bounded memory."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from builder.model.progress import Progress
+from builder.system import progress
 
 LOG_BYTES = 2**19
 """This much of a log's start is kept, and as much of its end."""
 
 
-class OutputLog(Progress):
-    """Keeps the start and the end of a script's output, and passes the rest of the progress on."""
+class OutputLog:
+    """Keeps the start and the end of a script's output."""
 
-    def __init__(self, progress: Progress, on_start: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, on_start: Callable[[], None] = lambda: None) -> None:
         self._on_start = on_start
-        self._progress = progress
         self._start = bytearray()
         self._end = bytearray()
         self._size = 0
 
-    def note(self, text: str) -> None:
-        self._progress.note(text)
-
-    @contextmanager
-    def working(self, text: str, *, slow: bool = False) -> Iterator[None]:
-        with self._progress.working(text, slow=slow):
-            yield
-
-    def detail(self, text: str) -> None:
-        self._progress.detail(text)
-
-    def download(self, what: str, size: int) -> None:
-        self._progress.download(what, size)
-
-    def started(self) -> None:
-        """A runtime may start a trial again, and then only the last run's output counts."""
+    def begin(self) -> None:
+        """Marks the start of the script. A runtime may start it again, and then only the last run's output counts."""
         self._start.clear()
         self._end.clear()
         self._size = 0
         self._on_start()
 
-    def output(self, data: bytes) -> None:
-        self._progress.output(data)
+    def write(self, data: bytes) -> None:
+        progress.output(data)
         self._size += len(data)
         room = LOG_BYTES - len(self._start)
         self._start += data[:room]

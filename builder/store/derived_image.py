@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from builder.model.errors import DISK_HINT, EngineFault, Fault
-from builder.model.progress import Progress
 from builder.store.container_addresses import seen_from_a_container
 from builder.store.store import IMAGE_ENTRY_START, IMAGE_REPOSITORY, Store
+from builder.system import progress
 from builder.system.engine import Engine, engine_errors
 from builder.system.idle_container import idle_container, put_files
 from builder.system.url_variables import without_secrets
@@ -38,14 +38,14 @@ def entry_of(tag: str) -> str:
     return IMAGE_ENTRY_START + tag
 
 
-def derived_image(engine: Engine, store: Store, recipe: Recipe, progress: Progress) -> str:
+def derived_image(engine: Engine, store: Store, recipe: Recipe) -> str:
     """Returns the image's name. It is made only if the engine does not have it."""
     image = f"{REPOSITORY}:{recipe.tag}"
     entry = entry_of(recipe.tag)
     with store.holding([entry]), store.mutex(entry):
         is_new = not engine.inspect(image)
         if is_new:
-            _make(engine, recipe, progress)
+            _make(engine, recipe)
         if is_new or not store.has(entry):
             store.record(entry, label=f"image: {recipe.label}", size=_top_layer_size(engine, image), image=image)
         store.mark_used(entry)
@@ -58,8 +58,8 @@ def apt_install(packages: Iterable[str]) -> str:
     return f"apt-get update && {install} && apt-get clean && rm -rf /var/lib/apt/lists/*"
 
 
-def _make(engine: Engine, recipe: Recipe, progress: Progress) -> None:
-    config = dict(engine.fetch(recipe.base, progress)["Config"])
+def _make(engine: Engine, recipe: Recipe) -> None:
+    config = dict(engine.fetch(recipe.base)["Config"])
     # The engine fills in what is null from the container, whose entry point is not the base's.
     config["Entrypoint"] = config.get("Entrypoint") or []
     with (

@@ -8,7 +8,6 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack
 
 from builder.model.lock import Lock, Package
-from builder.model.progress import Progress
 from builder.resolve import certificates
 from builder.resolve.pypi import Query
 from builder.store.container_addresses import seen_from_a_container
@@ -45,14 +44,12 @@ class EngineNode:
         self._container: str | None = None
         self._free_workers: list[Worker] = []
 
-    def stream(
-        self, work: Work[P, T], progress: Progress, /, *arguments: P.args, **named: P.kwargs
-    ) -> Generator[T, None, None]:
+    def stream(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> Generator[T, None, None]:
         mentioned = _Mentioned([arguments, named])
         start = Start(work=work, arguments=arguments, named=named, variables=mentioned.url_variables())
-        worker = self._take_worker(mentioned.lock, progress)
+        worker = self._take_worker(mentioned.lock)
         try:
-            yield from worker.stream(start, progress)
+            yield from worker.stream(start)
         finally:
             if worker.is_free:
                 self._free_workers.append(worker)
@@ -67,20 +64,20 @@ class EngineNode:
             self._running.close()
             self._container = None
 
-    def _take_worker(self, lock: Lock | None, progress: Progress) -> Worker:
+    def _take_worker(self, lock: Lock | None) -> Worker:
         with self._guard:
             if self._free_workers:
                 return self._free_workers.pop()
             settings = settings_for_workers(self._installer, self._engine.proxies, self._engine.network)
             if not self._container:
-                self._container = self._start_container(self._base_for(lock), settings, progress)
+                self._container = self._start_container(self._base_for(lock), settings)
             container = self._container
         return Worker(start_worker(self._engine, container), settings)
 
-    def _start_container(self, base: str, settings: Settings, progress: Progress) -> str:
+    def _start_container(self, base: str, settings: Settings) -> str:
         store = self._installer.store
         self._running.enter_context(store.holding([self.image_entry]))
-        image = derived_image(self._engine, store, helper_recipe(base, settings), progress)
+        image = derived_image(self._engine, store, helper_recipe(base, settings))
         return self._running.enter_context(node_container(self._engine, image, self.volume))
 
 

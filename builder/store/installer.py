@@ -15,7 +15,6 @@ from builder.catalog import cuda_stacks
 from builder.catalog.sizes import package_size, prefix_size
 from builder.model.formats.lock import prefix_data
 from builder.model.lock import Lock, Package, Prefix
-from builder.model.progress import Progress
 from builder.model.versions import minor
 from builder.resolve.uv import Uv
 from builder.resolve.uv_failures import failure
@@ -29,7 +28,7 @@ from builder.store.store import Store
 from builder.store.unpacked_packages import UnpackedPackages, release_key
 from builder.store.wheel_cache import WheelCache
 from builder.store.xla_off import xla_off_files
-from builder.system import resources, subprocesses, threads, url_variables
+from builder.system import progress, resources, subprocesses, threads, url_variables
 from builder.system.files import remove_tree, write_atomically
 
 UNPACKED_FACTOR = 3
@@ -71,19 +70,19 @@ class Installer:
         """The source packages whose build tools could not be those of their lock's day, for lack of upload times."""
 
     @contextmanager
-    def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:
+    def installed(self, lock: Lock) -> Iterator[Installed]:
         """Installs what is missing or damaged of the lock, and keeps all of it from pruning while the block runs."""
-        with self.room_for(lock, progress):
+        with self.room_for(lock):
             known = set(self.built_without_the_date)
             with progress.working(f"Installing {lock.environment}"):
-                installed = self._install(lock, progress)
+                installed = self._install(lock)
             if names := ", ".join(sorted(self.built_without_the_date - known)):
                 progress.note(
                     f"The index gives no upload times, so the tools that built {names} are not pinned by date."
                 )
             yield installed
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float = 0) -> bool:
+    def repair(self, lock: Lock, *, within: float = 0) -> bool:
         """Checks every file of the lock's environment by its hash, repairs it, and tells whether any was damaged.
 
         What another trial or envbuild has repaired `within` so many seconds counts too. Give the time since a failed
@@ -95,16 +94,16 @@ class Installer:
             if not self.sealed.exists(names[Role.VENV]):
                 return False
             with progress.working(f"Checking the files of {lock.environment}"):
-                self._install(lock, progress, by_hash=True)
+                self._install(lock, by_hash=True)
             return any(self.sealed.was_repaired(name, since=since) for name in names.values())
 
     @contextmanager
-    def room_for(self, lock: Lock, progress: Progress) -> Iterator[None]:
+    def room_for(self, lock: Lock) -> Iterator[None]:
         """Announces what the lock must download, makes room for that, and holds its entries while the block runs."""
         with self.store.holding(entry_names(lock).values()):
             if size := self.download_size(lock):
                 progress.download(str(lock.environment), size)
-                self.uv.indexes.announce_dead(progress)
+                self.uv.indexes.announce_dead()
                 self.store.make_room(size * UNPACKED_FACTOR)
             yield
 
@@ -121,22 +120,22 @@ class Installer:
 
     def interpreter(self, python: Prefix) -> Path:
         """Installs this Python alone, and returns its program."""
-        with self.store.holding([prefix_name(Role.PYTHON, python)]):
-            return _python_in(self._ensure_prefix(Role.PYTHON, python, Progress()))
+        with self.store.holding([prefix_name(Role.PYTHON, python)]), progress.reported_to(progress.SILENT):
+            return _python_in(self._ensure_prefix(Role.PYTHON, python))
 
-    def install_prefix_as(self, role: Role, prefix: Prefix, folder: Path, seen_as: str, progress: Progress) -> None:
+    def install_prefix_as(self, role: Role, prefix: Prefix, folder: Path, seen_as: str) -> None:
         """Installs a prefix once more, for an image that has it at `seen_as`. Call it inside `room_for`."""
-        self._ensure_prefix(role, prefix, progress)
-        self._install_prefix(role, prefix, folder, seen_as, progress)
+        self._ensure_prefix(role, prefix)
+        self._install_prefix(role, prefix, folder, seen_as)
 
-    def install_packages_into(self, folder: Path, packages: Sequence[Package], lock: Lock, progress: Progress) -> None:
+    def install_packages_into(self, folder: Path, packages: Sequence[Package], lock: Lock) -> None:
         """Installs some of the lock's packages into a folder that is laid out like its Python's, for an image.
 
         Call it inside `room_for`.
         """
         target = _Target(self.interpreter(lock.python), [f"--prefix={folder}", "--no-installer-metadata"])
         wheels = [package for package in packages if not package.from_source]
-        self._install_through_caches(folder, wheels, lock, target, progress)
+        self._install_through_caches(folder, wheels, lock, target)
         # The caches may hold what another lock's tools have built from the same source.
         if sources := [package for package in packages if package.from_source]:
             with self.store.scratch() as scratch:
@@ -151,9 +150,9 @@ class Installer:
     def _ensure_bytecode_cache(self, lock: Lock) -> Path:
         return self.store.ensure(entry_names(lock)[Role.BYTECODE], lambda _: None, label=_bytecode_label(lock))
 
-    def _install(self, lock: Lock, progress: Progress, *, by_hash: bool = False) -> Installed:
+    def _install(self, lock: Lock, *, by_hash: bool = False) -> Installed:
         """Installs CUDA and cuDNN in the background, while it installs Python and the packages."""
-        ensure_prefix = partial(self._ensure_prefix, progress=progress, by_hash=by_hash)
+        ensure_prefix = partial(self._ensure_prefix, by_hash=by_hash)
         downloads = {}
         for role, prefix in prefixes_of(lock).items():
             if role is not Role.PYTHON:
@@ -169,7 +168,7 @@ class Installer:
             # A repair builds it in another folder, and moves its files.
             arguments = ["--no-project", "--allow-existing", "--relocatable", "--python", str(_python_in(python))]
             self.uv.run("venv", *arguments, venv, cache=shared_cache.uv)
-            self._install_through_caches(venv, lock.packages, lock, _Target(_python_in(venv)), progress)
+            self._install_through_caches(venv, lock.packages, lock, _Target(_python_in(venv)))
             for name, text in xla_off_files(lock).items():
                 write_atomically(venv / site_packages(lock) / name, text)
             self.compile(venv, lock)
@@ -179,7 +178,6 @@ class Installer:
         venv = self.sealed.ensure(
             names[Role.VENV],
             build_venv,
-            progress,
             label=f"environment: TensorFlow {lock.tensorflow_package.version}, Python {lock.python.version}",
             needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name, bytecode_cache.name],
             by_hash=by_hash,
@@ -191,23 +189,23 @@ class Installer:
             variables=path_variables(str(venv), gpu_folders.get(Role.CUDA), gpu_folders.get(Role.CUDNN)),
         )
 
-    def _ensure_prefix(self, role: Role, prefix: Prefix, progress: Progress, *, by_hash: bool = False) -> Path:
+    def _ensure_prefix(self, role: Role, prefix: Prefix, *, by_hash: bool = False) -> Path:
         name = prefix_name(role, prefix)
 
         def build(folder: Path) -> None:
-            self._install_prefix(role, prefix, folder, str(self.store.path(name)), progress)
+            self._install_prefix(role, prefix, folder, str(self.store.path(name)))
             if role is Role.PYTHON:
                 compile_modules(folder, _python_in(folder))
 
-        return self.sealed.ensure(name, build, progress, label=_prefix_label(role, prefix), by_hash=by_hash)
+        return self.sealed.ensure(name, build, label=_prefix_label(role, prefix), by_hash=by_hash)
 
-    def _install_prefix(self, role: Role, prefix: Prefix, folder: Path, seen_as: str, progress: Progress) -> None:
+    def _install_prefix(self, role: Role, prefix: Prefix, folder: Path, seen_as: str) -> None:
         """Links the prefix from the downloads in its entry, and fetches those that are missing or damaged."""
         name = prefix_name(role, prefix)
         downloads = self.store.path(name) / DOWNLOADS
         unpacked = UnpackedPackages(downloads, _HASHER)
         with self.store.mutex(name + DOWNLOADS):
-            _note_damaged(unpacked.remove_damaged(), progress)
+            _note_damaged(unpacked.remove_damaged())
             with unpacked.installing():
                 self._run_prefix_installer(prefix, folder, f"--downloads={downloads}", f"--seen-as={seen_as}")
 
@@ -226,39 +224,37 @@ class Installer:
         self.store.ensure(cache.name, lambda _: None, label=label)
         return cache
 
-    def _install_through_caches(
-        self, folder: Path, packages: Sequence[Package], lock: Lock, target: _Target, progress: Progress
-    ) -> None:
+    def _install_through_caches(self, folder: Path, packages: Sequence[Package], lock: Lock, target: _Target) -> None:
         """Installs each package from the cache that it belongs in, and adds what is new to that cache's size."""
         for role, group in _by_cache(packages, lock).items():
             cache = self._ensure_wheel_cache(role, lock)
             if wheels := [package for package in group if not package.from_source]:
-                with self._checked_wheels(cache, wheels, progress):
+                with self._checked_wheels(cache, wheels):
                     self._pip_install(wheels, lock, target, cache=cache.uv)
             if sources := [package for package in group if package.from_source]:
-                with self._checked_builds(cache, progress):
+                with self._checked_builds(cache):
                     self._pip_install(sources, lock, target, cache=cache.builds / "uv")
             self.store.grow(cache.name, cache.add(group, distributions_of(group, folder)))
 
     @contextmanager
-    def _checked_wheels(self, cache: WheelCache, wheels: Sequence[Package], progress: Progress) -> Iterator[None]:
+    def _checked_wheels(self, cache: WheelCache, wheels: Sequence[Package]) -> Iterator[None]:
         """The block finds these wheels sound or missing. Other wheels can be installed from the cache meanwhile."""
         releases = {release_key(wheel.name, wheel.version) for wheel in wheels}
         unpacked = UnpackedPackages(cache.folder, _HASHER, releases)
         with ExitStack() as mutexes:
             for release in sorted(releases):
                 mutexes.enter_context(self.store.mutex(f"wheel-{release}"))
-            _note_damaged(unpacked.remove_damaged(), progress)
+            _note_damaged(unpacked.remove_damaged())
             with unpacked.installing():
                 yield
 
     @contextmanager
-    def _checked_builds(self, cache: WheelCache, progress: Progress) -> Iterator[None]:
+    def _checked_builds(self, cache: WheelCache) -> Iterator[None]:
         """After any damage all is built again, since a build may have used the damaged package as a tool."""
         with self.store.mutex(f"{cache.name}.builds"):
             unpacked = UnpackedPackages(cache.builds, _HASHER)
             if damaged := unpacked.remove_damaged():
-                _note_damaged(damaged, progress)
+                _note_damaged(damaged)
                 remove_tree(cache.builds)
                 unpacked = UnpackedPackages(cache.builds, _HASHER)
             with unpacked.installing():
@@ -284,7 +280,7 @@ def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Packag
     return {role: group for role, group in groups.items() if group}
 
 
-def _note_damaged(packages: Sequence[str], progress: Progress) -> None:
+def _note_damaged(packages: Sequence[str]) -> None:
     if packages:
         progress.note(f"Fetching {', '.join(sorted(set(packages)))} again, as the store's copy was damaged.")
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack, suppress
 from typing import Any, Protocol
 
 from builder.model.errors import EngineFault
-from builder.model.progress import Progress
 from builder.store.node_messages import (
     Answer,
     BeganWorking,
@@ -20,11 +19,11 @@ from builder.store.node_messages import (
     Start,
     StoppedWorking,
 )
-from builder.system import threads
+from builder.system import progress, threads
 from builder.system.url_variables import restored, without_secrets
 
 _QUOTED_CHARACTERS = 400
-_PROGRESS_METHODS = ("note", "ask", "detail", "download", "started", "output")
+_PROGRESS_METHODS = ("note", "ask", "detail", "download")
 _LOST_HINT = "Check that the engine is up and that its memory and disk are not full, then run the same command again."
 
 
@@ -51,16 +50,16 @@ class Worker:
         self._working: dict[int, ExitStack] = {}
         self._send(settings)
 
-    def stream(self, start: Start, progress: Progress) -> Generator[Any, None, None]:
+    def stream(self, start: Start) -> Generator[Any, None, None]:
         self.is_free = False
         try:
             self._send(start)
-            while item := self._next_item(progress):
+            while item := self._next_item():
                 try:
                     yield item.value
                 except GeneratorExit:
                     if item.pauses:
-                        self._end_paused_work(progress)
+                        self._end_paused_work()
                     raise
                 if item.pauses:
                     self._send(Resume())
@@ -72,12 +71,12 @@ class Worker:
     def close(self) -> None:
         self._connection.close()
 
-    def _end_paused_work(self, progress: Progress) -> None:
+    def _end_paused_work(self) -> None:
         with suppress(EngineFault):  # The work has ended with its worker.
             self._send(Close())
-            self._next_item(progress)
+            self._next_item()
 
-    def _next_item(self, progress: Progress) -> Item | None:
+    def _next_item(self) -> Item | None:
         """Passes on the calls to Progress that come first. At the end of the work, it raises the work's error."""
         while True:
             match self._receive():

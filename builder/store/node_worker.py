@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from builder.model.errors import DISK_HINT, EnvbuildError, Fault
-from builder.model.progress import Progress
 from builder.resolve.uv import Uv
 from builder.store.installer import Installer
 from builder.store.node_messages import (
@@ -35,6 +34,8 @@ from builder.store.node_messages import (
     StoppedWorking,
 )
 from builder.store.store import Store
+from builder.system import progress
+from builder.system.progress import Progress
 
 _READ_BYTES = 2**20
 
@@ -93,12 +94,6 @@ class _CallersProgress(Progress):
         """If the user declines, no answer comes: envbuild closes the connection."""
         self._answer_to("download", what, size)
 
-    def started(self) -> None:
-        self._channel.send(Call("started", ()))
-
-    def output(self, data: bytes) -> None:
-        self._channel.send(Call("output", (data,)))
-
     def _answer_to(self, method: str, *arguments: object) -> str | None:
         with self._asking:
             self._channel.send(Call(method, arguments, wants_answer=True))
@@ -151,8 +146,10 @@ def _bundle_with(certificates: bytes) -> str:
 
 def _do(start: Start, installer: Installer, channel: Channel, inbox: _Inbox) -> None:
     os.environ.update(start.variables)
-    progress = _CallersProgress(channel, inbox)
-    with closing(start.work(installer, progress, *start.arguments, **start.named)) as values:
+    with (
+        progress.reported_to(_CallersProgress(channel, inbox)),
+        closing(start.work(installer, *start.arguments, **start.named)) as values,
+    ):
         for value in values:
             item = Item(value)
             channel.send(item)

@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from builder.model.errors import Fault, Unbuildable
-from builder.model.progress import Progress
 from builder.store.manifests import WRITE_BITS, Hasher, Listing, Manifest, listing_of, stamps_of
 from builder.store.store import Store, size_of
+from builder.system import progress
 from builder.system.files import remove_tree, write_atomically
 
 DOWNLOADS = ".downloads"
@@ -33,16 +33,7 @@ class SealedEntries:
         self._store = store
         self._hasher = hasher
 
-    def ensure(
-        self,
-        name: str,
-        build: Build,
-        progress: Progress,
-        *,
-        label: str,
-        needs: Iterable[str] = (),
-        by_hash: bool = False,
-    ) -> Path:
+    def ensure(self, name: str, build: Build, *, label: str, needs: Iterable[str] = (), by_hash: bool = False) -> Path:
         """Returns the entry's folder, which it builds or repairs if it must. The caller must hold `name`.
 
         It hashes the files whose stamps have changed, and with `by_hash` all of them.
@@ -58,10 +49,7 @@ class SealedEntries:
             if not self.exists(name):
                 return self._store.ensure(name, build_and_seal, label=label, needs=needs)
             manifest = Manifest.read(folder / _MANIFEST) if self._store.has(name) else None
-            if manifest is None:
-                damaged = ["its record"]
-            else:
-                damaged = self._check(folder, manifest, progress, label, by_hash=by_hash)
+            damaged = ["its record"] if manifest is None else self._check(folder, manifest, label, by_hash=by_hash)
             if damaged:
                 progress.note(f"Repairing the store: {_listed(damaged)} changed or damaged ({label}).")
                 size = self._rebuild(folder, build)
@@ -80,7 +68,7 @@ class SealedEntries:
         except (OSError, ValueError):
             return False
 
-    def _check(self, folder: Path, manifest: Manifest, progress: Progress, label: str, *, by_hash: bool) -> list[str]:
+    def _check(self, folder: Path, manifest: Manifest, label: str, *, by_hash: bool) -> list[str]:
         """Returns the paths that are missing or changed. If there are none, it removes those that were added."""
         listing = listing_of(folder, leave_out=_NOT_SEALED)
         stamps = stamps_of(listing)

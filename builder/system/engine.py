@@ -19,9 +19,8 @@ import urllib3
 from docker.types import DeviceRequest, Mount
 
 from builder.model.errors import DISK_HINT, EngineFault
-from builder.model.progress import Progress
 from builder.model.redaction import without_credentials
-from builder.system import host
+from builder.system import host, progress
 from builder.system.named_pipe import as_a_socket
 from builder.system.store_folder import store_folder
 
@@ -160,7 +159,7 @@ class Engine:
             except docker.errors.NotFound:
                 return None
 
-    def fetch(self, image: str, progress: Progress) -> dict[str, Any]:
+    def fetch(self, image: str) -> dict[str, Any]:
         """Returns the engine's description of the image, which is pulled only if it is absent."""
         if found := self.inspect(image):
             return found

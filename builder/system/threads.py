@@ -1,13 +1,15 @@
-"""Work in threads that an interrupt does not have to wait for."""
+"""Work in other threads. Each inherits the context variables of the thread that starts it."""
 
 import math
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import TypeVar
 
+A = TypeVar("A")
 T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.2
 
@@ -22,8 +24,14 @@ def in_background(work: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
     return future
+
+
+def map_in_parallel(work: Callable[[A], T], items: Iterable[A], *, at_once: int | None = None) -> list[T]:
+    context = copy_context()
+    with ThreadPoolExecutor(at_once) as pool:
+        return list(pool.map(lambda item: context.copy().run(work, item), items))
 
 
 def interruptibly(work: Callable[[], T]) -> T:

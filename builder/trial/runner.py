@@ -13,12 +13,12 @@ from pathlib import Path
 from builder.model.errors import InputError, Unbuildable
 from builder.model.limits import Limits
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
 from builder.runtime.interface import Job, JobRunner
 from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import Comparison, watch_settings
+from builder.system import progress
 from builder.system.files import remove_tree, write_atomically
 from builder.system.known_secrets import known_secrets
 from builder.trial import cuts
@@ -59,7 +59,6 @@ class TrialPlan:
 def run_trial(
     runtime: JobRunner,
     plan: TrialPlan,
-    progress: Progress,
     *,
     on_start: Callable[[], None] = lambda: None,
     on_consulted: Callable[[Sequence[str]], None] = lambda patterns: None,
@@ -71,7 +70,7 @@ def run_trial(
     script opened or missed. `on_unrecorded` is called if it may have used more than these, such as the network.
     """
     try:
-        return _Runs(runtime, plan, progress, on_start, on_consulted, on_unrecorded).trial()
+        return _Runs(runtime, plan, on_start, on_consulted, on_unrecorded).trial()
     except Unbuildable as error:
         return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
 
@@ -82,7 +81,6 @@ class _Runs:
 
     runtime: JobRunner
     plan: TrialPlan
-    progress: Progress
     on_start: Callable[[], None]
     on_consulted: Callable[[Sequence[str]], None]
     on_unrecorded: Callable[[], None]
@@ -92,7 +90,7 @@ class _Runs:
         trial = first.trial
         is_known = any(re.search(error, trial.message) for error in self.plan.known_errors)
         if cuts.may_follow_from_the_cut(trial) and not is_known:
-            self.progress.note("The script failed after its training was cut short, so it runs again for longer.")
+            progress.note("The script failed after its training was cut short, so it runs again for longer.")
             self.plan = replace(self.plan, limits=cuts.limits_for_second_run(self.plan.limits, first.facts.seconds_cut))
             trial = cuts.after_second_run(trial, self._run_with_its_files().trial)
         return replace(trial, mounted=tuple(str(folder) for folder in self.plan.added_folders))
@@ -106,7 +104,7 @@ class _Runs:
                 raise InputError(
                     f"The script needs yet more folders: {names}.", "Name the one around them with --mount."
                 )
-            self.progress.note(f"The script looks for files in {names}, so it runs again with that mounted.")
+            progress.note(f"The script looks for files in {names}, so it runs again with that mounted.")
             self.plan = replace(self.plan, added_folders=(*self.plan.added_folders, *needed))
             judged = self._run_undamaged()
         return judged
@@ -116,8 +114,8 @@ class _Runs:
         began = time.monotonic()
         judged = self._run()
         may_be_blamed = not judged.trial.passed or self.plan.is_compared
-        if may_be_blamed and self.runtime.repair(self.plan.lock, self.progress, within=time.monotonic() - began):
-            self.progress.note("The trial ran on damaged files, so it runs again.")
+        if may_be_blamed and self.runtime.repair(self.plan.lock, within=time.monotonic() - began):
+            progress.note("The trial ran on damaged files, so it runs again.")
             return self._run()
         return judged
 
@@ -126,7 +124,7 @@ class _Runs:
         program = plan.program
         if plan.folder:
             remove_tree(plan.folder)
-        log = OutputLog(self.progress, self.on_start)
+        log = OutputLog(self.on_start)
         job = _job(plan)
         try:
             facts = self.runtime.run(plan.lock, job, log)

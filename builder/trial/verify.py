@@ -10,11 +10,11 @@ from builder.catalog.combinations import Combinations
 from builder.model.check import Check, Status
 from builder.model.limits import Limits
 from builder.model.lock import Lock, Prefix
-from builder.model.progress import Progress
 from builder.model.versions import numbers
 from builder.runtime.interface import Job, JobRunner
 from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import watch_settings
+from builder.system import progress
 
 _LIMITS = Limits(stall_timeout=120)
 _QUOTED_CHARACTERS = 400
@@ -40,13 +40,7 @@ class _Expected:
 
 
 def check_stack(
-    runtime: JobRunner,
-    lock: Lock,
-    combinations: Combinations,
-    progress: Progress,
-    *,
-    gpu: bool,
-    variables: Mapping[str, str] = {},
+    runtime: JobRunner, lock: Lock, combinations: Combinations, *, gpu: bool, variables: Mapping[str, str] = {}
 ) -> list[Check]:
     """Runs the checks in the lock's environment. `gpu` says whether this machine has a GPU to run kernels on."""
     built_for_cuda, built_for_cudnn = combinations.of(lock.tensorflow_package.version).built_for
@@ -58,7 +52,7 @@ def check_stack(
         variables=variables,
         gpu=gpu,
     )
-    log = OutputLog(progress)
+    log = OutputLog()
     with progress.working(f"Verifying {lock.environment}"):
         facts = runtime.run(lock, job, log)
 

@@ -13,7 +13,7 @@ from builder.runtime.docker import settings, shell
 from builder.runtime.interface import Command
 from builder.trial.runner import TrialPlan, run_trial
 from tests.support import write
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 
 COMPILE = (
     'umask 077 && mkdir -p "$CUDA_CACHE_PATH/0" && echo kernel >> "$CUDA_CACHE_PATH/0/kernels" && '
@@ -36,8 +36,8 @@ def drop_requests_for_the_gpu(monkeypatch):
 def compile_in_a_trial(runtime, lock, **plan):
     write(Path.cwd(), {"train.py": f"import subprocess; subprocess.run({COMPILE!r}, shell=True, check=True)"})
     program = open_project(ProjectOptions(words=("train.py",))).program
-    progress = RecordedProgress()
-    trial = run_trial(runtime, TrialPlan(lock=lock, program=program, limits=Limits(), gpu=True, **plan), progress)
+    progress = record_progress()
+    trial = run_trial(runtime, TrialPlan(lock=lock, program=program, limits=Limits(), gpu=True, **plan))
     assert trial.passed, progress.printed
     return progress.printed.decode().split()
 
@@ -46,5 +46,5 @@ def compile_in_a_container(runtime, lock):
     """Does it as `exec` would."""
     words = ["sh", "-c", f"({COMPILE}) > printed"]
     command = Command(words=words, directory=Path.cwd(), folders=[Path.cwd()], read_only=[], variables={}, gpu=True)
-    assert runtime.execute(lock, command, RecordedProgress()) == 0
+    assert runtime.execute(lock, command) == 0
     return Path("printed").read_text().split()

@@ -16,7 +16,7 @@ from builder.system.idle_container import idle_container
 from tests.real.gpu_stand_in import drop_requests_for_the_gpu
 from tests.support import BASE_IMAGE
 from tests.unit.locks import a_lock
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.usefixtures("project")]
 
@@ -25,8 +25,8 @@ def chosen(*, image=BASE_IMAGE, gpu=False, runtime="auto"):
     """Returns the name of the runtime, and what was said of it."""
     lock = replace(a_lock(gpu=gpu), base_image=image)
     origin = SimpleNamespace(lock=lock, project=open_project(ProjectOptions()), image=None)
-    progress = RecordedProgress()
-    return choose_runtime(origin, RuntimeOptions(runtime=runtime), progress, gpu=gpu).name, *progress.notes
+    progress = record_progress()
+    return choose_runtime(origin, RuntimeOptions(runtime=runtime), gpu=gpu).name, *progress.notes
 
 
 @pytest.fixture

@@ -16,7 +16,6 @@ from tests.real.gpu_stand_in import (
     with_empty_cuda,
 )
 from tests.support import BASE_IMAGE, LOCAL, envbuild, write
-from tests.unit.recorded_progress import RecordedProgress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("cuda")]
 SECOND_CARD = "GPU-a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1"
@@ -34,11 +33,11 @@ def lock(keras_2_lock, project, mock_driver, monkeypatch):
 
 
 def local():
-    return LocalRuntime(installer_for(open_project(ProjectOptions())), RecordedProgress())
+    return LocalRuntime(installer_for(open_project(ProjectOptions())))
 
 
 def docker(**options):
-    return docker_runtime(open_project(ProjectOptions()), RecordedProgress(), **options)
+    return docker_runtime(open_project(ProjectOptions()), **options)
 
 
 def test_trials_and_real_work_each_find_their_own_earlier_kernels_and_see_the_chosen_card(lock, project, monkeypatch):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from builder.model.progress import Progress
 from builder.project.locks import read_lock
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
@@ -60,13 +59,13 @@ def stack_without(file, role, options, folder):
         shutil.copytree(real.path(name), copy, symlinks=True, ignore=left_out, copy_function=link, dirs_exist_ok=True)
 
     # The venv names the real store's Python by its path, so that is held, and needs no copy.
-    with Installer(real, Uv(download_variables())).installed(lock, Progress()):
+    with Installer(real, Uv(download_variables())).installed(lock):
         try:
             # The file is left out before the entry is sealed, or envbuild would repair it.
             sealed = SealedEntries(temporary, Hasher())
-            sealed.ensure(names[Role.PYTHON], lambda _: None, Progress(), label="Python")
+            sealed.ensure(names[Role.PYTHON], lambda _: None, label="Python")
             for name in (names[Role.CUDA], names[Role.CUDNN], names[Role.VENV]):
-                sealed.ensure(name, partial(copy_entry, name), Progress(), label=name)
+                sealed.ensure(name, partial(copy_entry, name), label=name)
             yield run
         finally:
             remove_tree(temporary.root)

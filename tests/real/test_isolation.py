@@ -19,7 +19,6 @@ from builder.isolation.plan import COPIED_BYTES
 from builder.model.errors import InputError
 from builder.model.lock import File, Package
 from builder.model.options import ProjectOptions
-from builder.model.progress import Progress
 from builder.store.store import Store
 from tests.conftest import isolate_with, program
 from tests.real.trials import Trials
@@ -163,7 +162,7 @@ def test_a_package_with_a_c_extension_builds_in_the_sandbox(isolation, keras_2_l
     with serving_index() as index:
         archive = index.add_source("native", "1.0", {"setup.py": setup, "a.c": "#include <Python.h>\nint one = 1;\n"})
         package = Package("native", "1.0", (File(archive.name, archive.sha256),), index.url_of(archive))
-        installer.install_packages_into(tmp_path / "built", [package], keras_2_lock, Progress())
+        installer.install_packages_into(tmp_path / "built", [package], keras_2_lock)
     assert list((tmp_path / "built").rglob("native.*.so"))
 
 

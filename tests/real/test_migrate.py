@@ -14,7 +14,7 @@ from builder.project.locks import read_lock
 from builder.report.json_objects import environment_json
 from tests.conftest import program
 from tests.support import KERAS_3, LOCAL, assert_refused, contents, envbuild, notebook, write
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 
 pytestmark = pytest.mark.real
 FROM_KERAS_2 = ("--good", "2.10.1", *KERAS_3)
@@ -125,11 +125,11 @@ def test_a_model_that_was_frozen_after_compile_is_seen_to_train_no_weights(proje
 def ends_of(good, *, gpu="none", pins=None):
     """Returns the last of the good locks and the target, and what the user is told. Nothing is installed."""
     options = EnvironmentOptions(pins=pins or Pins(), gpu=GpuOptions(card=gpu))
-    progress = RecordedProgress()
+    progress = record_progress()
     start = Start(project=open_project(ProjectOptions(words=("train.py",))), good=good)
-    origin = project_origin(start.project, options, progress)
+    origin = project_origin(start.project, options)
     candidates = candidates_of(origin)
-    *_, lock = good_locks(start, origin, options, progress)
+    *_, lock = good_locks(start, origin, options)
     target = target_environment(origin, candidates, lock, options.pins)
     return lock, candidates.lock(target), "\n".join(progress.notes)
 

@@ -20,7 +20,7 @@ from builder.system.engine import Engine
 from tests.real.registry_server import running_registry, skopeo, without_an_engine
 from tests.released.support import assert_has_released_fields
 from tests.support import assert_refused, envbuild, eventually, finish, start, write
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
 USER, PASSWORD = "team", "correct-horse"
@@ -179,12 +179,12 @@ def test_without_a_namespace_the_checks_run_in_the_engine_or_else_on_this_machin
     if not has_engine:
         monkeypatch.setenv("DOCKER_HOST", published_base["DOCKER_HOST"])
         lock = replace(lock, base_image=published_base["ENVBUILD_BASE_IMAGE"], base_digest=None)
-    project, progress = open_project(ProjectOptions()), RecordedProgress()
+    project, progress = open_project(ProjectOptions()), record_progress()
     with (
-        assembler_for(project, progress).packed(lock, NO_CODE) as image,
-        publish_runners.in_new_image(image, lock, NO_CODE, project, progress) as in_image,
+        assembler_for(project).packed(lock, NO_CODE) as image,
+        publish_runners.in_new_image(image, lock, NO_CODE, project) as in_image,
     ):
-        check_image(in_image, lock, Combinations(), progress)
+        check_image(in_image, lock, Combinations())
     assert any("this machine's system libraries" in note for note in progress.notes) != has_engine
     if has_engine:
         assert Engine().inspect(image.config.digest)

@@ -24,7 +24,6 @@ from tests.real.gpu_stand_in import (
 from tests.real.running import DOCKER
 from tests.real.servers import engine_over_tcp
 from tests.support import BASE_IMAGE, KERAS_2, assert_refused, contents, envbuild, eventually, start, write
-from tests.unit.recorded_progress import RecordedProgress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("volume")]
 
@@ -102,8 +101,8 @@ def test_compiled_kernels_are_kept_in_the_volume_even_for_a_finished_image(deskt
     drop_requests_for_the_gpu(monkeypatch)
     lock = with_empty_cuda(keras_2_lock)
     opened = open_project(ProjectOptions())
-    from_the_store = docker_runtime(opened, RecordedProgress())
-    from_an_image = docker_runtime(opened, RecordedProgress(), image=BASE_IMAGE)
+    from_the_store = docker_runtime(opened)
+    from_an_image = docker_runtime(opened, image=BASE_IMAGE)
     with closing(node_for(from_the_store.engine, opened)):
         assert compile_in_a_trial(from_the_store, lock)[0] == "1"
         assert [compile_in_a_container(from_an_image, lock)[0] for _ in range(2)] == ["1", "2"]

@@ -11,7 +11,7 @@ from builder.model.trial import Trial
 from builder.runtime.local.runtime import LocalRuntime
 from builder.trial.runner import TrialPlan, run_trial
 from tests.support import write
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 
 
 @dataclass
@@ -28,12 +28,12 @@ class Trials:
         self.name = runtime_name
         self.isolation = isolation
         self._lock = lock
-        self._progress = RecordedProgress()
+        self._progress = record_progress()
         project = open_project(ProjectOptions())
         if runtime_name == "docker":
-            self._runtime = docker_runtime(project, self._progress)
+            self._runtime = docker_runtime(project)
         else:
-            self._runtime = LocalRuntime(installer or installer_for(project), self._progress)
+            self._runtime = LocalRuntime(installer or installer_for(project))
 
     def run(self, script, *, arguments=(), mounts=(), keep_in=None, patched=None):
         write(Path.cwd(), {"train.py": script})
@@ -41,7 +41,7 @@ class Trials:
         program = project.patched_program({Path(name).resolve(): text for name, text in (patched or {}).items()})
         plan = TrialPlan(lock=self._lock, program=program, limits=Limits(), gpu=False, folder=keep_in)
         self._progress.printed = b""
-        trial = run_trial(self._runtime, plan, self._progress)
+        trial = run_trial(self._runtime, plan)
         return Ran(trial, self._progress.printed.decode(), "\n".join(self._progress.notes))
 
     def passing(self, script, **options):

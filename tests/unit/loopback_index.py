@@ -26,7 +26,6 @@ import pytest
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
-from builder.model.progress import Progress
 from builder.resolve.locker import Locker
 from builder.resolve.uv import Uv
 from builder.system import host
@@ -55,16 +54,6 @@ class HostedFile:
     @property
     def sha256(self):
         return hashlib.sha256(self.content).hexdigest()
-
-
-class Notes(Progress):
-    """Keeps what the user would be told."""
-
-    def __init__(self):
-        self.lines = []
-
-    def note(self, text):
-        self.lines.append(text)
 
 
 class LoopbackIndex(ThreadingHTTPServer):
@@ -171,7 +160,7 @@ class LoopbackIndex(ThreadingHTTPServer):
 
     def locker(self, cache, **options):
         """Returns a real Locker that knows this index alone."""
-        defaults = {"uv": Uv(self.variables), "combinations": Combinations(), "progress": Progress()}
+        defaults = {"uv": Uv(self.variables), "combinations": Combinations()}
         if host.runs_environments():
             defaults["interpreter"] = lambda _: Path(sys.executable)
         return Locker(cache=cache, **(defaults | options))

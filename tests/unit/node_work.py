@@ -3,8 +3,10 @@
 import os
 import subprocess
 
+from builder.system import progress
 
-def talk(installer, progress, size):
+
+def talk(installer, size):
     print("This must not garble a message.")
     with progress.working("Working"):
         progress.download("a wheel", size)
@@ -12,26 +14,26 @@ def talk(installer, progress, size):
     yield installer.store.root
 
 
-def tokens(installer, progress, packages):
+def tokens(installer, packages):
     yield {name: value for name, value in os.environ.items() if name.startswith("ENVBUILD_TOKEN")}
 
 
-def hold(installer, progress, name):
+def hold(installer, name):
     with installer.store.holding([name]):
         yield name
 
 
-def pour(installer, progress, count):
+def pour(installer, count):
     for number in range(count):
         yield bytes([number]) * 2**20
 
 
-def fail(installer, progress, error):
+def fail(installer, error):
     raise error
     yield
 
 
-def die(installer, progress):
+def die(installer):
     os.write(2, b"Out of memory.")
     os._exit(1)
     yield
@@ -45,5 +47,5 @@ class _Program:
         return subprocess.call, (["touch", self._path],)
 
 
-def send_a_program(installer, progress, path):
+def send_a_program(installer, path):
     yield _Program(path)

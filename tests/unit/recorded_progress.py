@@ -1,6 +1,10 @@
 """A Progress that remembers what it was told."""
 
-from builder.model.progress import Progress
+from contextlib import ExitStack
+
+from builder.system.progress import Progress, reported_to
+
+recordings = ExitStack()
 
 
 class RecordedProgress(Progress):
@@ -21,3 +25,8 @@ class RecordedProgress(Progress):
 
     def output(self, data):
         self.printed += data
+
+
+def record_progress(progress=None):
+    """Reports all progress to a new recorder, or to the one given, until the test ends."""
+    return recordings.enter_context(reported_to(progress or RecordedProgress()))

@@ -9,14 +9,15 @@ from builder.reading.errors import Error
 from builder.reading.reader import Reader
 from builder.resolve.index import Index
 from builder.resolve.uv import Uv
-from tests.unit.loopback_index import Notes, serving_index
+from tests.unit.loopback_index import serving_index
+from tests.unit.recorded_progress import record_progress
 
 
 class Releases:
     def __init__(self, index, folder):
         self.index = index
         self.folder = folder
-        self.notes = Notes()
+        self.progress = record_progress()
         self._versions = {}
 
     def add(self, package, versions, files, **more):
@@ -28,7 +29,7 @@ class Releases:
     def reader(self, url=None):
         """Returns a new reader, which knows only what earlier ones have left on disk."""
         index = Index(Uv(self.index.variables | {"UV_DEFAULT_INDEX": url or self.index.url}))
-        return Reader(index, self.folder / "blocks", self.notes)
+        return Reader(index, self.folder / "blocks")
 
     def forecasts(self, error, url=None, **installed):
         found = self.reader(url).forecasts(error, environment(**installed), self._versions.__getitem__)
@@ -58,4 +59,4 @@ def serving_releases(folder):
         index.serves_ranges = True
         releases = Releases(index, folder)
         yield releases
-    assert not [note for note in releases.notes.lines if "unexpected" in note], "The reader hid an error."
+    assert not [note for note in releases.progress.notes if "unexpected" in note], "The reader hid an error."

@@ -10,7 +10,6 @@ import pytest
 from builder.isolation import sandbox
 from builder.model.errors import InputError
 from builder.model.lock import File, Lock, Package
-from builder.model.progress import Progress
 from builder.resolve.pypi import Query
 from builder.resolve.uv import Uv
 from builder.store.installer import Installer
@@ -81,7 +80,7 @@ def test_a_setup_py_sees_and_changes_nothing_of_the_users(origin, isolation, set
 
     with index_and_installer(tmp_path / "store") as (_, with_python):
         installer = Installer(with_python.store, Uv(index.variables))
-        with installer.installed(Lock(PYTHON, resolution.packages), Progress()) as installed:
+        with installer.installed(Lock(PYTHON, resolution.packages)) as installed:
             asking = [installed.python, "-c", "import json, nosy; print(json.dumps(nosy.SEEN))"]
             assert json.loads(subprocess.run(asking, capture_output=True, check=True).stdout) == []
 
@@ -90,7 +89,7 @@ def test_installing_runs_none_of_the_start_up_code_that_a_wheel_brings(tmp_path)
     code = f"import os; open({str(tmp_path / 'ran')!r}, 'w')"
     with index_and_installer(tmp_path / "store") as (index, installer):
         wheel = index.publish("eager", "1.0", {"eager.pth": code, "sitecustomize.py": code})
-        with installer.installed(index.lock(wheel, index.publish_source("built", "1.0")), Progress()) as installed:
+        with installer.installed(index.lock(wheel, index.publish_source("built", "1.0"))) as installed:
             assert not (tmp_path / "ran").exists()
             subprocess.run([installed.python, "-c", "import built"], check=True)
     assert (tmp_path / "ran").exists()
@@ -103,7 +102,7 @@ def test_a_token_in_a_packages_address_is_in_none_of_the_installed_files(tmp_pat
         index.replies[f"/files/{file.name}?private_token=glpat-made-up"] = index.replies[f"/files/{file.name}"]
         source = f"{index.url_of(file)}?private_token=${{TEAM_TOKEN}}"
         package = Package("private", "1.0", (File(file.name, file.sha256),), source)
-        with installer.installed(wheels.lock(package), Progress()) as installed:
+        with installer.installed(wheels.lock(package)) as installed:
             files = contents(installed.venv / "lib")
     assert any(name.endswith("private.py") for name in files)
     assert not any(b"glpat-made-up" in content for content in files.values())

@@ -11,7 +11,7 @@ from builder.model.pins import Pins
 from builder.project.needs import Needs
 from builder.resolve.planner import Planner
 from tests.unit.locks import a_lock, package
-from tests.unit.loopback_index import Notes, serving_index
+from tests.unit.loopback_index import serving_index
 
 LATE = datetime.date(2025, 12, 31)
 
@@ -28,7 +28,7 @@ def index():
 
 @pytest.fixture
 def planner(index, tmp_path):
-    return Planner(index.locker(tmp_path), Combinations(), None, Notes())
+    return Planner(index.locker(tmp_path), Combinations(), None)
 
 
 def needing(*lines):

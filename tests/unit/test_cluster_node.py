@@ -11,7 +11,6 @@ from builder import __version__
 from builder.isolation.archive import MOST_SHIPPED_BYTES
 from builder.model.errors import InputError
 from builder.model.limits import Limits
-from builder.model.progress import Progress
 from builder.runtime.interface import Job
 from builder.runtime.ray.node import archive_of, run_on_node, shipped_folders
 from builder.runtime.watch_settings import watch_settings
@@ -38,7 +37,7 @@ def test_a_node_runs_the_project_it_was_sent_and_reports_the_senders_paths(tmp_p
     archive = archive_of(shipped_folders(job))
     shutil.rmtree(project)
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
-    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
+    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock()):
         result = run_on_node(__version__, index.lock(), job, archive, {})
     assert result.files == {"out": b"42"}
     assert result.facts.exception_chain[0].stack[0].file == f"{project}/train.py"
@@ -54,7 +53,7 @@ def test_a_folder_whose_name_starts_as_the_projects_stays_where_it_is(tmp_path, 
     variables = {"MORE": f"{nested}/x"}
     job = Job(arguments=arguments, settings=SETTINGS, directory=project, folders=[project, data], variables=variables)
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
-    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
+    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock()):
         result = run_on_node(__version__, index.lock(), job, archive_of(shipped_folders(job)), {})
     assert result.log == "beside elsewhere\n"
 
@@ -64,7 +63,7 @@ def test_a_node_downloads_with_the_token_that_it_was_sent(tmp_path, monkeypatch)
     job = Job(arguments=[f"{project}/train.py"], settings=SETTINGS, directory=project, folders=[project])
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
     monkeypatch.setattr(url_variables, "written_out", {})
-    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock(), Progress()):
+    with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock()):
         monkeypatch.setattr("builder.runtime.ray.node.download_variables", lambda: installer.uv.variables)
         tools = index.publish("tools", "1.0")
         name = tools.files[0].name

@@ -17,7 +17,6 @@ from builder.image.gzip_layers import compressed
 from builder.model.errors import Fault
 from builder.model.lock import Prefix
 from builder.model.oci import TAR_LAYER_TYPE, Blob
-from builder.model.progress import Progress
 from builder.model.variables import XLA_OFF
 from builder.store import node_work
 from builder.store.installer import Installer
@@ -27,7 +26,7 @@ from builder.store.store import Store
 from builder.store.usage import prune_store
 from builder.system.files import write_once
 from tests.support import write
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 from tests.unit.test_installed_layers import archives
 from tests.unit.test_installer import in_site_packages, install, printed_by
 from tests.unit.wheel_index import index_and_installer
@@ -151,13 +150,13 @@ def test_the_next_use_repairs_an_environment(damage, name, index, installer, too
     installed = install(installer, lock)
     sound = files_in(installed.venv)
     damage(in_site_packages(installed, name))
-    progress = RecordedProgress()
-    assert install(next_command(installer), lock, progress) == installed
+    progress = record_progress()
+    assert install(next_command(installer), lock) == installed
     assert files_in(installed.venv) == sound
     assert output_of(installed.venv / "bin/tool") == "sound"
     assert "damaged" in progress.notes[0]
     assert index.downloaded.count(lock.tensorflow_package.files[0].name) == 1
-    assert not next_command(installer).repair(lock, Progress())
+    assert not next_command(installer).repair(lock)
 
 
 @pytest.mark.parametrize("name", ["stray.pth", "sitecustomize.py", "tool/extra.py"])
@@ -166,8 +165,8 @@ def test_an_added_file_is_removed_with_no_download(name, index, installer, tool)
     stray = in_site_packages(install(installer, lock), name)
     writable(stray).write_text("import os")
     index.downloaded.clear()
-    progress = RecordedProgress()
-    install(installer, lock, progress)
+    progress = record_progress()
+    install(installer, lock)
     assert not stray.exists()
     assert not stray.parent.stat().st_mode & 0o222
     assert index.downloaded == []
@@ -180,8 +179,8 @@ def test_bytecode_that_root_leaves_is_removed_and_is_no_damage(index, installer,
     folder = writable(in_site_packages(installed, "tool/tests/__pycache__"))
     printed_by(installed.python, "import tool.tests")
     assert folder.exists()
-    progress = RecordedProgress()
-    assert not installer.repair(lock, progress)
+    progress = record_progress()
+    assert not installer.repair(lock)
     assert not folder.exists()
     assert progress.notes == []
 
@@ -208,17 +207,17 @@ def test_a_package_that_was_built_from_source_is_built_again(index, installer):
     lock = index.lock(index.publish_source("old", "1.0"))
     module = in_site_packages(install(installer, lock), "old.py")
     writable(module).write_text("damage")
-    assert installer.repair(lock, Progress())
+    assert installer.repair(lock)
     assert module.read_text() == ""
 
 
 def test_a_damaged_cuda_is_fetched_again(installer, gpu_lock):
     library = install(installer, gpu_lock).read_only[1] / "lib/libcublas.so.12"
     edit(library.resolve())
-    with held(LocalNode(installer).stream(node_work.repair, Progress(), gpu_lock)) as was_damaged:
+    with held(LocalNode(installer).stream(node_work.repair, gpu_lock)) as was_damaged:
         assert was_damaged
     assert library.read_text() == "cuBLAS"
-    assert not installer.repair(gpu_lock, Progress())
+    assert not installer.repair(gpu_lock)
 
 
 def test_a_repair_finds_damage_that_leaves_no_trace_in_a_files_status(index, installer, tool, monkeypatch):
@@ -226,7 +225,7 @@ def test_a_repair_finds_damage_that_leaves_no_trace_in_a_files_status(index, ins
     lock = index.lock(tool)
     module = in_site_packages(install(installer, lock), MODULE)
     edit(module)
-    assert next_command(installer).repair(lock, Progress())
+    assert next_command(installer).repair(lock)
     assert module.read_text() == TOOL[MODULE]
 
 
@@ -234,14 +233,14 @@ def test_two_trials_that_met_the_same_damage_both_learn_of_it(index, installer, 
     lock = index.lock(tool)
     cut(in_site_packages(install(installer, lock), MODULE))
     with ThreadPoolExecutor() as pool:
-        answers = [pool.submit(next_command(installer).repair, lock, Progress(), within=3600) for _ in range(2)]
+        answers = [pool.submit(next_command(installer).repair, lock, within=3600) for _ in range(2)]
     assert [answer.result() for answer in answers] == [True, True]
     assert index.downloaded.count(tool.files[0].name) == 2
 
 
 def test_no_sound_file_is_missing_at_any_moment_of_a_repair(index, installer, tool):
     lock = index.lock(tool)
-    with installer.installed(lock, Progress()) as installed, ThreadPoolExecutor() as pool:
+    with installer.installed(lock) as installed, ThreadPoolExecutor() as pool:
         paths = list(files_in(installed.venv))
         cut(in_site_packages(installed, MODULE))
         done = threading.Event()
@@ -254,7 +253,7 @@ def test_no_sound_file_is_missing_at_any_moment_of_a_repair(index, installer, to
 
         watching = pool.submit(watch)
         try:
-            assert next_command(installer).repair(lock, Progress())
+            assert next_command(installer).repair(lock)
         finally:
             done.set()
     assert watching.result() == set()
@@ -270,7 +269,7 @@ def test_damage_that_cannot_be_fetched_again_is_a_fault_and_is_repaired_later(is
     if is_withdrawn:
         del index.wheels[tool.files[0].name]
     with pytest.raises(Fault):
-        installer.repair(lock, Progress())
+        installer.repair(lock)
     index.wheels = wheels
     install(installer, lock)
     assert module.read_text() == TOOL[MODULE]
@@ -278,28 +277,28 @@ def test_damage_that_cannot_be_fetched_again_is_a_fault_and_is_repaired_later(is
 
 def test_wheels_that_share_a_path_and_have_no_hashes_in_their_records_are_no_damage(index, installer):
     wheels = [index.publish(name, "1.0", {"shared/__init__.py": f"name = {name!r}"}) for name in ("one", "two")]
-    progress = RecordedProgress()
+    progress = record_progress()
     for tensorflow in ("2.15.1", "2.16.1"):
         lock = index.lock(*wheels, tensorflow=tensorflow)
-        install(next_command(installer), lock, progress)
-        archives(next_command(installer), lock, progress)
-        assert not next_command(installer).repair(lock, progress)
+        install(next_command(installer), lock)
+        archives(next_command(installer), lock)
+        assert not next_command(installer).repair(lock)
     assert progress.notes == []
     assert sorted(index.downloaded) == sorted(index.wheels)
 
 
 def test_a_repair_installs_no_environment_that_the_store_lacks(index, installer):
-    assert not installer.repair(index.lock(), Progress())
+    assert not installer.repair(index.lock())
     assert index.downloaded == []
 
 
 def test_the_files_of_the_xla_switch_are_no_damage(index, installer):
     plain = index.lock()
     switched = replace(plain, variables={XLA_OFF: "1"})
-    progress = RecordedProgress()
+    progress = record_progress()
     for lock in (plain, switched, plain):
-        install(installer, lock, progress)
-    assert in_site_packages(install(installer, switched, progress), "envbuild_xla_off.pth").exists()
+        install(installer, lock)
+    assert in_site_packages(install(installer, switched), "envbuild_xla_off.pth").exists()
     assert progress.notes == []
 
 

@@ -17,7 +17,8 @@ from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions
 from builder.resolve.locker import LockRequest
 from tests.conftest import program
 from tests.support import write
-from tests.unit.loopback_index import Notes, Reply, serving_index
+from tests.unit.loopback_index import Reply, serving_index
+from tests.unit.recorded_progress import record_progress
 
 RELEASE = find_release("2.9.1")
 
@@ -38,9 +39,9 @@ def lock_anew(index, tmp_path):
     """Locks as a new command would, and returns the lock and what the user is told."""
 
     def lock_anew(*requirements, **fields):
-        notes = Notes()
+        progress = record_progress()
         request = LockRequest(release=RELEASE, python="3.9", requirements=requirements, **fields)
-        return index.locker(tmp_path / "cache", progress=notes).lock(request), notes.lines
+        return index.locker(tmp_path / "cache").lock(request), progress.notes
 
     return lock_anew
 
@@ -75,17 +76,17 @@ def test_no_claim_rests_on_a_date_that_the_index_cannot_honour(index, project, m
     for name, value in index.variables.items():
         monkeypatch.setenv(name, value)
     index.html_only = True
-    notes = Notes()
+    progress = record_progress()
     opened = open_project(ProjectOptions(words=("train.py",)))
-    origin = choose_origin(opened, EnvironmentOptions(gpu=GpuOptions(card="none")), notes, to_run=True)
+    origin = choose_origin(opened, EnvironmentOptions(gpu=GpuOptions(card="none")), to_run=True)
     assert origin.resolved_on is None
     assert origin.leaves_versions_open
-    assert "no upload times" in " ".join(notes.lines)
-    assert "resolved as of" not in " ".join(notes.lines)
+    assert "no upload times" in " ".join(progress.notes)
+    assert "resolved as of" not in " ".join(progress.notes)
 
     candidates = Candidates(origin.planner, origin.lock, origin.needs, imported=["tqdm"])
     with pytest.raises(InputError, match="cannot be resolved as of that day"):
-        good_environment("2022-07-01", origin, candidates, notes)
+        good_environment("2022-07-01", origin, candidates)
 
 
 @pytest.mark.parametrize(("requirement", "as_of"), [("tqdm>1", None), ("tqdm", datetime.date(2999, 1, 1))])

@@ -11,9 +11,10 @@ from builder.model.limits import Limits
 from builder.runtime.downloads import MOST_FILES_OF_A_KERAS_DOWNLOAD
 from builder.runtime.interface import Job
 from builder.runtime.local.runtime import LocalRuntime
+from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import watch_settings
 from tests.support import contents, write
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import index_and_installer
 
 pytestmark = pytest.mark.only_on("linux")
@@ -40,13 +41,13 @@ def run(isolation, home, project, monkeypatch):
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(home / ".cache/envbuild"))
     settings = watch_settings(Limits(), needs_gpu=False)
     with index_and_installer(home / ".cache/envbuild") as (index, installer):
-        runtime = LocalRuntime(installer, RecordedProgress())
+        runtime = LocalRuntime(installer)
 
         def run_script(script, *, exit_code=0, folder=project):
-            progress = RecordedProgress()
+            progress = record_progress()
             arguments = ["-c", PREAMBLE + textwrap.dedent(script)]
             job = Job(arguments=arguments, settings=settings, directory=folder, folders=[folder])
-            assert runtime.run(index.lock(), job, progress).exit_code == exit_code, progress.printed
+            assert runtime.run(index.lock(), job, OutputLog()).exit_code == exit_code, progress.printed
             return progress.printed.decode().strip()
 
         yield run_script
@@ -54,9 +55,9 @@ def run(isolation, home, project, monkeypatch):
 
 def test_the_cache_command_counts_downloads_and_prunes_them(run, home):
     run("(keras / 'mnist.npz').write_text('12345')")
-    usage, _ = cache.usage(RecordedProgress())
+    usage, _ = cache.usage()
     assert [entry.size for entry in usage.entries if entry.name.startswith("downloads-")] == [5]
-    pruned, _ = cache.prune(RecordedProgress(), everything=False)
+    pruned, _ = cache.prune(everything=False)
     assert any(entry.name.startswith("downloads-") for entry in pruned.dropped)
     assert not list(home.rglob("mnist.npz"))
 

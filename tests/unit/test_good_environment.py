@@ -9,7 +9,7 @@ from builder.lab.candidates import Candidates
 from builder.model.errors import InputError
 from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions
 from tests.support import write
-from tests.unit.loopback_index import Notes, serving_index
+from tests.unit.loopback_index import serving_index
 
 
 @pytest.fixture
@@ -23,9 +23,9 @@ def good(project, monkeypatch):
         for version, day in (("1.0", "2024-01-01"), ("2.0", "2024-06-30"), ("3.0", "2024-07-01")):
             index.add("tqdm", version, day)
         opened = open_project(ProjectOptions(words=("train.py",)))
-        origin = choose_origin(opened, EnvironmentOptions(gpu=GpuOptions(card="none")), Notes(), to_run=True)
+        origin = choose_origin(opened, EnvironmentOptions(gpu=GpuOptions(card="none")), to_run=True)
         candidates = Candidates(origin.planner, origin.lock, origin.needs, imported=["tqdm"])
-        yield lambda given: good_environment(given, origin, candidates, Notes())
+        yield lambda given: good_environment(given, origin, candidates)
 
 
 def test_a_date_gives_the_requirements_as_they_resolved_on_that_day(good):

@@ -13,7 +13,7 @@ from builder.runtime.docker.settings import ContainerEnvironment
 from builder.store.store import Store
 from builder.system import gpu_detection
 from builder.system.gpu_detection import detect_gpu
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 with_the_mock_driver = pytest.mark.only_on("linux")
@@ -38,7 +38,7 @@ def in_container(tmp_path):
         engine = {"shares_files": True, "mounts_our_folders": True, "is_local_socket": True, **engine}
         gpu = ContainerGpu(SimpleNamespace(**engine), Store(tmp_path), node=None)
         environment = ContainerEnvironment(image="base", variables={}, has_cuda=has_cuda)
-        with gpu.added_to(environment, asked, None, RecordedProgress()) as ready:
+        with gpu.added_to(environment, asked, None) as ready:
             return ready.variables_with(asked, home=tmp_path, gpu=True)
 
     return variables
@@ -98,8 +98,8 @@ def test_a_directml_container_gets_its_own_choice_of_cards_and_no_kernel_cache(i
 )
 @with_the_mock_driver
 def test_trials_side_by_side_get_visible_cards_of_one_model(three_cards, variables, devices):
-    progress = RecordedProgress()
-    assert devices_for_jobs(detect_gpu(variables), 3, progress) == devices
+    progress = record_progress()
+    assert devices_for_jobs(detect_gpu(variables), 3) == devices
     assert progress.notes == [f"Running {len(devices)} trial(s) at a time, one to a GPU."]
 
 
@@ -107,7 +107,7 @@ def test_trials_side_by_side_get_visible_cards_of_one_model(three_cards, variabl
 @with_the_mock_driver
 def test_a_card_that_the_variable_hides_is_missed_for_that_reason(three_cards, hidden):
     with pytest.raises(InputError, match=f"with {VISIBLE}={hidden} this machine has no NVIDIA GPU"):
-        gpu_to_run_on(Gpu("sm_86", 86), GpuOptions(card="sm_86"), {VISIBLE: hidden}, RecordedProgress())
+        gpu_to_run_on(Gpu("sm_86", 86), GpuOptions(card="sm_86"), {VISIBLE: hidden})
 
 
 INTEGRATED = [

@@ -16,7 +16,6 @@ from builder.image.build import Images
 from builder.image.installed_layers import InstalledLayer, installed_layers
 from builder.model.formats.lock import lock_text
 from builder.model.options import EnvironmentOptions, ProjectOptions
-from builder.model.progress import Progress
 from builder.store.store import Store
 from builder.system.engine import Engine
 from builder.system.results_folder import ResultsFolder
@@ -63,7 +62,7 @@ class Sources:
 
     def assembler(self, folder):
         """Each has an empty store, as a CI runner does."""
-        return Assembler(Store(folder / secrets.token_hex(4)), self, self, Progress())
+        return Assembler(Store(folder / secrets.token_hex(4)), self, self)
 
 
 @pytest.fixture
@@ -85,7 +84,7 @@ def publish(project, tmp_path_factory, monkeypatch):
             with_code=False,
             script_limits=None,
         )
-        (done,) = publishing.publish(request, Progress())
+        (done,) = publishing.publish(request)
         return done.status.value, done.tags[-1], done.digest
 
     with running_registry(folder) as server:
@@ -124,11 +123,11 @@ def test_the_engines_name_covers_debians_versions_and_is_found_again_with_nothin
     for version in ("1.0", "1.1"):
         sources = Sources(debian=version)
         images = Images(engine, sources.assembler(tmp_path))
-        name = images.build(lock, Progress(), NO_CODE)
+        name = images.build(lock, NO_CODE)
         assert name not in names
         names.append(name)
         request.addfinalizer(lambda name=name: engine.api.remove_image(name))
-        assert (images.build(lock, Progress()), sources.installs) == (name, 1)
+        assert (images.build(lock), sources.installs) == (name, 1)
         assert images.store_entry(lock) == name.replace("envbuild:", "image-")
         assert f"Version: {version}" in engine.read_file(name, "/var/lib/dpkg/status")
 
@@ -140,7 +139,7 @@ def test_a_base_tag_that_moves_during_a_build_does_not_change_its_content(tmp_pa
         return layer({"manifest.json": json.dumps([{"Config": "config"}]), "config": image_id}).read()
 
     engine = SimpleNamespace(fetch=lambda name, _: {"Id": tags.get(name, name)}, api=SimpleNamespace(get_image=saved))
-    bases = BaseInEngine(engine, Store(), Progress())
+    bases = BaseInEngine(engine, Store())
     identity = bases.identity(a_lock())
     tags["debian:bookworm-slim"] = "sha256:new"
     assert bases.content(a_lock(), tmp_path).config().decode() == identity == bases.identity(a_lock())

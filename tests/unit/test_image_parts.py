@@ -23,7 +23,6 @@ from builder.image.small_layers import code_layer, user_layer
 from builder.image.unpacking import unpack
 from builder.model.errors import Fault, InputError
 from builder.model.oci import TAR_LAYER_TYPE, Blob
-from builder.model.progress import Progress
 from builder.store.store import Store
 from builder.system.engine import Engine
 from tests.conftest import program
@@ -190,9 +189,9 @@ def test_the_engine_is_sent_only_the_layers_that_it_lacks(tmp_path, request):
     engine, store = Engine(), Store(tmp_path)
     images = Images(engine, ReadyImages(store, ready))
     for identity in ready:
-        name = images.build(a_lock(as_of=identity), Progress())
+        name = images.build(a_lock(as_of=identity))
         request.addfinalizer(lambda name=name: engine.api.remove_image(name))
-    assert images.build(a_lock(as_of=identity), Progress()) == name
+    assert images.build(a_lock(as_of=identity)) == name
     assert read == ["low", "middle", "top", "other", "top"]
     assert engine.read_file(name, "/low") == files_of(low)["low"]
     copies = 2 if engine.uses_containerd_store else 1
@@ -207,9 +206,7 @@ def test_an_image_counts_twice_on_an_engine_that_keeps_it_in_containerd(tmp_path
     engine.info["DriverStatus"] = [["driver-type", "io.containerd.snapshotter.v1"]]
     loading, finding = Store(tmp_path / "loading"), Store(tmp_path / "finding")
     for store in (loading, finding):
-        name = Images(engine, ReadyImages(store, {identity: image_with(only)})).build(
-            a_lock(as_of=identity), Progress()
-        )
+        name = Images(engine, ReadyImages(store, {identity: image_with(only)})).build(a_lock(as_of=identity))
     request.addfinalizer(lambda: engine.api.remove_image(name))
     assert loading.entries()[0].size == 2 * only.size
     assert finding.entries()[0].size >= 2 * len(identity * 1000)

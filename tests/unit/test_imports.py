@@ -4,7 +4,6 @@ import pytest
 
 from builder.catalog.combinations import Combinations
 from builder.model.pins import Pins
-from builder.model.progress import Progress
 from builder.project.layout import Layout
 from builder.project.needs import Needs
 from builder.project.program_loading import Invocation, load_program
@@ -27,7 +26,7 @@ def index():
 
 @pytest.fixture
 def choose(index, tmp_path):
-    planner = Planner(index.locker(tmp_path / "cache"), Combinations(), None, Progress())
+    planner = Planner(index.locker(tmp_path / "cache"), Combinations(), None)
     return lambda needs: planner.choose(needs, Pins(tensorflow="2.10.1", python="3.9"))
 
 

@@ -14,11 +14,10 @@ import pytest
 
 from builder.image.installed_layers import installed_layers, layer_content
 from builder.image.plan import EPOCH
-from builder.model.progress import Progress
 from builder.store.node import LocalNode, held
 from builder.system import resources
 from tests.support import write
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import index_and_installer
 
 pytestmark = pytest.mark.only_on("linux")
@@ -47,13 +46,13 @@ def umask(value):
         os.umask(before)
 
 
-def archives(installer, lock, progress=None):
+def archives(installer, lock):
     """Returns each layer's tar archive by the layer's name, having checked it against its digest."""
-    node, progress = LocalNode(installer), progress or Progress()
+    node = LocalNode(installer)
     found = {}
-    with held(node.stream(installed_layers, progress, lock)) as layers:
+    with held(node.stream(installed_layers, lock)) as layers:
         for layer in layers:
-            data = b"".join(node.stream(layer_content, progress, layer.entry))
+            data = b"".join(node.stream(layer_content, layer.entry))
             assert (layer.digest, layer.size) == (f"sha256:{hashlib.sha256(data).hexdigest()}", len(data))
             found[layer.name] = data
     return found
@@ -96,11 +95,11 @@ def test_a_script_starts_the_images_python_and_its_record_agrees(script, index_w
 def test_layers_use_what_a_trial_downloaded_and_leave_its_bytecode_out(index_with_installer, tmp_path):
     index, installer = index_with_installer
     lock = index.lock(index.publish("tool", "1.0", TOOL))
-    with installer.installed(lock, Progress()) as installed:
+    with installer.installed(lock) as installed:
         subprocess.run([installed.python, "-I", "-c", "import tool"], check=True)
     downloaded = list(index.downloaded)
-    progress = RecordedProgress()
-    after_a_trial = archives(installer, lock, progress)
+    progress = record_progress()
+    after_a_trial = archives(installer, lock)
     assert (index.downloaded, sum(progress.downloads)) == (downloaded, 0)
     with index_and_installer(tmp_path / "empty") as (other_index, other_installer):
         other_index.wheels = index.wheels
@@ -118,7 +117,7 @@ def test_a_changed_requirement_changes_one_layer(index_with_installer):
 def test_layers_count_toward_the_budget_are_held_in_use_and_go_with_their_wheels(index_with_installer):
     index, installer = index_with_installer
     store = installer.store
-    with held(LocalNode(installer).stream(installed_layers, Progress(), index.lock())) as layers:
+    with held(LocalNode(installer).stream(installed_layers, index.lock())) as layers:
         sizes = {entry.name: entry.size for entry in store.entries()}
         assert all(sizes[layer.entry] > 0 for layer in layers)
         store.prune(0)
@@ -131,14 +130,14 @@ def test_layers_count_toward_the_budget_are_held_in_use_and_go_with_their_wheels
 def test_a_package_that_is_built_with_unpinned_tools_is_named(index_with_installer, tmp_path):
     index, installer = index_with_installer
     from_source = index.publish_source("tool", "1.0")
-    with held(LocalNode(installer).stream(installed_layers, Progress(), index.lock(from_source))) as layers:
+    with held(LocalNode(installer).stream(installed_layers, index.lock(from_source))) as layers:
         assert {layer.name: layer.unrepeatable for layer in layers} == {
             "python": [],
             "tensorflow": [],
             "packages": ["tool"],
         }
     dated = replace(index.lock(from_source), as_of="2030-01-01")
-    with held(LocalNode(installer).stream(installed_layers, Progress(), dated)) as layers:
+    with held(LocalNode(installer).stream(installed_layers, dated)) as layers:
         assert [layer.unrepeatable for layer in layers] == [[], [], []]
 
 

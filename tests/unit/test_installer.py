@@ -10,13 +10,13 @@ import pytest
 
 from builder.model.errors import Fault, InputError, Unbuildable
 from builder.model.lock import File, Package, Prefix
-from builder.model.progress import Progress
 from builder.store.entry_names import Role, entry_names, tensorflow_version_in
 from builder.store.installer import installed_tensorflows, path_variables
 from builder.store.pip_install import install_options
 from builder.system import resources
+from builder.system.progress import Progress, reported_to
 from tests.unit.locks import a_lock, package
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import PYTHON, index_and_installer
 
 pytestmark = pytest.mark.only_on("linux")
@@ -40,8 +40,8 @@ def installer(index_with_installer):
     return index_with_installer[1]
 
 
-def install(installer, lock, progress=None):
-    with installer.installed(lock, progress or Progress()) as installed:
+def install(installer, lock):
+    with installer.installed(lock) as installed:
         return installed
 
 
@@ -98,9 +98,9 @@ def test_a_run_finds_bytecode_for_every_module_in_the_folders_that_it_is_given(i
 
 def test_a_download_is_announced_with_its_size_and_only_once(index, installer):
     lock = index.lock(index.publish("six", "1.0"))
-    progress = RecordedProgress()
-    install(installer, lock, progress)
-    install(installer, lock, progress)
+    progress = record_progress()
+    install(installer, lock)
+    install(installer, lock)
     assert progress.downloads == [sum(map(len, index.wheels.values()))]
     assert sorted(index.downloaded) == sorted(index.wheels)
 
@@ -109,10 +109,10 @@ def test_a_new_wheel_beside_a_stored_tensorflow_counts_and_a_stored_wheel_does_n
     six = index.publish("six", "1.0")
     large = index.publish("torch", "2.0", {"torch/weights.py": "#" * 50_000})
     install(installer, index.lock(six))
-    progress = RecordedProgress()
-    install(installer, index.lock(six, large), progress)
+    progress = record_progress()
+    install(installer, index.lock(six, large))
     newer = index.lock(six, large, tensorflow="2.16.1")
-    install(installer, newer, progress)
+    install(installer, newer)
     assert progress.downloads == [large.size, newer.tensorflow_package.size]
     assert size_of(installer, SHARED_WHEELS) > 50_000
 
@@ -127,8 +127,8 @@ def test_a_declined_download_fetches_nothing(index, installer):
         def download(self, what, size):
             raise InputError("No.")
 
-    with pytest.raises(InputError):
-        install(installer, index.lock(), Declining())
+    with reported_to(Declining()), pytest.raises(InputError):
+        install(installer, index.lock())
     assert index.downloaded == []
 
 
@@ -150,7 +150,7 @@ def test_a_release_that_the_index_lacks_is_unbuildable(index, installer):
 
 
 def test_an_environment_is_kept_while_in_use_and_later_goes_with_its_wheels(index, installer):
-    with installer.installed(index.lock(), Progress()) as installed:
+    with installer.installed(index.lock()) as installed:
         assert installer.store.prune(0) == []
     installer.store.prune(0)
     assert not installed.venv.exists()
@@ -225,8 +225,8 @@ def test_a_source_package_installs_from_an_index_without_dates(index, installer,
     for version in ("58.0", "80.0"):
         code = "" if version == last_that_works else "raise RuntimeError('This release cannot build it.')"
         index.publish("setuptools", version, {"setuptools.py": code})
-    progress = RecordedProgress()
-    installed = install(installer, index.lock(index.publish_source("old", "1.0", [tool]), as_of="2022-01-01"), progress)
+    progress = record_progress()
+    installed = install(installer, index.lock(index.publish_source("old", "1.0", [tool]), as_of="2022-01-01"))
     assert in_site_packages(installed, "old.py").exists()
     assert progress.notes == ["The index gives no upload times, so the tools that built old are not pinned by date."]
 
@@ -239,8 +239,8 @@ def test_a_lock_without_sizes_is_announced_and_given_room_by_the_catalogues(inde
     lock = replace(index.lock(), packages=(without_size("tensorflow", "2.15.1"),), cuda=Prefix("12.2"), cudnn=cudnn)
     room = []
     monkeypatch.setattr(installer.store, "make_room", room.append)
-    progress = RecordedProgress()
-    with installer.room_for(lock, progress):
+    progress = record_progress()
+    with installer.room_for(lock):
         # The two wheels have 475 and 705 MB.
         assert progress.downloads == [pytest.approx(1180e6, rel=0.15)]
         assert room[0] > progress.downloads[0]

@@ -7,7 +7,8 @@ import pytest
 from builder.model.errors import Fault
 from builder.runtime.facts import Facts, Frame, Stall, StallKind, read_facts, without_path_prefix
 from builder.runtime.listener import QUOTED_BYTES, Listener
-from tests.unit.recorded_progress import RecordedProgress
+from builder.runtime.output_log import OutputLog
+from tests.unit.recorded_progress import record_progress
 
 
 def test_events_are_read_although_they_arrive_byte_by_byte():
@@ -16,8 +17,8 @@ def test_events_are_read_although_they_arrive_byte_by_byte():
         {"event": "progress", "steps": 7},
         {"event": "end", "steps": 9, "stall": {"kind": "idle", "seconds": 20.5}},
     ]
-    progress = RecordedProgress()
-    listener = Listener(progress)
+    progress = record_progress()
+    listener = Listener(OutputLog())
     for byte in "".join(json.dumps(event) + "\n" for event in events).encode():
         listener.events(bytes([byte]))
     assert progress.details == ["7 steps"]
@@ -25,7 +26,7 @@ def test_events_are_read_although_they_arrive_byte_by_byte():
 
 
 def test_a_report_that_was_cut_off_is_a_fault_that_quotes_the_last_output():
-    listener = Listener(RecordedProgress())
+    listener = Listener(OutputLog())
     listener.output(b"start" + b"." * QUOTED_BYTES)
     listener.output(b"\xff end\n")
     listener.events(b'{"event": "end", "ste')

@@ -22,7 +22,8 @@ from builder.resolve.uv import Uv
 from builder.resolve.uv_failures import BuildFailed
 from tests.conftest import program
 from tests.support import write
-from tests.unit.loopback_index import Notes, Reply, serving_index
+from tests.unit.loopback_index import Reply, serving_index
+from tests.unit.recorded_progress import record_progress
 
 # TensorFlow 2.9.1 is resolved as of 2022-06-06, and the catalogue keeps its protobuf below 3.21.
 RELEASE = find_release("2.9.1")
@@ -144,10 +145,10 @@ def test_python_gets_its_last_patch_and_its_libraries_but_not_pip(locker):
 
 
 def test_a_patch_of_python_that_conda_lacks_is_replaced_with_a_note(index, tmp_path):
-    notes = Notes()
-    lock = index.locker(tmp_path, progress=notes).lock(request(python="3.9.8"))
+    progress = record_progress()
+    lock = index.locker(tmp_path).lock(request(python="3.9.8"))
     assert lock.python.version == "3.9.20"
-    assert notes.lines == ["conda-forge has no Python 3.9.8; taking the last patch of 3.9."]
+    assert progress.notes == ["conda-forge has no Python 3.9.8; taking the last patch of 3.9."]
 
 
 def test_a_python_without_a_wheel_or_a_conda_package_is_refused(locker):

@@ -15,7 +15,8 @@ from builder.resolve.index_settings import download_variables
 from builder.resolve.locker import LockRequest
 from builder.resolve.uv import Uv
 from tests.support import write
-from tests.unit.loopback_index import JSON, Notes, Reply, serving_index
+from tests.unit.loopback_index import JSON, Reply, serving_index
+from tests.unit.recorded_progress import record_progress
 
 SIGN_IN = "<html><title>Sign in</title><a href='/help'>Help</a><form><input type='password'></form></html>"
 LASTING_SIGN_IN = Reply(SIGN_IN, headers={"Cache-Control": "max-age=3600"})
@@ -38,17 +39,17 @@ def extra():
 
 
 @pytest.fixture
-def notes():
-    return Notes()
+def progress():
+    return record_progress()
 
 
 @pytest.fixture
-def new_locker(index, extra, notes, tmp_path, monkeypatch):
+def new_locker(index, extra, progress, tmp_path, monkeypatch):
     """Returns a locker as a new command would make it, for a requirements file with these extra indexes."""
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     for name, value in index.variables.items():
         monkeypatch.setenv(name, value)
-    return lambda *extras: index.locker(tmp_path, uv=Uv(download_variables(None, extras)), progress=notes)
+    return lambda *extras: index.locker(tmp_path, uv=Uv(download_variables(None, extras)))
 
 
 def locked(locker, *requirements):
@@ -56,12 +57,12 @@ def locked(locker, *requirements):
     return locker.lock(request).environment.packages
 
 
-def test_without_dates_tensorflows_packages_come_from_the_record_and_the_others_suit_them(index, new_locker, notes):
+def test_without_dates_tensorflows_packages_come_from_the_record_and_the_others_suit_them(index, new_locker, progress):
     index.html_only = True
     index.add("pandas", "1.5.0", requires=["numpy"])
     index.add("pandas", "2.0.0", requires=["numpy>=1.24"])
     assert locked(new_locker(), "pandas") == {"tensorflow": "2.9.1", "numpy": "1.22.4", "pandas": "1.5.0"}
-    assert "no upload times" in notes.lines[0]
+    assert "no upload times" in progress.notes[0]
 
 
 @pytest.mark.parametrize("requirement", ["numpy>1.23", "pandas==2.0.0"])
@@ -109,14 +110,14 @@ def test_only_pips_extra_index_gives_way_to_a_newer_public_release(index, extra,
     assert locked(index.locker(project.parent / "cache", uv=uv), "private")["private"] == expected
 
 
-def test_an_extra_index_that_nobody_serves_is_passed_over_with_one_note(new_locker, notes):
+def test_an_extra_index_that_nobody_serves_is_passed_over_with_one_note(new_locker, progress):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{reserved.getsockname()[1]}"
         locker = new_locker(f"http://me:secret-4711@{address}")
         assert locked(locker)["numpy"] == "1.22.4"
         assert locker.versions("pandas", "3.9") == ["1.3.0"]
-    [note] = notes.lines
+    [note] = progress.notes
     assert f"{address} does not answer, so it is passed over" in note
     assert "secret-4711" not in note
 

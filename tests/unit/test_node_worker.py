@@ -10,9 +10,9 @@ import pytest
 
 from builder.model.errors import EngineFault, Fault
 from builder.model.lock import Package
-from builder.model.progress import Progress
 from builder.resolve.uv_failures import BuildFailed
 from builder.runtime.docker.remote import ListenerForFiles
+from builder.runtime.output_log import OutputLog
 from builder.store.engine_node import EngineNode
 from builder.store.node import held
 from builder.store.node_client import Worker
@@ -21,7 +21,7 @@ from builder.store.store import Store
 from builder.system import url_variables
 from tests.support import ROOT, contents, eventually
 from tests.unit import node_work
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import RecordedProgress, record_progress
 
 
 class Process:
@@ -58,13 +58,13 @@ def worker(tmp_path):
     started.close()
 
 
-def stream(worker, work, *arguments, progress=None):
-    return worker.stream(Start(work=work, arguments=arguments, named={}, variables={}), progress or Progress())
+def stream(worker, work, *arguments):
+    return worker.stream(Start(work=work, arguments=arguments, named={}, variables={}))
 
 
 def test_a_worker_passes_on_its_progress_and_does_one_piece_of_work_after_another(worker, tmp_path):
-    progress = RecordedProgress()
-    assert list(stream(worker, node_work.talk, 7, progress=progress)) == [Store(tmp_path).root]
+    progress = record_progress()
+    assert list(stream(worker, node_work.talk, 7)) == [Store(tmp_path).root]
     assert (progress.downloads, progress.notes) == ([7], ["Fetched."])
     assert list(stream(worker, node_work.pour, 3)) == [bytes([number]) * 2**20 for number in range(3)]
     assert worker.is_free
@@ -75,7 +75,7 @@ def test_a_worker_gets_the_tokens_of_the_packages_in_its_work_and_no_others(work
     monkeypatch.setattr(EngineNode, "_take_worker", lambda *_: worker)
     node = EngineNode(Mock(), Mock(store=Store(tmp_path)), Mock())
     package = Package("tools", "1.0", (), source="https://files.test/tools.zip?token=${ENVBUILD_TOKEN_A}")
-    assert list(node.stream(node_work.tokens, Progress(), [package])) == [{"ENVBUILD_TOKEN_A": "needed"}]
+    assert list(node.stream(node_work.tokens, [package])) == [{"ENVBUILD_TOKEN_A": "needed"}]
 
 
 def test_paused_work_keeps_its_lease_until_it_is_closed(worker, tmp_path):
@@ -98,9 +98,9 @@ def test_a_declined_download_does_not_go_ahead(worker):
         def download(self, what, size):
             raise Fault("Declined.")
 
-    progress = Declining()
+    progress = record_progress(Declining())
     with pytest.raises(Fault, match="Declined"):
-        list(stream(worker, node_work.talk, 7, progress=progress))
+        list(stream(worker, node_work.talk, 7))
     assert not worker.is_free and not progress.notes
 
 
@@ -124,7 +124,7 @@ def test_a_worker_cannot_make_envbuild_run_a_program(worker, tmp_path):
 
 
 def test_files_that_a_trial_sends_back_stay_in_their_folder(tmp_path):
-    listener = ListenerForFiles(Progress(), tmp_path / "kept")
+    listener = ListenerForFiles(OutputLog(), tmp_path / "kept")
     for path in ("logs/a.txt", "logs/a.txt", "../outside.txt", str(tmp_path / "absolute.txt")):
         listener.take({"event": "written", "path": path, "data": "YWI="})
     assert contents(tmp_path) == {"kept/logs/a.txt": b"abab"}

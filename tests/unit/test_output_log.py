@@ -3,13 +3,13 @@
 import pytest
 
 from builder.runtime.output_log import LOG_BYTES, OutputLog
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 
 
 def logged(data, piece_size):
-    log = OutputLog(RecordedProgress())
+    log = OutputLog()
     for start in range(0, len(data), piece_size):
-        log.output(data[start : start + piece_size])
+        log.write(data[start : start + piece_size])
     return log.text()
 
 
@@ -28,11 +28,7 @@ def test_bytes_that_are_not_text_are_replaced():
     assert logged(b"a\xffb", 1) == "a\ufffdb"
 
 
-def test_all_progress_is_passed_on():
-    progress = RecordedProgress()
-    log = OutputLog(progress)
-    log.note("note")
-    log.detail("detail")
-    log.download("wheel", 5)
-    log.output(b"output")
-    assert vars(progress) == {"notes": ["note"], "details": ["detail"], "downloads": [5], "printed": b"output"}
+def test_the_output_is_passed_on():
+    progress = record_progress()
+    OutputLog().write(b"output")
+    assert progress.printed == b"output"

@@ -15,7 +15,8 @@ from builder.model.pins import Pins
 from builder.project.needs import Needs
 from builder.resolve.conflicts import DoesNotBuild
 from builder.resolve.planner import Planner
-from tests.unit.loopback_index import Notes, Reply, serving_index
+from tests.unit.loopback_index import Reply, serving_index
+from tests.unit.recorded_progress import record_progress
 
 NEWEST = all_releases()[-1].version
 NO_PINS = Pins()
@@ -38,15 +39,15 @@ def index():
 
 
 @pytest.fixture
-def notes():
-    return Notes()
+def progress():
+    return record_progress()
 
 
 @pytest.fixture
-def planner_for(index, notes, tmp_path):
+def planner_for(index, progress, tmp_path):
     def planner_for(card=None, *, named=True, **driver):
         gpu = replace(find_gpu(card), **driver) if card else None
-        return Planner(index.locker(tmp_path), Combinations(), gpu, notes, named=named)
+        return Planner(index.locker(tmp_path), Combinations(), gpu, named=named)
 
     return planner_for
 
@@ -71,9 +72,9 @@ def versions(lock):
     return lock.environment.packages
 
 
-def test_with_nothing_asked_the_newest_release_is_taken_without_a_word(planner_for, notes):
+def test_with_nothing_asked_the_newest_release_is_taken_without_a_word(planner_for, progress):
     lock = plan(planner_for(), needing())
-    assert (lock.environment.tensorflow, lock.cuda, lock.target, notes.lines) == (NEWEST, None, None, [])
+    assert (lock.environment.tensorflow, lock.cuda, lock.target, progress.notes) == (NEWEST, None, None, [])
 
 
 @pytest.mark.parametrize(
@@ -91,24 +92,24 @@ def test_the_pins_and_the_project_decide_the_pair(planner_for, lines, pins, expe
     assert str(plan(planner_for(), needing(*lines), pins).environment) == expected
 
 
-def test_a_release_beyond_the_catalogue_is_announced_as_unverified(index, planner_for, notes):
+def test_a_release_beyond_the_catalogue_is_announced_as_unverified(index, planner_for, progress):
     index.add("tensorflow", "2.99.0")
     plan(planner_for(), needing("tensorflow==2.99.0"))
-    assert notes.lines == ["TensorFlow 2.99.0 is newer than envbuild's catalogue, so it is unverified."]
+    assert progress.notes == ["TensorFlow 2.99.0 is newer than envbuild's catalogue, so it is unverified."]
 
 
-def test_python_is_one_that_the_pins_have_wheels_for(index, planner_for, notes):
+def test_python_is_one_that_the_pins_have_wheels_for(index, planner_for, progress):
     index.add("scipy", "1.4.1", tag="cp38-cp38-manylinux1_x86_64")
     plan(planner_for(), needing("tensorflow==2.10.1", "scipy==1.4.1"))
-    assert notes.lines == [
+    assert progress.notes == [
         "Taking TensorFlow 2.10.1 with Python 3.8, since scipy==1.4.1 (r.txt:2) has no wheel for Python 3.9."
     ]
 
 
-def test_an_open_tensorflow_is_the_newest_that_suits_the_pins(planner_for, notes):
+def test_an_open_tensorflow_is_the_newest_that_suits_the_pins(planner_for, progress):
     lock = plan(planner_for(), needing("tensorflow>=2.8,<2.12", "tqdm", "keras==2.9.0"))
     assert lock.environment.tensorflow == "2.9.3"
-    assert notes.lines == [
+    assert progress.notes == [
         "Taking TensorFlow 2.9.3 with Python 3.9, since TensorFlow 2.11.1 with Python 3.9 cannot be installed with "
         "keras==2.9.0 (r.txt:3)."
     ]
@@ -169,17 +170,17 @@ def test_a_locked_file_must_have_one_of_the_listed_hashes(index, planner_for):
     ],
 )
 def test_a_card_gets_the_newest_release_that_it_runs_and_its_stack(
-    index, planner_for, notes, card, driver, pins, expected
+    index, planner_for, progress, card, driver, pins, expected
 ):
     index.add_stack(*expected[1:])
     lock = plan(planner_for(card, driver=driver, devices=("0", "1")), needing(), pins)
     assert (lock.environment.tensorflow, lock.cuda.version, lock.cudnn.version) == expected
     assert lock.target == replace(find_gpu(card), driver=driver)
-    warnings = [line.rpartition("; ")[2] for line in notes.lines]
+    warnings = [line.rpartition("; ")[2] for line in progress.notes]
     assert warnings == (["a driver before 520 may refuse this wheel's PTX."] if driver else [])
 
 
-def test_a_pinned_stack_wins_over_the_projects_and_an_untested_mix_is_warned_of(index, planner_for, notes):
+def test_a_pinned_stack_wins_over_the_projects_and_an_untested_mix_is_warned_of(index, planner_for, progress):
     index.add_stack("11.5", "8.3")
     index.add_stack("11.3", "8.2")
     needs = needing("tensorflow==2.7.0", cuda="11.3", cudnn="8.2")
@@ -187,33 +188,33 @@ def test_a_pinned_stack_wins_over_the_projects_and_an_untested_mix_is_warned_of(
     assert str(plan(planner_for("sm_86"), needs, Pins(cuda="11.5.2", cudnn="8.3")).environment).endswith(
         "CUDA 11.5, cuDNN 8.3"
     )
-    assert notes.lines[-1] == (
+    assert progress.notes[-1] == (
         "Warning: CUDA 11.5 and cuDNN 8.3 is an untested mix for TensorFlow 2.7.0, "
         "which was built for CUDA 11.2 and cuDNN 8.1."
     )
 
 
-def test_a_projects_cuda_that_envbuild_lacks_is_replaced_with_a_note(index, planner_for, notes):
+def test_a_projects_cuda_that_envbuild_lacks_is_replaced_with_a_note(index, planner_for, progress):
     index.add_stack("11.2", "8.1")
     plan(planner_for("sm_86"), needing("tensorflow==2.10.1", cuda="11.4"))
-    assert notes.lines == ["envbuild has no CUDA 11.4; taking CUDA 11.2."]
+    assert progress.notes == ["envbuild has no CUDA 11.4; taking CUDA 11.2."]
 
 
-def test_a_card_that_no_wheel_has_code_for_is_warned(index, planner_for, notes):
+def test_a_card_that_no_wheel_has_code_for_is_warned(index, planner_for, progress):
     index.add_stack("11.2", "8.1")
     plan(planner_for("sm_999"), needing("tensorflow==2.10.1"))
-    [warning] = notes.lines
+    [warning] = progress.notes
     assert "no sm_999 code" in warning
     assert warning.endswith("No released wheel has native code for it.")
 
 
-def test_an_environment_that_the_card_cannot_run_is_locked_only_to_reproduce_it(index, planner_for, notes):
+def test_an_environment_that_the_card_cannot_run_is_locked_only_to_reproduce_it(index, planner_for, progress):
     index.add_stack("10.1", "7.6")
     planner = planner_for("sm_86")
     with pytest.raises(InputError, match="CUDA 10 predates sm_86"):
         plan(planner, needing("tensorflow==2.3.4"))
     lock = plan(planner, needing("tensorflow==2.3.4"), allow_impossible=True)
-    assert notes.lines == ["Warning: TensorFlow 2.3.4 with CUDA 10.1 on sm_86: CUDA 10 predates sm_86."]
+    assert progress.notes == ["Warning: TensorFlow 2.3.4 with CUDA 10.1 on sm_86: CUDA 10 predates sm_86."]
     assert not planner.can_run(lock)
     assert planner_for("sm_75").can_run(lock)
 
@@ -224,7 +225,7 @@ def test_the_releases_to_search_are_those_that_the_card_runs(planner_for):
     assert [release.version for release in planner_for("Radeon RX 580").releases()] == [directml().tensorflow]
 
 
-def test_an_amd_card_gets_directml_also_in_its_known_good_environment(index, planner_for, notes):
+def test_an_amd_card_gets_directml_also_in_its_known_good_environment(index, planner_for, progress):
     plugin, plugin_version = directml().plugin.split("==")
     index.add("tensorflow-cpu", "2.10.0")
     index.add(plugin, plugin_version)
@@ -232,7 +233,7 @@ def test_an_amd_card_gets_directml_also_in_its_known_good_environment(index, pla
     needs = needing("tqdm")
     lock = plan(planner, needs)
     assert versions(lock) == {"tensorflow-cpu": "2.10.0", plugin: plugin_version, "tqdm": "2.0"}
-    assert notes.lines == ["Radeon RX 580 gets TensorFlow 2.10.0 with DirectML, which is unverified."]
+    assert progress.notes == ["Radeon RX 580 gets TensorFlow 2.10.0 with DirectML, which is unverified."]
     assert planner.known_good("2.10.0", like=lock, needs=needs, imported=[]) == lock
 
 
@@ -250,7 +251,7 @@ def test_an_amd_card_gets_directml_also_in_its_known_good_environment(index, pla
     ],
 )
 def test_an_amd_card_that_was_merely_found_gives_way_to_the_users_versions(
-    index, planner_for, notes, line, pins, tensorflow
+    index, planner_for, progress, line, pins, tensorflow
 ):
     plugin, plugin_version = directml().plugin.split("==")
     index.add("tensorflow-cpu", "2.10.0", requires=["keras==2.10.0"])
@@ -260,7 +261,7 @@ def test_an_amd_card_that_was_merely_found_gives_way_to_the_users_versions(
     on_the_card = tensorflow == directml().tensorflow
     assert lock.environment.tensorflow == tensorflow
     assert (plugin in versions(lock), bool(lock.target), bool(planner.gpu)) == (on_the_card,) * 3
-    assert any("Radeon RX 580 is not used, so this is for the CPU" in note for note in notes.lines) != on_the_card
+    assert any("Radeon RX 580 is not used, so this is for the CPU" in note for note in progress.notes) != on_the_card
 
 
 def test_a_lock_without_directml_is_not_run_on_an_amd_card(planner_for):
@@ -307,13 +308,13 @@ def test_retargeting_keeps_the_packages_and_any_cuda_that_the_lock_has(index, pl
     assert planner_for("sm_75").retargeted(mixed) == replace(mixed, target=Gpu("sm_75", 75))
 
 
-def test_retargeting_to_a_card_that_cannot_run_the_lock_is_refused_unless_allowed(index, planner_for, notes):
+def test_retargeting_to_a_card_that_cannot_run_the_lock_is_refused_unless_allowed(index, planner_for, progress):
     index.add_stack("10.1", "7.6")
     lock = plan(planner_for(), needing("tensorflow==2.3.4"))
     with pytest.raises(InputError, match="CUDA 10 predates sm_86"):
         planner_for("sm_86").retargeted(lock)
     assert planner_for("sm_86").retargeted(lock, allow_impossible=True).cuda.version == "10.1"
-    assert "CUDA 10 predates sm_86" in notes.lines[0]
+    assert "CUDA 10 predates sm_86" in progress.notes[0]
 
 
 def test_a_known_good_environment_has_its_own_companions_and_the_users_other_pins(index, planner_for):

@@ -5,7 +5,8 @@ import threading
 import pytest
 
 from builder.lab.prefetch import Prefetcher
-from builder.model.progress import LARGE_DOWNLOAD
+from builder.system import progress
+from builder.system.progress import LARGE_DOWNLOAD
 from tests.support import eventually
 
 NEVER = 60
@@ -18,7 +19,7 @@ def test_one_guess_runs_at_a_time_and_then_only_the_latest():
     release = threading.Event()
 
     def work_called(name):
-        def work(progress):
+        def work():
             started.append(name)
             release.wait(NEVER)
 
@@ -44,7 +45,7 @@ def test_a_large_download_is_never_made_on_a_guess(size, expected):
     done = []
     ended = threading.Event()
 
-    def fetch(progress):
+    def fetch():
         try:
             progress.download("CUDA", size)
             done.append("fetched")

@@ -8,7 +8,6 @@ import pytest
 
 from builder.model.errors import InputError
 from builder.model.options import ProjectOptions
-from builder.model.progress import Progress
 from builder.model.trial import Location
 from builder.project.program import SHORT_FITS
 from builder.project.project import Project
@@ -16,19 +15,12 @@ from builder.project.run_folders import project_folders
 from builder.system import host
 from builder.system.known_secrets import redacted
 from tests.support import native, notebook, write
+from tests.unit.recorded_progress import record_progress
 
 PACKAGE = {
     "pyproject.toml": "[project]\nname = 'Shop'\nversion = '1.2'\ndependencies = ['six']",
     "src/shop/__init__.py": "",
 }
-
-
-class Notes(Progress):
-    def __init__(self):
-        self.notes = []
-
-    def note(self, text):
-        self.notes.append(text)
 
 
 def opened(*words, **options):
@@ -45,8 +37,8 @@ def output_of(program):
 def test_a_script_in_utf_16_is_refused_unless_it_is_empty(encoding, project):
     write(project, {"train.py": "import os".encode(encoding), "empty.py": "".encode(encoding)})
     with pytest.raises(InputError, match=r"train\.py is saved as UTF-16"):
-        opened("train.py").runnable_program(Notes())
-    assert opened("empty.py").runnable_program(Notes()).arguments == ("empty.py",)
+        opened("train.py").runnable_program()
+    assert opened("empty.py").runnable_program().arguments == ("empty.py",)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +61,7 @@ def test_what_cannot_be_run_is_refused_with_the_reason(words, options, said, pro
         project, {**PACKAGE, "train.py": "", "old.py": "import tensorflow as tf\ntf.Session()", "windows.py": windows}
     )
     with pytest.raises(InputError) as refused:
-        opened(*words, **options).runnable_program(Notes())
+        opened(*words, **options).runnable_program()
     assert said in f"{refused.value.message} {refused.value.hint}"
 
 
@@ -101,8 +93,8 @@ def test_the_users_pythonpath_comes_after_envbuilds_own(project, monkeypatch):
 
 def test_extensions_that_are_not_built_get_a_warning(project):
     write(project, {"setup.py": "setup(ext_modules=[x])", "shop/__init__.py": "", "tools/train.py": "import shop"})
-    progress = Notes()
-    opened("tools/train.py").runnable_program(progress)
+    progress = record_progress()
+    opened("tools/train.py").runnable_program()
     assert "does not compile them" in progress.notes[0]
 
 

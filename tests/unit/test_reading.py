@@ -65,7 +65,7 @@ def test_imports_in_a_circle_come_to_an_end(releases):
     history(releases, {INIT: "old = 1"}, circle)
     assert releases.forecasts(NO_NAME, pillow="3.0.0") == FOUND
     assert releases.forecasts(NO_METHOD, pillow="3.0.0") == []
-    assert releases.notes.lines == []
+    assert releases.progress.notes == []
 
 
 def test_a_name_that_is_listed_only_to_be_refused_is_missing(releases):

@@ -78,7 +78,7 @@ def test_an_index_without_ranges_is_given_up_after_one_request(two_releases):
     two_releases.index.serves_ranges = False
     assert two_releases.forecasts(NO_NAME, pillow="2.0.0") == []
     assert len(downloads(two_releases)) == 1
-    assert two_releases.notes.lines == [
+    assert two_releases.progress.notes == [
         "Going on without reading the releases, since the index does not serve parts of files."
     ]
 
@@ -90,7 +90,7 @@ def test_the_bytes_and_the_time_are_bounded(limit, value, why, two_releases, mon
     monkeypatch.setattr(reader, limit, value)
     assert two_releases.forecasts(NO_NAME, pillow="2.0.0") == []
     assert two_releases.index.bytes_sent < 2 * BLOCK
-    assert why in two_releases.notes.lines[0]
+    assert why in two_releases.progress.notes[0]
 
 
 def test_an_index_that_never_answers_holds_nothing_up(two_releases, monkeypatch):
@@ -98,7 +98,7 @@ def test_an_index_that_never_answers_holds_nothing_up(two_releases, monkeypatch)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/simple"
         assert two_releases.forecasts(NO_NAME, url=url, pillow="2.0.0") == []
-    assert two_releases.notes.lines == ["Going on without reading the releases, since it took too long."]
+    assert two_releases.progress.notes == ["Going on without reading the releases, since it took too long."]
 
 
 def test_a_package_that_grew_too_large_to_search_has_not_lost_its_methods(releases, monkeypatch):
@@ -113,13 +113,13 @@ def test_code_that_is_too_deep_to_follow_ends_the_reading_alone(releases):
     chain = {f"PIL/m{number}.py": f"from .m{number + 1} import *" for number in range(1000)}
     releases.add("pillow", "1.0.0 2.0.0", {INIT: "from .m0 import *", **chain})
     assert releases.forecasts(NO_NAME, pillow="2.0.0") == []
-    assert "unexpected RecursionError" in releases.notes.lines.pop()
+    assert "unexpected RecursionError" in releases.progress.notes.pop()
 
 
 def test_an_index_that_fails_is_no_fault_of_the_search(two_releases):
     two_releases.index.replies["/simple/pillow/"] = Reply("", status=503)
     assert two_releases.forecasts(NO_NAME, pillow="2.0.0") == []
-    assert "Cannot list the releases of pillow" in two_releases.notes.lines[0]
+    assert "Cannot list the releases of pillow" in two_releases.progress.notes[0]
 
 
 @pytest.mark.parametrize("damage", ["cut", "noise", "garbled", "gone", "syntax", "no wheel"])

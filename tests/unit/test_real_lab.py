@@ -17,7 +17,6 @@ from builder.model.diagnosis import Cause
 from builder.model.errors import Fault
 from builder.model.gpu import Gpu
 from builder.model.limits import Limits
-from builder.model.progress import Progress
 from builder.model.trial import LoggedTrial, LossSample, Outcome, Purpose, Trial
 from builder.model.upstream import Forecast, Sought
 from builder.project.code import Code
@@ -50,12 +49,12 @@ class ScriptedRuntime:
         self.jobs = []
         self._facts_for = facts_for
 
-    def repair(self, lock, progress, *, within):
+    def repair(self, lock, *, within):
         return False
 
-    def run(self, lock, job, progress):
+    def run(self, lock, job, log):
         self.jobs.append(job)
-        progress.output(f"TensorFlow {lock.environment.tensorflow}".encode())
+        log.write(f"TensorFlow {lock.environment.tensorflow}".encode())
         return self._facts_for(lock, job)
 
 
@@ -68,7 +67,7 @@ def lab_in(folder, runtime, **more):
     candidates.add(OLD)
     log = TrialLog(folder, installed=["2.10.1"])
     readings = Readings(None, candidates, folder)
-    return RealLab(conditions(runtime, **more), candidates, readings, log, Progress(), lambda finished: None)
+    return RealLab(conditions(runtime, **more), candidates, readings, log, lambda finished: None)
 
 
 def test_a_resumed_search_gets_the_forecasts_of_the_first_although_the_index_is_gone(releases, tmp_path):
@@ -84,7 +83,7 @@ def test_a_resumed_search_gets_the_forecasts_of_the_first_although_the_index_is_
     releases.index.replies["/simple/pillow/"] = Reply("", status=503)
     assert forecasts(failure) == [Forecast("pillow", "1.0.0", "2.0.0", Sought.NAME)]
     assert forecasts(replace(failure, outcome=Outcome.CRASH)) == []
-    assert releases.notes.lines == []
+    assert releases.progress.notes == []
 
 
 def test_a_logged_trial_is_not_run_again_and_another_attempt_is(tmp_path):
@@ -253,7 +252,7 @@ def test_a_migration_confirms_its_log_with_the_good_environment(project, tmp_pat
         unpatched = SimpleNamespace(patched_program=lambda contents: given.program)
         setting = Setting(conditions=given, project=unpatched, goods=[OLD], max_trials=9)
         candidates = Candidates(None, NEW, Needs("a lock"), imported=())
-        lab = MigrationLab(setting, candidates, None, TrialLog(tmp_path, installed=[]), Progress(), lambda _: None)
+        lab = MigrationLab(setting, candidates, None, TrialLog(tmp_path, installed=[]), lambda _: None)
         lab.run_good(OLD.environment, code)
         lab.attempt(NEW.environment, code, Why.TARGET)
         return [finished.cached for finished in lab.finished]

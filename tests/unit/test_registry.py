@@ -20,7 +20,7 @@ from builder.registry import authorization, retries, trust
 from builder.registry.repository import Repository
 from tests.conftest import program
 from tests.real.registry_server import running_registry
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 from tests.unit.registry_front import HANG_UP, Answer, Tokens, error_answer, front_of, image_of, json_blob, layer
 
 DOCKER_LIST = "application/vnd.docker.distribution.manifest.list.v2+json"
@@ -73,12 +73,12 @@ def name():
 
 @pytest.fixture
 def progress():
-    return RecordedProgress()
+    return record_progress()
 
 
 @pytest.fixture
 def repo(front, name, progress):
-    return Repository(f"{front.address}/{name}", progress)
+    return Repository(f"{front.address}/{name}")
 
 
 @pytest.fixture
@@ -127,13 +127,13 @@ def platform(architecture, **more):
 
 def test_skopeo_reads_what_was_pushed_and_writes_what_is_pulled(registry, name, progress, tmp_path):
     address = f"{registry.address}/{name}"
-    Repository(address, progress).push(IMAGE, "v1")
+    Repository(address).push(IMAGE, "v1")
     copy = [program("skopeo"), "--insecure-policy", "copy", "--src-tls-verify=false", "--dest-tls-verify=false"]
     subprocess.run([*copy, f"docker://{address}:v1", f"dir:{tmp_path / 'copy'}"], check=True)
     assert (tmp_path / "copy/manifest.json").read_bytes() == IMAGE.manifest.content()
 
     subprocess.run([*copy, "--format=v2s2", f"dir:{tmp_path / 'copy'}", f"docker://{address}:v2"], check=True)
-    pulled = Repository(address, progress).pull("v2")
+    pulled = Repository(address).pull("v2")
     assert pulled.manifest.media_type == DOCKER_MANIFEST
     assert [blob.content() for blob in pulled.layers] == [blob.content() for blob in IMAGE.layers]
     assert progress.notes == []
@@ -186,7 +186,7 @@ def test_layers_are_downloaded_only_when_read_and_can_go_straight_to_another_rep
     repo.push(LARGE, "v1")
     pulled = repo.pull(LARGE.digest)
     assert front.seen("GET", LARGE.layers[0].digest) == []
-    other = Repository(f"{registry.address}/{name}-copy", RecordedProgress())
+    other = Repository(f"{registry.address}/{name}-copy")
     other.push(pulled, "v1")
     assert other.digest("v1") == LARGE.digest
 
@@ -232,7 +232,7 @@ def test_a_bad_tag_reaches_no_registry(repo, front, progress):
     with pytest.raises(InputError, match="neither a tag nor a digest"):
         repo.push(IMAGE, "../v1")
     with pytest.raises(InputError, match="not a repository"):
-        Repository(f"{front.address}/tf:v1", progress)
+        Repository(f"{front.address}/tf:v1")
     assert front.requests == []
 
 
@@ -352,7 +352,7 @@ def test_a_broken_push_leaves_no_tag(repo, front, registry, name, pauses):
 
 def test_a_registry_that_is_down_is_a_fault_until_it_is_back(tmp_path, progress):
     with running_registry(tmp_path / "registry") as server:
-        repo = Repository(f"{server.address}/tf", progress)
+        repo = Repository(f"{server.address}/tf")
         repo.push(IMAGE, "v1")
         server.stop()
         with pytest.raises(Fault, match=r"Could not look up .*Connection refused"):
@@ -389,7 +389,7 @@ def test_a_password_is_taken_from_docker_and_not_from_netrc(guarded, name, progr
     (tmp_path / "netrc").write_text("machine 127.0.0.1 login bob password other")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setenv("DOCKER_CONFIG", guarded.docker_config("correct-horse")["DOCKER_CONFIG"])
-    Repository(f"{guarded.address}/{name}", progress).push(IMAGE, "v1")
+    Repository(f"{guarded.address}/{name}").push(IMAGE, "v1")
     assert guarded.tags(name) == ["v1"]
 
 
@@ -397,7 +397,7 @@ def test_a_password_is_taken_from_docker_and_not_from_netrc(guarded, name, progr
 def test_a_wrong_or_missing_password_is_reported(guarded, progress, monkeypatch, pauses, password, message):
     if password:
         monkeypatch.setenv("DOCKER_CONFIG", guarded.docker_config(password)["DOCKER_CONFIG"])
-    repo = Repository(f"{guarded.address}/tf", progress)
+    repo = Repository(f"{guarded.address}/tf")
     for action in (repo.check_can_push, lambda: repo.push(IMAGE, "v1"), lambda: repo.pull("v1")):
         with pytest.raises(InputError, match=message) as caught:
             action()
@@ -441,7 +441,7 @@ def test_a_broken_configuration_is_mentioned(repo, tokens, docker_folder):
 
 
 def test_an_anonymous_token_may_pull_but_not_push(repo, tokens, registry, name, progress):
-    Repository(f"{registry.address}/{name}", progress).push(IMAGE, "v1")
+    Repository(f"{registry.address}/{name}").push(IMAGE, "v1")
     assert repo.pull("v1").layers[0].content() == IMAGE.layers[0].content()
     with pytest.raises(InputError, match=r"wants a login.*the token \[removed\] is not enough"):
         repo.check_can_push()
@@ -595,7 +595,7 @@ def secure(tmp_path_factory):
 def test_an_unknown_ca_is_refused_until_it_is_trusted(secure, name, progress, docker_folder, monkeypatch, way):
     server, certificate = secure
     with pytest.raises(Fault, match="certificate verify failed") as caught:
-        Repository(f"{server.address}/{name}", progress).digest("v1")
+        Repository(f"{server.address}/{name}").digest("v1")
     assert f"ENVBUILD_INSECURE_REGISTRIES={server.address}" in caught.value.hint
     assert progress.notes == []
 
@@ -608,7 +608,7 @@ def test_an_unknown_ca_is_refused_until_it_is_trusted(secure, name, progress, do
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
     else:
         monkeypatch.setenv("ENVBUILD_INSECURE_REGISTRIES", server.address)
-    Repository(f"{server.address}/{name}", progress).push(IMAGE, "v1")
+    Repository(f"{server.address}/{name}").push(IMAGE, "v1")
     assert server.tags(name) == ["v1"]
 
 

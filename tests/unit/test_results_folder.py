@@ -14,7 +14,6 @@ from builder.image.blobs import StoredBlobs
 from builder.image.small_layers import code_layer
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text
-from builder.model.progress import Progress
 from builder.store.store import Store
 from builder.system.drafts import DRAFT_PREFIX
 from builder.system.files import remove_tree
@@ -26,7 +25,7 @@ from tests.unit.locks import a_lock
 
 def render(out="out"):
     results = ResultsFolder(Path(out))
-    code = project_code(results, Progress())
+    code = project_code(results)
     write_environment(a_lock(), results, code)
     return code
 
@@ -71,7 +70,7 @@ def test_a_secret_that_a_release_copied_goes(project):
         project, {"train.py": "", ".netrc": "", "out/code/.netrc": b"a\r\nb", f"out/{MANIFEST}": json.dumps(manifest)}
     )
     results = ResultsFolder(Path("out"))
-    results.remove_code(keeping=project_code(results, Progress()))
+    results.remove_code(keeping=project_code(results))
     assert not (project / "out/code").exists()
 
 

@@ -15,12 +15,13 @@ from builder.project.code import Entries, read_code
 from builder.project.program import Program
 from builder.runtime.interface import Command, Job
 from builder.runtime.local.runtime import LocalRuntime
+from builder.runtime.output_log import OutputLog
 from builder.runtime.watch_settings import watch_settings
 from builder.system.known_secrets import set_passed_variables
 from builder.trial.runner import TrialPlan, run_trial
 from tests.support import contents, write
 from tests.unit.locks import package
-from tests.unit.recorded_progress import RecordedProgress
+from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import index_and_installer
 
 pytestmark = pytest.mark.only_on("linux")
@@ -37,7 +38,7 @@ def lock_and_installer(tmp_path_factory):
 
 @pytest.fixture
 def progress():
-    return RecordedProgress()
+    return record_progress()
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ def run(lock_and_installer, project, progress):
             code=read_code(Entries(project / "train.py"), [project], []),
         )
         plan = TrialPlan(**{"lock": lock, "program": program, "limits": Limits(), "gpu": False, **plan})
-        return run_trial(LocalRuntime(installer, progress), plan, progress, **callbacks)
+        return run_trial(LocalRuntime(installer), plan, **callbacks)
 
     return run_script
 
@@ -220,13 +221,13 @@ def test_real_work_with_a_command_that_the_environment_lacks_is_refused(lock_and
     lock, installer = lock_and_installer
     command = Command(words=["no-such-tool"], directory=project, folders=[], read_only=[], variables={}, gpu=False)
     with pytest.raises(InputError, match="Cannot run no-such-tool"):
-        LocalRuntime(installer, progress).execute(lock, command, progress)
+        LocalRuntime(installer).execute(lock, command)
 
 
 def test_a_job_and_its_facts_can_be_sent_to_another_machine(lock_and_installer, progress):
     lock, installer = lock_and_installer
     job = Job(arguments=["-c", "1 / 0"], settings=watch_settings(Limits(), needs_gpu=False))
-    facts = LocalRuntime(installer, progress).run(lock, pickle.loads(pickle.dumps(job)), progress)
+    facts = LocalRuntime(installer).run(lock, pickle.loads(pickle.dumps(job)), OutputLog())
     assert facts.exception_chain[0].type == "ZeroDivisionError"
     assert pickle.loads(pickle.dumps(facts)) == facts
 

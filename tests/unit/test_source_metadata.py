@@ -9,7 +9,8 @@ from builder.catalog.releases import find_release
 from builder.model.errors import Fault, InputError
 from builder.resolve.locker import LockRequest
 from builder.resolve.uv_failures import BuildFailed
-from tests.unit.loopback_index import Notes, Reply, serving_index
+from tests.unit.loopback_index import Reply, serving_index
+from tests.unit.recorded_progress import record_progress
 
 on_linux = pytest.mark.only_on("linux")
 CHOOSY_SETUP = """
@@ -55,11 +56,11 @@ def locked(locker, *requirements, python="3.9"):
 @on_linux
 def test_a_setup_py_sees_the_environment_and_not_this_machine_and_the_date_is_kept(index, tmp_path):
     index.add_source("old", "1.0", CHOOSY)
-    notes = Notes()
-    locker = index.locker(tmp_path, progress=notes)
+    progress = record_progress()
+    locker = index.locker(tmp_path)
     assert locked(locker) == {"tensorflow": "2.9.1", "numpy": "1.22.4", "old": "1.0", "for-python39": "1.0"}
     assert locked(locker, "old[more]", python="3.8").keys() == {"tensorflow", "numpy", "old", "for-python38", "extra"}
-    assert notes.lines == []
+    assert progress.notes == []
 
     index.requests.clear()
     locked(index.locker(tmp_path), "extra")
@@ -75,10 +76,10 @@ def test_a_source_that_refuses_this_machines_python_is_locked(index, tmp_path):
 
 def test_with_no_sandbox_and_no_engine_the_authors_list_is_taken_and_nothing_runs(index, tmp_path):
     index.add_source("old", "1.0", {"setup.py": f"open({str(tmp_path / 'ran')!r}, 'w')", **LISTED_BY_ITS_AUTHOR})
-    notes = Notes()
-    locker = index.locker(tmp_path, progress=notes, interpreter=None, in_engine=lambda query: None)
+    progress = record_progress()
+    locker = index.locker(tmp_path, interpreter=None, in_engine=lambda query: None)
     assert locked(locker).keys() == {"tensorflow", "numpy", "old", "for-python39"}
-    assert "taking the requirements that its archive lists" in notes.lines[0]
+    assert "taking the requirements that its archive lists" in progress.notes[0]
     assert not (tmp_path / "ran").exists()
 
 

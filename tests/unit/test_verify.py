@@ -8,7 +8,6 @@ from builder.catalog.combinations import Combinations
 from builder.model.check import Check, Status
 from builder.model.gpu import Gpu
 from builder.model.lock import Prefix
-from builder.model.progress import Progress
 from builder.runtime.facts import Facts
 from builder.runtime.local.runtime import LocalRuntime
 from builder.trial.verify import check_stack
@@ -34,7 +33,7 @@ def checks(tmp_path_factory):
         cudnn = index.publish("nvidia-cudnn-cu12", "8.6.0")
         stack = {"cuda": Prefix("12.2", wheels=(cublas,)), "cudnn": Prefix("8.6", wheels=(cudnn,))}
         lock = index.lock(**stack, target=Gpu("T4", 75))
-        found = check_stack(LocalRuntime(installer, Progress()), lock, Combinations(), Progress(), gpu=False)
+        found = check_stack(LocalRuntime(installer), lock, Combinations(), gpu=False)
     return {check.name: check for check in found}
 
 
@@ -63,8 +62,8 @@ class EndingRuntime:
         self.facts = facts
         self.output = output
 
-    def run(self, lock, job, progress):
-        progress.output(self.output)
+    def run(self, lock, job, log):
+        log.write(self.output)
         return self.facts
 
 
@@ -74,10 +73,10 @@ class EndingRuntime:
     ids=["crashed", "stalled"],
 )
 def test_checks_that_end_early_do_not_pass(runtime, detail):
-    found = check_stack(runtime, a_lock(), Combinations(), Progress(), gpu=False)
+    found = check_stack(runtime, a_lock(), Combinations(), gpu=False)
     assert found == [Check("every check ran", Status.FAIL, detail)]
 
 
 def test_the_cudnn_that_the_wheel_was_built_for_is_new_enough():
-    found = check_stack(EndingRuntime(Facts(exit_code=0)), a_lock(gpu=True), Combinations(), Progress(), gpu=False)
+    found = check_stack(EndingRuntime(Facts(exit_code=0)), a_lock(gpu=True), Combinations(), gpu=False)
     assert [check.status for check in found] == [Status.PASS]

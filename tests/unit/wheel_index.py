@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from builder.model.lock import File, Lock, Package, Prefix
-from builder.model.progress import Progress
 from builder.resolve.uv import Uv
 from builder.store.entry_names import Role, prefix_name
 from builder.store.installer import Installer
@@ -115,5 +114,5 @@ def index_and_installer(folder):
     with serving(WheelIndex()) as index:
         only_this_index = {"UV_DEFAULT_INDEX": index.url, "UV_INDEX": index.url, "UV_EXTRA_INDEX_URL": index.url}
         installer = Installer(store, Uv({**only_this_index, "UV_NO_CONFIG": "1", "NO_PROXY": "127.0.0.1"}))
-        installer.sealed.ensure(prefix_name(Role.PYTHON, PYTHON), link_python, Progress(), label="Python")
+        installer.sealed.ensure(prefix_name(Role.PYTHON, PYTHON), link_python, label="Python")
         yield index, installer

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from builder.model.errors import Fault
-from builder.model.progress import Progress
 from builder.runtime.docker.settings import ContainerEnvironment
 from builder.runtime.kernel_cache import FOLDER_VARIABLE, kernel_cache, lend_kernel_cache, users_settings
 from builder.store.node import Node, held
 from builder.store.store import Store
 from builder.store.volume import Volume
+from builder.system import progress
 from builder.system.engine import Engine
 from builder.system.gpu_detection import VISIBLE_DEVICES, ask_driver, device_selection
 
@@ -31,7 +31,7 @@ class ContainerGpu:
 
     @contextmanager
     def added_to(
-        self, environment: ContainerEnvironment, asked: Mapping[str, str], project_key: str | None, progress: Progress
+        self, environment: ContainerEnvironment, asked: Mapping[str, str], project_key: str | None
     ) -> Iterator[ContainerEnvironment]:
         """`asked` has the variables of the job or the command. What the lock or its image sets stays as it is.
 
@@ -40,7 +40,7 @@ class ContainerGpu:
         if not environment.has_cuda:
             yield _with(environment, _directml_selection(asked))
             return
-        with self._with_kernel_cache(environment, users_settings(asked), project_key, progress) as with_cache:
+        with self._with_kernel_cache(environment, users_settings(asked), project_key) as with_cache:
             yield _with(with_cache, self._cuda_selection(asked))
 
     def _cuda_selection(self, asked: Mapping[str, str]) -> dict[str, str]:
@@ -62,7 +62,7 @@ class ContainerGpu:
 
     @contextmanager
     def _with_kernel_cache(
-        self, environment: ContainerEnvironment, settings: dict[str, str], project_key: str | None, progress: Progress
+        self, environment: ContainerEnvironment, settings: dict[str, str], project_key: str | None
     ) -> Iterator[ContainerEnvironment]:
         can_mount_users_folder = FOLDER_VARIABLE in settings and not project_key and self._engine.mounts_our_folders
         if self._engine.shares_files or can_mount_users_folder:
@@ -72,11 +72,11 @@ class ContainerGpu:
         else:
             user = self._user_of(environment.image)
             with ExitStack() as leases:
-                lending = self._node.stream(lend_kernel_cache, progress, user, settings, project_key)
-                yield self._with_cache_in_volume(environment, partial(leases.enter_context, held(lending)), progress)
+                lending = self._node.stream(lend_kernel_cache, user, settings, project_key)
+                yield self._with_cache_in_volume(environment, partial(leases.enter_context, held(lending)))
 
     def _with_cache_in_volume(
-        self, environment: ContainerEnvironment, borrow: Callable[[], dict[str, str]], progress: Progress
+        self, environment: ContainerEnvironment, borrow: Callable[[], dict[str, str]]
     ) -> ContainerEnvironment:
         """A finished image needs the volume for nothing else, so it runs without a cache if that cannot be had."""
         if not self._volume_is_usable:

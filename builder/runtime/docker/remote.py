@@ -15,7 +15,6 @@ from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import ROOT, Abilities, Kind, Mount, View, plan
 from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES, LinkedWorkspace
 from builder.model.errors import InputError
-from builder.model.progress import Progress
 from builder.model.wording import human_size, some_of
 from builder.runtime.downloads import (
     KINDS,
@@ -29,14 +28,16 @@ from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
 from builder.runtime.kernel_cache import hide_entries
 from builder.runtime.listener import Listener
+from builder.runtime.output_log import OutputLog
 from builder.store.installer import Installer
 from builder.store.node import Node, held
 from builder.store.store import Store
+from builder.system import progress
 
 _MOST_SHIPPED_FILES = 100_000
 
 
-def plan_shipment(job: Job, view: View, engine_lacks: Callable[[str], bool], progress: Progress) -> list[Mount]:
+def plan_shipment(job: Job, view: View, engine_lacks: Callable[[str], bool]) -> list[Mount]:
     """The project and envbuild's own files are always sent. Other folders and files are sent if they are small."""
     disk = Disk()
     sent = [*job.folders[:1], *job.read_only]
@@ -65,8 +66,8 @@ def plan_shipment(job: Job, view: View, engine_lacks: Callable[[str], bool], pro
 class ListenerForFiles(Listener):
     """Takes the events of probe/send_written.py too. They come from the script's container, so it checks them."""
 
-    def __init__(self, progress: Progress, destination: Path) -> None:
-        super().__init__(progress)
+    def __init__(self, log: OutputLog, destination: Path) -> None:
+        super().__init__(log)
         self._destination = destination.resolve()
         self._room = KEPT_BYTES
         self._begun: set[Path] = set()
@@ -92,7 +93,7 @@ class ListenerForFiles(Listener):
 
 @contextmanager
 def lent_downloads(
-    node: Node | None, job: Job, mounts: Sequence[Mount], progress: Progress
+    node: Node | None, job: Job, mounts: Sequence[Mount]
 ) -> Iterator[tuple[list[Mount], Callable[[Facts], None]]]:
     """Gives links to the download folders that the node's store lends, and a function that keeps what is new there.
 
@@ -102,11 +103,11 @@ def lent_downloads(
         yield [], lambda facts: None
         return
     users_paths = [mount.target for mount in mounts if mount.kind is not Kind.EMPTY]
-    with held(node.stream(lend_download_folders, progress, entry_for(job))) as lent:
+    with held(node.stream(lend_download_folders, entry_for(job))) as lent:
 
         def share(facts: Facts) -> None:
             if shows_whole_downloads(facts):
-                list(node.stream(keep_downloads, progress, entry_for(job), lent))
+                list(node.stream(keep_downloads, entry_for(job), lent))
 
         links = []
         for kind in KINDS:
@@ -116,7 +117,7 @@ def lent_downloads(
         yield links, share
 
 
-def lend_download_folders(installer: Installer, progress: Progress, entry: str) -> Generator[str, None, None]:
+def lend_download_folders(installer: Installer, entry: str) -> Generator[str, None, None]:
     """This is work for a node. It yields a folder with one for each kind of download, in which any user may write."""
     store = installer.store
     with store.holding([entry]), store.scratch() as scratch:
@@ -130,7 +131,7 @@ def lend_download_folders(installer: Installer, progress: Progress, entry: str) 
         yield str(workspace.root)
 
 
-def keep_downloads(installer: Installer, progress: Progress, entry: str, lent: str) -> Generator[None, None, None]:
+def keep_downloads(installer: Installer, entry: str, lent: str) -> Generator[None, None, None]:
     """This is work for a node. It moves a trial's new downloads into the store, where no trial can change them."""
     for path in _all_but_links(Path(lent)):
         if sys.platform != "win32":

@@ -13,7 +13,6 @@ from builder.image.debian_base import base_with_packages
 from builder.image.plan import base_reference
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.model.variables import combined
 from builder.runtime.docker import shell
 from builder.runtime.docker.engine_check import check_engine
@@ -22,6 +21,7 @@ from builder.runtime.docker.settings import ContainerEnvironment
 from builder.runtime.docker.trials import ContainerTrials
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
+from builder.runtime.output_log import OutputLog
 from builder.store.derived_image import entry_of
 from builder.store.installer import Installed, Installer
 from builder.store.node import Node, held
@@ -39,7 +39,6 @@ class DockerRuntime:
         images: Images,
         installer: Installer,
         node: Node,
-        progress: Progress,
         *,
         real_images: bool = False,
         image: str | None = None,
@@ -53,33 +52,33 @@ class DockerRuntime:
         self._real_images = real_images
         self._image = image
         self._memory = memory
-        self._trials = ContainerTrials(self.engine, installer.store, progress, memory=memory)
+        self._trials = ContainerTrials(self.engine, installer.store, memory=memory)
         self._gpu = ContainerGpu(self.engine, installer.store, node)
 
-    def fetch_base(self, lock: Lock, progress: Progress) -> None:
-        self.engine.fetch(self._image or base_reference(lock), progress)
+    def fetch_base(self, lock: Lock) -> None:
+        self.engine.fetch(self._image or base_reference(lock))
 
     def check(self, lock: Lock, *, gpu: bool) -> None:
         """Starts one container from the base, to fail before any download if trials could not run here."""
         image = self._image or base_reference(lock)
         check_engine(self.engine, self._installer.store, image, gpu=gpu, has_cuda=bool(lock.cuda), memory=self._memory)
 
-    def prepare(self, lock: Lock, progress: Progress) -> None:
-        with self._environment(lock, progress):
+    def prepare(self, lock: Lock) -> None:
+        with self._environment(lock):
             pass
 
-    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
-        with self._ready_to_run(lock, job.variables, job.project_key, progress, gpu=job.gpu) as environment:
-            return self._trials.run(environment, job, progress)
+    def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
+        with self._ready_to_run(lock, job.variables, job.project_key, gpu=job.gpu) as environment:
+            return self._trials.run(environment, job, log)
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+    def repair(self, lock: Lock, *, within: float) -> bool:
         """An image's files were checked when it was made."""
         if self._real_images or self._image:
             return False
-        with held(self._node.stream(repair, progress, lock, within=within)) as was_damaged:
+        with held(self._node.stream(repair, lock, within=within)) as was_damaged:
             return was_damaged
 
-    def execute(self, lock: Lock, command: Command, progress: Progress) -> int:
+    def execute(self, lock: Lock, command: Command) -> int:
         if not self.engine.mounts_our_folders:
             raise InputError(
                 "`exec` writes to your folders, and this Docker engine cannot reach them: "
@@ -87,40 +86,40 @@ class DockerRuntime:
                 "Use --runtime local, or make an image with `envbuild build` and run that beside your data.",
             )
         with (
-            self._ready_to_run(lock, command.variables, None, progress, gpu=command.gpu) as environment,
+            self._ready_to_run(lock, command.variables, None, gpu=command.gpu) as environment,
             self._installer.store.scratch() as scratch,
         ):
             return shell.execute(self.engine, environment, command, scratch=scratch, memory=self._memory)
 
     @contextmanager
     def _ready_to_run(
-        self, lock: Lock, asked: Mapping[str, str], project_key: str | None, progress: Progress, *, gpu: bool
+        self, lock: Lock, asked: Mapping[str, str], project_key: str | None, *, gpu: bool
     ) -> Iterator[ContainerEnvironment]:
-        with self._environment(lock, progress) as environment:
+        with self._environment(lock) as environment:
             if gpu:
-                with self._gpu.added_to(environment, asked, project_key, progress) as with_gpu:
+                with self._gpu.added_to(environment, asked, project_key) as with_gpu:
                     yield with_gpu
             else:
                 yield environment
 
-    def _environment(self, lock: Lock, progress: Progress) -> AbstractContextManager[ContainerEnvironment]:
+    def _environment(self, lock: Lock) -> AbstractContextManager[ContainerEnvironment]:
         """Builds or installs the lock's environment, and keeps it from being pruned while the block runs."""
         if self._real_images or self._image:
-            return self._from_image(lock, progress)
-        return self._from_store(lock, progress)
+            return self._from_image(lock)
+        return self._from_store(lock)
 
     @contextmanager
-    def _from_image(self, lock: Lock, progress: Progress) -> Iterator[ContainerEnvironment]:
-        image = self._image or self._images.build(lock, progress)
-        assignments = self.engine.fetch(image, progress)["Config"].get("Env") or []
+    def _from_image(self, lock: Lock) -> Iterator[ContainerEnvironment]:
+        image = self._image or self._images.build(lock)
+        assignments = self.engine.fetch(image)["Config"].get("Env") or []
         variables = dict(assignment.split("=", 1) for assignment in assignments)
         with self._holding_image(image):
             yield ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda))
 
     @contextmanager
-    def _from_store(self, lock: Lock, progress: Progress) -> Iterator[ContainerEnvironment]:
-        image = base_with_packages(self.engine, self._installer.store, lock, progress)
-        with self._holding_image(image), self._installed(lock, progress) as installed:
+    def _from_store(self, lock: Lock) -> Iterator[ContainerEnvironment]:
+        image = base_with_packages(self.engine, self._installer.store, lock)
+        with self._holding_image(image), self._installed(lock) as installed:
             variables = combined(_BASE_VARIABLES, installed.variables, lock.variables)
             environment = ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda))
             if self.engine.shares_files:
@@ -134,7 +133,7 @@ class DockerRuntime:
         tag = image.rpartition(":")[2]
         return self._installer.store.holding([entry_of(tag)])
 
-    def _installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]:
+    def _installed(self, lock: Lock) -> AbstractContextManager[Installed]:
         if self.engine.shares_files:
-            return self._installer.installed(lock, progress)
-        return held(self._node.stream(install_for_any_user, progress, lock))
+            return self._installer.installed(lock)
+        return held(self._node.stream(install_for_any_user, lock))

@@ -18,13 +18,13 @@ from builder.isolation.plan import Abilities, Kind, View
 from builder.isolation.sandbox import OverlaysRefused
 from builder.isolation.workspace import Attachment, Workspace
 from builder.model.errors import Fault
-from builder.model.progress import Progress
 from builder.runtime.docker.remote import ListenerForFiles, lent_downloads, plan_shipment
 from builder.runtime.docker.settings import ContainerEnvironment, engines_mount, trial_settings
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
 from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.listener import Listener
+from builder.runtime.output_log import OutputLog
 from builder.runtime.probe_arguments import PROBE, sending_written, supervisor_command
 from builder.store.store import Store
 from builder.system import resources, threads
@@ -36,19 +36,18 @@ _ANY_USER = "1000:1000"
 
 
 class ContainerTrials:
-    def __init__(self, engine: Engine, store: Store, progress: Progress, *, memory: str | None) -> None:
+    def __init__(self, engine: Engine, store: Store, *, memory: str | None) -> None:
         self._engine = engine
         self._store = store
-        self._progress = progress
         self._memory = memory
-        self._runs = IsolatedRuns(store, Abilities(overlays=engine.shares_files), progress)
+        self._runs = IsolatedRuns(store, Abilities(overlays=engine.shares_files))
 
-    def run(self, environment: ContainerEnvironment, job: Job, progress: Progress) -> Facts:
+    def run(self, environment: ContainerEnvironment, job: Job, log: OutputLog) -> Facts:
         own = View(read_only=environment.read_only, shared=environment.shared)
         if not self._engine.mounts_our_folders:
-            return self._run_on_shipment(environment, job, self._runs.view_of(job, own), progress)
+            return self._run_on_shipment(environment, job, self._runs.view_of(job, own), log)
         scratch = partial(self._scratch, environment.image)
-        return self._runs.run(job, own, partial(self._carry_out, environment), progress, scratch=scratch)
+        return self._runs.run(job, own, partial(self._carry_out, environment), log, scratch=scratch)
 
     def _carry_out(self, environment: ContainerEnvironment, run: Run) -> tuple[Facts, Workspace]:
         workspace = Workspace(run.mounts, run.scratch)
@@ -60,20 +59,20 @@ class ContainerTrials:
             self._insist_on_overlays(container, mounts)
             return self._supervise(container, [pack(links)] if links else [], run.listener), workspace
 
-    def _run_on_shipment(self, environment: ContainerEnvironment, job: Job, view: View, progress: Progress) -> Facts:
+    def _run_on_shipment(self, environment: ContainerEnvironment, job: Job, view: View, log: OutputLog) -> Facts:
         """The trial gets copies inside its container, and sends back what the script wrote in the project."""
-        planned = plan_shipment(job, view, self._engine.lacks, self._progress)
+        planned = plan_shipment(job, view, self._engine.lacks)
         too_big = [mount for mount in planned if mount.kind is Kind.READ_ONLY and mount.target not in job.read_only]
         mounts = [engines_mount(Attachment(mount.target, mount.source, read_only=True)) for mount in too_big]
         own_files = [plan.Mount(Kind.COPY, path, (path,)) for path in job.read_only]
         user = self._engine.user or _ANY_USER
         user_id, group_id = map(int, user.split(":"))
         command = supervisor_command(job, temporary=TEMPORARY)
-        listener = Listener(progress)
+        listener = Listener(log)
         if job.folders and job.keep_files_in:
             command = sending_written(job.folders[0], command)
-            listener = ListenerForFiles(progress, job.keep_files_in)
-        with lent_downloads(environment.node, job, planned, progress) as (links, share_downloads):
+            listener = ListenerForFiles(log, job.keep_files_in)
+        with lent_downloads(environment.node, job, planned) as (links, share_downloads):
             empty = [mount for mount in planned if mount.kind is Kind.EMPTY]
             # Each copy has an archive of its own, since the limit is for one.
             archives = (pack([*empty, mount], owner=(user_id, group_id)) for mount in (*planned, *own_files, *links))

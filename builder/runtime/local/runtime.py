@@ -18,7 +18,6 @@ from builder.isolation.plan import Abilities, View
 from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.model.variables import combined
 from builder.runtime.devices import device_variables
 from builder.runtime.downloads import KINDS
@@ -27,6 +26,7 @@ from builder.runtime.interface import Command, Job
 from builder.runtime.isolated_runs import IsolatedRuns, Run, moved_below, path_mover
 from builder.runtime.kernel_cache import FOLDER_VARIABLE, kernel_cache, users_settings
 from builder.runtime.local.launch import supervise
+from builder.runtime.output_log import OutputLog
 from builder.runtime.pip_stand_in import pip_stand_in
 from builder.runtime.probe_arguments import supervisor_command
 from builder.store.installer import Installed
@@ -46,15 +46,15 @@ class Environments(Protocol):
 
     store: Store
 
-    def installed(self, lock: Lock, progress: Progress) -> AbstractContextManager[Installed]: ...
+    def installed(self, lock: Lock) -> AbstractContextManager[Installed]: ...
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool: ...
+    def repair(self, lock: Lock, *, within: float) -> bool: ...
 
 
 class LocalRuntime:
     name = "local"
 
-    def __init__(self, installer: Environments, progress: Progress) -> None:
+    def __init__(self, installer: Environments) -> None:
         if not host.runs_environments():
             raise InputError(
                 "The local runtime needs Linux on x86-64.",
@@ -62,16 +62,15 @@ class LocalRuntime:
             )
         self._store = installer.store
         self._installer = installer
-        self._progress = progress
 
-    def prepare(self, lock: Lock, progress: Progress) -> None:
-        with self._installer.installed(lock, progress):
+    def prepare(self, lock: Lock) -> None:
+        with self._installer.installed(lock):
             pass
 
-    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
+    def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
         runs = self._runs  # This refuses before any download, if nothing here can protect the user's files.
         with (
-            self._installer.installed(lock, progress) as installed,
+            self._installer.installed(lock) as installed,
             self._with_kernel_cache(lock, job.variables, job.project_key, gpu=job.gpu) as (variables, kernels),
         ):
             temporary = _temporary_folder_name()
@@ -79,15 +78,15 @@ class LocalRuntime:
             job = replace(job, variables=combined({"TMPDIR": str(temporary)}, variables, pip))
             own = View(temporary=temporary, shared={folder: folder for folder in kernels})
             carry_out = _in_namespace if sandbox.has_namespaces() else _under_landlock
-            return runs.run(job, own, partial(carry_out, installed, lock), progress)
+            return runs.run(job, own, partial(carry_out, installed, lock), log)
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
-        return self._installer.repair(lock, progress, within=within)
+    def repair(self, lock: Lock, *, within: float) -> bool:
+        return self._installer.repair(lock, within=within)
 
-    def execute(self, lock: Lock, command: Command, progress: Progress) -> NoReturn:
+    def execute(self, lock: Lock, command: Command) -> NoReturn:
         """Becomes the command, so that its terminal, its signals and its exit code are its own. The lease stays."""
         with (
-            self._installer.installed(lock, progress) as installed,
+            self._installer.installed(lock) as installed,
             self._with_kernel_cache(lock, command.variables, None, gpu=command.gpu) as (asked, _),
         ):
             variables = _variables(installed, lock, asked, gpu=command.gpu)
@@ -105,7 +104,7 @@ class LocalRuntime:
     def _runs(self) -> IsolatedRuns:
         sandbox.require_protection()
         abilities = Abilities(overlays=sandbox.has_namespaces(), overlays_above_disks=host.is_root())
-        return IsolatedRuns(self._store, abilities, self._progress, whole_machine=True)
+        return IsolatedRuns(self._store, abilities, whole_machine=True)
 
     @contextmanager
     def _with_kernel_cache(

@@ -15,21 +15,21 @@ from builder.isolation.plan import Abilities
 from builder.isolation.workspace import Workspace
 from builder.model.lock import Lock
 from builder.model.oci import Image
-from builder.model.progress import Progress
 from builder.runtime.devices import container_variables
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job, JobRunner
 from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.local.launch import supervise
 from builder.runtime.local.runtime import LocalRuntime
+from builder.runtime.output_log import OutputLog
 from builder.runtime.probe_arguments import PROBE, supervisor_command
 from builder.store.installer import Installed, path_variables
 from builder.store.store import Store
-from builder.system import resources
+from builder.system import progress, resources
 
 
 @contextmanager
-def running_in(image: Image, store: Store, progress: Progress) -> Iterator[JobRunner]:
+def running_in(image: Image, store: Store) -> Iterator[JobRunner]:
     """Unpacks the image, and gives what runs jobs in it. Its files are removed when the block ends."""
     store.make_room(unpacked_size(image.layers))
     with store.scratch() as scratch:
@@ -38,27 +38,27 @@ def running_in(image: Image, store: Store, progress: Progress) -> Iterator[JobRu
             unpack(image.layers, root)
         if sandbox.has_namespaces():
             variables = variables_of(json.loads(image.config.content())["config"])
-            yield _InImageRoot(root, variables, store, progress)
+            yield _InImageRoot(root, variables, store)
         else:
             progress.note(
                 "This machine has no Docker engine and allows no user namespace, so the checks use the image's Python, "
                 "CUDA and packages with this machine's system libraries, and not with those of the image's base."
             )
-            yield LocalRuntime(_UnpackedEnvironment(root, store), progress)
+            yield LocalRuntime(_UnpackedEnvironment(root, store))
 
 
 class _InImageRoot:
     """A job sees the image and the user's folders, as it would in a container."""
 
-    def __init__(self, root: Path, variables: dict[str, str], store: Store, progress: Progress) -> None:
+    def __init__(self, root: Path, variables: dict[str, str], store: Store) -> None:
         self._view = replace(sandbox.image_root(root), read_only={PROBE: resources.PROBE})
         self._variables = variables
-        self._runs = IsolatedRuns(store, Abilities(overlays=False), progress)
+        self._runs = IsolatedRuns(store, Abilities(overlays=False))
 
-    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
-        return self._runs.run(job, self._view, self._carry_out, progress)
+    def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
+        return self._runs.run(job, self._view, self._carry_out, log)
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+    def repair(self, lock: Lock, *, within: float) -> bool:
         """The layers were checked as they were unpacked."""
         return False
 
@@ -78,12 +78,12 @@ class _UnpackedEnvironment:
         self.store = store
         self._root = root
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+    def repair(self, lock: Lock, *, within: float) -> bool:
         """The layers were checked as they were unpacked."""
         return False
 
     @contextmanager
-    def installed(self, lock: Lock, progress: Progress) -> Iterator[Installed]:
+    def installed(self, lock: Lock) -> Iterator[Installed]:
         python = path_in(self._root, PYTHON_FOLDER)
         if lock.cuda:
             variables = path_variables(str(python), str(python.with_name("cuda")), str(python.with_name("cudnn")))

@@ -13,7 +13,6 @@ from builder.isolation.archive import pack
 from builder.isolation.plan import Kind, Mount
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.resolve.index_settings import download_variables
 from builder.resolve.uv import Uv
 from builder.runtime.facts import Facts, StopReason, without_path_prefix
@@ -53,16 +52,16 @@ def run_on_node(sender_version: str, lock: Lock, job: Job, archive: bytes, token
         raise InputError(message, "Install the same on all.")
     url_variables.written_out.update(tokens)
     store = Store()
-    log = OutputLog(Progress())
+    log = OutputLog()
     entry = f"project-{sha256(archive).hexdigest()[:16]}"
     with store.holding([entry]), store.scratch() as kept:
         root = store.ensure(entry, partial(_unpack, archive), label="a project, sent by Ray")
-        runtime = LocalRuntime(Installer(store, Uv({**download_variables(), **tokens})), log)
+        runtime = LocalRuntime(Installer(store, Uv({**download_variables(), **tokens})))
         moved = moved_below(root, shipped_folders(job), job)
         present = [folder for folder in moved.folders if folder.is_dir()]
         run = partial(runtime.run, lock, replace(moved, folders=present, keep_files_in=kept), log)
         facts = run()
-        if not _went_well(facts) and runtime.repair(lock, log, within=facts.seconds):
+        if not _went_well(facts) and runtime.repair(lock, within=facts.seconds):
             facts = run()
         files = {str(path.relative_to(kept)): path.read_bytes() for path in kept.rglob("*") if path.is_file()}
     return NodeResult(without_path_prefix(facts, str(root)), log.text().replace(str(root), ""), files)

@@ -15,11 +15,11 @@ from builder.catalog.gpus import match_gpu
 from builder.model.errors import EnvbuildError, Fault, InputError
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
-from builder.model.progress import Progress
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
+from builder.runtime.output_log import OutputLog
 from builder.runtime.ray.node import NodeResult, archive_of, run_on_node, shipped_folders
-from builder.system import url_variables
+from builder.system import progress, url_variables
 from builder.system.files import write_atomically
 
 ATTEMPTS = 4
@@ -35,13 +35,12 @@ NodeResources = Mapping[str, float]
 class RayRuntime:
     name = "ray"
 
-    def __init__(self, address: str, gpu: Gpu | None, progress: Progress) -> None:
+    def __init__(self, address: str, gpu: Gpu | None) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
             ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
         except (ConnectionError, RuntimeError, ValueError) as error:
             raise Fault(f"No Ray cluster answers at {address}: {error}", "Check it with `ray status`.") from None
-        self._progress = progress
         self._ship_once = cache(_ship)
         self._nodes = _living_nodes()
         self._accelerator = accelerator_for(gpu, self._nodes) if gpu else None
@@ -53,27 +52,27 @@ class RayRuntime:
             return len([node for node in self._nodes if "CPU" in node])
         return int(sum(node["GPU"] for node in self._nodes if _ACCELERATOR + self._accelerator in node))
 
-    def prepare(self, lock: Lock, progress: Progress) -> None:
+    def prepare(self, lock: Lock) -> None:
         """Does nothing, since it is not known ahead which node will run a trial."""
 
-    def run(self, lock: Lock, job: Job, progress: Progress) -> Facts:
+    def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
         archive = self._ship_once(shipped_folders(job))
         needs: dict[str, Any] = {"num_gpus": 1, "accelerator_type": self._accelerator} if job.gpu else {}
         task = ray.remote(run_on_node).options(max_retries=0, scheduling_strategy="SPREAD", **needs)
-        progress.started()
+        log.begin()
         tokens = dict(url_variables.written_out)
         result = self._run_despite_lost_nodes(partial(task.remote, __version__, lock, job, archive, tokens))
-        progress.output(result.log.encode())
+        log.write(result.log.encode())
         if job.keep_files_in:
             for name, data in result.files.items():
                 write_atomically(job.keep_files_in / name, data)
         return result.facts
 
-    def repair(self, lock: Lock, progress: Progress, *, within: float) -> bool:
+    def repair(self, lock: Lock, *, within: float) -> bool:
         """A node checks its own store after a run that went wrong."""
         return False
 
-    def execute(self, lock: Lock, command: Command, progress: Progress) -> NoReturn:
+    def execute(self, lock: Lock, command: Command) -> NoReturn:
         raise InputError("Only trials run on Ray.", "Drop --ray.")
 
     def _run_despite_lost_nodes(self, submit: Callable[[], "ray.ObjectRef[NodeResult]"]) -> NodeResult:
@@ -95,7 +94,7 @@ class RayRuntime:
                 if was_killed_before or result.facts.exit_code not in _KILLED_FROM_OUTSIDE:
                     return result
                 was_killed_before = True
-            self._progress.note("A node was lost during a trial, which runs again.")
+            progress.note("A node was lost during a trial, which runs again.")
 
 
 def accelerator_for(gpu: Gpu, nodes: Sequence[NodeResources]) -> str:
