@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.measuring import ENVBUILD, Cost, empty_store, measured, row, seconds_of
 from builder.catalog.releases import find_release
 from builder.image.plan import DEFAULT_BASE
+from builder.index.settings.variables import download_variables
 from builder.model.wording import human_size
-from builder.resolve.index_settings import download_variables
 
 PYTHON = "3.9"
 LABEL = "envbuild.benchmark"

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.measuring import ENVBUILD, empty_store, row, seconds_between_trials, seconds_of
-from builder.resolve.index_settings import download_variables
+from builder.index.settings.variables import download_variables
 
 VERSIONS = ("--tf", "2.15.1", "--gpu", "none")
 SCRIPT = Path(__file__).parent.parent / "examples" / "numpy2" / "train.py"

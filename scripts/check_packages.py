@@ -20,11 +20,11 @@ from pypi_simple import DistributionPackage, NoSuchProjectError, PyPISimple, Uns
 from remotezip import RemoteZip, RemoteZipError
 
 from builder.catalog.packages import PackageTable, package_table
-from builder.model.redaction import without_credentials
-from builder.resolve.index import USABLE_PLATFORM
-from builder.resolve.index_session import TIMEOUT_SECONDS
-from builder.resolve.index_settings import download_variables
-from builder.resolve.indexes import Indexes
+from builder.index.indexes import Indexes
+from builder.index.releases import USABLE_PLATFORM
+from builder.index.session import TIMEOUT_SECONDS
+from builder.index.settings.variables import download_variables
+from builder.redaction.text import without_credentials
 
 # A wrong row matches no release, so these limit how far back the search goes.
 MOST_WHEELS = 12

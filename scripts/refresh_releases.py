@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterable
 
 from builder.catalog.releases import Release, all_releases
+from builder.index.releases import Index, Upload, by_version
+from builder.index.settings.variables import download_variables
+from builder.index.uv import Uv
 from builder.model.environment import TENSORFLOW
 from builder.model.versions import numbers
-from builder.project.markers import with_patch
-from builder.resolve.index import Index, Upload, by_version
-from builder.resolve.index_settings import download_variables
-from builder.resolve.uv import Uv
+from builder.requirements.markers import with_patch
 from builder.system import resources
 
 HEADER = "# Every TensorFlow release with Linux x86-64 wheels. `make releases` rewrites this file.\n"

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations, companions, tied_packages
+from builder.catalog.packages import MEGABYTE
 from builder.catalog.releases import Release, all_releases
-from builder.catalog.sizes import MEGABYTE
+from builder.index.releases import USABLE_PLATFORM, Index, Upload, by_version
+from builder.index.settings.variables import download_variables
+from builder.index.uv import Uv
 from builder.model.environment import TENSORFLOW, TENSORFLOW_CPU
 from builder.model.versions import numbers
-from builder.resolve.index import USABLE_PLATFORM, Index, Upload, by_version
-from builder.resolve.index_settings import download_variables
 from builder.resolve.locker import Locker, LockRequest
-from builder.resolve.uv import Uv
 from builder.store.installer import Installer
 from builder.store.store import Store
 from builder.system import resources

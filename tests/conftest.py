@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from builder.isolation import sandbox
 from builder.model.errors import Fault
+from builder.redaction.variables import set_passed_variables
 from builder.system.engine import Engine
-from builder.system.known_secrets import set_passed_variables
 from tests.support import BASE_IMAGE, TESTS
 from tests.unit.recorded_progress import recordings
 

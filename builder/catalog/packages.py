@@ -10,8 +10,12 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 
 from builder.catalog.combinations import companions
 from builder.catalog.tables import Fields, read_table
+from builder.model.lock import Package, Prefix
+from builder.model.versions import version_key
 
 _MOST_PARTS_IN_AN_IMPORT_NAME = 3
+MEGABYTE = 10**6
+_OF_AN_UNLISTED_PACKAGE = MEGABYTE
 
 
 class PackageTable(Fields, frozen=True):
@@ -100,3 +104,28 @@ def version_in_wheel_name(location: str) -> str | None:
     except InvalidWheelFilename:
         return None
     return str(version)
+
+
+def package_size(package: Package) -> int:
+    """Returns the size that the lock gives, or else an estimate from envs/sizes.yaml."""
+    if package.size or not package.files:
+        return package.size
+    steps = _table().get(package.name)
+    if not steps:
+        return _OF_AN_UNLISTED_PACKAGE
+    megabytes = next(iter(steps.values()))
+    for version, size in steps.items():
+        if version_key(version) <= version_key(package.version):
+            megabytes = size
+    return megabytes * MEGABYTE
+
+
+def prefix_size(prefix: Prefix) -> int:
+    """A conda channel always gives sizes."""
+    conda_size = sum(package.file.size for package in prefix.conda)
+    return conda_size + sum(package_size(wheel) for wheel in prefix.wheels)
+
+
+@cache
+def _table() -> dict[str, dict[str, int]]:
+    return read_table("sizes", dict[str, dict[str, int]])

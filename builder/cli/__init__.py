@@ -12,7 +12,7 @@ from builder.cli.interrupts import raise_on_interrupt
 from builder.cli.main_group import envbuild
 from builder.cli.output import say_json, shown
 from builder.model.errors import EnvbuildError, Fault
-from builder.system.url_variables import without_secrets
+from builder.redaction.url_variables import without_secrets
 
 INTERRUPTED = 130
 

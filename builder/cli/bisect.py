@@ -7,21 +7,18 @@ from builder.cli.given import Given, environment_options, project_options, resul
 from builder.cli.output import say, say_json, say_table
 from builder.cli.terminal import Terminal, on_terminal
 from builder.cli.trial_rows import show_trial
-from builder.commands.bisect import bisect
-from builder.commands.bisect_request import BisectRequest, SearchOptions
-from builder.commands.environment_files import MAIN_FILES
-from builder.commands.fix_requirements import apply_fix, propose_fix
+from builder.commands.bisect import BisectRequest, SearchOptions, apply_fix, bisect, propose_fix
+from builder.context.environment_files import MAIN_FILES
 from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.lock import Lock
-from builder.model.redaction import Redacted
-from builder.project.requirements_fix import RequirementsFix
+from builder.redaction.text import Redacted
 from builder.report.actions import actions
-from builder.report.bisect_json import bisect_json
-from builder.report.bisect_result import BisectResult
+from builder.report.bisect_result import BisectResult, bisect_json
 from builder.report.json_objects import Json
 from builder.report.trials import difference
 from builder.report.verdicts import explanation, headline
+from builder.requirements.fix import RequirementsFix
 from builder.search.verdict import Kind
 from builder.system import host
 from builder.system.results_folder import REPORTS, ResultsFolder

@@ -7,8 +7,7 @@ from builder.cli.output import say, say_json, say_table
 from builder.cli.terminal import on_terminal
 from builder.commands import cache
 from builder.model.wording import human_size
-from builder.store.store import Entry
-from builder.store.usage import Pruned, Usage
+from builder.store.store import Entry, Pruned, Usage
 
 
 def cache_command(*, as_json: bool) -> None:

@@ -8,10 +8,8 @@ import click
 from click.core import ParameterSource
 
 from builder.model.errors import InputError
-from builder.model.limits import Limits
-from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions, RuntimeOptions
-from builder.model.pins import Pins
-from builder.model.redaction import plain
+from builder.model.options import EnvironmentOptions, GpuOptions, Limits, Pins, ProjectOptions, RuntimeOptions
+from builder.redaction.text import plain
 from builder.system import host
 from builder.system.results_folder import ResultsFolder
 
@@ -82,6 +80,6 @@ def results_folder_to_read(given: Given) -> ResultsFolder:
     is_default = click.get_current_context().get_parameter_source("out") is ParameterSource.DEFAULT
     if not is_default or os.path.isfile(results.path) or results.is_writable():
         return results
-    from builder.commands.tools import results_in_the_store  # It is slow to import, and `explain` must start fast.
+    from builder.context.wiring import results_in_the_store  # It is slow to import, and `explain` must start fast.
 
     return results_in_the_store(in_place_of=results)

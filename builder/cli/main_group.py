@@ -6,7 +6,7 @@ import click
 
 from builder import __version__
 from builder.cli import options as o
-from builder.model.limits import DEFAULT_MAX_TRIALS, DEFAULT_MIGRATION_TRIALS
+from builder.model.options import DEFAULT_MAX_TRIALS, DEFAULT_MIGRATION_TRIALS
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -7,13 +7,12 @@ from builder.cli.given import Given, environment_options, project_options, resul
 from builder.cli.output import say, say_diff, say_json, say_table
 from builder.cli.terminal import Terminal, on_terminal
 from builder.cli.trial_rows import show_trial
-from builder.commands.environment_files import MAIN_FILES
 from builder.commands.migrate import MigrateRequest, migrate_project
+from builder.context.environment_files import MAIN_FILES
 from builder.lab.migration_lab import FinishedAttempt
 from builder.model.environment import Environment
-from builder.model.redaction import Redacted
-from builder.report.migration_json import migration_json
-from builder.report.migration_result import MigrationResult
+from builder.redaction.text import Redacted
+from builder.report.migration_result import MigrationResult, migration_json
 from builder.report.migration_words import actions, explanation, headline, reasons, what_was_tried
 from builder.system import host
 from builder.system.results_folder import PATCH, REPORTS

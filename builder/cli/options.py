@@ -8,8 +8,7 @@ from typing import Any
 
 import click
 
-from builder.model.limits import DEFAULT_STALL_SECONDS, DEFAULT_TIMEOUT
-from builder.model.options import AUTO, DEFAULT_RESULTS
+from builder.model.options import AUTO, DEFAULT_RESULTS, DEFAULT_STALL_SECONDS, DEFAULT_TIMEOUT
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from builder.model.redaction import plain
-from builder.system.known_secrets import redacted
+from builder.redaction.text import plain
+from builder.redaction.variables import redacted
 
 if TYPE_CHECKING:  # Even `--help` imports this module, so it imports little.
     from builder.model.diagnosis import Cause

@@ -14,10 +14,10 @@ from rich.text import Text
 
 from builder.cli.output import shown
 from builder.model.errors import InputError
-from builder.model.redaction import plain
 from builder.model.wording import human_size
+from builder.redaction.text import plain
+from builder.redaction.variables import redacted
 from builder.system import progress
-from builder.system.known_secrets import redacted
 from builder.system.progress import LARGE_DOWNLOAD, Progress
 
 ANNOUNCED_DOWNLOAD = 10**8

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from builder.commands.origin import Origin, choose_origin
-from builder.commands.runtime_choice import choose_runtime
-from builder.commands.tools import open_project
-from builder.model.limits import Limits
+from builder.context.origin import Origin, choose_origin
+from builder.context.runtimes import choose_runtime
+from builder.context.wiring import open_project
 from builder.model.lock import Lock
-from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
+from builder.model.options import EnvironmentOptions, Limits, ProjectOptions, RuntimeOptions
 from builder.model.trial import Trial
 from builder.project.program import Program, built_in
 from builder.project.project import Project
-from builder.runtime.devices import for_the_driver
+from builder.runtime.gpu import for_the_driver
 from builder.system import progress
 from builder.trial.runner import TrialPlan, run_trial
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from builder.commands.answer_review import Review, review_answer
-from builder.commands.environment_files import check_writable, project_code, save_as_project_lock, write_environment
-from builder.commands.origin import choose_origin_to_write
+from builder.context.answer_review import Review, review_answer
+from builder.context.environment_files import check_writable, project_code, save_as_project_lock, write_environment
+from builder.context.origin import choose_origin_to_write
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions
@@ -51,7 +51,7 @@ def render(request: BuildRequest) -> Rendered:
 
 def build(request: BuildRequest, *, tag: str | None = None) -> Built:
     """Puts the image into the Docker engine."""
-    from builder.commands.docker_tools import images_for  # The Docker SDK is slow to import, and `render` needs none.
+    from builder.context.docker import images_for  # The Docker SDK is slow to import, and `render` needs none.
 
     review = review_answer(request.project, request.environment, request.results)
     check_writable(review.project, request.results, save=request.save)
@@ -67,7 +67,7 @@ def build(request: BuildRequest, *, tag: str | None = None) -> Built:
 
 def build_archive(request: BuildRequest, output: Path, *, tag: str | None = None) -> Built:
     """Writes the image to a file, as an OCI archive."""
-    from builder.commands.docker_tools import assembler_for
+    from builder.context.docker import assembler_for
     from builder.image.archive import write_archive
     from builder.image.build import image_name
 

@@ -4,14 +4,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from builder.commands.tools import open_store
+from builder.context.wiring import open_store
+from builder.index.settings.variables import download_variables
+from builder.index.uv import Uv
 from builder.model.errors import EngineFault, Fault
-from builder.resolve.index_settings import download_variables
-from builder.resolve.uv import Uv
 from builder.store import node_work
 from builder.store.installer import Installer
 from builder.store.node import held
-from builder.store.usage import Pruned, Usage, prune_store, usage_of
+from builder.store.store import Pruned, Usage, prune_store, usage_of
 from builder.system import progress
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def _prune_volume(node: "EngineNode", *, everything: bool) -> InVolume[Pruned] |
 
 
 def _node_with_volume() -> "EngineNode | None":
-    from builder.commands.docker_tools import engine_node, has_volume
+    from builder.context.docker import engine_node, has_volume
     from builder.system.engine import Engine
 
     try:

@@ -6,7 +6,7 @@ from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import find_release
 from builder.catalog.suitability import Suitability, Support, suitability
-from builder.commands.gpu_choice import named_gpu
+from builder.context.gpu import named_gpu
 from builder.model.combination import Combination
 from builder.model.gpu import Gpu
 from builder.model.options import GpuOptions

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from builder.commands.answer_review import review_answer
-from builder.commands.origin import Origin, origin_from_lock
-from builder.commands.runtime_choice import choose_runtime
-from builder.commands.tools import open_store
+from builder.context.answer_review import review_answer
+from builder.context.origin import Origin, origin_from_lock
+from builder.context.runtimes import choose_runtime
+from builder.context.wiring import open_store
 from builder.model.errors import InputError
 from builder.model.lock import LOCK_NAME
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
 from builder.model.variables import combined
-from builder.project.editable import editable
+from builder.project.layout import editable
 from builder.project.locks import read_lock
-from builder.project.requirement_syntax import parse_requirement
-from builder.project.run_folders import further_paths, project_folders
-from builder.project.windows_arguments import argument_inside
+from builder.project.run_folders import argument_inside, further_paths, project_folders
+from builder.requirements.syntax import parse_requirement
 from builder.runtime.interface import Command
 from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.pip_stand_in import pip_stand_in

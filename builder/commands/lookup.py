@@ -3,18 +3,18 @@
 import re
 
 from builder.commands.explain import Explanation
-from builder.commands.release_reader import open_reader
+from builder.context.wiring import open_reader
 from builder.diagnose.missing_names import complaint_in
 from builder.diagnose.owners import installed_path
+from builder.index.releases import Index
+from builder.index.settings.variables import download_variables
+from builder.index.uv import Uv
 from builder.model.environment import TENSORFLOW
 from builder.model.logged_error import LoggedError
 from builder.model.trial import LibraryFrame
 from builder.model.upstream import Suggestion
-from builder.reading.errors import Error, package_with
-from builder.resolve.index import Index
-from builder.resolve.index_settings import download_variables
-from builder.resolve.uv import Uv
 from builder.trial.exceptions import real_error
+from builder.upstream.errors import Error, package_with
 
 _CALLED_NAME = re.compile(r"(\w+)\(")
 

@@ -2,33 +2,45 @@
 
 import re
 from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
 from builder.catalog.combinations import Combinations
-from builder.commands.answer_review import Review, review_answer
-from builder.commands.docker_tools import assembler_for
-from builder.commands.environment_files import project_code
-from builder.commands.publish_gates import ScriptGate, check_image, check_script
-from builder.commands.publish_runners import in_new_image, in_published_image
-from builder.commands.tools import open_project
-from builder.image.assembly import Code
+from builder.catalog.gpus import find_gpu
+from builder.catalog.releases import find_release
+from builder.context.answer_review import Review, review_answer
+from builder.context.docker import assembler_for, images_for
+from builder.context.environment_files import project_code
+from builder.context.runtimes import docker_runtime
+from builder.context.wiring import open_project, open_store
+from builder.image.assembly import AssembledImage, Code
 from builder.image.plan import readable_tag
 from builder.image.sbom import sbom
-from builder.model.errors import EnvbuildError, InputError
-from builder.model.limits import Limits
+from builder.isolation.sandbox import has_namespaces
+from builder.model.check import Status
+from builder.model.errors import EngineFault, EnvbuildError, InputError
+from builder.model.formats.matrix import Cell, parse_matrix
 from builder.model.lock import Lock
-from builder.model.matrix import Cell
-from builder.model.options import EnvironmentOptions, ProjectOptions
-from builder.project.matrix import read_matrix
+from builder.model.options import EnvironmentOptions, Limits, ProjectOptions
+from builder.project.program import SHORT_FITS, Program
 from builder.project.project import Project
 from builder.registry.repository import Repository
-from builder.system import progress
+from builder.report.trials import summary
+from builder.runtime.interface import JobRunner
+from builder.runtime.local.unpacked import running_in
+from builder.system import host, progress
+from builder.system.engine import Engine
+from builder.system.files import read_yaml
 from builder.system.results_folder import ResultsFolder
+from builder.trial.runner import TrialPlan, run_trial
+from builder.trial.verify import check_stack
 
 _REPOSITORY = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*")
 _TAG = re.compile(r"\w[\w.-]{0,80}", re.ASCII)
+_HINT = "Nothing was pushed. `envbuild bisect` finds what trains."
+_NO_GPU = ("none", "cpu")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +65,15 @@ class ImageStatus(Enum):
     RETAGGED = "retagged"
     """The registry has the image already, and its readable tag was moved to it."""
     FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class ScriptGate:
+    """The user's own script, which must train in an image."""
+
+    name: str
+    program: Program
+    limits: Limits
 
 
 @dataclass(kw_only=True)
@@ -211,3 +232,66 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, code: C
 
 def _immutable_tag(identity: str) -> str:
     return f"inputs-{identity}"
+
+
+def check_image(in_image: JobRunner, lock: Lock, combinations: Combinations) -> None:
+    """Raises an error unless the image passes `verify` and trains envbuild's own small models."""
+    checks = check_stack(in_image, lock, combinations, gpu=False)
+    failed = [f"{check.name} ({check.detail})" for check in checks if check.status is Status.FAIL]
+    if failed:
+        raise EnvbuildError(f"The image of {lock.environment} fails verify: {'; '.join(failed)}.", _HINT)
+    trial = run_trial(in_image, TrialPlan(lock=lock, program=SHORT_FITS, limits=Limits(), gpu=False))
+    if not (trial.passed and trial.steps):
+        raise EnvbuildError(f"The image of {lock.environment} fails a short fit: {summary(trial)}", _HINT)
+
+
+def check_script(in_image: JobRunner, lock: Lock, gate: ScriptGate) -> None:
+    """Raises an error unless the user's script trains in the image."""
+    plan = TrialPlan(lock=lock, program=gate.program, limits=gate.limits, gpu=False)
+    with progress.working(f"Running {gate.name} in the image"):
+        trial = run_trial(in_image, plan)
+    if not (trial.passed and trial.steps):
+        raise EnvbuildError(f"{gate.name} does not train in the image of {lock.environment}: {summary(trial)}", _HINT)
+    progress.note(f"{gate.name} trains in the image: {summary(trial)}.")
+
+
+def in_new_image(image: AssembledImage, lock: Lock, code: Code, project: Project) -> AbstractContextManager[JobRunner]:
+    if _checks_need_the_engine():
+        name = images_for(project).build(lock, code, ready=image)
+        return nullcontext(docker_runtime(project, image=name))
+    return running_in(image, open_store())
+
+
+def in_published_image(repository: str, digest: str, project: Project) -> AbstractContextManager[JobRunner]:
+    name = f"{repository}@{digest}"
+    if _checks_need_the_engine():
+        return nullcontext(docker_runtime(project, image=name))
+    image = Repository(repository).pull(digest)
+    progress.download(name, sum(layer.size for layer in image.layers))
+    return running_in(image, open_store())
+
+
+def _checks_need_the_engine() -> bool:
+    """A namespace is quicker, and takes less disk. With neither, the checks lack the base's system libraries."""
+    if not host.runs_environments():
+        return True
+    if has_namespaces():
+        return False
+    try:
+        Engine()
+    except EngineFault:
+        return False
+    return True
+
+
+def read_matrix(path: Path) -> list[Cell]:
+    """Returns the images to publish. Every name is checked here, so that a slip in the last row costs no build."""
+    cells = parse_matrix(read_yaml(path), str(path))
+    try:
+        for cell in cells:
+            find_release(cell.tensorflow)
+            if cell.gpu.lower() not in _NO_GPU:
+                find_gpu(cell.gpu)
+    except InputError as error:
+        raise InputError(f"{path}: {error.message}", error.hint) from None
+    return cells

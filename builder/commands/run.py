@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from builder.commands.origin import choose_origin
-from builder.commands.runtime_choice import choose_runtime
-from builder.commands.tools import open_project
-from builder.model.limits import Limits
+from builder.context.origin import choose_origin
+from builder.context.runtimes import choose_runtime
+from builder.context.wiring import open_project
 from builder.model.lock import Lock
-from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
+from builder.model.options import EnvironmentOptions, Limits, ProjectOptions, RuntimeOptions
 from builder.model.trial import Trial
 from builder.system import progress
 from builder.system.results_folder import TRIALS, ResultsFolder

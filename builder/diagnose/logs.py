@@ -10,7 +10,7 @@ from functools import cache
 from typing import BinaryIO
 
 from builder.diagnose.patterns import search
-from builder.model.redaction import plain
+from builder.redaction.text import plain
 from builder.system.files import encoding_of
 
 PIECE_BYTES = 2**18

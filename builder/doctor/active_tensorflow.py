@@ -13,8 +13,8 @@ from builder.catalog.combinations import Combinations
 from builder.catalog.releases import nearest_release
 from builder.doctor.machine import ActiveTensorflow
 from builder.model.versions import major, numbers
-from builder.project.formats.active_environment import active_prefix, site_packages
-from builder.project.needs import TENSORFLOW_NAMES
+from builder.requirements.formats.active_environment import active_prefix, site_packages
+from builder.requirements.needs import TENSORFLOW_NAMES
 from builder.system import resources, subprocesses
 
 CONVOLUTION_SECONDS = 180

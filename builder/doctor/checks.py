@@ -3,18 +3,26 @@
 from collections.abc import Iterator
 
 from builder.catalog.combinations import Combinations
-from builder.catalog.suitability import Support, suitability
-from builder.diagnose.rules import all_rules
-from builder.doctor.machine import Docker, Machine, System
-from builder.doctor.tensorflow_checks import tensorflow_checks
+from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, nearest_release
+from builder.catalog.suitability import Support, suitability, untested_mix
+from builder.diagnose.exit_codes import exit_meaning
+from builder.diagnose.rules import all_rules, causes_of_failed_run
+from builder.doctor.machine import ActiveTensorflow, Docker, Machine, System
 from builder.model.check import Check, Status
+from builder.model.combination import Combination
+from builder.model.diagnosis import SCRIPT_ERROR
 from builder.model.gpu import Gpu
+from builder.model.versions import numbers
 from builder.model.wording import human_size
 
 LITTLE_MEMORY = 4 * 10**9
 LITTLE_MEMORY_ON_WSL2 = 8 * 10**9
 LITTLE_DISK = 10 * 10**9
 _SYSTEM_NAMES = {System.LINUX: "Linux", System.WSL2: "WSL2", System.WINDOWS: "Windows", System.MACOS: "macOS"}
+MOST_SHADOWED_SHOWN = 3
+LONGEST_DETAIL = 200
+_NAME = "your TensorFlow"
+_IN_LINUX = "Train in Linux with `envbuild exec -- python train.py`, which brings its own TensorFlow, CUDA and cuDNN."
 
 
 def checks_of(machine: Machine) -> list[Check]:
@@ -142,3 +150,73 @@ def _gpu_in_a_container(docker: Docker) -> Check:
     if docker.gpu_works:
         return Check(name, Status.PASS, detail)
     return Check(name, Status.FAIL, detail, all_rules()["docker-no-gpu-runtime"].fix)
+
+
+def tensorflow_checks(machine: Machine) -> Iterator[Check]:
+    active = machine.active
+    if not active:
+        yield Check(_NAME, Status.SKIP, "no active virtual or conda environment holds it")
+        return
+    release = nearest_release(active.tensorflow).version
+    combination = Combinations().of(release)
+    installed = f"{active.tensorflow} in {active.prefix}"
+
+    if not (machine.gpu and machine.gpu.capability):
+        yield Check(_NAME, Status.PASS, installed)
+        yield _convolution(active, wants_gpu=False)
+        return
+    if machine.system is System.WINDOWS and numbers(release)[:2] > LAST_WITH_WINDOWS_GPU:
+        yield Check(_NAME, Status.FAIL, f"{installed} has no GPU support on native Windows", _IN_LINUX)
+        yield _convolution(active, wants_gpu=False)
+        return
+
+    fit = suitability(combination, machine.gpu)
+    if fit.support is Support.IMPOSSIBLE:
+        yield Check(_NAME, Status.FAIL, f"{installed}: {fit.reason}", "Take one that `envbuild combos` allows.")
+    else:
+        yield Check(_NAME, Status.PASS, installed)
+    yield from _libraries(active, release, combination)
+    yield _convolution(active, wants_gpu=True)
+
+
+def _libraries(active: ActiveTensorflow, release: str, combination: Combination) -> Iterator[Check]:
+    cuda, cudnn = combination.built_for
+    tested = f"CUDA {cuda} and cuDNN {cudnn}"
+    if mix := untested_mix(release, combination.built_for, active.cuda, active.cudnn):
+        yield Check("CUDA and cuDNN", Status.WARN, mix, f"{_IN_LINUX} Or install {tested}, and no other.")
+    elif active.cuda and active.cudnn:
+        yield Check("CUDA and cuDNN", Status.PASS, f"{active.cuda} and {active.cudnn}")
+
+    missing = [name for name, paths in active.libraries.items() if not paths]
+    shadowed = [paths for paths in active.libraries.values() if len(paths) > 1]
+    if missing:
+        fix = f"{_IN_LINUX} Or put these on the search path; this TensorFlow needs {tested}."
+        yield Check("libraries", Status.FAIL, f"not on the search path: {', '.join(missing)}", fix)
+    for paths in shadowed[:MOST_SHADOWED_SHOWN]:
+        fix = "Take every CUDA and cuDNN folder but one off the search path: parts of two versions abort together."
+        yield Check("libraries", Status.WARN, f"{paths[0]} hides a different {paths[1]}", fix)
+    if not (missing or shadowed):
+        yield Check("libraries", Status.PASS, f"all {len(active.libraries)} are on the search path, once each")
+
+
+def _convolution(active: ActiveTensorflow, *, wants_gpu: bool) -> Check:
+    if active.exit_code is None:
+        return Check("Conv2D", Status.FAIL, "it hung", _IN_LINUX)
+    if active.exit_code != 0:
+        detail = exit_meaning(str(active.exit_code)) or _last_line(active.output)
+        return Check("Conv2D", Status.FAIL, detail, _fix_for(f"{active.output}\nexit code {active.exit_code}"))
+    if wants_gpu and active.device != "GPU":
+        return Check("Conv2D", Status.FAIL, "TensorFlow lists no GPU, and ran it on the CPU", _IN_LINUX)
+    return Check("Conv2D", Status.PASS, f"ran forward and backward on the {active.device}")
+
+
+def _last_line(output: str) -> str:
+    lines = output.strip().splitlines()
+    return lines[-1][:LONGEST_DETAIL] if lines else "no output"
+
+
+def _fix_for(log: str) -> str:
+    for cause in causes_of_failed_run(log):
+        if cause.id != SCRIPT_ERROR:  # The script is envbuild's own.
+            return f"{cause.summary} {cause.fix}"
+    return _IN_LINUX

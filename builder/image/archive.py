@@ -9,8 +9,8 @@ import docker.utils
 
 from builder.image import tars
 from builder.image.blobs import writing
-from builder.model.oci import INDEX_TYPE, Blob, Image
-from builder.system.drafts import remove_abandoned_drafts, replacing
+from builder.registry.oci import INDEX_TYPE, Blob, Image
+from builder.system.files import remove_abandoned_drafts, replacing
 
 
 def archive_of(image: Image, name: str, *, layers_left_out: int = 0) -> Iterator[bytes]:

@@ -7,14 +7,13 @@ from functools import partial
 
 from builder.image import documents, small_layers
 from builder.image.bases import Base, BaseSource, stored_base
-from builder.image.blobs import StoredBlobs
-from builder.image.gzip_layers import compressed
+from builder.image.blobs import StoredBlobs, compressed
 from builder.image.installed_layers import RECIPE, InstalledLayer, installed_layers, layer_content
 from builder.image.plan import plan_image
 from builder.image.render import render
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
-from builder.model.oci import TAR_LAYER_TYPE, Blob, Image
+from builder.registry.oci import TAR_LAYER_TYPE, Blob, Image
 from builder.store.node import Node, held
 from builder.store.store import Store
 from builder.system import progress

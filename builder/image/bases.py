@@ -11,14 +11,12 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from builder.image import tars
-from builder.image.blobs import StoredBlobs, verified, writing
-from builder.image.debian_base import base_with_packages
-from builder.image.debian_layer import installed_without_an_engine
-from builder.image.gzip_layers import plain_tar_of
+from builder.image.blobs import StoredBlobs, plain_tar_of, verified, writing
+from builder.image.debian import base_with_packages, installed_without_an_engine
 from builder.image.plan import DEFAULT_BASE, base_reference
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.model.oci import CONFIG_TYPE, TAR_LAYER_TYPE, Blob
+from builder.registry.oci import CONFIG_TYPE, TAR_LAYER_TYPE, Blob
 from builder.registry.references import parse_reference
 from builder.registry.repository import Repository
 from builder.store.store import Store

@@ -14,7 +14,7 @@ from builder.image.assembly import NO_CODE, AssembledImage, Assembler, Code
 from builder.image.unpacking import unpacked_size
 from builder.model.errors import EngineFault, Fault
 from builder.model.lock import Lock
-from builder.model.oci import Blob, Image
+from builder.registry.oci import Blob, Image
 from builder.store.derived_image import REPOSITORY, entry_of
 from builder.system import progress
 from builder.system.engine import Engine, checked, engine_errors

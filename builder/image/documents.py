@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from builder.image.plan import COMMAND, EPOCH, USER, WORK_FOLDER, ImagePlan
-from builder.model.oci import CONFIG_TYPE, MANIFEST_TYPE, Blob, Image
+from builder.registry.oci import CONFIG_TYPE, MANIFEST_TYPE, Blob, Image
 
 _CREATED = datetime.datetime.fromtimestamp(EPOCH, datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 _DEFAULT_SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -4,16 +4,20 @@ A layer is kept as a folder of hard links into the store's caches, so it takes a
 never stored: the folder gives the same one each time, as each of its files is checked by hash before it is used.
 """
 
+import base64
+import csv
+import hashlib
+import io
 import json
 import os
-from collections.abc import Generator
+import re
+from collections.abc import Generator, Mapping
 from concurrent.futures import wait
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from builder.image.blobs import measure
-from builder.image.launchers import point_launchers_at
 from builder.image.plan import PYTHON_FOLDER, PackageLayer, PrefixLayer, plan_image
 from builder.image.tars import paths_below, tar_of_folder
 from builder.model.fingerprint import fingerprint
@@ -24,13 +28,15 @@ from builder.store.entry_names import Role, entry_names
 from builder.store.installer import FOLDER_BYTES, Installer
 from builder.store.pip_install import install_options
 from builder.system import threads
+from builder.system.files import write_atomically
 
 RECIPE = 1
 """Raise it whenever the same lock comes to give other layers, so that stored layers and images are made again."""
 _ROOT = "root"
 _SUMMARY = "layer.json"
-
 PlannedLayer = PrefixLayer | PackageLayer
+_THROUGH_THE_SHELL = rb"""#!/bin/sh\n'''exec' .* "\$0" "\$@"\n' '''"""
+"""uv starts a script so if the path of its Python is long or has a space."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,3 +149,36 @@ def _unshared_size(root: Path) -> int:
         elif status.st_nlink == 1:
             total += status.st_size
     return total
+
+
+def point_launchers_at(python: str, prefix: Path, *, in_place_of: Path) -> None:
+    """Leaves the scripts, and the lists of installed files, as they would be had `python` installed them."""
+    start = re.compile(_THROUGH_THE_SHELL + b"|#!" + re.escape(os.fsencode(in_place_of)))
+    python_folder = os.fsencode(in_place_of.parent.parent.name)
+    changed = {}
+    for script in prefix.glob("bin/*"):
+        content = script.read_bytes() if script.is_file() else b""
+        found = start.match(content)
+        if found and python_folder in found[0]:
+            content = f"#!{python}".encode() + content[found.end() :]
+            write_atomically(script, content, durable=False)
+            script.chmod(0o755)
+            changed[f"../../../bin/{script.name}"] = content
+    for record in prefix.glob("lib/python*/site-packages/*.dist-info/RECORD"):
+        _update_record(record, changed)
+
+
+def _update_record(record: Path, changed: Mapping[str, bytes]) -> None:
+    with record.open(encoding="utf-8", newline="") as lines:
+        rows = [row for row in csv.reader(lines) if row]
+    if not any(row[0] in changed for row in rows):
+        return
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in rows:
+        if content := changed.get(row[0]):
+            checksum = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+            writer.writerow([row[0], f"sha256={checksum}", len(content)])
+        else:
+            writer.writerow(row)
+    write_atomically(record, text.getvalue(), durable=False)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from builder.catalog.combinations import companions
 from builder.model.lock import Lock, Package, Prefix
 from builder.model.versions import minor
-from builder.store.entry_names import Role, prefixes_of
+from builder.store.entry_names import Role, prefixes_of, xla_off_files
 from builder.store.installer import path_variables, site_packages
-from builder.store.xla_off import xla_off_files
 
 DEFAULT_BASE = "debian:bookworm-slim"
 PYTHON_FOLDER = "/opt/python"

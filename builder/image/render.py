@@ -9,8 +9,9 @@ from builder.image.plan import ImagePlan, plan_image
 from builder.model.formats.lock import lock_text, prefix_data
 from builder.model.lock import LOCK_NAME, Lock, requirements_text
 from builder.model.versions import minor
+from builder.redaction import url_variables
 from builder.store.pip_install import install_options, is_dated, tool_limits_text, undated_options
-from builder.system import resources, url_variables
+from builder.system import resources
 from builder.system.results_folder import CODE
 
 _SCRIPTS = (resources.PREFIX_INSTALLER, resources.BYTECODE_COMPILER)

@@ -10,7 +10,7 @@ from builder.image.blobs import StoredBlobs
 from builder.image.plan import ACCOUNT_LINES, HOME_FOLDER, LOCK_PATH, USER_ID, WORK_FOLDER, ImagePlan
 from builder.model.formats.lock import lock_text
 from builder.model.lock import Lock
-from builder.model.oci import TAR_LAYER_TYPE, Blob
+from builder.registry.oci import TAR_LAYER_TYPE, Blob
 from builder.system.results_folder import CODE
 from builder.system.snapshots import FileSnapshot, LinkSnapshot, Snapshot
 

@@ -8,11 +8,10 @@ import tarfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from builder.image.blobs import writing
-from builder.image.gzip_layers import plain_tar_of
+from builder.image.blobs import plain_tar_of, writing
 from builder.image.tars import PIECE_BYTES, as_file
 from builder.model.errors import InputError
-from builder.model.oci import TAR_LAYER_TYPE, Blob
+from builder.registry.oci import TAR_LAYER_TYPE, Blob
 from builder.system.files import remove_tree
 
 WHITEOUT = ".wh."

@@ -1,6 +1,6 @@
 """Carrying out a plan on this machine: in a mount namespace, or where that is forbidden, under Landlock.
 
-probe/sandbox.py enters what is described here, and then becomes the command.
+probe/sandbox/main.py enters what is described here, and then becomes the command.
 """
 
 import ctypes
@@ -111,12 +111,12 @@ def under_landlock(
 
 
 def guarding(words: Sequence[str], is_writable: Mapping[str, bool], *, loader: str, enforces: bool) -> list[str]:
-    """Returns the words that run a Python command under probe/write_guard.py, which reports each refused write.
+    """Returns the words that run a Python command under probe/sandbox/write_guard.py, which reports each refused write.
 
     Of the folders in `is_writable`, the innermost decides. Without `enforces`, it is left to the mounts to refuse.
     """
     rules = [json.dumps(rule) for rule in is_writable.items()]  # Together they could be too long for one argument.
-    return [words[0], "-I", "-S", loader, "write_guard", json.dumps(enforces), *rules, "--", *words]
+    return [words[0], "-I", "-S", loader, "sandbox.write_guard", json.dumps(enforces), *rules, "--", *words]
 
 
 def image_root(root: Path) -> View:
@@ -166,7 +166,7 @@ def _command(
     file = scratch / "sandbox.json"
     file.touch(mode=0o600)  # The variables may be secret. The probe removes the file once it has read it.
     file.write_text(json.dumps(description), encoding="utf-8")
-    return [sys.executable, "-I", "-S", str(resources.PROBE_LOADER), "sandbox", str(file)]
+    return [sys.executable, "-I", "-S", str(resources.PROBE_LOADER), "sandbox.main", str(file)]
 
 
 def _described(attachment: Attachment) -> dict[str, object]:

@@ -16,7 +16,7 @@ from builder.model.environment import ANY, PLATFORM_AXES, Changes, Environment
 from builder.model.errors import InputError, Unbuildable
 from builder.model.lock import Lock
 from builder.model.versions import minor, version_key
-from builder.project.needs import Needs
+from builder.requirements.needs import Needs
 from builder.resolve.planner import Planner
 from builder.resolve.pypi import Query
 

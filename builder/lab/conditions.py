@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from builder.model.environment import Environment
 from builder.model.gpu import Gpu
-from builder.model.limits import Limits
+from builder.model.options import Limits
 from builder.project.program import Program
 from builder.runtime.interface import Runtime
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from builder.model.environment import Environment
 from builder.model.trial import Purpose, Trial
+from builder.redaction.variables import known_secrets
 from builder.search.lab import Why
-from builder.system.known_secrets import known_secrets
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
-from builder.lab.readings import Readings
+from builder.lab.forecasts import Readings
 from builder.lab.replay import Replay
-from builder.lab.staleness import Recording, Staleness
+from builder.lab.trial_inputs import Recording, Staleness
 from builder.lab.trial_log import TrialLog
 from builder.migration.lab import Attempt
 from builder.model.environment import KERAS, Environment
@@ -20,11 +20,11 @@ from builder.model.trial import Location, LoggedTrial, Outcome, Purpose, Trial
 from builder.project.project import Project
 from builder.rewriting.patch import Patch
 from builder.rewriting.proposals import known_errors
-from builder.runtime.watch_settings import Comparison
+from builder.runtime.interface import Comparison
 from builder.search.lab import BudgetSpent, Why
 from builder.search.reasons import TrialLimit
 from builder.system import progress
-from builder.trial.following import departure
+from builder.trial.losses import departure
 from builder.trial.runner import TrialPlan, run_trial
 
 GOOD_RUNS = 5

@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from builder.lab import timing
+from builder.lab import comparison
 from builder.lab.candidates import Candidates
 from builder.lab.comparison import compared
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
+from builder.lab.forecasts import Readings
 from builder.lab.prefetch import Prefetcher
-from builder.lab.readings import Readings
 from builder.lab.replay import Replay
-from builder.lab.staleness import Recording, Staleness
+from builder.lab.trial_inputs import Recording, Staleness
 from builder.lab.trial_log import TrialLog, trial_key
 from builder.model.environment import Environment
 from builder.model.lock import Lock
 from builder.model.trial import LoggedTrial, Purpose, Trial
 from builder.project.program import SHORT_FITS
-from builder.runtime.devices import for_the_driver
+from builder.runtime.gpu import for_the_driver
 from builder.search.evidence import OF_THE_SCRIPT
 from builder.search.lab import BudgetSpent, Observation, Request, Why
 from builder.search.reasons import TimeLimit
@@ -137,7 +137,7 @@ class RealLab:
         trial = logged.trial
         if not logged.basis and self._took_no_step(logged):
             trial = no_training(output_in(self._log.folder / logged.key))
-        trial = timing.judged(trial, logged.baseline_step_time, self._conditions.slower)
+        trial = comparison.judged(trial, logged.baseline_step_time, self._conditions.slower)
         finished = FinishedTrial(
             number=len(self.finished) + 1,
             purpose=logged.purpose,
@@ -173,7 +173,7 @@ class RealLab:
             trial = compared(run_candidate(), partial(self._baseline_run, baseline, device), run_candidate)
         elif request.purpose is Purpose.SCRIPT:
             run_baseline = partial(self._run_once, Request(baseline), device, None, recording)
-            trial, baseline_step_time = timing.in_turns(run_candidate, run_baseline, slower)
+            trial, baseline_step_time = comparison.in_turns(run_candidate, run_baseline, slower)
         else:
             trial = run_candidate()
         return LoggedTrial(

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from builder.diagnose.rules import all_rules
 from builder.lab.finished_trial import output_in
-from builder.lab.staleness import Staleness
+from builder.lab.trial_inputs import Staleness
 from builder.lab.trial_log import TrialLog
 from builder.model.failures import is_plain, same_failure, signature
-from builder.model.redaction import REMOVED
 from builder.model.trial import Basis, LoggedTrial, Outcome, Trial
+from builder.redaction.text import REMOVED
 
 _NEVER_REPLAYED = (Outcome.OOM, Outcome.NO_GPU, Outcome.SKIPPED)
 """These tell of the machine's state, or of how the trial was run, and neither is recorded."""

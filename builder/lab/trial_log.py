@@ -15,10 +15,10 @@ from builder.model.errors import InputError
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.trial_log import header_line, parse_trial_log, trial_line
 from builder.model.trial import LoggedTrial
+from builder.redaction.variables import known_secrets
 from builder.search.lab import Request
 from builder.system import host
 from builder.system.files import remove_tree, write_atomically
-from builder.system.known_secrets import known_secrets
 from builder.system.results_folder import TRIALS, ResultsFolder
 
 _FILE = "trials.jsonl"

@@ -1,13 +1,22 @@
 """What the user asks of a command, in the groups in which commands take it."""
 
+import datetime
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from builder.model.pins import Pins
 
 AUTO = "auto"
 """The value of --gpu and --runtime with which envbuild looks at the machine and chooses."""
 DEFAULT_RESULTS = ".envbuild"
+DEFAULT_MAX_TRIALS = 40
+DEFAULT_MIGRATION_TRIALS = 60
+"""Each edit takes one trial to make, and one to show that it is needed."""
+DEFAULT_STEPS = 200
+AT_LEAST_SECONDS = 20
+"""A trial trains for this long, even if it has taken its steps sooner."""
+AT_MOST_SECONDS = 120
+"""A trial stops training after this long, even if it has not taken all its steps."""
+DEFAULT_STALL_SECONDS = 20
+DEFAULT_TIMEOUT = 3600
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +53,19 @@ class GpuOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Pins:
+    tensorflow: str | None = None
+    python: str | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    as_of: datetime.date | None = None
+    """Whatever has no pin is resolved as of this day."""
+
+    def __bool__(self) -> bool:
+        return any([self.tensorflow, self.python, self.cuda, self.cudnn, self.as_of])
+
+
+@dataclass(frozen=True, kw_only=True)
 class EnvironmentOptions:
     """Which environment to use, where it is not simply the one that the project describes."""
 
@@ -65,3 +87,19 @@ class RuntimeOptions:
 
     runtime: str = AUTO
     memory: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """The limits of one trial. They are part of a trial log's name, where 20 and 20.0 differ."""
+
+    max_steps: int | None = None
+    full: bool = False
+    """The script runs to its end, with no budget."""
+    stall_timeout: float = DEFAULT_STALL_SECONDS
+    timeout: float | None = None
+    reach: int = 0
+    """The script trains for at least this many steps, however long they take."""
+    train_seconds: float = AT_LEAST_SECONDS
+    short_epoch_seconds: float = 0
+    """Once the budget is spent, `fit` goes on through its epochs for this long, at one step each."""

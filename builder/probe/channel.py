@@ -8,6 +8,8 @@ from types import FrameType
 from typing import Any, List, Optional
 
 PROBE = os.path.dirname(os.path.abspath(__file__))
+_HOOKS = (PROBE, os.path.join(PROBE, "hooks"), os.path.join(PROBE, "frameworks"))
+"""The folders of the probe's code that runs inside the script's process."""
 MOST_FRAMES = 200
 
 Stack = List[List[Any]]
@@ -35,12 +37,12 @@ def stack(frame: Optional[FrameType] = None) -> Stack:
 
 def listed(frames: Any) -> Stack:
     rows = [[frame.f_code.co_filename, line, frame.f_code.co_name] for frame, line in frames]
-    rows = [row for row in rows if os.path.dirname(row[0]) != PROBE]
+    rows = [row for row in rows if os.path.dirname(row[0]) not in _HOOKS]
     return rows if len(rows) <= MOST_FRAMES else rows[: MOST_FRAMES // 4] + rows[-MOST_FRAMES * 3 // 4 :]
 
 
 def is_users_file(file: str) -> bool:
     """Tells whether code is the user's own, and neither Python's, nor an installed package's, nor ours."""
-    if file.startswith("<") or os.path.dirname(file) == PROBE:
+    if file.startswith("<") or os.path.dirname(file) in _HOOKS:
         return False
     return "-packages/" not in file and "/lib/python3" not in file

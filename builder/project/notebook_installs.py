@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from builder.model.errors import InputError
-from builder.project.colab import replace_colab_packages
-from builder.project.formats.lines import Line, logical_lines
-from builder.project.formats.requirements import Reader
-from builder.project.needs import Needs
 from builder.project.notebook import Install, Notebook
+from builder.requirements.colab import replace_colab_packages
+from builder.requirements.formats.lines import Line, logical_lines
+from builder.requirements.formats.text import Reader
+from builder.requirements.needs import Needs
 from builder.system import host
 
 _COMPUTED = re.compile(r"(?<!\$)\{|\$(?!\{[A-Z0-9_]+\})")

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from builder.model.fingerprint import fingerprint
 from builder.model.trial import Location
-from builder.project.code import Code
-from builder.project.editable import Editable
+from builder.project.code.imports import Code
+from builder.project.code.source_file import Mention
+from builder.project.layout import Editable
 from builder.project.notebook import Notebook
-from builder.project.source_file import Mention
 from builder.system import host
 from builder.system.files import read_bytes
 

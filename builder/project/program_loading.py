@@ -7,17 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from builder.model.errors import InputError
-from builder.project.code import Code, Entries, local_files, read_code
-from builder.project.editable import editable
-from builder.project.joined_paths import joined_paths
-from builder.project.layout import Layout
+from builder.project.code.imports import Code, Entries, local_files, read_code
+from builder.project.code.joined_paths import joined_paths
+from builder.project.layout import Layout, editable
 from builder.project.notebook import Notebook, read_notebook
 from builder.project.program import Program
-from builder.project.run_folders import further_paths, project_folders
-from builder.project.windows_arguments import argument_inside
+from builder.project.run_folders import argument_inside, further_paths, project_folders
+from builder.redaction.variables import set_passed_variables
 from builder.system import host, resources
 from builder.system.files import encoding_of, read_bytes, read_text, write_once
-from builder.system.known_secrets import set_passed_variables
 
 _MOST_SUGGESTIONS = 5
 _MODULE_NAME = re.compile(r"\w+(\.\w+)*")

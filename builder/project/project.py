@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -12,19 +13,21 @@ from builder.model.errors import InputError
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import ProjectOptions
 from builder.model.variables import VARIABLE_NAME
-from builder.project import staleness
-from builder.project.discovery import Declaration, Discovery
-from builder.project.formats import read_named_needs
-from builder.project.formats.local_package import LocalPackage, local_package
+from builder.project import locks
 from builder.project.layout import Layout
-from builder.project.needs import Needs
 from builder.project.notebook_installs import notebook_installs
 from builder.project.program import Program
 from builder.project.program_loading import Invocation, find_script, load_program
-from builder.project.refusals import refuse_the_impossible
-from builder.project.windows_arguments import path_inside
+from builder.project.run_folders import path_inside
+from builder.requirements.discovery import Declaration, Discovery
+from builder.requirements.formats import read_named_needs
+from builder.requirements.formats.local_package import LocalPackage, local_package
+from builder.requirements.needs import Needs
 from builder.system import progress
 from builder.system.files import write_atomically
+
+_ADDED_TO_PATH = ("CUDA", "Graphviz")
+"""Scripts add these programs' Windows folders to PATH, which is harmless on Linux."""
 
 
 class Project:
@@ -128,15 +131,15 @@ class Project:
     @property
     def requested(self) -> tuple[str, ...]:
         """The needs as a lock records them."""
-        return staleness.requested(self.needs)
+        return locks.requested(self.needs)
 
     def changes_since(self, lock: Lock) -> list[str]:
         """Returns the requirements that have come or gone since the lock was made."""
         if self.options.requirements:
             files = [self.options.requirements]
         else:
-            files = staleness.files_of_the_first_release(self._nearest_folders())
-        return staleness.differences(lock.requested, self.needs, files)
+            files = locks.files_of_the_first_release(self._nearest_folders())
+        return locks.differences(lock.requested, self.needs, files)
 
     def lock_path(self) -> Path | None:
         """Finds the project's own lock: beside the script, in the working folder, or beside the requirements."""
@@ -162,3 +165,30 @@ class Project:
     @cached_property
     def _discovery(self) -> Discovery:
         return Discovery(self.script)
+
+
+def refuse_the_impossible(program: Program) -> None:
+    _refuse_tensorflow_1(program)
+    _refuse_windows_paths(program)
+
+
+def _refuse_tensorflow_1(program: Program) -> None:
+    if not program.code.tensorflow_1:
+        return
+    mention = program.code.tensorflow_1[0]
+    raise InputError(
+        f"{program.place_of(mention)} uses {mention.text}, which only TensorFlow 1 has; envbuild starts at 2.1.",
+        "Port it with `tf_upgrade_v2`: most of version 1 lives on as tf.compat.v1, though tf.contrib does not.",
+    )
+
+
+def _refuse_windows_paths(program: Program) -> None:
+    for mention in program.code.windows_paths:
+        if any(name in mention.text for name in _ADDED_TO_PATH):
+            continue
+        drive = mention.text[0].lower()
+        there = "mounted at" if sys.platform == "win32" else "under WSL2"
+        raise InputError(
+            f"{program.place_of(mention)} names the Windows path {mention.text}, and trials run on Linux.",
+            f"Use a path relative to the script, or the drive as it is {there} /mnt/{drive}.",
+        )

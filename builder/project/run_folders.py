@@ -1,7 +1,8 @@
-"""Choosing the user's folders that a run must be able to see."""
+"""The user's paths as a run sees them: which folders it gets, and how a path typed on Windows is rewritten."""
 
 import os
 import re
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -18,6 +19,7 @@ _LEADS_OUTSIDE = re.compile(r"/[^/]|\.\.[/\\]|~/|[A-Za-z]:[/\\]")
 _PLACEHOLDER = re.compile(r"[*{%]")
 _FIELD = re.compile(r"(\{[^}]*\}|%[\d.]*[a-z]|\*)+")
 _MOST_MATCHES = 100
+_ON_A_DRIVE = re.compile(r"([A-Za-z]):([\\/][^:]*)")
 
 
 def project_folders(directory: Path, given: Iterable[Path], named: Iterable[str]) -> tuple[Path, ...]:
@@ -128,3 +130,27 @@ def _is_of_system(path: Path) -> bool:
     if path.drive:
         return path.parts[1].lower() in _WINDOWS_SYSTEM_FOLDERS
     return path.parts[1] in _SYSTEM_FOLDERS
+
+
+def argument_inside(word: str) -> str:
+    """Returns the argument unchanged, unless it is a Windows path, or ends with one as `--data=D:\\images` does."""
+    whole = path_inside(word)
+    if whole != word:
+        return whole
+    option, equals, value = word.partition("=")
+    return option + equals + path_inside(value)
+
+
+def path_inside(text: str) -> str:
+    """Changes only the drive and the backslashes. A last slash or a wildcard may mean something to the script."""
+    if sys.platform != "win32":
+        return text
+    on_a_drive = _ON_A_DRIVE.fullmatch(text)
+    if on_a_drive and os.path.isdir(text[:3]):
+        letter, rest = on_a_drive.groups()
+        return f"/mnt/{letter.lower()}" + rest.replace("\\", "/")
+    # A file that the script is to write is not there yet, but its folder is. A regular expression has no folder.
+    is_relative = not text.startswith(("\\", "/"))
+    if is_relative and os.path.isdir(os.path.dirname(text)):
+        return text.replace("\\", "/")
+    return text

@@ -16,8 +16,7 @@ import requests
 from builder.model.errors import InputError
 from builder.registry.logins import Login, find_login
 from builder.registry.references import Reference
-from builder.registry.retries import LastingTrouble
-from builder.registry.transport import Transport, with_query
+from builder.registry.transport import LastingTrouble, Transport, with_query
 
 REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _DEFAULT_LIFETIME = 60

@@ -10,8 +10,7 @@ import requests
 from builder.registry import trust
 from builder.registry.authorization import REFUSALS, Access, Authorizer
 from builder.registry.references import Reference
-from builder.registry.retries import LastingTrouble, Trouble
-from builder.registry.transport import Body, Transport, same_origin
+from builder.registry.transport import Body, LastingTrouble, Transport, Trouble, same_origin
 
 
 class Client:

@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from builder.model.errors import InputError
-from builder.model.oci import INDEX_TYPE, MANIFEST_TYPE, Blob
+from builder.registry.oci import INDEX_TYPE, MANIFEST_TYPE, Blob
 
 T = TypeVar("T")
 

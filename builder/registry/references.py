@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from builder.model.errors import InputError
-from builder.model.redaction import REMOVED
+from builder.redaction.text import REMOVED
 
 DOCKER_HUB = "docker.io"
 _DOCKER_HUB_API = "registry-1.docker.io"

@@ -5,14 +5,13 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from builder.model.errors import InputError
-from builder.model.oci import Blob, Image
 from builder.registry import manifests
 from builder.registry.authorization import Access, Denied
+from builder.registry.blobs import Uploads, download, start_upload
 from builder.registry.client import Client
-from builder.registry.downloads import download
+from builder.registry.oci import Blob, Image
 from builder.registry.references import is_digest, is_tag, parse_reference
-from builder.registry.retries import LastingTrouble, Retries, Trouble
-from builder.registry.uploads import Uploads, start_upload
+from builder.registry.transport import LastingTrouble, Retries, Trouble
 from builder.system import progress
 
 _ACCEPT = {"Accept": ", ".join(manifests.INDEX_TYPES + manifests.IMAGE_TYPES)}

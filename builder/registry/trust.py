@@ -6,10 +6,10 @@ import ssl
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from builder.index.certificates import system_context
+from builder.index.settings.variables import download_variables
 from builder.model.errors import InputError
 from builder.registry.logins import docker_folder
-from builder.resolve.certificates import system_context
-from builder.resolve.index_settings import download_variables
 
 INSECURE_VARIABLE = "ENVBUILD_INSECURE_REGISTRIES"
 _ENGINE_CERTIFICATES = Path("/etc/docker/certs.d")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from builder.diagnose.rules import all_switches
 from builder.model.environment import FRAMEWORK, LEGACY_KERAS
-from builder.model.limits import DEFAULT_MAX_TRIALS
-from builder.model.redaction import Redacted
-from builder.model.shells import Shell
+from builder.model.options import DEFAULT_MAX_TRIALS
 from builder.model.versions import version_key
+from builder.redaction.text import Redacted
 from builder.report.bisect_result import BisectResult
 from builder.report.fix_in_place import fix_in_place
+from builder.report.shells import Shell
 from builder.search.reasons import BudgetEnded, LongShotsLeftOut, NoKernelsForTheCard, NothingToLookFor, StoppedEarly
 from builder.search.verdict import Kind
 

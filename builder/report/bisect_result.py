@@ -1,4 +1,4 @@
-"""All that the reports of a bisect are made from."""
+"""A bisect's result, from which its reports are made, and the JSON that `bisect --json` prints."""
 
 import datetime
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,11 @@ from builder.model.environment import PLATFORM_AXES, Environment
 from builder.model.lock import Lock
 from builder.model.trial import Purpose, TrialFinding
 from builder.model.upstream import Change
+from builder.redaction.variables import redacted
+from builder.report.json_objects import Json, cause_json, environment_json, finished_trial_json, location_json
 from builder.report.result import Result
+from builder.report.upstream import reason
+from builder.report.verdicts import explanation, headline
 from builder.search.reasons import Interrupted
 from builder.search.verdict import Culprit, Verdict
 
@@ -73,3 +77,36 @@ class BisectResult(Result):
             return changed
         needed = {tensorflow, *_LEFT_OPEN_BY_TENSORFLOW, *culprits, *self.imported}
         return sorted((name for name in changed if name in needed), key=lambda name: name != tensorflow)
+
+
+def bisect_json(result: BisectResult) -> Json:
+    verdict = result.verdict
+    switches = []
+    for name, environment in verdict.switches.items():
+        switches.append({"name": name, "variables": dict(environment.variables)})
+    return {
+        "verdict": verdict.kind.value,
+        "summary": " ".join(map(redacted, [headline(result), *explanation(result)])),
+        "culprits": [_culprit_json(culprit, result.changes.get(culprit)) for culprit in verdict.culprits],
+        "alongside": verdict.alongside,
+        "confidence": verdict.confidence,
+        "recommended": environment_json(result.recommended.full_environment) if result.recommended else None,
+        "switches": switches,
+        "location": location_json(verdict.location),
+        "causes": [cause_json(cause) for cause in verdict.causes],
+        "runtime": result.runtime,
+        "trials": [finished_trial_json(finished) for finished in result.trials],
+    }
+
+
+def _culprit_json(culprit: Culprit, change: Change | None) -> Json:
+    failure = culprit.failure
+    return {
+        "package": culprit.package,
+        "good": culprit.good,
+        "bad": culprit.bad,
+        "exact": culprit.exact,
+        "reason": reason(change) if change else None,
+        "location": location_json(failure.location if failure else None),
+        "message": failure.message if failure else None,
+    }

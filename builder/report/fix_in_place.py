@@ -3,10 +3,10 @@
 from builder.catalog.combinations import tied_packages
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU
 from builder.model.environment import Environment
-from builder.model.shells import Shell
 from builder.model.variables import XLA_OFF
 from builder.model.versions import minor, numbers
 from builder.report.bisect_result import BisectResult
+from builder.report.shells import Shell
 
 MOST_PINS = 8
 """If more packages change, the line names the important ones and takes the rest from a file."""

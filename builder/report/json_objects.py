@@ -8,7 +8,7 @@ from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
 from builder.model.failures import signature
 from builder.model.trial import Location, Trial
-from builder.system.known_secrets import redacted
+from builder.redaction.variables import redacted
 
 Json = dict[str, Any]
 

@@ -1,15 +1,21 @@
-"""report.md and report.html of a migration."""
+"""report.md and report.html of a migration, with a chart of the losses."""
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from builder.model.redaction import Redacted
-from builder.report.loss_charts import loss_charts
+from builder.model.trial import LossCurve, Trial
+from builder.redaction.text import Redacted
+from builder.redaction.variables import redacted
 from builder.report.migration_result import MigrationResult
 from builder.report.migration_words import actions, explanation, headline, reasons, what_was_tried
 from builder.report.pages import rendered
 from builder.report.upstream import evidence
-from builder.system.known_secrets import redacted
+
+WIDTH = 600
+HEIGHT = 200
+_MARGIN = 6
 
 
 def render_migration_reports(result: MigrationResult) -> dict[str, str]:
@@ -30,3 +36,44 @@ def render_migration_reports(result: MigrationResult) -> dict[str, str]:
         "difference": partial(what_was_tried, result.target),
     }
     return rendered("migration", fields)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """Each line is the points of a polyline. The steps are on a logarithmic scale, as the samples are."""
+
+    good_lines: Sequence[str]
+    line: str
+    lowest: float
+    highest: float
+    last_step: int
+
+
+def loss_charts(trial: Trial, good_runs: Sequence[Trial]) -> list[Chart]:
+    """Returns a chart for each model that trained on both sides."""
+    charts = []
+    for number, curve in enumerate(trial.losses):
+        good_curves = [run.losses[number] for run in good_runs if number < len(run.losses)]
+        if good_curves:
+            charts.append(_chart(curve, good_curves))
+    return charts
+
+
+def _chart(curve: LossCurve, good_curves: Sequence[LossCurve]) -> Chart:
+    samples = [sample for each in (curve, *good_curves) for sample in each]
+    lowest = min(sample.loss for sample in samples)
+    highest = max(sample.loss for sample in samples)
+    last_step = max(sample.step for sample in samples)
+
+    def line(of: LossCurve) -> str:
+        points = []
+        for step, loss in of:
+            across = math.log(step) / (math.log(last_step) or 1)
+            down = (highest - loss) / (highest - lowest or 1)
+            points.append(
+                f"{_MARGIN + across * (WIDTH - 2 * _MARGIN):.1f},{_MARGIN + down * (HEIGHT - 2 * _MARGIN):.1f}"
+            )
+        return " ".join(points if len(points) > 1 else points * 2)  # A line from a point to itself shows as a dot.
+
+    good_lines = [line(good) for good in good_curves]
+    return Chart(good_lines=good_lines, line=line(curve), lowest=lowest, highest=highest, last_step=last_step)

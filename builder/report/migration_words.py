@@ -7,11 +7,11 @@ from builder.migration.lab import Attempt
 from builder.migration.migrate import Ending, Migration
 from builder.model.diagnosis import Cause
 from builder.model.environment import KERAS, LEGACY_KERAS, Environment
-from builder.model.shells import Shell
 from builder.model.trial import Outcome, Trial
 from builder.model.wording import counted, some_of
 from builder.report.actions import Action, in_each_shell, split_at_dashes
 from builder.report.migration_result import MigrationResult
+from builder.report.shells import Shell
 from builder.report.trials import changes_in_words, summary
 from builder.report.upstream import no_way_forward, reason
 from builder.search.lab import Why

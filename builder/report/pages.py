@@ -10,9 +10,10 @@ import jinja2
 
 from builder import __version__
 from builder.lab.finished_trial import FinishedTrial, output_in
-from builder.model.redaction import Redacted
 from builder.model.trial import Purpose
 from builder.model.versions import version_key
+from builder.redaction.text import Redacted
+from builder.redaction.variables import redacted
 from builder.report.actions import actions
 from builder.report.bisect_result import BisectResult
 from builder.report.scrubbing import scrubbed
@@ -20,7 +21,6 @@ from builder.report.trials import difference, summary, why_it_ran
 from builder.report.upstream import evidence
 from builder.report.verdicts import explanation, headline
 from builder.system import resources
-from builder.system.known_secrets import redacted
 from builder.system.results_folder import REPORTS
 
 LOG_CHARACTERS = 20_000

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from builder.model.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
 from builder.report.scrubbing import ReportShell, TerminalShell
+from builder.report.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
 
 
 @dataclass(frozen=True, kw_only=True)

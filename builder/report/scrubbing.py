@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from builder.model.redaction import REMOVED, Redacted, plain
-from builder.model.secret_variables import TOKEN, is_plain_setting, looks_secret
-from builder.model.shells import Shell
-from builder.system.known_secrets import redacted
+from builder.redaction.text import REMOVED, Redacted, plain
+from builder.redaction.variables import TOKEN, is_plain_setting, looks_secret, redacted
+from builder.report.shells import Shell
 
 _HOME = re.compile(r"(?:/mnt/[a-z])?/(?:home|Users)/[^/\s'\"]+|[A-Za-z]:\\+Users\\+[^\\\n]+")
 _HOME_TO_FILL_IN = "[home]"

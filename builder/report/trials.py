@@ -7,8 +7,8 @@ from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.model.wording import some_of
+from builder.redaction.variables import redacted
 from builder.search.lab import Why
-from builder.system.known_secrets import redacted
 
 FEW_CHANGES = 2
 """Up to this many changes are all named."""

@@ -3,9 +3,9 @@
 import difflib
 from dataclasses import dataclass
 
-from builder.model.redaction import plain
 from builder.model.upstream import Change, Excerpt, Side, Sought, Suggestion
 from builder.model.versions import version_key
+from builder.redaction.text import plain
 from builder.report.json_objects import Json
 
 MOST_LINES = 16

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from builder.model.errors import Unbuildable
 from builder.model.lock import Lock
-from builder.model.pins import Pins
+from builder.model.options import Pins
 from builder.model.versions import version_key
-from builder.project.needs import Listed, Needs
+from builder.requirements.needs import Listed, Needs
 from builder.resolve.conflicts import explain_conflict, in_words, refuse_broken_sources, smallest_conflict
 from builder.resolve.fitting import Fitting
 from builder.resolve.locker import Locker

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from builder.model.environment import TENSORFLOW
 from builder.model.errors import Unbuildable
-from builder.model.pins import Pins
+from builder.model.options import Pins
 from builder.model.versions import minor, version_key
-from builder.project import markers
-from builder.project.needs import Listed, Needs
+from builder.requirements import markers
+from builder.requirements.needs import Listed, Needs
 from builder.resolve.fitting import Fitting
 from builder.resolve.pairs import Pair
 

@@ -10,11 +10,10 @@ from packaging.utils import canonicalize_name
 
 from builder.catalog.releases import Release
 from builder.catalog.resolved import resolved_versions
+from builder.index.uv_failures import BuildFailed
 from builder.model.errors import Unbuildable
 from builder.model.wording import some_of
-from builder.resolve.pylock import Resolution
-from builder.resolve.pypi import Query
-from builder.resolve.uv_failures import BuildFailed
+from builder.resolve.pypi import Query, Resolution
 
 Resolve = Callable[[Query], Resolution]
 

@@ -9,8 +9,8 @@ from builder.catalog.releases import Release, all_releases
 from builder.model.environment import TENSORFLOW
 from builder.model.errors import Fault
 from builder.model.versions import minor, version_key
-from builder.project import markers
-from builder.project.needs import Listed, Needs
+from builder.requirements import markers
+from builder.requirements.needs import Listed, Needs
 from builder.resolve.locker import Locker
 from builder.resolve.pairs import Pair
 from builder.resolve.pypi import Query

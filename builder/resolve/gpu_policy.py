@@ -13,9 +13,9 @@ from builder.model.combination import Combination
 from builder.model.errors import InputError
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
-from builder.model.pins import Pins
+from builder.model.options import Pins
 from builder.model.versions import major, minor, numbers
-from builder.project.needs import Needs
+from builder.requirements.needs import Needs
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from packaging.utils import canonicalize_name
 from builder.catalog.packages import package_of, providers_like
 from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError, Unbuildable
-from builder.project.needs import Needs
+from builder.project.code.source_file import Certainty, Mention
 from builder.project.program import Program
-from builder.project.source_file import Certainty, Mention
+from builder.requirements.needs import Needs
 from builder.resolve.choosing import Choice
 from builder.resolve.conflicts import DoesNotBuild
 

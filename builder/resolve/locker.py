@@ -1,6 +1,7 @@
 """Turning a request into a lock, and one lock into a neighbour of it."""
 
 import datetime
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -12,32 +13,32 @@ from packaging.utils import canonicalize_name
 from builder.catalog.combinations import Combinations, limits_of_tied_packages
 from builder.catalog.packages import debian_packages_for
 from builder.catalog.releases import Release, find_release
-from builder.model.environment import TENSORFLOW, Changes
+from builder.index.releases import Index
+from builder.index.uv import Uv
+from builder.index.uv_failures import BuildFailed
+from builder.model.environment import ANY, PLATFORM_AXES, TENSORFLOW, Changes
 from builder.model.errors import Unbuildable
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import lock_text
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock, Package, Prefix
 from builder.model.versions import exact_version, minor
-from builder.project import markers
-from builder.resolve.changes import is_met, moved_packages, query_for_addition, query_for_change
+from builder.requirements import markers
 from builder.resolve.dating import resolve_as_of
-from builder.resolve.index import Index
-from builder.resolve.lifetimes import lifetime_of
 from builder.resolve.prefixes import Prefixes
-from builder.resolve.pylock import Resolution
-from builder.resolve.pypi import Query
+from builder.resolve.pypi import Query, Resolution
 from builder.resolve.resolver import Resolver
 from builder.resolve.resolver_cache import Locked, ResolverCache
 from builder.resolve.source_metadata import SourceMetadata
-from builder.resolve.uv import Uv
-from builder.resolve.uv_failures import BuildFailed
 from builder.system import progress
 
 RESOLVING = "Resolving versions"
 """The user is shown this while a lock is being made."""
-
 _CUDA_AXES = {"cuda", "cudnn"}
+_OF_THE_NEWEST = datetime.timedelta(days=1)
+_OF_AN_ADDRESS = datetime.timedelta(hours=1)
+"""A branch moves, and an archive may be replaced."""
+_COMMIT_OR_HASH = re.compile(r"@[0-9a-f]{40}\b|#sha256=")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -305,3 +306,76 @@ def _query_for_request(request: LockRequest, python: str, limits: Sequence[str])
 def _with_packages(lock: Lock, resolution: Resolution) -> Lock:
     system = debian_packages_for(package.name for package in resolution.packages)
     return replace(lock, packages=resolution.packages, as_of=resolution.as_of, system=system)
+
+
+def query_for_change(lock: Lock, changes: Changes, force: bool, toward: Mapping[str, str]) -> Query:
+    """Returns the query for a changed lock, without a date."""
+    moved = moved_packages(changes)
+    held = [package for package in lock.packages if package.name not in changes]
+    tensorflow_name = lock.environment.tensorflow_name
+
+    fixed = [_requirement_for(name, version) for name, version in moved.items()]
+    for package in held:
+        if force or package.source or package.name == tensorflow_name:
+            fixed.append(package.pin)
+    held_versions = {package.name: package.version for package in held}
+    given_a_version = [name for name, version in moved.items() if version != ANY]
+    # If dependencies were followed, a package that declares the removed one would bring it back.
+    forces_a_removal = force and None in changes.values()
+    return Query(
+        python=lock.python.version,
+        requirements=[*fixed, *held_versions],
+        overrides=fixed if force else (),
+        preferences={**held_versions, **toward},
+        undated=[*given_a_version, *toward],
+        dependencies=not forces_a_removal,
+    )
+
+
+def query_for_addition(lock: Lock, requirements: Sequence[Requirement]) -> Query:
+    """Returns the query for a lock with more requirements, without a date. TensorFlow is held.
+
+    A package from an address stays that one unless it is given another: on the index, its name may be anyone's.
+    """
+    addressed = {requirement.name for requirement in requirements if requirement.url}
+    held = [package for package in lock.packages if package.name not in addressed]
+    fixed = [package.pin for package in held if package.source or package == lock.tensorflow_package]
+    held_versions = {package.name: package.version for package in held}
+    return Query(
+        python=lock.python.version,
+        requirements=[*map(str, requirements), *fixed, *held_versions],
+        preferences=held_versions,
+        undated=[requirement.name for requirement in requirements if requirement.specifier],
+    )
+
+
+def is_met(requirement: Requirement, lock: Lock) -> bool:
+    """Tells whether the lock is sure to hold all that the requirement asks for."""
+    version = lock.environment.packages.get(requirement.name)
+    if not version or requirement.url or requirement.extras:
+        return False
+    return requirement.specifier.contains(version, prereleases=True)
+
+
+def moved_packages(changes: Changes) -> dict[str, str]:
+    """Returns the changes that add or move a package."""
+    return {name: version for name, version in changes.items() if version and name not in PLATFORM_AXES}
+
+
+def _requirement_for(name: str, version: str) -> str:
+    """Returns the requirement for one change, whose version may also be a range, ANY, or `@` and an address."""
+    if version == ANY:
+        return name
+    if version[0].isdigit():
+        return f"{name}=={version}"
+    return f"{name} {version}"
+
+
+def lifetime_of(query: Query, *, kept_its_date: bool) -> datetime.timedelta | None:
+    """Returns None if the answer cannot change."""
+    for requirement in query.by_address:
+        if not _COMMIT_OR_HASH.search(str(requirement)):
+            return _OF_AN_ADDRESS
+    if kept_its_date and query.as_of and query.as_of < datetime.date.today():
+        return None
+    return _OF_THE_NEWEST

@@ -11,10 +11,10 @@ from builder.catalog.releases import Release, find_release
 from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.model.pins import Pins
+from builder.model.options import Pins
 from builder.model.versions import exact_version, minor, numbers
-from builder.project import markers
-from builder.project.needs import Needs
+from builder.requirements import markers
+from builder.requirements.needs import Needs
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Choosing Python packages, through uv."""
+"""Choosing Python packages through uv, and reading the pylock.toml in which it answers."""
 
 import datetime
 import json
@@ -7,12 +7,16 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
+import msgspec
+import tomli
 from packaging.requirements import Requirement
 
-from builder.resolve.pylock import Resolution, parse_pylock, pylock_text
-from builder.resolve.uv import Uv
-from builder.system import url_variables
+from builder.index.uv import Uv
+from builder.model.errors import Unbuildable
+from builder.model.lock import File, Package
+from builder.redaction import url_variables
 
 PLATFORM = "x86_64-manylinux_2_31"
 _NO_SETUPTOOLS = "setuptools<0"
@@ -51,6 +55,24 @@ class Metadata:
     version: str
     requires: tuple[str, ...]
     requires_python: str
+
+
+@dataclass(frozen=True)
+class Resolution:
+    packages: tuple[Package, ...]
+    as_of: str | None
+    """The day after the newest upload, where the index gives dates."""
+    days: Mapping[str, datetime.date]
+    """The day on which each package's first file was uploaded, where the index tells."""
+
+    @property
+    def undated(self) -> list[str]:
+        """The packages for which their index gives no date."""
+        return [package.name for package in self.packages if not package.source and package.name not in self.days]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.packages}
 
 
 def resolve(
@@ -116,3 +138,127 @@ def _urls_with_variables(requirements: Sequence[str]) -> dict[str, str]:
     """Returns, by package, the addresses that hold a variable such as ${TOKEN}."""
     with_variables = [Requirement(line) for line in requirements if url_variables.VARIABLE.search(line)]
     return {requirement.name: requirement.url for requirement in with_variables if requirement.url}
+
+
+class _File(msgspec.Struct, rename="kebab"):
+    url: str | None = None
+    hashes: dict[str, str] = msgspec.field(default_factory=dict)
+    size: int = 0
+    upload_time: datetime.datetime | None = None
+
+
+class _Repository(msgspec.Struct, rename="kebab"):
+    url: str
+    commit_id: str
+    subdirectory: str | None = None
+
+
+class _Entry(msgspec.Struct):
+    name: str
+    version: str = "0"
+    wheels: tuple[_File, ...] = ()
+    sdist: _File | None = None
+    archive: _File | None = None
+    """The file that a requirement names by its address."""
+    vcs: _Repository | None = None
+
+    @property
+    def files(self) -> list[_File]:
+        """The files to lock. The source counts only where there is no wheel."""
+        if self.wheels:
+            return list(self.wheels)
+        return [file for file in (self.sdist, self.archive) if file]
+
+    @property
+    def days(self) -> list[datetime.date]:
+        return [file.upload_time.date() for file in self.files if file.upload_time]
+
+
+class _Pylock(msgspec.Struct):
+    packages: tuple[_Entry, ...] = ()
+
+
+def pylock_text(versions: Mapping[str, str]) -> str:
+    """Returns a pylock.toml that holds these versions and no files."""
+    lines = ['lock-version = "1.0"', 'created-by = "envbuild"']
+    for name, version in versions.items():
+        lines += ["[[packages]]", f'name = "{name}"', f'version = "{version}"']
+    if not versions:
+        lines.append("packages = []")
+    return "\n".join(lines) + "\n"
+
+
+def parse_pylock(text: str, written_urls: Mapping[str, str]) -> Resolution:
+    """Reads uv's answer.
+
+    uv fills in the variables of an address, and their values must stay out of the lock. `written_urls` therefore
+    gives each package's address as the user wrote it, where it holds a variable.
+    """
+    entries = msgspec.convert(tomli.loads(text), _Pylock).packages
+    packages = [_package(entry, written_urls.get(entry.name)) for entry in entries]
+    days = {entry.name: min(entry.days) for entry in entries if entry.days}
+    return Resolution(tuple(packages), _day_after_newest_upload(entries), days)
+
+
+def _day_after_newest_upload(entries: tuple[_Entry, ...]) -> str | None:
+    days = []
+    for entry in entries:
+        days += entry.days
+    if not days:
+        return None
+    return str(max(days) + datetime.timedelta(days=1))
+
+
+def _package(entry: _Entry, written_url: str | None) -> Package:
+    if entry.vcs:
+        return Package(entry.name, entry.version, (), _git_source(entry.vcs, written_url))
+    source = None
+    if entry.archive and entry.archive.url:
+        source = written_url or _without_secrets(entry.archive.url)
+    return Package(entry.name, entry.version, _hashed_files(entry), source)
+
+
+def _without_secrets(url: str) -> str:
+    """An address that is in no requirement comes from a constraint, or from what another package declares."""
+    return url_variables.hidden(url_variables.restored(url))
+
+
+def _hashed_files(entry: _Entry) -> tuple[File, ...]:
+    refusal = Unbuildable(
+        f"{entry.name} {entry.version} has no SHA-256 to lock it by.", "Take it from an index or from git."
+    )
+    if not entry.files:
+        raise refusal
+    files = []
+    for file in entry.files:
+        if file.url is None or "sha256" not in file.hashes:
+            raise refusal
+        files.append(File(_file_name(file.url), file.hashes["sha256"], file.size))
+    return tuple(files)
+
+
+def _file_name(url: str) -> str:
+    without_query, _, _ = url.partition("?")
+    _, _, last_part = without_query.rpartition("/")
+    return unquote(last_part)
+
+
+def _git_source(repository: _Repository, written_url: str | None) -> str:
+    # A variable that holds the whole address cannot be given a commit, so uv's own address is kept then.
+    if written_url and "://" in written_url:
+        url = _bare_repository(written_url)
+    elif written_url:
+        url = url_variables.hidden(repository.url)
+    else:
+        url = _without_secrets(repository.url)
+    source = f"git+{url}@{repository.commit_id}"
+    if repository.subdirectory is not None:
+        source += f"#subdirectory={repository.subdirectory}"
+    return source
+
+
+def _bare_repository(git_url: str) -> str:
+    """Returns the address without pip's additions: the `git+`, the revision and the fragment."""
+    address = urlsplit(git_url.removeprefix("git+"))
+    path, _, _ = address.path.partition("@")
+    return f"{address.scheme}://{address.netloc}{path}"

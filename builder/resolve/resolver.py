@@ -12,17 +12,16 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from builder.index.uv import Uv
+from builder.index.uv_failures import BuildFailed
 from builder.model.errors import InputError
 from builder.model.lock import Prefix
 from builder.model.versions import minor
-from builder.project.markers import with_patch
+from builder.requirements.markers import with_patch
 from builder.resolve import pypi
 from builder.resolve.prefixes import Prefixes
-from builder.resolve.pylock import Resolution
-from builder.resolve.pypi import Query
+from builder.resolve.pypi import Query, Resolution
 from builder.resolve.source_metadata import SourceMetadata
-from builder.resolve.uv import Uv
-from builder.resolve.uv_failures import BuildFailed
 
 
 @dataclass(frozen=True, kw_only=True)

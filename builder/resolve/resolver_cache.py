@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from builder import __version__
+from builder.index.settings.uv import NO_INDEX
+from builder.index.uv import Uv
 from builder.model.errors import Fault, Unbuildable
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import lock_text, parse_lock
 from builder.model.lock import Lock
-from builder.resolve.uv import Uv
-from builder.resolve.uv_settings import NO_INDEX
-from builder.system import progress, url_variables
+from builder.redaction import url_variables
+from builder.system import progress
 from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
 
 T = TypeVar("T")

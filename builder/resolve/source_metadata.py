@@ -17,13 +17,13 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from builder.index.releases import Index, Upload
+from builder.index.uv import Uv
 from builder.isolation.builds import Sandbox
 from builder.model.errors import Fault, Unbuildable
 from builder.model.versions import minor
-from builder.project.markers import with_patch
-from builder.resolve.index import Index, Upload
+from builder.requirements.markers import with_patch
 from builder.resolve.pypi import Metadata
-from builder.resolve.uv import Uv
 from builder.system import progress, subprocesses
 from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
 
@@ -110,7 +110,7 @@ class SourceMetadata:
 
 
 def _download(upload: Upload, variables: Mapping[str, str], folder: Path) -> Path:
-    from builder.resolve.index_pages import downloaded  # It is slow to import, and most commands read no source.
+    from builder.index.pages import downloaded  # It is slow to import, and most commands read no source.
 
     content = downloaded(upload.url, variables)
     if upload.sha256 and hashlib.sha256(content).hexdigest() != upload.sha256:

@@ -10,7 +10,7 @@ import libcst as cst
 from libcst import metadata
 
 from builder.catalog.keras import in_keras
-from builder.project.code import local_files
+from builder.project.code.imports import local_files
 from builder.rewriting.trees import Import, Tree, imported_module, tree_of
 
 

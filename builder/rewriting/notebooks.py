@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 
 from builder.model.trial import Location
-from builder.project.source_file import parse_quietly
-from builder.system.files import encoding_of
+from builder.system.files import encoding_of, parse_quietly
 
 _CELL_MARKER = "# <envbuild cell {}>\n"
 _CELL_MARKERS = re.compile(r"^# <envbuild cell (\d+)>\n", re.MULTILINE)

@@ -1,4 +1,4 @@
-"""What the probe saw of one run. probe/record.py and probe/supervisor.py write each fact under the same name."""
+"""What the probe saw of one run. probe/supervisor/ writes each fact under the same name."""
 
 import json
 from collections.abc import Mapping

@@ -30,8 +30,7 @@ from builder.project.run_folders import is_shared_parent
 from builder.runtime.downloads import Downloads
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
-from builder.runtime.listener import Listener
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import Listener, OutputLog
 from builder.store.store import Store
 from builder.system import host, progress
 

@@ -27,11 +27,19 @@ def supervisor_command(
         "built_in": job.built_in,
         "folders": [host.inside(folder) for folder in job.folders],
     }
-    words = [python, loader, "supervisor", json.dumps(description)]
+    words = [python, loader, "supervisor.main", json.dumps(description)]
     return guarding(words, guard, loader=loader, enforces=False) if guard else words
 
 
 def sending_written(project: Path, supervisor: list[str]) -> list[str]:
     """Has the probe run the supervisor's command, and then send the files that are new in the project."""
     python, loader, *arguments = supervisor
-    return [python, loader, "send_written", host.inside(project), str(KEPT_BYTES), str(KEPT_FILES), *arguments]
+    return [
+        python,
+        loader,
+        "supervisor.send_written",
+        host.inside(project),
+        str(KEPT_BYTES),
+        str(KEPT_FILES),
+        *arguments,
+    ]

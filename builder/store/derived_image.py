@@ -1,19 +1,23 @@
 """Images that are a base image and one more layer, which a shell script makes. They count toward the store's budget."""
 
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from builder.model.errors import DISK_HINT, EngineFault, Fault
-from builder.store.container_addresses import seen_from_a_container
+from builder.redaction.url_variables import without_secrets
 from builder.store.store import IMAGE_ENTRY_START, IMAGE_REPOSITORY, Store
 from builder.system import progress
+from builder.system.containers import idle_container, put_files
 from builder.system.engine import Engine, engine_errors
-from builder.system.idle_container import idle_container, put_files
-from builder.system.url_variables import without_secrets
 
 REPOSITORY = IMAGE_REPOSITORY
 _QUOTED_CHARACTERS = 600
+HOST_NAME = "host.docker.internal"
+"""Docker Desktop, and others that run their engine in a virtual machine, give the user's machine this name."""
+_LOOPBACK = r"(?:localhost|127(?:\.\d+){3}|\[::1\])"
+_AS_THE_HOST_OF_AN_ADDRESS = re.compile(rf"(^|[\s,@]|://){_LOOPBACK}(?=$|[\s,:/])", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,3 +94,10 @@ def _run_script(engine: Engine, container: str, recipe: Recipe) -> None:
 def _top_layer_size(engine: Engine, image: str) -> int:
     with engine_errors(f"look up {image}"):
         return int(engine.api.history(image)[0]["Size"])
+
+
+def seen_from_a_container(variables: Mapping[str, str], network: str | None) -> dict[str, str]:
+    """Returns the proxies and indexes for a container in this network. In its own, the loopback is not ours."""
+    if network == "host":
+        return dict(variables)
+    return {name: _AS_THE_HOST_OF_AN_ADDRESS.sub(rf"\1{HOST_NAME}", value) for name, value in variables.items()}

@@ -7,11 +7,11 @@ import threading
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
 
+from builder.index import certificates
 from builder.model.lock import Lock, Package
-from builder.resolve import certificates
+from builder.redaction import url_variables
 from builder.resolve.pypi import Query
-from builder.store.container_addresses import seen_from_a_container
-from builder.store.derived_image import derived_image, entry_of
+from builder.store.derived_image import derived_image, entry_of, seen_from_a_container
 from builder.store.installer import Installer
 from builder.store.node import P, T, Work
 from builder.store.node_client import Worker
@@ -19,7 +19,6 @@ from builder.store.node_container import node_container, start_worker
 from builder.store.node_image import helper_recipe, helper_tag
 from builder.store.node_messages import Settings, Start
 from builder.store.volume import Volume
-from builder.system import url_variables
 from builder.system.engine import Engine
 
 _ONLY_FOR_THIS_MACHINE = ("SSL_CERT_FILE", "UV_SYSTEM_CERTS", "UV_KEYRING_PROVIDER")

@@ -5,13 +5,17 @@ from enum import Enum
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import package_data, prefix_data
 from builder.model.lock import Lock, Package, Prefix
-from builder.store.xla_off import xla_off_files
+from builder.model.variables import XLA_OFF
+from builder.system import resources
 
 _LAYOUT = 2
 """It is part of every name. Raise it when what an earlier envbuild installed must not be used, at the price of
 downloading everything again."""
 _SHARED_WHEELS = f"wheels-shared-{_LAYOUT}"
 _TENSORFLOW = "tensorflow-"
+_MODULE = "envbuild_xla_off"
+# Python runs this line at start-up. The variable can still turn the switch off for one run.
+_START_UP_LINE = f"import os; os.environ.get('{XLA_OFF}') == '1' and __import__('{_MODULE}')\n"
 
 
 class Role(Enum):
@@ -59,3 +63,11 @@ def _tensorflow_wheel_name(tensorflow: Package) -> str:
 def tensorflow_version_in(name: str) -> str | None:
     """Reads the version back from the name above. Returns None for the name of any other entry."""
     return name.split("-")[1] if name.startswith(_TENSORFLOW) else None
+
+
+def xla_off_files(lock: Lock) -> dict[str, str]:
+    """Returns the text of each file by its name in site-packages. A lock without the switch needs none."""
+    if XLA_OFF not in lock.variables:
+        return {}
+    source = (resources.PROBE / "scripts" / "xla_off.py").read_text(encoding="utf-8")
+    return {f"{_MODULE}.py": source, f"{_MODULE}.pth": _START_UP_LINE}

@@ -12,23 +12,22 @@ from functools import partial
 from pathlib import Path
 
 from builder.catalog import cuda_stacks
-from builder.catalog.sizes import package_size, prefix_size
+from builder.catalog.packages import package_size, prefix_size
+from builder.index.uv import Uv
+from builder.index.uv_failures import failure
+from builder.model.errors import DISK_HINT, Fault
 from builder.model.formats.lock import prefix_data
 from builder.model.lock import Lock, Package, Prefix
 from builder.model.versions import minor
-from builder.resolve.uv import Uv
-from builder.resolve.uv_failures import failure
-from builder.store.bytecode import compile_modules
-from builder.store.distributions import distributions_of
-from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in
+from builder.redaction import url_variables
+from builder.store.distributions import WheelCache, distributions_of
+from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in, xla_off_files
 from builder.store.manifests import Hasher
 from builder.store.pip_install import pip_install
 from builder.store.sealed_entries import DOWNLOADS, SealedEntries
 from builder.store.store import Store
 from builder.store.unpacked_packages import UnpackedPackages, release_key
-from builder.store.wheel_cache import WheelCache
-from builder.store.xla_off import xla_off_files
-from builder.system import progress, resources, subprocesses, threads, url_variables
+from builder.system import progress, resources, subprocesses, threads
 from builder.system.files import remove_tree, write_atomically
 
 UNPACKED_FACTOR = 3
@@ -37,6 +36,8 @@ FOLDER_BYTES = 4096
 _HASHER = Hasher()
 """A command has several installers, and none need read a file that another has just hashed."""
 _PREFIX_TITLES = {Role.PYTHON: "Python", Role.CUDA: "CUDA", Role.CUDNN: "cuDNN"}
+_SEEN_AS = "/opt/python"
+"""Python takes a module's path from where it finds the module. So a venv can share its bytecode with the images."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -336,3 +337,14 @@ def _temporary_file(text: str) -> Iterator[Path]:
         path = Path(folder, "listing.txt")
         path.write_text(text, encoding="utf-8")
         yield path
+
+
+def compile_modules(folder: Path, python: Path, cache: Path | None = None) -> None:
+    """Compiles the modules of a prefix or a venv. With a cache, each is compiled once and then linked from there."""
+    if not (folder / "lib").is_dir():
+        return
+    command: list[str | Path] = [python, "-I", "-S", "-B", resources.BYTECODE_COMPILER, folder, _SEEN_AS]
+    done = subprocesses.run([*command, cache] if cache else command)
+    if done.returncode:
+        last_line = done.stderr.strip().rpartition("\n")[2]
+        raise Fault(f"Cannot compile the installed modules: {last_line}", DISK_HINT)

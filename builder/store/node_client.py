@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, Protocol
 
 from builder.model.errors import EngineFault
+from builder.redaction.url_variables import restored, without_secrets
 from builder.store.node_messages import (
     Answer,
     BeganWorking,
@@ -20,7 +21,6 @@ from builder.store.node_messages import (
     StoppedWorking,
 )
 from builder.system import progress, threads
-from builder.system.url_variables import restored, without_secrets
 
 _QUOTED_CHARACTERS = 400
 _PROGRESS_METHODS = ("note", "ask", "detail", "download")

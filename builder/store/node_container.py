@@ -7,9 +7,8 @@ from builder.isolation.builds import IN_OWN_CONTAINER
 from builder.store.node_image import PYTHON, STORE_OWNER, VOLUME_PATH
 from builder.store.volume import Volume
 from builder.system import resources
-from builder.system.attachment import Attachment
+from builder.system.containers import Attachment, idle_container, put_files
 from builder.system.engine import LABEL, Engine, engine_errors
-from builder.system.idle_container import idle_container, put_files
 
 _CODE = "/opt/envbuild-code"
 _NOT_COPIED = ("cli", "commands", "diagnose", "doctor", "lab", "reading", "report", "search", "trial")

@@ -5,10 +5,9 @@ from collections.abc import Generator, Sequence
 from builder.catalog.combinations import Combinations
 from builder.model.lock import Lock
 from builder.resolve.locker import Locker
-from builder.resolve.pylock import Resolution
-from builder.resolve.pypi import Query
+from builder.resolve.pypi import Query, Resolution
 from builder.store.installer import Installed, Installer, installed_tensorflows
-from builder.store.usage import Pruned, Usage, prune_store, usage_of
+from builder.store.store import Pruned, Usage, prune_store, usage_of
 
 
 def install_for_any_user(installer: Installer, lock: Lock) -> Generator[Installed, None, None]:

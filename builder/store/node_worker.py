@@ -18,8 +18,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+from builder.index.uv import Uv
 from builder.model.errors import DISK_HINT, EnvbuildError, Fault
-from builder.resolve.uv import Uv
 from builder.store.installer import Installer
 from builder.store.node_messages import (
     Answer,

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from builder.catalog.resolved import build_tools_of
+from builder.index.uv import Uv
 from builder.model.errors import Unbuildable
 from builder.model.lock import Lock, Package, requirements_text
-from builder.resolve.uv import Uv
-from builder.system import url_variables
+from builder.redaction import url_variables
 
 _NOT_OFFERED = "No solution found"
 """uv says this of the packages, or of their build tools, if the date hides them. A build that fails says otherwise."""

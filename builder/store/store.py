@@ -18,7 +18,7 @@ from builder.model.wording import human_size
 from builder.store.leases import Lease, is_held, remove_lease
 from builder.system.disk_space import free_bytes, windows_drive_behind
 from builder.system.files import remove_tree, write_atomically
-from builder.system.store_folder import store_folder
+from builder.system.host import store_folder
 
 GIGABYTE = 10**9
 DEFAULT_BUDGET = 20 * GIGABYTE
@@ -301,3 +301,38 @@ def size_of(folder: Path) -> int:
                 counted.add(status.st_ino)
             total += status.st_size
     return total
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    path: Path
+    budget: int
+    entries: list[Entry]
+    """The most recently used comes first."""
+    in_use: set[str]
+    recommended: set[str]
+
+
+@dataclass(frozen=True)
+class Pruned:
+    dropped: list[Entry]
+    left: list[Entry]
+
+
+def usage_of(store: Store) -> Usage:
+    return Usage(
+        path=store.root,
+        budget=store.budget(),
+        entries=list(reversed(store.entries())),
+        in_use=store.in_use(),
+        recommended=store.recommended(),
+    )
+
+
+def prune_store(store: Store, *, everything: bool, keep: Iterable[str] = ()) -> Pruned:
+    """Drops what is not in use. The latest recommendation and the cached locks go only with `everything`."""
+    recommended = set() if everything else store.recommended()
+    dropped = store.prune(0, keep={*keep, *recommended})
+    if everything and not store.in_use():
+        remove_tree(store.metadata)
+    return Pruned(dropped, store.entries())

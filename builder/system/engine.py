@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,10 +20,9 @@ import urllib3
 from docker.types import DeviceRequest, Mount
 
 from builder.model.errors import DISK_HINT, EngineFault
-from builder.model.redaction import without_credentials
+from builder.redaction.text import without_credentials
 from builder.system import host, progress
-from builder.system.named_pipe import as_a_socket
-from builder.system.store_folder import store_folder
+from builder.system.host import store_folder
 
 PLATFORM = "linux/amd64"
 LABEL = "envbuild.container"
@@ -38,6 +38,11 @@ _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _NO_IMAGE = f"sha256:{'0' * 64}"
 _CONNECTION_ERRORS = (docker.errors.DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
+PIPE_ERRORS: tuple[type[Exception], ...] = ()
+if sys.platform == "win32":
+    import pywintypes  # type: ignore[import-untyped]  # The Docker SDK brings it.
+
+    PIPE_ERRORS = (pywintypes.error,)
 
 
 @contextmanager
@@ -241,3 +246,12 @@ def checked(stream: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         if "error" in message:
             raise docker.errors.APIError("stream", explanation=message["error"])
         yield message
+
+
+@contextmanager
+def as_a_socket() -> Iterator[None]:
+    """Raises a BrokenPipeError in place of the pipe's own error, which is no OSError."""
+    try:
+        yield
+    except PIPE_ERRORS as error:
+        raise BrokenPipeError(str(error)) from None

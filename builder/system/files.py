@@ -1,5 +1,6 @@
 """Reading files as people save them, and writing ours so that a crash leaves no half of one."""
 
+import ast
 import json
 import logging
 import os
@@ -7,16 +8,16 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import yaml
 
 from builder.model.errors import InputError
 from builder.model.fingerprint import fingerprint
-from builder.system.drafts import replacing
 
 MAX_INPUT_BYTES = 5 * 2**20
 MAX_YAML_DEPTH = 20
@@ -27,8 +28,9 @@ _CTRL_Z = "\x1a"
 """The `copy` command of Windows ends a joined file with it."""
 _CODE_PAGES = ("cp1252", "cp437")
 """Text that is not Unicode is read in these. The second takes any byte, so comments in any code page are harmless."""
-
 TomlTable = dict[str, Any]
+DRAFT_PREFIX = ".envbuild-draft-"
+_OPEN_FILES = "/proc/self/fd"
 
 
 def encoding_of(start: bytes) -> str:
@@ -187,3 +189,64 @@ def _remove_read_only(remove: Callable[[str], object], path: str, _error: object
         if remove in (os.unlink, os.rmdir):
             os.chmod(path, stat.S_IWRITE)
             remove(path)
+
+
+def parse_quietly(source: str | bytes) -> ast.Module:
+    """Parses the user's code without printing Python's warnings about it. Bytes are decoded as Python would."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(source)
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Gives a file to write in, which takes the place of `path` if the block ends well.
+
+    On most of Linux's file systems the draft has no name until it is whole, so it goes with the process.
+    Elsewhere a killed process leaves it for `remove_abandoned_drafts`.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(DRAFT_PREFIX + secrets.token_hex(8))
+    unnamed = _unnamed_file(path.parent)
+    try:
+        with unnamed or draft.open("xb") as file:
+            with suppress(OSError):  # Some network file systems have no locks.
+                _lock(file)
+            yield file
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+            if unnamed:
+                # Python has the link in /proc followed only if it is given a descriptor. The kernel ignores that one.
+                os.link(f"{_OPEN_FILES}/{file.fileno()}", draft, src_dir_fd=file.fileno())
+            if sys.platform == "win32":
+                file.close()  # Windows renames no open file.
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Removes the drafts that killed processes have left in the folder, and spares those that are being written."""
+    for draft in folder.glob(f"{DRAFT_PREFIX}*"):
+        with suppress(OSError):
+            with draft.open("r+b") as file:
+                if not file.read(1):  # Its writer may be about to lock it.
+                    continue
+                _lock(file)
+            draft.unlink()
+
+
+def _unnamed_file(folder: Path) -> BinaryIO | None:
+    if sys.platform == "linux" and hasattr(os, "O_TMPFILE") and os.path.isdir(_OPEN_FILES):
+        with suppress(OSError):
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def _lock(file: BinaryIO) -> None:
+    """Locks the file until it is closed, or raises an OSError. Windows needs no lock: it removes no open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -6,6 +6,8 @@ import re
 import sys
 from pathlib import Path, PurePath, PureWindowsPath
 
+import platformdirs
+
 WSL_LIBRARIES = "/usr/lib/wsl/lib"
 POWERSHELL = ("powershell.exe", "-NoProfile", "-Command")
 
@@ -89,3 +91,9 @@ def relative(path: Path, start: Path = Path()) -> Path:
         return Path(os.path.relpath(path, start))
     except ValueError:  # On Windows, it is on another drive.
         return path.absolute()
+
+
+def store_folder(parent: Path | None = None) -> Path:
+    """It is always a folder of our own: pruning must never meet the user's files, whatever the variable names."""
+    chosen = parent or os.environ.get("ENVBUILD_CACHE_DIR") or platformdirs.user_cache_path("envbuild", appauthor=False)
+    return Path(chosen).expanduser().resolve() / "store-1"

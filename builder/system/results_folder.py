@@ -10,8 +10,14 @@ from pathlib import Path, PurePath
 
 from builder.model.errors import DISK_HINT, Fault, InputError
 from builder.system import host
-from builder.system.drafts import DRAFT_PREFIX, remove_abandoned_drafts, replacing
-from builder.system.files import can_write_in, remove_tree, write_atomically
+from builder.system.files import (
+    DRAFT_PREFIX,
+    can_write_in,
+    remove_abandoned_drafts,
+    remove_tree,
+    replacing,
+    write_atomically,
+)
 from builder.system.snapshots import FileSnapshot, LinkSnapshot, Snapshot
 
 MANIFEST = ".envbuild-files.json"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from builder.model.redaction import plain
+from builder.redaction.text import plain
 from builder.runtime.facts import CaughtError, Facts, RaisedException
 from builder.trial import frames
 

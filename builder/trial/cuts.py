@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from builder.diagnose.rules import causes_of_failed_run
-from builder.model.limits import Limits
+from builder.model.options import Limits
 from builder.model.trial import ENDLESS, Outcome, Trial
 from builder.trial.frames import FRAMEWORK_FILE
 

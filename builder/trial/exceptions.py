@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from builder.catalog.packages import package_of, packages_of
-from builder.model.redaction import plain
 from builder.model.trial import Outcome, ScriptFault, Trial
+from builder.redaction.text import plain
 from builder.runtime.facts import RaisedException, Stack
 from builder.trial import frames
 from builder.trial.frames import Locate, Thread

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from builder.model.redaction import Secrets
+from builder.redaction.text import Secrets
 from builder.system.files import write_atomically
 
 SHORTEST_IN_BINARY = 6

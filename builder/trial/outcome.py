@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from builder.diagnose.rules import known_cause
 from builder.diagnose.table import causes_table
-from builder.model.redaction import plain
+from builder.model.errors import InputError
 from builder.model.trial import Outcome, ScriptFault, Trial
-from builder.runtime.facts import ChildDeath, Facts, Loss, Stall, StallKind, StopReason
+from builder.redaction.text import plain
+from builder.runtime.facts import ChildDeath, Facts, Loss, Stall, StallKind, StopReason, UserCheck
 from builder.trial import frames
 from builder.trial.exceptions import trial_from_exception
 from builder.trial.frames import Locate, Thread
@@ -20,6 +21,9 @@ _LONGEST_QUOTE = 200
 _NATIVE_NOTICE = re.compile(r"[\d-]{10} [\d:.]+: [IW] |[IW]\d{4} [\d:.]+ |To enable the following instructions")
 _TRACEBACK_CHARACTERS = 20000
 """A traceback that a script printed itself is looked for in this much of the log's end."""
+SKIP = 125
+_CANNOT_RUN = (126, 127)
+"""The shell gives these for a command that is not executable, and for one that it cannot find."""
 
 
 def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
@@ -164,3 +168,17 @@ def _nan(loss: Loss, locate: Locate) -> Trial:
 
 def _how_far(facts: Facts) -> str:
     return f"after step {facts.steps}" if facts.steps else "before the first step"
+
+
+def outcome_of_check(check: UserCheck) -> Trial:
+    said = last_line(check.output)
+    if check.exit_code in _CANNOT_RUN:
+        hint = "It runs in the trial's working folder, as in `--check 'python check.py'`."
+        raise InputError(f"The command of --check could not be run: {said}", hint)
+    if check.exit_code is None:
+        return Trial(outcome=Outcome.TIMEOUT, message=f"your check was still running at the time limit: {said}")
+    if check.exit_code == SKIP:
+        return Trial(outcome=Outcome.SKIPPED, message=f"your check asked to skip it: {said}")
+    if check.exit_code:
+        return Trial(outcome=Outcome.REJECTED, message=f"your check gave exit code {check.exit_code}: {said}")
+    return Trial(outcome=Outcome.PASS)

@@ -10,9 +10,9 @@ from builder.isolation.copies import REFUSED_BY_ISOLATION
 from builder.isolation.sandbox import WAYS_TO_A_NAMESPACE
 from builder.model.diagnosis import SCRIPT_ERROR
 from builder.model.errors import Fault
-from builder.model.redaction import plain, without_credentials
 from builder.model.trial import Outcome, ScriptFault, Trial
 from builder.model.wording import some_of
+from builder.redaction.text import plain, without_credentials
 from builder.runtime.facts import Facts, StallKind
 from builder.runtime.isolated_runs import NOT_FROM_A_FILE
 from builder.trial.outcome import threads_of

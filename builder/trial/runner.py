@@ -11,16 +11,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from builder.model.errors import InputError, Unbuildable
-from builder.model.limits import Limits
 from builder.model.lock import Lock
+from builder.model.options import Limits
 from builder.model.trial import Outcome, Trial
 from builder.project.program import Program
-from builder.runtime.interface import Job, JobRunner
-from builder.runtime.output_log import OutputLog
-from builder.runtime.watch_settings import Comparison, watch_settings
+from builder.redaction.variables import known_secrets
+from builder.runtime.interface import Comparison, Job, JobRunner, watch_settings
+from builder.runtime.output import OutputLog
 from builder.system import progress
 from builder.system.files import remove_tree, write_atomically
-from builder.system.known_secrets import known_secrets
 from builder.trial import cuts
 from builder.trial.judge import Judged, judge
 from builder.trial.kept_files import redact_kept_files

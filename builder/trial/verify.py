@@ -8,12 +8,11 @@ from dataclasses import asdict, dataclass
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
 from builder.model.check import Check, Status
-from builder.model.limits import Limits
 from builder.model.lock import Lock, Prefix
+from builder.model.options import Limits
 from builder.model.versions import numbers
-from builder.runtime.interface import Job, JobRunner
-from builder.runtime.output_log import OutputLog
-from builder.runtime.watch_settings import watch_settings
+from builder.runtime.interface import Job, JobRunner, watch_settings
+from builder.runtime.output import OutputLog
 from builder.system import progress
 
 _LIMITS = Limits(stall_timeout=120)

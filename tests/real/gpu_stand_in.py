@@ -4,11 +4,10 @@ import signal
 from dataclasses import replace
 from pathlib import Path
 
-from builder.commands.tools import open_project
+from builder.context.wiring import open_project
 from builder.model.gpu import Gpu
-from builder.model.limits import Limits
 from builder.model.lock import Prefix
-from builder.model.options import ProjectOptions
+from builder.model.options import Limits, ProjectOptions
 from builder.runtime.docker import settings, shell
 from builder.runtime.interface import Command
 from builder.trial.runner import TrialPlan, run_trial

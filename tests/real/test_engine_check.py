@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from builder.commands.runtime_choice import choose_runtime
-from builder.commands.tools import open_project, open_store
+from builder.context.runtimes import choose_runtime
+from builder.context.wiring import open_project, open_store
 from builder.model.errors import EngineFault
 from builder.model.options import ProjectOptions, RuntimeOptions
 from builder.runtime.docker.engine_check import check_engine
+from builder.system.containers import idle_container
 from builder.system.engine import LABEL, Engine
-from builder.system.idle_container import idle_container
 from tests.real.gpu_stand_in import drop_requests_for_the_gpu
 from tests.support import BASE_IMAGE
 from tests.unit.locks import a_lock

@@ -2,8 +2,8 @@
 
 import pytest
 
-from builder.commands.runtime_choice import docker_runtime
-from builder.commands.tools import installer_for, open_project, open_store
+from builder.context.runtimes import docker_runtime
+from builder.context.wiring import installer_for, open_project, open_store
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
 from builder.runtime.local.runtime import LocalRuntime

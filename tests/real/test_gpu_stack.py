@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from builder.index.settings.variables import download_variables
+from builder.index.uv import Uv
 from builder.project.locks import read_lock
-from builder.resolve.index_settings import download_variables
-from builder.resolve.uv import Uv
 from builder.store.entry_names import Role, entry_names
 from builder.store.installer import Installer
 from builder.store.manifests import Hasher

@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
+from builder.index.settings.variables import download_variables
+from builder.index.uv import Uv
 from builder.project.locks import read_lock
-from builder.resolve.index_settings import download_variables
-from builder.resolve.uv import Uv
 from builder.store.installer import Installer
 from builder.store.store import Store
 from builder.system import subprocesses

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from builder.commands.tools import installer_for, open_project
+from builder.context.wiring import installer_for, open_project
 from builder.isolation.plan import COPIED_BYTES
 from builder.model.errors import InputError
 from builder.model.lock import File, Package

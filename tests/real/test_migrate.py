@@ -6,10 +6,9 @@ import subprocess
 import pytest
 
 from builder.catalog.releases import all_releases
-from builder.commands.migration_ends import Start, candidates_of, good_locks, project_origin, target_environment
-from builder.commands.tools import open_project
-from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions
-from builder.model.pins import Pins
+from builder.commands.migrate import Start, candidates_of, good_locks, project_origin, target_environment
+from builder.context.wiring import open_project
+from builder.model.options import EnvironmentOptions, GpuOptions, Pins, ProjectOptions
 from builder.project.locks import read_lock
 from builder.report.json_objects import environment_json
 from tests.conftest import program

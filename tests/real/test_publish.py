@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from builder.catalog.combinations import Combinations
-from builder.commands import publish_runners
-from builder.commands.docker_tools import assembler_for
-from builder.commands.publish_gates import check_image
-from builder.commands.tools import open_project
+from builder.commands import publish
+from builder.commands.publish import check_image
+from builder.context.docker import assembler_for
+from builder.context.wiring import open_project
 from builder.image.assembly import NO_CODE
 from builder.isolation import sandbox
 from builder.model.formats.lock import lock_text
@@ -173,7 +173,7 @@ def test_debian_packages_are_installed_with_no_engine_and_said_not_to_repeat(
 def test_without_a_namespace_the_checks_run_in_the_engine_or_else_on_this_machines_libraries(
     has_engine, example, published_base, monkeypatch
 ):
-    for module in (publish_runners, sandbox):
+    for module in (publish, sandbox):
         monkeypatch.setattr(module, "has_namespaces", lambda: False)
     lock = replace(read_lock(example[1]), variables={"ONLY_FOR": "this test"})
     if not has_engine:
@@ -182,7 +182,7 @@ def test_without_a_namespace_the_checks_run_in_the_engine_or_else_on_this_machin
     project, progress = open_project(ProjectOptions()), record_progress()
     with (
         assembler_for(project).packed(lock, NO_CODE) as image,
-        publish_runners.in_new_image(image, lock, NO_CODE, project) as in_image,
+        publish.in_new_image(image, lock, NO_CODE, project) as in_image,
     ):
         check_image(in_image, lock, Combinations())
     assert any("this machine's system libraries" in note for note in progress.notes) != has_engine

@@ -7,9 +7,9 @@ from pathlib import Path
 import docker
 import pytest
 
-from builder.commands.docker_tools import node_for
-from builder.commands.runtime_choice import docker_runtime
-from builder.commands.tools import open_project
+from builder.context.docker import node_for
+from builder.context.runtimes import docker_runtime
+from builder.context.wiring import open_project
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
 from builder.store.node_image import VOLUME_PATH

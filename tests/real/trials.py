@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from builder.commands.runtime_choice import docker_runtime
-from builder.commands.tools import installer_for, open_project
-from builder.model.limits import Limits
-from builder.model.options import ProjectOptions
+from builder.context.runtimes import docker_runtime
+from builder.context.wiring import installer_for, open_project
+from builder.model.options import Limits, ProjectOptions
 from builder.model.trial import Trial
 from builder.runtime.local.runtime import LocalRuntime
 from builder.trial.runner import TrialPlan, run_trial

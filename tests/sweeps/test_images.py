@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from builder.index.settings.variables import download_variables
 from builder.model.formats.lock import lock_text
 from builder.model.variables import XLA_OFF
 from builder.project.locks import read_lock
-from builder.resolve.index_settings import download_variables
 from builder.system.engine import Engine
 from tests.conftest import need, program, with_a_disk_of_its_own
 from tests.real.registry_server import running_registry, without_an_engine

@@ -26,8 +26,8 @@ import pytest
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
+from builder.index.uv import Uv
 from builder.resolve.locker import Locker
-from builder.resolve.uv import Uv
 from builder.system import host
 
 JSON = "application/vnd.pypi.simple.v1+json"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from builder.commands.tools import open_project
+from builder.context.wiring import open_project
 from builder.model.options import ProjectOptions
 from builder.rewriting.patch import unpatched
 from tests.support import write

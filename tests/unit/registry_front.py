@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from builder.model.oci import CONFIG_TYPE, GZIP_LAYER_TYPE, MANIFEST_TYPE, Blob, Image
+from builder.registry.oci import CONFIG_TYPE, GZIP_LAYER_TYPE, MANIFEST_TYPE, Blob, Image
 
 
 def json_blob(media_type, **fields):

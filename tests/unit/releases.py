@@ -3,12 +3,12 @@
 import textwrap
 from contextlib import contextmanager
 
+from builder.index.releases import Index
+from builder.index.uv import Uv
 from builder.model.environment import Environment
 from builder.model.trial import LibraryFrame
-from builder.reading.errors import Error
-from builder.reading.reader import Reader
-from builder.resolve.index import Index
-from builder.resolve.uv import Uv
+from builder.upstream.errors import Error
+from builder.upstream.reader import Reader
 from tests.unit.loopback_index import serving_index
 from tests.unit.recorded_progress import record_progress
 

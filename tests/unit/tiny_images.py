@@ -6,7 +6,7 @@ import tarfile
 
 from builder.image.documents import configuration, image_of
 from builder.image.plan import plan_image
-from builder.model.oci import TAR_LAYER_TYPE, Blob
+from builder.registry.oci import TAR_LAYER_TYPE, Blob
 from tests.unit.locks import a_lock
 
 EMPTY_BASE = {"rootfs": {"diff_ids": []}}

@@ -8,8 +8,8 @@ import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from builder.index.uv import Uv
 from builder.model.lock import File, Lock, Package, Prefix
-from builder.resolve.uv import Uv
 from builder.store.entry_names import Role, prefix_name
 from builder.store.installer import Installer
 from builder.store.store import Store

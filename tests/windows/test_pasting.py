@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from builder.model.shells import Cmd, PowerShell
+from builder.report.shells import Cmd, PowerShell
 from tests.support import write
 from tests.windows.shells import PASTERS
 

@@ -1,8 +1,8 @@
-"""answer.json, which says what the bisect was given that recommended the answer.lock beside it."""
+"""The answer: the environment that a bisect recommended, and answer.json, which says what that bisect was given."""
 
 import json
+from dataclasses import dataclass
 
-from builder.model.answer import Answer
 from builder.model.errors import InputError
 from builder.model.formats.documents import Document, as_data, read_document, refuse_newer_format
 from builder.model.lock import Lock
@@ -20,6 +20,23 @@ class _Answer(Document):
     requested: tuple[str, ...] | None
     notebook_installs: tuple[str, ...]
     project_lock: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """Beside the lock, it keeps what the bisect was given, to tell when the answer is out of date."""
+
+    lock: Lock
+    script: str | None = None
+    """The script's path, as seen from the results folder."""
+    requirements: str | None = None
+    """The path that was given with -r, as seen from the results folder."""
+    as_of: str | None = None
+    requested: tuple[str, ...] | None = None
+    """What the project's files asked for then. None means that only the lock's own record of it is known."""
+    notebook_installs: tuple[str, ...] = ()
+    project_lock: str | None = None
+    """A fingerprint of the versions in the project's own lock at the time, if it had one."""
 
 
 def answer_text(answer: Answer) -> str:

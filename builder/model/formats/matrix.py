@@ -3,20 +3,18 @@
 import itertools
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TypeVar
 
 import msgspec
 
 from builder.model.errors import InputError
 from builder.model.formats.documents import Document, read_document
-from builder.model.matrix import Cell
 
 FORMAT = 1
 MOST_IMAGES = 100
-
 _VERSION = re.compile(r"\d+(\.\d+)+")
 _HINT = "Write it as `tensorflow: [2.15, 2.19]` and `gpus: [sm_86, none]`; docs/formats.md lists the rest."
-
 T = TypeVar("T")
 
 
@@ -35,6 +33,17 @@ class _Matrix(Document):
     tensorflow: list[str] | str = msgspec.field(default_factory=list)
     gpus: list[str] | str = msgspec.field(default_factory=list)
     include: list[_Image] | _Image = msgspec.field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One image of a matrix. envbuild chooses each version that is not given."""
+
+    tensorflow: str
+    gpu: str
+    python: str | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
 
 
 def parse_matrix(data: object, file: str) -> list[Cell]:

@@ -30,5 +30,5 @@ if __name__ == "__main__":
     sys.exit(load(sys.argv[1]).main(*sys.argv[2:]))
 elif "ENVBUILD_PROBE" in os.environ and os.path.basename(HERE) == "site":
     sys.path[:] = [folder for folder in sys.path if folder != HERE]
-    load("startup").start(os.environ["ENVBUILD_PROBE"])
+    load("hooks.startup").start(os.environ["ENVBUILD_PROBE"])
 add_project_folders()

@@ -9,7 +9,7 @@ from builder.model.errors import EngineFault
 from builder.runtime.docker.settings import trial_settings
 from builder.store.store import Store
 from builder.system import host
-from builder.system.attachment import Attachment
+from builder.system.containers import Attachment
 from builder.system.engine import LABEL, Engine, engine_errors
 
 _FOLDER = "/opt/envbuild-check"

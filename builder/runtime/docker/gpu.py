@@ -9,7 +9,7 @@ from pathlib import Path
 
 from builder.model.errors import Fault
 from builder.runtime.docker.settings import ContainerEnvironment
-from builder.runtime.kernel_cache import FOLDER_VARIABLE, kernel_cache, lend_kernel_cache, users_settings
+from builder.runtime.gpu import FOLDER_VARIABLE, kernel_cache, lend_kernel_cache, users_settings
 from builder.store.node import Node, held
 from builder.store.store import Store
 from builder.store.volume import Volume

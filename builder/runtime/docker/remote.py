@@ -25,10 +25,9 @@ from builder.runtime.downloads import (
     unpacked_again,
 )
 from builder.runtime.facts import Facts
+from builder.runtime.gpu import hide_entries
 from builder.runtime.interface import Job
-from builder.runtime.kernel_cache import hide_entries
-from builder.runtime.listener import Listener
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import Listener, OutputLog
 from builder.store.installer import Installer
 from builder.store.node import Node, held
 from builder.store.store import Store
@@ -64,7 +63,7 @@ def plan_shipment(job: Job, view: View, engine_lacks: Callable[[str], bool]) -> 
 
 
 class ListenerForFiles(Listener):
-    """Takes the events of probe/send_written.py too. They come from the script's container, so it checks them."""
+    """Also takes the files that the script wrote. They come from its container, so their names are checked."""
 
     def __init__(self, log: OutputLog, destination: Path) -> None:
         super().__init__(log)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from builder.image.build import Images
-from builder.image.debian_base import base_with_packages
+from builder.image.debian import base_with_packages
 from builder.image.plan import base_reference
 from builder.model.errors import InputError
 from builder.model.lock import Lock
@@ -21,7 +21,7 @@ from builder.runtime.docker.settings import ContainerEnvironment
 from builder.runtime.docker.trials import ContainerTrials
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import OutputLog
 from builder.store.derived_image import entry_of
 from builder.store.installer import Installed, Installer
 from builder.store.node import Node, held

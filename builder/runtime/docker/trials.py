@@ -23,8 +23,7 @@ from builder.runtime.docker.settings import ContainerEnvironment, engines_mount,
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
 from builder.runtime.isolated_runs import IsolatedRuns, Run
-from builder.runtime.listener import Listener
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import Listener, OutputLog
 from builder.runtime.probe_arguments import PROBE, sending_written, supervisor_command
 from builder.store.store import Store
 from builder.system import resources, threads

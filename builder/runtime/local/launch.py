@@ -9,7 +9,7 @@ from pathlib import Path
 
 from builder.isolation.sandbox import raise_for_refused_overlays
 from builder.runtime.facts import Facts
-from builder.runtime.listener import Listener
+from builder.runtime.output import Listener
 
 _READ_BYTES = 2**20
 _SECONDS_TO_CLEAN_UP = 10

@@ -19,14 +19,13 @@ from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.variables import combined
-from builder.runtime.devices import device_variables
 from builder.runtime.downloads import KINDS
 from builder.runtime.facts import Facts, without_path_prefix
+from builder.runtime.gpu import FOLDER_VARIABLE, device_variables, kernel_cache, users_settings
 from builder.runtime.interface import Command, Job
 from builder.runtime.isolated_runs import IsolatedRuns, Run, moved_below, path_mover
-from builder.runtime.kernel_cache import FOLDER_VARIABLE, kernel_cache, users_settings
 from builder.runtime.local.launch import supervise
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import OutputLog
 from builder.runtime.pip_stand_in import pip_stand_in
 from builder.runtime.probe_arguments import supervisor_command
 from builder.store.installer import Installed

@@ -14,14 +14,14 @@ from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import Abilities
 from builder.isolation.workspace import Workspace
 from builder.model.lock import Lock
-from builder.model.oci import Image
-from builder.runtime.devices import container_variables
+from builder.registry.oci import Image
 from builder.runtime.facts import Facts
+from builder.runtime.gpu import container_variables
 from builder.runtime.interface import Job, JobRunner
 from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.local.launch import supervise
 from builder.runtime.local.runtime import LocalRuntime
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import OutputLog
 from builder.runtime.probe_arguments import PROBE, supervisor_command
 from builder.store.installer import Installed, path_variables
 from builder.store.store import Store

@@ -9,20 +9,20 @@ from hashlib import sha256
 from pathlib import Path
 
 from builder import __version__
+from builder.index.settings.variables import download_variables
+from builder.index.uv import Uv
 from builder.isolation.archive import pack
 from builder.isolation.plan import Kind, Mount
 from builder.model.errors import InputError
 from builder.model.lock import Lock
-from builder.resolve.index_settings import download_variables
-from builder.resolve.uv import Uv
+from builder.redaction import url_variables
 from builder.runtime.facts import Facts, StopReason, without_path_prefix
 from builder.runtime.interface import Job
 from builder.runtime.isolated_runs import moved_below
 from builder.runtime.local.runtime import LocalRuntime
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import OutputLog
 from builder.store.installer import Installer
 from builder.store.store import Store
-from builder.system import url_variables
 
 
 @dataclass(frozen=True)

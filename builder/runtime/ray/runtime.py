@@ -15,11 +15,12 @@ from builder.catalog.gpus import match_gpu
 from builder.model.errors import EnvbuildError, Fault, InputError
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
+from builder.redaction import url_variables
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job
-from builder.runtime.output_log import OutputLog
+from builder.runtime.output import OutputLog
 from builder.runtime.ray.node import NodeResult, archive_of, run_on_node, shipped_folders
-from builder.system import progress, url_variables
+from builder.system import progress
 from builder.system.files import write_atomically
 
 ATTEMPTS = 4

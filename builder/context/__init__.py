@@ -1,0 +1,1 @@
+"""What commands share: the project, the environment to start from, its runtime, and the last answer."""

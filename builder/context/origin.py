@@ -1,0 +1,214 @@
+"""The origin: the environment that a command starts from.
+
+It is the first of these that there is: a lock that the user names, the project's own lock, and a new lock made from
+the pins and the project's requirements.
+"""
+
+import datetime
+from dataclasses import dataclass, replace
+
+from builder.catalog.combinations import Combinations
+from builder.context.gpu import gpu_to_run_on, target_gpu
+from builder.context.project_lock import lock_project
+from builder.context.wiring import installer_for
+from builder.image.plan import LOCK_PATH, base_reference
+from builder.model.errors import EnvbuildError, InputError
+from builder.model.formats.lock import parse_lock
+from builder.model.gpu import Gpu
+from builder.model.lock import LOCK_NAME, Lock
+from builder.model.options import EnvironmentOptions
+from builder.project.locks import read_lock, without_tokens
+from builder.project.project import Project
+from builder.requirements.needs import Needs
+from builder.resolve.locker import Locker
+from builder.resolve.planner import Planner
+from builder.resolve.pypi import Query, Resolution
+from builder.system import host, progress
+from builder.system.results_folder import ResultsFolder
+
+MOST_CHANGES_SHOWN = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    project: Project
+    lock: Lock
+    needs: Needs
+    """What the lock was made from, which the other environments of a search must provide too."""
+    planner: Planner
+    """It makes other locks for the same GPU."""
+    resolved_on: datetime.date | None = None
+    """The day that decided the versions which the needs leave open, if they leave any and one day did."""
+    leaves_versions_open: bool = False
+    image: str | None = None
+    """The finished image to run in, if the user named one."""
+
+    @property
+    def gpu(self) -> Gpu | None:
+        return self.planner.gpu
+
+
+def choose_origin(project: Project, options: EnvironmentOptions, *, to_run: bool) -> Origin:
+    """With `to_run`, the environment is for this machine, and is reproduced even if its GPU is known not to run it."""
+    if lock := named_lock(project, options):
+        return origin_from_lock(lock, project, options, to_run=to_run)
+
+    path = project.lock_path()
+    own_lock = read_lock(path) if path else None
+    if path and own_lock and not _asks_for_other_versions(project, options):
+        remark = ", which is out of date" if project.changes_since(own_lock) else ""
+        progress.note(f"Environment: {host.shown(path)}{remark}.")
+        return origin_from_lock(own_lock, project, options, to_run=to_run)
+
+    gpu = target_gpu(options.gpu, None, project.variables)
+    if to_run:
+        gpu = gpu_to_run_on(gpu, options.gpu, project.variables)
+    planner = _planner(project, options, gpu)
+    locked = lock_project(project, planner, options.pins, to_run=to_run)
+    lock = on_base_image(locked.lock, options.base_image)
+    return Origin(
+        project=project,
+        lock=lock,
+        needs=locked.needs,
+        planner=planner,
+        resolved_on=locked.resolved_on,
+        leaves_versions_open=locked.leaves_versions_open,
+    )
+
+
+def choose_origin_to_write(project: Project, options: EnvironmentOptions, results: ResultsFolder) -> Origin:
+    """Chooses for `render` and `build`, which bring a lock up to date and keep as many of its versions as they can."""
+    if lock := named_lock(project, options):
+        return origin_from_lock(lock, project, options, to_run=False)
+
+    earlier = None
+    if path := project.lock_path():
+        earlier = read_lock(path)
+        if not _asks_for_other_versions(project, options) and not project.changes_since(earlier):
+            progress.note(f"Environment: {host.shown(path)}.")
+            return origin_from_lock(earlier, project, options, to_run=False)
+    elif results.wrote(LOCK_NAME):
+        earlier = read_lock(results.path / LOCK_NAME)
+
+    planner = _planner(project, options, target_gpu(options.gpu, earlier, project.variables))
+    keeping = None if options.upgrade else earlier
+    locked = lock_project(project, planner, options.pins, keeping=keeping)
+    lock = locked.lock
+    if keeping:
+        lock = replace(
+            lock, variables=keeping.variables, base_image=keeping.base_image, base_digest=keeping.base_digest
+        )
+    return Origin(project=project, lock=on_base_image(lock, options.base_image), needs=locked.needs, planner=planner)
+
+
+def origin_from_lock(lock: Lock, project: Project, options: EnvironmentOptions, *, to_run: bool) -> Origin:
+    """Keeps the lock's packages. Its CUDA changes only if it is to run on, or is asked for, another GPU."""
+    gpu = target_gpu(options.gpu, lock, project.variables)
+    if to_run:
+        gpu = gpu_to_run_on(gpu, options.gpu, project.variables)
+    planner = _planner(project, options, gpu)
+    if to_run or not options.gpu.is_automatic:
+        lock = planner.retargeted(lock, allow_impossible=to_run)
+    lock = on_base_image(lock, options.base_image)
+    return Origin(project=project, lock=lock, needs=Needs("a lock"), planner=planner, image=options.image)
+
+
+def on_the_engines_base(origin: Origin) -> tuple[Origin, str]:
+    """Pins the origin to the base image as the Docker engine has it, and returns that image's id too."""
+    from builder.context.docker import images_for  # The Docker SDK is slow to import.
+
+    images = images_for(origin.project)
+    lock = images.with_base_digest(origin.lock)
+    return replace(origin, lock=lock), images.engine.fetch(base_reference(lock))["Id"]
+
+
+def _asks_for_other_versions(project: Project, options: EnvironmentOptions) -> bool:
+    return bool(options.pins or options.upgrade or project.options.requirements)
+
+
+def _planner(project: Project, options: EnvironmentOptions, gpu: Gpu | None) -> Planner:
+    def in_engine(query: Query) -> Resolution | None:
+        from builder.context.docker import resolve_in_engine  # The Docker SDK is slow to import.
+
+        return resolve_in_engine(project, query)
+
+    combinations = Combinations(options.gpu.combinations)
+    installer = installer_for(project)
+    locker = Locker(
+        cache=installer.store.metadata,
+        uv=installer.uv,
+        combinations=combinations,
+        interpreter=installer.interpreter if host.runs_environments() else None,
+        in_engine=in_engine,
+        refresh=options.upgrade,
+        own_packages=project.own_package_names,
+    )
+    return Planner(locker, combinations, gpu, named=not options.gpu.is_automatic)
+
+
+def named_lock(project: Project, options: EnvironmentOptions) -> Lock | None:
+    """Returns None if the user has named none."""
+    _refuse_other_versions(project, options)
+    if options.image:
+        return lock_in_image(options.image)
+    if options.locked:
+        return _lock_that_still_matches(project, options)
+    if options.lock:
+        return read_lock(options.lock)
+    return None
+
+
+def lock_in_image(image: str) -> Lock:
+    from builder.system.engine import Engine  # The Docker SDK is slow to import.
+
+    engine = Engine()
+    engine.fetch(image)
+    text = engine.read_file(image, LOCK_PATH)
+    if not text:
+        raise InputError(f"{image} holds no envbuild lock.", "Name an image that `envbuild build` or `publish` made.")
+    return without_tokens(parse_lock(text, f"the lock in {image}"))
+
+
+def on_base_image(lock: Lock, base_image: str | None) -> Lock:
+    """Returns the lock with the base image that the user names, if that is another."""
+    if base_image and base_image != lock.base_image:
+        return replace(lock, base_image=base_image, base_digest=None)
+    return lock
+
+
+def _refuse_other_versions(project: Project, options: EnvironmentOptions) -> None:
+    if options.locked:
+        flag = "--locked"
+    elif options.image:
+        flag = "--image"
+    elif options.lock:
+        flag = "--lock"
+    else:
+        return
+    two_locks = options.image and options.lock
+    # With --locked, -r sets no version: it names the file that the lock must match.
+    other_requirements = project.options.requirements and not options.locked
+    if options.pins or options.upgrade or two_locks or other_requirements:
+        message = f"{flag} fixes every version, so nothing else may set one."
+        raise InputError(message, "Drop the other options, or this one.")
+
+
+def _lock_that_still_matches(project: Project, options: EnvironmentOptions) -> Lock:
+    path = options.lock or project.lock_path()
+    if not path:
+        raise InputError(f"--locked needs the project's {LOCK_NAME}.", "Write it with `envbuild render --save`.")
+    lock = read_lock(path)
+    if project.needs and (changes := project.changes_since(lock)):
+        shown = ", ".join(changes[:MOST_CHANGES_SHOWN])
+        raise EnvbuildError(
+            f"{host.shown(path)} no longer matches {project.needs.came_from}: {shown}.",
+            "Run `envbuild render --save` and commit the lock.",
+        )
+    if not lock.base_digest:
+        progress.note("Warning: the lock has no base digest, so its base image can change. `build --save` adds one.")
+    elif on_base_image(lock, options.base_image) != lock:
+        raise EnvbuildError(
+            f"{host.shown(path)} pins another base image than {options.base_image}.",
+            "Drop --base-image and ENVBUILD_BASE_IMAGE, or lock again with `envbuild build --save`.",
+        )
+    return lock

@@ -1,0 +1,89 @@
+"""The commands that an answer suggests: the real training, and a migration.
+
+Later commands rewrite the files of the results folder, so these commands name lasting copies of them.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from builder.context.searches import SearchRequest
+from builder.context.answer_files import lasting_copy, lasting_lock
+from builder.model.lock import Lock
+from builder.model.options import AUTO, DEFAULT_RESULTS, ProjectOptions, RuntimeOptions
+from builder.project.program import Program
+from builder.report.actions import split_at_dashes
+from builder.system import host
+from builder.system.results_folder import ResultsFolder
+
+
+def exec_command(
+    lock: Lock | None,
+    project: ProjectOptions,
+    runtime: RuntimeOptions,
+    results: ResultsFolder,
+    program: Program,
+    more_mounts: Sequence[Path],
+) -> list[str]:
+    """Returns the words that run the program in the recommended environment, if there is one."""
+    if not lock:
+        return []
+    words = ["envbuild", "exec", "--lock", lasting_lock(lock, results)]
+    words.extend(_run_options(replace(project, mounts=(*project.mounts, *more_mounts)), runtime))
+    return [*words, "--", *program.exec_words]
+
+
+def migrate_command(lock: Lock | None, request: SearchRequest) -> list[str]:
+    """Returns the command that starts from the recommended environment, if there is one."""
+    if not lock:
+        return []
+    project = request.project
+    words = ["envbuild", "migrate"]
+    arguments = list(project.words)
+    if project.module:
+        words.extend(["-m", project.module])
+    else:
+        words.append(arguments.pop(0))
+    words.extend(options_to_start_from(lock, project.requirements, request.results))
+    if project.check:
+        words.extend(["--check", project.check])
+    if not request.environment.gpu.is_automatic:
+        words.extend(["--gpu", request.environment.gpu.card])
+    words.extend(_run_options(project, request.runtime))
+    results = request.results.in_place_of or request.results
+    if results.path != Path(DEFAULT_RESULTS).absolute():
+        words.extend(["--out", host.shown(results.path)])
+    return [*words, "--", *arguments] if arguments else words
+
+
+def options_to_start_from(lock: Lock, requirements: Path | None, results: ResultsFolder) -> list[str]:
+    """Returns the options that give a migration what it would otherwise take from the last bisect's answer."""
+    words = ["--good", lasting_lock(lock, results)]
+    if requirements:
+        words.extend(with_lasting_files(["-r", str(requirements)], results))
+    return words
+
+
+def with_lasting_files(command: Sequence[str], results: ResultsFolder) -> list[str]:
+    """Returns the command with a lasting copy in place of each file of the results folder that an option names."""
+    ours, scripts = split_at_dashes(command)
+    words = []
+    for word in ours:
+        value = word.partition("=")[2] if word.startswith("--") else word
+        path = Path(os.path.abspath(value))
+        if path.parent == Path(os.path.abspath(results.path)) and results.wrote(path.name):
+            word = word.removesuffix(value) + host.shown(lasting_copy(path.read_bytes(), path.suffix, results))
+        words.append(word)
+    return [*words, *scripts]
+
+
+def _run_options(project: ProjectOptions, runtime: RuntimeOptions) -> list[str]:
+    words = []
+    if runtime.runtime != AUTO:
+        words.extend(["--runtime", runtime.runtime])
+    for variable in project.variables:
+        words.extend(["--env", variable])
+    for mount in project.mounts:
+        words.extend(["--mount", str(mount)])
+    return words

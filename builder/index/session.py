@@ -1,0 +1,99 @@
+"""Asking an index as uv would. requests is slow to import, so import this module where it is used."""
+
+import os
+import re
+import ssl
+import warnings
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from requests.utils import should_bypass_proxies
+
+from builder.index import certificates
+
+TIMEOUT_SECONDS = 60
+_PAGE_TYPES = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.5, text/html;q=0.01"
+"""JSON comes first, since it has the upload dates."""
+
+_LINK_TO_A_RELEASE = re.compile(r"-\d[^\s<>\"']*\.(whl|tar\.gz|tar\.bz2|tgz|zip|egg)\b", re.IGNORECASE)
+_HEADING_OF_A_LISTING = re.compile(
+    r"links for|index of|directory listing|simple index|pypi:repository-version", re.IGNORECASE
+)
+_ASKS_OR_FORWARDS = re.compile(r"<(form|input|script|iframe)\b|http-equiv=.?refresh", re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*>")
+
+
+class ContextAdapter(HTTPAdapter):
+    """Checks certificates with the given context, where requests itself would take only one file of CAs."""
+
+    def __init__(self, context: ssl.SSLContext) -> None:
+        super().__init__()
+        self._context = context
+
+    def build_connection_pool_key_attributes(
+        self, request: requests.PreparedRequest, verify: Any, cert: Any = None
+    ) -> Any:
+        host, options = super().build_connection_pool_key_attributes(request, verify, cert)
+        if verify:
+            options["ssl_context"] = self._context
+        return host, options
+
+
+class IndexSession(requests.Session):
+    """Asks an index with the user's certificates and proxy. requests takes the password from the address."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        super().__init__()
+        self._variables = variables
+        if certificates.has_system_store():
+            self.mount("https://", ContextAdapter(certificates.system_context()))
+
+    def ask(self, url: str, headers: dict[str, str], *, timeout: float, stream: bool = False) -> requests.Response:
+        # These are given with the request, since a session's settings would lose to the process's own variables.
+        verify: str | bool = self._variables.get("SSL_CERT_FILE", True)
+        if self._may_be_insecure(url):
+            verify = False
+            warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
+        return self.get(
+            url,
+            headers=headers,
+            verify=verify,
+            cert=os.environ.get("SSL_CLIENT_CERT") or None,
+            proxies=self._proxies_for(url),
+            timeout=timeout,
+            stream=stream,
+        )
+
+    def page(self, index_url: str, package: str, *, timeout: float = TIMEOUT_SECONDS) -> requests.Response:
+        return self.ask(f"{index_url.rstrip('/')}/{package}/", {"Accept": _PAGE_TYPES}, timeout=timeout)
+
+    def _may_be_insecure(self, url: str) -> bool:
+        address = urlsplit(url)
+        names = (address.hostname, address.netloc.rpartition("@")[2].lower())
+        hosts = self._variables.get("UV_INSECURE_HOST", "").lower().split()
+        return any(host.rpartition("://")[2].rstrip("/") in names for host in hosts)
+
+    def _proxies_for(self, url: str) -> dict[str, str]:
+        named = {scheme: self._variables.get(f"{scheme.upper()}_PROXY") for scheme in ("http", "https")}
+        proxies = {scheme: proxy for scheme, proxy in named.items() if proxy}
+        if proxies and should_bypass_proxies(url, self._variables.get("NO_PROXY")):
+            return {}
+        return proxies
+
+
+def is_sign_in_page(response: requests.Response, package: str) -> bool:
+    """Tells whether a web page stands in for the package's page, as that of a login, a firewall or a hotel's network.
+
+    A true page may list no files. It then has the heading of a listing, or says nothing but the package's name.
+    """
+    if not response.ok or "json" in response.headers.get("Content-Type", ""):
+        return False
+    page = response.text
+    if _LINK_TO_A_RELEASE.search(page) or _HEADING_OF_A_LISTING.search(page):
+        return False
+    words = set(_TAG.sub(" ", page).lower().split())
+    return bool(_ASKS_OR_FORWARDS.search(page) or words - {package})

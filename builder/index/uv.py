@@ -1,0 +1,119 @@
+"""Running uv with the user's indexes, and with none of the user's settings that would change its answers."""
+
+import os
+import re
+import shutil
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from uv import find_uv_bin
+
+from builder.index.indexes import Indexes, SignInPage
+from builder.index.settings.uv import NO_INDEX
+from builder.index.uv_failures import failure
+from builder.isolation import builds
+from builder.model.errors import NETWORK_HINT, Fault, Unbuildable
+from builder.system import subprocesses
+
+_NOT_INHERITED = re.compile(r"VIRTUAL_ENV$|PYTHONPATH$|UV_")
+_ABOUT_DOWNLOADS = re.compile(
+    r"UV_(HTTP_|REQUEST_|CONCURRENT_|LOCK_TIMEOUT|OFFLINE|SYSTEM_CERTS|NATIVE_TLS|CREDENTIALS_|PREVIEW|GIT_|S3_|GCS_)"
+)
+"""These variables of uv's are inherited all the same."""
+_NOT_ON_ANY_INDEX = re.compile(r"was not found in the package registry|there is no version of")
+_MOST_PAGES_CHECKED = 3
+_finding_uv = threading.Lock()
+"""That asks `sysconfig`, which before Python 3.12 gives a second thread wrong answers while it starts up."""
+_LOGGED_LINE = re.compile(r"^(DEBUG|INFO|WARN) .*\n?", re.MULTILINE)
+_NO_VERSION = re.compile(r"No compatible version found for: ([a-z0-9-]+)")
+_SELECTED = re.compile(r"Selecting: ([a-z0-9-]+)")
+_NO_WHEEL = re.compile(
+    r"`(\S+)` has (an invalid package format|invalid metadata): "
+    r"(Failed to read from zip file|Metadata field Name not found|Header cannot start with)"
+)
+"""The last two are what uv makes of a web page in place of the metadata that an index serves beside a wheel."""
+
+
+@dataclass(frozen=True)
+class UvLog:
+    VARIABLES: ClassVar = {"RUST_LOG": "uv_resolver=debug"}
+    """With these, uv writes the log among its messages."""
+
+    text: str
+
+    @property
+    def messages(self) -> str:
+        """What uv would have written without the log."""
+        return _LOGGED_LINE.sub("", self.text)
+
+    def packages_with_no_version(self) -> list[str]:
+        """Returns the packages of which uv looked for a version, and never saw one that it could try."""
+        selected = set(_SELECTED.findall(self.text))
+        return [name for name in dict.fromkeys(_NO_VERSION.findall(self.text)) if name not in selected]
+
+    def release_that_is_no_wheel(self) -> str | None:
+        found = _NO_WHEEL.search(self.text)
+        return found[1] if found else None
+
+
+class Uv:
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self.variables = variables
+        """The user's index settings, from `download_variables`."""
+        self.indexes = Indexes(variables)
+
+    def environment(self) -> dict[str, str]:
+        """Returns all the variables for uv, or for a program that starts it."""
+        inherited = {}
+        for name, value in os.environ.items():
+            if _ABOUT_DOWNLOADS.match(name) or not _NOT_INHERITED.match(name):
+                inherited[name] = value
+        return {**inherited, **self.indexes.variables(), "UV_NO_CONFIG": "1"}
+
+    def run(self, *arguments: str | Path, cache: Path, python: Path | None = None, may_build: bool = False) -> str:
+        """Returns uv's output. It runs beside `cache`, not in the project.
+
+        `python` is for uv's --python, on Linux. Only if it `may_build` are source packages built, and in a sandbox.
+        """
+        cache.mkdir(parents=True, exist_ok=True)
+        if not python:
+            return self._run(arguments, cache)
+        sandbox = builds.Sandbox.on_this_machine(python, self.variables) if may_build else None
+        # A build may change its tools, which must then not be links to the cache's files.
+        link_mode = "copy" if may_build else "hardlink"
+        with builds.python_for_uv(python, cache, sandbox) as wrapper:
+            return self._run([*arguments, f"--python={wrapper}", f"--link-mode={link_mode}"], cache)
+
+    def _run(self, arguments: Sequence[str | Path], cache: Path) -> str:
+        with _finding_uv:
+            program = find_uv_bin()
+        command = [program, "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
+        if NO_INDEX in self.variables:
+            command.append("--no-index")
+        done = subprocesses.run(
+            command, cwd=cache.parent, env={**self.environment(), **UvLog.VARIABLES, **builds.NO_BUILDS}
+        )
+        log = UvLog(done.stderr)
+        self._refuse_web_pages(log, cache)
+        if not done.returncode:
+            return done.stdout
+        error = failure(log.messages)
+        if isinstance(error, Unbuildable) and self.indexes.dead() and _NOT_ON_ANY_INDEX.search(error.message):
+            troubles = ". ".join(self.indexes.dead_in_words())
+            raise Fault(f"{troubles}, and may have what is missing. {error.message}", NETWORK_HINT)
+        raise error
+
+    def _refuse_web_pages(self, log: UvLog, cache: Path) -> None:
+        """uv takes a web page for a package with no releases, or for a broken one, and looks for a way around it."""
+        if release := log.release_that_is_no_wheel():
+            raise Fault(f"The download of {release} is not a wheel, and may be a page to sign in.", NETWORK_HINT)
+        if packages := log.packages_with_no_version():
+            try:
+                self.indexes.refuse_sign_in_pages(packages[:_MOST_PAGES_CHECKED])
+            except SignInPage:
+                for pages in cache.glob("simple-v*"):  # uv would go on believing them for as long as they allow.
+                    shutil.rmtree(pages, ignore_errors=True)
+                raise

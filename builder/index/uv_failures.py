@@ -1,0 +1,65 @@
+"""Reading what uv wrote, to tell versions that cannot be installed from a network or a disk that failed."""
+
+import re
+
+from builder.model.errors import DISK_HINT, NETWORK_HINT, EnvbuildError, Fault, Unbuildable
+from builder.redaction.url_variables import without_secrets
+
+_MOST_CHARACTERS_QUOTED = 900
+
+# These patterns are matched against what uv writes when it fails.
+_TREE_DRAWING = re.compile(r"[×╰─▶│├]")  # noqa: RUF001
+_DISK_FULL = re.compile(r"No space left|quota exceeded")
+_HASH_MISMATCH = re.compile(r"hash mismatch", re.IGNORECASE)
+_NETWORK_FAILED = re.compile(
+    r"error sending request|Failed to fetch|dns error|tcp connect|40[13] (Unauthorized|Forbidden)|Connection re",
+    re.IGNORECASE,
+)
+_ABOUT_A_DOWNLOAD = re.compile(r"download|fetch", re.IGNORECASE)
+_ABOUT_THE_VERSIONS = re.compile(
+    r"No solution found|Failed to build|build backend returned an error|can't be installed|conflicting URLs"
+    r"|is incompatible with|Failed to parse",
+)
+_FAILED_TO_BUILD = "Failed to (?:download and )?build"
+_ABOUT_A_BUILD = re.compile(f"{_FAILED_TO_BUILD}|build backend")
+_UNBUILT_RELEASE = re.compile(rf"{_FAILED_TO_BUILD} `([\w.-]+)==([\w.!+]+)`")
+_UNBUILT_PACKAGE = re.compile(rf"(?:{_FAILED_TO_BUILD}|was included because|which depends on|\) depends on) `([\w.-]+)")
+
+
+class BuildFailed(Unbuildable):
+    """A source package did not build."""
+
+    def __init__(self, message: str, hint: str, output: str = "") -> None:
+        super().__init__(message, hint)
+        self.packages = tuple(_UNBUILT_PACKAGE.findall(output))
+        """That package, and those through which it was required."""
+        found = _UNBUILT_RELEASE.search(output)
+        self.release = (found[1], found[2]) if found else None
+        """Its name and version, if it comes from an index."""
+
+
+def failure(output: str) -> EnvbuildError:
+    """Returns the error for what uv wrote when it failed.
+
+    Whatever is not plainly about the versions is a fault, so that it never steers a search.
+    """
+    said = _in_one_line(_TREE_DRAWING.sub(" ", without_secrets(output)))[:_MOST_CHARACTERS_QUOTED]
+    if _DISK_FULL.search(said):
+        return Fault(f"The disk is full: {said}", DISK_HINT)
+    if _HASH_MISMATCH.search(said):
+        return Fault(f"A download does not match its locked hash: {said}", "Check the index, or lock again.")
+    network_failed = _NETWORK_FAILED.search(said)
+    if _ABOUT_THE_VERSIONS.search(said) and not network_failed:
+        message = f"These versions cannot be installed: {said}"
+        hint = "Loosen or correct the pin that it names."
+        if _ABOUT_A_BUILD.search(said):
+            # The packages are named after the build's own output, which is often beyond the part that is quoted.
+            return BuildFailed(message, hint, _in_one_line(output))
+        return Unbuildable(message, hint)
+    if network_failed or _ABOUT_A_DOWNLOAD.search(said):
+        return Fault(f"A download failed: {said}", NETWORK_HINT)
+    return Fault(f"An install failed: {said}", "Run the same command again. If it fails again, run `envbuild doctor`.")
+
+
+def _in_one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,207 @@
+"""Watching `fit`, `evaluate` and `train_on_batch`.
+
+Keras calls its CallbackList at every step whatever `verbose` is, so that class is patched. A callback of our own
+would make Keras copy each step's logs from the GPU, and the script would see it.
+"""
+
+import functools
+import sys
+from typing import Any, Dict, Tuple
+
+from .. import channel
+from ..hooks import curves, errors
+from ..hooks.guards import untraced
+from ..hooks.patching import around, classes
+from ..hooks.training import Training
+from . import tensorflow
+
+
+def patch_model(module: Any, training: Training) -> None:
+    call = functools.partial(_as_keras_call, training)
+    train = functools.partial(_as_training_call, training)
+
+    def fit(original: Any, model: Any, x: Any = None, *args: Any, **kwargs: Any) -> Any:
+        channel.send("fit", running=True, infinite=tensorflow.is_infinite(x), stack=channel.stack())
+        try:
+            history = train(original, model, tensorflow.inspected(x, training), *args, **kwargs)
+        finally:
+            channel.send("fit", running=False, infinite=False)
+        channel.send("fit_finished")
+        curves.sample_memory(after="fit")
+        return history
+
+    def train_on_batch(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
+        if training.keras_calls:  # Graph mode's `fit` calls it, and counts for itself.
+            return original(model, *args, **kwargs)
+        training.batch(args[0] if args else kwargs.get("x"))
+        loss = train(original, model, *args, **kwargs)
+        training.loss(loss)
+        training.loop_step(model, loss)
+        return loss
+
+    for model_class in classes(module, "Model", "TensorFlowTrainer", "Trainer"):
+        around(model_class, "fit", untraced(fit))
+        around(model_class, "evaluate", untraced(call))
+        around(model_class, "train_on_batch", untraced(train_on_batch))
+
+
+def patch_generator_loop(module: Any, training: Training) -> None:
+    """Up to Keras 2.3, `fit_generator` is a loop of its own around `train_on_batch`, whose steps would count twice."""
+    around(module, "fit_generator", untraced(functools.partial(_as_training_call, training)))
+
+
+def _as_keras_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
+    training.begin()
+    training.keras_calls += 1
+    try:
+        return original(*args, **kwargs)
+    finally:
+        training.keras_calls -= 1
+
+
+def _as_training_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return _as_keras_call(training, original, *args, **kwargs)
+    except Exception as error:
+        errors.report_leaving_training(error)
+        raise
+
+
+def patch_layer(module: Any, training: Training) -> None:
+    def call(original: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(args) > 1 and hasattr(type(args[0]), "fit"):
+            training.batch(args[1])
+        return original(*args, **kwargs)
+
+    for layer_class in classes(module, "Layer"):
+        around(layer_class, "__call__", untraced(call))
+
+
+def patch_callback_list(module: Any, training: Training) -> None:
+    for list_class in classes(module, "CallbackList"):
+        _Epochs(training).patch(list_class)
+
+
+class _Epochs:
+    def __init__(self, training: Training) -> None:
+        self._training = training
+        self._in_batch_end = False
+        self._length_known = False
+        self._cut = False
+        self._only_the_epoch_is_cut = False
+        self._epoch = 0
+        self._last_batch = -1
+
+    def patch(self, list_class: Any) -> None:
+        around(list_class, "on_train_begin", self._train_begin)
+        around(list_class, "on_epoch_begin", self._epoch_begin)
+        around(list_class, "on_epoch_end", self._epoch_end)
+        around(list_class, "on_train_batch_end", self._train_batch_end)
+        around(list_class, "_call_batch_hook", self._batch_hook)
+        around(list_class, "on_test_begin", self._test_begin)
+        around(list_class, "on_test_end", self._test_end)
+        around(list_class, "on_test_batch_end", self._beat)
+        around(list_class, "on_predict_batch_end", self._beat)
+
+    def _train_begin(self, original: Any, callbacks: Any, *args: Any, **kwargs: Any) -> Any:
+        params = _params(callbacks)
+        self._length_known = params.get("steps") is not None or params.get("samples") is not None
+        self._cut = False
+        return original(callbacks, *args, **kwargs)
+
+    def _epoch_begin(self, original: Any, callbacks: Any, epoch: int, *args: Any, **kwargs: Any) -> Any:
+        result = original(callbacks, epoch, *args, **kwargs)
+        self._epoch = epoch
+        channel.send("open_pass", open=not self._length_known)
+        self._last_batch = -1
+        self._training.restart_clock()
+        return result
+
+    def _epoch_end(self, original: Any, callbacks: Any, epoch: int, logs: Any = None) -> Any:
+        self._length_known = True  # The data came to an end once, so it is finite.
+        channel.send("open_pass", open=False)
+        self._training.epoch(getattr(callbacks, "model", None), logs)
+        if self._only_the_epoch_is_cut:
+            self._only_the_epoch_is_cut = False
+            callbacks.model.stop_training = False
+        result = original(callbacks, epoch, logs)
+        is_last = epoch + 1 == _params(callbacks).get("epochs")
+        if not is_last and self._is_due(callbacks) and not self._training.budget.allows_short_epochs():
+            self._end_early(callbacks)
+        return result
+
+    def _train_batch_end(self, original: Any, callbacks: Any, batch: int, *args: Any, **kwargs: Any) -> Any:
+        self._in_batch_end = True
+        try:
+            result = original(callbacks, batch, *args, **kwargs)
+        finally:
+            self._in_batch_end = False
+        self._step(callbacks, batch, _logs(args, kwargs))
+        return result
+
+    def _batch_hook(
+        self, original: Any, callbacks: Any, mode: str, hook: str, batch: int, *args: Any, **kw: Any
+    ) -> Any:
+        """TensorFlow 2.1 and graph mode call this in place of on_train_batch_end."""
+        result = original(callbacks, mode, hook, batch, *args, **kw)
+        if hook == "end" and mode != "train":
+            self._training.beat()
+        elif hook == "end" and not self._in_batch_end and not _has_raised(_logs(args, kw)):
+            self._step(callbacks, batch, _logs(args, kw))
+        return result
+
+    def _test_begin(self, original: Any, callbacks: Any, *args: Any, **kwargs: Any) -> Any:
+        # Inside `fit` the parameters are those of training, so validation's length is never known.
+        known = self._training.keras_calls < 2 and _params(callbacks).get("steps") is not None
+        channel.send("open_pass", open=not known, evaluating=True)
+        return original(callbacks, *args, **kwargs)
+
+    def _test_end(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        channel.send("open_pass", open=False)
+        return original(*args, **kwargs)
+
+    def _beat(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        self._training.beat()
+        return original(*args, **kwargs)
+
+    def _step(self, callbacks: Any, batch: int, logs: Any) -> None:
+        count = max(1, batch - self._last_batch)  # steps_per_execution runs several at once.
+        self._training.step(count, getattr(callbacks, "model", None), logs)
+        self._last_batch = batch
+        if self._length_known and self._is_due(callbacks):
+            self._only_the_epoch_is_cut = self._training.budget.allows_short_epochs()
+            self._end_early(callbacks)
+
+    def _is_due(self, callbacks: Any) -> bool:
+        """Tells whether the budget is spent, in a fit that the script has not asked to stop itself."""
+        model = getattr(callbacks, "model", None)
+        return self._training.budget.is_spent() and model is not None and not getattr(model, "stop_training", False)
+
+    def _end_early(self, callbacks: Any) -> None:
+        """As EarlyStopping does it, so that validation, checkpoints and the code after `fit` still run."""
+        callbacks.model.stop_training = True
+        if not self._cut:
+            self._cut = True
+            self._training.cut_fit(self._steps_left(callbacks))
+
+    def _steps_left(self, callbacks: Any) -> int:
+        """Where Keras does not say how long an epoch is, it is taken to have one more step."""
+        params = _params(callbacks)
+        steps_taken = self._last_batch + 1
+        steps_in_an_epoch = params.get("steps") or steps_taken + 1
+        epochs_left = (params.get("epochs") or 1) - self._epoch
+        return max(0, int(epochs_left * steps_in_an_epoch - steps_taken))
+
+
+def _has_raised(logs: Any) -> bool:
+    """TensorFlow 2.1 also ends a batch that has raised an error. Such a batch has no loss."""
+    is_handling_an_error = sys.exc_info()[0] is not None
+    return is_handling_an_error and "loss" not in (logs or {})
+
+
+def _params(callbacks: Any) -> Any:
+    return getattr(callbacks, "params", None) or {}
+
+
+def _logs(args: Tuple[Any, ...], kwargs: Dict[str, Any]) -> Any:
+    return args[0] if args else kwargs.get("logs")

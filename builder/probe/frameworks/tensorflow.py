@@ -1,0 +1,186 @@
+"""Watching TensorFlow: its devices, its datasets, and loops that users write themselves, eager or in tf.function."""
+
+import inspect
+import sys
+import time
+import weakref
+from typing import Any, Iterator, List
+
+from .. import channel
+from ..hooks import errors
+from ..hooks.guards import untraced
+from ..hooks.patching import around, classes
+from ..hooks.training import Training
+
+_calling: List[Any] = []
+"""The outermost tf.function that is running."""
+_trains: Any = weakref.WeakSet()
+"""The functions that took a gradient while they were traced. Each call of one is a step."""
+_INFINITE = -1
+_NEVER_EMPTY = ("BatchDataset", "PaddedBatchDataset", "ParallelBatchDataset")
+_KEEPS_ELEMENTS = (
+    "CacheDataset",
+    "FilterDataset",
+    "OptionsDataset",
+    "PrefetchDataset",
+    "RepeatDataset",
+    "ShardDataset",
+    "ShuffleDataset",
+    "SkipDataset",
+    "SnapshotDataset",
+    "TakeDataset",
+)
+
+
+def patch_tape(module: Any, training: Training) -> None:
+    def gradient(original: Any, tape: Any, *args: Any, **kwargs: Any) -> Any:
+        gradients = original(tape, *args, **kwargs)
+        if training.keras_calls:
+            return gradients
+        loss = args[0] if args else kwargs.get("target")
+        if training.comparing:
+            training.comparing.count_weights(args[1] if len(args) > 1 else kwargs.get("sources"))
+        if not sys.modules["tensorflow"].executing_eagerly():
+            _trains.update(_calling)
+            if _calling and training.comparing:
+                training.comparing.keep_traced_loss(_calling[0], loss)
+            if not _calling:  # It is traced for a concrete function or a graph, whose calls we do not see.
+                channel.send("uncounted")
+        elif not getattr(tape, "_envbuild_counted", False):  # A persistent tape is asked several times in a step.
+            tape._envbuild_counted = True
+            training.begin()
+            training.loss(loss, now=False)
+            training.loop_step(type(tape), loss)
+        return gradients
+
+    for tape_class in classes(module, "GradientTape"):
+        around(tape_class, "gradient", untraced(gradient))
+
+
+def patch_function(module: Any, training: Training) -> None:
+    def call(original: Any, *args: Any, **kwargs: Any) -> Any:
+        function = args[0]
+        if training.keras_calls or _calling:
+            return original(*args, **kwargs)
+        if function in _trains:
+            training.batch(args[1:])
+        _calling.append(function)
+        training.in_function_since = time.monotonic()
+        try:
+            result = original(*args, **kwargs)
+        except Exception as error:
+            if function in _trains:
+                errors.report_leaving_training(error)
+            raise
+        finally:
+            training.in_function_since = None
+            _calling.remove(function)
+        if function in _trains:
+            training.begin()
+            loss = training.comparing.loss_of(function, result) if training.comparing else result
+            training.loss(loss, now=False)
+            training.loop_step(function, loss)
+        else:
+            training.beat()
+        return result
+
+    for function_class in classes(module, "Function"):
+        around(function_class, "__call__", untraced(call))
+
+
+def patch_optimizers(module: Any, training: Training) -> None:
+    def apply_gradients(original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        if _calling and all(optimizer is not known for known in training.optimizers):
+            training.optimizers[:] = [*training.optimizers[-3:], optimizer]
+        return original(optimizer, *args, **kwargs)
+
+    for optimizer_class in classes(module):
+        around(optimizer_class, "apply_gradients", untraced(apply_gradients))
+
+
+def patch_session(module: Any, training: Training) -> None:
+    announced = False
+
+    def run(original: Any, *args: Any, **kwargs: Any) -> Any:
+        nonlocal announced
+        if not (announced or training.keras_calls):
+            announced = True
+            channel.send("uncounted")
+        training.beat()
+        return original(*args, **kwargs)
+
+    for session_class in classes(module, "BaseSession"):
+        around(session_class, "run", untraced(run))
+
+
+def is_infinite(data: Any) -> bool:
+    try:
+        return int(data.cardinality()) == _INFINITE
+    except Exception:  # No tf.data dataset, or one from before `cardinality`.
+        return False
+
+
+def inspected(data: Any, training: Training) -> Any:
+    """Returns `data`, with its batches shown to `training` on their way to the model."""
+
+    def batches() -> Iterator[Any]:
+        for batch in data:
+            frame = data.gi_frame
+            training.batch(batch, [[frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name]])
+            yield batch
+
+    def item(original: Any, *args: Any, **kwargs: Any) -> Any:
+        batch = original(*args, **kwargs)
+        code = original.__code__
+        training.batch(batch, [[code.co_filename, code.co_firstlineno, code.co_name]])
+        return batch
+
+    tf = sys.modules["tensorflow"]
+    if inspect.isgenerator(data):
+        return batches()
+    if isinstance(data, tf.data.Dataset) and tf.executing_eagerly():
+        return _inspected_dataset(data, training)
+    if hasattr(data, "on_epoch_end") and inspect.isfunction(vars(type(data)).get("__getitem__")):
+        around(type(data), "__getitem__", item)
+    training.batch(data)
+    return data
+
+
+def _inspected_dataset(dataset: Any, training: Training) -> Any:
+    """Adds a last stage to the pipeline, which enters Python only for an empty batch."""
+    tf = sys.modules["tensorflow"]
+    if not _may_be_empty(dataset):
+        return dataset
+    stack = channel.stack()
+    steps_before = training.steps
+
+    def report(position: Any, shape: Any) -> bool:
+        steps_ahead = max(0, steps_before + int(position) - training.steps)
+        training.empty_batch([int(size) for size in shape], stack, steps_ahead)
+        return True
+
+    def look(position: Any, batch: Any) -> Any:
+        shape = tf.shape(tf.nest.flatten(batch)[0])
+        looked = tf.cond(
+            tf.equal(shape[0], 0),
+            lambda: tf.numpy_function(report, [position, shape], tf.bool),
+            lambda: tf.constant(True),
+        )
+        with tf.control_dependencies([looked]):
+            return batch
+
+    vars(look).update(autograph_info__=None)
+    return dataset.enumerate().map(look)
+
+
+def _may_be_empty(dataset: Any) -> bool:
+    """Most pipelines end in `batch`, which makes no empty one. They are left exactly as they are."""
+    tf = sys.modules["tensorflow"]
+    first = tf.nest.flatten(dataset.element_spec)[0]
+    if not isinstance(first, tf.TensorSpec) or first.shape.rank in (0, 1):
+        return False
+    if first.shape.rank and first.shape.as_list()[0]:
+        return False
+    while type(dataset).__name__.lstrip("_") in _KEEPS_ELEMENTS:
+        dataset = getattr(dataset, "_input_dataset", None)
+    return type(dataset).__name__.lstrip("_") not in _NEVER_EMPTY

@@ -1,0 +1,1 @@
+"""Watching the script from inside its own process."""

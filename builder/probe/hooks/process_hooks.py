@@ -1,0 +1,93 @@
+"""Reporting how the script's threads and child processes end, and its long sleeps."""
+
+import faulthandler
+import os
+import sys
+import threading
+import time
+from typing import Any
+
+from .. import channel
+from . import errors
+from .patching import around, around_function, classes
+
+DUMP_SIGNAL = 44
+"""A real-time signal, since scripts and schedulers use SIGUSR1 and SIGUSR2."""
+
+
+def install(folder: str) -> None:
+    _dump_stacks_into(folder)
+    if hasattr(os, "register_at_fork"):  # Python has it from 3.7 on.
+        os.register_at_fork(after_in_child=lambda: _dump_stacks_into(folder))
+    around_function(os, "waitpid", _waitpid)
+    around_function(os, "kill", _kill)
+    if hasattr(threading, "excepthook"):  # Python has it from 3.8 on.
+        around(threading, "excepthook", _thread_error)
+    time.sleep = AnnouncedSleep(time.sleep)
+
+
+def stacks_file(folder: str, pid: int) -> str:
+    return os.path.join(folder, "stacks-%d" % pid)
+
+
+def patch_process(module: Any, training: Any) -> None:
+    def run(original: Any, process: Any) -> Any:
+        try:
+            return original(process)
+        except Exception as error:
+            errors.report_in_worker(error)
+            raise
+
+    for process_class in classes(module, "BaseProcess"):
+        around(process_class, "run", run)
+
+
+def _dump_stacks_into(folder: str) -> None:
+    """faulthandler writes from the signal handler itself, so it works while native code holds the GIL."""
+    stacks = os.open(stacks_file(folder, os.getpid()), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    channel.send("started")
+    faulthandler.enable(stacks, all_threads=True)
+    if sys.platform != "win32":
+        faulthandler.register(DUMP_SIGNAL, stacks, all_threads=True)
+
+
+def _waitpid(original: Any, *args: Any) -> Any:
+    """Only a process's parent learns how it ended."""
+    pid, status = original(*args)
+    if pid:
+        channel.send("reaped", child=pid, status=status)
+    return pid, status
+
+
+def _kill(original: Any, pid: int, number: int) -> Any:
+    if number and pid != os.getpid():
+        channel.send("signalled", child=pid, signal=int(number))
+    return original(pid, number)
+
+
+def _thread_error(original: Any, ending: Any) -> Any:
+    if isinstance(ending.exc_value, Exception):
+        errors.report_in_worker(ending.exc_value)
+    return original(ending)
+
+
+class AnnouncedSleep:
+    """Stands in for `time.sleep` and announces a long sleep, which from outside looks like a deadlock.
+
+    It is an object and not a function, because the built-in never binds as a method.
+    """
+
+    def __init__(self, sleep: Any) -> None:
+        self._sleep = sleep
+
+    def __call__(self, seconds: Any) -> None:
+        if seconds >= 1 and not _is_in_a_librarys_own_thread():
+            channel.send("sleep", seconds=float(seconds))
+        self._sleep(seconds)
+
+
+def _is_in_a_librarys_own_thread() -> bool:
+    """Training may wait for a thread of the script's. A library's thread that sleeps in a loop says nothing."""
+    stack = channel.stack()
+    in_thread = any(function == "_bootstrap_inner" for _, _, function in stack[:3])
+    return in_thread and not any(channel.is_users_file(file) for file, _, _ in stack)

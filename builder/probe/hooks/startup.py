@@ -1,0 +1,98 @@
+"""What a watched interpreter does before the script's first line, and patching modules as the script imports them."""
+
+import functools
+import json
+import os
+import re
+import sys
+import time
+from typing import Any, Callable, List, Tuple
+
+from .. import channel
+from ..frameworks import keras, tensorflow
+from . import errors, guards, path_hooks, process_hooks
+from .comparing import Comparing
+from .guards import untraced
+from .training import Budget, Training
+
+Patch = Callable[[Any, Training], None]
+
+
+def start(folder: str) -> None:
+    with open(os.path.join(folder, "job.json")) as file:
+        job = json.load(file)
+    channel.connect(folder)
+    sys.excepthook = errors.report_uncaught
+    process_hooks.install(folder)
+    path_hooks.install()
+    guards.watch(job["guards"])
+    comparing = Comparing(job["comparison"]["seed_shift"]) if job["comparison"] else None
+    install(Training(Budget(job["budget"]), needs_gpu=job["needs_gpu"], comparing=comparing))
+
+
+def _patch_seeding(module: Any, training: Training) -> None:
+    if training.comparing:
+        training.comparing.shift_seeds_of(module)
+
+
+_TF = r"tensorflow(_core)?\.python"
+_KERAS = r"(%s\.keras|(tf_)?keras(\.src)?)" % _TF
+PATCHES: List[Tuple[str, Patch]] = [
+    (_KERAS + r"\.(engine\.training(_v1)?|backend\.tensorflow\.trainer)", keras.patch_model),
+    (r"keras\.engine\.training_generator", keras.patch_generator_loop),
+    (_KERAS + r"\.callbacks(\.callback_list)?", keras.patch_callback_list),
+    (_KERAS + r"\.(engine\.base_layer|layers\.layer)", keras.patch_layer),
+    (_KERAS + r"\.(optimizers?\w*\.)+(optimizer_v2|optimizer|base_optimizer)", tensorflow.patch_optimizers),
+    (_TF + r"\.eager\.backprop", tensorflow.patch_tape),
+    (_TF + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", tensorflow.patch_function),
+    (_TF + r"\.client\.session", tensorflow.patch_session),
+    (_TF + r"\.lib\.io\.file_io", path_hooks.patch_file_io),
+    (_TF + r"\.framework\.random_seed", _patch_seeding),
+    (_KERAS + r"\.utils\.(tf_utils|rng_utils)", _patch_seeding),
+    (_TF + r"\.(data\.ops\.readers|ops\.gen_io_ops)", path_hooks.patch_file_ops),
+    (r"h5py\._hl\.files|cv2", path_hooks.patch_native_reader),
+    (r"pathlib(\._abc)?", path_hooks.patch_pathlib),
+    (r"multiprocessing\.process", process_hooks.patch_process),
+]
+
+
+def install(training: Training) -> None:
+    sys.meta_path.insert(0, _Finder(training))
+    for name, module in list(sys.modules.items()):
+        _patch(name, module, training)
+
+
+def _patch(name: str, module: Any, training: Training) -> None:
+    for pattern, patch in PATCHES:
+        if re.fullmatch(pattern, name):
+            patch(module, training)
+
+
+class _Finder:
+    def __init__(self, training: Training) -> None:
+        self._training = training
+        self._any = re.compile("|".join(["tensorflow"] + [pattern for pattern, _ in PATCHES]))
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if not self._any.fullmatch(name):
+            return None
+        spec = self._ask_other_finders(name, path, target)
+        if spec is not None and hasattr(spec.loader, "exec_module"):
+            spec.loader.exec_module = functools.partial(self._execute, name, spec.loader.exec_module)
+        return spec
+
+    def _ask_other_finders(self, name: str, path: Any, target: Any) -> Any:
+        finders: List[Any] = list(sys.meta_path)
+        for finder in finders:
+            if finder is not self and hasattr(finder, "find_spec"):
+                spec = finder.find_spec(name, path, target)
+                if spec:
+                    return spec
+        return None
+
+    def _execute(self, name: str, execute: Any, module: Any) -> None:
+        started = time.monotonic()
+        untraced(execute)(module)
+        if name == "tensorflow":
+            self._training.imported(time.monotonic() - started)
+        _patch(name, module, self._training)

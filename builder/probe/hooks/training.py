@@ -1,0 +1,213 @@
+"""What the hooks saw, kept inside the script's process: steps, losses and empty batches."""
+
+import _thread
+import atexit
+import math
+import os
+import sys
+import time
+from typing import Any, Dict, List, Optional
+
+from .. import channel
+from . import curves
+from .comparing import Comparing
+
+FITS_AFTER_BUDGET = 10
+"""A script that calls `fit` in a loop is stopped after this many more, of one step each."""
+LOSS_INTERVAL = 0.5
+"""Reading a loss waits for the GPU, so a custom loop's is read only this often."""
+LOOP_EPOCH = 10
+"""A custom loop has no epochs that we can see, so its memory is sampled after each run of this many steps."""
+_sleep = time.sleep
+
+
+class Budget:
+    def __init__(self, settings: Optional[Dict[str, Any]]) -> None:
+        """With no settings, it is never spent."""
+        self._settings = settings
+        self._steps = 0
+        self._began: Optional[float] = None
+        self._spent_since: Optional[float] = None
+
+    def count(self, steps: int) -> None:
+        self._began = self._began or time.monotonic()
+        self._steps += steps
+
+    def is_spent(self) -> bool:
+        if not self._settings or self._began is None:
+            return False
+        seconds = time.monotonic() - self._began
+        limit = self._settings["at_most_seconds"]
+        enough = self._steps >= self._settings["steps"] and seconds >= self._settings["at_least_seconds"]
+        return bool(enough or (limit and seconds >= limit))
+
+    def allows_short_epochs(self) -> bool:
+        """Tells whether a fit that has spent the budget may still go through its epochs, at one step each."""
+        self._spent_since = self._spent_since or time.monotonic()
+        allowed = self._settings["short_epoch_seconds"] if self._settings else 0
+        return bool(time.monotonic() - self._spent_since < allowed)
+
+    def seconds_for(self, steps: int) -> float:
+        """Estimates how long this many more steps would take."""
+        seconds = time.monotonic() - (self._began or time.monotonic())
+        return steps * seconds / max(1, self._steps - 1)
+
+
+class Training:
+    def __init__(self, budget: Budget, needs_gpu: bool, comparing: Optional[Comparing] = None) -> None:
+        self.keras_calls = 0
+        """It is above zero inside `fit`, `evaluate` or `train_on_batch`, which count their own steps."""
+        self.optimizers: List[Any] = []
+        self.in_function_since: Optional[float] = None
+        self.budget = budget
+        self.comparing = comparing
+        self.steps = 0
+        self._needs_gpu = needs_gpu
+        self._curves = curves.LossCurves()
+        self._mark = time.monotonic()
+        self._last_beat = 0.0
+        self._cut_fits = 0
+        self._loss_read = 0.0
+        self._unread_loss: Any = None
+        self._loss_was_finite = True
+        self._empty_batch_seen = False
+        self._listed_devices = False
+
+    def imported(self, seconds: float) -> None:
+        channel.send("imported", seconds=seconds)
+        _thread.start_new_thread(self._watch_threads, ())
+        atexit.register(self._finish)
+
+    def begin(self) -> None:
+        """Lists the devices when training first begins, and no sooner: scripts choose them after the import."""
+        if not self._listed_devices:
+            self._listed_devices = True
+            config = sys.modules["tensorflow"].config.experimental
+            gpus = len(config.list_physical_devices("GPU"))
+            channel.send("devices", visible=len(config.get_visible_devices("GPU")))
+            if self._needs_gpu and not gpus:
+                self.stop("no-gpu")
+
+    def restart_clock(self) -> None:
+        self._mark = time.monotonic()
+
+    def step(self, count: int, learner: Any, loss: Any) -> None:
+        """`learner` is what took the steps, such as a model. It is None if that is not known."""
+        seconds = time.monotonic() - self._mark
+        self.steps += count
+        self.budget.count(count)
+        channel.send("step", count=count, seconds=round(seconds / count, 6))
+        if learner is not None and not self._cut_fits:  # After a cut, a step has another number than in other runs.
+            self._curves.step(learner, count, loss)
+        if self.comparing and hasattr(learner, "fit"):
+            self.comparing.count_weights_of(learner)
+        self.restart_clock()
+
+    def epoch(self, model: Any, logs: Any) -> None:
+        self.loss(logs)
+        if model is not None and not self._cut_fits:
+            self._curves.epoch(model, logs)
+        curves.sample_memory(after="epoch")
+
+    def loop_step(self, learner: Any, loss: Any, count: int = 1) -> None:
+        """A loop of the user's own has no clean way out, so it ends where the budget does."""
+        self.step(count, learner, loss)
+        if self.steps % LOOP_EPOCH == 0:
+            curves.sample_memory(after="epoch")
+        if self.budget.is_spent():
+            self._read_loss()
+            self.stop("budget")
+
+    def beat(self) -> None:
+        """Reports work that is not a training step, but shows that the script is alive."""
+        now = time.monotonic()
+        if now - self._last_beat > 0.2:
+            self._last_beat = now
+            channel.send("beat")
+
+    def cut_fit(self, steps_left: int) -> None:
+        self._cut_fits += 1
+        channel.send("cut", seconds_left=self.budget.seconds_for(steps_left))
+        if self._cut_fits > FITS_AFTER_BUDGET:
+            self.stop("budget")
+
+    def loss(self, value: Any, now: bool = True) -> None:
+        self._unread_loss = value
+        if now or time.monotonic() - self._loss_read > LOSS_INTERVAL:
+            self._read_loss()
+
+    def batch(self, data: Any, maker: Optional[channel.Stack] = None) -> None:
+        if not self._empty_batch_seen:
+            shape = _first_shape(data)
+            if shape and shape[0] == 0:
+                self.empty_batch(list(shape), channel.stack() + (maker or []))
+
+    def empty_batch(self, shape: List[int], stack: channel.Stack, steps_ahead: Optional[int] = None) -> None:
+        """`steps_ahead` is given for a batch inside tf.data, which may run ahead of training."""
+        if not self._empty_batch_seen:
+            self._empty_batch_seen = True
+            channel.send(
+                "empty_batch",
+                shape=shape,
+                stack=stack,
+                steps_ahead=steps_ahead or 0,
+                in_pipeline=steps_ahead is not None,
+            )
+
+    def stop(self, why: str) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+        channel.send("stop", why=why)
+        os._exit(0)
+
+    def _read_loss(self) -> None:
+        value, self._unread_loss = self._unread_loss, None
+        self._loss_read = time.monotonic()
+        number = curves.first_number(value)
+        if number is not None and math.isfinite(number) != self._loss_was_finite:
+            self._loss_was_finite = math.isfinite(number)
+            channel.send("loss", finite=self._loss_was_finite, value=str(number), stack=channel.stack())
+
+    def _finish(self) -> None:
+        self._read_loss()
+        if self._needs_gpu:
+            self.begin()
+
+    def _watch_threads(self) -> None:
+        """Runs in a thread of its own, and has two tasks.
+
+        It sends the stacks ahead of time, since a native stack overflow leaves no room to write them. It also counts
+        the steps of a loop that runs inside a single tf.function.
+        """
+        counted = None
+        sent = None
+        while True:
+            _sleep(0.5)
+            frames = sys._current_frames()
+            del frames[_thread.get_ident()]
+            stacks = [channel.stack(frame) for frame in frames.values()]
+            del frames  # They hold the script's tensors alive.
+            if stacks != sent:
+                channel.send("snapshot", stacks=stacks)
+                sent = stacks
+            since = self.in_function_since
+            total = self._iterations() if since and time.monotonic() - since > 1 else None
+            if total is not None and counted is not None and total - counted > 1:
+                self.loop_step(learner=None, loss=None, count=total - counted)
+            counted = total
+
+    def _iterations(self) -> Optional[int]:
+        try:
+            return max(int(optimizer.iterations.numpy()) for optimizer in self.optimizers)
+        except Exception:  # None yet, or still being traced.
+            return None
+
+
+def _first_shape(data: Any) -> Any:
+    """Returns the first array's shape, if it has a batch axis and features. A flat empty array is often intended."""
+    while isinstance(data, (tuple, list, dict)) and data:
+        data = next(iter(data.values() if isinstance(data, dict) else data))
+    if not (hasattr(data, "__array_interface__") or type(data).__name__ == "EagerTensor"):
+        return None
+    shape = tuple(getattr(data, "shape", ()))
+    return shape if len(shape) > 1 else None

@@ -1,0 +1,1 @@
+"""Isolating a command: in a mount namespace, or under Landlock and seccomp."""

@@ -1,0 +1,1 @@
+"""Watching the script from another process."""

@@ -1,0 +1,239 @@
+"""Reading one Python file without running it: what it imports and names, and how sure each line is to run."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from importlib.util import decode_source
+from pathlib import Path
+
+from builder.project.code.literal_data import without_literal_data
+from builder.project.code.outline import Outline, outline_of
+from builder.system.files import parse_quietly, read_bytes, read_text
+
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:(\\|/(?!/))[^\n]*")
+_ONLY_IN_TENSORFLOW_1 = {"contrib", "Session", "InteractiveSession", "placeholder", "get_variable", "variable_scope"}
+_IMPORT_LINE = re.compile(r"^[ \t]*(?:from +([\w.]+) +import|import +([\w.]+))")
+_LONGEST_STRING = 1000
+_LARGEST_PARSED_WHOLE = 100_000
+_GIVES_UP = re.compile(r"\braise\b|exit\(")
+_ALLOWS_FOR_ABSENCE = re.compile(r"Import|ModuleNotFound|Attribute|\b(Base)?Exception")
+_TESTS_THE_SURROUNDINGS = re.compile(
+    r"TYPE_CHECKING|platform|os\.name|version|hasattr|exists|find_spec|available|colab|COLAB"
+)
+
+
+class Certainty(IntEnum):
+    """How sure a line is to run. The surer of two compares as the greater."""
+
+    OPTIONAL = 0
+    """The code does without it, or it never runs."""
+    POSSIBLE = 1
+    CERTAIN = 2
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A module, a name or a string, and the line of code that has it."""
+
+    text: str
+    file: Path
+    line: int
+    certainty: Certainty = Certainty.CERTAIN
+    """How sure the line is to run once its function, or its file, does."""
+    function: str | None = None
+    """The plain top-level function that holds it."""
+
+
+@dataclass(frozen=True)
+class _Context:
+    """Where a node of the syntax tree stands. The fields mean what they do in a Mention."""
+
+    certainty: Certainty = Certainty.CERTAIN
+    function: str | None = None
+
+
+@dataclass
+class SourceFile:
+    imports: list[Mention] = field(default_factory=list)
+    calls: list[Mention] = field(default_factory=list)
+    """The calls of functions by their bare names."""
+    tensorflow_1: list[Mention] = field(default_factory=list)
+    windows_paths: list[Mention] = field(default_factory=list)
+    strings: set[str] = field(default_factory=set)
+    used_names: set[str] = field(default_factory=set)
+    added_to_path: list[str] = field(default_factory=list)
+    """The folder names in its calls of sys.path.append and sys.path.insert."""
+    outline: Outline = field(default_factory=Outline)
+
+    def functions_sure_to_run(self) -> set[str | None]:
+        """Returns the functions that running this file is sure to call, and None for the file's own top level."""
+        sure: set[str | None] = {None}
+        while True:
+            called = {call.text for call in sure_to_run(self.calls, sure)}
+            if called <= sure:
+                return sure
+            sure |= called
+
+
+def sure_to_run(mentions: list[Mention], functions: set[str | None]) -> list[Mention]:
+    """Returns the mentions that are sure to run once these functions do."""
+    return [mention for mention in mentions if mention.certainty is Certainty.CERTAIN and mention.function in functions]
+
+
+def parse_without_data(source: str | bytes) -> tuple[ast.Module, frozenset[str]]:
+    """Parses the user's code without its long lists of literals. It also returns the strings that those hold."""
+    if len(source) <= _LARGEST_PARSED_WHOLE:
+        return parse_quietly(source), frozenset()
+    thinned, strings = without_literal_data(source if isinstance(source, str) else decode_source(source))
+    return parse_quietly(thinned), strings
+
+
+def read_source_file(
+    file: Path, *, is_main: bool, is_notebook: bool = False, patched: Path | None = None
+) -> SourceFile:
+    """Reads a file, or its patched copy.
+
+    The script of a notebook is UTF-8 whatever its `# coding` line says, as it is in Jupyter.
+    """
+    content = read_text(file) if is_notebook else read_bytes(patched or file)
+    try:
+        tree, data_strings = parse_without_data(content)
+    except (SyntaxError, ValueError, RecursionError):  # The trial reports any error, in the environment's own Python.
+        return _imports_by_pattern(file)
+    source = SourceFile(outline=outline_of(tree, is_main=is_main))
+    source.strings.update(text for text in data_strings if len(text) < _LONGEST_STRING)
+    tensorflow_names = _names_of_tensorflow(tree)
+    for node, context in _walk(tree, is_main=is_main):
+        place = Mention("", file, getattr(node, "lineno", 1), context.certainty, context.function)
+        _record(node, place, source, tensorflow_names)
+    return source
+
+
+def _imports_by_pattern(file: Path) -> SourceFile:
+    source = SourceFile()
+    for number, line in enumerate(read_text(file).split("\n"), 1):
+        if found := _IMPORT_LINE.match(line):
+            source.imports.append(Mention(found[1] or found[2], file, number, Certainty.POSSIBLE))
+    return source
+
+
+def _record(node: ast.AST, place: Mention, source: SourceFile, tensorflow_names: set[str]) -> None:
+    """Adds what one node says to `source`. `place` is a mention of the node that still lacks its text."""
+    for module in _imported_modules(node):
+        source.imports.append(replace(place, text=module))
+        if module.startswith("tensorflow.contrib"):
+            source.tensorflow_1.append(replace(place, text="tf.contrib"))
+    match node:
+        case ast.Name(name) | ast.alias(name, str()):
+            source.used_names.add(name)
+        case ast.Attribute(owner, attribute):
+            source.used_names.add(attribute)
+            is_of_tensorflow = isinstance(owner, ast.Name) and owner.id in tensorflow_names
+            if is_of_tensorflow and attribute in _ONLY_IN_TENSORFLOW_1:
+                source.tensorflow_1.append(replace(place, text=f"tf.{attribute}"))
+        case ast.Call(ast.Name(name)):
+            source.calls.append(replace(place, text=name))
+        case ast.Call(ast.Attribute(ast.Attribute(_, "path"), "append" | "insert"), [*_, folder]):
+            source.added_to_path.append("/".join(_strings_in(folder)))
+        case ast.Constant(str() as text) if len(text) < _LONGEST_STRING:
+            source.strings.add(text)
+            if _WINDOWS_PATH.fullmatch(text):
+                source.windows_paths.append(replace(place, text=text))
+
+
+def _strings_in(tree: ast.AST) -> list[str]:
+    """Returns the strings in an expression, from left to right."""
+    if isinstance(tree, ast.Constant) and isinstance(tree.value, str):
+        return [tree.value]
+    strings = []
+    for child in ast.iter_child_nodes(tree):
+        strings += _strings_in(child)
+    return strings
+
+
+def _names_of_tensorflow(tree: ast.AST) -> set[str]:
+    """Returns the names that stand for the `tensorflow` module itself, and for nothing else in the file."""
+    tensorflow = set()
+    others = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.alias("tensorflow", name):
+                tensorflow.add(name or "tensorflow")
+            case ast.alias(_, str() as name) | ast.Name(name, ast.Store()):
+                others.add(name)
+    return tensorflow - others
+
+
+def _walk(tree: ast.Module, *, is_main: bool) -> Iterator[tuple[ast.AST, _Context]]:
+    """Yields each node with its context, in the order of the file."""
+    pending = list(reversed(_outermost_nodes(tree)))
+    while pending:
+        node, context = pending.pop()
+        yield node, context
+        limit = _limit_inside(node, is_main=is_main, in_function=context.function is not None)
+        inside = _Context(min(limit, context.certainty), context.function)
+        children = [(child, inside) for child in ast.iter_child_nodes(node)]
+        pending += reversed(children)
+
+
+def _outermost_nodes(tree: ast.Module) -> list[tuple[ast.AST, _Context]]:
+    """Returns the file's statements, with each plain function replaced by its parameters and its own statements."""
+    nodes: list[tuple[ast.AST, _Context]] = []
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
+            nodes.append((statement.args, _Context(Certainty.POSSIBLE)))
+            nodes += _body_of(statement)
+        else:
+            nodes.append((statement, _Context()))
+    return nodes
+
+
+def _body_of(function: ast.FunctionDef) -> list[tuple[ast.AST, _Context]]:
+    """Returns a function's statements. From the first that may return early on, none is sure to run."""
+    certainty = Certainty.CERTAIN
+    body: list[tuple[ast.AST, _Context]] = []
+    for statement in function.body:
+        may_return = any(isinstance(node, ast.Return) for node in ast.walk(statement))
+        if may_return and statement is not function.body[-1]:
+            certainty = Certainty.POSSIBLE
+        body.append((statement, _Context(certainty, function.name)))
+    return body
+
+
+def _limit_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certainty:
+    """Returns how sure the code inside a node is to run, and to matter, once the node is reached."""
+    match node:
+        case ast.Try(_, handlers) if any(map(_allows_for_absence, handlers)):
+            insists = all(_GIVES_UP.search(ast.unparse(handler)) for handler in handlers)
+            return Certainty.POSSIBLE if insists and not in_function else Certainty.OPTIONAL
+        case ast.With(items) if "suppress(" in ast.unparse(items[0]):
+            return Certainty.OPTIONAL
+        case ast.If(test) | ast.IfExp(test):
+            condition = ast.unparse(test)
+            if "__main__" in condition:
+                return Certainty.CERTAIN if is_main else Certainty.OPTIONAL
+            if _TESTS_THE_SURROUNDINGS.search(condition):
+                return Certainty.OPTIONAL
+            return Certainty.POSSIBLE
+        case ast.keyword("default" | "help"):  # An argument on the command line replaces it.
+            return Certainty.OPTIONAL
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda() | ast.ExceptHandler() | ast.Match():
+            return Certainty.POSSIBLE
+    return Certainty.CERTAIN
+
+
+def _allows_for_absence(handler: ast.ExceptHandler) -> bool:
+    return handler.type is None or bool(_ALLOWS_FOR_ABSENCE.search(ast.unparse(handler.type)))
+
+
+def _imported_modules(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        parent = "." * node.level
+        if node.module:
+            parent += f"{node.module}."
+        return [parent + alias.name.replace("*", "__init__") for alias in node.names]
+    return []

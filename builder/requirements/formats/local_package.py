@@ -1,0 +1,76 @@
+"""A package in one of the user's folders, as its pyproject.toml, setup.cfg and setup.py describe it together."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from builder.model.errors import InputError
+from builder.requirements.formats.package_file import WRONG_LAYOUT, PackageFile
+from builder.requirements.formats.pyproject import read_pyproject
+from builder.requirements.formats.setuptools import read_setup_cfg, read_setup_py
+
+PACKAGE_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+
+
+@dataclass(frozen=True)
+class LocalPackage:
+    folder: Path
+    name: str | None
+    version: str | None
+    code_folders: tuple[Path, ...]
+    """What `pip install -e` would add to the module search path."""
+    has_extensions: bool
+    is_described: bool
+    """It tells whether a file in the folder describes a package."""
+
+
+def read_package_file(path: Path) -> PackageFile:
+    if path.suffix.lower() == ".py":
+        return read_setup_py(path)
+    if path.suffix.lower() == ".cfg":
+        return read_setup_cfg(path)
+    return read_pyproject(path)
+
+
+def package_files(folder: Path) -> list[Path]:
+    return [folder / name for name in PACKAGE_FILES if os.path.isfile(folder / name)]
+
+
+def local_package(folder: Path) -> LocalPackage:
+    """Returns the folder's package. One with no readable files gets no name and the usual layout."""
+    files = _readable_files(folder)
+    names = [file.name for file in files if isinstance(file.name, str)]
+    versions = [file.version for file in files if isinstance(file.version, str)]
+    return LocalPackage(
+        folder=folder.resolve(),
+        name=canonicalize_name(names[0]) if names and names[0] else None,
+        version=versions[0] if versions else None,
+        code_folders=_code_folders(folder, files),
+        has_extensions=any(file.has_extensions for file in files),
+        is_described=any(file.describes_package for file in files),
+    )
+
+
+def _code_folders(folder: Path, files: list[PackageFile]) -> tuple[Path, ...]:
+    """Returns the folders that the files declare, or else the usual ones."""
+    places: list[Path] = []
+    for file in files:
+        places += [folder / declared for declared in file.code_folders]
+    if not places:
+        src_is_the_package = (folder / "src" / "__init__.py").is_file()
+        places = [folder] if src_is_the_package else [folder / "src", folder]
+    existing = [place.resolve() for place in places if os.path.isdir(place)]
+    return tuple(dict.fromkeys(existing))
+
+
+def _readable_files(folder: Path) -> list[PackageFile]:
+    """A damaged file is reported when its requirements are wanted. It must not stop a run from a lock."""
+    files = []
+    for path in package_files(folder):
+        try:
+            files.append(read_package_file(path))
+        except (InputError, *WRONG_LAYOUT):
+            continue
+    return files

@@ -1,0 +1,147 @@
+"""Telling which packages of another tool's lock are installed on Linux.
+
+Such a lock holds the packages of every platform, Python and development group. Which of them a plain install takes
+follows from walking its dependencies, once for each Python.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from packaging.markers import Marker
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from builder.model.versions import version_key
+from builder.requirements import markers
+from builder.requirements.needs import TENSORFLOW_NAMES
+
+THE_PROJECT = "."
+"""A lock gives this as the folder of the project itself."""
+
+
+@dataclass(frozen=True)
+class Edge:
+    """One package's dependency on another."""
+
+    name: str
+    marker: Marker | None = None
+    version: str | None = None
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class Node:
+    """One version of a package in the lock."""
+
+    name: str
+    version: str | None
+    marker: Marker | None
+    python_range: SpecifierSet = field(default_factory=SpecifierSet)
+    edges: list[Edge] = field(default_factory=list)
+    extras: dict[str, list[Edge]] = field(default_factory=dict)
+    is_optional: bool = False
+    index: str | None = None
+    url: str | None = None
+    folder: str | None = None
+
+    @classmethod
+    def parse(cls, name: str, version: str | None, marker: str | None) -> "Node":
+        return cls(canonicalize_name(name), version, Marker(marker) if marker else None)
+
+    @property
+    def line(self) -> str:
+        """The line of a requirements file that installs it."""
+        if self.folder:
+            return f"-e {self.folder}"
+        if self.url:
+            return f"{self.name} @ {self.url}"
+        return f"{self.name}=={self.version}" if self.version else self.name
+
+
+@dataclass(frozen=True)
+class Division:
+    """A lock's packages, as the lines of a requirements file."""
+
+    installed: list[str]
+    constraints: list[str]
+    """The pins of the other packages, which count only if something else asks for them."""
+
+
+def git_url(repository: str, commit: str, subdirectory: str | None) -> str:
+    """Returns the address of a commit as pip takes it."""
+    if "://" not in repository:  # It is written as git@host:path.
+        repository = "ssh://" + repository.replace(":", "/", 1)
+    fragment = f"#subdirectory={subdirectory}" if subdirectory else ""
+    return f"git+{repository}@{commit}{fragment}"
+
+
+class LockGraph:
+    def __init__(self, nodes: list[Node], roots: list[Edge], python_range: SpecifierSet) -> None:
+        """`roots` is what the project asks for. A package that nothing in the lock depends on is a root too."""
+        self.nodes = nodes
+        self.python_range = python_range
+        self._versions: dict[str, list[Node]] = defaultdict(list)
+        depended_on = {root.name for root in roots}
+        for node in nodes:
+            self._versions[node.name].append(node)
+            for edges in (node.edges, *node.extras.values()):
+                depended_on.update(edge.name for edge in edges)
+        unclaimed = [Edge(node.name) for node in nodes if node.name not in depended_on and not node.is_optional]
+        self._roots = roots + unclaimed
+
+    def divide(self) -> Division:
+        pythons = [python for python in markers.all_pythons() if markers.range_allows(self.python_range, python)]
+        installed_on: dict[Node, list[str]] = defaultdict(list)
+        for python in pythons:
+            for node in self._installed(python):
+                installed_on[node].append(python)
+
+        installed = []
+        constraints = []
+        for node in self.nodes:
+            if node not in installed_on:
+                if self._can_be_a_constraint(node):
+                    constraints.append(node.line)
+            elif node.folder == THE_PROJECT:
+                continue  # The project itself adds nothing: its requirements are all in the lock.
+            elif node.folder or installed_on[node] == pythons:
+                installed.append(node.line)
+            else:
+                marker = " or ".join(f'python_version == "{python}"' for python in installed_on[node])
+                installed.append(f"{node.line} ; {marker}")
+
+        # A TensorFlow that is only for another platform, or only in an extra, still names the version.
+        tensorflows = [node for node in self.nodes if TENSORFLOW_NAMES.fullmatch(node.name)]
+        if tensorflows and not any(node in installed_on for node in tensorflows):
+            plain_builds = [node for node in tensorflows if node.name == "tensorflow"]
+            installed.append((plain_builds or tensorflows)[0].line)
+        return Division(installed, constraints)
+
+    def _can_be_a_constraint(self, node: Node) -> bool:
+        is_the_only_version = len(self._versions[node.name]) == 1
+        is_from_an_index = not (node.url or node.folder)
+        return is_the_only_version and is_from_an_index and not TENSORFLOW_NAMES.fullmatch(node.name)
+
+    def _installed(self, python: str) -> set[Node]:
+        reached: set[Node] = set()
+        followed: set[Edge] = set()
+        pending = list(self._roots)
+        while pending:
+            edge = pending.pop()
+            if edge in followed or not markers.applies(edge.marker, python):
+                continue
+            followed.add(edge)
+            if node := self._target(edge, python):
+                reached.add(node)
+                pending += node.edges
+                for extra in edge.extras:
+                    pending += node.extras.get(extra, [])
+        return reached
+
+    def _target(self, edge: Edge, python: str) -> Node | None:
+        """Where the lock has several versions of the package, this picks the newest that suits the Python."""
+        versions = [node for node in self._versions.get(edge.name, []) if edge.version in (None, node.version)]
+        suitable = [node for node in versions if markers.applies(node.marker, python)]
+        if len(suitable) > 1:
+            suitable = [node for node in suitable if markers.range_allows(node.python_range, python)]
+        return max(suitable, key=lambda node: version_key(node.version or ""), default=None)

@@ -1,0 +1,300 @@
+"""What a project needs, whichever file said so, translated from the user's machine to Linux."""
+
+import copy
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from builder.catalog.packages import from_conda_name, is_for_linux, known_packages, version_in_wheel_name
+from builder.catalog.releases import nearest_release
+from builder.model.errors import InputError
+from builder.model.versions import exact_version, minor
+from builder.requirements import markers
+from builder.requirements.syntax import parse_requirement
+
+TENSORFLOW_NAMES = re.compile(r"(intel-)?tensorflow(-(gpu|cpu|intel|macos|rocm|aarch64|cpu-aws))?|tf-nightly(-\w+)?")
+_COME_WITH_TENSORFLOW = re.compile(
+    r"(keras|tb|tf-estimator)-nightly|tensorflow-(gpu-estimator|directml-plugin)|nvidia-[\w-]+-cu1\d|tensorrt.*"
+)
+_CONDA_NAMES_OF_CUDA = ("cudatoolkit", "cuda-toolkit", "cuda-version")
+_WITHOUT_AN_UPPER_LIMIT = (">", ">=", "!=")
+_NOT_A_RELEASE = re.compile(r"dev|rc|\+")
+_NUMBERS_OF_A_VERSION = re.compile(r"\d+\.\d+(\.\d+)?")
+_LOGIN_IN_AN_ADDRESS = re.compile(r"(?<=://)[^/\s@]+@")
+DESCRIBED_PYTHON = "3.11"
+"""In a lock's record of the requirements, the line for TensorFlow with no marker is the one for this Python."""
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A requirement, and the place that lists it."""
+
+    requirement: Requirement
+    where: str
+    is_constraint: bool = False
+    """A constraint limits a package's version and does not ask for the package."""
+    from_table: bool = False
+    """The file lists it for conda, and it carries over only because envbuild's table knows the name."""
+
+    @property
+    def name(self) -> str:
+        return self.requirement.name
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.requirement.url or exact_version(self.requirement))
+
+    @property
+    def depends_on_python(self) -> bool:
+        """Tells whether its marker tests the version of Python, which is not chosen yet."""
+        marker = self.requirement.marker
+        return marker is not None and "python" in str(marker)
+
+    def applies(self, python: str, platform: markers.Platform = markers.LINUX) -> bool:
+        return markers.applies(self.requirement.marker, python, platform)
+
+    def applies_to_some_python(self, platform: markers.Platform) -> bool:
+        return any(self.applies(python, platform) for python in markers.all_pythons())
+
+    def without_marker(self) -> "Listed":
+        requirement = copy.copy(self.requirement)
+        requirement.marker = None
+        return replace(self, requirement=requirement)
+
+    def __str__(self) -> str:
+        return f"{self.without_marker().requirement} ({self.where})"
+
+
+@dataclass(frozen=True)
+class _ExactPin:
+    version: str
+    where: str
+
+
+@dataclass
+class Needs:
+    """The readers in formats/ fill it, one line at a time.
+
+    TensorFlow, Python, CUDA and cuDNN are kept apart from the other packages, since they are chosen together.
+    """
+
+    came_from: str
+    """Where these came from, in words for the user."""
+    files: list[Path] = field(default_factory=list)
+    """The files that were read, in their order."""
+    tensorflow: list[Listed] = field(default_factory=list)
+    """The lines that name TensorFlow, for any platform."""
+    optional_tensorflow: list[Listed] = field(default_factory=list)
+    """The lines that name it in an extra of the project's. They count where no other line does."""
+    python: str | None = None
+    python_range: SpecifierSet = field(default_factory=SpecifierSet)
+    cuda: str | None = None
+    cudnn: str | None = None
+    constraints: list[Listed] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    """What an environment.yml sets for the script. These are no part of `described`, since they may be secrets."""
+    hashes: dict[str, set[str]] = field(default_factory=dict)
+    index_url: str | None = None
+    extra_index_urls: list[str] = field(default_factory=list)
+    local_packages: list[Path] = field(default_factory=list)
+    """The folders that are installed as `-e .` is."""
+    unversioned_tensorflow: str | None = None
+    """The place of a line that installs TensorFlow from a file, without saying which version."""
+    inferred: list[str] = field(default_factory=list)
+    """The packages that were added only because the code imports them."""
+    unread: list[str] = field(default_factory=list)
+    """A sentence for each file whose requirements could not all be read."""
+    left_out: list[str] = field(default_factory=list)
+    """The packages that are not for Linux, or not on the index by that name."""
+    notes: list[str] = field(default_factory=list)
+    _listed: dict[str, Listed] = field(default_factory=dict)
+    """The requirements by their text."""
+    _pins: dict[str, _ExactPin] = field(default_factory=dict)
+    """The first exact version that each package was given."""
+
+    @property
+    def listed(self) -> list[Listed]:
+        """The requirements other than TensorFlow. Those that depend on Python's version keep their markers."""
+        return list(self._listed.values())
+
+    @property
+    def names(self) -> set[str]:
+        return {listed.name for listed in self._listed.values()}
+
+    @property
+    def names_tensorflow(self) -> bool:
+        return bool(self.tensorflow or self.unversioned_tensorflow)
+
+    @property
+    def is_empty(self) -> bool:
+        lists_packages = any([self._listed, self.constraints, self.local_packages, self.optional_tensorflow])
+        gives_versions = any([self.python, self.cuda, self.cudnn])
+        return not (lists_packages or gives_versions or self.names_tensorflow)
+
+    @property
+    def limits_tensorflow(self) -> bool:
+        """Tells whether TensorFlow has a pin or an upper limit."""
+        for line in self._tensorflow_that_counts:
+            if any(specifier.operator not in _WITHOUT_AN_UPPER_LIMIT for specifier in line.requirement.specifier):
+                return True
+        return False
+
+    @property
+    def described(self) -> tuple[str, ...]:
+        """Returns lines that are the same for any two files that ask for the same. A lock stores them."""
+        lines = self._described_tensorflow()
+        for name, version in {"python": self.python, "cuda": self.cuda, "cudnn": self.cudnn}.items():
+            if version:
+                lines.add(f"{name}=={version}")
+        lines.update(_LOGIN_IN_AN_ADDRESS.sub("", text) for text in self._listed)
+        lines.update(f"-c {constraint.requirement}" for constraint in self.constraints)
+        return tuple(sorted(lines))
+
+    def tensorflow_lines(self, python: str) -> list[Listed]:
+        """Returns the lines that name TensorFlow for this Python, taking another platform's if Linux has none."""
+        lines = self._tensorflow_that_counts
+        for platform in markers.PLATFORMS:
+            if any(line.applies_to_some_python(platform) for line in lines):
+                return [line for line in lines if line.applies(python, platform)]
+        return lines
+
+    def tensorflow_range(self, python: str) -> SpecifierSet:
+        """Returns the versions that the lines allow. Where no line is for this Python, the first still counts."""
+        lines = self.tensorflow_lines(python) or self._tensorflow_that_counts[:1]
+        allowed = SpecifierSet()
+        for line in lines:
+            allowed &= line.requirement.specifier
+        return allowed
+
+    def add(self, text: str, where: str, *, from_table: bool = False) -> str:
+        """Takes one requirement, and returns its name."""
+        listed = Listed(parse_requirement(text, where), where, from_table=from_table)
+        if TENSORFLOW_NAMES.fullmatch(listed.name):
+            self._add_tensorflow(listed)
+        elif listed.depends_on_python:
+            self._add_package(listed)
+        elif listed.applies(markers.newest_python()):  # Any other marker can be settled now.
+            self._add_package(listed.without_marker())
+        return listed.name
+
+    def add_constraint(self, text: str, where: str) -> None:
+        self.constraints.append(Listed(parse_requirement(text, where), where, is_constraint=True))
+
+    def add_conda(self, name: str, specifier: str, where: str) -> None:
+        """Takes a conda package. Its name may not be the index's, so only those that envbuild knows carry over."""
+        package = from_conda_name(canonicalize_name(name))
+        is_exact = specifier.startswith("==") and "," not in specifier
+        numbers = _NUMBERS_OF_A_VERSION.search(specifier)
+        version = numbers[0] if numbers and is_exact else None
+        if package == "python" and is_exact:
+            self.python = version
+        elif package == "python":
+            self.python_range = SpecifierSet(specifier)
+        elif package in _CONDA_NAMES_OF_CUDA:
+            self.cuda = minor(version) if version else None
+        elif package == "cudnn":
+            self.cudnn = minor(version) if version else None
+        elif package in known_packages() or TENSORFLOW_NAMES.fullmatch(package):
+            if package.startswith("opencv") and is_exact and "*" not in specifier:
+                specifier += ".*"  # OpenCV's wheels add a fourth number to its version.
+            self.add(f"{package}{specifier}", where, from_table=True)
+        elif package:
+            self.left_out.append(name)
+
+    def remove(self, names: Collection[str]) -> None:
+        self._listed = {text: listed for text, listed in self._listed.items() if listed.name not in names}
+        self._pins = {name: pin for name, pin in self._pins.items() if name not in names}
+
+    def fill_from(self, other: "Needs") -> None:
+        """Adds what another file asks for, except for the packages that are pinned here already."""
+        pinned = {listed.name for listed in self.listed if listed.is_exact}
+        for text, listed in other._listed.items():
+            if listed.name not in pinned:
+                self._listed.setdefault(text, listed)
+        if not any(line.is_exact for line in self.tensorflow):
+            self.tensorflow += other.tensorflow
+
+        # Where only one value can hold, the one that is here already wins.
+        self.optional_tensorflow = self.optional_tensorflow or other.optional_tensorflow
+        self.unversioned_tensorflow = self.unversioned_tensorflow or other.unversioned_tensorflow
+        self.python = self.python or other.python
+        self.cuda = self.cuda or other.cuda
+        self.cudnn = self.cudnn or other.cudnn
+        self.index_url = self.index_url or other.index_url
+        self.variables = other.variables | self.variables
+        self.hashes = other.hashes | self.hashes
+
+        self.python_range &= other.python_range
+        self.extra_index_urls += other.extra_index_urls
+        self.constraints += other.constraints
+        self.local_packages += other.local_packages
+        self.files += other.files
+        self.unread += other.unread
+        self.left_out += other.left_out
+        self.notes += other.notes
+
+    @property
+    def _tensorflow_that_counts(self) -> list[Listed]:
+        return self.tensorflow or self.optional_tensorflow
+
+    def _described_tensorflow(self) -> set[str]:
+        """Returns a line for the usual range, and a line with a marker for each Python whose range differs."""
+        usual = self.tensorflow_range(self.python or DESCRIBED_PYTHON)
+        lines = {f"tensorflow{usual}"} if usual else set()
+        for python in markers.all_pythons():
+            allowed = self.tensorflow_range(python)
+            if allowed != usual:
+                lines.add(f"tensorflow{allowed}; python_version == '{python}'")
+        return lines
+
+    def _add_package(self, listed: Listed) -> None:
+        if _COME_WITH_TENSORFLOW.fullmatch(listed.name):
+            self._take_cuda_version_from(listed)
+        elif is_for_linux(listed.name):
+            self._refuse_a_second_pin(listed.name, listed)
+            self._listed.setdefault(str(listed.requirement), listed)
+        else:
+            self.left_out.append(listed.name)
+
+    def _add_tensorflow(self, listed: Listed) -> None:
+        """Keeps only the version of a line that names a wheel's address, a nightly or a vendor's build."""
+        requirement = listed.requirement
+        version = version_in_wheel_name(requirement.url) if requirement.url else exact_version(requirement)
+        if requirement.url and not version:
+            self.unversioned_tensorflow = listed.where
+            return
+        if version and _NOT_A_RELEASE.search(version):
+            release = nearest_release(version).version
+            self.notes.append(f"{listed.name} {version} is not a release; taking TensorFlow {release}, the nearest.")
+            requirement.specifier = SpecifierSet(f"=={release}")
+        elif requirement.url:
+            requirement.specifier = SpecifierSet(f"=={version}")
+        else:
+            self._refuse_a_second_pin("tensorflow", listed)
+        requirement.url = None
+        if all(line.requirement != requirement for line in self.tensorflow):
+            self.tensorflow.append(listed)
+
+    def _take_cuda_version_from(self, wheel: Listed) -> None:
+        """envbuild installs NVIDIA's wheels by itself, so two of them only tell which versions the user has."""
+        version = exact_version(wheel.requirement)
+        if version and wheel.name.startswith("nvidia-cuda-runtime"):
+            self.cuda = minor(version)
+        elif version and wheel.name.startswith("nvidia-cudnn-cu"):
+            self.cudnn = minor(version)
+
+    def _refuse_a_second_pin(self, name: str, listed: Listed) -> None:
+        version = exact_version(listed.requirement)
+        if not version or listed.requirement.marker:
+            return
+        first = self._pins.setdefault(name, _ExactPin(version, listed.where))
+        if first.version != version and not SpecifierSet(f"=={first.version}").contains(version, prereleases=True):
+            raise InputError(
+                f"{listed.where}: {name} is pinned to {version} here, and to {first.version} at {first.where}.",
+                "Keep the version that you run with, and remove the other line.",
+            )

@@ -1,0 +1,160 @@
+"""From an error to the symptoms that are worth looking for, the most telling first."""
+
+import ast
+import builtins
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from builder.catalog.keras import public_name
+from builder.catalog.packages import package_of
+from builder.diagnose.missing_names import Missing, complaint_in, passes_the_question_on
+from builder.model.trial import LibraryFrame
+from builder.upstream import names
+from builder.upstream.messages import raised_message
+from builder.upstream.names import Binding
+from builder.upstream.ranges import Unreadable
+from builder.upstream.release_file import Function
+from builder.upstream.sources import Sources
+from builder.upstream.symptoms import (
+    ChangedFunctions,
+    LacksKeyword,
+    LacksMethod,
+    LacksName,
+    Symptom,
+    UsesName,
+    code_of,
+)
+
+_MOST_PUBLIC_MODULES = 120
+_MOST_FUNCTIONS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Error:
+    """An exception, from a trial or from a saved log."""
+
+    message: str
+    """It starts with the exception's type."""
+    frames: tuple[LibraryFrame, ...] = ()
+    """The frames that follow the user's last one, the outermost first."""
+    callees: tuple[str, ...] = ()
+    """The names that are called on the line which raised it."""
+    packages: tuple[str, ...] = ()
+    """The packages that it points at, the likeliest first."""
+
+    @property
+    def missing_name(self) -> str | None:
+        """The module, or the attribute of a module, that the message says is missing."""
+        complaint = complaint_in(self.message)
+        return public_name(complaint.dotted) if complaint and complaint.kind.is_of_a_module else None
+
+    @property
+    def asking_frame(self) -> LibraryFrame | None:
+        """For a missing name or a refused argument, the frame that asked for it, unless that is the user's own."""
+        if not complaint_in(self.message):
+            return None
+        frames = [frame for frame in self.frames if not passes_the_question_on(frame.function)]
+        return frames[-1] if frames else None
+
+    def suspects(self) -> list[str]:
+        """Returns the packages whose releases are worth reading, the likeliest first."""
+        home = [package_with(self.missing_name)] if self.missing_name else []
+        return list(dict.fromkeys([*home, *self.packages]))
+
+
+def package_with(module: str) -> str:
+    """Returns the package that provides a module or a file. One that envbuild does not know is taken to be named so."""
+    dotted = public_name(module.removesuffix(".py").replace("/", "."))
+    return package_of(dotted) or dotted.partition(".")[0].replace("_", "-").lower()
+
+
+def shown_symptom(error: Error, sources: Sources) -> Symptom | None:
+    """Returns the most telling symptom that this release shows. Where it shows none, reading is of no use."""
+    with suppress(Unreadable):
+        for symptom in symptoms_of(error, sources):
+            if symptom.look_in(sources).fails:
+                return symptom
+    return None
+
+
+def symptoms_of(error: Error, sources: Sources) -> Iterator[Symptom]:
+    """Yields what the error's words suggest for this package. The release may not show all of them."""
+    complaint = complaint_in(error.message)
+    if error.missing_name and sources.is_home_of(package_with(error.missing_name)):
+        yield LacksName(error.missing_name)
+        if refusal := _message(error, sources):
+            yield LacksName(error.missing_name, refusal)
+    elif complaint and complaint.holder and complaint.kind is Missing.ATTRIBUTE:
+        yield from _missing_in_class(sources, complaint.holder, complaint.name)
+    elif complaint and complaint.holder and complaint.kind is Missing.KEYWORD:
+        owner = complaint.in_class
+        yield from _refused_keyword(sources, complaint.holder, complaint.name, owner=owner, callees=error.callees)
+    if message := _message(error, sources):
+        yield message
+
+
+def _message(error: Error, sources: Sources) -> Symptom | None:
+    _, _, text = error.message.partition(": ")
+    return raised_message(sources, text, _own_frames(error, sources))
+
+
+def use_of_the_name(error: Error, sources: Sources) -> UsesName | None:
+    """Returns a symptom if this is the package that asked for what is missing."""
+    frame = error.asking_frame
+    complaint = complaint_in(error.message)
+    if not (frame and complaint and frame in _own_frames(error, sources)):
+        return None
+    return UsesName(frame.file, error.missing_name or complaint.name)
+
+
+def changed_functions(error: Error, sources: Sources) -> ChangedFunctions | None:
+    """`sources` must be the very release that raised the error, since the functions are found by their lines."""
+    code: dict[tuple[str, str], str] = {}
+    for frame in reversed(_own_frames(error, sources)):
+        file = sources.file(frame.file) if sources.has_file(frame.file) else None
+        name = file.function_at(frame.line) if file else None
+        if file and name and len(code) < _MOST_FUNCTIONS and not _is_a_wrapper(file.functions[name]):
+            code[frame.file, name] = code_of(file.functions[name])
+    return ChangedFunctions(code) if code else None
+
+
+def _is_a_wrapper(function: Function) -> bool:
+    """A decorator's wrapper takes `*args` and `**kwargs` alone. It passes on errors that it has no part in."""
+    arguments = function.args
+    return bool(arguments.vararg and arguments.kwarg and not arguments.args)
+
+
+def _missing_in_class(sources: Sources, owner: str, attribute: str) -> Iterator[Symptom]:
+    if dotted := _public(sources, owner):
+        yield LacksName(f"{dotted}.{attribute}")
+    elif not hasattr(builtins, owner) and owner != "NoneType":
+        yield LacksMethod(attribute, sources.main_folder)
+
+
+def _refused_keyword(
+    sources: Sources, function: str, keyword: str, *, owner: str | None, callees: Sequence[str]
+) -> Iterator[Symptom]:
+    """Before Python 3.10, the message does not name the class. The line that made the call then has to."""
+    if function == "__init__":
+        classes = [owner, *callees] if owner else callees
+        for name in dict.fromkeys(classes):
+            if dotted := _public(sources, name):
+                yield LacksKeyword(dotted, keyword)
+    elif dotted := _public(sources, owner or function):
+        yield LacksKeyword(f"{dotted}.{function}" if owner else dotted, keyword)
+    else:
+        yield LacksMethod(function, sources.main_folder, keyword)
+
+
+def _public(sources: Sources, name: str) -> str | None:
+    """Returns the shortest dotted name under which the release offers a class or a function."""
+    for module in sources.public_modules()[:_MOST_PUBLIC_MODULES]:
+        found = names.find_original(sources, f"{module}.{name}")
+        if isinstance(found, Binding) and isinstance(found.statement, ast.ClassDef | Function):
+            return f"{module}.{name}"
+    return None
+
+
+def _own_frames(error: Error, sources: Sources) -> list[LibraryFrame]:
+    return [frame for frame in error.frames if sources.is_home_of(package_with(frame.file))]

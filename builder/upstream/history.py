@@ -1,0 +1,121 @@
+"""Looking for a symptom in one release after another."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from builder.catalog.keras import usual_keras
+from builder.model.environment import FRAMEWORK, KERAS, TENSORFLOW, TENSORFLOW_CPU
+from builder.model.versions import last_patches, version_key
+from builder.system import threads
+from builder.upstream.ranges import Unreadable
+from builder.upstream.sources import FrameworkSources, Sources
+from builder.upstream.symptoms import Sighting, Symptom
+from builder.upstream.wheels import Shelf
+
+_MOST_SIDE_BY_SIDE = 8
+_NEAR_MINORS = 24
+_STRIDE = 4
+"""Beyond the near minors, only one in this many is read at first."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two releases, of which the good one is free of a symptom. Any that lie between them could not be read."""
+
+    good: str
+    bad: str
+
+
+def sources_of(shelf: Shelf, package: str, installed: Mapping[str, str]) -> Sources:
+    """Returns the files that a package has in an environment."""
+    tensorflow = TENSORFLOW_CPU if TENSORFLOW_CPU in installed else TENSORFLOW
+    if package in FRAMEWORK:
+        return FrameworkSources(shelf, tensorflow, installed[tensorflow], installed.get(KERAS))
+    return Sources(shelf, package, installed[package])
+
+
+def sources_by_version(shelf: Shelf, package: str, installed: Mapping[str, str]) -> Callable[[str], Sources]:
+    """Returns a function that gives the files of any other release. Each TensorFlow comes with its usual Keras."""
+    keras_releases = shelf.releases(KERAS) if package in (TENSORFLOW, TENSORFLOW_CPU) else None
+
+    def sources(version: str) -> Sources:
+        if keras_releases is None:
+            return sources_of(shelf, package, {**installed, package: version})
+        return FrameworkSources(shelf, package, version, usual_keras(version, keras_releases))
+
+    return sources
+
+
+class History:
+    """One symptom in the releases of one package."""
+
+    def __init__(self, symptom: Symptom, versions: Sequence[str], sources: Callable[[str], Sources]) -> None:
+        self._symptom = symptom
+        self._versions = sorted(versions, key=version_key)
+        self._sources = sources
+        self._sightings: dict[str, Sighting | None] = {}
+
+    def sighting(self, version: str) -> Sighting | None:
+        """Returns None for a release that cannot be read."""
+        if version not in self._sightings:
+            try:
+                self._sightings[version] = self._symptom.look_in(self._sources(version))
+            except Unreadable:
+                self._sightings[version] = None
+        return self._sightings[version]
+
+    def nearest_change(self, bad: str) -> Pair | None:
+        """Looks at older releases first. In a newer one, a message is often only reworded."""
+        older = [version for version in reversed(self._versions) if version_key(version) < version_key(bad)]
+        newer = [version for version in self._versions if version_key(version) > version_key(bad)]
+        return self._change_along(bad, older) or self._change_along(bad, newer)
+
+    def change_between(self, *, good: str, bad: str) -> Pair | None:
+        """Returns the change that lies nearest the bad release."""
+        low, high = sorted([version_key(good), version_key(bad)])
+        between = [version for version in self._versions if low < version_key(version) < high]
+        if version_key(good) < version_key(bad):
+            between.reverse()
+        return self._change_along(bad, [*between, good])
+
+    def _change_along(self, bad: str, outward: Sequence[str]) -> Pair | None:
+        """Reads a release of each minor until one is free of the symptom, and then those that were stepped over."""
+        stepped_over = list(outward)
+        for version, sighting in self._read(rungs_of(outward)):
+            place = stepped_over.index(version)
+            if sighting.fails:
+                bad = version
+                stepped_over = stepped_over[place + 1 :]
+            else:
+                return self._exact_pair(Pair(version, bad), stepped_over[:place])
+        return None
+
+    def _exact_pair(self, pair: Pair, between: Sequence[str]) -> Pair:
+        """`between` goes from the bad side to the good one."""
+        for version, sighting in self._read(between):
+            if not sighting.fails:
+                return Pair(version, pair.bad)
+            pair = Pair(pair.good, version)
+        return pair
+
+    def _read(self, versions: Sequence[str]) -> Iterator[tuple[str, Sighting]]:
+        """Reads a few side by side, and then more. Most changes lie near the failing release."""
+        done = 0
+        width = 2
+        while batch := versions[done : done + width]:
+            running = [threads.in_background(partial(self.sighting, version)) for version in batch]
+            sightings = [each.result() for each in running]
+            for version, sighting in zip(batch, sightings, strict=True):
+                if sighting:
+                    yield version, sighting
+            done += width
+            width = min(2 * width, _MOST_SIDE_BY_SIDE)
+
+
+def rungs_of(outward: Sequence[str]) -> list[str]:
+    """Returns, in the same order, the versions that are read first: one of each minor, and the last of all."""
+    ends_of_minors = set(last_patches(outward))
+    rungs = [version for version in outward if version in ends_of_minors]
+    thinned = rungs[:_NEAR_MINORS] + rungs[_NEAR_MINORS::_STRIDE]
+    return list(dict.fromkeys([*thinned, *outward[-1:]]))

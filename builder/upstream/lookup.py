@@ -1,0 +1,146 @@
+"""Naming a pin for an error in a saved log, which often does not say which versions were installed."""
+
+import datetime
+from collections.abc import Sequence
+
+from builder.catalog.combinations import Combinations, turning_points
+from builder.catalog.keras import has_keras_3, has_separate_keras, usual_keras
+from builder.catalog.packages import known_packages
+from builder.catalog.releases import all_releases, find_release
+from builder.model.environment import FRAMEWORK, KERAS, TENSORFLOW
+from builder.model.upstream import Sought, Suggestion
+from builder.model.versions import last_of_each_major, minor, numbers
+from builder.upstream.changes import Installed, change_between
+from builder.upstream.errors import Error, package_with, shown_symptom
+from builder.upstream.history import History, sources_by_version, sources_of
+from builder.upstream.reader import MOST_PACKAGES
+from builder.upstream.symptoms import Symptom
+from builder.upstream.wheels import Shelf
+
+_YEAR = datetime.timedelta(days=365)
+
+
+def suggestion_for(shelf: Shelf, error: Error, logged: Installed) -> Suggestion | None:
+    """`logged` has the versions as the log spells them."""
+    asker = error.asking_frame
+    if asker and error.missing_name and package_with(asker.file) == package_with(error.missing_name):
+        return None  # A package that lacks a part of itself is damaged, whichever release it is.
+    return _Lookup(shelf, error, logged).suggestion()
+
+
+class _Lookup:
+    def __init__(self, shelf: Shelf, error: Error, logged: Installed) -> None:
+        self._shelf = shelf
+        self._error = error
+        self._logged = logged
+
+    def suggestion(self) -> Suggestion | None:
+        for package in self._packages():
+            for version in self._may_have_raised_it(package):
+                bad = self._as_in_the_log(package, version)
+                if symptom := shown_symptom(self._error, sources_of(self._shelf, package, bad)):
+                    return self._within_keras_3(symptom, package, bad) or self._along(symptom, package, bad)
+        return None
+
+    def _packages(self) -> list[str]:
+        """Returns only packages that envbuild knows by name, since the pin is there to be installed."""
+        packages = []
+        for package in self._error.suspects():
+            if package in FRAMEWORK:
+                packages.append(TENSORFLOW)
+            elif package in known_packages():
+                packages.append(package)
+        return list(dict.fromkeys(packages))[:MOST_PACKAGES]
+
+    def _may_have_raised_it(self, package: str) -> list[str]:
+        """Returns the log's own version, or else the newest release and one from each earlier era."""
+        if own := self._logged_release(package):
+            return [own]
+        versions = self._releases(package)
+        missing = self._error.missing_name
+        if missing and "." not in missing:  # Unless its package dropped it, it is just not installed.
+            return versions[-1:]
+        if package == TENSORFLOW:
+            ends_of_eras = [find_release(point).version for point in turning_points()]
+        else:
+            ends_of_eras = last_of_each_major(versions)
+        return list(dict.fromkeys([*versions[-1:], *reversed(ends_of_eras), *versions[:1]]))
+
+    def _within_keras_3(self, symptom: Symptom, package: str, bad: Installed) -> Suggestion | None:
+        """Keeps the log's TensorFlow. Any Keras 3 fits it that is no older than its usual one, or than the log's."""
+        if package != TENSORFLOW or not self._logged_release(TENSORFLOW) or not has_keras_3(bad[TENSORFLOW]):
+            return None
+        usual = self._with_its_keras(TENSORFLOW, bad[TENSORFLOW]).get(KERAS)
+        if not usual:
+            return None
+        oldest = min(numbers(usual), numbers(bad[KERAS]))
+        fitting = [version for version in self._releases(KERAS) if numbers(version) >= max(oldest, (3,))]
+        good = self._nearest_good(symptom, KERAS, fitting, bad)
+        if not good:
+            return None
+        change = change_between(self._shelf, self._error, KERAS, good={**bad, KERAS: good}, bad=bad)
+        return Suggestion(change=change, requirements=(f"{KERAS}=={good}",)) if change else None
+
+    def _along(self, symptom: Symptom, package: str, bad: Installed) -> Suggestion | None:
+        version = self._nearest_good(symptom, package, self._releases(package), bad)
+        if not version:
+            return None
+        good = self._with_its_keras(package, version)
+        change = change_between(self._shelf, self._error, package, good=good, bad=bad)
+        if not change:
+            return None
+        if package != TENSORFLOW:
+            return Suggestion(change=change, requirements=(f"{package}=={version}",))
+        return Suggestion(change=change, requirements=self._pins_of(good), pythons=find_release(version).pythons)
+
+    def _nearest_good(self, symptom: Symptom, package: str, versions: Sequence[str], bad: Installed) -> str | None:
+        """If the newest release has a missing name, the code was likely written for a later release than the log's."""
+        history = History(symptom, versions, sources_by_version(self._shelf, package, bad))
+        in_the_newest = history.sighting(versions[-1]) if symptom.sought is not Sought.MESSAGE else None
+        if in_the_newest and not in_the_newest.fails:
+            pair = history.change_between(good=versions[-1], bad=bad[package])
+        else:
+            pair = history.nearest_change(bad[package])
+        return pair.good if pair else None
+
+    def _pins_of(self, good: Installed) -> tuple[str, ...]:
+        """Returns the pin of a TensorFlow, with what it needs and would not bring by itself."""
+        tensorflow = good[TENSORFLOW]
+        pins = [f"{TENSORFLOW}=={tensorflow}"]
+        imports_keras_itself = package_with(self._error.missing_name or "") == KERAS
+        keras_is_left_open = has_keras_3(tensorflow) or (imports_keras_itself and not has_separate_keras(tensorflow))
+        if keras_is_left_open and KERAS in good:
+            pins.append(f"{KERAS}=={good[KERAS]}")
+        return (*pins, *Combinations().of(tensorflow).constraints)
+
+    def _as_in_the_log(self, package: str, version: str) -> dict[str, str]:
+        """Returns this release, with the log's versions of Keras and of the package that asked, where it has them."""
+        installed = self._with_its_keras(package, version)
+        others = [KERAS] if package == TENSORFLOW else []
+        if asker := self._error.asking_frame:
+            others.append(package_with(asker.file))
+        for other in others:
+            if other != package and (release := self._logged_release(other)):
+                installed[other] = release
+        return installed
+
+    def _with_its_keras(self, package: str, version: str) -> dict[str, str]:
+        keras = usual_keras(version, self._shelf.releases(KERAS)) if package == TENSORFLOW else None
+        return {package: version, KERAS: keras} if keras else {package: version}
+
+    def _logged_release(self, package: str) -> str | None:
+        """Returns the release that the log means, if there is one. A bare minor means its last patch."""
+        spelled = self._logged.get(package)
+        if not spelled:
+            return None
+        for version in reversed(self._releases(package)):
+            if spelled in (version, minor(version)):
+                return version
+        return None
+
+    def _releases(self, package: str) -> list[str]:
+        """Leaves out what came more than a year before the oldest TensorFlow of the catalogue."""
+        if package == TENSORFLOW:
+            return [release.version for release in all_releases()]
+        earliest = all_releases()[0].date - _YEAR
+        return [version for version, day in self._shelf.releases(package).items() if (day or earliest) >= earliest]

@@ -1,0 +1,50 @@
+"""Telling versions that cannot be installed from a network or disk that failed."""
+
+import pickle
+
+import pytest
+
+from builder.index.uv_failures import BuildFailed, failure
+from builder.model.errors import Fault, Unbuildable
+
+
+@pytest.mark.parametrize(
+    ("output", "kind", "start"),
+    [
+        ("No solution found when resolving dependencies", Unbuildable, "These versions"),
+        ("error: Requirements contain conflicting URLs for package `a`", Unbuildable, "These versions"),
+        ("Distribution `a==1` can't be installed because it has no wheel", Unbuildable, "These versions"),
+        ("Failed to build `gym==0.21.0`", BuildFailed, "These versions"),
+        ("Failed to download and build `a==1`: The build backend returned an error", BuildFailed, "These versions"),
+        ("No solution found\nhint: An index could not be queried (401 Unauthorized)", Fault, "A download failed"),
+        ("Failed to build `a==1`\nerror sending request for url", Fault, "A download failed"),
+        ("Failed to build `a==1`\nNo space left on device", Fault, "The disk is full"),
+        ("Disk quota exceeded", Fault, "The disk is full"),
+        ("Failed to download `a==1`\nHash mismatch for `a==1`", Fault, "A download does not match"),
+        ("Failed to download `a==1`", Fault, "A download failed"),
+        ("something that uv has never said before", Fault, "An install failed"),
+    ],
+)
+def test_only_what_is_plainly_about_versions_may_steer_a_search(output, kind, start):
+    error = failure(output)
+    assert type(error) is kind
+    assert error.message.startswith(start)
+
+
+def test_the_output_is_quoted_in_one_line_without_its_tree_or_a_password():
+    error = failure("Failed to fetch: `http://team:secret@127.0.0.1/a`\n  ├─▶ Request failed\n  ╰─▶ twice\n")
+    assert error.message == "A download failed: Failed to fetch: `http://127.0.0.1/a` Request failed twice"
+
+
+def test_a_failed_build_names_the_chain_of_packages_even_after_a_long_output():
+    compiler_output = "error: expected a semicolon\n" * 100
+    hint = "`c` (v1) was included because `a` (v1) depends on `b` (v1)\n  which depends on `c`"
+    error = failure(f"Failed to build `c==1`\n{compiler_output}{hint}")
+    assert set(error.packages) == {"a", "b", "c"}
+    assert len(error.message) < len(compiler_output)
+
+
+def test_a_failed_build_survives_the_way_back_from_a_cluster():
+    error = failure("Failed to build `gym==0.21.0`")
+    copy = pickle.loads(pickle.dumps(error))
+    assert (copy.message, copy.hint, copy.packages) == (error.message, error.hint, ("gym",))
