@@ -14,6 +14,7 @@ from benchmarks.measuring import ENVBUILD, Cost, empty_store, measured, row, sec
 from builder.catalog.releases import find_release
 from builder.image.plan import DEFAULT_BASE
 from builder.index.settings.variables import download_variables
+from builder.model.framework import default_framework
 from builder.model.wording import human_size
 
 PYTHON = "3.9"
@@ -89,7 +90,8 @@ def _with_envbuild(case: Case, project: Path, cost: Cost) -> str:
 def _by_hand(install: str, case: Case, project: Path, cost: Cost) -> str:
     def trains(minor: int) -> bool:
         # The upper pins are what a person learns to add; without them the old releases do not import.
-        pins = f"tensorflow=={find_release(f'2.{minor}').version} 'numpy<{'1.24' if minor < 12 else '2'}'"
+        release = find_release(default_framework(), f"2.{minor}")
+        pins = f"tensorflow=={release.version} 'numpy<{'1.24' if minor < 12 else '2'}'"
         if minor < 10:
             pins += " 'protobuf<3.21'"
         (project / "Dockerfile").write_text(f"FROM benchmark-python\nRUN {install} {pins}\nCOPY train.py /\n")

@@ -1,17 +1,18 @@
-"""Rewrites envs/releases.yaml from the package index. With --check, it only reports the releases that it lacks."""
+"""Rewrites envs/tensorflow/releases.yaml from the package index. With --check, it only names the missing releases."""
 
 import argparse
 import sys
 from collections.abc import Iterable
 
+from builder import resources
+from builder.catalog.keras import TENSORFLOW
 from builder.catalog.releases import Release, all_releases
 from builder.index.releases import Index, Upload, by_version
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
-from builder.model.environment import TENSORFLOW
+from builder.model.framework import default_framework
 from builder.model.versions import numbers
 from builder.requirements.markers import with_patch
-from builder.system import resources
 
 HEADER = "# Every TensorFlow release with Linux x86-64 wheels. `make releases` rewrites this file.\n"
 OLDEST = (2, 1)
@@ -25,7 +26,7 @@ def releases_among(uploads: Iterable[Upload]) -> list[Release]:
         pythons = [python for python in PYTHONS if any(file.is_wheel_for(with_patch(python)) for file in files)]
         if pythons and numbers(version) >= OLDEST:
             first_upload = min(file.date for file in files if file.date)
-            releases.append(Release(version, first_upload, tuple(pythons)))
+            releases.append(Release(default_framework(), version, first_upload, tuple(pythons)))
     return sorted(releases, key=lambda release: numbers(release.version))
 
 
@@ -39,7 +40,7 @@ def table_text(releases: Iterable[Release]) -> str:
 
 def report_missing(releases: Iterable[Release]) -> int:
     """Prints the releases that the table lacks, and returns the exit status."""
-    known = {release.version for release in all_releases()}
+    known = {release.version for release in all_releases(default_framework())}
     missing = [release.version for release in releases if release.version not in known]
     if missing:
         print(f"Missing from envs/: {', '.join(missing)}. Run `make releases`.")
@@ -57,7 +58,7 @@ def main() -> int:
     releases = releases_among(index.uploads(TENSORFLOW))
     if arguments.check:
         return report_missing(releases)
-    (resources.folder("envs") / "releases.yaml").write_text(table_text(releases), encoding="utf-8")
+    (resources.folder("envs") / "tensorflow" / "releases.yaml").write_text(table_text(releases), encoding="utf-8")
     return 0
 
 

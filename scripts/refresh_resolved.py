@@ -1,4 +1,4 @@
-"""Rewrites envs/resolved.yaml and envs/sizes.yaml, from an index that gives upload times and sizes."""
+"""Rewrites envs/tensorflow/resolved.yaml and envs/sizes.yaml, from an index that gives upload times and sizes."""
 
 import argparse
 import sys
@@ -7,19 +7,20 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from builder import resources
 from builder.catalog import cuda_stacks
-from builder.catalog.combinations import Combinations, companions, tied_packages
+from builder.catalog.combinations import Combinations
+from builder.catalog.keras import TENSORFLOW
 from builder.catalog.packages import MEGABYTE
 from builder.catalog.releases import Release, all_releases
 from builder.index.releases import USABLE_PLATFORM, Index, Upload, by_version
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
-from builder.model.environment import TENSORFLOW, TENSORFLOW_CPU
+from builder.model.framework import default_framework
 from builder.model.versions import numbers
 from builder.resolve.locker import Locker, LockRequest
 from builder.store.installer import Installer
 from builder.store.store import Store
-from builder.system import resources
 
 RESOLVED_HEADER = """\
 # What each TensorFlow release resolves to as of its own day, for indexes that give no upload times. The first Python
@@ -72,7 +73,12 @@ def size_steps(uploads: Iterable[Upload]) -> dict[str, int]:
 
 
 def packages_to_measure() -> list[str]:
-    names = {TENSORFLOW, TENSORFLOW_CPU, *companions(), *tied_packages(), *OTHER_LARGE_PACKAGES.split()}
+    names = {
+        *default_framework().builds,
+        *default_framework().companions,
+        *default_framework().tied.keys(),
+        *OTHER_LARGE_PACKAGES.split(),
+    }
     for cuda in cuda_stacks.toolkit_versions():
         cudnns = [cuda_stacks.cudnn(version, cuda) for version in cuda_stacks.cudnn_versions(cuda)]
         for source in (cuda_stacks.toolkit(cuda), *cudnns):
@@ -91,7 +97,7 @@ def sizes_text(index: Index) -> str:
 
 def resolved_text(locker: Locker, combinations: Combinations) -> str:
     text = RESOLVED_HEADER
-    for release in all_releases():
+    for release in all_releases(default_framework()):
         print(f"TensorFlow {release.version}", file=sys.stderr)
         text += f"{release.version}:\n"
         for python, versions in resolved_rows(release, locker, combinations).items():
@@ -110,7 +116,7 @@ def flow_mapping(key: str, values: Mapping[str, object], *, indent: str) -> str:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    combinations = Combinations()
+    combinations = Combinations(default_framework())
     with tempfile.TemporaryDirectory() as cache:
         uv = Uv(download_variables())
         interpreter = Installer(Store(), uv).interpreter

@@ -9,6 +9,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from builder.model.framework import default_framework
+
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 SCRIPTS = TESTS / "scripts"
@@ -17,6 +19,7 @@ BASE_IMAGE = os.environ.get("ENVBUILD_BASE_IMAGE", "debian:bookworm-slim")
 # Each release is half a gigabyte, so the tests share these two.
 KERAS_2 = ("--tf", "2.10.1", "--gpu", "none")
 KERAS_3 = ("--tf", "2.19.1", "--gpu", "none")
+TF = default_framework()
 LOCAL = ("--runtime", "local")
 
 

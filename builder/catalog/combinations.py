@@ -3,41 +3,35 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
+from builder import resources
 from builder.catalog import cuda_stacks
 from builder.catalog.releases import Release
-from builder.catalog.tables import Fields, read_table
 from builder.model.combination import Combination, EvidenceLevel
 from builder.model.errors import Unbuildable
 from builder.model.formats.combinations import Row, read_rows
+from builder.model.framework import Framework
 from builder.model.versions import minor, numbers
 from builder.system.files import read_yaml
 
 
-class DirectMl(NamedTuple):
-    tensorflow: str
-    """The one version that the plugin works with."""
-    plugin: str
-    """The requirement that installs the plugin."""
-
-
 class Combinations:
-    def __init__(self, users_file: Path | None = None) -> None:
-        self._by_minor = {combination.minor: combination for combination in _our_combinations()}
+    def __init__(self, framework: Framework, users_file: Path | None = None) -> None:
+        self.framework = framework
+        self._by_minor = {combination.minor: combination for combination in _our_combinations(framework)}
         if users_file:
             for row in read_rows(read_yaml(users_file), str(users_file)):
                 self._add(row)
 
     def all(self) -> list[Combination]:
-        """Returns the combinations, the oldest TensorFlow first."""
+        """Returns the combinations, the oldest first."""
         return sorted(self._by_minor.values(), key=lambda combination: numbers(combination.minor))
 
-    def of(self, tensorflow: str) -> Combination:
+    def of(self, version: str) -> Combination:
         """Returns a version's combination. A minor that has none borrows the newest, with none of its evidence."""
-        name = minor(tensorflow)
+        name = minor(version)
         if name in self._by_minor:
             return self._by_minor[name]
         newest = self.all()[-1]
@@ -51,37 +45,10 @@ class Combinations:
         return release.pythons[-1]
 
     def _add(self, row: Row) -> None:
-        combination = row.applied_to(self.of(row.tensorflow))
+        combination = row.applied_to(self.of(row.version))
         combination = replace(combination, constraints=_checked_constraints(combination, row))
         _check_sources(combination, row)
         self._by_minor[combination.minor] = combination
-
-
-def companions() -> frozenset[str]:
-    """Returns the packages that some TensorFlow release brings with it."""
-    return _table().companions
-
-
-def tied_packages() -> frozenset[str]:
-    """Returns the packages of which each release is made for certain releases of TensorFlow."""
-    return frozenset(_table().tied)
-
-
-def limits_of_tied_packages(tensorflow: str) -> list[str]:
-    """Returns the requirements that keep out the releases which are too new for this TensorFlow and do not say so."""
-    name = minor(tensorflow)
-    return [f"{package}<{too_new[name]}" for package, too_new in _table().tied.items() if name in too_new]
-
-
-def turning_points() -> tuple[str, ...]:
-    """Returns the minors of TensorFlow after which much code broke."""
-    return _table().turning_points
-
-
-def directml() -> DirectMl:
-    """Returns what AMD and Intel cards get in place of CUDA."""
-    row = _table().directml
-    return DirectMl(row.tensorflow, row.plugin)
 
 
 def _checked_constraints(combination: Combination, row: Row) -> tuple[str, ...]:
@@ -108,25 +75,8 @@ def _check_sources(combination: Combination, row: Row) -> None:
         raise row.refusal("cudnn", f"{error.message} {error.hint}") from None
 
 
-class _DirectMlRow(Fields, frozen=True):
-    tensorflow: str
-    plugin: str
-
-
-class _Table(Fields, frozen=True):
-    combinations: dict[str, dict[str, object]]
-    directml: _DirectMlRow
-    companions: frozenset[str]
-    tied: dict[str, dict[str, str]]
-    turning_points: tuple[str, ...]
-
-
 @cache
-def _table() -> _Table:
-    return read_table("combinations", _Table)
-
-
-@cache
-def _our_combinations() -> tuple[Combination, ...]:
-    rows = [{"minor": name, **fields} for name, fields in _table().combinations.items()]
+def _our_combinations(framework: Framework) -> tuple[Combination, ...]:
+    table = resources.table(f"{framework.name}/combinations")["combinations"]
+    rows = [{"minor": name, **fields} for name, fields in table.items()]
     return msgspec.convert(rows, tuple[Combination, ...], strict=False)

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import msgspec
 
-from builder.catalog.tables import Fields, read_table
 from builder.model.errors import Unbuildable
 from builder.model.versions import major, minor, numbers
+from builder.resources import Fields, read_table
 
 FIRST_CUDNN_WHEEL = (8, 5)
 _CUDA_WITHOUT_WHEELS = "10"

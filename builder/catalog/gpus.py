@@ -4,9 +4,9 @@ import difflib
 import re
 from functools import cache
 
-from builder.catalog.tables import read_table
 from builder.model.errors import InputError
 from builder.model.gpu import Gpu
+from builder.resources import read_table
 
 _OTHER_VENDORS = re.compile(r"\b(amd|radeon|rx ?\d{3,4}|vega|intel|arc|iris|uhd|directml|apple)", re.IGNORECASE)
 _NAMED_ARCHITECTURE = re.compile(r"(?:sm|compute|cc)[ _-]?(?P<major>\d{1,2})\.?(?P<minor>\d)a?", re.IGNORECASE)

@@ -4,9 +4,13 @@ import datetime
 from collections.abc import Mapping
 
 from builder.catalog.releases import nearest_release
-from builder.model.environment import KERAS
+from builder.model.framework import default_framework
 from builder.model.versions import minor, numbers, version_key
 
+TENSORFLOW = "tensorflow"
+KERAS = "keras"
+LEGACY_KERAS = "tf-keras"
+"""The package that keeps Keras 2 going on the releases of TensorFlow that come with Keras 3."""
 BUILT_IN_FOLDERS = ("tensorflow/python/keras/", "tensorflow_core/python/keras/")
 """Until 2.6, `tf.keras` was a part of TensorFlow's own wheel."""
 _FIRST_WITH_SEPARATE_KERAS = (2, 6)
@@ -52,7 +56,7 @@ def usual_keras(tensorflow: str, released: Mapping[str, datetime.date | None]) -
         fitting = [version for version in released if minor(version) == minor(tensorflow)]
     else:
         fitting = [version for version in released if numbers(version) < _FIRST_WITH_SEPARATE_KERAS]
-    day = nearest_release(tensorflow).as_of
+    day = nearest_release(default_framework(), tensorflow).as_of
     by_then = [version for version in fitting if (released[version] or day) <= day]
     return max(by_then or fitting, key=version_key, default=None)
 

@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
-from builder.catalog.combinations import companions
-from builder.catalog.tables import Fields, read_table
+from builder.model.framework import all_frameworks
 from builder.model.lock import Package, Prefix
 from builder.model.versions import version_key
+from builder.resources import Fields, read_table
 
 _MOST_PARTS_IN_AN_IMPORT_NAME = 3
 MEGABYTE = 10**6
@@ -70,7 +70,8 @@ def undeclared_limits(released: datetime.date) -> list[str]:
 @cache
 def known_packages() -> frozenset[str]:
     table = package_table()
-    return frozenset([*table.imports.values(), *table.same_name, *table.system, *companions()])
+    companions = [name for framework in all_frameworks() for name in framework.companions]
+    return frozenset([*table.imports.values(), *table.same_name, *table.system, *companions])
 
 
 def debian_packages_for(packages: Iterable[str]) -> tuple[str, ...]:

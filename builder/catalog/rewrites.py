@@ -1,9 +1,9 @@
-"""The rewrites of envs/rewrites.yaml: when each is tried, which code it selects, and what it does to that."""
+"""envs/tensorflow/rewrites.yaml: when each rewrite is tried, which code it selects, and what it does to that."""
 
 from enum import Enum
 from functools import cache
 
-from builder.catalog.tables import Fields, read_table
+from builder.resources import Fields, read_table
 
 
 class Where(Enum):
@@ -79,4 +79,4 @@ class Rewrite(Fields, frozen=True, kw_only=True):
 
 @cache
 def all_rewrites() -> dict[str, Rewrite]:
-    return read_table("rewrites", dict[str, Rewrite])
+    return read_table("tensorflow/rewrites", dict[str, Rewrite])

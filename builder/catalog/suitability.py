@@ -1,4 +1,4 @@
-"""Whether a card and its driver can run a TensorFlow wheel on a CUDA stack."""
+"""Whether a card and its driver can run a framework's wheel on a CUDA stack."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -6,6 +6,7 @@ from enum import Enum
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
 from builder.model.combination import Combination
+from builder.model.framework import Framework
 from builder.model.gpu import Gpu
 from builder.model.versions import major, minor, numbers
 
@@ -40,13 +41,15 @@ def suitability(combination: Combination, gpu: Gpu) -> Suitability:
     return _wheel_suitability(combination, gpu, gpu.capability)
 
 
-def untested_mix(tensorflow: str, built_for: tuple[str, str], cuda: str | None, cudnn: str | None) -> str | None:
+def untested_mix(
+    framework: Framework, version: str, built_for: tuple[str, str], cuda: str | None, cudnn: str | None
+) -> str | None:
     """Returns a warning, unless the stack is the one that the wheel was built for or envbuild's own combination.
 
     `cuda` and `cudnn` are None where they are not known, and then count as right.
     """
     built_cuda, built_cudnn = built_for
-    ours = Combinations().of(tensorflow)
+    ours = Combinations(framework).of(version)
     for tested_cuda, tested_cudnn in [built_for, (ours.cuda, ours.cudnn)]:
         if minor(cuda or tested_cuda) == tested_cuda and minor(cudnn or tested_cudnn) == tested_cudnn:
             return None
@@ -57,7 +60,7 @@ def untested_mix(tensorflow: str, built_for: tuple[str, str], cuda: str | None, 
     if cudnn:
         used.append(f"cuDNN {cudnn}")
     warning = (
-        f"{' and '.join(used)} is an untested mix for TensorFlow {tensorflow}, "
+        f"{' and '.join(used)} is an untested mix for {framework.title} {version}, "
         f"which was built for CUDA {built_cuda} and cuDNN {built_cudnn}."
     )
     if cuda and major(cuda) != major(built_cuda):

@@ -57,7 +57,7 @@ def _row(measurement: Measurement) -> list[str]:
     speed = _speed(trial)
     quartiles = _speed_quartiles(trial)
     return [
-        measurement.lock.environment.tensorflow,
+        measurement.lock.environment.framework_version,
         measurement.model,
         trial.device or _UNKNOWN,
         _seconds(trial.import_seconds),

@@ -1,21 +1,20 @@
 """`envbuild bisect`"""
 
-import sys
 from functools import partial
 
-from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
-from builder.cli.output import say, say_json, say_table
+from builder.cli.given import Given
+from builder.cli.output import say, say_json
+from builder.cli.searches import say_next_steps, search_options, show_trial
 from builder.cli.terminal import Terminal, on_terminal
-from builder.cli.trial_rows import show_trial
-from builder.commands.bisect import BisectRequest, SearchOptions, apply_fix, bisect, propose_fix
+from builder.commands.bisect import BisectRequest, apply_fix, bisect, propose_fix
 from builder.context.environment_files import MAIN_FILES
-from builder.lab.finished_trial import FinishedTrial
+from builder.lab.conditions import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.lock import Lock
-from builder.redaction.text import Redacted
 from builder.report.actions import actions
-from builder.report.bisect_result import BisectResult, bisect_json
+from builder.report.bisect_result import BisectResult
 from builder.report.json_objects import Json
+from builder.report.pages import bisect_json
 from builder.report.trials import difference
 from builder.report.verdicts import explanation, headline
 from builder.requirements.fix import RequirementsFix
@@ -45,29 +44,8 @@ def bisect_command(given: Given) -> int:
 
 
 def _request(given: Given) -> BisectRequest:
-    search = SearchOptions(
-        good=given["good"],
-        slower=given["slower"],
-        repeat=given["repeat"],
-        quick=given["quick"],
-        max_trials=given["max_trials"],
-        max_minutes=given["max_minutes"],
-        jobs=given["jobs"],
-        ray=given["ray"],
-        prefetch=given["prefetch"],
-        build=given["build"],
-        fresh=given["fresh"],
-    )
-    return BisectRequest(
-        project=project_options(given),
-        environment=environment_options(given),
-        runtime=runtime_options(given),
-        limits=trial_limits(given),
-        search=search,
-        results=results_folder(given),
-        save=given["save"],
-        command_line=("envbuild", *sys.argv[1:]),
-    )
+    own = {name: given[name] for name in ("slower", "repeat", "quick", "prefetch", "build", "save")}
+    return BisectRequest(**search_options(given), **own)
 
 
 def _show_trial(terminal: Terminal, origin: Environment, finished: FinishedTrial) -> None:
@@ -79,9 +57,7 @@ def _say_result(result: BisectResult, results: ResultsFolder) -> None:
     for line in explanation(result):
         say(line)
     say()
-    names = [*MAIN_FILES, *REPORTS] if result.recommended else REPORTS
-    written = host.shown(results.path) + "/{" + ",".join(names) + "}"
-    say_table([*actions(result), ("Written", Redacted(written))], header=False, indent="  ")
+    say_next_steps(actions(result), results, [*MAIN_FILES, *REPORTS] if result.recommended else REPORTS)
 
 
 def _offer_fix(fix: RequirementsFix, lock: Lock, request: BisectRequest, terminal: Terminal, given: Given) -> Json:

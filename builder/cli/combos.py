@@ -1,11 +1,11 @@
 """`envbuild combos`"""
 
-from builder.catalog.combinations import directml
 from builder.catalog.suitability import Support
 from builder.cli.given import Given, gpu_options
 from builder.cli.output import say, say_json, say_table
 from builder.commands.combos import ListedCombination, Listing, combos
 from builder.model.combination import EvidenceLevel
+from builder.model.framework import default_framework
 
 _EVIDENCE_IN_WORDS = {
     EvidenceLevel.TESTED_TABLE: "TensorFlow's tested table",
@@ -69,10 +69,11 @@ def _advice(listing: Listing) -> str:
     if not gpu:
         return 'No GPU is the target. Name one, as in --gpu "rtx 3070ti", to see what it can run.'
     if not gpu.capability:
-        tensorflow = directml().tensorflow
+        directml = default_framework().directml
+        assert directml
         return (
-            f"{gpu} does not run CUDA. Under WSL2, AMD and Intel cards get tensorflow-cpu {tensorflow} with the "
-            "DirectML plugin (unverified, and no longer developed). Anywhere else, envbuild trains on the CPU."
+            f"{gpu} does not run CUDA. Under WSL2, AMD and Intel cards get {directml.build} {directml.version} "
+            "with the DirectML plugin (unverified, and no longer developed). Anywhere else, envbuild trains on the CPU."
         )
     if native := listing.newest_tensorflow(Support.NATIVE):
         return f"For {gpu}, envbuild takes TensorFlow {native} unless told otherwise."

@@ -1,10 +1,11 @@
 """`envbuild explain`"""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from builder.cli.given import Given
 from builder.cli.output import say, say_causes, say_json
 from builder.commands.explain import Explanation, explain
+from builder.diagnose.error import Error
 from builder.diagnose.logs import shortened
 from builder.model.diagnosis import HARMLESS, Cause
 from builder.model.upstream import Suggestion
@@ -32,7 +33,7 @@ def explain_command(given: Given) -> int:
 def _looked_up(explanation: Explanation) -> Suggestion | None:
     """These are slow to import, and `explain` has no other use for them."""
     from builder.cli.terminal import on_terminal
-    from builder.commands.lookup import look_up
+    from builder.commands.explain import look_up
 
     with on_terminal():
         return look_up(explanation)
@@ -46,7 +47,7 @@ def _as_json(explanation: Explanation) -> Json:
         "remarks": explanation.remarks,
         "next": explanation.next_command,
         "sure": explanation.sure,
-        "error": asdict(explanation.error) if explanation.error else None,
+        "error": _error_json(explanation.error) if explanation.error else None,
         "packages": explanation.packages,
         "script": explanation.script.path if explanation.script.is_known else None,
     }
@@ -94,3 +95,15 @@ def _quoting_each_line_once(causes: list[Cause]) -> list[Cause]:
         shown.append(replace(cause, evidence=tuple(line for line in cause.evidence if line not in quoted)))
         quoted.update(cause.evidence)
     return shown
+
+
+def _error_json(error: Error) -> dict[str, object]:
+    frames = [frame._asdict() for frame in error.frames]
+    return {
+        "type": error.type,
+        "message": error.message,
+        "frames": frames,
+        "in_import": error.in_import,
+        "status": error.status,
+        "op": error.op,
+    }

@@ -30,7 +30,7 @@ def project_options(given: Given) -> ProjectOptions:
 
 def environment_options(given: Given) -> EnvironmentOptions:
     pins = Pins(
-        tensorflow=given.get("tf"),
+        release=given.get("tf"),
         python=given["python"],
         cuda=given.get("cuda"),
         cudnn=given.get("cudnn"),

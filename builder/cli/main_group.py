@@ -26,9 +26,7 @@ def envbuild() -> None:
     "--slower", type=click.FloatRange(1, min_open=True), help="Count this many times slower than --good as failing."
 )
 @click.option("--repeat", type=click.IntRange(1), help="How often a pass must repeat to be believed.")
-@o.max_trials(DEFAULT_MAX_TRIALS)
-@click.option("--max-minutes", type=o.POSITIVE, help="Start no trial after this long.")
-@click.option("-j", "--jobs", type=click.IntRange(1), help="Trials side by side, one to a GPU.")
+@o.budget(DEFAULT_MAX_TRIALS)
 @click.option("--ray", metavar="ADDRESS", help="Run the trials on this Ray cluster.")
 @click.option("--prefetch/--no-prefetch", default=True, help="Fetch what is likely next during a trial.")
 @click.option("--build/--no-build", default=True, help="On Docker, build the answer's image and train in it.")
@@ -47,7 +45,7 @@ def bisect(**given: Any) -> int:
 
 @envbuild.command()
 @o.together(o.script, o.good, o.tensorflow, o.python, o.requirements, o.gpu, o.base_image, o.yes)
-@o.together(o.runtime, o.limits, o.check, o.max_trials(DEFAULT_MIGRATION_TRIALS), o.fresh, o.out, o.json_output)
+@o.together(o.runtime, o.limits, o.check, o.budget(DEFAULT_MIGRATION_TRIALS), o.fresh, o.out, o.json_output)
 def migrate(**given: Any) -> int:
     """Write a patch with which a script trains on a newer TensorFlow.
 

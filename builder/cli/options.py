@@ -48,9 +48,13 @@ class _UsersPath(click.Path):
         return super().convert(os.path.expanduser(value), param, ctx)
 
 
-def max_trials(default: int) -> Decorator:
-    return click.option(
-        "--max-trials", type=click.IntRange(1), default=default, show_default=True, help="The budget in trials."
+def budget(trials: int) -> Decorator:
+    return together(
+        click.option(
+            "--max-trials", type=click.IntRange(1), default=trials, show_default=True, help="The budget in trials."
+        ),
+        click.option("--max-minutes", type=POSITIVE, help="Start no trial after this long."),
+        click.option("-j", "--jobs", type=click.IntRange(1), help="Trials side by side, one to a GPU."),
     )
 
 

@@ -65,6 +65,6 @@ def _row(publication: Publication, repository: str) -> tuple[str, ...]:
     status = publication.status.value
     if not lock:
         options = publication.options
-        return f"TensorFlow {options.pins.tensorflow}", options.gpu.card, status, ""
+        return f"TensorFlow {options.pins.release}", options.gpu.card, status, ""
     target = lock.target.name if lock.target else "the CPU"
     return f"{repository}:{publication.tags[0]}", target, status, publication.digest or ""

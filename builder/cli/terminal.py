@@ -78,6 +78,7 @@ class Terminal(Progress):
             self._detail = ""
             if self._console.is_terminal:
                 self._live.start()
+                self._live.refresh()
             elif slow:
                 self.note(f"{text}.")
         try:

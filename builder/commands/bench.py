@@ -51,7 +51,7 @@ def bench(request: BenchRequest) -> list[Measurement]:
 def _environments(request: BenchRequest) -> list[EnvironmentOptions]:
     environments = []
     for version in request.versions:
-        pins = replace(request.environment.pins, tensorflow=version)
+        pins = replace(request.environment.pins, release=version)
         environments.append(replace(request.environment, pins=pins))
     return environments or [request.environment]
 

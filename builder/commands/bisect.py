@@ -1,55 +1,44 @@
 """`envbuild bisect` finds what breaks a script, and writes the nearest environment that trains."""
 
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, redirect_stdout, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from builder.catalog.combinations import companions, tied_packages, turning_points
 from builder.catalog.suitability import Suitability, Support
 from builder.context.answer_files import lasting_pins, write_answer, write_no_answer
 from builder.context.environment_files import check_writable, save_as_project_lock, write_environment
 from builder.context.good_environment import good_environment
-from builder.context.gpu import devices_for_jobs
-from builder.context.origin import Origin, choose_origin, on_the_engines_base
-from builder.context.runtimes import choose_runtime, cluster_runtime, docker_runtime
+from builder.context.origin import Origin, choose_origin
+from builder.context.searches import OnTrial, SearchRequest, conditions_for, open_lab
 from builder.context.suggested_commands import exec_command, migrate_command, with_lasting_files
-from builder.context.trial_store import recommend, tensorflows_at_hand
-from builder.context.wiring import open_project, open_reader, open_store
-from builder.diagnose.rules import all_rules
+from builder.context.wiring import open_project, open_store
+from builder.diagnose.causes import known_causes
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions
-from builder.lab.finished_trial import FinishedTrial, added_folders
-from builder.lab.forecasts import Readings
-from builder.lab.real_lab import RealLab
-from builder.lab.trial_log import TrialLog, log_name, open_trial_log
+from builder.lab.conditions import Conditions, added_folders
+from builder.lab.forecasts import Forecaster
+from builder.lab.old_logs import first_release_identity
+from builder.lab.trial_log import log_name
 from builder.model.environment import Environment
 from builder.model.errors import InputError, Unbuildable
 from builder.model.lock import LOCK_NAME, Lock
-from builder.model.options import EnvironmentOptions, Limits, ProjectOptions, RuntimeOptions
 from builder.model.upstream import Change
 from builder.model.versions import minor
-from builder.project.first_release_identity import first_release_identity
 from builder.project.locks import read_lock
-from builder.project.program import Program
 from builder.project.project import Project
 from builder.report.bisect_result import BisectResult
 from builder.report.fix_in_place import setting_in_words
 from builder.report.pages import render_reports
 from builder.requirements.fix import RequirementsFix, requirements_fix
 from builder.resolve.imports import packages_in_use
-from builder.runtime.interface import Runtime
 from builder.search.question import Card, Question
 from builder.search.reasons import Interrupted
 from builder.search.search import search
 from builder.search.verdict import Culprit, Verdict
 from builder.system import host, progress
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, REPORTS, ResultsFolder
-
-OnTrial = Callable[[Environment, FinishedTrial], None]
-"""It is called with the user's own environment and with each trial as that ends."""
 
 
 @dataclass(frozen=True)
@@ -59,42 +48,21 @@ class Bisected:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions:
-    good: str | None
-    """A version, a date, a file or an image that is known to work."""
+class BisectRequest(SearchRequest):
     slower: float | None
     """A trial fails if its steps are this many times slower than the good environment's."""
     repeat: int | None
     quick: bool
     """The search stops at the first environment that trains."""
-    max_trials: int
-    max_minutes: float | None
-    jobs: int | None
-    ray: str | None
-    """The address of a Ray cluster to run the trials on."""
     prefetch: bool
     build: bool
     """On Docker, the answer's image is built and tried."""
-    fresh: bool
-    """The trials of an earlier run are forgotten."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class BisectRequest:
-    project: ProjectOptions
-    environment: EnvironmentOptions
-    runtime: RuntimeOptions
-    limits: Limits
-    search: SearchOptions
-    results: ResultsFolder
     save: bool
     """Write the answer as the project's own lock too."""
-    command_line: tuple[str, ...]
-    """The command as the user typed it, for the reports."""
 
 
 def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
-    _refuse_contradictions(request.search)
+    _refuse_contradictions(request)
     project = open_project(request.project)
     program = project.runnable_program()
     check_writable(project, request.results, save=request.save)
@@ -102,15 +70,22 @@ def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
     request = replace(request, command_line=tuple(with_lasting_files(request.command_line, request.results)))
 
     origin = choose_origin(project, request.environment, to_run=True)
-    conditions = _conditions(request, origin, program)
-    if conditions.runtime.name == "docker":
-        origin, base_image = on_the_engines_base(origin)
-        conditions = replace(conditions, base_image=base_image)
-    early_lock = EarlyLock(request.results, search_goes_on=not request.search.quick)
+    origin, conditions = conditions_for(request, origin, program)
+    conditions = replace(
+        conditions,
+        image_runtime=conditions.runtime.with_own_images() if request.build else None,
+        slower=request.slower,
+        prefetch=request.prefetch,
+    )
+    early_lock = EarlyLock(request.results, search_goes_on=not request.quick)
     result = _search(request, origin, conditions, on_trial, early_lock)
-    if not result.recommended:
+    if lock := result.recommended:
+        write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
+        conditions.runtime.recommend(lock)
+    else:
         early_lock.take_back()
-    _hand_over(request, project, result)
+        write_no_answer(request.results)
+    request.results.write(render_reports(result), replace_all=False)
     return Bisected(origin, result)
 
 
@@ -122,43 +97,11 @@ def write_recommendation(lock: Lock, request: BisectRequest, project: Project) -
     write_answer(lock, project, request.environment.pins, request.results)
 
 
-def _refuse_contradictions(options: SearchOptions) -> None:
-    if options.slower and not options.good:
+def _refuse_contradictions(request: BisectRequest) -> None:
+    if request.slower and not request.good:
         raise InputError("--slower needs something to compare with.", "Add --good with a version that was fast.")
-    if options.slower and options.ray:
+    if request.slower and request.ray:
         raise InputError("Step times from different nodes cannot be compared.", "Use --slower without --ray.")
-
-
-def _conditions(request: BisectRequest, origin: Origin, program: Program) -> Conditions:
-    options = request.search
-    runtime: Runtime
-    devices: list[str | None]
-    if options.ray:
-        cluster = cluster_runtime(options.ray, origin.gpu, request.runtime)
-        runtime = cluster
-        devices = [None] * (options.jobs or cluster.width)
-    else:
-        runtime = choose_runtime(origin, request.runtime, gpu=origin.gpu is not None)
-        devices = devices_for_jobs(origin.gpu, options.jobs or 1)
-    return Conditions(
-        program=program,
-        limits=request.limits,
-        runtime=runtime,
-        image_runtime=_image_runtime(request, origin, runtime),
-        gpu=origin.gpu,
-        devices=devices,
-        memory=request.runtime.memory,
-        slower=options.slower,
-        max_minutes=options.max_minutes,
-        prefetch=options.prefetch,
-    )
-
-
-def _image_runtime(request: BisectRequest, origin: Origin, runtime: Runtime) -> Runtime | None:
-    """Returns the runtime for a last trial in the answer's own image, if there is to be one."""
-    if not (request.search.build and runtime.name == "docker"):
-        return None
-    return docker_runtime(origin.project, memory=request.runtime.memory, real_images=True)
 
 
 class EarlyLock:
@@ -198,14 +141,19 @@ def _search(
     candidates = Candidates(origin.planner, origin.lock, origin.needs, imported)
     question = question_for(request, origin, candidates, imported)
     conditions = replace(conditions, baseline=question.good)
-    index = origin.planner.locker.index
-    with _trial_log(request, origin.project, conditions) as log, open_reader(index) as reader:
-        readings = Readings(reader, candidates, log.folder)
-        show_trial = partial(on_trial, question.origin)
-        lab = RealLab(conditions, candidates, readings, log, show_trial, early_lock.write)
-        with redirect_stdout(sys.stderr):  # Ray prints its warnings, and standard output is for the answer alone.
-            verdict = search(question, lab)
-        changes = _upstream_changes(verdict, readings)
+    former_identity = first_release_identity(conditions.program, origin.project.layout, open_store().metadata)
+    with open_lab(
+        request,
+        origin,
+        conditions,
+        candidates,
+        log_name=log_name(conditions.program.identity, conditions),
+        former_log_name=log_name(former_identity, conditions),
+        on_finished=partial(on_trial, question.origin),
+        on_training=early_lock.write,
+    ) as lab:
+        verdict = search(question, lab)
+        changes = _upstream_changes(verdict, lab.forecaster)
     lock = candidates.lock(verdict.recommended) if verdict.recommended else None
     return BisectResult(
         verdict=verdict,
@@ -228,59 +176,33 @@ def _search(
     )
 
 
-def _upstream_changes(verdict: Verdict, readings: Readings) -> dict[Culprit, Change]:
+def _upstream_changes(verdict: Verdict, forecaster: Forecaster) -> dict[Culprit, Change]:
     """The answer is whole without these, so Ctrl-C only leaves them out."""
     changes: dict[Culprit, Change] = {}
     if isinstance(verdict.reason, Interrupted):
         return changes
     with suppress(KeyboardInterrupt):
         for culprit in verdict.culprits:
-            if change := readings.change_behind(culprit):
+            if change := forecaster.change_behind(culprit):
                 changes[culprit] = change
     return changes
 
 
-def _trial_log(request: BisectRequest, project: Project, conditions: Conditions) -> AbstractContextManager[TrialLog]:
-    former_identity = first_release_identity(conditions.program, project.layout, open_store().metadata)
-    return open_trial_log(
-        request.results,
-        log_name(conditions.program.identity, conditions),
-        tensorflows_at_hand(project, conditions.runtime.name),
-        first_release_name=log_name(former_identity, conditions),
-        fresh=request.search.fresh,
-    )
-
-
-def _hand_over(request: BisectRequest, project: Project, result: BisectResult) -> None:
-    """Writes the reports and the recommended environment, which the store then keeps from being pruned."""
-    if lock := result.recommended:
-        write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
-        recommend(lock, project, result.runtime)
-    else:
-        write_no_answer(request.results)
-    request.results.write(render_reports(result), replace_all=False)
-
-
 def question_for(request: BisectRequest, origin: Origin, candidates: Candidates, imported: list[str]) -> Question:
-    options = request.search
     good = None
-    if options.good:
-        good = good_environment(options.good, origin, candidates)
+    if request.good:
+        good = good_environment(request.good, origin, candidates)
     return Question(
         origin=origin.lock.environment,
         today=_as_of_today(request, origin, candidates),
         good=good,
-        repeat=options.repeat,
-        max_trials=options.max_trials,
-        quick=options.quick,
+        repeat=request.repeat,
+        quick=request.quick,
         may_train_longer=not request.limits.max_steps,
         on_gpu=origin.gpu is not None,
         card=card_for(origin.planner.suitabilities()),
-        rules=all_rules(),
+        known_causes=known_causes(),
         imported=tuple(imported),
-        companions=companions(),
-        tied=tied_packages(),
-        turning_points=turning_points(),
     )
 
 
@@ -294,7 +216,7 @@ def _as_of_today(request: BisectRequest, origin: Origin, candidates: Candidates)
     """Returns what pip would install today, where the requirements leave that open and it is not the origin."""
     pins = request.environment.pins
     has_requirements = origin.project.needs or origin.project.notebook_installs
-    asks_for_a_known_good_one = pins.tensorflow and not has_requirements
+    asks_for_a_known_good_one = pins.release and not has_requirements
     if not origin.leaves_versions_open or pins.as_of or asks_for_a_known_good_one:
         return None
     try:
@@ -310,8 +232,8 @@ def propose_fix(bisected: Bisected, recommended: Lock) -> RequirementsFix:
     project = bisected.origin.project
     fixed = recommended.environment
     to_pin = {*bisected.result.packages_to_pin(fixed), *bisected.origin.needs.inferred}
-    if to_pin and not _pins_this_tensorflow(project, fixed):
-        to_pin.add(fixed.tensorflow_name)  # The other pins were tried with this release alone.
+    if to_pin and not _pins_this_release(project, fixed):
+        to_pin.add(fixed.framework_axis)  # The other pins were tried with this release alone.
     folder = project.script.parent if project.script else Path.cwd()
     fix = requirements_fix(project.needs, recommended, to_pin, new_file=host.relative(folder / "requirements.txt"))
 
@@ -331,14 +253,14 @@ def apply_fix(fix: RequirementsFix, recommended: Lock, request: BisectRequest) -
     write_recommendation(replace(recommended, requested=changed_project.requested), request, changed_project)
 
 
-def _pins_this_tensorflow(project: Project, environment: Environment) -> bool:
+def _pins_this_release(project: Project, environment: Environment) -> bool:
     if not project.needs:
         return False
-    return project.needs.tensorflow_range(environment.python) == f"=={environment.tensorflow}"
+    return project.needs.framework_range(environment.python) == f"=={environment.framework_version}"
 
 
 def _pinned_by_notebook(project: Project) -> set[str]:
     installs = project.notebook_installs
     if not installs:
         return set()
-    return {line.name for line in [*installs.listed, *installs.tensorflow] if line.requirement.specifier}
+    return {line.name for line in [*installs.listed, *installs.framework_lines] if line.requirement.specifier}

@@ -8,14 +8,13 @@ from builder.context.wiring import open_store
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
 from builder.model.errors import EngineFault, Fault
-from builder.store import node_work
+from builder.store import work
 from builder.store.installer import Installer
-from builder.store.node import held
 from builder.store.store import Pruned, Usage, prune_store, usage_of
 from builder.system import progress
 
 if TYPE_CHECKING:
-    from builder.store.engine_node import EngineNode
+    from builder.store.volume.engine_node import EngineNode
 
 T = TypeVar("T")
 
@@ -32,8 +31,8 @@ def usage() -> tuple[Usage, InVolume[Usage] | None]:
     in_volume = None
     if node := _node_with_volume():
         try:
-            with closing(node), held(node.stream(node_work.report_usage)) as found:
-                in_volume = InVolume(node.volume.name, found)
+            with closing(node):
+                in_volume = InVolume(node.volume.name, node.call(work.report_usage))
         except Fault as fault:
             progress.note(f"The volume {node.volume.name} is left out. {fault.message}")
     return usage_of(open_store()), in_volume
@@ -52,8 +51,8 @@ def prune(*, everything: bool) -> tuple[Pruned, InVolume[Pruned] | None]:
 
 def _prune_volume(node: "EngineNode", *, everything: bool) -> InVolume[Pruned] | None:
     try:
-        with closing(node), held(node.stream(node_work.prune, everything=everything)) as pruned:
-            in_volume = InVolume(node.volume.name, pruned)
+        with closing(node):
+            pruned = node.call(work.prune, everything)
     except Fault as fault:
         # A full disk may keep a container from starting. Removing the whole volume needs none.
         if everything and node.volume.remove():
@@ -63,7 +62,7 @@ def _prune_volume(node: "EngineNode", *, everything: bool) -> InVolume[Pruned] |
         return None
     if not pruned.left:
         node.volume.remove()
-    return in_volume
+    return InVolume(node.volume.name, pruned)
 
 
 def _node_with_volume() -> "EngineNode | None":

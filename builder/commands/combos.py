@@ -8,6 +8,7 @@ from builder.catalog.releases import find_release
 from builder.catalog.suitability import Suitability, Support, suitability
 from builder.context.gpu import named_gpu
 from builder.model.combination import Combination
+from builder.model.framework import default_framework
 from builder.model.gpu import Gpu
 from builder.model.options import GpuOptions
 
@@ -39,10 +40,10 @@ def combos(options: GpuOptions) -> Listing:
     gpu = named_gpu(options)
     on_windows = gpu is not None and gpu.windows_driver
     rows = []
-    for combination in Combinations(options.combinations).all():
+    for combination in Combinations(default_framework(), options.combinations).all():
         row = ListedCombination(
             combination=combination,
-            tensorflow=find_release(combination.minor).version,
+            tensorflow=find_release(default_framework(), combination.minor).version,
             lowest_driver=cuda_stacks.lowest_driver(combination.cuda, windows=on_windows),
             suitability=suitability(combination, gpu) if gpu else None,
         )

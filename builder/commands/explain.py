@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
+from builder.diagnose.causes import known_causes
+from builder.diagnose.error import Error
 from builder.diagnose.logs import pieces
-from builder.diagnose.missing_names import who_lacks_what
 from builder.diagnose.pasted_log import diagnose
-from builder.diagnose.rules import all_rules
 from builder.model.diagnosis import SCRIPT_PLACEHOLDER, Cause
-from builder.model.logged_error import LoggedError
+from builder.model.framework import default_framework
+from builder.model.upstream import Suggestion
 
 _BISECT = f"envbuild bisect {SCRIPT_PLACEHOLDER}"
 _NOTEBOOK_PLACEHOLDER = "notebook.ipynb"
@@ -42,7 +43,7 @@ class Explanation:
     """The evidence for the first cause is strong, and no other cause comes close."""
     harmless: dict[str, str]
     """For each alarming line that does no harm, the reason why."""
-    error: LoggedError | None
+    error: Error | None
     """The exception that matters, if the log has one."""
     found: dict[str, str]
     """The TensorFlow, Python, CUDA, cuDNN, GPU and driver that the log names."""
@@ -58,7 +59,7 @@ def explain(log: BinaryIO) -> Explanation:
     found = diagnosis.system.described()
     script = users_script(diagnosis.script, in_notebook=diagnosis.in_notebook)
     remarks = diagnosis.system.remarks()
-    if diagnosis.error and (sentence := who_lacks_what(diagnosis.error)):
+    if diagnosis.error and (sentence := _who_lacks_what(diagnosis.error)):
         remarks.insert(0, sentence)
     return Explanation(
         causes=[replace(cause, fix=script.put_into(cause.fix)) for cause in diagnosis.causes],
@@ -82,7 +83,7 @@ def users_script(logged: str | None, *, in_notebook: bool) -> UsersScript:
 
 def next_command(causes: Sequence[Cause], script: UsersScript, found: Mapping[str, str]) -> str:
     """Returns the likeliest cause's command, with the options that tell it of the user's GPU or TensorFlow."""
-    command = (all_rules()[causes[0].id].command if causes else None) or _BISECT
+    command = (known_causes()[causes[0].id].command if causes else None) or _BISECT
     options = {}
     if command.startswith("envbuild combos"):
         options = {"--gpu": found.get("gpu"), "--driver": found.get("driver")}
@@ -112,3 +113,38 @@ def _path_from_here(logged: str) -> str:
 def _quoted(word: str) -> str:
     """Double quotes work in sh, PowerShell and cmd.exe alike, for the characters that are let through."""
     return word if shlex.quote(word) == word else f'"{word}"'
+
+
+def _who_lacks_what(error: Error) -> str | None:
+    """Returns a sentence that names both sides, if the exception is about a name that a package lacks."""
+    if not (error.lacking_module and error.asked_at):
+        return None
+    asker = error.asked_at.owner
+    if asker == error.lacking_module:
+        return f"{asker} asks for its own {error.missing_name}, and does not find it."
+    who = asker or "Your code"
+    return f"{who} asks for {error.missing_name}, and the {error.lacking_module} that it imports lacks that."
+
+
+def look_up(explanation: Explanation) -> Suggestion | None:
+    """Reads the releases behind the logged error, to name a pin."""
+    # These are slow to import, and only --lookup needs them.
+    from builder.context.wiring import open_reader
+    from builder.index.releases import Index
+    from builder.index.settings.variables import download_variables
+    from builder.index.uv import Uv
+    from builder.upstream.errors import package_with
+
+    error = explanation.error
+    blames_the_environment = any(cause.side == "environment" for cause in explanation.causes)
+    # For a mistake in the script, the message would lead to an older release that merely words it differently.
+    if not error or not (blames_the_environment or error.missing):
+        return None
+    # An error on the user's own line names no package, and is then most often about the framework.
+    framework = default_framework().name
+    packages = (*(package_with(frame.file) for frame in reversed(error.library_frames)), framework)
+    versions = dict(explanation.packages)
+    if release := explanation.found.get(framework):
+        versions[framework] = release
+    with open_reader(Index(Uv(download_variables()))) as reader:
+        return reader.suggestion_for(replace(error, packages=packages), versions)

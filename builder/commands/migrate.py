@@ -1,34 +1,32 @@
 """`envbuild migrate` finds the edits with which a script trains on a newer TensorFlow, and writes them as a patch."""
 
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from builder.catalog.keras import KERAS, LEGACY_KERAS
 from builder.catalog.releases import find_release
 from builder.context.answer_files import lasting_copy, read_answer, write_no_answer
 from builder.context.answer_review import as_bisected
 from builder.context.environment_files import check_writable, write_environment
 from builder.context.good_environment import good_environment, is_a_version
-from builder.context.origin import Origin, choose_origin, on_the_engines_base
-from builder.context.runtimes import choose_runtime
+from builder.context.origin import Origin, choose_origin
+from builder.context.searches import OnTrial, SearchRequest, conditions_for, open_lab
 from builder.context.suggested_commands import exec_command, options_to_start_from, with_lasting_files
-from builder.context.trial_store import recommend
-from builder.context.wiring import open_project, open_reader
-from builder.diagnose.rules import all_switches
+from builder.context.wiring import open_project
+from builder.diagnose.causes import all_switches
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions
-from builder.lab.finished_trial import added_folders
-from builder.lab.forecasts import Readings
-from builder.lab.migration_lab import FinishedAttempt, MigrationLab, Setting
-from builder.lab.trial_log import log_name, open_trial_log
+from builder.lab.conditions import added_folders
+from builder.lab.forecasts import Forecaster
+from builder.lab.trial_log import log_name
 from builder.migration.migrate import Ending, Migration, migrate
-from builder.model.environment import FRAMEWORK, LEGACY_KERAS, Environment
+from builder.model.environment import Environment
 from builder.model.errors import InputError
 from builder.model.fingerprint import fingerprint
+from builder.model.framework import default_framework
 from builder.model.lock import LOCK_NAME, Lock
-from builder.model.options import EnvironmentOptions, Limits, Pins, ProjectOptions, RuntimeOptions
+from builder.model.options import EnvironmentOptions, Pins, ProjectOptions
 from builder.model.upstream import Change
 from builder.model.versions import minor, version_key
 from builder.project.project import Project
@@ -38,28 +36,14 @@ from builder.report.migration_result import MigrationResult
 from builder.resolve.imports import packages_in_use
 from builder.rewriting.diffs import unified_diff
 from builder.rewriting.patch import unpatched
+from builder.rewriting.proposals import known_errors
+from builder.search.reasons import Interrupted
 from builder.system import host, progress
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, PATCH, REPORTS, ResultsFolder
 
-OnAttempt = Callable[[Environment, FinishedAttempt], None]
-"""It is called with the environment that the migration aims at, and with each trial as that ends."""
 
-
-@dataclass(frozen=True, kw_only=True)
-class MigrateRequest:
-    project: ProjectOptions
-    environment: EnvironmentOptions
-    """Its pins describe the environment to move to."""
-    runtime: RuntimeOptions
-    limits: Limits
-    good: str | None
-    max_trials: int
-    fresh: bool
-    results: ResultsFolder
-    command_line: tuple[str, ...]
-
-
-def migrate_project(request: MigrateRequest, on_attempt: OnAttempt) -> MigrationResult:
+def migrate_project(request: SearchRequest, on_trial: OnTrial) -> MigrationResult:
+    """The pins of the request describe the environment to move to."""
     start = find_start(request.project, request.good, request.results)
     project = start.project
     program = project.runnable_program()
@@ -69,39 +53,28 @@ def migrate_project(request: MigrateRequest, on_attempt: OnAttempt) -> Migration
     command = _lasting_command(request, start)
 
     origin = project_origin(project, request.environment)
-    runtime = choose_runtime(origin, request.runtime, gpu=origin.gpu is not None)
-    base_image = None
-    if runtime.name == "docker":
-        origin, base_image = on_the_engines_base(origin)
+    origin, conditions = conditions_for(request, origin, program)
     goods = good_locks(start, origin, request.environment)
     good = goods[0]
     candidates = candidates_of(origin)
     target = target_environment(origin, candidates, good, request.environment.pins)
     progress.note(f"From {good.environment} to {target}.")
 
-    conditions = Conditions(
-        program=program,
-        limits=request.limits,
-        runtime=runtime,
-        gpu=origin.gpu,
-        memory=request.runtime.memory,
-        baseline=good.environment,
-        base_image=base_image,
+    for lock in goods:
+        candidates.add_as_it_is(lock)
+    conditions = replace(
+        conditions, baseline=good.environment, patched_program=project.patched_program, known_errors=known_errors()
     )
-    setting = Setting(conditions=conditions, project=project, goods=goods, max_trials=request.max_trials)
     name = fingerprint(["migrate", log_name(program.identity, conditions)])
-    with (
-        open_trial_log(request.results, name, installed=(), first_release_name=name, fresh=request.fresh) as log,
-        open_reader(origin.planner.locker.index) as reader,
-    ):
-        readings = Readings(reader, candidates, log.folder)
-        lab = MigrationLab(setting, candidates, readings, log, partial(on_attempt, target))
-        migration = migrate(lab, unpatched(program), [lock.environment for lock in goods], target)
-        change = _upstream_change(migration, readings)
+    imports_keras = any(module.partition(".")[0] == KERAS for module in program.code.imports)
+    with open_lab(request, origin, conditions, candidates, log_name=name, on_finished=partial(on_trial, target)) as lab:
+        environments = [lock.environment for lock in goods]
+        migration = migrate(lab, unpatched(program), environments, target, imports_keras=imports_keras)
+        change = _upstream_change(migration, lab.forecaster)
 
     patched = migration.best.patch.contents if migration.best else {}
     diff = unified_diff(patched) if patched else None
-    recommended = lab.lock(migration.recommended.environment) if migration.recommended else None
+    recommended = candidates.lock(migration.recommended.environment) if migration.recommended else None
     result = MigrationResult(
         migration=migration,
         target=target,
@@ -116,11 +89,13 @@ def migrate_project(request: MigrateRequest, on_attempt: OnAttempt) -> Migration
         exec_command=exec_command(
             recommended, request.project, request.runtime, request.results, program, added_folders(lab.finished)
         ),
-        runtime=runtime.name,
+        runtime=conditions.runtime.name,
         gpu=origin.gpu.name if origin.gpu else None,
         native_windows=sys.platform == "win32",
     )
-    _hand_over(result, project, request.results)
+    _hand_over(result, request.results)
+    if recommended:
+        conditions.runtime.recommend(recommended)
     return result
 
 
@@ -131,7 +106,7 @@ class Start:
     """The value of --good, or the lock of the last bisect's answer."""
 
 
-def _lasting_command(request: MigrateRequest, start: Start) -> list[str]:
+def _lasting_command(request: SearchRequest, start: Start) -> list[str]:
     """Returns the user's command in a form that does not depend on which bisect was the last."""
     ours, scripts = split_at_dashes(with_lasting_files(request.command_line, request.results))
     if not isinstance(start.good, Lock):
@@ -148,23 +123,27 @@ def _refuse_legacy_keras(project: Project) -> None:
         )
 
 
-def _upstream_change(migration: Migration, readings: Readings) -> Change | None:
+def _upstream_change(migration: Migration, forecaster: Forecaster) -> Change | None:
     """Reads what lies behind the failure that is left, in the first package that it points at and that has moved."""
-    if migration.ending is not Ending.NO_REWRITE or not migration.best:
+    if migration.ending is not Ending.NO_REWRITE or not (migration.good and migration.best):
+        return None
+    if isinstance(migration.stopped_by, Interrupted):
         return None
     good = migration.good.environment
     bad = migration.best.environment
     failure = migration.best.trial
-    packages = [bad.tensorflow_name if package in FRAMEWORK else package for package in failure.packages]
-    for package in dict.fromkeys([*packages, bad.tensorflow_name]):
+    packages = [
+        bad.framework_axis if package in default_framework().packages else package for package in failure.packages
+    ]
+    for package in dict.fromkeys([*packages, bad.framework_axis]):
         if good.packages.get(package) == bad.packages.get(package):
             continue
-        if change := readings.change_between(package, good=good, bad=bad, failure=failure):
+        if change := forecaster.change_between(package, good=good, bad=bad, failure=failure):
             return change
     return None
 
 
-def _hand_over(result: MigrationResult, project: Project, results: ResultsFolder) -> None:
+def _hand_over(result: MigrationResult, results: ResultsFolder) -> None:
     """The last bisect's answer stays, so that a later migration can start from it too."""
     write_no_answer(results)
     if result.recommended:
@@ -172,7 +151,6 @@ def _hand_over(result: MigrationResult, project: Project, results: ResultsFolder
         if results.wrote(ANSWER_LOCK):
             kept = host.shown(results.path / ANSWER_LOCK)
             progress.note(f"{LOCK_NAME} is now the migration's. The environment of the last bisect stays in {kept}.")
-        recommend(result.recommended, project, result.runtime)
     results.write(render_migration_reports(result), replace_all=False)
     if result.diff:
         results.write({PATCH: result.diff.data}, replace_all=False)
@@ -232,7 +210,7 @@ def good_locks(start: Start, origin: Origin, options: EnvironmentOptions) -> lis
         return _good_locks_for(start, origin)
     with suppress(InputError):  # If the GPU was not the reason, the same error comes again below.
         locks = _good_locks_for(start, origin)
-        suitability = origin.planner.suitabilities().get(minor(locks[0].environment.tensorflow))
+        suitability = origin.planner.suitabilities().get(minor(locks[0].environment.framework_version))
         if not (suitability and suitability.is_long_shot):
             return locks
     on_the_cpu = replace(options, gpu=replace(options.gpu, card="none"))
@@ -242,22 +220,22 @@ def good_locks(start: Start, origin: Origin, options: EnvironmentOptions) -> lis
 
 
 def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins: Pins) -> Environment:
-    release = find_release(pins.tensorflow) if pins.tensorflow else origin.planner.releases()[-1]
-    trains = good.environment.tensorflow
+    release = find_release(default_framework(), pins.release) if pins.release else origin.planner.releases()[-1]
+    trains = good.environment.framework_version
     if version_key(release.version) < version_key(trains):
         raise InputError(
-            f"TensorFlow {release.version} is older than {trains}, which the good environment has.",
+            f"{release} is older than {trains}, which the good environment has.",
             "A migration goes forward. Give --tf a newer release.",
         )
     if pins.python and not release.supports(pins.python):
         raise InputError(
-            f"TensorFlow {release.version} has no build for Python {pins.python}.",
+            f"{release} has no build for Python {pins.python}.",
             f"Give --python one of {', '.join(release.pythons)}.",
         )
     target = candidates.known_good(release.version, python=pins.python)
     if not target:
         raise InputError(
-            f"TensorFlow {release.version} cannot be installed for this GPU, with the packages that the code imports.",
+            f"{release} cannot be installed for this GPU, with the packages that the code imports.",
             "Try another --tf. `envbuild combos` lists what the GPU can run.",
         )
     origin.planner.retargeted(candidates.lock(target))  # It warns if the GPU suits this release badly.
@@ -271,7 +249,7 @@ def _good_locks_for(start: Start, origin: Origin) -> list[Lock]:
     candidates = candidates_of(origin)
     environments = [good_environment(start.good, origin, candidates)]
     if is_a_version(start.good):
-        of_its_day = candidates.known_good(environments[0].tensorflow, keep_pins=False)
+        of_its_day = candidates.known_good(environments[0].framework_version, keep_pins=False)
         if of_its_day and of_its_day not in environments:
             environments.append(of_its_day)
     return [candidates.lock(environment) for environment in environments]

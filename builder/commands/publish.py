@@ -22,6 +22,7 @@ from builder.isolation.sandbox import has_namespaces
 from builder.model.check import Status
 from builder.model.errors import EngineFault, EnvbuildError, InputError
 from builder.model.formats.matrix import Cell, parse_matrix
+from builder.model.framework import default_framework
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, Limits, ProjectOptions
 from builder.project.program import SHORT_FITS, Program
@@ -126,7 +127,7 @@ def _starting_points(request: PublishRequest) -> list[tuple[Review, EnvironmentO
     """Returns the project and the options of each image."""
     options = request.environment
     if request.matrix:
-        if options.pins.tensorflow or options.lock or options.locked or not options.gpu.is_automatic:
+        if options.pins.release or options.lock or options.locked or not options.gpu.is_automatic:
             raise InputError("--matrix names the versions and the GPUs.", "Drop --tf, --gpu, --lock and --locked.")
         cells = [_options_for(cell, options) for cell in read_matrix(request.matrix)]
         return [(review_answer(request.project, cell, request.results), cell) for cell in cells]
@@ -147,7 +148,7 @@ def _starting_points(request: PublishRequest) -> list[tuple[Review, EnvironmentO
 
 def _options_for(cell: Cell, options: EnvironmentOptions) -> EnvironmentOptions:
     python = cell.python or options.pins.python
-    pins = replace(options.pins, tensorflow=cell.tensorflow, python=python, cuda=cell.cuda, cudnn=cell.cudnn)
+    pins = replace(options.pins, release=cell.tensorflow, python=python, cuda=cell.cuda, cudnn=cell.cudnn)
     return replace(options, pins=pins, gpu=replace(options.gpu, card=cell.gpu))
 
 
@@ -203,7 +204,7 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, code: C
             immutable = _immutable_tag(image.identity)
             if not repository.digest(immutable):
                 with in_new_image(image, lock, code, publication.project) as in_image:
-                    check_image(in_image, lock, Combinations(publication.options.gpu.combinations))
+                    check_image(in_image, lock, Combinations(lock.framework, publication.options.gpu.combinations))
                     if publication.gate:
                         check_script(in_image, lock, publication.gate)
             # The checks take minutes, in which another publish may have set the tag. It must never move.
@@ -289,7 +290,7 @@ def read_matrix(path: Path) -> list[Cell]:
     cells = parse_matrix(read_yaml(path), str(path))
     try:
         for cell in cells:
-            find_release(cell.tensorflow)
+            find_release(default_framework(), cell.tensorflow)
             if cell.gpu.lower() not in _NO_GPU:
                 find_gpu(cell.gpu)
     except InputError as error:

@@ -36,7 +36,7 @@ def verify(request: VerifyRequest) -> Verified:
     variables = for_the_driver(origin.project.variables)
     on_gpu = _has_gpu_for(origin.lock, variables)
     runtime = choose_runtime(origin, request.runtime, gpu=on_gpu)
-    combinations = Combinations(request.environment.gpu.combinations)
+    combinations = Combinations(origin.lock.framework, request.environment.gpu.combinations)
     checks = check_stack(runtime, origin.lock, combinations, gpu=on_gpu, variables=variables)
     if not origin.lock.target:
         progress.note("This environment is for the CPU. Name a card with --gpu to check a CUDA stack.")

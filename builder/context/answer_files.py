@@ -6,13 +6,13 @@ from pathlib import Path
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.answer import NO_ANSWER_TEXT, Answer, answer_text, parse_answer
 from builder.model.formats.lock import lock_text
-from builder.model.lock import LOCK_NAME, Lock
+from builder.model.lock import Lock
 from builder.model.options import Pins
 from builder.project.locks import read_lock
 from builder.project.project import Project
 from builder.system import host
 from builder.system.files import read_text, write_atomically
-from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, REPORTS, ResultsFolder
+from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, ResultsFolder
 
 LASTING_COPIES = "answers"
 
@@ -59,9 +59,7 @@ def write_no_answer(results: ResultsFolder) -> None:
 def read_answer(results: ResultsFolder) -> Answer | None:
     record = results.path / ANSWER_RECORD
     lock = results.path / ANSWER_LOCK
-    if not record.is_file():
-        return _answer_of_the_first_release(results)
-    if not lock.is_file():
+    if not (record.is_file() and lock.is_file()):
         return None
     return parse_answer(read_text(record), read_lock(lock), host.shown(record))
 
@@ -79,17 +77,6 @@ def versions_in(lock: Lock) -> str:
     """Returns a fingerprint that is the same for two locks that differ only in their GPU or their base image."""
     pins = [package.pin for package in lock.packages]
     return fingerprint([lock.python.version, pins, dict(lock.variables)])
-
-
-def _answer_of_the_first_release(results: ResultsFolder) -> Answer | None:
-    """The first release kept no record. There, a lock with reports beside it is an answer."""
-    has_reports = any(results.wrote(name) for name in REPORTS)
-    if not (has_reports and results.wrote(LOCK_NAME)):
-        return None
-    answer = Answer(lock=read_lock(results.path / LOCK_NAME))
-    if results.is_writable():  # A folder that cannot be written to keeps its lock anyway.
-        _write(answer, results)
-    return answer
 
 
 def _pins_text(lock: Lock) -> str:

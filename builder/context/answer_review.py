@@ -108,7 +108,7 @@ def _other_versions_asked_for(options: EnvironmentOptions, answer: Answer) -> st
     pins = options.pins
     environment = answer.lock.environment
     given_and_held = {
-        "--tf": (pins.tensorflow, environment.tensorflow),
+        "--tf": (pins.release, environment.framework_version),
         "--python": (pins.python, environment.python),
         "--cuda": (pins.cuda, environment.cuda),
         "--cudnn": (pins.cudnn, environment.cudnn),
@@ -153,7 +153,7 @@ def _requirements_have_changed(bisected: Project, answer: Answer) -> bool:
 
 def _pins_tensorflow_elsewhere(project: Project, bisected: Project) -> bool:
     """Tells whether another script takes its TensorFlow from a file that the bisect did not read."""
-    if not (project.script and project.needs and project.needs.limits_tensorflow):
+    if not (project.script and project.needs and project.needs.limits_framework):
         return False
     if not bisected.needs:
         return True

@@ -15,11 +15,11 @@ from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.project.project import Project
 from builder.resolve.pypi import Query, Resolution
-from builder.store import node_work
-from builder.store.engine_node import EngineNode
+from builder.store import work
 from builder.store.installer import Installer
-from builder.store.node import LocalNode, Node, held
-from builder.store.volume import Volume
+from builder.store.node import Node
+from builder.store.volume.engine_node import EngineNode
+from builder.store.volume.helper import Volume
 from builder.system import host, progress
 from builder.system.engine import Engine
 
@@ -36,7 +36,7 @@ def images_for(project: Project) -> Images:
 def assembler_for(project: Project) -> Assembler:
     """Returns what makes an image for a file or a registry. Linux needs no engine for that."""
     store = open_store()
-    this_machine = LocalNode(installer_for(project))
+    this_machine = Node(installer_for(project))
     try:
         engine = Engine()
     except EngineFault:
@@ -53,7 +53,7 @@ def node_for(engine: Engine, project: Project) -> Node:
     """Returns the node whose store the engine's containers can use. This starts no container and makes no volume."""
     installer = installer_for(project)
     if engine.shares_files:
-        return LocalNode(installer)
+        return Node(installer)
     return engine_node(engine, installer)
 
 
@@ -66,8 +66,7 @@ def engine_node(engine: Engine, installer: Installer) -> EngineNode:
 def resolve_in_engine(project: Project, query: Query) -> Resolution | None:
     """Returns None if the engine cannot be used."""
     try:
-        with held(node_for(Engine(), project).stream(node_work.resolve, query)) as resolution:
-            return resolution
+        return node_for(Engine(), project).call(work.resolve, query)
     except Fault as fault:
         progress.note(f"Docker cannot read the packages that have no wheel. {fault.message}")
         return None

@@ -32,9 +32,12 @@ def good_environment(given: str, origin: Origin, candidates: Candidates) -> Envi
     if _DATE.fullmatch(given):
         return candidates.add(_lock_for_day(given, origin))
     if is_a_version(given):
-        environment = candidates.known_good(find_release(given).version)
+        environment = candidates.known_good(find_release(origin.lock.framework, given).version)
         if not environment:
-            raise InputError(f"TensorFlow {given} cannot be installed for this GPU and project.", "Try another --good.")
+            raise InputError(
+                f"{origin.lock.framework.title} {given} cannot be installed for this GPU and project.",
+                "Try another --good.",
+            )
         return environment
     if ":" in given or "@" in given:
         return candidates.add(origin.planner.retargeted(lock_in_image(given)))
@@ -67,7 +70,8 @@ def _lock_for_day(given: str, origin: Origin) -> Lock:
     if origin.planner.locker.has_dropped(day, lock):
         raise InputError(
             f"--good {given} cannot be used, since the requirements cannot be resolved as of that day.",
-            "Give --good a version of TensorFlow, or a lock or a `pip freeze` from when the script worked.",
+            f"Give --good a version of {lock.framework.title}, "
+            "or a lock or a `pip freeze` from when the script worked.",
         )
     progress.note(f"The good environment is the requirements as they resolved on {day}: {lock.environment}.")
     return lock
@@ -76,6 +80,7 @@ def _lock_for_day(given: str, origin: Origin) -> Lock:
 def _lock_for_needs(needs: Needs, pins: Pins, origin: Origin) -> Lock:
     """Locks them on the failing environment's Python where it can, so that less differs between the two."""
     planner = origin.planner
+    needs.framework = planner.framework
     leave_out_own_packages(origin.project, needs)
     choice = choose_with_imports(origin.project, needs, lambda needs: planner.choose(needs, pins))
     python = origin.lock.python.version

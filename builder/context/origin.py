@@ -11,9 +11,10 @@ from builder.catalog.combinations import Combinations
 from builder.context.gpu import gpu_to_run_on, target_gpu
 from builder.context.project_lock import lock_project
 from builder.context.wiring import installer_for
-from builder.image.plan import LOCK_PATH, base_reference
+from builder.image.plan import LOCK_PATH
 from builder.model.errors import EnvbuildError, InputError
 from builder.model.formats.lock import parse_lock
+from builder.model.framework import Framework
 from builder.model.gpu import Gpu
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import EnvironmentOptions
@@ -63,7 +64,7 @@ def choose_origin(project: Project, options: EnvironmentOptions, *, to_run: bool
     gpu = target_gpu(options.gpu, None, project.variables)
     if to_run:
         gpu = gpu_to_run_on(gpu, options.gpu, project.variables)
-    planner = _planner(project, options, gpu)
+    planner = _planner(project, options, gpu, project.framework)
     locked = lock_project(project, planner, options.pins, to_run=to_run)
     lock = on_base_image(locked.lock, options.base_image)
     return Origin(
@@ -90,7 +91,7 @@ def choose_origin_to_write(project: Project, options: EnvironmentOptions, result
     elif results.wrote(LOCK_NAME):
         earlier = read_lock(results.path / LOCK_NAME)
 
-    planner = _planner(project, options, target_gpu(options.gpu, earlier, project.variables))
+    planner = _planner(project, options, target_gpu(options.gpu, earlier, project.variables), project.framework)
     keeping = None if options.upgrade else earlier
     locked = lock_project(project, planner, options.pins, keeping=keeping)
     lock = locked.lock
@@ -106,33 +107,30 @@ def origin_from_lock(lock: Lock, project: Project, options: EnvironmentOptions, 
     gpu = target_gpu(options.gpu, lock, project.variables)
     if to_run:
         gpu = gpu_to_run_on(gpu, options.gpu, project.variables)
-    planner = _planner(project, options, gpu)
+    planner = _planner(project, options, gpu, lock.framework)
     if to_run or not options.gpu.is_automatic:
         lock = planner.retargeted(lock, allow_impossible=to_run)
     lock = on_base_image(lock, options.base_image)
-    return Origin(project=project, lock=lock, needs=Needs("a lock"), planner=planner, image=options.image)
-
-
-def on_the_engines_base(origin: Origin) -> tuple[Origin, str]:
-    """Pins the origin to the base image as the Docker engine has it, and returns that image's id too."""
-    from builder.context.docker import images_for  # The Docker SDK is slow to import.
-
-    images = images_for(origin.project)
-    lock = images.with_base_digest(origin.lock)
-    return replace(origin, lock=lock), images.engine.fetch(base_reference(lock))["Id"]
+    return Origin(
+        project=project,
+        lock=lock,
+        needs=Needs("a lock", framework=lock.framework),
+        planner=planner,
+        image=options.image,
+    )
 
 
 def _asks_for_other_versions(project: Project, options: EnvironmentOptions) -> bool:
     return bool(options.pins or options.upgrade or project.options.requirements)
 
 
-def _planner(project: Project, options: EnvironmentOptions, gpu: Gpu | None) -> Planner:
+def _planner(project: Project, options: EnvironmentOptions, gpu: Gpu | None, framework: Framework) -> Planner:
     def in_engine(query: Query) -> Resolution | None:
         from builder.context.docker import resolve_in_engine  # The Docker SDK is slow to import.
 
         return resolve_in_engine(project, query)
 
-    combinations = Combinations(options.gpu.combinations)
+    combinations = Combinations(framework, options.gpu.combinations)
     installer = installer_for(project)
     locker = Locker(
         cache=installer.store.metadata,

@@ -42,6 +42,7 @@ def lock_project(
     if not (keeping or pins or project.options.requirements):
         active = read_active_environment()
     needs = _with_notebook_installs(project, active) if active else needs_of_files(project, pins)
+    needs.framework = planner.framework
     leave_out_own_packages(project, needs)
 
     progress.note(f"Environment: {needs.came_from}.")
@@ -73,7 +74,7 @@ def choose_with_imports(project: Project, needs: Needs, choose: imports.Choose) 
     program = project.program
     if not program:
         return choose(needs)
-    lists_packages = needs.listed or needs.names_tensorflow or needs.local_packages
+    lists_packages = needs.listed or needs.names_framework or needs.local_packages
     may_fetch_code = program.notebook and program.notebook.commands
     if lists_packages or may_fetch_code:
         choice = imports.without_unused_failures(program, needs, choose)
@@ -105,13 +106,13 @@ def _with_notebook_installs(project: Project, needs: Needs) -> Needs:
 
 def _leaves_versions_open(needs: Needs, lock: Lock) -> bool:
     pinned = {listed.name for listed in [*needs.listed, *needs.constraints] if listed.is_exact}
-    return any(package.name not in pinned for package in lock.packages if package != lock.tensorflow_package)
+    return any(package.name not in pinned for package in lock.packages if package != lock.framework_package)
 
 
 def _declared_needs(project: Project, pins: Pins) -> Needs:
     """Returns a copy, since the lock records what the project declares and not what is added to that here."""
     notebook = project.notebook_installs
-    version_is_given = pins.tensorflow or (notebook and notebook.tensorflow)
+    version_is_given = pins.release or (notebook and notebook.framework_lines)
     if project.declaration.problem and not version_is_given:
         raise project.declaration.problem
     if project.needs:
@@ -128,6 +129,6 @@ def _remarks_on(needs: Needs, pins: Pins) -> list[str]:
         remarks.append(f"Left out, as not for Linux or not on the index by that name: {names}.")
     remarks += needs.unread
     remarks += needs.notes
-    if not (pins or needs.limits_tensorflow) and (advice := repository.as_of_advice(Path.cwd())):
+    if not (pins or needs.limits_framework) and (advice := repository.as_of_advice(Path.cwd())):
         remarks.append(advice)
     return remarks

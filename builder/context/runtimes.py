@@ -5,7 +5,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from builder.context.origin import Origin
-from builder.context.wiring import installer_for
+from builder.context.wiring import installer_for, open_store
 from builder.model.errors import EngineFault, InputError
 from builder.model.gpu import Gpu
 from builder.model.options import AUTO, RuntimeOptions
@@ -63,7 +63,7 @@ def cluster_runtime(address: str, gpu: Gpu | None, options: RuntimeOptions) -> "
         raise InputError("--ray needs Ray.", "Install envbuild with its `ray` extra, here and on every node.")
     from builder.runtime.ray.runtime import RayRuntime
 
-    return RayRuntime(address, gpu)
+    return RayRuntime(address, gpu, open_store())
 
 
 def _in_one_line(fault: EngineFault) -> str:

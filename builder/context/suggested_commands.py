@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from builder.context.searches import SearchRequest
 from builder.context.answer_files import lasting_copy, lasting_lock
+from builder.context.searches import SearchRequest
 from builder.model.lock import Lock
 from builder.model.options import AUTO, DEFAULT_RESULTS, ProjectOptions, RuntimeOptions
 from builder.project.program import Program

@@ -1,18 +1,20 @@
 """What a log says about the machine and the versions, held against the catalogue."""
 
+import re
 from dataclasses import replace
 from enum import Enum
+
+from packaging.utils import canonicalize_name
 
 from builder.catalog.combinations import Combinations
 from builder.catalog.gpus import match_gpu
 from builder.catalog.keras import has_keras_3
+from builder.catalog.packages import known_packages
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, all_releases, nearest_release
 from builder.catalog.suitability import Support, suitability, untested_mix
-from builder.diagnose.exit_codes import exit_meaning
-from builder.diagnose.logged_packages import package_versions
-from builder.diagnose.logs import Piece
-from builder.diagnose.patterns import search
-from builder.diagnose.table import causes_table
+from builder.diagnose.causes import causes_table, exit_meaning
+from builder.diagnose.logs import Piece, search
+from builder.model.framework import default_framework
 from builder.model.gpu import Gpu
 from builder.model.versions import minor, numbers
 
@@ -23,6 +25,19 @@ _AMPERE = 80
 _BLACKWELL = 100
 _GAP = r"(?:[ .]_*version_*)?(?: is)?[ =:(_-]{0,30}(?:v\.? ?)?"
 """It is what people write between a name and its version."""
+_VERSION = r"(?P<version>\d+(?:\.\d+){1,3}(?:\.?(?:rc|a|b|dev|post)\d+)?)(?![\d*]|\.[\dx*])"
+_NAME_AND_VERSION = re.compile(
+    r"(?<![\w.-])(?P<name>[a-z][a-z0-9]*(?:[-_][a-z][a-z0-9]*){0,4})"
+    r"(?:[ .]_*version_*(?: is)?[ :=]{0,9}|\nversion: |==?|-|: | {1,60}\(?)(?:v\.? ?)?" + _VERSION
+)
+_ONLY_WANTED = re.compile(
+    r"(requires?|requirement|depends on|found for|requested|compiled (using|with|against)|built (with|against|for)"
+    r"|(removed|deprecated|added) in|since|before|after|prior to|than|least|(up|down)grade( \w+)? to|install)"
+    r"( the)?:? [\"'`]?$"
+)
+"""These words come before a version that may not be the installed one."""
+_OWN_FAMILY = re.compile(r"tensorflow([-_](gpu|cpu|intel|macos|metal|rocm|directml(-plugin)?))?|tf[-_]nightly\S*")
+_WORDS_BEFORE = 40
 
 
 class _Clue(Enum):
@@ -126,8 +141,10 @@ class LoggedSystem:
 
     def _remarks_on(self, tensorflow: str) -> list[str]:
         remarks = []
-        combination = Combinations().of(tensorflow)
-        if mix := untested_mix(tensorflow, combination.built_for, self._clues.get(_Clue.CUDA), self._cudnn()):
+        combination = Combinations(default_framework()).of(tensorflow)
+        if mix := untested_mix(
+            default_framework(), tensorflow, combination.built_for, self._clues.get(_Clue.CUDA), self._cudnn()
+        ):
             remarks.append(mix)
         gpu = self._gpu()
         if gpu and gpu.capability:
@@ -141,10 +158,10 @@ class LoggedSystem:
     def _tensorflow(self) -> str | None:
         """Returns the release that the log names, if that is within the catalogue's range."""
         version = self._clues.get(_Clue.TENSORFLOW)
-        releases = all_releases()
+        releases = all_releases(default_framework())
         if not version or not numbers(releases[0].version)[:2] <= numbers(version) <= numbers(releases[-1].version):
             return None
-        release = nearest_release(version).version
+        release = nearest_release(default_framework(), version).version
         return minor(release) if version == minor(version) else release
 
     def _python(self) -> str | None:
@@ -173,3 +190,16 @@ class LoggedSystem:
         if text and text.isdigit():  # cuDNN prints 8.0.4 as 8004, and 9.10.2 as 91002.
             return f"{text[0]}.{int(text[1:-2])}"
         return text
+
+
+def package_versions(piece: Piece) -> dict[str, str]:
+    """Returns the last version that the piece gives for each package that envbuild knows, by its canonical name."""
+    versions: dict[str, str] = {}
+    for found in _NAME_AND_VERSION.finditer(piece.lower):
+        name = canonicalize_name(found["name"])
+        if name not in known_packages() and not _OWN_FAMILY.fullmatch(name):
+            continue
+        before = piece.lower[max(0, found.start() - _WORDS_BEFORE) : found.start()]
+        if not _ONLY_WANTED.search(before):
+            versions[name] = found["version"]
+    return versions

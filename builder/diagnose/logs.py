@@ -3,15 +3,14 @@
 import bisect
 import codecs
 import itertools
+import json
 import re
 from collections import deque
 from collections.abc import Iterator
 from functools import cache
 from typing import BinaryIO
 
-from builder.diagnose.patterns import search
 from builder.redaction.text import plain
-from builder.system.files import encoding_of
 
 PIECE_BYTES = 2**18
 LONGEST_QUOTE = 300
@@ -21,6 +20,9 @@ _LONGEST_OVERLAP_LINE = 2000
 _MOST_REMEMBERED = 200_000
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
+_TOKEN = re.compile(r"[\w ',:;=<>/@\"!#%&~`-]+|\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{[\d,]*\}|.", re.DOTALL)
+_SPECIAL = "\\[{.^$+*?()|"
+_MAY_DROP_THE_LAST = ("?", "*", "{")
 
 
 class Piece:
@@ -104,7 +106,7 @@ def _lines_worth_reading(log: BinaryIO) -> Iterator[list[str]]:
 
 def _texts(log: BinaryIO) -> Iterator[str]:
     data = log.read(PIECE_BYTES)
-    decoder = codecs.getincrementaldecoder(encoding_of(data))(errors="replace")
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(data))(errors="replace")
     while data:
         yield decoder.decode(data)
         data = log.read(PIECE_BYTES)
@@ -127,3 +129,40 @@ def shortened(text: str, *, around: int = 0) -> str:
     begin = max(0, around - LONGEST_QUOTE // 3)
     part = text[begin : begin + LONGEST_QUOTE]
     return f"…{part}…" if begin else f"{part}…"
+
+
+def search(pattern: str, text: str) -> re.Match[str] | None:
+    """Does what `re.search` does. `^` and `$` match at each line. The pattern must set no flags of its own.
+
+    Compiling all the rules would take longer than the rest of `explain`. So a pattern is compiled only once the text is
+    seen to hold the plain words that it needs.
+    """
+    for words in needed_words(pattern):
+        if all(word in text for word in words):
+            return _compiled(pattern).search(text)
+    return None
+
+
+@cache
+def needed_words(pattern: str) -> list[list[str]]:
+    """Returns, for each of the pattern's alternatives, plain runs of text that every match of it holds."""
+    alternatives: list[list[str]] = [[]]
+    depth = 0
+    tokens = _TOKEN.findall(pattern)
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
+        if token == "(":
+            depth += 1
+        elif token == ")":
+            depth -= 1
+        elif depth:
+            continue
+        elif token == "|":
+            alternatives.append([])
+        elif token[0] not in _SPECIAL:
+            alternatives[-1].append(token[:-1] if following.startswith(_MAY_DROP_THE_LAST) else token)
+    return alternatives
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.MULTILINE)

@@ -1,24 +1,38 @@
 """Reading a pasted log in one pass, and weighing all that it shows."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from builder.diagnose.all_clear import NoticeReader
-from builder.diagnose.inference import inferred_leads
-from builder.diagnose.logged_script import ScriptReader
+from builder.diagnose.causes import causes_table, known_cause
+from builder.diagnose.error import Error, owner_of
 from builder.diagnose.logged_system import LoggedSystem
-from builder.diagnose.logs import Piece, shortened
-from builder.diagnose.rules import all_rules, cause_of, known_cause
-from builder.diagnose.signs import CONVINCING, Lead, SignReader, mentions_the_gpu, ranked
+from builder.diagnose.logs import Piece, search, shortened
+from builder.diagnose.native import native_line
+from builder.diagnose.rules import (
+    CONVINCING,
+    Lead,
+    LogMatcher,
+    cause_of,
+    leads_of_errors,
+    mentions_the_gpu,
+    ranked,
+    rules_for,
+)
 from builder.diagnose.structure import StructureReader
 from builder.model.diagnosis import HARMLESS, Cause
-from builder.model.logged_error import LoggedError
+from builder.model.trial import MODULE_LEVEL, Frame
 
 _SURE = 62
 """A lighter cause is a guess."""
 _CLEAR_LEAD = 5
 """The first cause must be this far ahead of the second to count as sure."""
 _MOST_CAUSES = 3
+_COMMAND_LINE = re.compile(
+    r"""(?:\bpython[\d.]*(?:\.exe)?"?(?: -[uBO])* +|\brunfile\()"""
+    r"""(?:["']([^"'\n]{1,300}\.py)["']|([^\s"']{1,300}\.py)\b)"""
+)
+_CELL = re.compile(r"<ipython-input|Cell In ?\[|Input In ?\[|ipykernel_\d|/ipython-input-")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +43,7 @@ class Diagnosis:
     """The evidence for the first cause is strong, and no other cause comes close."""
     harmless: dict[str, str]
     """For each alarming line that does no harm, the reason why."""
-    error: LoggedError | None
+    error: Error | None
     """The exception that matters, if the log has one."""
     system: LoggedSystem
     script: str | None
@@ -38,13 +52,13 @@ class Diagnosis:
 
 
 def diagnose(pieces: Iterable[Piece]) -> Diagnosis:
-    signs = SignReader({cause_id: (*rule.signs, *rule.log_signs) for cause_id, rule in all_rules().items()})
+    matcher = LogMatcher(rules_for("log").logs)
     structure = StructureReader()
     notices = NoticeReader()
     system = LoggedSystem()
     script = ScriptReader()
     for piece in pieces:
-        for reader in (signs, structure, notices, system, script):
+        for reader in (matcher, structure, notices, system, script):
             reader.read(piece)
 
     circumstances = system.circumstances()
@@ -52,7 +66,7 @@ def diagnose(pieces: Iterable[Piece]) -> Diagnosis:
         circumstances["unfinished"] = shortened(last_line)
     errors = structure.errors()
     error = errors[0] if errors else None
-    leads = [*signs.leads(circumstances), *inferred_leads(structure, errors, circumstances)]
+    leads = [*matcher.leads(circumstances), *leads_of_errors(structure, errors, circumstances)]
     leads = _worth_naming(leads, error)
 
     causes = [cause_of(lead) for lead in leads]
@@ -74,7 +88,7 @@ def diagnose(pieces: Iterable[Piece]) -> Diagnosis:
     )
 
 
-def _worth_naming(leads: list[Lead], error: LoggedError | None) -> list[Lead]:
+def _worth_naming(leads: list[Lead], error: Error | None) -> list[Lead]:
     """Returns the few heaviest causes. Warnings about the GPU do not explain an exception about something else."""
     if error and not _is_about_the_gpu(error):
         leads = [lead for lead in leads if not lead.warning]
@@ -82,7 +96,7 @@ def _worth_naming(leads: list[Lead], error: LoggedError | None) -> list[Lead]:
     return convincing[:_MOST_CAUSES]
 
 
-def _is_about_the_gpu(error: LoggedError) -> bool:
+def _is_about_the_gpu(error: Error) -> bool:
     if error.status in ("INTERNAL", "UNKNOWN", "FAILED_PRECONDITION") or error.type == "KeyboardInterrupt":
         return True
     source = error.frames[-1].source if error.frames else None
@@ -93,3 +107,98 @@ def _is_sure(leads: Sequence[Lead]) -> bool:
     if not leads or leads[0].weight < _SURE:
         return False
     return len(leads) == 1 or leads[0].weight - leads[1].weight >= _CLEAR_LEAD
+
+
+class NoticeReader:
+    def __init__(self) -> None:
+        self._table = causes_table()
+        self._quotes: dict[str, str] = {}
+        self._is_alarming = False
+        self._ends_in_a_notice = False
+        self._last_line = ""
+        self._shows_work = False
+
+    def read(self, piece: Piece) -> None:
+        notices: set[int] = set()
+        for notice in self._table.harmless:
+            numbers = piece.lines_with(notice.text)
+            notices |= numbers
+            if numbers and notice.text not in self._quotes:
+                self._quotes[notice.text] = piece.quote(notice.text) or ""
+
+        self._last_line = piece.lines[-1]
+        self._ends_in_a_notice = _ends_in_a_notice(piece.lines, notices)
+        for number in range(piece.overlap, len(piece.lines)):
+            if self._is_alarming:
+                break
+            if number not in notices:
+                self._take(piece.lines[number])
+
+    def harmless(self) -> dict[str, str]:
+        """Returns, for each alarming line that does no harm, the reason why."""
+        found = [notice for notice in self._table.harmless if notice.text in self._quotes]
+        return {self._quotes[notice.text]: notice.why for notice in found}
+
+    def unfinished_line(self) -> str | None:
+        """Returns the last line if it announces work whose end the log does not show."""
+        is_unfinished = search(self._table.all_clear.unfinished, self._last_line.lower())
+        return self._last_line.strip() if is_unfinished else None
+
+    def is_all_clear(self) -> bool:
+        """Every alarming line must be a known notice. The log must end with one, or show the program at work."""
+        if not self._quotes or self._is_alarming or self.unfinished_line():
+            return False
+        return self._ends_in_a_notice or self._shows_work
+
+    def _take(self, line: str) -> None:
+        native = native_line(line)
+        is_a_native_warning = native is not None and native.severity != "I"
+        if is_a_native_warning or search(self._table.all_clear.alarming, line.lower()):
+            self._is_alarming = True
+        elif not (self._shows_work or native):
+            self._shows_work = bool(search(self._table.all_clear.working, line.lower()))
+
+
+def _ends_in_a_notice(lines: list[str], notices: set[int]) -> bool:
+    """An indented line carries on the one before it, as the code that a warning quotes does."""
+    last = len(lines) - 1
+    if last in notices or (lines[last][0].isspace() and last - 1 in notices):
+        return True
+    native = native_line(lines[last])
+    return native is not None and native.severity == "I"
+
+
+class ScriptReader:
+    def __init__(self) -> None:
+        self._from_command_line: str | None = None
+        self.in_notebook = False
+
+    def read(self, piece: Piece) -> None:
+        text = "\n".join(piece.lines)
+        self.in_notebook = self.in_notebook or bool(_CELL.search(text))
+        if self._from_command_line is None and (found := _COMMAND_LINE.search(text)):
+            path = found[1] or found[2]
+            if _is_a_script(path):
+                self._from_command_line = path
+
+    def script(self, stacks: Sequence[Sequence[Frame]]) -> str | None:
+        """Returns the user's outermost file in the last traceback that starts at the top of one.
+
+        A traceback that was cut short starts in the middle, where only a function called `main` speaks for a script.
+        """
+        from_main = None
+        for stack in reversed(stacks):
+            outermost = next((frame for frame in stack if frame.owner is None), None)
+            if outermost is None or not _is_a_script(outermost.file):
+                continue
+            if outermost.function == MODULE_LEVEL:
+                return outermost.file
+            if outermost.function == "main":
+                from_main = outermost.file
+        return self._from_command_line or from_main
+
+
+def _is_a_script(path: str) -> bool:
+    if _CELL.search(path) or path.endswith(("__init__.py", "setup.py")):
+        return False
+    return path.endswith(".py") and owner_of(path) is None

@@ -1,36 +1,202 @@
-"""The causes in envs/causes.yaml, and those that the log of one of envbuild's own runs shows."""
+"""Applying the rules of envs/rules.yaml to a log and its errors, and ranking the causes that they speak for."""
 
-from builder.diagnose.logs import piece_of
-from builder.diagnose.signs import CONVINCING, Lead, SignReader, ranked
-from builder.diagnose.table import causes_table
-from builder.model.diagnosis import Cause, Rule, Switch
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+import msgspec
+
+from builder.diagnose.causes import known_cause
+from builder.diagnose.error import Error
+from builder.diagnose.logs import Piece, piece_of, search, shortened
+from builder.diagnose.structure import StructureReader
+from builder.diagnose.traits import (
+    Described,
+    Trait,
+    described_exception,
+    described_install_error,
+    described_native_line,
+)
+from builder.model.diagnosis import Cause
+from builder.resources import Fields, read_table
+
+_BEHIND_THE_MAIN_ERROR = 14
+"""An exception other than the one that matters weighs this much less."""
+Patterns = str | list[str]
+CONVINCING = 40
+"""A lighter rule also fits runs that work, so it only adds to the evidence for a cause that has a heavier."""
+_ABOUT_THE_GPU = re.compile(r"gpu|cuda|dnn|blas|physical_device|nccl|ptx|jit compil", re.IGNORECASE)
+_PLACE_OF_AN_OPERATION = re.compile(r"\{\{function_node .*?\}\}|\[\[.*?\]\]")
+"""TensorFlow adds these to any error of an operation, and they name the device that it ran on."""
+Circumstances = Mapping[str, str]
+"""For each circumstance that holds, such as "windows", the line of the log that shows it."""
 
 
-def all_rules() -> dict[str, Rule]:
-    """Returns the rule for each cause, by the cause's id."""
-    return causes_table().causes
+@dataclass(frozen=True, kw_only=True)
+class Lead:
+    """Some evidence for a cause."""
 
-
-def all_switches() -> dict[str, Switch]:
-    return causes_table().switches
-
-
-def known_cause(cause_id: str, *evidence: str) -> Cause:
-    rule = all_rules()[cause_id]
-    return Cause(cause_id, rule.side, rule.summary, rule.fix, evidence)
+    cause: str
+    weight: int
+    evidence: tuple[str, ...]
+    warning: bool = False
+    """The run went on after it."""
 
 
 def cause_of(lead: Lead) -> Cause:
     return known_cause(lead.cause, *lead.evidence)
 
 
-def causes_of_failed_run(log: str, *, with_warnings: bool = True) -> list[Cause]:
-    """Returns the causes in the log of a run that envbuild watched, the likeliest first.
+Place = Literal["log", "trial"]
 
-    These steer a search, so they come from the known messages alone. What `explain` infers from the structure of a
-    pasted log is no more than likely, and a search finds it out by moving versions.
-    """
-    reader = SignReader({cause_id: (*rule.signs, *rule.trial_signs) for cause_id, rule in all_rules().items()})
-    reader.read(piece_of(log))
-    leads = [lead for lead in reader.leads({}) if with_warnings or not lead.warning]
+
+class Rule(Fields, frozen=True):
+    """The header of envs/rules.yaml describes the fields."""
+
+    when: dict[Trait, Patterns]
+    then: dict[str, int]
+    """The weight of each cause that follows. It is empty where the rule says that nothing can be told."""
+    unless: dict[Trait, Patterns] = msgspec.field(default_factory=dict)
+    given: tuple[str, ...] = ()
+    warning: bool = False
+    counts_in: Literal["log", "trial", "both"] = "log"
+
+    def fits(self, has: Callable[[Trait, Patterns], object], circumstances: Circumstances) -> bool:
+        """`has` tells whether a trait of the log or the error matches one of some patterns."""
+        return (
+            all(name in circumstances for name in self.given)
+            and all(has(trait, patterns) for trait, patterns in self.when.items())
+            and not any(has(trait, patterns) for trait, patterns in self.unless.items())
+        )
+
+    def leads(self, evidence: Sequence[str], circumstances: Circumstances) -> list[Lead]:
+        quotes = (*evidence, *(circumstances[name] for name in self.given))
+        return [
+            Lead(cause=cause, weight=weight, evidence=quotes, warning=self.warning)
+            for cause, weight in self.then.items()
+        ]
+
+
+class Rules(Fields, frozen=True):
+    logs: list[Rule]
+    exceptions: list[Rule]
+    native: list[Rule]
+    installs: list[Rule]
+
+
+@cache
+def rules_for(place: Place) -> Rules:
+    """Returns the rules that count in a pasted log, or in a trial."""
+    sections = msgspec.structs.asdict(read_table("rules", Rules))
+    counting = {name: [rule for rule in rules if rule.counts_in in (place, "both")] for name, rules in sections.items()}
+    return Rules(**counting)
+
+
+class LogMatcher:
+    """Looks for the patterns of the rules about a whole log, as that is read piece by piece."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._sought = {
+            (trait, pattern)
+            for rule in rules
+            for trait, patterns in (*rule.when.items(), *rule.unless.items())
+            for pattern in _alternatives(patterns)
+        }
+        self._quotes: dict[tuple[Trait, str], str] = {}
+        """For each pattern that the log holds, the lines in which it first does."""
+
+    def read(self, piece: Piece) -> None:
+        for trait, pattern in self._sought - self._quotes.keys():
+            if quote := piece.quote_line(pattern) if trait is Trait.LINE else piece.quote(pattern):
+                self._quotes[trait, pattern] = quote
+
+    def leads(self, circumstances: Circumstances) -> list[Lead]:
+        leads = []
+        for rule in self._rules:
+            if rule.fits(self._quotes_for, circumstances):
+                quoted = [
+                    self._quotes_for(trait, each)[0] for trait, each in rule.when.items() if trait is not Trait.ALSO
+                ]
+                leads += rule.leads(quoted, circumstances)
+        return leads
+
+    def _quotes_for(self, trait: Trait, patterns: Patterns) -> list[str]:
+        return [self._quotes[trait, pattern] for pattern in _alternatives(patterns) if (trait, pattern) in self._quotes]
+
+
+def causes_of_failed_run(log: str, error: Error | None = None, *, with_warnings: bool = True) -> list[Cause]:
+    """Returns the causes in the log and the error of a run that envbuild watched, the likeliest first."""
+    rules = rules_for("trial")
+    matcher = LogMatcher(rules.logs)
+    matcher.read(piece_of(log))
+    leads = [*matcher.leads({}), *(_leads_of_exception(rules, error, {}) if error else ())]
+    leads = [lead for lead in leads if with_warnings or not lead.warning]
     return [cause_of(lead) for lead in ranked(leads) if lead.weight >= CONVINCING]
+
+
+def leads_of_errors(structure: StructureReader, errors: Sequence[Error], given: Circumstances) -> list[Lead]:
+    """Returns the leads of a pasted log's parsed errors. `errors` are its exceptions, the one that matters first."""
+    rules = rules_for("log")
+    leads = []
+    if structure.bare_message and not errors:
+        leads += _leads_of_exception(rules, structure.bare_message, given)
+    for position, error in enumerate(errors):
+        for lead in _leads_of_exception(rules, error, given):
+            leads.append(replace(lead, weight=lead.weight - _BEHIND_THE_MAIN_ERROR) if position else lead)
+    for line, native in structure.native.items():
+        for lead in _leads(rules.native, described_native_line(line, native), given):
+            leads.append(replace(lead, warning=native.severity != "F"))
+    for refusal in structure.install_errors:
+        leads += _leads(rules.installs, described_install_error(refusal), given)
+    return leads
+
+
+def _leads_of_exception(rules: Rules, error: Error, given: Circumstances) -> list[Lead]:
+    """Quotes the line that the rule matched too, since what went wrong is often far down in a message."""
+    described = described_exception(error)
+    rule = _first_rule(rules.exceptions, described, given)
+    if rule and Trait.MESSAGE in rule.when:
+        headline, *place = described.evidence
+        first_line, *later_lines = error.message.split("\n")
+        patterns = rule.when[Trait.MESSAGE]
+        telling = [line for line in later_lines if _matches(patterns, line.lower())]
+        if telling and not _matches(patterns, first_line.lower()):
+            described = replace(described, evidence=(headline, shortened(telling[0]), *place))
+    return rule.leads(described.evidence, given) if rule else []
+
+
+def _first_rule(rules: Sequence[Rule], described: Described, given: Circumstances) -> Rule | None:
+    def has(trait: Trait, patterns: Patterns) -> bool:
+        return _matches(patterns, described.traits.get(trait, ""))
+
+    return next((rule for rule in rules if rule.fits(has, given)), None)
+
+
+def _leads(rules: Sequence[Rule], described: Described, given: Circumstances) -> list[Lead]:
+    rule = _first_rule(rules, described, given)
+    return rule.leads(described.evidence, given) if rule else []
+
+
+def _matches(patterns: Patterns, text: str) -> bool:
+    return any(search(pattern, text) for pattern in _alternatives(patterns))
+
+
+def _alternatives(patterns: Patterns) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else patterns
+
+
+def mentions_the_gpu(error_text: str) -> bool:
+    return bool(_ABOUT_THE_GPU.search(_PLACE_OF_AN_OPERATION.sub("", error_text)))
+
+
+def ranked(leads: Iterable[Lead]) -> list[Lead]:
+    """Returns one lead for each cause, the heaviest first. It has the weight of the heaviest, and all the evidence."""
+    by_cause: dict[str, Lead] = {}
+    for lead in sorted(leads, key=lambda lead: lead.weight, reverse=True):
+        heaviest = by_cause.get(lead.cause, lead)
+        evidence = dict.fromkeys([*heaviest.evidence, *lead.evidence])
+        by_cause[lead.cause] = replace(heaviest, evidence=tuple(evidence))
+    return list(by_cause.values())

@@ -2,14 +2,17 @@
 
 import re
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from packaging.utils import canonicalize_name
+
+from builder.diagnose.error import Error
 from builder.diagnose.logs import Piece
-from builder.diagnose.native import NativeLine, native_line, op_in
-from builder.diagnose.pip_errors import InstallError, install_error
+from builder.diagnose.native import NativeLine, native_line
 from builder.diagnose.traceback_syntax import Kind
 from builder.diagnose.tracebacks import Traceback, TracebackReader
-from builder.model.logged_error import LoggedError, LoggedFrame
+from builder.model.missing_names import opens_with_a_missing_name
+from builder.model.trial import Frame
 
 _MOST_LINES = 60
 _AFTER_EFFECTS = (
@@ -27,11 +30,28 @@ _AFTER_A_FAILED_IMPORT = ("Unable to convert function return value", "initializa
 _SHOWS_A_TRACEBACK = "ultratb.py"
 """IPython can itself fail while it shows an exception."""
 _ENOUGH_TO_RECOGNISE = 40
-_STARTS_A_MESSAGE = re.compile(
-    r"\s*(No module named|cannot import name|module '[\w.]+' has no attribute|DLL load failed)"
-)
+_DLL_ERROR = "DLL load failed"
 _NAMES_A_NODE = re.compile(r"\s*\[\[(\{\{)?[Nn]ode")
 _LINES_BEFORE_A_NODE = 2
+_NAME = r"['\"`]?(?P<package>[A-Za-z][\w.-]*)"
+_PROBLEMS = (
+    # The problem, a word that the line must hold, and the pattern.
+    ("no-release", "satisfies", rf"find a version that satisfies the requirement {_NAME}"),
+    ("no-release", "No matching", rf"No matching distribution found for {_NAME}"),
+    ("no-release", "candidates", rf"Unable to find installation candidates for {_NAME}"),
+    ("no-release", "no versions", rf"because no versions of {_NAME} match"),
+    ("conflict", "solving failed", rf"depends on (?:both )?{_NAME}.{{0,200}}version solving failed"),
+    ("no-wheel", "supported wheel", r"(?<![\w.])(?P<package>[A-Za-z]\w*)-\d\S* is not a supported wheel"),
+    ("no-wheel", "different Python", rf"Package {_NAME}'? requires a different Python"),
+    ("no-wheel", "no wheels", rf"(?<![\w.-]){_NAME}\S* (?:\S+ )?has no wheels with a matching"),
+    ("no-wheel", "no wheels", rf"(?<![\w.-]){_NAME}\S* is unusable because no wheels are available"),
+    ("no-wheel", "wheel for the", rf"Distribution {_NAME}.{{0,200}}wheel for the current platform"),
+    ("conflict", "incompatible", rf"(?:but you have|but you'll have) {_NAME} \S+ which is incompatible"),
+    ("conflict", "but you have", rf"has requirement .{{1,80}}, but you have {_NAME}"),
+    ("conflict", "depends on", rf"^\s*[\w.\[\]-]+ \d\S* depends on {_NAME}"),
+    ("conflict", "conflicting", rf"Cannot install (?:-r )?{_NAME}.{{0,300}}conflicting dependencies"),
+    ("build", "Failed", rf"Failed (?:building wheel for|to build) {_NAME}"),
+)
 
 
 class StructureReader:
@@ -40,7 +60,7 @@ class StructureReader:
         self.native: dict[str, NativeLine] = {}
         """The last warnings, errors and frames of native code, by their lines."""
         self.install_errors: list[InstallError] = []
-        self.bare_message: LoggedError | None = None
+        self.bare_message: Error | None = None
         """The last message that reads like an exception's, for a log from which the type has been cut. It has none."""
         self._recent: deque[str] = deque(maxlen=_LINES_BEFORE_A_NODE)
 
@@ -60,14 +80,14 @@ class StructureReader:
                 self.install_errors.append(refusal)
 
     def _look_for_a_bare_message(self, line: str) -> None:
-        if _STARTS_A_MESSAGE.match(line):
-            self.bare_message = LoggedError(type="", message=line.strip())
+        if opens_with_a_missing_name(line.lstrip()) or line.lstrip().startswith(_DLL_ERROR):
+            self.bare_message = Error(type="", message=line.strip())
         elif not _NAMES_A_NODE.match(line):
             self._recent.append(line.strip())
         elif self._recent:
-            self.bare_message = LoggedError(type="", message="\n".join(self._recent), op=op_in(line))
+            self.bare_message = Error(type="", message="\n".join([*self._recent, line.strip()]))
 
-    def errors(self) -> list[LoggedError]:
+    def errors(self) -> list[Error]:
         """Returns the exceptions, with the one that matters first, and then the others from the last backwards."""
         tracebacks = [traceback for traceback in self._tracebacks.tracebacks if _counts(traceback)]
         whole = [traceback for traceback in tracebacks if traceback.message is not None]
@@ -81,7 +101,7 @@ class StructureReader:
         others = [*tracebacks[:position], *tracebacks[position + 1 :]]
         return [traceback.error() for traceback in [main, *reversed(others)]]
 
-    def stacks(self) -> list[list[LoggedFrame]]:
+    def stacks(self) -> list[list[Frame]]:
         """Returns the frames of each traceback, even of one that was cut off before its exception."""
         return [traceback.frames for traceback in self._tracebacks.tracebacks]
 
@@ -115,3 +135,18 @@ def _with_outer_frames(inner: Traceback, later: list[Traceback]) -> Traceback:
         if handler in places:
             frames = [*traceback.frames[: places.index(handler)], *frames]
     return replace(inner, frames=frames)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstallError:
+    problem: str
+    """It is no-release, no-wheel, conflict or build."""
+    package: str
+    line: str
+
+
+def install_error(line: str) -> InstallError | None:
+    for problem, word, pattern in _PROBLEMS:
+        if word in line and (found := re.search(pattern, line)):
+            return InstallError(problem=problem, package=canonicalize_name(found["package"]), line=line)
+    return None

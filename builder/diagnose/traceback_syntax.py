@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cache
 
-from builder.diagnose.owners import owner_of
-from builder.model.logged_error import MODULE_LEVEL, LoggedFrame
+from builder.diagnose.error import owner_of
+from builder.model.trial import MODULE_LEVEL, Frame
 
 
 class Kind(Enum):
@@ -82,13 +82,13 @@ def unusual_exception(line: str) -> Part | None:
     return Part(Kind.RAISED, found) if found else None
 
 
-def frame_of(part: Part) -> LoggedFrame:
+def frame_of(part: Part) -> Frame:
     fields = part.match.groupdict()
     function = fields.get("function") or MODULE_LEVEL
     if function.startswith("<cell line"):
         function = MODULE_LEVEL
     line = int(fields["line"]) if fields.get("line") else None
-    return LoggedFrame(file=fields["file"], line=line, function=function, owner=owner_of(fields["file"]))
+    return Frame(file=fields["file"], line=line, function=function, owner=owner_of(fields["file"]))
 
 
 def _all_matches(line: str) -> Iterator[Part]:

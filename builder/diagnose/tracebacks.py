@@ -2,12 +2,11 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from builder.diagnose.native import op_in, status_of
-from builder.diagnose.owners import is_importing
+from builder.diagnose.error import Error, is_importing
 from builder.diagnose.traceback_syntax import Kind, Part, frame_of, parts_of, unusual_exception
-from builder.model.logged_error import LoggedError, LoggedFrame
+from builder.model.trial import Frame
 
 _MOST_TRACEBACKS = 12
 _MOST_FRAMES = 400
@@ -20,13 +19,14 @@ _OTHER_OUTPUT = re.compile(
     r"\d{4}-\d\d-\d\d[ T]\d\d:|[IWEF]\d{4} \d\d:"
     r"|(WARNING|INFO|ERROR)\b|Process finished|Epoch \d|-{20}|(\(\S+\) )?(\S*[$#]|>>>) "
 )
+_CALLED_NAME = re.compile(r"(\w+)\(")
 _QUOTES_FRAMES = ("in user code:", "in converted code:")
 _QUOTES_THE_GRAPH = "defined at (most recent call last):"
 
 
 @dataclass
 class Traceback:
-    frames: list[LoggedFrame] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
     type: str = ""
     """It is empty if the log was cut off before it named the exception."""
     message: list[str] | None = None
@@ -34,15 +34,14 @@ class Traceback:
     link: Kind | None = None
     """What the log said between the last traceback and this one."""
 
-    def error(self) -> LoggedError:
+    def error(self) -> Error:
         message = "\n".join(self.message or [])
-        return LoggedError(
+        return Error(
             type=self.type,
             message=message,
             frames=tuple(self.frames),
             in_import=is_importing(self.frames),
-            status=status_of(self.type, message),
-            op=op_in(message),
+            callees=tuple(name for frame in self.frames[:-3:-1] for name in _CALLED_NAME.findall(frame.source or "")),
         )
 
 
@@ -194,4 +193,4 @@ class TracebackReader:
         self._awaits_source = False
         if self._open and self._open.frames and self._open.message is None:
             last = self._open.frames[-1]
-            self._open.frames[-1] = replace(last, source=source[:_LONGEST_MESSAGE_LINE], line=line or last.line)
+            self._open.frames[-1] = last._replace(source=source[:_LONGEST_MESSAGE_LINE], line=line or last.line)

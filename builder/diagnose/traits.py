@@ -1,4 +1,4 @@
-"""Describing a parsed error by the traits that the rules of envs/errors.yaml ask about. Its header lists them."""
+"""Describing a parsed error by the traits that the rules of envs/rules.yaml ask about. Its header lists them."""
 
 import re
 from dataclasses import dataclass
@@ -6,20 +6,22 @@ from enum import Enum
 
 from packaging.utils import canonicalize_name
 
-from builder.catalog.combinations import companions
 from builder.catalog.packages import package_of
+from builder.diagnose.error import Error, installed_path, is_pythons
 from builder.diagnose.logs import shortened
-from builder.diagnose.missing_names import missing_name
 from builder.diagnose.native import NativeLine
-from builder.diagnose.owners import FRAMEWORK, installed_path, is_pythons
-from builder.diagnose.pip_errors import InstallError
-from builder.model.logged_error import LoggedError, LoggedFrame
+from builder.diagnose.structure import InstallError
+from builder.model.framework import default_framework, framework_of_module
+from builder.model.trial import Frame
 
 _LISTS_THE_ARGUMENTS = re.compile(r"(Call a|A)rguments received")
 """Keras appends these to any error in a layer, with words such as "shape" that say nothing about it."""
 
 
 class Trait(Enum):
+    LOG = "log"
+    LINE = "line"
+    ALSO = "also"
     TYPE = "type"
     MESSAGE = "message"
     STATUS = "status"
@@ -45,7 +47,7 @@ class Described:
     evidence: tuple[str, ...]
 
 
-def described_exception(error: LoggedError) -> Described:
+def described_exception(error: Error) -> Described:
     frames = [frame for frame in error.frames if not is_pythons(frame.owner) and frame.function != "error_handler"]
     raiser = frames[-1] if frames else None
     callers = [frame for frame in frames if raiser and _side(frame) != _side(raiser)]
@@ -65,13 +67,13 @@ def described_exception(error: LoggedError) -> Described:
         traits[Trait.FILE] = raiser.file.replace("\\", "/")
         traits[Trait.SOURCE] = raiser.source or ""
     shown = raiser
-    if missing := missing_name(error):
-        shown = missing.asked_at
-        is_itself = shown is not None and shown.owner is not None and shown.owner == missing.package
-        traits[Trait.KIND] = missing.kind.value
-        traits[Trait.MISSING] = missing.name
+    if error.missing and (name := error.missing_name):
+        shown = error.asked_at
+        is_itself = shown is not None and shown.owner is not None and shown.owner == error.lacking_module
+        traits[Trait.KIND] = error.missing.kind.value
+        traits[Trait.MISSING] = name
         traits[Trait.ASKER] = "itself" if is_itself else _whose(shown)
-        traits[Trait.PROVIDER] = "known" if missing.package and _is_known(missing.name) else "other"
+        traits[Trait.PROVIDER] = "known" if error.lacking_module and _is_known(name) else "other"
     evidence = [shortened(error.headline)]
     if shown:
         evidence.append(shortened(_place(shown)))
@@ -96,23 +98,24 @@ def described_install_error(error: InstallError) -> Described:
 def _is_known(module: str) -> bool:
     """Tells whether a module is of a public package, and so not one of the user's."""
     top = module.partition(".")[0]
-    return package_of(module) is not None or canonicalize_name(top) in companions()
+    return package_of(module) is not None or canonicalize_name(top) in default_framework().companions
 
 
-def _side(frame: LoggedFrame) -> str | None:
-    """TensorFlow and Keras call each other all the time, so they count as one."""
-    return FRAMEWORK[0] if frame.owner in FRAMEWORK else frame.owner
+def _side(frame: Frame) -> str | None:
+    """Returns whose code a frame is. A framework's modules call each other all the time, so they count as one."""
+    framework = framework_of_module(frame.owner)
+    return framework.name if framework else frame.owner
 
 
-def _whose(frame: LoggedFrame | None) -> str:
+def _whose(frame: Frame | None) -> str:
     if frame is None:
         return "unknown"
     if frame.owner is None:
         return "user"
-    return f"framework {frame.owner}" if frame.owner in FRAMEWORK else f"library {frame.owner}"
+    return f"framework {frame.owner}" if framework_of_module(frame.owner) else f"library {frame.owner}"
 
 
-def _place(frame: LoggedFrame) -> str:
+def _place(frame: Frame) -> str:
     """Returns the frame's file, from its package on, with its line and its code."""
     file = installed_path(frame.file) or frame.file
     place = f"{file}:{frame.line}" if frame.line else file

@@ -8,14 +8,15 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
+from builder import resources
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import nearest_release
 from builder.doctor.machine import ActiveTensorflow
+from builder.model.framework import default_framework
 from builder.model.versions import major, numbers
 from builder.requirements.formats.active_environment import active_prefix, site_packages
-from builder.requirements.needs import TENSORFLOW_NAMES
-from builder.system import resources, subprocesses
+from builder.system import subprocesses
 
 CONVOLUTION_SECONDS = 180
 FIRST_CUDNN_WITH_ZLIB = (8, 3)
@@ -35,7 +36,7 @@ def examine_active() -> ActiveTensorflow | None:
         return None
 
     windows = sys.platform == "win32"
-    built_for = Combinations().of(nearest_release(version).version).built_for
+    built_for = Combinations(default_framework()).of(nearest_release(default_framework(), version).version).built_for
     folders = _search_path(prefix)
     libraries = {name: copies(name, folders) for name in library_names(*built_for, windows=windows)}
     cuda = _version_of("cudart", libraries, python)
@@ -87,7 +88,7 @@ def _installed_tensorflow(prefix: Path) -> str | None:
     folders = [str(folder) for folder in site_packages(prefix)]
     for distribution in metadata.distributions(path=folders):
         name = (distribution.name or "").lower().replace("_", "-")
-        if TENSORFLOW_NAMES.fullmatch(name):
+        if default_framework().is_listed_as(name):
             return distribution.version
     return None
 

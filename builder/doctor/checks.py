@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, nearest_release
 from builder.catalog.suitability import Support, suitability, untested_mix
-from builder.diagnose.exit_codes import exit_meaning
-from builder.diagnose.rules import all_rules, causes_of_failed_run
+from builder.diagnose.causes import exit_meaning, known_causes
+from builder.diagnose.rules import causes_of_failed_run
 from builder.doctor.machine import ActiveTensorflow, Docker, Machine, System
 from builder.model.check import Check, Status
 from builder.model.combination import Combination
 from builder.model.diagnosis import SCRIPT_ERROR
+from builder.model.framework import default_framework
 from builder.model.gpu import Gpu
 from builder.model.versions import numbers
 from builder.model.wording import human_size
@@ -39,7 +40,9 @@ def checks_of(machine: Machine) -> list[Check]:
 def _processor(machine: Machine) -> Iterator[Check]:
     platform = f"{_SYSTEM_NAMES[machine.system]} on {machine.architecture}"
     if machine.architecture not in ("x86_64", "amd64"):
-        yield Check("platform", Status.FAIL, f"{platform}: x86-64 would be emulated", all_rules()["cpu-emulation"].fix)
+        yield Check(
+            "platform", Status.FAIL, f"{platform}: x86-64 would be emulated", known_causes()["cpu-emulation"].fix
+        )
         return
     yield Check("platform", Status.PASS, platform)
     if machine.avx is None:
@@ -47,7 +50,7 @@ def _processor(machine: Machine) -> Iterator[Check]:
     elif machine.avx:
         yield Check("AVX", Status.PASS, "present")
     else:
-        yield Check("AVX", Status.FAIL, "absent", all_rules()["cpu-no-avx"].fix)
+        yield Check("AVX", Status.FAIL, "absent", known_causes()["cpu-no-avx"].fix)
 
 
 def _memory(machine: Machine) -> Check:
@@ -104,7 +107,7 @@ def _card(machine: Machine) -> Iterator[Check]:
 
 
 def _nvidia_card(gpu: Gpu, install: str) -> Check:
-    supports = [suitability(combination, gpu).support for combination in Combinations().all()]
+    supports = [suitability(combination, gpu).support for combination in Combinations(default_framework()).all()]
     card = f"{gpu}, driver {gpu.driver or 'of unknown version'}"
     if native := supports.count(Support.NATIVE):
         return Check("GPU", Status.PASS, f"{card}; {native} of {len(supports)} combinations are native")
@@ -149,7 +152,7 @@ def _gpu_in_a_container(docker: Docker) -> Check:
         return Check(name, Status.SKIP, detail)
     if docker.gpu_works:
         return Check(name, Status.PASS, detail)
-    return Check(name, Status.FAIL, detail, all_rules()["docker-no-gpu-runtime"].fix)
+    return Check(name, Status.FAIL, detail, known_causes()["docker-no-gpu-runtime"].fix)
 
 
 def tensorflow_checks(machine: Machine) -> Iterator[Check]:
@@ -157,8 +160,8 @@ def tensorflow_checks(machine: Machine) -> Iterator[Check]:
     if not active:
         yield Check(_NAME, Status.SKIP, "no active virtual or conda environment holds it")
         return
-    release = nearest_release(active.tensorflow).version
-    combination = Combinations().of(release)
+    release = nearest_release(default_framework(), active.tensorflow).version
+    combination = Combinations(default_framework()).of(release)
     installed = f"{active.tensorflow} in {active.prefix}"
 
     if not (machine.gpu and machine.gpu.capability):
@@ -182,7 +185,7 @@ def tensorflow_checks(machine: Machine) -> Iterator[Check]:
 def _libraries(active: ActiveTensorflow, release: str, combination: Combination) -> Iterator[Check]:
     cuda, cudnn = combination.built_for
     tested = f"CUDA {cuda} and cuDNN {cudnn}"
-    if mix := untested_mix(release, combination.built_for, active.cuda, active.cudnn):
+    if mix := untested_mix(default_framework(), release, combination.built_for, active.cuda, active.cudnn):
         yield Check("CUDA and cuDNN", Status.WARN, mix, f"{_IN_LINUX} Or install {tested}, and no other.")
     elif active.cuda and active.cudnn:
         yield Check("CUDA and cuDNN", Status.PASS, f"{active.cuda} and {active.cudnn}")

@@ -14,7 +14,7 @@ from builder.image.render import render
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.registry.oci import TAR_LAYER_TYPE, Blob, Image
-from builder.store.node import Node, held
+from builder.store.node import Node
 from builder.store.store import Store
 from builder.system import progress
 from builder.system.snapshots import Snapshot
@@ -56,7 +56,7 @@ class Assembler:
                 base = stored_base(lock, self.bases, blobs)
                 added = {}
                 unpinned: dict[str, object] = {}
-                for layer in leases.enter_context(held(self._node.stream(installed_layers, lock))):
+                for layer in leases.enter_context(self._node.hold(installed_layers, lock)):
                     added[layer.name] = self._blob_of(layer)
                     if layer.unrepeatable:
                         unpinned[layer.name] = layer.digest
@@ -92,7 +92,7 @@ class Assembler:
                 f"The layer with {', '.join(layer.unrepeatable)} cannot be reproduced: "
                 "it is built from source, with tools that the lock does not pin."
             )
-        read = partial(self._node.stream, layer_content, layer.entry)
+        read = partial(self._node.read, layer_content, layer.entry)
         return Blob(media_type=TAR_LAYER_TYPE, digest=layer.digest, size=layer.size, read=read)
 
     def _debian_layer(self, lock: Lock, base: Base, blobs: StoredBlobs) -> Blob:

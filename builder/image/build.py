@@ -20,9 +20,6 @@ from builder.system import progress
 from builder.system.engine import Engine, checked, engine_errors
 from builder.system.files import write_atomically
 
-_OLD_STAGES = "envbuild.build-stage"
-"""A store that an older envbuild used has an entry for all the build stages with this label."""
-
 
 class Images:
     def __init__(self, engine: Engine, assembler: Assembler) -> None:
@@ -156,10 +153,7 @@ def remove_image(tag: str) -> bool:
     try:
         engine = Engine()
         with engine_errors(f"remove {tag}"), suppress(docker.errors.NotFound):
-            if tag == _OLD_STAGES:
-                engine.api.prune_images({"dangling": True, "label": _OLD_STAGES})
-            else:
-                engine.api.remove_image(tag)
+            engine.api.remove_image(tag)
     except Fault:
         return False
     return True

@@ -11,8 +11,9 @@ import io
 import json
 import os
 import re
-from collections.abc import Generator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from builder.image.blobs import measure
 from builder.image.plan import PYTHON_FOLDER, PackageLayer, PrefixLayer, plan_image
 from builder.image.tars import paths_below, tar_of_folder
 from builder.model.fingerprint import fingerprint
-from builder.model.formats.lock import package_data
+from builder.model.formats import as_data
 from builder.model.lock import Lock
 from builder.store.distributions import distributions_of
 from builder.store.entry_names import Role, entry_names
@@ -49,8 +50,9 @@ class InstalledLayer:
     """The packages in it that another machine or another day may build differently."""
 
 
-def installed_layers(installer: Installer, lock: Lock) -> Generator[list[InstalledLayer], None, None]:
-    """Makes the missing or damaged layers, side by side. It then yields all, and holds them until it is closed."""
+@contextmanager
+def installed_layers(installer: Installer, lock: Lock) -> Iterator[list[InstalledLayer]]:
+    """Makes the missing or damaged layers, side by side. It then gives all, and holds them while the block runs."""
     plan = plan_image(lock)
     maker = _LayerMaker(installer, lock)
     layers: list[PlannedLayer] = [*plan.prefixes, *plan.packages]
@@ -61,7 +63,7 @@ def installed_layers(installer: Installer, lock: Lock) -> Generator[list[Install
         yield [future.result() for future in making]
 
 
-def layer_content(installer: Installer, entry: str) -> Generator[bytes, None, None]:
+def layer_content(installer: Installer, entry: str) -> Iterator[bytes]:
     """Yields the tar archive of a layer that `installed_layers` is holding."""
     yield from tar_of_folder(installer.store.path(entry) / _ROOT)
 
@@ -76,7 +78,7 @@ class _LayerMaker:
         if isinstance(layer, PrefixLayer):
             inputs: list[object] = [self._entries[layer.role]]
         else:
-            packages = [package_data(package) for package in layer.packages]
+            packages = [as_data(package) for package in layer.packages]
             inputs = [self._entries[Role.PYTHON], packages, install_options(layer.packages, self._lock)]
         return f"layer-{layer.name}-{fingerprint([RECIPE, inputs])}"
 
@@ -90,14 +92,14 @@ class _LayerMaker:
     def _label(self, layer: PlannedLayer) -> str:
         if isinstance(layer, PrefixLayer):
             return f"layer: {layer.name} {layer.prefix.version}"
-        return f"layer: {layer.name}, for TensorFlow {self._lock.tensorflow_package.version}"
+        return f"layer: {layer.name}, for {self._lock.framework.title} {self._lock.framework_package.version}"
 
     def _linked_entries(self, layer: PlannedLayer) -> list[str]:
         """Returns the entries that count the size of the layer's files. The layer must go when one of them does."""
         if isinstance(layer, PrefixLayer):
             role = layer.role
-        elif self._lock.tensorflow_package in layer.packages:
-            role = Role.TENSORFLOW_WHEEL
+        elif self._lock.framework_package in layer.packages:
+            role = Role.FRAMEWORK_WHEEL
         else:
             role = Role.OTHER_WHEELS
         if layer.folder == PYTHON_FOLDER:

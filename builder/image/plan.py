@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from builder.catalog.combinations import companions
 from builder.model.lock import Lock, Package, Prefix
 from builder.model.versions import minor
 from builder.store.entry_names import Role, prefixes_of, xla_off_files
@@ -103,27 +102,28 @@ def base_reference(lock: Lock) -> str:
 
 
 def readable_tag(lock: Lock) -> str:
-    """Returns a tag such as tf2.15.1-cuda12.2-py3.11."""
+    """Returns a tag that names the framework, the device and Python, each with its version."""
     if lock.cuda:
         device = f"cuda{lock.cuda.version}"
-    elif lock.target:
+    elif lock.uses_directx:
         device = "directml"
     else:
         device = "cpu"
-    return f"tf{lock.tensorflow_package.version}-{device}-py{minor(lock.python.version)}".replace("+", "_")
+    return f"{lock.framework.tag}{lock.framework_package.version}-{device}-py{minor(lock.python.version)}".replace(
+        "+", "_"
+    )
 
 
 def _package_layers(lock: Lock) -> list[PackageLayer]:
     """Large packages lie below small ones, so that a change to a small one leaves them alone."""
-    names = ("tensorflow", "companions", "packages", "smallpackages", "gitpackages")
+    names = (lock.framework.name, "companions", "packages", "smallpackages", "gitpackages")
     layers: dict[str, list[Package]] = {name: [] for name in names}
-    tensorflow = lock.tensorflow_package
     for package in lock.packages:
         if not package.files:
             layers["gitpackages"].append(package)
-        elif package == tensorflow:
-            layers["tensorflow"].append(package)
-        elif package.name in companions():
+        elif package == lock.framework_package:
+            layers[lock.framework.name].append(package)
+        elif package.name in lock.framework.companions:
             layers["companions"].append(package)
         elif package.size >= _LARGE_PACKAGE_BYTES:
             layers["packages"].append(package)
@@ -147,7 +147,7 @@ def _stack_variables(lock: Lock) -> dict[str, str]:
 
 def _labels(lock: Lock) -> dict[str, str]:
     labels = {
-        "title": "TensorFlow environment",
+        "title": f"{lock.framework.title} environment",
         "description": str(lock.environment),
         "version": readable_tag(lock),
         "base.name": lock.base_image or DEFAULT_BASE,

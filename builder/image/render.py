@@ -4,14 +4,15 @@ import json
 from collections.abc import Mapping
 from functools import partial
 
+from builder import resources
 from builder.image import plan as planned
 from builder.image.plan import ImagePlan, plan_image
-from builder.model.formats.lock import lock_text, prefix_data
+from builder.model.formats import as_data
+from builder.model.formats.lock import lock_text
 from builder.model.lock import LOCK_NAME, Lock, requirements_text
 from builder.model.versions import minor
 from builder.redaction import url_variables
 from builder.store.pip_install import install_options, is_dated, tool_limits_text, undated_options
-from builder.system import resources
 from builder.system.results_folder import CODE
 
 _SCRIPTS = (resources.PREFIX_INSTALLER, resources.BYTECODE_COMPILER)
@@ -26,7 +27,7 @@ def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
     for script in _SCRIPTS:
         files[script.name] = script.read_text(encoding="utf-8")
     for prefix_layer in plan.prefixes:
-        files[f"layers/{prefix_layer.name}.json"] = json.dumps(prefix_data(prefix_layer.prefix), indent=1) + "\n"
+        files[f"layers/{prefix_layer.name}.json"] = json.dumps(as_data(prefix_layer.prefix), indent=1) + "\n"
     for layer in plan.packages:
         files[f"layers/{layer.name}.txt"] = requirements_text(layer.packages)
     if is_dated(lock.packages, lock):

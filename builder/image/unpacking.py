@@ -20,7 +20,7 @@ _OPAQUE = ".wh..wh..opq"
 """This member says that its folder hides all that the lower layers have there."""
 _MOST_LINKS = 40
 _UNPACKED_FACTOR = 2.5
-"""The compressed layers of TensorFlow and CUDA are about this many times larger once they are unpacked."""
+"""The compressed layers of the framework and CUDA are about this many times larger once they are unpacked."""
 
 
 def unpacked_size(layers: Iterable[Blob]) -> int:

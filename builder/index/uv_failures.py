@@ -31,6 +31,7 @@ class BuildFailed(Unbuildable):
 
     def __init__(self, message: str, hint: str, output: str = "") -> None:
         super().__init__(message, hint)
+        self.output = output
         self.packages = tuple(_UNBUILT_PACKAGE.findall(output))
         """That package, and those through which it was required."""
         found = _UNBUILT_RELEASE.search(output)

@@ -17,13 +17,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from builder import resources
 from builder.isolation import sandbox
 from builder.isolation.disk import Disk
 from builder.isolation.places import SHARED_MEMORY_FOLDER, TEMPORARY
 from builder.isolation.plan import KERNEL_FOLDERS, ROOT, Abilities, View, plan
 from builder.isolation.workspace import Workspace
 from builder.model.errors import InputError
-from builder.system import resources
 
 IN_OWN_CONTAINER = "ENVBUILD_IN_OWN_CONTAINER"
 """This variable is set in the container in which envbuild works on a volume. That holds no file of the user's."""

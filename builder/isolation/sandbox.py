@@ -13,11 +13,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from builder import resources
 from builder.isolation.places import SHARED_MEMORY_FOLDER
 from builder.isolation.plan import KERNEL_FOLDERS, ROOT, Kind, Mount, View
 from builder.isolation.workspace import Attachment, Workspace
 from builder.model.errors import InputError
-from builder.system import host, resources, subprocesses
+from builder.system import host, subprocesses
 
 WAYS_TO_A_NAMESPACE = (
     "use --runtime docker, or allow user namespaces "

@@ -8,12 +8,11 @@ from dataclasses import replace
 from packaging.requirements import Requirement
 
 from builder.catalog import cuda_stacks
-from builder.catalog.combinations import tied_packages
 from builder.catalog.packages import undeclared_limits
 from builder.catalog.releases import all_releases, find_release
-from builder.diagnose.rules import all_switches
+from builder.diagnose.causes import all_switches
 from builder.model.environment import ANY, PLATFORM_AXES, Changes, Environment
-from builder.model.errors import InputError, Unbuildable
+from builder.model.errors import Unbuildable
 from builder.model.lock import Lock
 from builder.model.versions import minor, version_key
 from builder.requirements.needs import Needs
@@ -59,14 +58,21 @@ class Candidates:
                 self._addresses[package.name, environment.axes[package.name]] = package.source
         return environment
 
+    def add_as_it_is(self, lock: Lock) -> None:
+        """Remembers a lock that keeps its own GPU and base image."""
+        self._locks[lock.environment] = lock
+
+    def locks(self) -> list[Lock]:
+        return list(self._locks.values())
+
     def lock(self, environment: Environment) -> Lock:
         return self._locks[environment]
 
     def versions(self, environment: Environment, axis: str) -> list[str]:
-        if axis == environment.tensorflow_name:
+        if axis == environment.framework_axis:
             return [release.version for release in self._planner.releases()]
         if axis == "python":
-            return list(find_release(environment.tensorflow).pythons)
+            return list(find_release(environment.framework, environment.framework_version).pythons)
         if axis == "cuda":
             return cuda_stacks.toolkit_versions()
         if axis == "cudnn":
@@ -75,10 +81,10 @@ class Candidates:
             return []
         return self._releases_of_our_time(axis, environment.python)
 
-    def known_good(self, tensorflow: str, *, python: str | None = None, keep_pins: bool = True) -> Environment | None:
+    def known_good(self, release: str, *, python: str | None = None, keep_pins: bool = True) -> Environment | None:
         try:
             lock = self._planner.known_good(
-                tensorflow,
+                release,
                 like=self._origin,
                 needs=self._needs,
                 imported=self._imported,
@@ -121,28 +127,12 @@ class Candidates:
     def with_switch(self, environment: Environment, name: str) -> Environment | None:
         switch = all_switches()[name]
         if switch.package:
-            with_package = self.change(environment, {switch.package: f"~={minor(environment.tensorflow)}.0"})
+            with_package = self.change(environment, {switch.package: f"~={minor(environment.framework_version)}.0"})
             if not with_package:
                 return None
             environment = with_package
         variables = {**environment.variables, **switch.variables}
         return self.add(replace(self.lock(environment), variables=variables))
-
-    def recovered(self, logged: Environment) -> Environment | None:
-        """Locks an environment again from its versions alone, as a trial log of the first release has them."""
-        for lock in self._locks.values():
-            if replace(lock.full_environment, revisions={}) == logged:
-                return lock.environment
-        changes = {}
-        for axis, version in replace(self._origin.full_environment, revisions={}).changes_to(logged).items():
-            if not axis.startswith("nvidia-"):  # These wheels follow from the versions of CUDA and cuDNN.
-                changes[axis] = version
-        try:
-            lock = self._planner.locker.change(self._origin, changes, force=True) if changes else self._origin
-        except (Unbuildable, InputError):
-            return None
-        lock = replace(lock, variables=logged.variables)
-        return self.add(lock) if replace(lock.full_environment, revisions={}) == logged else None
 
     def _as_asked_of_the_locker(self, axis: str, version: str | None) -> str | None:
         address = self._addresses.get((axis, version or ""))
@@ -151,15 +141,15 @@ class Candidates:
     def _limits_to_try(self, lock: Lock, changes: Changes) -> list[list[str]]:
         """Returns the limits that keep a change from breaking the environment: all of them, and then the sure ones."""
         given = {axis: version for axis, version in changes.items() if version != ANY}
-        of_tensorflow = self._planner.locker.limits_met_by(lock)
+        of_the_framework = self._planner.locker.limits_met_by(lock)
         of_the_packages = []
         for package, version in given.items():
             if version and package not in PLATFORM_AXES and lock.environment.packages.get(package) != version:
                 of_the_packages += self._undeclared_limits(package, version, lock)
 
         # A tied package often works a release or two beyond its limit, so it may be asked for there.
-        asked_beyond = given.keys() & tied_packages()
-        sure = [limit for limit in of_tensorflow if Requirement(limit).name not in asked_beyond]
+        asked_beyond = given.keys() & lock.framework.tied.keys()
+        sure = [limit for limit in of_the_framework if Requirement(limit).name not in asked_beyond]
         likely = [limit for limit in of_the_packages if Requirement(limit).name not in given]
         return [sorted({*sure, *likely}), sure] if likely else [sure]
 
@@ -179,11 +169,11 @@ class Candidates:
         return [limit for limit in broken if Requirement(limit).name in (alone.versions or {})]
 
     def _releases_of_our_time(self, package: str, python: str) -> list[str]:
-        """Leaves out what was long outdated when the oldest TensorFlow of the catalogue came out."""
+        """Leaves out what was long outdated when the oldest release of the catalogue came out."""
         locker = self._planner.locker
         versions = locker.versions(package, python)
         dates = locker.release_dates(package)
-        earliest = all_releases()[0].date - _YEAR
+        earliest = all_releases(self._planner.framework)[0].date - _YEAR
         outdated = [version for version in versions if dates.get(version, earliest) < earliest]
         return [version for version in versions if version not in outdated[:-1]]
 

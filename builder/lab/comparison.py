@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from builder.model.trial import Outcome, Trial
-from builder.trial.losses import shortfall
+from builder.trial.losses import departure, shortfall
 from builder.trial.memory_growth import leak
 
 GOOD_RUNS = 3
 """Before a trial is called worse, the good environment runs this often, which shows how much runs differ by chance."""
+SEEDED_GOOD_RUNS = 5
+SEEDED_PATCHED_RUNS = 3
+"""Before patched code is said to differ, the two sides run this often, each time with other seeds."""
 LEAST_ROUNDS = 2
 MOST_ROUNDS = 5
 CLOSE = 1.4
@@ -41,6 +44,26 @@ def _judged(trial: Trial, good_runs: Sequence[Trial]) -> Trial:
     return trial
 
 
+def following(
+    trial: Trial, good_runs: list[Trial], run_good: Callable[[int], Trial], run_again: Callable[[int], Trial]
+) -> Trial:
+    """Returns a run of patched code that trains as the good runs do, or else the trial as a failure.
+
+    The two functions give the run with the nth seeds. New runs of the good environment are added to `good_runs`.
+    """
+    found = departure(trial, good_runs)
+    while found and len(good_runs) < (SEEDED_GOOD_RUNS if found.may_be_chance else 2):
+        good_runs.append(run_good(len(good_runs)))
+        found = departure(trial, good_runs)
+    if not found:
+        return trial
+    for number in range(1, SEEDED_PATCHED_RUNS if found.may_be_chance else 1):
+        again = run_again(number)
+        if again.passed and not departure(again, good_runs):
+            return again
+    return replace(trial, outcome=Outcome.DIFFERS, message=found.message)
+
+
 def in_turns(
     run_candidate: Callable[[], Trial], run_baseline: Callable[[], Trial], slower: float
 ) -> tuple[Trial, float | None]:
@@ -69,7 +92,7 @@ def in_turns(
     return replace(fastest, seconds=round(seconds, 2)), min(baseline_times)
 
 
-def judged(trial: Trial, baseline_step_time: float | None, slower: float | None) -> Trial:
+def judged_by_speed(trial: Trial, baseline_step_time: float | None, slower: float | None) -> Trial:
     """Returns the trial as a slow one if it passed and its steps took `slower` times as long as the baseline's."""
     if not (slower and baseline_step_time and trial.passed and trial.step_time):
         return trial

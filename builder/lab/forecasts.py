@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 
+from builder.diagnose.error import Error
 from builder.lab.candidates import Candidates
 from builder.model.environment import Environment
 from builder.model.failures import signature
@@ -21,13 +22,12 @@ from builder.model.upstream import Change, Forecast
 from builder.redaction.variables import known_secrets
 from builder.search.verdict import Culprit
 from builder.system.files import write_atomically
-from builder.upstream.errors import Error
 from builder.upstream.reader import Reader
 
 T = TypeVar("T")
 
 
-class Readings:
+class Forecaster:
     """The search's Lab describes the forecasts. Only an exception says what to look for."""
 
     def __init__(self, reader: Reader, candidates: Candidates, log_folder: Path) -> None:
@@ -43,7 +43,7 @@ class Readings:
             return self._candidates.versions(environment, axis)
 
         def read() -> list[Forecast]:
-            return self._reader.forecasts(_error_of(failure), environment, versions)
+            return self._reader.forecasts(Error.of_trial(failure), environment, versions)
 
         return self._kept(["forecasts", environment.axes, _key_of(failure)], list[Forecast], read)
 
@@ -53,7 +53,7 @@ class Readings:
 
         def read() -> Forecast | None:
             versions = self._candidates.versions(bad, axis)
-            return self._reader.forecast_between(_error_of(failure), axis, good=good, bad=bad, versions=versions)
+            return self._reader.forecast_between(Error.of_trial(failure), axis, good=good, bad=bad, versions=versions)
 
         return self._kept(["between", axis, good.axes, bad.axes, _key_of(failure)], Forecast | None, read)
 
@@ -69,7 +69,7 @@ class Readings:
             return None
 
         def read() -> Change | None:
-            return self._reader.change_between(_error_of(failure), axis, good=good, bad=bad)
+            return self._reader.change_between(Error.of_trial(failure), axis, good=good, bad=bad)
 
         return self._kept(["change", axis, good.axes, bad.axes, _key_of(failure)], Change | None, read)
 
@@ -90,8 +90,3 @@ class Readings:
 def _key_of(failure: Trial) -> str:
     """The key is hashed into a file's name, from which a secret must not be guessable."""
     return signature(failure.with_quotes(known_secrets().hidden))
-
-
-def _error_of(failure: Trial) -> Error:
-    packages = tuple(dict.fromkeys([*failure.packages, *failure.suspects]))
-    return Error(message=failure.message, frames=failure.library_frames, callees=failure.callees, packages=packages)

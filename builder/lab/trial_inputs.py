@@ -17,7 +17,7 @@ from pathlib import Path
 
 from builder.lab.conditions import Conditions
 from builder.model.fingerprint import fingerprint
-from builder.model.trial import Basis, LoggedTrial, Outcome, Trial
+from builder.model.trial import LoggedTrial, Outcome, Trial, TrialInputs
 from builder.project.run_folders import further_paths
 from builder.runtime.downloads import KINDS
 from builder.runtime.gpu import for_the_driver
@@ -60,7 +60,7 @@ class Recording:
         self.is_complete = False
 
 
-class Staleness:
+class InputsCheck:
     def __init__(self, conditions: Conditions) -> None:
         self._program = conditions.program
         self._runtime = conditions.runtime.name
@@ -72,7 +72,7 @@ class Staleness:
         self._states: dict[tuple[str, bool], str] = {}
         """The logged trials of a search mostly read the same files, which are looked at once."""
 
-    def basis_of(self, trial: Trial, recording: Recording) -> Basis:
+    def record(self, trial: Trial, recording: Recording) -> TrialInputs:
         """Describes what a trial that has just run depended on. A file that changed while it ran makes it stale."""
         consulted = set(self._of_the_user(each for each in recording.consulted if not host.is_containers_own(each)))
         listings = {pattern for pattern in consulted if _SHARED_LISTING.match(pattern)}  # These change all the time.
@@ -86,13 +86,13 @@ class Staleness:
             elif os.path.isdir(path):
                 patterns.add(tree)
         states = [file_state(pattern, unless_changed_since=recording.began) for pattern in sorted(patterns)]
-        return Basis(tuple(sorted(patterns)), self._fingerprint(trial, states), is_complete)
+        return TrialInputs(tuple(sorted(patterns)), self._fingerprint(trial, states), is_complete)
 
     def is_stale(self, logged: LoggedTrial) -> bool:
         basis = logged.basis
         if not basis:
             return False
-        if basis.is_complete is None:
+        if basis.complete is None:
             states = [self._state(self._with_values(pattern), contents_only=True) for pattern in basis.patterns]
             return fingerprint([self._setting, states]) != basis.fingerprint
         states = [self._state(pattern, contents_only=False) for pattern in basis.patterns]

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
 from builder.catalog.packages import package_of
-from builder.migration.lab import Attempt, Lab
-from builder.model.environment import FRAMEWORK, LEGACY_KERAS, Environment
+from builder.migration.attempts import Attempt, Attempts, MigrationLab, Step
+from builder.model.environment import Environment
 from builder.model.failures import Advance, advance, signature
+from builder.model.missing_names import modules_to_install
 from builder.model.trial import Location, Outcome, Trial
 from builder.model.versions import version_key
 from builder.rewriting import proposals
@@ -19,18 +19,12 @@ from builder.search.lab import Why
 MOST_PACKAGES = 3
 
 
-@dataclass(frozen=True)
-class _Step:
-    environment: Environment
-    patch: Patch
-    why: Why
-
-
-class Repair:
-    def __init__(self, lab: Lab, good: Attempt, first: Attempt) -> None:
+class PatchRepair:
+    def __init__(self, attempts: Attempts, good: Attempt, first: Attempt) -> None:
         self.best = first
         """The attempt that has got furthest. It holds even if the budget ends a method."""
-        self._lab = lab
+        self._attempts = attempts
+        self._lab = attempts.lab
         self._good = good
         self._tried = {(first.environment, first.patch.identity)}
 
@@ -38,26 +32,31 @@ class Repair:
         self._go_on_from(self.best)
 
     def drop_needless_edits(self) -> None:
-        """An edit stays only if the script does worse without it. The first edits go first, as they fail soonest."""
-        for edit in self.best.patch.edits:
-            patch = self.best.patch
-            smaller = patch.undone().with_edits(other for other in patch.edits if other is not edit)
-            attempt = self._lab.attempt(self.best.environment, smaller, Why.PUT_BACK, _lines_only_in(patch, smaller))
+        """Keeps an edit only if the script does worse without it. The first edits go first, as they fail soonest."""
+        edits = self.best.patch.edits
+        for edit, _ in zip(edits, self._attempts.ahead(map(self._without, edits)), strict=True):
+            attempt = self._attempts.make(self._without(edit))  # The patch may have shrunk since the batch began.
             if self._does_as_well(attempt):
                 self.best = attempt
+
+    def _without(self, edit: Edit) -> Step:
+        patch = self.best.patch
+        smaller = patch.undone().with_edits(other for other in patch.edits if other is not edit)
+        return Step(self.best.environment, smaller, Why.PUT_BACK, _lines_only_in(patch, smaller))
 
     def _go_on_from(self, current: Attempt) -> None:
         """The costlier steps are tried only where no rewrite helps."""
         if not self._follow(self._rewrites(current), current) and not current.trial.passed:
             self._follow(self._last_resorts(current), current)
 
-    def _follow(self, steps: Iterable[_Step], current: Attempt) -> bool:
+    def _follow(self, steps: Iterable[Step], current: Attempt) -> bool:
         """Follows each step that helps to its end, until one trains. Tells whether any helped."""
         has_helped = False
-        for step in steps:
-            attempt = self._try(step, current)
-            if not attempt:
+        for step in self._attempts.ahead(step for step in steps if step.key not in self._tried):
+            if step.key in self._tried:  # Following an earlier step of the same batch has led to it.
                 continue
+            self._tried.add(step.key)
+            attempt = self._attempts.make(step)
             if _has_helped(attempt.trial, current.trial):
                 has_helped = True
                 if current is self.best or advance(attempt.trial, self.best.trial) is Advance.FURTHER:
@@ -70,14 +69,7 @@ class Repair:
                 return True
         return has_helped
 
-    def _try(self, step: _Step, current: Attempt) -> Attempt | None:
-        key = (step.environment, step.patch.identity)
-        if key in self._tried:
-            return None
-        self._tried.add(key)
-        return self._lab.attempt(step.environment, step.patch, step.why, _lines_only_in(step.patch, current.patch))
-
-    def _rewrites(self, current: Attempt) -> Iterator[_Step]:
+    def _rewrites(self, current: Attempt) -> Iterator[Step]:
         """Yields the edits that the error calls for, or in a run that trains those that its warnings call for."""
         if current.trial.passed:
             warned = self._warned_edits(current)
@@ -87,17 +79,17 @@ class Repair:
         for edit in proposals.edits_for_error(current.patch, current.trial, good_output=self._good.output):
             yield _with_edits(current, [edit], Why.NAMED)
 
-    def _last_resorts(self, current: Attempt) -> Iterator[_Step]:
-        """Two silent faults may each hide that the other is mended, so their edits come together first."""
+    def _last_resorts(self, current: Attempt) -> Iterator[Step]:
+        """Yields moved names, silent edits and other packages. Silent edits go together first: one may show nothing."""
         if names := proposals.names_that_may_have_moved(current.patch, current.trial):
-            moves = self._lab.moved_names(names, current.environment)
+            moves = self._lab.moved_names(names, good=self._good.environment, bad=current.environment)
             yield _with_edits(current, proposals.edits_for_moves(moves), Why.READ)
         warned = self._warned_edits(current)
         silent = proposals.silent_edits()
         for edits in ([*warned, *silent], silent, warned):
             yield _with_edits(current, edits, Why.SILENT)
         for environment in other_environments(self._lab, current, self._good.environment):
-            yield _Step(environment, current.patch, Why.NAMED)
+            yield Step(environment, current.patch, Why.NAMED)
 
     def _warned_edits(self, attempt: Attempt) -> list[Edit]:
         return proposals.edits_for_warnings(attempt.output, good_output=self._good.output)
@@ -111,17 +103,18 @@ class Repair:
         return attempt.trial.passed or signature(attempt.trial) == signature(best.trial)
 
 
-def _with_edits(current: Attempt, edits: Sequence[Edit], why: Why) -> _Step:
+def _with_edits(current: Attempt, edits: Sequence[Edit], why: Why) -> Step:
     """An edit is never made twice. A step that changes nothing has been tried, and so is passed over."""
     new_edits = [edit for edit in edits if edit not in current.patch.edits]
-    return _Step(current.environment, current.patch.with_edits(new_edits), why)
+    patch = current.patch.with_edits(new_edits)
+    return Step(current.environment, patch, why, _lines_only_in(patch, current.patch))
 
 
-def _lines_only_in(patch: Patch, other: Patch) -> list[Location]:
+def _lines_only_in(patch: Patch, other: Patch) -> tuple[Location, ...]:
     """A line that has failed comes first."""
     lines = dict.fromkeys(line.location for line in patch.changed_lines if line not in other.changed_lines)
     failures = [edit.failure for edit in patch.edits]
-    return sorted(lines, key=lambda line: line not in failures)
+    return tuple(sorted(lines, key=lambda line: line not in failures))
 
 
 def _has_helped(trial: Trial, before: Trial) -> bool:
@@ -136,7 +129,7 @@ def _has_helped(trial: Trial, before: Trial) -> bool:
     return place is not Advance.HIDDEN
 
 
-def other_environments(lab: Lab, current: Attempt, good: Environment) -> Iterator[Environment]:
+def other_environments(lab: MigrationLab, current: Attempt, good: Environment) -> Iterator[Environment]:
     """Yields the environment with a package that the failure points at: added, newer, or as the good one has it."""
     environment = current.environment
     for package in _suspects(current.trial, environment, good):
@@ -147,7 +140,7 @@ def other_environments(lab: Lab, current: Attempt, good: Environment) -> Iterato
             if changed and _has_the_same_framework(changed, environment):
                 yield changed
     if current.trial.outcome is Outcome.UNBUILDABLE or current.trial.in_import:  # An old pin may be the cause.
-        unpinned = lab.known_good(environment.tensorflow, python=environment.python, keep_pins=False)
+        unpinned = lab.known_good(environment.framework_version, python=environment.python, keep_pins=False)
         if unpinned:
             yield unpinned
 
@@ -165,12 +158,12 @@ def _suspects(failure: Trial, environment: Environment, good: Environment) -> li
     packages = []
     for word in re.findall(r"[A-Za-z][\w-]+", failure.message):
         package = package_of(word) or canonicalize_name(word)
-        if package in lacking or (package_of(word) and f"No module named '{word}'" in failure.message):
+        if package in lacking or (package_of(word) and word in modules_to_install(failure.message)):
             packages.append(package)
     packages += failure.packages
-    others = [package for package in packages if package not in (*FRAMEWORK, LEGACY_KERAS)]
+    others = [package for package in packages if not environment.framework.owns(package)]
     return list(dict.fromkeys(others))[:MOST_PACKAGES]
 
 
 def _has_the_same_framework(changed: Environment, environment: Environment) -> bool:
-    return all(changed.packages.get(name) == environment.packages.get(name) for name in (*FRAMEWORK, LEGACY_KERAS))
+    return not any(map(environment.framework.owns, environment.changes_to(changed)))

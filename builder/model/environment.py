@@ -5,13 +5,10 @@ An axis is anything in it that has a version: Python, CUDA, cuDNN or a package.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
-TENSORFLOW = "tensorflow"
-TENSORFLOW_CPU = "tensorflow-cpu"
-KERAS = "keras"
-LEGACY_KERAS = "tf-keras"
-"""The package that keeps Keras 2 going on the releases of TensorFlow that come with Keras 3."""
-FRAMEWORK = (TENSORFLOW, TENSORFLOW_CPU, KERAS)
+from builder.model.framework import Framework, framework_among
+
 PLATFORM_AXES = ("python", "cuda", "cudnn")
 
 Changes = Mapping[str, str | None]
@@ -33,18 +30,25 @@ class Environment:
     revisions: Mapping[str, str] = field(default_factory=dict)
     """The start of the commit or the archive's hash, for each package that comes from no index."""
 
+    optional_fields: ClassVar = ("revisions",)
+
     def __hash__(self) -> int:
         return hash((self.cuda, self.cudnn, *sorted(self.packages.values())))
 
     @property
-    def tensorflow_name(self) -> str:
-        """The name of the package that holds TensorFlow."""
-        return TENSORFLOW_CPU if TENSORFLOW_CPU in self.packages else TENSORFLOW
+    def framework(self) -> Framework:
+        framework = framework_among(self.packages)
+        assert framework
+        return framework
 
     @property
-    def tensorflow(self) -> str:
-        """TensorFlow's version."""
-        return self.packages[self.tensorflow_name]
+    def framework_axis(self) -> str:
+        """The name of the package that holds the framework."""
+        return next(build for build in reversed(self.framework.builds) if build in self.packages)
+
+    @property
+    def framework_version(self) -> str:
+        return self.packages[self.framework_axis]
 
     @property
     def axes(self) -> dict[str, str]:
@@ -69,7 +73,7 @@ class Environment:
         return changes
 
     def __str__(self) -> str:
-        text = f"TensorFlow {self.tensorflow}, Python {self.python}"
+        text = f"{self.framework.title} {self.framework_version}, Python {self.python}"
         if self.cuda:
             text += f", CUDA {self.cuda}, cuDNN {self.cudnn}"
         return text

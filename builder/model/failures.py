@@ -3,13 +3,13 @@
 import re
 from enum import Enum
 
+from builder.model.missing_names import IMPORT_ERRORS, lacks_a_name_for_sure
 from builder.model.trial import ENDLESS, Location, Outcome, Trial
 
 _VARYING = re.compile(r"0x[0-9a-f]+|/[^\s'\"]+|\d+(\.\d+)*", re.IGNORECASE)
-_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
-_MISSING_NAMES = {*_IMPORT_ERRORS, "NameError", "SyntaxError"}
+_MISSING_NAMES = {*IMPORT_ERRORS, "NameError", "SyntaxError"}
 _ABOUT_AN_INTERFACE = re.compile(
-    r"module '[^']*' has no attribute|keyword argument|not recognized|deprecated|no longer|(was|been) removed"
+    r"keyword argument|not recognized|deprecated|no longer|(was|been) removed"
     r"|not installed|bad marshal data",
     re.IGNORECASE,
 )
@@ -44,11 +44,13 @@ def signature(trial: Trial) -> str:
     return f"{trial.outcome} | {location} | {_steady_message(trial)}"
 
 
-def is_plain(failure: Trial) -> bool:
+def is_api_error(failure: Trial) -> bool:
     """Tells whether the error is about a name, an argument or an import. Such an error does not come and go."""
     if failure.outcome is not Outcome.EXCEPTION:
         return False
-    if failure.in_import or failure.error in _MISSING_NAMES or _ABOUT_AN_INTERFACE.search(failure.message):
+    if failure.in_import or failure.error in _MISSING_NAMES:
+        return True
+    if lacks_a_name_for_sure(failure.message) or _ABOUT_AN_INTERFACE.search(failure.message):
         return True
     if failure.steps:
         return False
@@ -78,7 +80,7 @@ def same_failure(one: Trial, other: Trial) -> bool:
     # Every broken install fails at the line of `import tensorflow`, and one `fit` can fail before a step or after.
     if one.in_import or other.in_import or bool(one.steps) != bool(other.steps):
         return False
-    same_type = one.error == other.error or {one.error, other.error} <= _IMPORT_ERRORS
+    same_type = one.error == other.error or {one.error, other.error} <= set(IMPORT_ERRORS)
     return same_type and one.location is not None and one.location == other.location
 
 
@@ -121,7 +123,7 @@ def _advance_by_lines(trial: Trial, failure: Trial) -> Advance:
 
 
 def _running_lines(trial: Trial) -> tuple[Location, ...]:
-    """The first release logged only the innermost line."""
+    """Returns the user's lines that were running, or else the one place that is known."""
     if trial.own_lines or not trial.location:
         return trial.own_lines
     return (trial.location,)

@@ -1,6 +1,7 @@
 """A graphics card: the one in this machine, or the one that a lock is made for."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Gpu:
     """How many cards of this model are visible. `doctor --json` gives it."""
     devices: tuple[str, ...] = ()
     """What CUDA_VISIBLE_DEVICES calls each visible card of this model, if the driver was asked."""
+
+    optional_fields: ClassVar = ("windows_driver", "driver_cuda", "count", "devices")
 
     def as_target(self) -> "Gpu":
         """Returns as much of the card as a lock records, which leaves out what is true of one machine only."""

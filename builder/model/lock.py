@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from builder.model.environment import Environment
+from builder.model.framework import Framework
 from builder.model.gpu import Gpu
 
 LOCK_NAME = "envbuild.lock"
@@ -114,8 +115,17 @@ class Lock:
         return replace(self.environment, packages=packages)
 
     @property
-    def tensorflow_package(self) -> Package:
-        name = self.environment.tensorflow_name
+    def framework(self) -> Framework:
+        return self.environment.framework
+
+    @property
+    def uses_directx(self) -> bool:
+        """It reaches its GPU through DirectML under WSL2, since CUDA does not run on that card."""
+        return self.target is not None and not self.target.capability
+
+    @property
+    def framework_package(self) -> Package:
+        name = self.environment.framework_axis
         return next(package for package in self.packages if package.name == name)
 
     @property

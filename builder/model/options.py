@@ -54,7 +54,8 @@ class GpuOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class Pins:
-    tensorflow: str | None = None
+    release: str | None = None
+    """The framework's version."""
     python: str | None = None
     cuda: str | None = None
     cudnn: str | None = None
@@ -62,7 +63,7 @@ class Pins:
     """Whatever has no pin is resolved as of this day."""
 
     def __bool__(self) -> bool:
-        return any([self.tensorflow, self.python, self.cuda, self.cudnn, self.as_of])
+        return any([self.release, self.python, self.cuda, self.cudnn, self.as_of])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,12 +4,14 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
 
 WARM_UP_STEPS = 2
+MODULE_LEVEL = "<module>"
+"""The function of a frame that is in no function."""
 ENDLESS = "endless"
 """The kind of stall in which a pass over the data keeps taking steps and never ends."""
 
@@ -78,6 +80,20 @@ class Location:
         return f"{self.file}:{self.line}"
 
 
+class Frame(NamedTuple):
+    """One call on a Python stack. The probe gives the first three fields."""
+
+    file: str
+    """The path as the script or the log spells it, or the name of a notebook's cell."""
+    line: int | None
+    """Python does not know the line of every instruction, and a log may leave it out."""
+    function: str
+    source: str | None = None
+    """The line of code, if a log quotes it."""
+    owner: str | None = None
+    """In an Error, the top-level module that holds the file. It is None for the user's own code."""
+
+
 @dataclass(frozen=True)
 class LibraryFrame:
     """A line of an installed package, on a traceback."""
@@ -112,14 +128,6 @@ class Trial:
     message: str = ""
     """The line that says most about the failure."""
     location: Location | None = None
-    own_lines: tuple[Location, ...] = ()
-    """The user's lines that were running when it failed, the outermost first. They show how far the script got."""
-    packages: tuple[str, ...] = ()
-    """The installed packages that the failure points at, the likeliest first."""
-    library_frames: tuple[LibraryFrame, ...] = ()
-    """The frames of an exception's traceback that follow the user's last one, the outermost first."""
-    callees: tuple[str, ...] = ()
-    """The names that are called on the line which raised the exception."""
     in_import: bool = False
     """The failure came while a library was being imported."""
     causes: tuple[Cause, ...] = ()
@@ -128,17 +136,27 @@ class Trial:
     switches: tuple[str, ...] = ()
     """The names of the switches that are worth trying."""
     script_fault: ScriptFault | None = None
-    findings: tuple[TrialFinding, ...] = ()
     steps: int = 0
-    fits: int = 0
-    """This many calls of `fit` returned."""
     shortened: bool = False
     """The budget ended the training before the script did."""
-    seconds: float = 0
+    seconds: int | float = 0
     step_seconds: tuple[float, ...] = ()
     import_seconds: float | None = None
     first_step_seconds: float | None = None
     peak_memory: int = 0
+    device: str | None = None
+    stacks: str = ""
+    own_lines: tuple[Location, ...] = ()
+    """The user's lines that were running when it failed, the outermost first. They show how far the script got."""
+    packages: tuple[str, ...] = ()
+    """The installed packages that the failure points at, the likeliest first."""
+    library_frames: tuple[LibraryFrame, ...] = ()
+    """The frames of an exception's traceback that follow the user's last one, the outermost first."""
+    callees: tuple[str, ...] = ()
+    """The names that are called on the line which raised the exception."""
+    findings: tuple[TrialFinding, ...] = ()
+    fits: int = 0
+    """This many calls of `fit` returned."""
     losses: tuple[LossCurve, ...] = ()
     """There is one for each model, in the order in which they began to train."""
     trained_weights: tuple[int, ...] = ()
@@ -146,10 +164,22 @@ class Trial:
     memory_by_epoch: tuple[int, ...] = ()
     """The megabytes that the process held after each epoch."""
     memory_by_fit: tuple[int, ...] = ()
-    device: str | None = None
-    stacks: str = ""
     mounted: tuple[str, ...] = ()
     """The folders that had to be added for the script to find its files."""
+
+    optional_fields: ClassVar = (
+        "own_lines",
+        "packages",
+        "library_frames",
+        "callees",
+        "findings",
+        "fits",
+        "losses",
+        "trained_weights",
+        "memory_by_epoch",
+        "memory_by_fit",
+        "mounted",
+    )
 
     @property
     def passed(self) -> bool:
@@ -180,15 +210,17 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Basis:
+class TrialInputs:
     """What a trial's outcome rests on, besides the program and the environment."""
 
     patterns: tuple[str, ...]
     """They match the user's files that the trial read or missed."""
     fingerprint: str
     """It changes with those files, the inherited variables, the card, its driver, the base image and --good."""
-    is_complete: bool | None = None
+    complete: bool | None = None
     """The trial is not known to have used anything else. Older releases recorded less, and do not say."""
+
+    optional_fields: ClassVar = ("complete",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,5 +234,7 @@ class LoggedTrial:
     trial: Trial
     baseline_step_time: float | None = None
     """With --slower, the step time of the good environment, which ran in turns with this one."""
-    basis: Basis | None = None
+    basis: TrialInputs | None = None
     """The first release recorded none."""
+
+    optional_fields: ClassVar = ("basis",)

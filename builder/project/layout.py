@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from builder import resources
 from builder.model.variables import IMPORT_PATH
 from builder.project.code.imports import Code
 from builder.requirements.formats.local_package import LocalPackage
-from builder.system import host, resources
+from builder.system import host
 from builder.system.files import write_once
 
 _VERSION = re.compile(r"\d[\w.!+]*", re.ASCII)

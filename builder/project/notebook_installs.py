@@ -29,8 +29,8 @@ def notebook_installs(notebook: Notebook, path: Path) -> Needs:
 def put_on_top(needs: Needs, later: Needs) -> None:
     """Adds what is installed later, which replaces whatever it gives another version for."""
     needs.remove({listed.name for listed in later.listed if listed.requirement.specifier or listed.requirement.url})
-    if any(line.requirement.specifier for line in later.tensorflow):
-        needs.tensorflow = []
+    if any(line.requirement.specifier for line in later.framework_lines):
+        needs.framework_lines = []
     needs.fill_from(later)
 
 

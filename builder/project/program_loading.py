@@ -1,11 +1,13 @@
 """Making a Program of the script, the notebook or the module that the user names."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from builder import resources
 from builder.model.errors import InputError
 from builder.project.code.imports import Code, Entries, local_files, read_code
 from builder.project.code.joined_paths import joined_paths
@@ -14,8 +16,8 @@ from builder.project.notebook import Notebook, read_notebook
 from builder.project.program import Program
 from builder.project.run_folders import argument_inside, further_paths, project_folders
 from builder.redaction.variables import set_passed_variables
-from builder.system import host, resources
-from builder.system.files import encoding_of, read_bytes, read_text, write_once
+from builder.system import host
+from builder.system.files import read_bytes, read_text, write_once
 
 _MOST_SUGGESTIONS = 5
 _MODULE_NAME = re.compile(r"\w+(\.\w+)*")
@@ -102,7 +104,7 @@ def _suggestions_in(folder: Path) -> str:
 
 
 def _holds_utf_16_text(path: Path) -> bool:
-    is_utf_8 = encoding_of(read_bytes(path)).startswith("utf-8")
+    is_utf_8 = json.detect_encoding(read_bytes(path)).startswith("utf-8")
     return not is_utf_8 and read_text(path) != ""
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError
+from builder.model.framework import Framework, all_frameworks, default_framework, framework_among
 from builder.model.lock import LOCK_NAME, Lock
 from builder.model.options import ProjectOptions
 from builder.model.variables import VARIABLE_NAME
@@ -101,7 +101,9 @@ class Project:
     @property
     def own_package_names(self) -> set[str]:
         """The packages that are taken from the project's folders, and never from an index."""
-        return {package.name for package in self.layout.packages if package.name and package.name != TENSORFLOW}
+        return {
+            package.name for package in self.layout.packages if package.name and not framework_among([package.name])
+        }
 
     @cached_property
     def declaration(self) -> Declaration:
@@ -121,6 +123,15 @@ class Project:
         return self.declaration.needs
 
     @cached_property
+    def framework(self) -> Framework:
+        """The one that the requirements name, or else one that the code imports, or else the default."""
+        for needs in (self.notebook_installs, self.needs):
+            if needs and needs.names_framework:
+                return needs.framework
+        imported = {module.partition(".")[0] for module in self.program.code.imports} if self.program else set()
+        return next((each for each in all_frameworks() if imported & set(each.modules)), default_framework())
+
+    @cached_property
     def notebook_installs(self) -> Needs | None:
         """What a notebook installs in its own cells."""
         program = self.program
@@ -135,25 +146,17 @@ class Project:
 
     def changes_since(self, lock: Lock) -> list[str]:
         """Returns the requirements that have come or gone since the lock was made."""
-        if self.options.requirements:
-            files = [self.options.requirements]
-        else:
-            files = locks.files_of_the_first_release(self._nearest_folders())
-        return locks.differences(lock.requested, self.needs, files)
+        return locks.differences(lock.requested, self.needs)
 
     def lock_path(self) -> Path | None:
         """Finds the project's own lock: beside the script, in the working folder, or beside the requirements."""
-        folders = self._nearest_folders()
+        folders = [self._discovery.folders[0], Path.cwd()]
         if self.declaration.needs and not self.options.requirements:
             folders.append(self.declaration.needs.files[0].resolve().parent)
         for folder in folders:
             if (folder / LOCK_NAME).is_file():
                 return folder / LOCK_NAME
         return None
-
-    def _nearest_folders(self) -> list[Path]:
-        """Returns the script's folder and the working folder."""
-        return [self._discovery.folders[0], Path.cwd()]
 
     @property
     def _imported_own_package(self) -> LocalPackage | None:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from builder.diagnose.rules import all_switches
-from builder.model.environment import FRAMEWORK, LEGACY_KERAS
+from builder.catalog.keras import LEGACY_KERAS
+from builder.diagnose.causes import all_switches
 from builder.model.options import DEFAULT_MAX_TRIALS
 from builder.model.versions import version_key
 from builder.redaction.text import Redacted
@@ -73,7 +73,7 @@ def _fix_goes_back(result: BisectResult) -> bool:
     if not fixed:
         return False
     own = result.origin.packages
-    for package in FRAMEWORK:
+    for package in fixed.framework.packages:
         if (
             package in own
             and package in fixed.packages

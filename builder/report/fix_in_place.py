@@ -1,6 +1,5 @@
 """The line that turns the user's own installation into an environment that a trial has passed."""
 
-from builder.catalog.combinations import tied_packages
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU
 from builder.model.environment import Environment
 from builder.model.variables import XLA_OFF
@@ -18,7 +17,7 @@ _FIRST_WITH_COMPILED_OPTIMIZERS = (2, 11)
 
 def fix_in_place(result: BisectResult, fixed: Environment, shell: Shell) -> str | None:
     """Returns the line for this environment, or None if there is nothing to do or no way to do it."""
-    if result.native_windows and result.gpu and numbers(fixed.tensorflow)[:2] > LAST_WITH_WINDOWS_GPU:
+    if result.native_windows and result.gpu and numbers(fixed.framework_version)[:2] > LAST_WITH_WINDOWS_GPU:
         return None
     origin = result.origin
     if minor(fixed.python) != minor(origin.python):
@@ -93,15 +92,15 @@ def _pins(result: BisectResult, fixed: Environment, names: list[str], shell: She
 def _uninstall(result: BisectResult, fixed: Environment) -> list[str]:
     """What another TensorFlow merely does not bring may serve the user's other tools, so it stays."""
     removed = [name for name in result.origin.packages if name not in fixed.packages]
-    if fixed.tensorflow != result.origin.tensorflow:
-        in_the_way = {"keras", *tied_packages(), *(culprit.package for culprit in result.verdict.culprits)}
+    if fixed.framework_version != result.origin.framework_version:
+        in_the_way = {"keras", *fixed.framework.tied.keys(), *(culprit.package for culprit in result.verdict.culprits)}
         removed = [name for name in removed if name in in_the_way]
     return [f"pip uninstall -y {' '.join(removed)}"] if removed else []
 
 
 def _xla_off_in_code(environment: Environment) -> str:
     """Says what takes the place of envbuild's own variable in the user's installation, where no variable can."""
-    tensorflow = numbers(environment.tensorflow)[:2]
+    tensorflow = numbers(environment.framework_version)[:2]
     if tensorflow < _FIRST_WITH_JIT_COMPILE:
         return "experimental_compile=False in tf.function()"
     packages = environment.packages

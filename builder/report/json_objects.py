@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from builder.lab.finished_trial import FinishedTrial
+from builder.lab.conditions import FinishedTrial
 from builder.model.check import Check
 from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
 from builder.model.failures import signature
 from builder.model.trial import Location, Trial
 from builder.redaction.variables import redacted
+from builder.search.lab import Why
 
 Json = dict[str, Any]
 
@@ -47,7 +48,7 @@ def finished_trial_json(finished: FinishedTrial) -> Json:
     return {
         "environment": environment_json(finished.full_environment),
         "purpose": finished.purpose.value,
-        "why": finished.why.value,
+        "why": finished.environment.framework.name if finished.why is Why.FRAMEWORK else finished.why.value,
         "cached": finished.cached,
         **trial_json(finished.trial),
     }

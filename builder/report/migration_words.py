@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from builder.lab.migration_lab import FinishedAttempt
-from builder.migration.lab import Attempt
+from builder.catalog.keras import KERAS, LEGACY_KERAS
+from builder.lab.conditions import FinishedTrial
+from builder.migration.attempts import Attempt
 from builder.migration.migrate import Ending, Migration
 from builder.model.diagnosis import Cause
-from builder.model.environment import KERAS, LEGACY_KERAS, Environment
+from builder.model.environment import Environment
 from builder.model.trial import Outcome, Trial
 from builder.model.wording import counted, some_of
 from builder.report.actions import Action, in_each_shell, split_at_dashes
@@ -15,29 +16,30 @@ from builder.report.shells import Shell
 from builder.report.trials import changes_in_words, summary
 from builder.report.upstream import no_way_forward, reason
 from builder.search.lab import Why
+from builder.search.reasons import BudgetEnded, TrialLimit
 from builder.system import host
 
 _MOST_PLACES = 2
 _BY_HAND = "No rewrite mends this. Change the code so that the good environment still runs it, and migrate again."
 
 
-def what_was_tried(target: Environment, finished: FinishedAttempt) -> str:
+def what_was_tried(target: Environment, finished: FinishedTrial) -> str:
     """Names the lines of a trial's edit, or else how its environment and its code differ from the user's."""
     if finished.lines:
         sign = "-" if finished.why is Why.PUT_BACK else "+"
         return f"{sign} {some_of([str(line) for line in finished.lines], most=1)}"
     environment = finished.environment
-    change = f"tensorflow {environment.tensorflow}"
-    if environment.tensorflow == target.tensorflow and environment != target:
+    change = f"tensorflow {environment.framework_version}"
+    if environment.framework_version == target.framework_version and environment != target:
         change = changes_in_words(target, environment, edited=())
-    if finished.why is Why.GIVEN and finished.number > 1 and not finished.patch.edits:
+    if finished.why is Why.GIVEN and finished.number > 1 and not finished.is_patched:
         change += ", no pins"
-    return f"{change}, patched" if finished.patch.edits else change
+    return f"{change}, patched" if finished.is_patched else change
 
 
 def headline(result: MigrationResult) -> str:
     migration = result.migration
-    target = f"TensorFlow {result.target.tensorflow}"
+    target = f"TensorFlow {result.target.framework_version}"
     lines = counted(len({each.location for each in result.changed_lines}), "line")
     match migration.ending:
         case Ending.MIGRATED if result.diff:
@@ -54,26 +56,26 @@ def headline(result: MigrationResult) -> str:
             return f"No answer: the script runs on {target}, but its loss could not be read."
         case Ending.NO_ANSWER:
             return f"No answer: the last trial on {target} says nothing about the code."
-        case Ending.BUDGET:
+        case Ending.STOPPED:
             return f"No answer yet after {counted(len(result.trials), 'trial')}."
 
 
 def explanation(result: MigrationResult) -> list[str]:
     migration = result.migration
     best = migration.best
-    if migration.ending is Ending.GOOD_FAILS:
-        good = migration.good
+    good = migration.good
+    if good and migration.ending is Ending.GOOD_FAILS:
         return [f"{good.environment}: {summary(good.trial)}", "`envbuild bisect` finds an environment that trains."]
-    if not best:
+    if not (good and best):
         return []
     if migration.ending is Ending.MIGRATED:
-        lines = _how_it_trains(result, best)
+        lines = _how_it_trains(best, good)
     elif migration.ending is Ending.NO_LOSS:
         lines = [f"It took {counted(best.trial.steps, 'step')}. Nothing shows that it learns as it did."]
     else:
         lines = _what_is_left(result, best)
-    lines += _new_findings(best.trial, migration.good.trial)
-    if heeded := migration.good.patch.changed_lines:
+    lines += _new_findings(best.trial, good.trial)
+    if heeded := good.patch.changed_lines:
         places = some_of([str(line.location) for line in heeded], most=_MOST_PLACES)
         lines.append(f"The good environment ignores an argument at {places}, so it was compared with that edit made.")
     if best.environment != result.target:
@@ -82,9 +84,10 @@ def explanation(result: MigrationResult) -> list[str]:
         lines += [_BY_HAND, *_what_still_trains(migration)]
     if len(result.changed_lines) > len(best.patch.edits):
         lines.append("An edit changes the same old code wherever it stands, even where no trial got to.")
-    if migration.is_cut_short:
-        lines.append("The budget ran out before every edit and every fallback had been tried.")
-    return lines
+    if migration.stopped_by and migration.ending is not Ending.STOPPED:
+        why = "It was interrupted" if result.was_interrupted else "The budget ran out"
+        lines.append(f"{why} before every edit and every fallback had been tried.")
+    return [*lines, *result.caveats]
 
 
 def reasons(result: MigrationResult) -> list[tuple[str, str]]:
@@ -131,23 +134,24 @@ def _actions_in(result: MigrationResult, shell: Shell) -> list[Action]:
         found.append(Action(label, shell.command(result.exec_command)))
     if attempt := migration.legacy_keras:
         environment = attempt.environment
-        pins = [f'"{name}=={environment.packages[name]}"' for name in (environment.tensorflow_name, LEGACY_KERAS)]
+        pins = [f'"{name}=={environment.packages[name]}"' for name in (environment.framework_axis, LEGACY_KERAS)]
         settings = [shell.setting(name, value) for name, value in environment.variables.items()]
         found.append(Action("Or legacy Keras", shell.in_sequence([" ".join(["pip install", *pins]), *settings])))
-    if migration.ending is Ending.BUDGET or migration.is_cut_short:
+    if isinstance(migration.stopped_by, BudgetEnded):
         ours, scripts = split_at_dashes(result.command)
-        found.append(Action("Go on", shell.command([*ours, "--max-trials", str(2 * len(result.trials)), *scripts])))
+        if isinstance(migration.stopped_by.limit, TrialLimit):
+            ours = [*ours, "--max-trials", str(2 * migration.stopped_by.limit.trials)]
+        found.append(Action("Go on", shell.command([*ours, *scripts])))
     return found
 
 
-def _how_it_trains(result: MigrationResult, best: Attempt) -> list[str]:
-    good = result.migration.good
+def _how_it_trains(best: Attempt, good: Attempt) -> list[str]:
     keras = best.environment.packages.get(KERAS)
     setting = f"With Keras {keras} and Python" if keras else "With Python"
     lines = [
         f"{setting} {best.environment.python} it took {counted(best.trial.steps, 'step')}, "
-        f"against {good.trial.steps:,} on TensorFlow {good.environment.tensorflow}.",
-        _losses_in_words(result, best),
+        f"against {good.trial.steps:,} on TensorFlow {good.environment.framework_version}.",
+        _losses_in_words(best, good),
     ]
     if LEGACY_KERAS in best.environment.packages:
         lines.append(f"The project itself asks for {LEGACY_KERAS}, and code that uses that is still on Keras 2.")
@@ -163,10 +167,10 @@ def _new_findings(trial: Trial, good: Trial) -> list[str]:
     return [finding.summary for finding in trial.findings if finding.id not in known]
 
 
-def _losses_in_words(result: MigrationResult, best: Attempt) -> str:
+def _losses_in_words(best: Attempt, good: Attempt) -> str:
     """Quotes the first model's loss on both sides, as far as both got."""
     mine = best.trial.losses[0]
-    theirs = result.migration.good.trial.losses[0]
+    theirs = good.trial.losses[0]
     last_step = max(min(mine[-1].step, theirs[-1].step), mine[0].step, theirs[0].step)
     courses = []
     for curve in (mine, theirs):
@@ -193,11 +197,12 @@ def _what_is_left(result: MigrationResult, best: Attempt) -> list[str]:
 def _what_still_trains(migration: Migration) -> list[str]:
     lines = []
     if attempt := migration.newest_that_trains:
-        version = attempt.environment.tensorflow
+        version = attempt.environment.framework_version
         lines.append(f"The newest TensorFlow that was seen to train is {version}, {_which_code(migration, attempt)}.")
     if attempt := migration.legacy_keras:
+        version = attempt.environment.framework_version
         lines.append(
-            f"TensorFlow {attempt.environment.tensorflow} trains with legacy Keras, {_which_code(migration, attempt)}. "
+            f"TensorFlow {version} trains with legacy Keras, {_which_code(migration, attempt)}. "
             "That is a fallback: the code stays on Keras 2."
         )
     return lines

@@ -8,19 +8,21 @@ from pathlib import PurePath
 
 import jinja2
 
-from builder import __version__
-from builder.lab.finished_trial import FinishedTrial, output_in
+from builder import __version__, resources
+from builder.lab.conditions import FinishedTrial, output_in
 from builder.model.trial import Purpose
+from builder.model.upstream import Change
 from builder.model.versions import version_key
 from builder.redaction.text import Redacted
 from builder.redaction.variables import redacted
 from builder.report.actions import actions
 from builder.report.bisect_result import BisectResult
+from builder.report.json_objects import Json, cause_json, environment_json, finished_trial_json, location_json
 from builder.report.scrubbing import scrubbed
 from builder.report.trials import difference, summary, why_it_ran
-from builder.report.upstream import evidence
+from builder.report.upstream import evidence, reason
 from builder.report.verdicts import explanation, headline
-from builder.system import resources
+from builder.search.verdict import Culprit
 from builder.system.results_folder import REPORTS
 
 LOG_CHARACTERS = 20_000
@@ -89,7 +91,7 @@ def _ladders(result: BisectResult) -> dict[str, Ladder]:
     """Returns a ladder for each culprit and for TensorFlow. Only the first may have a single version."""
     of_the_script = [each for each in result.trials if each.purpose not in (Purpose.ON_CPU, Purpose.BENCHMARK)]
     axes = [culprit.package for culprit in result.verdict.culprits]
-    axes.append(result.origin.tensorflow_name)
+    axes.append(result.origin.framework_axis)
     ladders: dict[str, Ladder] = {}
     for axis in axes:
         ladder = _ladder(of_the_script, axis)
@@ -140,3 +142,36 @@ def _prose(text: str) -> str:
     """Escapes a script's words, so that they cannot turn into Markdown, HTML, a table's edge or a mention."""
     one_line = " ".join(scrubbed(text).split())
     return Redacted(re.sub(r"([\\`*_<>\[\]|#@!&])", r"\\\1", one_line))
+
+
+def bisect_json(result: BisectResult) -> Json:
+    verdict = result.verdict
+    switches = []
+    for name, environment in verdict.switches.items():
+        switches.append({"name": name, "variables": dict(environment.variables)})
+    return {
+        "verdict": verdict.kind.value,
+        "summary": " ".join(map(redacted, [headline(result), *explanation(result)])),
+        "culprits": [_culprit_json(culprit, result.changes.get(culprit)) for culprit in verdict.culprits],
+        "alongside": verdict.alongside,
+        "confidence": verdict.confidence,
+        "recommended": environment_json(result.recommended.full_environment) if result.recommended else None,
+        "switches": switches,
+        "location": location_json(verdict.location),
+        "causes": [cause_json(cause) for cause in verdict.causes],
+        "runtime": result.runtime,
+        "trials": [finished_trial_json(finished) for finished in result.trials],
+    }
+
+
+def _culprit_json(culprit: Culprit, change: Change | None) -> Json:
+    failure = culprit.failure
+    return {
+        "package": culprit.package,
+        "good": culprit.good,
+        "bad": culprit.bad,
+        "exact": culprit.exact,
+        "reason": reason(change) if change else None,
+        "location": location_json(failure.location if failure else None),
+        "message": failure.message if failure else None,
+    }

@@ -1,14 +1,18 @@
-"""What the results of a bisect and of a migration have in common: how they were run."""
+"""What the results of a bisect and of a migration have in common."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from builder.lab.conditions import FinishedTrial
+from builder.model.lock import Lock
 from builder.report.scrubbing import ReportShell, TerminalShell
 from builder.report.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    recommended: Lock | None
+    trials: Sequence[FinishedTrial]
     command: Sequence[str]
     """The words of the command, as the user typed it."""
     exec_command: Sequence[str]
@@ -18,6 +22,15 @@ class Result:
     native_windows: bool = False
     is_shared: bool = False
     """The commands go into a report, which others may read."""
+
+    @property
+    def caveats(self) -> list[str]:
+        """The sentences that say why the result may be out of date."""
+        if any(finished.is_unconfirmed for finished in self.trials):
+            return [
+                "This answer is from an earlier run, and may be out of date: --max-minutes left no time to confirm it."
+            ]
+        return []
 
     @property
     def shells(self) -> Sequence[Shell]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from builder.lab.finished_trial import FinishedTrial
+from builder.lab.conditions import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.model.wording import some_of
@@ -13,8 +13,6 @@ from builder.search.lab import Why
 FEW_CHANGES = 2
 """Up to this many changes are all named."""
 
-_MOST_TELLING = ("python", "keras", "numpy", "protobuf")
-"""Where a whole environment has changed, one of these says more than the first name in the alphabet."""
 _INSTALLED_IN = re.compile(r"/[^\s'\"()]*/lib/python3[.\d]*/(site-packages/)?")
 _PURPOSES = {
     Purpose.LONGER: "train longer",
@@ -30,17 +28,17 @@ _WHYS = {
     Why.READ: "read in source",
     Why.NAMED: "named by error",
     Why.ON_THE_LINE: "on that line",
-    Why.COMPANIONS: "same TensorFlow",
+    Why.COMPANIONS: "same {framework}",
     Why.BY_DATE: "imports by date",
-    Why.TENSORFLOW: "other TensorFlow",
+    Why.FRAMEWORK: "other {framework}",
     Why.SWITCH: "a setting",
-    Why.DETOUR: "mend side effect",
+    Why.DETOUR: "fix new conflict",
     Why.ISOLATE: "isolate",
     Why.NARROW: "narrow",
-    Why.PUT_BACK: "change less",
+    Why.PUT_BACK: "smaller change",
     Why.CONFIRM: "confirm",
     Why.INHERITED: "earlier search",
-    Why.TARGET: "the goal",
+    Why.TARGET: "target version",
     Why.WARNED: "named by warning",
     Why.SILENT: "a silent change",
 }
@@ -72,7 +70,7 @@ def extent(trial: Trial) -> str:
 
 
 def why_it_ran(finished: FinishedTrial) -> str:
-    return _PURPOSES.get(finished.purpose) or _WHYS[finished.why]
+    return _PURPOSES.get(finished.purpose) or _WHYS[finished.why].format(framework=finished.environment.framework.title)
 
 
 def difference(origin: Environment, finished: FinishedTrial) -> str:
@@ -83,9 +81,10 @@ def difference(origin: Environment, finished: FinishedTrial) -> str:
 def changes_in_words(before: Environment, after: Environment, edited: Sequence[str]) -> str:
     """Names what was moved on purpose, and counts what came along."""
     changes = before.changes_to(after)
-    first = [axis for axis in dict.fromkeys([before.tensorflow_name, *edited]) if axis in changes]
+    first = [axis for axis in dict.fromkeys([before.framework_axis, *edited]) if axis in changes]
     settings = [f"{name}={value}" for name, value in after.variables.items() if name not in before.variables]
-    telling = [axis for axis in _MOST_TELLING if axis in changes]
+    # Where a whole environment has changed, these say more than the first name in the alphabet.
+    telling = [axis for axis in ("python", *before.framework.left_open) if axis in changes]
     parts = list(settings)
     for axis in dict.fromkeys([*first, *telling, *changes]):
         parts.append(f"{axis} {changes[axis] or 'removed'}")

@@ -2,8 +2,8 @@
 
 import datetime
 
-from builder.model.environment import FRAMEWORK, LEGACY_KERAS
 from builder.model.failures import signature
+from builder.model.framework import all_frameworks
 from builder.model.trial import Outcome, Trial
 from builder.model.upstream import Change
 from builder.model.wording import some_of
@@ -74,10 +74,7 @@ def explanation(result: BisectResult) -> list[str]:
         lines.append(_where_it_passed(result))
     lines += [finding.summary for finding in result.own_findings]
     lines += [_finding(finding, result) for finding in verdict.findings]
-    if any(finished.is_unconfirmed for finished in result.trials):
-        lines.append(
-            "This answer is from an earlier run, and may be out of date: --max-minutes left no time to confirm it."
-        )
+    lines += result.caveats
     return [line for line in lines if line]
 
 
@@ -138,10 +135,10 @@ def _reason(reason: reasons.Reason, result: BisectResult) -> str:
             return cause.summary
         case reasons.FailsInImage(trial):
             return f"The recommendation trained in its trials and failed inside its image: {summary(trial)}"
-        case reasons.BudgetEnded(budget) if result.verdict.kind is Kind.FIXED:
-            return f"Some last checks were left out: the limit of {_budget(budget)} was reached."
-        case reasons.BudgetEnded(budget):
-            return f"The search ended early: the limit of {_budget(budget)} was reached."
+        case reasons.BudgetEnded(limit) if result.verdict.kind is Kind.FIXED:
+            return f"Some last checks were left out: the limit of {limit} was reached."
+        case reasons.BudgetEnded(limit):
+            return f"The search ended early: the limit of {limit} was reached."
         case reasons.Interrupted():
             return "The search was interrupted."
         case reasons.StoppedEarly():
@@ -167,12 +164,6 @@ def _fails_everywhere(reason: reasons.FailsEverywhere, result: BisectResult) -> 
     if result.verdict.kind is Kind.INCONCLUSIVE:
         sentences.append("That is too little to blame the script.")
     return " ".join(sentences)
-
-
-def _budget(budget: reasons.Budget) -> str:
-    if isinstance(budget, reasons.TrialLimit):
-        return f"{budget.trials} trials"
-    return f"{budget.minutes:g} minutes"
 
 
 def _finding(finding: reasons.Finding, result: BisectResult) -> str:
@@ -250,4 +241,5 @@ def _library_that_raised(culprit: Culprit) -> str | None:
     if not (culprit.failure and culprit.failure.in_import and culprit.failure.packages):
         return None
     innermost = culprit.failure.packages[0]
-    return None if innermost in (culprit.package, *FRAMEWORK, LEGACY_KERAS) else innermost
+    is_a_frameworks = any(framework.owns(innermost) for framework in all_frameworks())
+    return None if innermost == culprit.package or is_a_frameworks else innermost

@@ -138,7 +138,7 @@ class _Reading:
             if needs.is_empty:
                 self._reasons[lock] = "it lists no packages"
                 self._problem = nothing_listed(needs)
-            elif needs.names_tensorflow:
+            elif needs.names_framework:
                 self._use(lock, needs)
                 return
 
@@ -150,9 +150,9 @@ class _Reading:
         needs = self._needs
         if needs is None:
             return
-        if needs.unread and not (needs.listed or needs.names_tensorflow):
+        if needs.unread and not (needs.listed or needs.names_framework):
             self._problem = nothing_listed(needs)  # The list holds only `-e .`, and that cannot be read.
-        elif needs.limits_tensorflow or not has_an_empty_lock:
+        elif needs.limits_framework or not has_an_empty_lock:
             self._problem = None  # What was read makes up for the files that gave nothing.
 
     def _is_worth_reading(self, file: FoundFile) -> bool:
@@ -160,7 +160,7 @@ class _Reading:
             return True
         if file.path.resolve() in {read.resolve() for read in self._needs.files}:
             return False
-        return not self._needs.names_tensorflow or self._is_package_beside_a_list(file)
+        return not self._needs.names_framework or self._is_package_beside_a_list(file)
 
     def _is_package_beside_a_list(self, file: FoundFile) -> bool:
         beside = [used.kind for used in self._used if used.path.parent == file.path.parent]
@@ -178,7 +178,7 @@ class _Reading:
             return
         if needs.is_empty:
             self._pass_over_empty(file, needs)
-        elif is_first or needs.names_tensorflow or self._is_package_beside_a_list(file):
+        elif is_first or needs.names_framework or self._is_package_beside_a_list(file):
             self._use(file, needs)
 
     def _pass_over_empty(self, file: FoundFile, needs: Needs) -> None:
@@ -218,14 +218,14 @@ def files_in(folder: Path) -> list[FoundFile]:
     for path in variants:
         if path.suffix in _VARIANT_SUFFIXES and not _FOR_DEVELOPERS.search(path.name.lower()):
             found.append(FoundFile(path, FileKind.VARIANT))
-    return [file for file in found if not was_written_by_envbuild(file.path)]
+    return [file for file in found if not _was_written_by_envbuild(file.path)]
 
 
 def looks_like_a_root(folder: Path) -> bool:
     return any(name.lower() in _USUAL_NAMES for name in _file_names(folder))
 
 
-def was_written_by_envbuild(path: Path) -> bool:
+def _was_written_by_envbuild(path: Path) -> bool:
     """Such a file, like the requirements.txt of `--out .`, says nothing about the project."""
     return ResultsFolder(path.parent).wrote(path.name)
 

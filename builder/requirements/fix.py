@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import json
 import re
 import tempfile
 from collections import Counter
@@ -18,7 +19,7 @@ from builder.requirements.formats import read_needs
 from builder.requirements.formats.script_block import read_script_block
 from builder.requirements.needs import Listed, Needs
 from builder.system import host
-from builder.system.files import encoding_of, read_bytes, write_atomically
+from builder.system.files import read_bytes, write_atomically
 
 _SOURCE_OF_LOCK = {
     "poetry.lock": "pyproject.toml",
@@ -47,7 +48,7 @@ class TextFile:
         self.path = path
         data = read_bytes(path) if path.exists() else b""
         self._mark = next((mark for mark in _BYTE_ORDER_MARKS if data.startswith(mark)), b"")
-        self._encoding = _BYTE_ORDER_MARKS[self._mark] if self._mark else encoding_of(data)
+        self._encoding = _BYTE_ORDER_MARKS[self._mark] if self._mark else json.detect_encoding(data)
         text = data.removeprefix(self._mark).decode(self._encoding, errors=_KEEP_OTHER_BYTES)
         self._line_ends = _LINE_END.findall(text)
         self._before = _LINE_END.sub("\n", text)
@@ -127,7 +128,7 @@ def _pins(needs: Needs, lock: Lock, wanted: Collection[str]) -> list[Pin]:
     names = set(wanted) | _at_odds_with(lock, needs)
     if needs.hashes and names:  # pip then insists that every package is listed.
         unlisted = lock.environment.packages.keys() - needs.names
-        names |= unlisted - {lock.tensorflow_package.name}
+        names |= unlisted - {lock.framework_package.name}
     pins = []
     for package in lock.packages:
         if package.name in names and not package.source:
@@ -187,7 +188,7 @@ def _is_sound(file: TextFile, edited: str, pin: Pin) -> bool:
 
 def _lines_for(name: str, needs: Needs) -> list[Listed]:
     if name == "tensorflow":
-        return needs.tensorflow
+        return needs.framework_lines
     return [line for line in needs.listed if line.name == name]
 
 

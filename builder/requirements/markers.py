@@ -8,6 +8,7 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 
 from builder.catalog.releases import all_releases
+from builder.model.framework import all_frameworks
 from builder.model.versions import minor, version_key
 
 Platform = Mapping[str, str]
@@ -28,10 +29,11 @@ _OTHER_PLATFORM = re.compile(r"mac|apple|osx|darwin|metal|m1|arm|aarch|jetson|(?
 
 @cache
 def all_pythons() -> tuple[str, ...]:
-    """Returns each minor of Python that some TensorFlow release has a wheel for, the oldest first."""
+    """Returns each minor of Python that some framework's release has a wheel for, the oldest first."""
     pythons: set[str] = set()
-    for release in all_releases():
-        pythons.update(release.pythons)
+    for framework in all_frameworks():
+        for release in all_releases(framework):
+            pythons.update(release.pythons)
     return tuple(sorted(pythons, key=version_key))
 
 

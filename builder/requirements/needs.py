@@ -13,21 +13,18 @@ from packaging.utils import canonicalize_name
 from builder.catalog.packages import from_conda_name, is_for_linux, known_packages, version_in_wheel_name
 from builder.catalog.releases import nearest_release
 from builder.model.errors import InputError
+from builder.model.framework import Framework, default_framework, framework_listed_as
 from builder.model.versions import exact_version, minor
 from builder.requirements import markers
 from builder.requirements.syntax import parse_requirement
 
-TENSORFLOW_NAMES = re.compile(r"(intel-)?tensorflow(-(gpu|cpu|intel|macos|rocm|aarch64|cpu-aws))?|tf-nightly(-\w+)?")
-_COME_WITH_TENSORFLOW = re.compile(
-    r"(keras|tb|tf-estimator)-nightly|tensorflow-(gpu-estimator|directml-plugin)|nvidia-[\w-]+-cu1\d|tensorrt.*"
-)
 _CONDA_NAMES_OF_CUDA = ("cudatoolkit", "cuda-toolkit", "cuda-version")
 _WITHOUT_AN_UPPER_LIMIT = (">", ">=", "!=")
 _NOT_A_RELEASE = re.compile(r"dev|rc|\+")
 _NUMBERS_OF_A_VERSION = re.compile(r"\d+\.\d+(\.\d+)?")
 _LOGIN_IN_AN_ADDRESS = re.compile(r"(?<=://)[^/\s@]+@")
 DESCRIBED_PYTHON = "3.11"
-"""In a lock's record of the requirements, the line for TensorFlow with no marker is the one for this Python."""
+"""In a lock's record of the requirements, the line for the framework with no marker is the one for this Python."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +35,6 @@ class Listed:
     where: str
     is_constraint: bool = False
     """A constraint limits a package's version and does not ask for the package."""
-    from_table: bool = False
-    """The file lists it for conda, and it carries over only because envbuild's table knows the name."""
 
     @property
     def name(self) -> str:
@@ -80,16 +75,18 @@ class _ExactPin:
 class Needs:
     """The readers in formats/ fill it, one line at a time.
 
-    TensorFlow, Python, CUDA and cuDNN are kept apart from the other packages, since they are chosen together.
+    The framework, Python, CUDA and cuDNN are kept apart from the other packages, since they are chosen together.
     """
 
     came_from: str
     """Where these came from, in words for the user."""
     files: list[Path] = field(default_factory=list)
     """The files that were read, in their order."""
-    tensorflow: list[Listed] = field(default_factory=list)
-    """The lines that name TensorFlow, for any platform."""
-    optional_tensorflow: list[Listed] = field(default_factory=list)
+    framework: Framework = field(default_factory=default_framework)
+    """The first that a line names. Any other counts as an ordinary package."""
+    framework_lines: list[Listed] = field(default_factory=list)
+    """The lines that name the framework, for any platform."""
+    optional_framework_lines: list[Listed] = field(default_factory=list)
     """The lines that name it in an extra of the project's. They count where no other line does."""
     python: str | None = None
     python_range: SpecifierSet = field(default_factory=SpecifierSet)
@@ -103,8 +100,8 @@ class Needs:
     extra_index_urls: list[str] = field(default_factory=list)
     local_packages: list[Path] = field(default_factory=list)
     """The folders that are installed as `-e .` is."""
-    unversioned_tensorflow: str | None = None
-    """The place of a line that installs TensorFlow from a file, without saying which version."""
+    unversioned_framework: str | None = None
+    """The place of a line that installs the framework from a file, without saying which version."""
     inferred: list[str] = field(default_factory=list)
     """The packages that were added only because the code imports them."""
     unread: list[str] = field(default_factory=list)
@@ -119,7 +116,7 @@ class Needs:
 
     @property
     def listed(self) -> list[Listed]:
-        """The requirements other than TensorFlow. Those that depend on Python's version keep their markers."""
+        """The requirements other than the framework. Those that depend on Python's version keep their markers."""
         return list(self._listed.values())
 
     @property
@@ -127,19 +124,19 @@ class Needs:
         return {listed.name for listed in self._listed.values()}
 
     @property
-    def names_tensorflow(self) -> bool:
-        return bool(self.tensorflow or self.unversioned_tensorflow)
+    def names_framework(self) -> bool:
+        return bool(self.framework_lines or self.unversioned_framework)
 
     @property
     def is_empty(self) -> bool:
-        lists_packages = any([self._listed, self.constraints, self.local_packages, self.optional_tensorflow])
+        lists_packages = any([self._listed, self.constraints, self.local_packages, self.optional_framework_lines])
         gives_versions = any([self.python, self.cuda, self.cudnn])
-        return not (lists_packages or gives_versions or self.names_tensorflow)
+        return not (lists_packages or gives_versions or self.names_framework)
 
     @property
-    def limits_tensorflow(self) -> bool:
-        """Tells whether TensorFlow has a pin or an upper limit."""
-        for line in self._tensorflow_that_counts:
+    def limits_framework(self) -> bool:
+        """Tells whether the framework has a pin or an upper limit."""
+        for line in self._lines_that_count:
             if any(specifier.operator not in _WITHOUT_AN_UPPER_LIMIT for specifier in line.requirement.specifier):
                 return True
         return False
@@ -147,7 +144,7 @@ class Needs:
     @property
     def described(self) -> tuple[str, ...]:
         """Returns lines that are the same for any two files that ask for the same. A lock stores them."""
-        lines = self._described_tensorflow()
+        lines = self._described_framework()
         for name, version in {"python": self.python, "cuda": self.cuda, "cudnn": self.cudnn}.items():
             if version:
                 lines.add(f"{name}=={version}")
@@ -155,27 +152,29 @@ class Needs:
         lines.update(f"-c {constraint.requirement}" for constraint in self.constraints)
         return tuple(sorted(lines))
 
-    def tensorflow_lines(self, python: str) -> list[Listed]:
-        """Returns the lines that name TensorFlow for this Python, taking another platform's if Linux has none."""
-        lines = self._tensorflow_that_counts
+    def framework_lines_for(self, python: str) -> list[Listed]:
+        """Returns the lines that name the framework for this Python, taking another platform's if Linux has none."""
+        lines = self._lines_that_count
         for platform in markers.PLATFORMS:
             if any(line.applies_to_some_python(platform) for line in lines):
                 return [line for line in lines if line.applies(python, platform)]
         return lines
 
-    def tensorflow_range(self, python: str) -> SpecifierSet:
+    def framework_range(self, python: str) -> SpecifierSet:
         """Returns the versions that the lines allow. Where no line is for this Python, the first still counts."""
-        lines = self.tensorflow_lines(python) or self._tensorflow_that_counts[:1]
+        lines = self.framework_lines_for(python) or self._lines_that_count[:1]
         allowed = SpecifierSet()
         for line in lines:
             allowed &= line.requirement.specifier
         return allowed
 
-    def add(self, text: str, where: str, *, from_table: bool = False) -> str:
+    def add(self, text: str, where: str) -> str:
         """Takes one requirement, and returns its name."""
-        listed = Listed(parse_requirement(text, where), where, from_table=from_table)
-        if TENSORFLOW_NAMES.fullmatch(listed.name):
-            self._add_tensorflow(listed)
+        listed = Listed(parse_requirement(text, where), where)
+        if not self.names_framework:
+            self.framework = framework_listed_as(listed.name) or self.framework
+        if self.framework.is_listed_as(listed.name):
+            self._add_framework(listed)
         elif listed.depends_on_python:
             self._add_package(listed)
         elif listed.applies(markers.newest_python()):  # Any other marker can be settled now.
@@ -199,10 +198,10 @@ class Needs:
             self.cuda = minor(version) if version else None
         elif package == "cudnn":
             self.cudnn = minor(version) if version else None
-        elif package in known_packages() or TENSORFLOW_NAMES.fullmatch(package):
+        elif package in known_packages() or framework_listed_as(package):
             if package.startswith("opencv") and is_exact and "*" not in specifier:
                 specifier += ".*"  # OpenCV's wheels add a fourth number to its version.
-            self.add(f"{package}{specifier}", where, from_table=True)
+            self.add(f"{package}{specifier}", where)
         elif package:
             self.left_out.append(name)
 
@@ -216,12 +215,14 @@ class Needs:
         for text, listed in other._listed.items():
             if listed.name not in pinned:
                 self._listed.setdefault(text, listed)
-        if not any(line.is_exact for line in self.tensorflow):
-            self.tensorflow += other.tensorflow
+        if not self.names_framework:
+            self.framework = other.framework
+        if not any(line.is_exact for line in self.framework_lines):
+            self.framework_lines += other.framework_lines
 
         # Where only one value can hold, the one that is here already wins.
-        self.optional_tensorflow = self.optional_tensorflow or other.optional_tensorflow
-        self.unversioned_tensorflow = self.unversioned_tensorflow or other.unversioned_tensorflow
+        self.optional_framework_lines = self.optional_framework_lines or other.optional_framework_lines
+        self.unversioned_framework = self.unversioned_framework or other.unversioned_framework
         self.python = self.python or other.python
         self.cuda = self.cuda or other.cuda
         self.cudnn = self.cudnn or other.cudnn
@@ -239,21 +240,21 @@ class Needs:
         self.notes += other.notes
 
     @property
-    def _tensorflow_that_counts(self) -> list[Listed]:
-        return self.tensorflow or self.optional_tensorflow
+    def _lines_that_count(self) -> list[Listed]:
+        return self.framework_lines or self.optional_framework_lines
 
-    def _described_tensorflow(self) -> set[str]:
+    def _described_framework(self) -> set[str]:
         """Returns a line for the usual range, and a line with a marker for each Python whose range differs."""
-        usual = self.tensorflow_range(self.python or DESCRIBED_PYTHON)
-        lines = {f"tensorflow{usual}"} if usual else set()
+        usual = self.framework_range(self.python or DESCRIBED_PYTHON)
+        lines = {f"{self.framework.name}{usual}"} if usual else set()
         for python in markers.all_pythons():
-            allowed = self.tensorflow_range(python)
+            allowed = self.framework_range(python)
             if allowed != usual:
-                lines.add(f"tensorflow{allowed}; python_version == '{python}'")
+                lines.add(f"{self.framework.name}{allowed}; python_version == '{python}'")
         return lines
 
     def _add_package(self, listed: Listed) -> None:
-        if _COME_WITH_TENSORFLOW.fullmatch(listed.name):
+        if re.fullmatch(self.framework.chosen_with_it, listed.name):
             self._take_cuda_version_from(listed)
         elif is_for_linux(listed.name):
             self._refuse_a_second_pin(listed.name, listed)
@@ -261,24 +262,24 @@ class Needs:
         else:
             self.left_out.append(listed.name)
 
-    def _add_tensorflow(self, listed: Listed) -> None:
+    def _add_framework(self, listed: Listed) -> None:
         """Keeps only the version of a line that names a wheel's address, a nightly or a vendor's build."""
         requirement = listed.requirement
         version = version_in_wheel_name(requirement.url) if requirement.url else exact_version(requirement)
         if requirement.url and not version:
-            self.unversioned_tensorflow = listed.where
+            self.unversioned_framework = listed.where
             return
         if version and _NOT_A_RELEASE.search(version):
-            release = nearest_release(version).version
-            self.notes.append(f"{listed.name} {version} is not a release; taking TensorFlow {release}, the nearest.")
-            requirement.specifier = SpecifierSet(f"=={release}")
+            release = nearest_release(self.framework, version)
+            self.notes.append(f"{listed.name} {version} is not a release; taking {release}, the nearest.")
+            requirement.specifier = SpecifierSet(f"=={release.version}")
         elif requirement.url:
             requirement.specifier = SpecifierSet(f"=={version}")
         else:
-            self._refuse_a_second_pin("tensorflow", listed)
+            self._refuse_a_second_pin(self.framework.name, listed)
         requirement.url = None
-        if all(line.requirement != requirement for line in self.tensorflow):
-            self.tensorflow.append(listed)
+        if all(line.requirement != requirement for line in self.framework_lines):
+            self.framework_lines.append(listed)
 
     def _take_cuda_version_from(self, wheel: Listed) -> None:
         """envbuild installs NVIDIA's wheels by itself, so two of them only tell which versions the user has."""

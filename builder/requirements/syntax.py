@@ -40,6 +40,8 @@ def parse_range(text: str, where: str) -> SpecifierSet:
 
 
 def _how_to_write(text: str) -> str:
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        return "It has a character that is not UTF-8. Type the line again, or save the file as UTF-8."
     with_double_equals = re.sub(r"^([\w.-]+)\s*=\s*(\d)", r"\1==\2", text)
     if with_double_equals != text:
         return f"Write it as {with_double_equals}."

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from builder.model.environment import TENSORFLOW
 from builder.model.errors import Unbuildable
 from builder.model.options import Pins
 from builder.model.versions import minor, version_key
@@ -110,10 +109,10 @@ def _all_install_on(python: str, listed: Sequence[Listed], fitting: Fitting) -> 
 
 def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
     """Quotes what the user said about TensorFlow. The release that envbuild would have picked is not theirs."""
-    if pins.tensorflow:
-        return f"--tf {pins.tensorflow}"
-    constraints = [constraint for constraint in needs.constraints if constraint.name == TENSORFLOW]
-    lines = [*needs.tensorflow_lines(pairs[0].python), *constraints]
+    if pins.release:
+        return f"--tf {pins.release}"
+    constraints = [constraint for constraint in needs.constraints if constraint.name == needs.framework.name]
+    lines = [*needs.framework_lines_for(pairs[0].python), *constraints]
     if limited := [line for line in lines if line.requirement.specifier]:
         return in_words(limited)
     versions = sorted((pair.release.version for pair in pairs), key=version_key)

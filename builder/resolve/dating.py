@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from builder.catalog.releases import Release
-from builder.catalog.resolved import resolved_versions
+from builder.catalog.releases import Release, resolved_versions
 from builder.index.uv_failures import BuildFailed
 from builder.model.errors import Unbuildable
 from builder.model.wording import some_of
@@ -31,7 +30,7 @@ class Dated:
     """If the day was not honoured, it says why and what was taken instead, in words for the user."""
 
 
-def resolve_as_of(query: Query, release: Release, tensorflow_name: str, resolve: Resolve) -> Dated:
+def resolve_as_of(query: Query, release: Release, build: str, resolve: Resolve) -> Dated:
     """Resolves the query as of its day if that can be done. If not, TensorFlow's own packages still keep to it."""
     day = query.as_of
     if not day or day >= datetime.date.today():  # Nothing is newer, whether or not the index gives dates.
@@ -42,9 +41,9 @@ def resolve_as_of(query: Query, release: Release, tensorflow_name: str, resolve:
         obstacle = refusal
 
     try:
-        companions = resolve(replace(query, requirements=[f"{tensorflow_name}=={release.version}"])).versions
+        companions = resolve(replace(query, requirements=[f"{build}=={release.version}"])).versions
     except Unbuildable:
-        companions = resolved_versions(release.version, query.python)
+        companions = resolved_versions(release, query.python)
         newest = _resolve_around(companions, replace(query, as_of=None), resolve)
     else:
         newest = resolve(replace(query, as_of=None, preferences={**query.preferences, **companions}))

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from builder.catalog.combinations import companions
 from builder.catalog.releases import Release, all_releases
-from builder.model.environment import TENSORFLOW
 from builder.model.errors import Fault
 from builder.model.versions import minor, version_key
 from builder.requirements import markers
@@ -22,12 +20,12 @@ _UPPER_LIMITS = ("==", "===", "~=", "<", "<=")
 
 def applying(listed: Sequence[Listed], needs: Needs, pair: Pair) -> list[Listed]:
     """Returns the requirements and constraints that count for this pair, without their markers."""
-    is_files_own_tensorflow = needs.tensorflow_range(pair.python).contains(pair.release.version, prereleases=True)
+    is_files_own_tensorflow = needs.framework_range(pair.python).contains(pair.release.version, prereleases=True)
     counting = _for_python(listed, pair.python)
     if is_files_own_tensorflow:
         return counting
     # A file's pins for TensorFlow's companions belong to the file's own TensorFlow.
-    return [entry for entry in counting if entry.name not in companions()]
+    return [entry for entry in counting if entry.name not in needs.framework.companions]
 
 
 class Fitting:
@@ -74,7 +72,7 @@ class Fitting:
             exact = [entry.name for entry in counting if entry.is_exact]
             day = max(pair.release.as_of for pair in pairs)
             tryout = self._locker.try_out(replace(query, as_of=day, undated=exact))
-        return tryout.versions.get(TENSORFLOW) if tryout.versions else None
+        return tryout.versions.get(self._needs.framework.name) if tryout.versions else None
 
     def fits_any(self, listed: Sequence[Listed], pairs: Sequence[Pair], *, force_pins: bool) -> bool:
         """Tells whether the requirements can be installed with at least one of the pairs."""
@@ -133,12 +131,13 @@ def _lines(listed: Sequence[Listed]) -> list[str]:
 
 def _one_of(releases: Sequence[Release]) -> str:
     """Returns a requirement that allows exactly these releases."""
+    framework = releases[0].framework
     versions = sorted((release.version for release in releases), key=version_key)
     if len(versions) == 1:
-        return f"{TENSORFLOW}=={versions[0]}"
+        return f"{framework.name}=={versions[0]}"
     limits = [f">={versions[0]}", f"<={versions[-1]}"]
-    limits += [f"!={release.version}" for release in all_releases() if release.version not in versions]
-    return f"{TENSORFLOW}{','.join(limits)}"
+    limits += [f"!={release.version}" for release in all_releases(framework) if release.version not in versions]
+    return f"{framework.name}{','.join(limits)}"
 
 
 def _has_upper_limit(entry: Listed) -> bool:

@@ -6,11 +6,12 @@ A stack, here, is a release's combination with the CUDA and cuDNN that a lock ha
 from dataclasses import dataclass, replace
 
 from builder.catalog import cuda_stacks
-from builder.catalog.combinations import Combinations, directml
+from builder.catalog.combinations import Combinations
 from builder.catalog.releases import Release, all_releases, find_release
 from builder.catalog.suitability import Suitability, Support, suitability, untested_mix
 from builder.model.combination import Combination
 from builder.model.errors import InputError
+from builder.model.framework import DirectMl
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
 from builder.model.options import Pins
@@ -37,22 +38,38 @@ class GpuPolicy:
         """The GPU as a lock records it."""
         return self.gpu.as_target() if self.gpu else None
 
+    @property
+    def directml(self) -> DirectMl:
+        framework = self.combinations.framework
+        if not framework.directml:
+            raise InputError(
+                f"{self.gpu} does not run CUDA, and {framework.title} has no other way to it.", "Use --gpu none."
+            )
+        return framework.directml
+
     def checked_pins(self, pins: Pins) -> Pins:
         """Refuses pins that make no sense for the GPU. For DirectML, a pinned minor means the patch that works."""
         if (pins.cuda or pins.cudnn) and not self.uses_cuda:
             raise InputError("--cuda and --cudnn need an NVIDIA GPU as the target.", "Name one, such as --gpu sm_86.")
-        if not (self.uses_directml and pins.tensorflow):
+        if not (self.uses_directml and pins.release):
             return pins
-        version = directml().tensorflow
-        if pins.tensorflow not in (version, minor(version)):
-            raise InputError(f"DirectML works with TensorFlow {version} alone.", "Drop --tf, or use --gpu none.")
-        return replace(pins, tensorflow=version)
+        version = self.directml.version
+        if pins.release not in (version, minor(version)):
+            raise InputError(
+                f"DirectML works with {self.combinations.framework.title} {version} alone.",
+                "Drop --tf, or use --gpu none.",
+            )
+        return replace(pins, release=version)
 
     def releases(self) -> list[Release]:
         """Returns the releases that the GPU can run with their known-good CUDA, the oldest first."""
         if self.uses_directml:
-            return [find_release(directml().tensorflow)]
-        return [release for release in all_releases() if self.can_run(self.combinations.of(release.version))]
+            return [find_release(self.combinations.framework, self.directml.version)]
+        return [
+            release
+            for release in all_releases(self.combinations.framework)
+            if self.can_run(self.combinations.of(release.version))
+        ]
 
     def suitabilities(self) -> dict[str, Suitability]:
         """Returns how well each minor suits an NVIDIA card with its known-good CUDA. It is empty for other targets."""
@@ -92,7 +109,7 @@ class GpuPolicy:
 
     def stack_in(self, lock: Lock) -> Combination:
         """Returns the lock's stack or, if it has no CUDA, the known-good one for its TensorFlow."""
-        known_good = self.combinations.of(lock.tensorflow_package.version)
+        known_good = self.combinations.of(lock.framework_package.version)
         if lock.cuda and lock.cudnn:
             return replace(known_good, cuda=lock.cuda.version, cudnn=lock.cudnn.version)
         return known_good
@@ -109,7 +126,7 @@ class GpuPolicy:
         """Returns a line if the stack is an untested mix, and one if the GPU may not run it."""
         warnings = []
         is_known_good = stack == self.combinations.of(release.version)
-        mix = untested_mix(release.version, stack.built_for, stack.cuda, stack.cudnn)
+        mix = untested_mix(self.combinations.framework, release.version, stack.built_for, stack.cuda, stack.cudnn)
         if mix and not is_known_good:
             warnings.append(f"Warning: {mix}")
         if self.gpu and (not self._runs_natively(stack) or suitability(stack, self.gpu).doubt):
@@ -127,7 +144,7 @@ class GpuPolicy:
 
     def _suitability_in_words(self, release: Release, stack: Combination) -> str:
         assert self.gpu  # Everything runs natively without one.
-        return f"TensorFlow {release.version} with CUDA {stack.cuda} on {self.gpu}: {suitability(stack, self.gpu)}."
+        return f"{release} with CUDA {stack.cuda} on {self.gpu}: {suitability(stack, self.gpu)}."
 
 
 def has_toolkit(cuda: str) -> bool:

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from packaging.utils import canonicalize_name
 
+from builder.catalog.keras import TENSORFLOW
 from builder.catalog.packages import package_of, providers_like
-from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError, Unbuildable
 from builder.project.code.source_file import Certainty, Mention
 from builder.project.program import Program

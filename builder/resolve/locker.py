@@ -10,13 +10,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from builder.catalog.combinations import Combinations, limits_of_tied_packages
+from builder.catalog.combinations import Combinations
 from builder.catalog.packages import debian_packages_for
 from builder.catalog.releases import Release, find_release
 from builder.index.releases import Index
 from builder.index.uv import Uv
 from builder.index.uv_failures import BuildFailed
-from builder.model.environment import ANY, PLATFORM_AXES, TENSORFLOW, Changes
+from builder.model.environment import ANY, PLATFORM_AXES, Changes
 from builder.model.errors import Unbuildable
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import lock_text
@@ -45,7 +45,8 @@ _COMMIT_OR_HASH = re.compile(r"@[0-9a-f]{40}\b|#sha256=")
 class LockRequest:
     release: Release
     python: str
-    tensorflow_name: str = TENSORFLOW
+    build: str | None = None
+    """The package that holds the framework, if that is not the usual one."""
     requirements: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     preferences: Mapping[str, str] = field(default_factory=dict)
@@ -66,8 +67,12 @@ class LockRequest:
         return self.as_of or self.release.as_of
 
     @property
-    def tensorflow_pin(self) -> str:
-        return f"{self.tensorflow_name}=={self.release.version}"
+    def framework_axis(self) -> str:
+        return self.build or self.release.framework.name
+
+    @property
+    def framework_pin(self) -> str:
+        return f"{self.framework_axis}=={self.release.version}"
 
 
 @dataclass(frozen=True)
@@ -177,7 +182,7 @@ class Locker:
         """Returns the catalogue's limits for the lock's TensorFlow, without those that the lock breaks already."""
         versions = lock.environment.packages
         met = []
-        for limit in self._limits_for(lock.tensorflow_package.version):
+        for limit in self._limits_for(lock.framework_package.version):
             requirement = Requirement(limit)
             if requirement.name not in versions or requirement.specifier.contains(versions[requirement.name], True):
                 met.append(limit)
@@ -215,15 +220,18 @@ class Locker:
 
         return self._results.todays_result(["tryout", asdict(query), self._own_packages], Tryout, resolve)
 
-    def _limits_for(self, tensorflow: str) -> tuple[str, ...]:
-        return (*self._combinations.of(tensorflow).constraints, *limits_of_tied_packages(tensorflow))
+    def _limits_for(self, version: str) -> tuple[str, ...]:
+        return (
+            *self._combinations.of(version).constraints,
+            *self._combinations.framework.limits_of_tied_packages(version),
+        )
 
     def _new_lock(self, request: LockRequest, limits: Sequence[str]) -> Locked:
         python = self._python_for(request.release, request.python)
         lock = Lock(python, packages=(), target=request.target, variables=request.variables)
         lock = self._with_stack(lock, request.cuda, request.cudnn)
         query = _query_for_request(request, python.version, limits)
-        dated = resolve_as_of(query, request.release, request.tensorflow_name, self.resolver.resolve)
+        dated = resolve_as_of(query, request.release, request.framework_axis, self.resolver.resolve)
         lifetime = lifetime_of(query, kept_its_date=not dated.dropped)
         return Locked(_with_packages(lock, dated.resolution), dated.dropped, lifetime)
 
@@ -232,8 +240,8 @@ class Locker:
     ) -> Locked:
         before = lock.environment
         axes = {**before.axes, **changes}
-        if "python" in changes or before.tensorflow_name in changes:
-            release = find_release(axes[before.tensorflow_name] or before.tensorflow)
+        if "python" in changes or before.framework_axis in changes:
+            release = find_release(before.framework, axes[before.framework_axis] or before.framework_version)
             lock = replace(lock, python=self._python_for(release, axes["python"] or before.python))
         if changes.keys() & _CUDA_AXES:
             lock = self._with_stack(lock, axes.get("cuda"), axes.get("cudnn"))
@@ -271,7 +279,7 @@ class Locker:
     def _python_for(self, release: Release, python: str) -> Prefix:
         if not release.supports(python):
             raise Unbuildable(
-                f"TensorFlow {release.version} has no wheel for Python {minor(python)}.",
+                f"{release} has no wheel for Python {minor(python)}.",
                 f"Choose --python {', '.join(release.pythons)}.",
             )
         return self._prefixes.python(python)
@@ -294,12 +302,12 @@ def _query_for_request(request: LockRequest, python: str, limits: Sequence[str])
     pinned_names = [pin.name for pin in [*pins, *exact_constraints]]
     return Query(
         python=python,
-        requirements=[request.tensorflow_pin, *request.requirements],
+        requirements=[request.framework_pin, *request.requirements],
         overrides=[str(pin) for pin in pins] if request.force_pins else (),
         constraints=[*request.constraints, *remaining_limits],
         preferences=request.preferences,
         as_of=request.day,
-        undated=[request.tensorflow_name, *pinned_names],
+        undated=[request.framework_axis, *pinned_names],
     )
 
 
@@ -312,11 +320,11 @@ def query_for_change(lock: Lock, changes: Changes, force: bool, toward: Mapping[
     """Returns the query for a changed lock, without a date."""
     moved = moved_packages(changes)
     held = [package for package in lock.packages if package.name not in changes]
-    tensorflow_name = lock.environment.tensorflow_name
+    build = lock.environment.framework_axis
 
     fixed = [_requirement_for(name, version) for name, version in moved.items()]
     for package in held:
-        if force or package.source or package.name == tensorflow_name:
+        if force or package.source or package.name == build:
             fixed.append(package.pin)
     held_versions = {package.name: package.version for package in held}
     given_a_version = [name for name, version in moved.items() if version != ANY]
@@ -339,7 +347,7 @@ def query_for_addition(lock: Lock, requirements: Sequence[Requirement]) -> Query
     """
     addressed = {requirement.name for requirement in requirements if requirement.url}
     held = [package for package in lock.packages if package.name not in addressed]
-    fixed = [package.pin for package in held if package.source or package == lock.tensorflow_package]
+    fixed = [package.pin for package in held if package.source or package == lock.framework_package]
     held_versions = {package.name: package.version for package in held}
     return Query(
         python=lock.python.version,

@@ -8,7 +8,6 @@ from packaging.specifiers import SpecifierSet
 
 from builder.catalog.combinations import Combinations
 from builder.catalog.releases import Release, find_release
-from builder.model.environment import TENSORFLOW
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.options import Pins
@@ -23,7 +22,7 @@ class Pair:
     python: str
 
     def __str__(self) -> str:
-        return f"TensorFlow {self.release.version} with Python {self.python}"
+        return f"{self.release} with Python {self.python}"
 
 
 def allowed_pairs(needs: Needs, pins: Pins, releases: Sequence[Release], combinations: Combinations) -> list[Pair]:
@@ -31,9 +30,10 @@ def allowed_pairs(needs: Needs, pins: Pins, releases: Sequence[Release], combina
 
     `releases` are those that the GPU runs, the preferred first. A pinned release need not be among them.
     """
-    if needs.unversioned_tensorflow and not (needs.tensorflow or pins.tensorflow):
+    if needs.unversioned_framework and not (needs.framework_lines or pins.release):
         raise InputError(
-            f"{needs.unversioned_tensorflow} installs TensorFlow from a file and does not say which version.",
+            f"{needs.unversioned_framework} installs {needs.framework.title} from a file "
+            "and does not say which version.",
             "Add --tf, or write the list with `pip list --format=freeze`.",
         )
     pairs = _with_wheels(_pairs_asked_for(needs, pins, releases), needs, pins)
@@ -48,13 +48,13 @@ def kept_first(pairs: Sequence[Pair], keeping: Lock, *, keep_release: bool) -> l
     With `keep_release`, the lock's release also comes before the others.
     """
     releases = list(dict.fromkeys(pair.release for pair in pairs))
-    kept_tensorflow = keeping.tensorflow_package.version if keep_release else None
+    kept_release = keeping.framework_package.version if keep_release else None
     kept_minor = minor(keeping.python.version)
 
     def rank(pair: Pair) -> tuple[bool, int, bool]:
-        moves_tensorflow = pair.release.version != kept_tensorflow
+        moves_release = pair.release.version != kept_release
         moves_python = pair.python != kept_minor
-        return moves_tensorflow, releases.index(pair.release), moves_python
+        return moves_release, releases.index(pair.release), moves_python
 
     ordered = []
     for pair in sorted(pairs, key=rank):
@@ -84,25 +84,25 @@ def _described_pythons(needs: Needs) -> list[str]:
 
     Where every TensorFlow line has a marker, as after `poetry export`, the file is only for the Pythons that they name.
     """
-    described = [python for python in markers.all_pythons() if needs.tensorflow_lines(python)]
+    described = [python for python in markers.all_pythons() if needs.framework_lines_for(python)]
     return described or list(markers.all_pythons())
 
 
 def _pinned_release(needs: Needs, pins: Pins, python: str) -> Release | None:
-    if pins.tensorflow:
-        return find_release(pins.tensorflow)
-    version = exact_version(Requirement(f"{TENSORFLOW}{_allowed_versions(needs, python)}"))
+    if pins.release:
+        return find_release(needs.framework, pins.release)
+    version = exact_version(Requirement(f"{needs.framework.name}{_allowed_versions(needs, python)}"))
     if not version:
         return None
     if version == minor(version):  # To pip, `==2.9` means 2.9.0 and not the last patch.
         version += ".0"
-    return find_release(version)
+    return find_release(needs.framework, version)
 
 
 def _allowed_versions(needs: Needs, python: str) -> SpecifierSet:
-    allowed = needs.tensorflow_range(python)
+    allowed = needs.framework_range(python)
     for constraint in needs.constraints:
-        if constraint.name == TENSORFLOW and constraint.applies(python):
+        if constraint.name == needs.framework.name and constraint.applies(python):
             allowed &= constraint.requirement.specifier
     return allowed
 
@@ -114,7 +114,7 @@ def _with_wheels(pairs: list[Pair], needs: Needs, pins: Pins) -> list[Pair]:
         release = pairs[0].release
         pythons = ", ".join(minor(pair.python) for pair in pairs)
         raise InputError(
-            f"TensorFlow {release.version} has no wheel for Python {pythons}.",
+            f"{release} has no wheel for Python {pythons}.",
             f"Choose --python {', '.join(release.pythons)}.",
         )
     return usable

@@ -9,10 +9,9 @@ from dataclasses import replace
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from builder.catalog.combinations import Combinations, companions, directml, tied_packages
+from builder.catalog.combinations import Combinations
 from builder.catalog.releases import Release, find_release
 from builder.catalog.suitability import Suitability
-from builder.model.environment import TENSORFLOW_CPU
 from builder.model.errors import InputError, Unbuildable
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock
@@ -34,6 +33,7 @@ class Planner:
     def __init__(self, locker: Locker, combinations: Combinations, gpu: Gpu | None, *, named: bool = True) -> None:
         """`named` says that the user has asked for this GPU, and that it was not merely found."""
         self.locker = locker
+        self.framework = combinations.framework
         self._policy = GpuPolicy(gpu, combinations)
         self._combinations = combinations
         self._gpu_is_named = named
@@ -75,7 +75,7 @@ class Planner:
             if strictly:
                 leniency = Leniency(force_pins=False, known_good_limits=True)
             request = replace(request, force_pins=leniency.force_pins, known_good_limits=leniency.known_good_limits)
-            if keeping and keeping.tensorflow_package.version == pair.release.version:
+            if keeping and keeping.framework_package.version == pair.release.version:
                 request = replace(request, preferences=keeping.environment.packages)
             return self.locker.lock(request)
 
@@ -96,14 +96,15 @@ class Planner:
                 notes.append(f"envbuild has no CUDA {needs.cuda}; taking CUDA {lock.cuda.version}.")
             notes += self._policy.warnings(release, self._policy.stack_in(lock))
         elif self.gpu:
-            notes.append(f"{self.gpu} gets TensorFlow {release.version} with DirectML, which is unverified.")
+            notes.append(f"{self.gpu} gets {release} with DirectML, which is unverified.")
         elif self._passed_over:
             notes.append(
-                f"{self._passed_over} is not used, so this is for the CPU. It needs DirectML and TensorFlow "
-                f"{directml().tensorflow}, which do not fit the versions that are asked for."
+                f"{self._passed_over} is not used, so this is for the CPU. It needs DirectML and "
+                f"{self.framework.title} {self._policy.directml.version}, "
+                "which do not fit the versions that are asked for."
             )
         if not release.listed:
-            notes.append(f"TensorFlow {release.version} is newer than envbuild's catalogue, so it is unverified.")
+            notes.append(f"{release} is newer than envbuild's catalogue, so it is unverified.")
         for note in notes:
             progress.note(note)
 
@@ -112,7 +113,7 @@ class Planner:
         if not self.gpu:
             return replace(lock, target=None, cuda=None, cudnn=None)
         if self._policy.uses_cuda:
-            release = find_release(lock.tensorflow_package.version)
+            release = find_release(self.framework, lock.framework_package.version)
             stack = self._policy.stack_in(lock)
             if not (self._policy.can_run(stack) or allow_impossible):
                 raise self._policy.refusal(release, stack)
@@ -120,10 +121,10 @@ class Planner:
                 progress.note(warning)
             if not lock.cuda:
                 lock = self.locker.change(lock, {"cuda": stack.cuda, "cudnn": stack.cudnn})
-        elif Requirement(directml().plugin).name not in lock.environment.packages:
+        elif Requirement(self._policy.directml.plugin).name not in lock.environment.packages:
             raise InputError(
                 f"{self.gpu} needs DirectML, and this lock does not have it.",
-                f"Use --gpu none to keep the lock, or --tf {directml().tensorflow} to make another.",
+                f"Use --gpu none to keep the lock, or --tf {self._policy.directml.version} to make another.",
             )
         return replace(lock, target=self._policy.target)
 
@@ -153,12 +154,12 @@ class Planner:
 
         Without `keep_pins`, it has only the packages that the code imports, at the versions of the release's day.
         """
-        release = find_release(version)
+        release = find_release(self.framework, version)
         python = self._combinations.python_for(release, preferred=python or like.python.version)
         request = LockRequest(
             release=release,
             python=python,
-            tensorflow_name=like.tensorflow_package.name,
+            build=like.framework_package.name,
             force_pins=False,
             target=self._policy.target,
             variables=like.variables,
@@ -175,7 +176,7 @@ class Planner:
 
     def as_of_today(self, like: Lock, needs: Needs) -> Lock:
         """Locks the requirements as pip would install them today, beside the same TensorFlow, Python and CUDA."""
-        pair = Pair(find_release(like.tensorflow_package.version), like.python.version)
+        pair = Pair(find_release(self.framework, like.framework_package.version), like.python.version)
         request = self._request_for(pair, needs, Pins(as_of=datetime.date.today()))
         environment = like.environment
         request = replace(request, known_good_limits=False, cuda=environment.cuda, cudnn=environment.cudnn)
@@ -218,25 +219,26 @@ class Planner:
             stack = self._policy.stack_for(pair.release, needs, pins)
             return replace(request, cuda=stack.cuda, cudnn=stack.cudnn)
         if self._policy.uses_directml:
-            with_plugin = (*request.requirements, directml().plugin)
-            return replace(request, tensorflow_name=TENSORFLOW_CPU, requirements=with_plugin)
+            with_plugin = (*request.requirements, self._policy.directml.plugin)
+            return replace(request, build=self._policy.directml.build, requirements=with_plugin)
         return request
 
     def _directml_does_not_fit(self, needs: Needs, pins: Pins) -> InputError:
-        version = directml().tensorflow
+        version = self._policy.directml.version
         return InputError(
-            f"DirectML works with TensorFlow {version} alone, which does not fit {self._limits(needs, pins)}.",
+            f"DirectML works with {self.framework.title} {version} alone, "
+            f"which does not fit {self._limits(needs, pins)}.",
             f"Add --tf {version} to take it all the same, or use --gpu none.",
         )
 
     def _nothing_fits(self, needs: Needs, pins: Pins) -> InputError:
-        message = f"No TensorFlow release fits {self._limits(needs, pins)}."
+        message = f"No {self.framework.title} release fits {self._limits(needs, pins)}."
         return InputError(message, "`envbuild combos` lists what there is, and why not.")
 
     def _limits(self, needs: Needs, pins: Pins) -> str:
         python = pins.python or needs.python
         limits = {
-            "TensorFlow": needs.tensorflow_range(python or markers.all_pythons()[-1]),
+            self.framework.title: needs.framework_range(python or markers.all_pythons()[-1]),
             "Python": python or needs.python_range,
             "GPU": self.gpu,
             "date": pins.as_of,
@@ -265,15 +267,16 @@ def requirements_to_try(
     have the packages that are tied to it.
     """
     asked = _asked_for(like, needs, python)
-    keeps_the_minor = minor(release.version) == minor(like.tensorflow_package.version)
+    keeps_the_minor = minor(release.version) == minor(like.framework_package.version)
     own = []
     for requirement in asked:
-        if requirement.name in tied_packages() - companions() and not keeps_the_minor:
+        if requirement.name in release.framework.tied.keys() - release.framework.companions and not keeps_the_minor:
             own.append(_at_any_version(requirement))
-        elif requirement.name not in companions():
+        elif requirement.name not in release.framework.companions:
             own.append(requirement)
-    if like.tensorflow_package.name == TENSORFLOW_CPU:
-        own.append(Requirement(directml().plugin))
+    directml = release.framework.directml
+    if directml and like.framework_package.name == directml.build:
+        own.append(Requirement(directml.plugin))
     unpinned = [_at_any_version(requirement) for requirement in own]
     only_imported = [requirement for requirement in unpinned if requirement.name in imported]
 
@@ -290,8 +293,8 @@ def _asked_for(like: Lock, needs: Needs, python: str) -> list[Requirement]:
     listed = [listed.without_marker().requirement for listed in needs.listed if listed.applies(python)]
     if listed:
         return listed
-    tensorflow_package = like.tensorflow_package
-    return [Requirement(package.pin) for package in like.packages if package != tensorflow_package]
+    framework_package = like.framework_package
+    return [Requirement(package.pin) for package in like.packages if package != framework_package]
 
 
 def _is_kept_companion(name: str, release: Release, imported: Collection[str]) -> bool:
@@ -300,7 +303,7 @@ def _is_kept_companion(name: str, release: Release, imported: Collection[str]) -
         return name in imported and numbers(release.version) < FIRST_TO_BRING_KERAS
     if name == "tensorboard":  # TensorFlow's summaries need it, although the code does not import it.
         return True
-    return name in companions() and name in imported
+    return name in release.framework.companions and name in imported
 
 
 def _at_any_version(requirement: Requirement) -> Requirement:

@@ -44,7 +44,7 @@ class Draft:
         return [self.tree.lines_of(line).start for line in lines]
 
     def filled(self, template: str, values: Values, at: cst.CSTNode) -> cst.BaseExpression:
-        """Returns the expression that a template of envs/rewrites.yaml gives at this node."""
+        """Returns the expression that a template of envs/tensorflow/rewrites.yaml gives at this node."""
         return cst.parse_expression(self.code(template, values, at))
 
     def code(self, template: str, values: Values, at: cst.CSTNode) -> str:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from builder.model.trial import Location
-from builder.system.files import encoding_of, parse_quietly
+from builder.system.files import parse_quietly
 
 _CELL_MARKER = "# <envbuild cell {}>\n"
 _CELL_MARKERS = re.compile(r"^# <envbuild cell (\d+)>\n", re.MULTILINE)
@@ -32,7 +32,7 @@ class NotebookDocument:
 
     def __init__(self, name: str, content: bytes) -> None:
         self._name = name
-        self._encoding = encoding_of(content)
+        self._encoding = json.detect_encoding(content)
         self._json = content.decode(self._encoding, errors="surrogateescape")
         self._cells = _code_cells(self._json)
         self._hidden: list[str] = []

@@ -7,19 +7,23 @@ goes into the store afterwards, if the trial got far enough to show that its dow
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
 from builder.isolation.disk import Disk
 from builder.isolation.places import TEMPORARY, containers_home
-from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, View
-from builder.isolation.workspace import Workspace
+from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, ROOT, Abilities, View, plan
+from builder.isolation.workspace import LinkedWorkspace, Workspace
+from builder.resources import read_table
 from builder.runtime.facts import Facts, StopReason
+from builder.runtime.gpu import hide_entries
 from builder.runtime.interface import Job
+from builder.store.installer import Installer
 from builder.store.store import Store
 from builder.system import host
 from builder.system.files import remove_tree
@@ -28,14 +32,14 @@ _LABEL = "data sets and models that the trials of a project downloaded"
 _UNFINISHED = re.compile(r"incomplete|\.(locks?|part|partial|tmp)$|\.tmp\.")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$|_archive$")
 _PACKED = re.compile(r"\.(gz|npz|h5)$")
-MOST_FILES_OF_A_KERAS_DOWNLOAD = 20
-"""A folder with more was unpacked. Keras unpacks again, and its versions do that in ways that trip each other up."""
+MOST_FILES_OF_A_DOWNLOAD = 20
+"""A folder with more was unpacked from an archive."""
 _ALIKE_LETTERS = 5
 """An archive and the folder that comes out of it are taken to start with this many of the same letters."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kind:
+class DownloadKind:
     """One folder into which a library downloads."""
 
     name: str
@@ -43,10 +47,8 @@ class Kind:
     """It starts with `~` for the home folder, and otherwise lies in the temporary folder."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """The variables that move it, the strongest first, each with the path that follows its value."""
-
-    @property
-    def is_of_keras(self) -> bool:
-        return self.name.startswith("keras")
+    unpacks: bool = False
+    """The library unpacks archives there each time, and its versions do that in ways that trip each other up."""
 
     def folder(self, variables: Mapping[str, str], *, home: Path, temporary: Path) -> Path:
         path = Path(self.default)
@@ -59,27 +61,12 @@ class Kind:
         return temporary / path
 
 
-KINDS = (
-    Kind(name="keras-datasets", default="~/.keras/datasets", variables={"KERAS_HOME": "datasets"}),
-    Kind(name="keras-models", default="~/.keras/models", variables={"KERAS_HOME": "models"}),
-    Kind(
-        name="huggingface-hub",
-        default="~/.cache/huggingface/hub",
-        variables={"HF_HUB_CACHE": "", "HF_HOME": "hub", "XDG_CACHE_HOME": "huggingface/hub"},
-    ),
-    Kind(
-        name="huggingface-datasets",
-        default="~/.cache/huggingface/datasets",
-        variables={"HF_DATASETS_CACHE": "", "HF_HOME": "datasets", "XDG_CACHE_HOME": "huggingface/datasets"},
-    ),
-    Kind(name="tensorflow-datasets", default="~/tensorflow_datasets", variables={"TFDS_DATA_DIR": ""}),
-    Kind(name="tensorflow-hub", default="tfhub_modules", variables={"TFHUB_CACHE_DIR": ""}),
-)
+KINDS = read_table("downloads", tuple[DownloadKind, ...])
 
 
 @dataclass(frozen=True, kw_only=True)
 class DownloadFolder:
-    kind: Kind
+    kind: DownloadKind
     target: Path
     """Where the script looks for it."""
     sources: tuple[Path, ...]
@@ -113,7 +100,7 @@ class Downloads:
             if written := workspace.private_path(folder.target):
                 share_downloads(self._store, entry_for(self._job), folder, written)
 
-    def _folder_of(self, kind: Kind) -> DownloadFolder | None:
+    def _folder_of(self, kind: DownloadKind) -> DownloadFolder | None:
         job = self._job
         project = job.folders[0]
         users = self._users_folder(kind)
@@ -129,7 +116,7 @@ class Downloads:
             sources.remove(users)
         return DownloadFolder(kind=kind, target=target, sources=tuple(filter(os.path.isdir, sources)))
 
-    def _users_folder(self, kind: Kind) -> Path:
+    def _users_folder(self, kind: DownloadKind) -> Path:
         variables = {**os.environ, **self._job.variables}
         temporary = Path(tempfile.gettempdir())
         if any(variables.get(name) for name in kind.variables):
@@ -138,9 +125,9 @@ class Downloads:
 
 
 def unpacked_again(folder: DownloadFolder) -> Iterator[Path]:
-    """Yields the big folders that Keras would unpack an archive over, which it cannot if they are read-only."""
+    """Yields the big folders that a library would unpack an archive over, which it cannot if they are read-only."""
     disk = Disk()
-    for source in folder.sources if folder.kind.is_of_keras else ():
+    for source in folder.sources if folder.kind.unpacks else ():
         entries = [source / name for name in disk.names_in(source, most=COPIED_FILES) or ()]
         archives = [path for path in entries if path.is_file() and (_ARCHIVE.search(path.name) or path.suffix == ".gz")]
         starts = {path.name[:_ALIKE_LETTERS] for path in archives}
@@ -173,9 +160,9 @@ def _new_files(folder: DownloadFolder, written: Path) -> list[Path]:
     found = []
     for top in _worth_sharing(folder, written):
         files = _files_in(top)
-        if folder.kind.is_of_keras:
-            first_files = list(islice(files, MOST_FILES_OF_A_KERAS_DOWNLOAD + 1))
-            if len(first_files) > MOST_FILES_OF_A_KERAS_DOWNLOAD:
+        if folder.kind.unpacks:
+            first_files = list(islice(files, MOST_FILES_OF_A_DOWNLOAD + 1))
+            if len(first_files) > MOST_FILES_OF_A_DOWNLOAD:
                 continue
             files = iter(first_files)
         for file in files:
@@ -189,16 +176,16 @@ def _new_files(folder: DownloadFolder, written: Path) -> list[Path]:
 
 
 def _worth_sharing(folder: DownloadFolder, written: Path) -> list[Path]:
-    """Beside an archive of Keras's, anything else may be what one version unpacked, where another would not."""
+    """Where a library unpacks archives, only those are shared: another version would unpack them differently."""
     entries = list(written.iterdir())
     names = [entry.name for source in (written, *folder.sources) for entry in source.iterdir()]
-    if folder.kind.is_of_keras and any(map(_ARCHIVE.search, names)):
+    if folder.kind.unpacks and any(map(_ARCHIVE.search, names)):
         return [entry for entry in entries if _is_plainly_downloaded(entry)]
     return entries
 
 
 def _is_plainly_downloaded(path: Path) -> bool:
-    names = [file.name for file in islice(_files_in(path), MOST_FILES_OF_A_KERAS_DOWNLOAD)]
+    names = [file.name for file in islice(_files_in(path), MOST_FILES_OF_A_DOWNLOAD)]
     is_unpacked = path.is_dir() and (path.name.endswith("_extracted") or _ARCHIVE.search(path.name))
     return not is_unpacked and all(_ARCHIVE.search(name) or _PACKED.search(name) for name in names)
 
@@ -237,3 +224,43 @@ def _merge(new: Path, destination: Path) -> int:
             for child in list(new.iterdir()):
                 size += _merge(child, destination / child.name)
     return size
+
+
+@contextmanager
+def lend_download_folders(installer: Installer, entry: str) -> Iterator[str]:
+    """Gives, as work for a node, a folder with one for each kind of download, in which any user may write."""
+    store = installer.store
+    with store.holding([entry]), store.scratch() as scratch:
+        hide_entries(store)
+        folders = _download_folders(store, entry)
+        left_out = {path for folder in folders for path in unpacked_again(folder)}
+        view = View(merged={folder.target: folder.sources for folder in folders}, left_out=left_out)
+        workspace = LinkedWorkspace(plan(view, Abilities(overlays=False), Disk()), scratch, linked_by_file=[ROOT])
+        for path in _all_but_links(workspace.root):
+            path.chmod(0o777)
+        yield str(workspace.root)
+
+
+def keep_downloads(installer: Installer, entry: str, lent: str) -> None:
+    """Moves, as work for a node, a trial's new downloads into the store, where no trial can change them."""
+    for path in _all_but_links(Path(lent)):
+        if sys.platform != "win32":
+            os.chown(path, os.getuid(), os.getgid())
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    for folder in _download_folders(installer.store, entry):
+        share_downloads(installer.store, entry, folder, Path(lent, folder.kind.name))
+
+
+def _download_folders(store: Store, entry: str) -> list[DownloadFolder]:
+    folders = []
+    for kind in KINDS:
+        kept = store.path(entry) / kind.name
+        folders.append(DownloadFolder(kind=kind, target=ROOT / kind.name, sources=(kept,) if kept.is_dir() else ()))
+    return folders
+
+
+def _all_but_links(top: Path) -> list[Path]:
+    paths = [top]
+    for parent, folders, files in os.walk(top):
+        paths += [Path(parent, name) for name in (*folders, *files)]
+    return [path for path in paths if not path.is_symlink()]

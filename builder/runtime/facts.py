@@ -5,20 +5,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from enum import Enum
-from typing import NamedTuple
 
 import msgspec
 
 from builder.model.check import Check
-from builder.model.trial import ENDLESS, LossCurve
-
-
-class Frame(NamedTuple):
-    file: str
-    line: int | None
-    """Python does not know the line of every instruction, or of every syntax error."""
-    function: str
-
+from builder.model.trial import ENDLESS, Frame, LossCurve
 
 Stack = tuple[Frame, ...]
 """The outermost frame comes first."""

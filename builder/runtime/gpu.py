@@ -5,7 +5,7 @@ an hour. Kernels are code, so those of one project's trials are never used by an
 """
 
 import os
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,10 +48,11 @@ def kernel_cache(store: Store, settings: Mapping[str, str], project_key: str | N
         yield _in_the_store(store, folder, settings)
 
 
+@contextmanager
 def lend_kernel_cache(
     installer: Installer, user: str, settings: Mapping[str, str], project_key: str | None
-) -> Generator[dict[str, str], None, None]:
-    """This is work for a node. The driver closes its files to other users, so each user has a folder of their own."""
+) -> Iterator[dict[str, str]]:
+    """Gives, as work for a node, the variables for a folder of this user's. The driver closes its files to others."""
     with _entry(installer.store, project_key) as shared:
         hide_entries(installer.store)
         folder = shared / user

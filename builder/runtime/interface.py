@@ -1,5 +1,6 @@
 """What every runtime offers, and the jobs that it runs."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,6 +13,9 @@ from builder.model.options import AT_MOST_SECONDS, DEFAULT_STEPS, DEFAULT_TIMEOU
 from builder.project.code.training_calls import Guard
 from builder.runtime.facts import Facts
 from builder.runtime.output import OutputLog
+from builder.store.entry_names import entry_names
+from builder.store.installer import installed_releases
+from builder.store.store import Store
 
 GPU_START_FACTOR = 4
 """Kernels that are compiled from PTX can take half an hour before the first step."""
@@ -33,7 +37,7 @@ class Comparison:
     """The run is to be compared closely with others, so its weights are counted and a tf.function's loss is read."""
 
     seed_shift: int = 0
-    """It is added to each seed that the script gives to Python, TensorFlow or Keras."""
+    """It is added to each seed that the script gives to Python or to the framework."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +48,7 @@ class WatchSettings:
     idle_seconds: float
     timeout: float | None
     needs_gpu: bool
-    """The run is stopped if TensorFlow lists no GPU."""
+    """The run is stopped if the framework lists no GPU."""
     start_factor: int
     """A busy start may take this many times longer than usual before it counts as a stall."""
     guards: tuple[Guard, ...] = ()
@@ -112,14 +116,41 @@ class JobRunner(Protocol):
         """Checks the lock's installed files by their hashes. Tells whether any were damaged in the last seconds."""
 
 
-class Runtime(JobRunner, Protocol):
-    name: str
+class Runtime(ABC):
+    """Where environments run. The methods that have a body suit one that uses this machine's store and no images."""
 
+    name: str
+    store: Store
+
+    @abstractmethod
+    def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts: ...
+
+    @abstractmethod
+    def repair(self, lock: Lock, *, within: float) -> bool: ...
+
+    @abstractmethod
     def prepare(self, lock: Lock) -> None:
         """Fetches whatever `run` would have to."""
 
+    @abstractmethod
     def execute(self, lock: Lock, command: Command) -> int:
         """Returns the command's own exit code, if it returns at all."""
+
+    def installed_releases(self, framework: str) -> set[str]:
+        """Returns the framework's releases that a trial need not download."""
+        return installed_releases(self.store, framework)
+
+    def recommend(self, lock: Lock) -> None:
+        """Has the store spare this lock when it makes room."""
+        self.store.recommend(list(entry_names(lock).values()))
+
+    def pin_base(self, lock: Lock) -> tuple[Lock, str | None]:
+        """Returns the lock with the digest of the base image that trials start from, and that image's id."""
+        return lock, None
+
+    def with_own_images(self) -> "Runtime | None":
+        """Returns a runtime that runs each lock in an image built from it, if there can be one."""
+        return None
 
 
 def watch_settings(limits: Limits, *, needs_gpu: bool) -> WatchSettings:

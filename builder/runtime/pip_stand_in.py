@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from builder import resources
 from builder.store.store import Store
-from builder.system import resources
 from builder.system.files import write_once
 
 _PYTHON_MINORS = range(6, 20)

@@ -6,7 +6,7 @@ search.py is the driver. It repairs (repair.py, passes.py), minimises (minimise.
 1. A recommendation has trained.
 2. A culprit rests on two environments that differ in it alone, or in a named group that only moved together.
 3. A package is blamed only once it is unlikely that the failure comes and goes on every version alike.
-4. The script is blamed only on direct evidence, or after --good, the imported packages and TensorFlow were all moved
+4. The script is blamed only on direct evidence, or after --good, the imported packages and the framework were all moved
    to no effect.
 5. Running out of budget never turns a partial answer into a whole one.
 6. The state is the append-only list of trials, and asking about it runs nothing.

@@ -38,7 +38,7 @@ def remedy_of(boundaries: Sequence[Boundary]) -> Changes:
 
 
 @dataclass(frozen=True)
-class Hunt:
+class BoundarySearch:
     """The search for one failure's boundary."""
 
     trials: Trials

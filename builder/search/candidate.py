@@ -51,7 +51,7 @@ def with_what_fits(lab: Lab, candidate: Candidate, wanted: Mapping[str, str], ho
     return replace(candidate, environment=environment)
 
 
-def on_tensorflow(lab: Lab, origin: Environment, candidate: Candidate, version: str) -> Candidate | None:
+def on_release(lab: Lab, origin: Environment, candidate: Candidate, version: str) -> Candidate | None:
     """Returns the known-good environment of that release, with those of the candidate's edits that it needs."""
     environment = lab.known_good(version)
     if not environment:
@@ -59,14 +59,14 @@ def on_tensorflow(lab: Lab, origin: Environment, candidate: Candidate, version: 
     moved = carried_onto(lab, origin, candidate, environment)
     if not moved:
         return None
-    return replace(moved, edits={**moved.edits, origin.tensorflow_name: version})
+    return replace(moved, edits={**moved.edits, origin.framework_axis: version})
 
 
 def carried_onto(lab: Lab, origin: Environment, candidate: Candidate, base: Environment) -> Candidate | None:
     """Makes the candidate's edits in another environment. A pin that does not fit there is left behind."""
     environment = base
     for axis, version in candidate.edits.items():
-        if axis in (origin.tensorflow_name, "cuda", "cudnn"):  # Each TensorFlow has a CUDA of its own.
+        if axis in (origin.framework_axis, "cuda", "cudnn"):  # Each release has a CUDA of its own.
             continue
         if change := _still_to_do(axis, version, origin, environment):
             changed = lab.change(environment, change)

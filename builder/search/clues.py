@@ -1,8 +1,8 @@
 """What a failure suggests about where to look, and for how long."""
 
 from builder.model.diagnosis import SCRIPT_ERROR
-from builder.model.environment import FRAMEWORK, LEGACY_KERAS
-from builder.model.failures import is_plain
+from builder.model.failures import is_api_error
+from builder.model.framework import Framework
 from builder.model.trial import Outcome, Trial
 
 
@@ -15,16 +15,16 @@ def first_pointed_at(failure: Trial) -> str | None:
     return next(iter(pointed_at(failure)), None)
 
 
-def is_plainly_the_frameworks(failure: Trial) -> bool:
-    """Tells whether TensorFlow or Keras itself lacks a name or refuses an argument."""
-    return is_plain(failure) and first_pointed_at(failure) in FRAMEWORK
+def is_api_error_of(framework: Framework, failure: Trial) -> bool:
+    """Tells whether the framework itself lacks a name or refuses an argument."""
+    return is_api_error(failure) and first_pointed_at(failure) in framework.packages
 
 
-def involves_the_framework(failure: Trial) -> bool:
+def involves(framework: Framework, failure: Trial) -> bool:
     """Only an exception shows which packages took part. Any other failure comes from training."""
     if failure.outcome is not Outcome.EXCEPTION:
         return True
-    return any(axis in (*FRAMEWORK, LEGACY_KERAS) for axis in pointed_at(failure))
+    return any(map(framework.owns, pointed_at(failure)))
 
 
 def looks_like_a_mistake(failure: Trial) -> bool:

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass, replace
 
 from builder.model.environment import Environment
-from builder.model.failures import Advance, is_plain
+from builder.model.failures import Advance, is_api_error
 from builder.model.trial import Outcome, Trial
 from builder.search.candidate import Candidate
 from builder.search.evidence import Evidence
@@ -55,7 +55,7 @@ class Tally:
 
 
 def may_be_chance(failure: Trial) -> bool:
-    return not is_plain(failure) and failure.outcome not in _MEASURED_REPEATEDLY
+    return not is_api_error(failure) and failure.outcome not in _MEASURED_REPEATEDLY
 
 
 def tally(evidence: Evidence, failure: Trial, good: Environment) -> Tally:
@@ -87,7 +87,9 @@ def confirm(trials: Trials, failure: Trial, *, good: Candidate, bad: Candidate) 
         needs_the_rate = counted.failures < REPEATED_FAILURES and not trials.question.repeat
         bad_side_is_behind = counted.failures + counted.escapes < counted.passes + REPEATED_FAILURES
         side = bad if needs_the_rate and bad_side_is_behind else good
-        trials.run([side] * min(trials.lab.width, REPEATED_FAILURES, max(trials.left, 1)), Why.CONFIRM)
+        trials.run(
+            [side] * min(trials.lab.width, REPEATED_FAILURES, max(trials.lab.budget.trials_left, 1)), Why.CONFIRM
+        )
     return False
 
 

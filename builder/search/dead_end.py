@@ -24,15 +24,15 @@ def dead_end(trials: Trials, environment: Environment, failure: Trial, *, stack_
 
     evidence = trials.evidence
     card = trials.question.card
-    releases = trials.lab.versions(environment, environment.tensorflow_name)
+    releases = trials.lab.versions(environment, environment.framework_axis)
     if card.lacks_kernels(evidence, environment) and card.nothing_runs(evidence, releases):
         without_kernels = sorted(card.without_kernels(evidence), key=version_key)
         return Verdict(Kind.HOST, reasons.NoKernelsForTheCard(tuple(without_kernels)))
 
     tried = evidence.environments
     alike = [each for each in tried if evidence.advance(each, failure) in (Advance.SAME, Advance.SIDEWAYS)]
-    otherwise = [version for version in _tensorflows(tried) if version not in _tensorflows(alike)]
-    reason = reasons.FailsEverywhere(failure, tuple(_tensorflows(alike)), tuple(otherwise))
+    otherwise = [version for version in _releases_of(tried) if version not in _releases_of(alike)]
+    reason = reasons.FailsEverywhere(failure, tuple(_releases_of(alike)), tuple(otherwise))
     if stack_is_broken or failure.outcome in (Outcome.NO_GPU, Outcome.OOM):
         return Verdict(Kind.HOST, reason)
 
@@ -40,13 +40,13 @@ def dead_end(trials: Trials, environment: Environment, failure: Trial, *, stack_
         return Verdict(Kind.INCONCLUSIVE, reason)
 
     may_be_the_scripts = clues.looks_like_a_mistake(failure) and failure.outcome not in _NEVER_THE_SCRIPTS
-    outlasts_tensorflow = _outlasts_tensorflow(reason) and not _has_a_broken_end(trials.evidence, reason)
-    if may_be_the_scripts and outlasts_tensorflow and _outlasts_the_packages(trials, environment, alike):
+    outlasts_the_framework = _outlasts_the_framework(reason) and not _has_a_broken_end(trials.evidence, reason)
+    if may_be_the_scripts and outlasts_the_framework and _outlasts_the_packages(trials, environment, alike):
         return Verdict(Kind.SCRIPT, reason)
     return Verdict(Kind.INCONCLUSIVE, reason)
 
 
-def _outlasts_tensorflow(reason: reasons.FailsEverywhere) -> bool:
+def _outlasts_the_framework(reason: reasons.FailsEverywhere) -> bool:
     """A release that fails in another way might have helped, so those must be the fewer."""
     minors = {minor(version) for version in reason.alike}
     enough = 2 if reason.trial.script_fault else MINORS_FOR_BLAME
@@ -55,9 +55,9 @@ def _outlasts_tensorflow(reason: reasons.FailsEverywhere) -> bool:
 
 def _has_a_broken_end(evidence: Evidence, reason: reasons.FailsEverywhere) -> bool:
     """Tells whether the oldest or the newest release never ran the script, so that it says nothing of those near it."""
-    tried = _tensorflows(evidence.environments)
+    tried = _releases_of(evidence.environments)
     for version in {tried[0], tried[-1]} & set(reason.otherwise):
-        failures = [evidence.failure_of(each) for each in evidence.environments if each.tensorflow == version]
+        failures = [evidence.failure_of(each) for each in evidence.environments if each.framework_version == version]
         if all(failure and (failure.in_import or failure.outcome is Outcome.UNBUILDABLE) for failure in failures):
             return True
     return False
@@ -74,5 +74,5 @@ def _outlasts_the_packages(trials: Trials, environment: Environment, alike: Sequ
     return True
 
 
-def _tensorflows(environments: Sequence[Environment]) -> list[str]:
-    return sorted({environment.tensorflow for environment in environments}, key=version_key)
+def _releases_of(environments: Sequence[Environment]) -> list[str]:
+    return sorted({environment.framework_version for environment in environments}, key=version_key)

@@ -3,35 +3,34 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from builder.model.environment import KERAS, PLATFORM_AXES, Changes, Environment
+from builder.model.environment import PLATFORM_AXES, Changes, Environment
 from builder.search import clues
-from builder.search.boundary import Boundary, Hunt, remedy_of
+from builder.search.boundary import Boundary, BoundarySearch, remedy_of
 from builder.search.candidate import Candidate, edited, with_what_fits
 from builder.search.confidence import fails_each_time, may_be_chance
 from builder.search.lab import Why
 from builder.search.narrow import narrow
 
-USUAL_SUSPECTS = (KERAS, "cudnn", "cuda", "numpy", "protobuf", "python", "h5py", "tensorboard")
 MOST_DEPTH = 2
 """The blame passes from a package to one that moved with it no more often than this."""
 MOST_SINGLES = 3
 """This many of the packages that the failure points at are moved alone, before any group is."""
 
 
-def among_packages(hunt: Hunt, *, good: Candidate, bad: Candidate, depth: int = 0) -> list[Boundary]:
-    """Returns the boundaries between two candidates that have the same TensorFlow.
+def among_packages(search: BoundarySearch, *, good: Candidate, bad: Candidate, depth: int = 0) -> list[Boundary]:
+    """Returns the boundaries between two candidates that have the same release.
 
     There is usually one. There are several if the failure stays until each of several packages has moved. The good
     side of the last has all of those moves.
     """
-    needed, good = _fewest(hunt, good=good, bad=bad)
+    needed, good = _fewest(search, good=good, bad=bad)
     boundaries = []
     for axis in needed:
-        undone = bad if len(needed) == 1 else _undone(hunt, axis, good=good, bad=bad)
+        undone = bad if len(needed) == 1 else _undone(search, axis, good=good, bad=bad)
         if not undone:  # Without it, something else fails. It only has to match, so it is no culprit.
             continue
-        found = _narrowed(hunt, Boundary(axis, good, undone))
-        inner = isolated(hunt, found, depth=depth + 1) if depth < MOST_DEPTH else [found]
+        found = _narrowed(search, Boundary(axis, good, undone))
+        inner = isolated(search, found, depth=depth + 1) if depth < MOST_DEPTH else [found]
         boundaries += inner
         good = inner[-1].good
     if needed and not boundaries:
@@ -39,53 +38,55 @@ def among_packages(hunt: Hunt, *, good: Candidate, bad: Candidate, depth: int = 
     return boundaries
 
 
-def isolated(hunt: Hunt, boundary: Boundary, *, depth: int = 0, steady: Candidate | None = None) -> list[Boundary]:
+def isolated(
+    search: BoundarySearch, boundary: Boundary, *, depth: int = 0, steady: Candidate | None = None
+) -> list[Boundary]:
     """Holds the axis at its bad version and moves what came along with it, before the axis gets the blame.
 
     A failure may be rare next to its boundary, where a pass then says little. In that case the same question is put to
     `steady`, a version further away that has failed in every run.
     """
-    for mix in _mixes(hunt, boundary):
-        if hunt.if_past(mix, Why.ISOLATE):
-            found = among_packages(hunt, good=mix, bad=boundary.bad, depth=depth)
-            if found and steady and _may_be_luck(hunt, found, bad=boundary.bad, steady=steady):
-                further_away = isolated(hunt, replace(boundary, bad=steady), depth=depth)
+    for mix in _mixes(search, boundary):
+        if search.if_past(mix, Why.ISOLATE):
+            found = among_packages(search, good=mix, bad=boundary.bad, depth=depth)
+            if found and steady and _may_be_luck(search, found, bad=boundary.bad, steady=steady):
+                further_away = isolated(search, replace(boundary, bad=steady), depth=depth)
                 return [boundary] if further_away[0].axis == boundary.axis else further_away
             return found or [boundary]
-        if hunt.is_shown_by(mix.environment):
+        if search.is_shown_by(mix.environment):
             closer = replace(boundary, bad=mix)
             if len(closer.alongside) < len(boundary.alongside):
                 boundary = closer
     return [boundary]
 
 
-def _may_be_luck(hunt: Hunt, found: Sequence[Boundary], *, bad: Candidate, steady: Candidate) -> bool:
+def _may_be_luck(search: BoundarySearch, found: Sequence[Boundary], *, bad: Candidate, steady: Candidate) -> bool:
     """What was found is believed if it mends the steady version too, or if the bad side fails each time."""
-    if not may_be_chance(hunt.failure):
+    if not may_be_chance(search.failure):
         return False
-    mended = edited(hunt.trials.lab, steady, remedy_of(found))
-    if hunt.if_past(mended, Why.PUT_BACK):
+    mended = edited(search.trials.lab, steady, remedy_of(found))
+    if search.if_past(mended, Why.PUT_BACK):
         return False
-    return not fails_each_time(hunt.trials, hunt.failure, bad)
+    return not fails_each_time(search.trials, search.failure, bad)
 
 
-def _mixes(hunt: Hunt, boundary: Boundary) -> Iterator[Candidate]:
+def _mixes(search: BoundarySearch, boundary: Boundary) -> Iterator[Candidate]:
     """Yields the bad side with as many of the good side's packages as fit, and then with its CUDA."""
-    lab = hunt.trials.lab
+    lab = search.trials.lab
     bad = boundary.bad
     differences = boundary.alongside
     wanted = {}
     added = {}
     for axis, version in differences.items():
-        if not version or axis in PLATFORM_AXES or axis in hunt.trials.question.tied:
+        if not version or axis in PLATFORM_AXES or axis in search.trials.question.framework.tied:
             continue
         if axis in bad.environment.packages:
             wanted[axis] = version
-        elif axis != KERAS:  # A TensorFlow that brings no Keras has one built in.
+        elif axis != bad.environment.framework.front_end:  # A release that brings none has one built in.
             added[axis] = version
 
     held: Changes = {}
-    if boundary.axis != bad.environment.tensorflow_name:
+    if boundary.axis != bad.environment.framework_axis:
         held = {boundary.axis: bad.environment.axes.get(boundary.axis)}
     python = {"python": differences["python"]} if "python" in differences else {}
     mix = None
@@ -104,24 +105,24 @@ def _agree(axis: str, one: Environment, other: Environment) -> bool:
     return one.axes.get(axis) == other.axes.get(axis)
 
 
-def _narrowed(hunt: Hunt, boundary: Boundary) -> Boundary:
+def _narrowed(search: BoundarySearch, boundary: Boundary) -> Boundary:
     def make(version: str) -> Candidate | None:
-        return edited(hunt.trials.lab, boundary.bad, {boundary.axis: version}, insist=True)
+        return edited(search.trials.lab, boundary.bad, {boundary.axis: version}, insist=True)
 
-    if not hunt.versions_between(boundary):
+    if not search.versions_between(boundary):
         return boundary
-    return narrow(hunt, boundary, make)
+    return narrow(search, boundary, make)
 
 
-def _undone(hunt: Hunt, axis: str, *, good: Candidate, bad: Candidate) -> Candidate | None:
+def _undone(search: BoundarySearch, axis: str, *, good: Candidate, bad: Candidate) -> Candidate | None:
     """Returns the good side with this one axis put back, if that brings the failure back."""
-    undone = edited(hunt.trials.lab, good, {axis: bad.environment.axes.get(axis)}, insist=True)
-    if not undone or hunt.if_past(undone, Why.ISOLATE):
+    undone = edited(search.trials.lab, good, {axis: bad.environment.axes.get(axis)}, insist=True)
+    if not undone or search.if_past(undone, Why.ISOLATE):
         return None
-    return undone if hunt.is_shown_by(undone.environment) else None
+    return undone if search.is_shown_by(undone.environment) else None
 
 
-def _fewest(hunt: Hunt, *, good: Candidate, bad: Candidate) -> tuple[list[str], Candidate]:
+def _fewest(search: BoundarySearch, *, good: Candidate, bad: Candidate) -> tuple[list[str], Candidate]:
     """Returns the changes without which the bad side does not get past the failure, and that side with those alone.
 
     Each round finds the shortest run of the remaining changes, likeliest first, that is enough. The last of that run
@@ -130,17 +131,21 @@ def _fewest(hunt: Hunt, *, good: Candidate, bad: Candidate) -> tuple[list[str], 
     changes = bad.environment.changes_to(good.environment)
 
     def if_enough(axes: Sequence[str]) -> Candidate | None:
-        mix = edited(hunt.trials.lab, bad, {axis: changes[axis] for axis in axes}, insist=True)
-        return hunt.if_past(mix, Why.ISOLATE)
+        mix = edited(search.trials.lab, bad, {axis: changes[axis] for axis in axes}, insist=True)
+        return search.if_past(mix, Why.ISOLATE)
 
     edits = [axis for axis in good.edits if axis in changes]
-    pointed = [axis for axis in _pointed(hunt) if axis in changes]
+    pointed = [axis for axis in _pointed(search) if axis in changes]
     likely = list(dict.fromkeys([*edits, *pointed])) if len(edits) == 1 else pointed
     for axis in likely[:MOST_SINGLES]:
         if mix := if_enough([axis]):
             return [axis], mix
 
-    order = list(dict.fromkeys([*likely, *edits, *hunt.trials.question.third_party, *USUAL_SUSPECTS, *changes]))
+    order = list(
+        dict.fromkeys(
+            [*likely, *edits, *search.trials.question.third_party, *bad.environment.framework.usual_suspects, *changes]
+        )
+    )
     rest = [axis for axis in order if axis in changes]
     needed: list[str] = []
     while rest:
@@ -161,8 +166,8 @@ def _fewest(hunt: Hunt, *, good: Candidate, bad: Candidate) -> tuple[list[str], 
     return needed, exactly or good
 
 
-def _pointed(hunt: Hunt) -> list[str]:
+def _pointed(search: BoundarySearch) -> list[str]:
     """Returns what the failure points at. A package that the script imports comes before one that it only requires."""
-    pointed = clues.pointed_at(hunt.failure)
-    imported = hunt.trials.question.third_party
+    pointed = clues.pointed_at(search.failure)
+    imported = search.trials.question.third_party
     return sorted(pointed, key=lambda axis: axis not in imported)

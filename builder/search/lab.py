@@ -1,14 +1,17 @@
-"""What the search asks of the world."""
+"""What a bisect or a migration asks of the world, and its budget."""
 
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from pathlib import Path
 from typing import Protocol
 
 from builder.model.environment import Changes, Environment
-from builder.model.trial import Purpose, Trial
+from builder.model.options import DEFAULT_MAX_TRIALS
+from builder.model.trial import Location, Purpose, Trial
 from builder.model.upstream import Forecast
-from builder.search.reasons import Budget
+from builder.search.reasons import Limit, TimeLimit, TrialLimit
 
 
 class Why(Enum):
@@ -23,7 +26,7 @@ class Why(Enum):
     ON_THE_LINE = "on-the-line"
     COMPANIONS = "companions"
     BY_DATE = "by-date"
-    TENSORFLOW = "tensorflow"
+    FRAMEWORK = "framework"
     SWITCH = "switch"
     DETOUR = "detour"
     ISOLATE = "isolate"
@@ -36,16 +39,33 @@ class Why(Enum):
     SILENT = "silent"
 
 
+class PatchedCode(Protocol):
+    """The user's code with a migration's edits."""
+
+    @property
+    def identity(self) -> str: ...
+
+    @property
+    def contents(self) -> Mapping[Path, bytes]:
+        """The new content of each file that has changed."""
+
+    def original_location(self, location: Location) -> Location: ...
+
+
 @dataclass(frozen=True)
 class Request:
     environment: Environment
     purpose: Purpose = Purpose.SCRIPT
     attempt: int = 0
+    """It counts the repeats of one environment. Patched code gets other seeds in each."""
     reach: int = 0
     """Train at least this many steps."""
     why: Why = Why.REPRODUCE
     edited: tuple[str, ...] = ()
     """The axes that the search moved on purpose. Whatever else differs from the user's environment came along."""
+    patch: PatchedCode | None = None
+    lines: tuple[Location, ...] = ()
+    """The lines in which the patch differs from the one before, for the user to see."""
 
 
 @dataclass(frozen=True)
@@ -58,19 +78,47 @@ class Observation:
 class BudgetSpent(Exception):
     """No further trial may start."""
 
-    def __init__(self, budget: Budget) -> None:
-        super().__init__(budget)
-        self.budget = budget
+    def __init__(self, limit: Limit) -> None:
+        super().__init__(limit)
+        self.limit = limit
+
+
+@dataclass
+class Budget:
+    """How many trials a bisect or a migration may ask for, and for how long it may start new ones."""
+
+    max_trials: int = DEFAULT_MAX_TRIALS
+    max_minutes: float | None = None
+    used: int = 0
+    started: float = field(default_factory=time.perf_counter)
+
+    @property
+    def trials_left(self) -> int:
+        return self.max_trials - self.used
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.max_minutes is not None and time.perf_counter() - self.started > self.max_minutes * 60
+
+    def spend(self, trials: int, *, takes_time: bool = True) -> None:
+        """Counts these trials, or raises BudgetSpent. Those that come from the log take no time."""
+        if trials > self.trials_left:
+            raise BudgetSpent(TrialLimit(self.max_trials))
+        if takes_time and self.max_minutes and self.is_out_of_time:
+            raise BudgetSpent(TimeLimit(self.max_minutes))
+        self.used += trials
 
 
 class Lab(Protocol):
     """Whatever cannot be installed, or cannot run on the GPU, comes back as None."""
 
+    budget: Budget
     width: int
     """How many trials can run side by side."""
     has_images: bool
 
-    def run(self, requests: Sequence[Request]) -> list[Trial]: ...
+    def run(self, requests: Sequence[Request]) -> list[Trial]:
+        """Runs the trials side by side, or raises BudgetSpent."""
 
     def inherited(self) -> list[Observation]:
         """Returns the trials that the first release logged. It searched in another order, so they come all at once.
@@ -84,7 +132,7 @@ class Lab(Protocol):
     def versions(self, environment: Environment, axis: str) -> list[str]:
         """Returns the versions that an axis can have, the oldest first."""
 
-    def known_good(self, tensorflow: str) -> Environment | None:
+    def known_good(self, release: str) -> Environment | None:
         """Returns that release with the companions of its time, and with as many of the user's pins as fit."""
 
     def change(
@@ -107,8 +155,8 @@ class Lab(Protocol):
     def forecast_between(self, axis: str, *, good: Environment, bad: Environment, failure: Trial) -> Forecast | None:
         """Reads the releases between two environments for the place where the failure begins. It may be wrong."""
 
-    def is_installed(self, tensorflow: str) -> bool:
+    def is_installed(self, release: str) -> bool:
         """It answers as of the search's first start, so that a replay chooses as the first run did."""
 
-    def expect(self, tensorflow: Sequence[str], *, surely: bool = False) -> None:
+    def expect(self, releases: Sequence[str], *, surely: bool = False) -> None:
         """Says that these releases may be asked for next. With `surely`, the first will be, however this trial ends."""

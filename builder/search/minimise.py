@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from builder.model.environment import Environment
-from builder.model.failures import is_plain, same_failure
+from builder.model.failures import is_api_error, same_failure
 from builder.model.trial import Trial
 from builder.model.versions import last_patches, minor, version_key
 from builder.search import clues
-from builder.search.boundary import Boundary, Hunt, remedy_of
-from builder.search.candidate import Candidate, edited, on_tensorflow, switched, with_what_fits
+from builder.search.boundary import Boundary, BoundarySearch, remedy_of
+from builder.search.candidate import Candidate, edited, on_release, switched, with_what_fits
 from builder.search.confidence import confirm, may_be_chance, tally
 from builder.search.isolate import among_packages, isolated
 from builder.search.lab import Why
@@ -25,18 +25,18 @@ from builder.search.verdict import Culprit
 
 @dataclass(frozen=True)
 class Breakage:
-    hunt: Hunt
+    search: BoundarySearch
     boundary: Boundary
 
     @property
     def culprit(self) -> Culprit:
-        return self.hunt.culprit(self.boundary)
+        return self.search.culprit(self.boundary)
 
     @property
     def confidence(self) -> float | None:
         """It is None for a failure that needed no repeats."""
-        failure = self.hunt.failure
-        counted = tally(self.hunt.trials.evidence, failure, self.boundary.good.environment)
+        failure = self.search.failure
+        counted = tally(self.search.trials.evidence, failure, self.boundary.good.environment)
         return counted.confidence if may_be_chance(failure) and counted.passes else None
 
 
@@ -62,111 +62,115 @@ class Minimiser:
                 return self._trained
             met.append(failure)
             self._trials.reach_past(failure)
-            past = self._past(Hunt(self._trials, failure, [step.failure for step in self._steps]), current)
+            past = self._past(BoundarySearch(self._trials, failure, [step.failure for step in self._steps]), current)
             if not past:
                 return None
-            moved_tensorflow = past.environment.tensorflow != current.environment.tensorflow
-            if moved_tensorflow and self._evidence.trains(past.environment):
+            moved_the_framework = past.environment.framework_version != current.environment.framework_version
+            if moved_the_framework and self._evidence.trains(past.environment):
                 past = self._with_own_packages(past, met)
             current = past
         return self._without_needless_edits(current)
 
-    def _past(self, hunt: Hunt, current: Candidate) -> Candidate | None:
+    def _past(self, search: BoundarySearch, current: Candidate) -> Candidate | None:
         """Returns the nearest candidate that is past this failure, and records what had to change."""
-        good = self._a_way_past(hunt, current)
+        good = self._a_way_past(search, current)
         boundaries = []
-        if good.environment.tensorflow != current.environment.tensorflow:
-            boundaries = self._across_tensorflows(hunt, good=good, bad=current)
+        if good.environment.framework_version != current.environment.framework_version:
+            boundaries = self._across_releases(search, good=good, bad=current)
         elif good.switches == current.switches:
-            boundaries = among_packages(hunt, good=good, bad=current)
+            boundaries = among_packages(search, good=good, bad=current)
         if not boundaries:  # A setting made the difference.
-            return good if confirm(self._trials, hunt.failure, good=good, bad=current) else None
+            return good if confirm(self._trials, search.failure, good=good, bad=current) else None
 
-        boundaries[-1] = self._within_the_budget(hunt, boundaries[-1])
+        boundaries[-1] = self._within_the_budget(search, boundaries[-1])
         for boundary in boundaries:
-            if not confirm(self._trials, hunt.failure, good=boundary.good, bad=boundary.bad):
+            if not confirm(self._trials, search.failure, good=boundary.good, bad=boundary.bad):
                 return None
-        self.breakages += [Breakage(hunt, boundary) for boundary in boundaries]
-        return self._nearest(hunt, boundaries, current)
+        self.breakages += [Breakage(search, boundary) for boundary in boundaries]
+        return self._nearest(search, boundaries, current)
 
-    def _a_way_past(self, hunt: Hunt, current: Candidate) -> Candidate:
-        """Returns a candidate that gets past the failure, with the current TensorFlow if one can be had."""
-        tensorflow = current.environment.tensorflow
-        step = next(step for step in self._steps if hunt.is_past(step.after.environment) or step is self._steps[-1])
+    def _a_way_past(self, search: BoundarySearch, current: Candidate) -> Candidate:
+        """Returns a candidate that gets past the failure, with the current release if one can be had."""
+        release = current.environment.framework_version
+        step = next(step for step in self._steps if search.is_past(step.after.environment) or step is self._steps[-1])
         good = step.after
         if good.switches != step.before.switches:
-            return hunt.if_past(switched(self._lab, current, good.switches[-1]), Why.ISOLATE) or good
-        if good.environment.tensorflow == tensorflow:
+            return search.if_past(switched(self._lab, current, good.switches[-1]), Why.ISOLATE) or good
+        if good.environment.framework_version == release:
             return good
 
         for environment in self._evidence.environments:
-            is_alike = environment.tensorflow == tensorflow and environment.variables == current.environment.variables
-            if is_alike and self._evidence.trains(environment) and hunt.is_past(environment):
+            is_alike = (
+                environment.framework_version == release and environment.variables == current.environment.variables
+            )
+            if is_alike and self._evidence.trains(environment) and search.is_past(environment):
                 return Candidate(environment, switches=current.switches)
-        if good.environment.tensorflow == step.before.environment.tensorflow:
+        if good.environment.framework_version == step.before.environment.framework_version:
             changes = {axis: new for axis, new in good.edits.items() if new != step.before.edits.get(axis, "")}
             same_edit = edited(self._lab, current, changes) if changes else None
-            if past := hunt.if_past(same_edit, Why.ISOLATE):
+            if past := search.if_past(same_edit, Why.ISOLATE):
                 return past
             good = self._trained
-        if clues.is_plainly_the_frameworks(hunt.failure):
+        if clues.is_api_error_of(self._origin.framework, search.failure):
             return good
-        return hunt.if_past(self._with_packages_of(good.environment, current), Why.ISOLATE) or good
+        return search.if_past(self._with_packages_of(good.environment, current), Why.ISOLATE) or good
 
-    def _across_tensorflows(self, hunt: Hunt, *, good: Candidate, bad: Candidate) -> list[Boundary]:
+    def _across_releases(self, search: BoundarySearch, *, good: Candidate, bad: Candidate) -> list[Boundary]:
         def make(version: str) -> Candidate | None:
-            return on_tensorflow(self._lab, self._origin, bad, version)
+            return on_release(self._lab, self._origin, bad, version)
 
-        found = narrow(hunt, Boundary(self._origin.tensorflow_name, good, bad), make)
-        is_steady = self._evidence.always_shows(bad.environment, hunt.failure)
-        return isolated(hunt, found, steady=bad if is_steady else None)
+        found = narrow(search, Boundary(self._origin.framework_axis, good, bad), make)
+        is_steady = self._evidence.always_shows(bad.environment, search.failure)
+        return isolated(search, found, steady=bad if is_steady else None)
 
-    def _within_the_budget(self, hunt: Hunt, boundary: Boundary) -> Boundary:
+    def _within_the_budget(self, search: BoundarySearch, boundary: Boundary) -> Boundary:
         """Widens the boundary to a range, if the failure is so rare that the budget cannot afford another miss.
 
         The versions next to a rare failure often have it more rarely still, and the minor's last patch is safer.
         """
-        counted = tally(self._evidence, hunt.failure, boundary.good.environment)
-        wanted = counted.passes_wanted(at_most=self._trials.question.max_trials)
-        if not counted.false_hopes or counted.passes >= wanted or self._trials.left >= 2 * wanted:
+        counted = tally(self._evidence, search.failure, boundary.good.environment)
+        wanted = counted.passes_wanted(at_most=self._lab.budget.max_trials)
+        if not counted.false_hopes or counted.passes >= wanted or self._lab.budget.trials_left >= 2 * wanted:
             return boundary
-        safer = self._last_patch(hunt, boundary)
+        safer = self._last_patch(search, boundary)
         return replace(boundary, good=safer, was_narrowed=False) if safer else boundary
 
-    def _nearest(self, hunt: Hunt, boundaries: Sequence[Boundary], current: Candidate) -> Candidate:
-        """Returns the candidate to go on from. It keeps the current TensorFlow unless that is the culprit."""
+    def _nearest(self, search: BoundarySearch, boundaries: Sequence[Boundary], current: Candidate) -> Candidate:
+        """Returns the candidate to go on from. It keeps the current release unless that is the culprit."""
         last = boundaries[-1]
         changes = remedy_of(boundaries)
         # The release that brought a name has it for sure, and its last patch would be one more download.
-        brought_a_name = is_plain(hunt.failure) and self._is_fixed_later(last)
-        nearest = last.good if brought_a_name else self._last_patch(hunt, last) or last.good
-        tensorflow = self._origin.tensorflow_name
-        if tensorflow not in changes and nearest.environment.tensorflow != current.environment.tensorflow:
-            nearest = hunt.if_past(edited(self._lab, current, changes), Why.PUT_BACK) or nearest
+        brought_a_name = is_api_error(search.failure) and self._is_fixed_later(last)
+        nearest = last.good if brought_a_name else self._last_patch(search, last) or last.good
+        release = self._origin.framework_axis
+        if release not in changes and nearest.environment.framework_version != current.environment.framework_version:
+            nearest = search.if_past(edited(self._lab, current, changes), Why.PUT_BACK) or nearest
         return replace(nearest, edits={**current.edits, **changes})
 
-    def _last_patch(self, hunt: Hunt, boundary: Boundary) -> Candidate | None:
-        """Returns the last patch of the good TensorFlow's minor, if the bad one has another minor."""
+    def _last_patch(self, search: BoundarySearch, boundary: Boundary) -> Candidate | None:
+        """Returns the last patch of the good release's minor, if the bad one has another minor."""
         good = boundary.good.environment
-        if boundary.axis != good.tensorflow_name:
+        if boundary.axis != good.framework_axis:
             return None
-        releases = last_patches(self._lab.versions(good, good.tensorflow_name))
-        patches = [version for version in releases if minor(version) == minor(good.tensorflow)]
-        is_same_minor = minor(good.tensorflow) == minor(boundary.bad.environment.tensorflow)
-        if patches in ([], [good.tensorflow]) or (is_same_minor and not self._is_fixed_later(boundary)):
+        releases = last_patches(self._lab.versions(good, good.framework_axis))
+        patches = [version for version in releases if minor(version) == minor(good.framework_version)]
+        is_same_minor = minor(good.framework_version) == minor(boundary.bad.environment.framework_version)
+        if patches in ([], [good.framework_version]) or (is_same_minor and not self._is_fixed_later(boundary)):
             return None
-        return hunt.if_past(on_tensorflow(self._lab, self._origin, boundary.good, patches[0]), Why.NARROW)
+        return search.if_past(on_release(self._lab, self._origin, boundary.good, patches[0]), Why.NARROW)
 
     def _is_fixed_later(self, boundary: Boundary) -> bool:
-        return version_key(boundary.good.environment.tensorflow) > version_key(boundary.bad.environment.tensorflow)
+        return version_key(boundary.good.environment.framework_version) > version_key(
+            boundary.bad.environment.framework_version
+        )
 
     def _with_own_packages(self, good: Candidate, met: Sequence[Trial]) -> Candidate:
-        """Puts the user's packages back. Another TensorFlow came with those of its time, which can hide a breakage."""
+        """Puts the user's packages back. Another release came with those of its time, which can hide a breakage."""
         restored = self._with_packages_of(self._origin, good)
         if not restored:
             return good
         self._trials.run_new([restored], Why.PUT_BACK)
-        is_past_all = all(Hunt(self._trials, failure).is_past(restored.environment) for failure in met)
+        is_past_all = all(BoundarySearch(self._trials, failure).is_past(restored.environment) for failure in met)
         return restored if is_past_all else good
 
     def _with_packages_of(self, other: Environment, candidate: Candidate) -> Candidate | None:
@@ -187,13 +191,13 @@ class Minimiser:
         axes = [breakage.boundary.axis for breakage in self.breakages]
         for breakage in self.breakages[:-1]:
             axis = breakage.boundary.axis
-            failure = breakage.hunt.failure
+            failure = breakage.search.failure
             own = self._origin.axes.get(axis)
             # A name that the package itself lacks stays missing, whatever else has moved.
-            follows = is_plain(failure) and not failure.in_import and clues.first_pointed_at(failure) == axis
-            if follows or not own or axes.count(axis) > 1 or axis == self._origin.tensorflow_name:
+            follows = is_api_error(failure) and not failure.in_import and clues.first_pointed_at(failure) == axis
+            if follows or not own or axes.count(axis) > 1 or axis == self._origin.framework_axis:
                 continue
-            if breakage.hunt is self.breakages[-1].hunt or may_be_chance(failure):
+            if breakage.search is self.breakages[-1].search or may_be_chance(failure):
                 continue
             undone = edited(self._lab, current, {axis: own})
             if undone and self._trials.trains(undone, Why.PUT_BACK):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from builder.model.upstream import Forecast
 from builder.model.versions import last_of_each_major, last_patches, minor, version_key
-from builder.search.boundary import Boundary, Hunt
+from builder.search.boundary import Boundary, BoundarySearch
 from builder.search.candidate import Candidate
 from builder.search.lab import Why
 
@@ -13,18 +13,18 @@ Make = Callable[[str], Candidate | None]
 """Returns the candidate with that version of the axis, or None if it cannot be installed."""
 
 
-def narrow(hunt: Hunt, boundary: Boundary, make: Make) -> Boundary:
-    return _Narrowing(hunt, boundary, make).run()
+def narrow(search: BoundarySearch, boundary: Boundary, make: Make) -> Boundary:
+    return _Narrowing(search, boundary, make).run()
 
 
 class _Narrowing:
-    def __init__(self, hunt: Hunt, boundary: Boundary, make: Make) -> None:
-        self._hunt = hunt
+    def __init__(self, search: BoundarySearch, boundary: Boundary, make: Make) -> None:
+        self._hunt = search
         self._boundary = boundary
         self._make = make
-        self._lab = hunt.trials.lab
+        self._lab = search.trials.lab
         self._axis = boundary.axis
-        self._is_tensorflow = boundary.axis == boundary.bad.environment.tensorflow_name
+        self._is_the_framework = boundary.axis == boundary.bad.environment.framework_axis
         self._every = self._lab.versions(boundary.bad.environment, boundary.axis)
         self._unbuildable: set[str] = set()
         self._hidden: set[str] = set()
@@ -100,7 +100,7 @@ class _Narrowing:
 
     def _expect_the_other_side(self, forecast: Forecast | None, stretch: Sequence[str], made: Collection[str]) -> None:
         """A forecast takes a trial on each of its sides, whatever led to the first of them."""
-        if not (forecast and self._is_tensorflow):
+        if not (forecast and self._is_the_framework):
             return
         if forecast.good in made and forecast.bad in stretch and forecast.bad not in made:
             self._lab.expect([forecast.bad])
@@ -134,9 +134,9 @@ class _Narrowing:
         return self._evenly(stretch)
 
     def _turning_points(self) -> list[str]:
-        if not self._is_tensorflow:
+        if not self._is_the_framework:
             return last_of_each_major(self._every)[:-1]
-        minors = self._hunt.trials.question.turning_points
+        minors = self._hunt.trials.question.framework.turning_points
         return [version for version in last_patches(self._every) if minor(version) in minors]
 
     def _evenly(self, versions: Sequence[str]) -> list[str]:
@@ -144,7 +144,7 @@ class _Narrowing:
         count = len(versions)
         width = self._lab.width
         places = sorted({count * part // (width + 1) for part in range(1, width + 1)})
-        if self._is_tensorflow and width == 1:
+        if self._is_the_framework and width == 1:
             places = [self._installed_near_the_middle(versions)]
             halves = (versions[places[0] + 1 :], versions[: places[0]])
             self._lab.expect([half[len(half) // 2] for half in halves if half])

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from builder.model.environment import ANY, FRAMEWORK, KERAS, PLATFORM_AXES, Changes, Environment
-from builder.model.failures import is_plain
+from builder.model.environment import ANY, PLATFORM_AXES, Changes, Environment
+from builder.model.failures import is_api_error
+from builder.model.framework import Framework
 from builder.model.trial import Outcome, Trial
 from builder.model.upstream import Forecast
 from builder.model.versions import last_of_each_major, last_patches, minor, version_key
 from builder.search import clues
-from builder.search.candidate import Candidate, carried_onto, edited, on_tensorflow, switched, with_what_fits
+from builder.search.candidate import Candidate, carried_onto, edited, on_release, switched, with_what_fits
 from builder.search.evidence import Evidence
 from builder.search.lab import Lab, Why
 from builder.search.ladder import Ladder, probes_back, probes_forward, probes_with
@@ -53,10 +54,14 @@ class Passes:
     with_long_shots: bool = False
     """Releases that are unlikely to run on the card are proposed too."""
 
+    @property
+    def framework(self) -> Framework:
+        return self.question.framework
+
     def all(self) -> Proposals:
         """On a card that is newer than some releases, whatever has a better chance comes before any of those."""
         card = self.question.card
-        releases = self.lab.versions(self.current.environment, self.current.environment.tensorflow_name)
+        releases = self.lab.versions(self.current.environment, self.current.environment.framework_axis)
         lacks_kernels = card.lacks_kernels(self.evidence, self.current.environment)
         if lacks_kernels and all(minor(version) in card.from_ptx for version in releases):
             yield from self.given()
@@ -66,7 +71,7 @@ class Passes:
         yield from self._in_order()
         if card.long_shots:
             at_last = replace(self, with_long_shots=True)
-            for each in (at_last.read, at_last.named, at_last.tensorflow):
+            for each in (at_last.read, at_last.named, at_last.other_releases):
                 yield from each()
 
     def for_the_card(self, releases: Sequence[str]) -> Proposals:
@@ -75,22 +80,22 @@ class Passes:
         Each also gets the switches that its own failure suggests, since there is no other release to turn to.
         """
         for version in reversed(last_patches(releases)):
-            is_own = minor(version) == minor(self.current.environment.tensorflow)
-            candidate = self.current if is_own else self._on_tensorflow(version)
+            is_own = minor(version) == minor(self.current.environment.framework_version)
+            candidate = self.current if is_own else self._on_release(version)
             if not candidate:
                 continue
             if not is_own:
-                yield Proposal(Why.TENSORFLOW, [candidate])
+                yield Proposal(Why.FRAMEWORK, [candidate])
             failure = self.evidence.failure_of(candidate.environment)
             for name in failure.switches if failure else ():
                 yield from _one(Why.SWITCH, switched(self.lab, candidate, name))
 
     def _in_order(self) -> Proposals:
         passes = [self.given, self.read_first, self.named, self.on_the_line, self.companions, self.read, self.newer]
-        if clues.is_plainly_the_frameworks(self.failure):
-            passes += [self.tensorflow, self.by_date, self.less_far]
+        if clues.is_api_error_of(self.framework, self.failure):
+            passes += [self.other_releases, self.by_date, self.less_far]
         else:
-            passes += [self.by_date, self.less_far, self.tensorflow]
+            passes += [self.by_date, self.less_far, self.other_releases]
         for each in [*passes, self.switches]:
             yield from each()
 
@@ -100,10 +105,10 @@ class Passes:
             yield Proposal(Why.GIVEN, [self._as_edits(Candidate(self.question.good), self.origin)])
 
     def read_first(self) -> Proposals:
-        """Proposes what `read` does, but not another TensorFlow where another package may be the one to move."""
-        is_a_direct_use = clues.first_pointed_at(self.failure) in FRAMEWORK and not self.failure.in_import
+        """Proposes what `read` does, but leaves the framework alone where another package may be the one to move."""
+        is_a_direct_use = clues.first_pointed_at(self.failure) in self.framework.packages and not self.failure.in_import
         for forecast in self._telling_forecasts():
-            if is_a_direct_use or forecast.axis not in FRAMEWORK:
+            if is_a_direct_use or forecast.axis not in self.framework.packages:
                 yield from self._foretold(forecast)
 
     def read(self) -> Proposals:
@@ -112,13 +117,13 @@ class Passes:
             yield from self._foretold(forecast)
 
     def named(self) -> Proposals:
-        """Proposes what the failure or a rule of diagnosis names."""
+        """Proposes what the failure or its known cause names."""
         axes = self.current.environment.axes
-        suspects = [axis for axis in self.failure.suspects if axis not in FRAMEWORK or axis not in axes]
+        suspects = [axis for axis in self.failure.suspects if axis not in self.framework.packages or axis not in axes]
         for package in suspects:
             if package not in axes and package not in PLATFORM_AXES:
                 yield from self._added(package)
-        yield from self._release_that_a_rule_names()
+        yield from self._release_that_a_cause_names()
         for axis in suspects[:MOST_PACKAGES]:
             if axis in axes:
                 yield from self._other_versions(axis, Why.NAMED)
@@ -129,37 +134,40 @@ class Passes:
         packages = []
         for package in self.failure.packages:
             # Nearly every line that trains handles NumPy's arrays, so a companion needs a stronger sign than that.
-            is_bystander = package in self.question.companions and package != first
-            is_done = package in FRAMEWORK or package in self.failure.suspects
+            is_bystander = package in self.framework.companions and package != first
+            is_done = package in self.framework.packages or package in self.failure.suspects
             if package in self.current.environment.packages and not (is_bystander or is_done):
                 packages.append(package)
         for package in packages[:MOST_PACKAGES]:
             yield from self._other_versions(package, Why.ON_THE_LINE)
 
     def companions(self) -> Proposals:
-        """Keeps TensorFlow, and proposes the packages of its own time and those of today."""
+        """Keeps the framework, and proposes the packages of its own time and those of today."""
         environment = self.current.environment
-        bases = [self.lab.known_good(environment.tensorflow)]
-        has_a_better_clue = clues.looks_like_a_mistake(self.failure) or clues.is_plainly_the_frameworks(self.failure)
-        if environment.tensorflow == self.origin.tensorflow and not has_a_better_clue:
+        bases = [self.lab.known_good(environment.framework_version)]
+        has_a_better_clue = clues.looks_like_a_mistake(self.failure) or clues.is_api_error_of(
+            self.framework, self.failure
+        )
+        if environment.framework_version == self.origin.framework_version and not has_a_better_clue:
             bases.append(self.question.today)
         for base in bases:
             if base:
                 yield from _one(Why.COMPANIONS, carried_onto(self.lab, self.origin, self.current, base))
 
     def newer(self) -> Proposals:
-        """Keeps TensorFlow's minor, and proposes the newest Keras that fits it, and its last patch."""
+        """Keeps the framework's minor, and proposes the newest front end that fits it, and its last patch."""
         environment = self.current.environment
-        if not clues.involves_the_framework(self.failure):
+        if not clues.involves(self.framework, self.failure):
             return
-        if KERAS in environment.packages and not clues.is_plainly_the_frameworks(self.failure):
-            yield from self._with({KERAS: f">{environment.packages[KERAS]}"}, Why.COMPANIONS)
-        for version in last_patches(self.lab.versions(environment, environment.tensorflow_name)):
-            if minor(version) == minor(environment.tensorflow) and version != environment.tensorflow:
-                yield from _one(Why.COMPANIONS, self._on_tensorflow(version))
+        front_end = self.framework.front_end
+        if front_end and front_end in environment.packages and not clues.is_api_error_of(self.framework, self.failure):
+            yield from self._with({front_end: f">{environment.packages[front_end]}"}, Why.COMPANIONS)
+        for version in last_patches(self.lab.versions(environment, environment.framework_axis)):
+            if minor(version) == minor(environment.framework_version) and version != environment.framework_version:
+                yield from _one(Why.COMPANIONS, self._on_release(version))
 
     def by_date(self) -> Proposals:
-        """Keeps TensorFlow, and takes all the other imported packages back in time together, and then forward."""
+        """Keeps the framework, and takes all the other imported packages back in time together, and then forward."""
         environment = self.current.environment
         packages = [package for package in self.question.third_party if package in environment.packages]
         if not packages:
@@ -185,26 +193,26 @@ class Passes:
         environment = self.current.environment
         for package in self.current.edits:
             is_in_both = package in environment.packages and package in self.origin.packages
-            if is_in_both and package not in FRAMEWORK and package not in self.origin.revisions:
+            if is_in_both and package not in self.framework.packages and package not in self.origin.revisions:
                 yield from self._between_here_and_the_origin(package)
 
-    def tensorflow(self) -> Proposals:
-        """Proposes TensorFlow's other minors, each with the packages of its time."""
+    def other_releases(self) -> Proposals:
+        """Proposes the framework's other minors, each with the packages of its time."""
         environment = self.current.environment
-        releases = self.lab.versions(environment, environment.tensorflow_name)
-        rungs = _rungs([version for version in releases if self._may_try(version)], environment.tensorflow)
-        home = rungs.index(environment.tensorflow)
-        probes = self._tensorflow_probes(rungs, home)
-        ladder = self._ladder(home, self._with_the_forecast(probes, environment.tensorflow_name, rungs, home))
-        if self.origin.tensorflow in rungs and self.origin.tensorflow != environment.tensorflow:
-            ladder.results[rungs.index(self.origin.tensorflow)] = self.evidence.failure_of(self.origin)
+        releases = self.lab.versions(environment, environment.framework_axis)
+        rungs = _rungs([version for version in releases if self._may_try(version)], environment.framework_version)
+        home = rungs.index(environment.framework_version)
+        probes = self._release_probes(rungs, home)
+        ladder = self._ladder(home, self._with_the_forecast(probes, environment.framework_axis, rungs, home))
+        if self.origin.framework_version in rungs and self.origin.framework_version != environment.framework_version:
+            ladder.results[rungs.index(self.origin.framework_version)] = self.evidence.failure_of(self.origin)
 
         def on_rung(rung: int) -> Candidate | None:
             later = [each for each in ladder.next_rungs(widest_window=None) if each != rung]
             self.lab.expect([rungs[each] for each in later if self._may_try(rungs[each])])
-            return self._on_tensorflow(rungs[rung])
+            return self._on_release(rungs[rung])
 
-        yield from self._climb(ladder, on_rung, Why.TENSORFLOW, widest_window=self._widest_window)
+        yield from self._climb(ladder, on_rung, Why.FRAMEWORK, widest_window=self._widest_window)
 
     def switches(self) -> Proposals:
         """Proposes the settings that the failure suggests. They come last, since they name no culprit."""
@@ -215,7 +223,7 @@ class Passes:
         """Where several packages moved together and one of them now fails, proposes to move the others alone."""
         environment = self.current.environment
         only_lacks_a_package = any(axis not in environment.axes for axis in self.failure.suspects)
-        if only_lacks_a_package or environment.tensorflow != before.environment.tensorflow:
+        if only_lacks_a_package or environment.framework_version != before.environment.framework_version:
             return
         changes = before.environment.changes_to(environment)
         moved = {axis: version for axis, version in changes.items() if axis in self.current.edits}
@@ -227,15 +235,15 @@ class Passes:
     def _telling_forecasts(self) -> list[Forecast]:
         """Unless an error is plain, its text can stand in a release long before it applies to the script."""
         forecasts = self.lab.forecasts(self.current.environment, self.failure)
-        return [forecast for forecast in forecasts if forecast.is_strong or is_plain(self.failure)]
+        return [forecast for forecast in forecasts if forecast.is_strong or is_api_error(self.failure)]
 
     def _foretold(self, forecast: Forecast) -> Proposals:
         environment = self.current.environment
-        if forecast.axis != environment.tensorflow_name:
+        if forecast.axis != environment.framework_axis:
             yield from self._with({forecast.axis: forecast.good}, Why.READ, forecast.axis)
         elif self._may_try(forecast.good):
             self.lab.expect([forecast.bad])
-            yield from _one(Why.READ, self._on_tensorflow(forecast.good))
+            yield from _one(Why.READ, self._on_release(forecast.good))
 
     def _with_the_forecast(self, probes: list[int], axis: str, rungs: Sequence[str], home: int) -> list[int]:
         """Adds the older minor that a forecast names to the probes."""
@@ -255,23 +263,23 @@ class Passes:
             yield from self._with({package: older.packages[package]}, Why.NAMED, package)
         yield from replace(self, current=added)._other_versions(package, Why.NAMED)
 
-    def _release_that_a_rule_names(self) -> Proposals:
-        """Where that release cannot be had, the rule's own switch takes its place."""
+    def _release_that_a_cause_names(self) -> Proposals:
+        """Where that release cannot be had, the cause's own switch takes its place."""
         environment = self.current.environment
-        releases = last_patches(self.lab.versions(environment, environment.tensorflow_name))
-        for rule in self.question.rules_for(self.failure):
-            if not rule.tensorflow:
+        releases = last_patches(self.lab.versions(environment, environment.framework_axis))
+        for cause in self.question.known_causes_of(self.failure):
+            if not cause.release:
                 continue
-            named = [self._on_tensorflow(version) for version in releases if minor(version) == rule.tensorflow]
+            named = [self._on_release(version) for version in releases if minor(version) == cause.release]
             if not any(named):
-                named = [switched(self.lab, self.current, name) for name in rule.switches]
+                named = [switched(self.lab, self.current, name) for name in cause.switches]
             for candidate in named:
                 yield from _one(Why.NAMED, candidate)
 
     def _other_versions(self, axis: str, why: Why) -> Proposals:
         environment = self.current.environment
         own = environment.axes[axis]
-        known_good = self.lab.known_good(environment.tensorflow)
+        known_good = self.lab.known_good(environment.framework_version)
         usual = known_good.axes.get(axis) if known_good else None
         if usual and usual != own:
             yield from self._with({axis: usual}, why, axis)
@@ -283,7 +291,7 @@ class Passes:
         home = rungs.index(own)
         if axis == "python":  # There are few, and a saved model may need exactly one of them.
             probes = sorted((rung for rung in range(len(rungs)) if rung != home), key=lambda rung: abs(rung - home))
-        elif axis == "cudnn" or axis in self.question.tied:
+        elif axis == "cudnn" or axis in self.framework.tied:
             probes = probes_forward(home, len(rungs))[-1:]
         else:
             turning_points = [rungs.index(version) for version in last_of_each_major(rungs)]
@@ -315,13 +323,13 @@ class Passes:
 
         yield from self._climb(ladder, on_rung, Why.PUT_BACK, package)
 
-    def _tensorflow_probes(self, rungs: Sequence[str], home: int) -> list[int]:
-        turning_points = [rung for rung, version in enumerate(rungs) if minor(version) in self.question.turning_points]
+    def _release_probes(self, rungs: Sequence[str], home: int) -> list[int]:
+        turning_points = [rung for rung, version in enumerate(rungs) if minor(version) in self.framework.turning_points]
         back = probes_back(home, turning_points)
         forward = probes_forward(home, len(rungs))
-        if self._is_likely_not_tensorflows:
+        if self._is_likely_not_the_frameworks:
             return list(dict.fromkeys([*back[:1], *forward[-1:], *back[-1:]]))
-        if is_plain(self.failure) or any(rule.older for rule in self.question.rules_for(self.failure)):
+        if is_api_error(self.failure) or any(cause.older for cause in self.question.known_causes_of(self.failure)):
             return [*back, *forward]
         in_turns = []
         for pair in zip_longest(back, forward):
@@ -329,16 +337,16 @@ class Passes:
         return in_turns
 
     @property
-    def _is_likely_not_tensorflows(self) -> bool:
+    def _is_likely_not_the_frameworks(self) -> bool:
         if self.failure.script_fault:
             return True
-        return clues.looks_like_a_mistake(self.failure) and not clues.involves_the_framework(self.failure)
+        return clues.looks_like_a_mistake(self.failure) and not clues.involves(self.framework, self.failure)
 
     def _widest_window(self) -> int | None:
-        """Returns how many of TensorFlow's minors in a row may stay untried, or None if any number may."""
+        """Returns how many of the framework's minors in a row may stay untried, or None if any number may."""
         failure = self.failure
-        is_another_packages = clues.pointed_at(failure) and not clues.involves_the_framework(failure)
-        if is_another_packages or self._is_likely_not_tensorflows:
+        is_another_packages = clues.pointed_at(failure) and not clues.involves(self.framework, failure)
+        if is_another_packages or self._is_likely_not_the_frameworks:
             return None
         if clues.looks_like_a_mistake(failure) or failure.outcome in (Outcome.OOM, Outcome.NO_GPU):
             return 0 if len(self.evidence) <= PATIENCE * (len(self.repaired) + 1) else None
@@ -360,7 +368,7 @@ class Passes:
                 ladder.results[rung] = self.evidence.failure_of(candidate.environment) if candidate else None
 
     def _as_edits(self, candidate: Candidate, before: Environment) -> Candidate:
-        """Counts the moves of the imported packages as edits, so that another TensorFlow does not undo them."""
+        """Counts the moves of the imported packages as edits, so that moving the framework does not undo them."""
         edits = dict(candidate.edits)
         for axis, version in before.changes_to(candidate.environment).items():
             if version and axis in self.question.third_party:
@@ -373,14 +381,14 @@ class Passes:
     def _with(self, changes: Changes, why: Why, axis: str | None = None) -> Proposals:
         return _one(why, edited(self.lab, self.current, changes), axis)
 
-    def _on_tensorflow(self, version: str) -> Candidate | None:
+    def _on_release(self, version: str) -> Candidate | None:
         if not self._may_try(version):
             return None
-        return on_tensorflow(self.lab, self.origin, self.current, version)
+        return on_release(self.lab, self.origin, self.current, version)
 
-    def _may_try(self, tensorflow: str) -> bool:
+    def _may_try(self, release: str) -> bool:
         card = self.question.card
-        if not card.is_long_shot(tensorflow) or minor(tensorflow) == minor(self.current.environment.tensorflow):
+        if not card.is_long_shot(release) or minor(release) == minor(self.current.environment.framework_version):
             return True
         return self.with_long_shots and not card.a_long_shot_has_missed(self.evidence)
 

@@ -11,13 +11,19 @@ from builder.model.trial import Outcome, Trial
 class TrialLimit:
     trials: int
 
+    def __str__(self) -> str:
+        return f"{self.trials} trials"
+
 
 @dataclass(frozen=True)
 class TimeLimit:
     minutes: float
 
+    def __str__(self) -> str:
+        return f"{self.minutes:g} minutes"
 
-Budget = TrialLimit | TimeLimit
+
+Limit = TrialLimit | TimeLimit
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class FailsInImage:
 
 @dataclass(frozen=True)
 class BudgetEnded:
-    budget: Budget
+    limit: Limit
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ class FailsEverywhere:
     trial: Trial
     """The failure that no edit got past."""
     alike: tuple[str, ...]
-    """The releases of TensorFlow that failed at the same place."""
+    """The releases of the framework that failed at the same place."""
     otherwise: tuple[str, ...]
     """The releases that only failed in other ways."""
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from builder.model.environment import FRAMEWORK, Environment
-from builder.model.failures import Advance, is_plain, same_failure, signature
+from builder.model.environment import Environment
+from builder.model.failures import Advance, is_api_error, same_failure, signature
 from builder.model.trial import ScriptFault, Trial
 from builder.search import clues
 from builder.search.candidate import Candidate
@@ -107,15 +107,15 @@ class Repair:
     def _meets_the_next_fault(self, candidate: Candidate, failure: Trial) -> bool:
         """Tells whether the candidate has a plain error of its own on the same line. That is a last resort."""
         new_failure = self._evidence.failure_of(candidate.environment)
-        if not new_failure or not is_plain(new_failure) or self._was_repaired(new_failure):
+        if not new_failure or not is_api_error(new_failure) or self._was_repaired(new_failure):
             return False
         if self._has_left_the_card_behind(candidate):
             return False
-        return is_plain(failure) and self._evidence.advance(candidate.environment, failure) is Advance.SIDEWAYS
+        return is_api_error(failure) and self._evidence.advance(candidate.environment, failure) is Advance.SIDEWAYS
 
     def _has_left_the_card_behind(self, candidate: Candidate) -> bool:
-        """Another TensorFlow that has no kernels for the card leads nowhere, however far the script got with it."""
-        is_another = candidate.environment.tensorflow != self.current.environment.tensorflow
+        """Tells whether the candidate has moved to a release with no kernels for the card, which leads nowhere."""
+        is_another = candidate.environment.framework_version != self.current.environment.framework_version
         return is_another and self._trials.question.card.lacks_kernels(self._evidence, candidate.environment)
 
     def _after_a_detour(self, candidate: Candidate, axis: str | None, failure: Trial) -> Candidate | None:
@@ -137,9 +137,9 @@ class Repair:
         if same_failure(obstacle, failure) or self._was_repaired(obstacle) or signature(obstacle) in self._dead_ends:
             return False
         package = clues.first_pointed_at(obstacle)
-        if not package or not is_plain(obstacle):
+        if not package or not is_api_error(obstacle):
             return False
-        return package not in candidate.environment.axes or package not in (axis, *FRAMEWORK)
+        return package not in candidate.environment.axes or package not in (axis, *self._origin.framework.packages)
 
     def _past_an_obstacle(self, candidate: Candidate, obstacle: Trial) -> Candidate | None:
         passes = self._passes(candidate, obstacle)

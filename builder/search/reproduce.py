@@ -59,7 +59,7 @@ def _repeated(trials: Trials, environment: Environment, why: Why, *, runs: int) 
     if trials.question.repeat:
         missing = trials.question.repeat - len(done)
     elif last.seconds < QUICK_SECONDS and not last.shortened:
-        missing = min(runs - len(done), trials.left)
+        missing = min(runs - len(done), trials.lab.budget.trials_left)
     else:
         missing = 0
     for _ in range(missing):

@@ -42,7 +42,7 @@ class _Search:
         try:
             verdict = self._answer()
         except BudgetSpent as spent:
-            verdict = self._cut_short(reasons.BudgetEnded(spent.budget))
+            verdict = self._cut_short(reasons.BudgetEnded(spent.limit))
         except KeyboardInterrupt:
             verdict = self._cut_short(reasons.Interrupted())
         return self._with_what_was_seen(verdict)
@@ -52,7 +52,7 @@ class _Search:
             self._evidence.add(observation)
         good = self._question.good
         if good:
-            self._lab.expect([good.tensorflow], surely=True)
+            self._lab.expect([good.framework_version], surely=True)
         self._origin, own = reproduce(self._trials)
         self._own = own
         if verdict := self._without_a_search(own):
@@ -81,7 +81,7 @@ class _Search:
             return None
         if own.outcome is Outcome.SKIPPED or (own.outcome is Outcome.NO_TRAINING and not good):
             return Verdict(Kind.INCONCLUSIVE, reasons.NothingToLookFor(own))
-        is_the_hosts = any(rule.host for rule in self._question.rules_for(own)[:1])
+        is_the_hosts = any(cause.host for cause in self._question.known_causes_of(own)[:1])
         if is_the_hosts and not (good and self._trials.trains(Candidate(good), Why.GIVEN)):
             return Verdict(Kind.HOST, reasons.HostCause(own.causes[0]))
         return None
@@ -130,7 +130,7 @@ class _Search:
                     reason = reasons.FailsInImage(in_image)
                     return replace(verdict, kind=Kind.INCONCLUSIVE, reason=reason, recommended=None, confidence=None)
         except BudgetSpent as spent:
-            return replace(verdict, reason=reasons.BudgetEnded(spent.budget))
+            return replace(verdict, reason=reasons.BudgetEnded(spent.limit))
         except KeyboardInterrupt:
             return replace(verdict, reason=reasons.Interrupted())
         return verdict
@@ -152,7 +152,7 @@ class _Search:
         if not today or today == self._origin or recommended.switches:
             return False
         changes = self._origin.changes_to(recommended.environment)
-        if changes.keys() & {"python", today.tensorflow_name}:  # Such a fix pins every package anyway.
+        if changes.keys() & {"python", today.framework_axis}:  # Such a fix pins every package anyway.
             return False
         candidate = edited(self._lab, Candidate(today), changes)
         if not candidate or not today.changes_to(candidate.environment).keys() <= changes.keys():
@@ -173,7 +173,9 @@ class _Search:
         if verdict.kind is Kind.SCRIPT or is_the_cards:  # The fault may lie behind the failure that the user has seen.
             self._own = repair.failure
         card = self._question.card
-        untried = card.long_shots - {minor(environment.tensorflow) for environment in self._evidence.environments}
+        untried = card.long_shots - {
+            minor(environment.framework_version) for environment in self._evidence.environments
+        }
         if untried and (is_the_cards or card.a_long_shot_has_missed(self._evidence)):
             self._findings.append(reasons.LongShotsLeftOut(tuple(card.without_kernels(self._evidence))))
         return verdict

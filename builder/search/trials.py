@@ -1,4 +1,4 @@
-"""Running trials within the budget. This is the only place where the search spends one."""
+"""Asking the lab for a bisect's trials, and keeping what they show."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,8 @@ from builder.model.failures import steps_to_reach
 from builder.model.trial import Purpose, Trial
 from builder.search.candidate import Candidate
 from builder.search.evidence import Evidence
-from builder.search.lab import BudgetSpent, Lab, Observation, Request, Why
+from builder.search.lab import Lab, Observation, Request, Why
 from builder.search.question import Question
-from builder.search.reasons import TrialLimit
 
 
 class Trials:
@@ -20,18 +19,12 @@ class Trials:
         self._reach = 0
         self._reach_asked_of: dict[Environment, int] = {}
 
-    @property
-    def left(self) -> int:
-        return self.question.max_trials - len(self.evidence)
-
     def reach_past(self, failure: Trial) -> None:
         """Makes all later trials train far enough to meet this failure."""
         self._reach = max(self._reach, steps_to_reach(failure))
 
     def run(self, candidates: Sequence[Candidate], why: Why, purpose: Purpose = Purpose.SCRIPT) -> list[Trial]:
         """Runs the candidates side by side, whether or not they have been tried."""
-        if len(candidates) > self.left:
-            raise BudgetSpent(TrialLimit(self.question.max_trials))
         requests: list[Request] = []
         for candidate in candidates:
             environment = candidate.environment

@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from builder.model.fingerprint import fingerprint
-from builder.model.formats.lock import package_data
+from builder.model.formats import as_data
 from builder.model.lock import Package
 
 
@@ -59,7 +59,7 @@ def _package_name(dist_info: Path) -> str:
 
 
 def _recorded_sizes(record: Path) -> dict[str, int]:
-    """A wheel lists the sizes of its files. Asking the disk about TensorFlow's 15,000 would take seconds."""
+    """A wheel lists the sizes of its files. Asking the disk about the framework's 15,000 would take seconds."""
     sizes = {}
     with record.open(encoding="utf-8", newline="") as lines:
         for row in csv.reader(lines):
@@ -104,4 +104,4 @@ class WheelCache:
 
     def _mark_of(self, package: Package) -> Path:
         """uv does not tell what its cache holds, so each download leaves an empty file."""
-        return self.folder / "downloaded" / fingerprint(package_data(package))
+        return self.folder / "downloaded" / fingerprint(as_data(package))

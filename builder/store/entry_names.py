@@ -2,17 +2,16 @@
 
 from enum import Enum
 
+from builder import resources
 from builder.model.fingerprint import fingerprint
-from builder.model.formats.lock import package_data, prefix_data
-from builder.model.lock import Lock, Package, Prefix
+from builder.model.formats import as_data
+from builder.model.lock import Lock, Prefix
 from builder.model.variables import XLA_OFF
-from builder.system import resources
 
 _LAYOUT = 2
 """It is part of every name. Raise it when what an earlier envbuild installed must not be used, at the price of
 downloading everything again."""
 _SHARED_WHEELS = f"wheels-shared-{_LAYOUT}"
-_TENSORFLOW = "tensorflow-"
 _MODULE = "envbuild_xla_off"
 # Python runs this line at start-up. The variable can still turn the switch off for one run.
 _START_UP_LINE = f"import os; os.environ.get('{XLA_OFF}') == '1' and __import__('{_MODULE}')\n"
@@ -24,8 +23,8 @@ class Role(Enum):
     PYTHON = "python"
     CUDA = "cuda"
     CUDNN = "cudnn"
-    TENSORFLOW_WHEEL = "tensorflow wheel"
-    """TensorFlow's wheel takes most of the space, so each has a cache of its own that can be dropped alone."""
+    FRAMEWORK_WHEEL = "framework wheel"
+    """The framework's wheel takes most of the space, so each has a cache of its own that can be dropped alone."""
     OTHER_WHEELS = "other wheels"
     """One cache holds the other wheels of all locks."""
     BYTECODE = "bytecode"
@@ -44,25 +43,26 @@ def prefixes_of(lock: Lock) -> dict[Role, Prefix]:
 
 def entry_names(lock: Lock) -> dict[Role, str]:
     names = {role: prefix_name(role, prefix) for role, prefix in prefixes_of(lock).items()}
-    names[Role.TENSORFLOW_WHEEL] = _tensorflow_wheel_name(lock.tensorflow_package)
+    names[Role.FRAMEWORK_WHEEL] = _framework_wheel_name(lock)
     names[Role.OTHER_WHEELS] = _SHARED_WHEELS
     names[Role.BYTECODE] = f"bytecode-{fingerprint(names[Role.PYTHON])}"
-    packages = [package_data(package) for package in lock.packages]
+    packages = [as_data(package) for package in lock.packages]
     names[Role.VENV] = f"env-{fingerprint([names[Role.PYTHON], packages, xla_off_files(lock)])}"
     return names
 
 
 def prefix_name(role: Role, prefix: Prefix) -> str:
-    return f"{role.value}-{prefix.version}-{fingerprint([_LAYOUT, prefix_data(prefix)])}"
+    return f"{role.value}-{prefix.version}-{fingerprint([_LAYOUT, as_data(prefix)])}"
 
 
-def _tensorflow_wheel_name(tensorflow: Package) -> str:
-    return f"{_TENSORFLOW}{tensorflow.version}-{fingerprint([_LAYOUT, package_data(tensorflow)])}"
+def _framework_wheel_name(lock: Lock) -> str:
+    package = lock.framework_package
+    return f"{lock.framework.name}-{package.version}-{fingerprint([_LAYOUT, as_data(package)])}"
 
 
-def tensorflow_version_in(name: str) -> str | None:
-    """Reads the version back from the name above. Returns None for the name of any other entry."""
-    return name.split("-")[1] if name.startswith(_TENSORFLOW) else None
+def release_in(name: str, framework: str) -> str | None:
+    """Reads the framework's version back from the name above. Returns None for the name of any other entry."""
+    return name.removeprefix(framework).split("-")[1] if name.startswith(f"{framework}-") else None
 
 
 def xla_off_files(lock: Lock) -> dict[str, str]:

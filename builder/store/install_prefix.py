@@ -65,7 +65,7 @@ def install_wheels(wheels: list[dict[str, Any]], folder: Path, downloads: Path) 
 
 
 def link_cuda(folder: Path) -> None:
-    """Gives wheels and conda packages one layout: lib/, bin/ptxas and nvvm/libdevice/, where TensorFlow looks."""
+    """Gives wheels and conda packages one layout: lib/, bin/ptxas and nvvm/libdevice/, where the framework looks."""
 
     def link(target: Path, name: str) -> None:
         path = folder / name

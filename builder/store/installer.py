@@ -11,23 +11,24 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from builder import resources
 from builder.catalog import cuda_stacks
 from builder.catalog.packages import package_size, prefix_size
 from builder.index.uv import Uv
 from builder.index.uv_failures import failure
 from builder.model.errors import DISK_HINT, Fault
-from builder.model.formats.lock import prefix_data
+from builder.model.formats import as_data
 from builder.model.lock import Lock, Package, Prefix
 from builder.model.versions import minor
 from builder.redaction import url_variables
 from builder.store.distributions import WheelCache, distributions_of
-from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, tensorflow_version_in, xla_off_files
+from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, release_in, xla_off_files
 from builder.store.manifests import Hasher
 from builder.store.pip_install import pip_install
 from builder.store.sealed_entries import DOWNLOADS, SealedEntries
 from builder.store.store import Store
 from builder.store.unpacked_packages import UnpackedPackages, release_key
-from builder.system import progress, resources, subprocesses, threads
+from builder.system import progress, subprocesses, threads
 from builder.system.files import remove_tree, write_atomically
 
 UNPACKED_FACTOR = 3
@@ -161,7 +162,7 @@ class Installer:
 
         names = entry_names(lock)
         python = ensure_prefix(Role.PYTHON, lock.python)
-        tensorflow_cache = self._ensure_wheel_cache(Role.TENSORFLOW_WHEEL, lock)
+        framework_cache = self._ensure_wheel_cache(Role.FRAMEWORK_WHEEL, lock)
         shared_cache = self._ensure_wheel_cache(Role.OTHER_WHEELS, lock)
         bytecode_cache = self._ensure_bytecode_cache(lock)
 
@@ -179,8 +180,8 @@ class Installer:
         venv = self.sealed.ensure(
             names[Role.VENV],
             build_venv,
-            label=f"environment: TensorFlow {lock.tensorflow_package.version}, Python {lock.python.version}",
-            needs=[names[Role.PYTHON], tensorflow_cache.name, shared_cache.name, bytecode_cache.name],
+            label=f"environment: {lock.framework.title} {lock.framework_package.version}, Python {lock.python.version}",
+            needs=[names[Role.PYTHON], framework_cache.name, shared_cache.name, bytecode_cache.name],
             by_hash=by_hash,
         )
         gpu_folders = {role: str(download.result()) for role, download in downloads.items()}
@@ -211,7 +212,7 @@ class Installer:
                 self._run_prefix_installer(prefix, folder, f"--downloads={downloads}", f"--seen-as={seen_as}")
 
     def _run_prefix_installer(self, prefix: Prefix, folder: Path, *options: str) -> None:
-        with _temporary_file(json.dumps(prefix_data(prefix))) as listing:
+        with _temporary_file(json.dumps(as_data(prefix))) as listing:
             # It finds its packages exactly where this process does, be that the user's site or PYTHONPATH.
             search_path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
             command: list[str | Path] = [sys.executable, "-s", resources.PREFIX_INSTALLER, listing, folder, *options]
@@ -221,7 +222,11 @@ class Installer:
 
     def _ensure_wheel_cache(self, role: Role, lock: Lock) -> WheelCache:
         cache = WheelCache(self.store.path(entry_names(lock)[role]))
-        label = f"TensorFlow {lock.tensorflow_package.version}" if role is Role.TENSORFLOW_WHEEL else "other wheels"
+        label = (
+            f"{lock.framework.title} {lock.framework_package.version}"
+            if role is Role.FRAMEWORK_WHEEL
+            else "other wheels"
+        )
         self.store.ensure(cache.name, lambda _: None, label=label)
         return cache
 
@@ -272,11 +277,11 @@ class Installer:
 
 
 def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Package]]:
-    """TensorFlow comes last, so that a package that cannot be installed fails before the large download."""
-    tensorflow = lock.tensorflow_package
+    """The framework comes last, so that a package that cannot be installed fails before the large download."""
+    framework = lock.framework_package
     groups = {
-        Role.OTHER_WHEELS: [package for package in packages if package != tensorflow],
-        Role.TENSORFLOW_WHEEL: [package for package in packages if package == tensorflow],
+        Role.OTHER_WHEELS: [package for package in packages if package != framework],
+        Role.FRAMEWORK_WHEEL: [package for package in packages if package == framework],
     }
     return {role: group for role, group in groups.items() if group}
 
@@ -294,11 +299,11 @@ def _prefix_label(role: Role, prefix: Prefix) -> str:
     return f"{_PREFIX_TITLES[role]} {prefix.version}"
 
 
-def installed_tensorflows(store: Store) -> set[str]:
+def installed_releases(store: Store, framework: str) -> set[str]:
     """Returns the versions whose wheel is in the store. An install that failed leaves a cache with no size."""
     versions = set()
     for entry in store.entries():
-        version = tensorflow_version_in(entry.name)
+        version = release_in(entry.name, framework)
         if version and entry.size:
             versions.add(version)
     return versions

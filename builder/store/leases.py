@@ -5,18 +5,10 @@ every container that has the folder, where a process id would mean nothing.
 """
 
 import os
-import re
 import secrets
 import sys
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
-
-_UNLOCKED_NAME = re.compile(r"(\d+)-(\d+)-[0-9a-f]+")
-"""An older envbuild locks nothing. It names a lease after its process's id and start time."""
-_START_TOLERANCE = 2
-"""Two readings of a process's start time can differ by this many seconds."""
 
 if sys.platform == "win32":
     import msvcrt
@@ -62,9 +54,7 @@ else:
 class Lease:
     def __init__(self, folder: Path, text: str) -> None:
         """Takes a new lease. Until this returns it looks abandoned, so nobody may remove such leases meanwhile."""
-        process = psutil.Process()
-        # The name starts as an older envbuild expects, so that one which shares the store respects the lease too.
-        self.path = folder / f"{process.pid}-{_started(process)}-{secrets.token_hex(8)}-locked"
+        self.path = folder / secrets.token_hex(8)
         folder.mkdir(parents=True, exist_ok=True)
         self.path.write_text(text)
         self._descriptor = _lock(self.path)
@@ -75,8 +65,6 @@ class Lease:
 
 
 def is_held(lease: Path) -> bool:
-    if older := _UNLOCKED_NAME.fullmatch(lease.name):
-        return _is_running(int(older[1]), int(older[2]))
     try:
         with lease.open("rb") as file:
             return _is_locked(file.fileno())
@@ -87,15 +75,3 @@ def is_held(lease: Path) -> bool:
 def remove_lease(lease: Path) -> None:
     with suppress(FileNotFoundError, PermissionError):  # Windows keeps a file that another envbuild is reading.
         lease.unlink()
-
-
-def _is_running(pid: int, started: int) -> bool:
-    try:
-        return abs(_started(psutil.Process(pid)) - started) <= _START_TOLERANCE
-    except psutil.Error:
-        return False
-
-
-def _started(process: psutil.Process) -> int:
-    """Returns the seconds from boot to the process's start. They tell it from a later one with the same id."""
-    return round(process.create_time() - psutil.boot_time())

@@ -1,36 +1,34 @@
-"""A node is a place with a store of its own, where work on that store is done: this machine, or a Docker engine."""
+"""A node is a place with a store of its own, where work on that store is done: this machine, or a Docker engine.
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+A piece of work is a function that takes the node's installer first. runtime/docker/worker.py offers each as a
+subcommand, so its other parameters and its result must have types that msgspec can write as JSON.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import Concatenate, ParamSpec, TypeVar
 
 from builder.store.installer import Installer
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-Work = Callable[Concatenate[Installer, P], Generator[T, None, None]]
-"""A generator function at the top of a module. It, its arguments and what it yields must survive pickling."""
+Work = Callable[Concatenate[Installer, P], T]
 
 
-class Node(Protocol):
-    def stream(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> Generator[T, None, None]:
-        """Runs the work with the node's installer, and passes on what it yields. Closing the result ends the work.
+class Node:
+    """This class does the work in this process. Several threads may use a node at once."""
 
-        Several threads may call this at once, and a stream may be started while another is paused.
-        """
-
-
-class LocalNode:
     def __init__(self, installer: Installer) -> None:
-        self._installer = installer
+        self.installer = installer
 
-    def stream(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> Generator[T, None, None]:
-        return work(self._installer, *arguments, **named)
+    def call(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
+        return work(self.installer, *arguments, **named)
 
+    def hold(
+        self, work: Work[P, AbstractContextManager[T]], /, *arguments: P.args, **named: P.kwargs
+    ) -> AbstractContextManager[T]:
+        """Enters work that is a context manager. It keeps its leases while the block runs."""
+        return work(self.installer, *arguments, **named)
 
-@contextmanager
-def held(stream: Generator[T, None, None]) -> Iterator[T]:
-    """Gives the first thing that some work yields. The work stays paused, with its leases, while the block runs."""
-    with closing(stream):
-        yield next(stream)
+    def read(self, work: Work[P, Iterator[bytes]], /, *arguments: P.args, **named: P.kwargs) -> Iterator[bytes]:
+        return work(self.installer, *arguments, **named)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from builder.catalog.resolved import build_tools_of
+from builder.catalog.releases import build_tools_of
 from builder.index.uv import Uv
 from builder.model.errors import Unbuildable
 from builder.model.lock import Lock, Package, requirements_text

@@ -56,8 +56,8 @@ def put_files(engine: Engine, container: str, files: Mapping[str, bytes]) -> Non
     engine.api.put_archive(container, "/", data.getvalue())
 
 
-class Attachment:
-    """The process's standard input closes when this is closed, and also when envbuild is killed."""
+class Attachment(io.RawIOBase):
+    """As a file, it is the process's standard output. Its standard input closes with it, or when envbuild is killed."""
 
     def __init__(self, opened: Any) -> None:
         """`opened` is what the Docker SDK gives: a socket, or a file around one."""
@@ -65,6 +65,7 @@ class Attachment:
         self._socket = getattr(opened, "_sock", opened)
         self._socket.settimeout(None)
         self._errors = b""
+        self._unread = memoryview(b"")
 
     @classmethod
     def to_container(cls, engine: Engine, container: str) -> "Attachment":
@@ -78,11 +79,21 @@ class Attachment:
         process = engine.api.exec_create(container, list(command), stdin=True, environment=dict(variables))
         return cls(engine.api.exec_start(process, socket=True))
 
-    def write(self, data: bytes) -> None:
+    def send(self, data: bytes) -> None:
         with as_a_socket():
             self._socket.sendall(data)
 
-    def read(self) -> bytes:
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._unread = self._unread or memoryview(self._next_piece())
+        size = min(len(buffer), len(self._unread))
+        buffer[:size] = self._unread[:size]
+        self._unread = self._unread[size:]
+        return size
+
+    def _next_piece(self) -> bytes:
         """Waits for the next piece of standard output. Returns nothing once the process has ended."""
         while header := self._read_exactly(_FRAME_HEADER.size):
             stream, size = _FRAME_HEADER.unpack(header)
@@ -94,14 +105,17 @@ class Attachment:
         return b""
 
     def errors(self) -> str:
-        """Returns the end of what the process has written to standard error, as far as `read` has come."""
+        """Returns the end of what the process has written to standard error, as far as its output has been read."""
         return self._errors.decode(errors="replace")
 
     def close(self) -> None:
+        if self.closed:
+            return
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._opened.close()
         self._socket.close()
+        super().close()
 
     def _read_exactly(self, size: int) -> bytes:
         """The SDK's own reader asks the system whether there is data, and so misses what TLS has buffered."""

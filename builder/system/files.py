@@ -2,7 +2,6 @@
 
 import ast
 import json
-import logging
 import os
 import secrets
 import shutil
@@ -26,21 +25,9 @@ NO_BREAK_SPACE = "\u00a0"
 _BYTE_ORDER_MARK = "\ufeff"
 _CTRL_Z = "\x1a"
 """The `copy` command of Windows ends a joined file with it."""
-_CODE_PAGES = ("cp1252", "cp437")
-"""Text that is not Unicode is read in these. The second takes any byte, so comments in any code page are harmless."""
 TomlTable = dict[str, Any]
 DRAFT_PREFIX = ".envbuild-draft-"
 _OPEN_FILES = "/proc/self/fd"
-
-
-def encoding_of(start: bytes) -> str:
-    """Returns the Unicode encoding of a file that starts with these bytes, which may be damaged or cut off anywhere.
-
-    PowerShell's `>` writes UTF-16, and Notepad may add a BOM. The rule of the json module goes by a BOM, or else by the
-    zero bytes of a first character that is ASCII, and otherwise says UTF-8. Detectors that go by statistics misread
-    short files and lists of hashes.
-    """
-    return json.detect_encoding(start)
 
 
 def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
@@ -55,18 +42,12 @@ def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
-    """Returns a user's file as text with plain line ends, however it was saved."""
-    text = _decoded(read_bytes(path, limit))
+    """Returns a user's file as text with plain line ends. It may be UTF-8, or the UTF-16 of PowerShell's `>`."""
+    data = read_bytes(path, limit)
+    text = data.decode(json.detect_encoding(data), errors="replace")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace(_BYTE_ORDER_MARK, "")  # Files that were joined have one in the middle.
     return text.rstrip(_CTRL_Z)
-
-
-def _decoded(data: bytes) -> str:
-    from bs4.dammit import UnicodeDammit  # It is slow to import, and `explain` has no use for it.
-
-    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It would print a warning about an empty file.
-    return str(UnicodeDammit(data, user_encodings=[encoding_of(data), *_CODE_PAGES]).unicode_markup)
 
 
 def read_yaml(path: Path) -> Any:

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import msgspec
 
+from builder import resources
 from builder.model.errors import Fault
 from builder.model.gpu import Gpu
-from builder.system import host, resources, subprocesses
+from builder.system import host, subprocesses
 
 DRIVER_SCRIPT = resources.PROBE / "scripts" / "driver.py"
 DRIVER_HINT = "Run `envbuild doctor` for the fix, or go on without the card with --gpu none."

@@ -3,26 +3,26 @@
 import re
 from dataclasses import replace
 
+from builder.diagnose.error import owner_of
 from builder.diagnose.rules import causes_of_failed_run
+from builder.model.framework import is_framework_or_add_on
+from builder.model.missing_names import IMPORT_ERRORS, lacks_a_name_for_sure
 from builder.model.options import Limits
 from builder.model.trial import ENDLESS, Outcome, Trial
-from builder.trial.frames import FRAMEWORK_FILE
 
 AFFORDABLE_SECONDS = 300
 """The second run trains to the end if that should take no longer. Otherwise it spends this long on short epochs."""
 ESTIMATE_MARGIN = 2
 
 _CAN_FOLLOW_FROM_A_CUT = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED)
-_A_MISSING_NAME = re.compile(r"^(Import|ModuleNotFound)Error|module '\S+' has no attribute|unexpected keyword argument")
 _ABOUT_AN_INTERFACE = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)")
-_RAISED_IN_THE_FRAMEWORK = re.compile(rf"{FRAMEWORK_FILE.pattern}.*\Z")
 
 
 def may_follow_from_the_cut(trial: Trial) -> bool:
     """No amount of training brings back a missing name, or mends what a rule knows as the environment's fault."""
     if not trial.shortened or trial.outcome not in _CAN_FOLLOW_FROM_A_CUT or trial.error == ENDLESS:
         return False
-    if trial.in_import or _A_MISSING_NAME.search(trial.message):
+    if trial.in_import or trial.message.startswith(IMPORT_ERRORS) or lacks_a_name_for_sure(trial.message):
         return False
     causes = causes_of_failed_run(trial.message)
     return not any(cause.side == "environment" for cause in causes)
@@ -50,5 +50,5 @@ def _does_not_depend_on_training(first: Trial, second: Trial) -> bool:
         return False
     if "None" in second.message:  # It is what a search for a checkpoint gives if none has been written yet.
         return False
-    raised_in_framework = _RAISED_IN_THE_FRAMEWORK.search(second.stacks)
+    raised_in_framework = is_framework_or_add_on(owner_of(second.stacks.rpartition("\n")[2]))
     return bool(raised_in_framework or _ABOUT_AN_INTERFACE.search(second.message))

@@ -1,25 +1,30 @@
-"""Adding to a trial why it failed, and what a search should try next."""
+"""Adding to a trial why it failed, how far it got, and what a search should try next."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from builder.catalog.packages import packages_of
-from builder.diagnose.rules import all_rules, causes_of_failed_run, known_cause
-from builder.diagnose.signs import mentions_the_gpu
+from packaging.utils import canonicalize_name
+
+from builder.catalog.packages import package_of, packages_of, providers_like
+from builder.diagnose.causes import known_cause, known_causes
+from builder.diagnose.error import Error
+from builder.diagnose.rules import causes_of_failed_run, mentions_the_gpu
 from builder.model.diagnosis import SCRIPT_ERROR, Cause
 from builder.model.environment import Environment
+from builder.model.missing_names import modules_to_install
 from builder.model.trial import Outcome, ScriptFault, Trial
-from builder.runtime.facts import EmptyBatch
+from builder.runtime.facts import EmptyBatch, Facts, Stack
 from builder.trial import frames
+from builder.trial.exceptions import error_of
 from builder.trial.frames import Locate
+from builder.trial.outcome import threads_of
 
 _ONLY_WITH_CUDA = {"cuda-library-missing", "pip-cuda-libs-not-found", "driver-missing", "gpu-out-of-memory"}
 _ONLY_WITH_KERAS_3 = {"keras3-api"}
 _ERRORS_OF_A_DEVICE = ("InternalError", "UnknownError", "FailedPreconditionError", "ResourceExhaustedError")
 _PACKAGE_MISSING = "package-missing"
 _PACKAGES_DO_NOT_FIT = "package-version-mismatch"
-_MISSING_MODULE = re.compile(r"No module named '([\w.]+)'|(\w+) is not installed|pip install ([\w-]+)|import (PIL)")
 _UNDEFINED_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
 _OF_ANOTHER_PYTHON = re.compile(
     r"bad marshal data|unknown opcode|unsupported pickle protocol|code\(\) (takes|argument)"
@@ -33,11 +38,16 @@ _SWITCH_SIGNS = {
     "xla-off": r"(?i)xla_?(compile|launch|run)|tf2xla|xla_[cg]pu_jit|failed at xla_ops\.cc|LLVM ERROR: ptx",
 }
 """A switch is worth trying if the log mentions the feature that it turns off."""
+_LIBRARY = re.compile(r"-packages/(\w+)")
+_NAME_IN_A_MESSAGE = re.compile(
+    r"""['"`]([A-Za-z_][\w.-]*)['"`]|(?<![\w./])([A-Za-z_]\w*)\.[A-Za-z_]|\b([A-Za-z][\w-]*) ?(?:[<>=]=|v?\d+\.\d)"""
+)
+"""A name counts if it is quoted, starts a dotted name, or has a version. A bare word such as "six" is just a word."""
 
 
-def with_diagnosis(trial: Trial, log: str, environment: Environment) -> Trial:
+def with_diagnosis(trial: Trial, log: str, error: Error | None, environment: Environment) -> Trial:
     """Adds the causes that a failed trial's log shows, with the suspects and the switches that follow from them."""
-    causes = _causes(trial, log, environment)
+    causes = _causes(trial, log, error, environment)
     return replace(
         trial,
         message=_message(trial, causes),
@@ -61,10 +71,10 @@ def with_empty_batch(trial: Trial, batch: EmptyBatch, locate: Locate) -> Trial:
     return replace(trial, causes=(*others, cause))
 
 
-def _causes(trial: Trial, log: str, environment: Environment) -> tuple[Cause, ...]:
+def _causes(trial: Trial, log: str, error: Error | None, environment: Environment) -> tuple[Cause, ...]:
     """The trial's own causes come first. One that the log shows too keeps its place, and takes the log's evidence."""
     causes = {cause.id: cause for cause in trial.causes}
-    for cause in causes_of_failed_run(log, with_warnings=_may_follow_from_a_warning(trial)):
+    for cause in causes_of_failed_run(log, error, with_warnings=_may_follow_from_a_warning(trial)):
         if cause.id == _PACKAGE_MISSING and _lacks_only_a_submodule(trial, environment):
             cause = known_cause(_PACKAGES_DO_NOT_FIT, *cause.evidence)
         if _applies(cause, trial, environment):
@@ -81,9 +91,9 @@ def _may_follow_from_a_warning(trial: Trial) -> bool:
 
 def _lacks_only_a_submodule(trial: Trial, environment: Environment) -> bool:
     """Tells whether the missing module is part of a package that is installed."""
-    for module in _missing_modules(trial.message):
+    for module in modules_to_install(trial.message):
         is_installed = any(package in environment.packages for package in packages_of([module]))
-        if "." in module and (is_installed or module.startswith("tensorflow.")):
+        if "." in module and (is_installed or module.startswith(f"{environment.framework.name}.")):
             return True
     return False
 
@@ -101,7 +111,7 @@ def _applies(cause: Cause, trial: Trial, environment: Environment) -> bool:
 
 def _message(trial: Trial, causes: Sequence[Cause]) -> str:
     """What a failing import raises last is mostly an after-effect, so a cause that names a suspect says more."""
-    if trial.in_import and causes and all_rules()[causes[0].id].suspects:
+    if trial.in_import and causes and known_causes()[causes[0].id].suspects:
         return causes[0].evidence[0]
     return trial.message
 
@@ -109,8 +119,8 @@ def _message(trial: Trial, causes: Sequence[Cause]) -> str:
 def _suspects(trial: Trial, causes: Sequence[Cause]) -> tuple[str, ...]:
     suspects: list[str] = []
     for cause in causes:
-        suspects += all_rules()[cause.id].suspects
-    suspects += packages_of(_missing_modules(trial.message))
+        suspects += known_causes()[cause.id].suspects
+    suspects += packages_of(modules_to_install(trial.message))
     if not trial.script_fault:  # A library that does without a missing optional import fails later, on its name.
         suspects += packages_of(_UNDEFINED_NAME.findall(trial.message))
     if "'distutils" in trial.message:  # setuptools provides it where Python no longer does.
@@ -124,7 +134,7 @@ def _suspects(trial: Trial, causes: Sequence[Cause]) -> tuple[str, ...]:
 def _switches(causes: Sequence[Cause], log: str) -> tuple[str, ...]:
     switches: list[str] = []
     for cause in causes:
-        switches += all_rules()[cause.id].switches
+        switches += known_causes()[cause.id].switches
     switches += [name for name, sign in _SWITCH_SIGNS.items() if re.search(sign, log)]
     return tuple(switches)
 
@@ -135,14 +145,57 @@ def _no_version_helps(trial: Trial, log: str) -> bool:
         return "usage:" in log
     if trial.error != ModuleNotFoundError.__name__ or trial.in_import or _OF_ANOTHER_PYTHON.search(trial.message):
         return False
-    modules = _missing_modules(trial.message)
+    modules = modules_to_install(trial.message)
     names_a_submodule = any("." in module for module in modules)  # Another release of its package may have it.
     return not names_a_submodule and not packages_of(modules)
 
 
-def _missing_modules(message: str) -> list[str]:
-    """Returns the modules and packages that the message says are not installed."""
-    names = []
-    for groups in _MISSING_MODULE.findall(message):
-        names += [name for name in groups if name]
-    return names
+def with_pointers(trial: Trial, facts: Facts, locate: Locate, environment: Environment) -> Trial:
+    stack = _failing_stack(trial, facts, locate)
+    modules = _modules_in_frames(frames.below_own_code(stack, locate))
+    if trial.outcome is Outcome.EXCEPTION:
+        modules += _modules_in_message(trial.message)
+        for raised in reversed(facts.exception_chain):
+            if raised.declared:
+                modules += [*raised.deciding, *raised.modules]
+    own_lines = dict.fromkeys(frames.own_locations(stack, locate))
+    return replace(trial, own_lines=tuple(own_lines), packages=_installed(modules, environment))
+
+
+def _failing_stack(trial: Trial, facts: Facts, locate: Locate) -> Stack:
+    if trial.outcome is Outcome.NAN and facts.loss:
+        return facts.loss.stack
+    if facts.exception_chain and not facts.child_death and (facts.exit_code or 0) > 0:
+        return error_of(facts.exception_chain, locate).frames
+    for thread in reversed(threads_of(facts)):
+        if trial.location and frames.innermost(thread.stack, locate):
+            return thread.stack
+    return ()
+
+
+def _modules_in_frames(stack: Stack) -> list[str]:
+    """The innermost comes first."""
+    modules = []
+    for frame in reversed(stack):
+        if library := _LIBRARY.search(frame.file):
+            modules.append(library[1])
+    return modules
+
+
+def _modules_in_message(message: str) -> list[str]:
+    modules = _LIBRARY.findall(message)
+    for found in _NAME_IN_A_MESSAGE.finditer(message):
+        modules += [name for name in found.groups() if name]
+    return modules
+
+
+def _installed(modules: Iterable[str], environment: Environment) -> tuple[str, ...]:
+    """Returns the packages of the environment that provide these modules, each once."""
+    packages = []
+    for module in modules:
+        package = package_of(module) or canonicalize_name(module.partition(".")[0])
+        if package == environment.framework.name:
+            packages.append(environment.framework_axis)
+        else:
+            packages += sorted(providers_like(package) & environment.packages.keys())
+    return tuple(dict.fromkeys(packages))

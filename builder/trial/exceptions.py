@@ -1,20 +1,15 @@
-"""Reading the exception that ended a script.
+"""Making a trial of the exception that ended a script. It is often only a wrapper around the real error."""
 
-The uncaught exception is often only a wrapper, so the real error is looked for down the chain and inside the message.
-"""
-
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from builder.catalog.packages import package_of, packages_of
-from builder.model.trial import Outcome, ScriptFault, Trial
-from builder.redaction.text import plain
+from builder.diagnose.error import Error, is_pythons
+from builder.model.framework import is_framework_or_add_on
+from builder.model.trial import MODULE_LEVEL, Outcome, ScriptFault, Trial
 from builder.runtime.facts import RaisedException, Stack
 from builder.trial import frames
 from builder.trial.frames import Locate, Thread
 
-LONGEST_MESSAGE = 300
 _RECURSION = "RecursionError"
 _RUNAWAY_CALLS = 10
 """A line of the user's that is on the stack this often takes part in the recursion."""
@@ -22,67 +17,48 @@ _SYNTAX = {"SyntaxError", "IndentationError", "TabError"}
 _UNDEFINED = {"NameError", "UnboundLocalError"}
 _NO_VERSION_HELPS = {*_UNDEFINED, "FileNotFoundError", "IsADirectoryError", "NotADirectoryError"}
 _OUT_OF_MEMORY = {"ResourceExhaustedError", "MemoryError", "_ArrayMemoryError"}
-_ERROR_LINE = re.compile(r"^\s*(?:[\w.]+\.)?(\w*(?:Error|Exception)): +(\S.*)$", re.MULTILINE)
-_WRAPPING = re.compile(
-    r"in (user|converted) code|Exception encountered when calling|Graph execution error|Detected at node|^\s|^Node:"
-    r"|^Traceback|root error\(s\) found"
-)
-"""TensorFlow and Keras put such lines around the real error."""
-_IN_A_LAYER = re.compile(r"(?:(\w+): )?Exception encountered when calling (?:.*\n|.*?\)\. )\s*(\S.*)")
-"""Keras names the layer, and the real message follows. AutoGraph may indent both, and a pasted log may join them."""
-_LIBRARY = re.compile(r"site-packages/(\w+)")
 
 
-class _Error(NamedTuple):
-    type: str
-    text: str
-
-    def __str__(self) -> str:
-        if not self.text:
-            return self.type
-        return f"{self.type}: {self.text}"[:LONGEST_MESSAGE]
+def error_of(chain: Sequence[RaisedException], locate: Locate) -> Error:
+    """Returns the real error, with the frames from the script's start down to it."""
+    root = _root_cause(chain)
+    stack = _stack_to(root, chain)
+    return Error(
+        type=root.type,
+        message=root.message,
+        frames=frames.with_owners(stack + frames.quoted_frames(root.message), locate),
+        in_import=any(frame.function == MODULE_LEVEL for frame in frames.below_own_code(stack, locate)),
+        callees=root.callees,
+    )
 
 
 def trial_from_exception(chain: Sequence[RaisedException], locate: Locate) -> Trial:
     root = _root_cause(chain)
-    error = _unwrapped(root.type, root.message)
+    error = error_of(chain, locate)
+    error_type, _ = error.unwrapped
     stack = _stack_to(root, chain)
-    library_frames = frames.below_own_code(stack, locate)
-
-    all_frames = frames_of(chain)
-    script_fault = _script_fault(error, library_frames)
+    libraries = [frame.owner for frame in frames.with_owners(frames.below_own_code(stack, locate), locate)]
+    script_fault = _script_fault(error_type, libraries)
     if script_fault and root.deciding:
         script_fault = ScriptFault.LIKELY
     if root.type == _RECURSION:
-        location = frames.most_repeated(all_frames, locate)
-        if location and frames.own_locations(all_frames, locate).count(location) >= _RUNAWAY_CALLS:
+        location = frames.most_repeated(error.frames, locate)
+        if location and frames.own_locations(error.frames, locate).count(location) >= _RUNAWAY_CALLS:
             script_fault = ScriptFault.LIKELY  # Another version of a library may not call back into that line.
     else:
-        location = frames.innermost(all_frames, locate)
-
+        location = frames.innermost(error.frames, locate)
     return Trial(
-        outcome=Outcome.OOM if error.type in _OUT_OF_MEMORY else Outcome.EXCEPTION,
-        error=error.type,
-        message=str(error),
+        outcome=Outcome.OOM if error_type in _OUT_OF_MEMORY else Outcome.EXCEPTION,
+        error=error_type,
+        message=error.summary,
         location=location,
-        library_frames=frames.in_libraries(frames.below_own_code(all_frames, locate)),
-        callees=root.callees,
-        in_import=any(frame.function == "<module>" for frame in library_frames),
-        suspects=_suspects(error, library_frames) or tuple(packages_of(root.deciding)),
+        library_frames=error.library_frames,
+        callees=error.callees,
+        in_import=error.in_import,
+        suspects=_suspects(error_type, libraries) or tuple(packages_of(root.deciding)),
         script_fault=script_fault,
         stacks=frames.formatted([Thread(stack)]),
     )
-
-
-def frames_of(chain: Sequence[RaisedException]) -> Stack:
-    """Returns the frames from the script's start down to the real error, with those that its message quotes."""
-    root = _root_cause(chain)
-    return _stack_to(root, chain) + frames.quoted_frames(root.message)
-
-
-def real_error(raised_type: str, message: str) -> str:
-    """Returns the line that says what went wrong, without what TensorFlow and Keras have wrapped around it."""
-    return str(_unwrapped(raised_type, message))
 
 
 def _stack_to(root: RaisedException, chain: Sequence[RaisedException]) -> Stack:
@@ -101,41 +77,20 @@ def _root_cause(chain: Sequence[RaisedException]) -> RaisedException:
     return root
 
 
-def _unwrapped(raised_type: str, raw_message: str) -> _Error:
-    """Returns the last error that the message quotes, or else the exception itself with its most useful line."""
-    message = plain(raw_message)
-    for error_type, text in reversed(_ERROR_LINE.findall(message)):
-        if not _WRAPPING.search(text):
-            return _Error(error_type, text)
-    for error_type, text in reversed(_IN_A_LAYER.findall(message)):
-        if not _WRAPPING.search(text):
-            return _Error(error_type or raised_type, text)
-    return _Error(raised_type, _most_useful_line(message))
-
-
-def _most_useful_line(message: str) -> str:
-    lines = [line for line in message.strip().splitlines() if line.strip()]
-    for line in lines:
-        if not _WRAPPING.search(line):
-            return line
-    return lines[-1].strip() if lines else ""
-
-
-def _suspects(error: _Error, library_frames: Stack) -> tuple[str, ...]:
+def _suspects(error_type: str, libraries: Sequence[str | None]) -> tuple[str, ...]:
     """Names Python for a syntax error, and otherwise the innermost library that envbuild knows."""
-    if error.type in _SYNTAX:
+    if error_type in _SYNTAX:
         return ("python",)
-    for frame in reversed(library_frames):
-        library = _LIBRARY.search(frame.file)
-        if library and (package := package_of(library[1])):
+    for module in reversed(libraries):
+        if module and not is_pythons(module) and (package := package_of(module)):
             return (package,)
     return ()
 
 
-def _script_fault(error: _Error, library_frames: Stack) -> ScriptFault | None:
-    if error.type in _SYNTAX and not library_frames:
+def _script_fault(error_type: str, libraries: Sequence[str | None]) -> ScriptFault | None:
+    """Tells how surely the error is the script's. `libraries` own the frames below the user's last one."""
+    if error_type in _SYNTAX and not libraries:
         return ScriptFault.LIKELY  # A newer Python may accept it.
-    if error.type not in _NO_VERSION_HELPS or (error.type in _UNDEFINED and library_frames):
+    if error_type not in _NO_VERSION_HELPS or (error_type in _UNDEFINED and libraries):
         return None
-    raised_in_framework = any(frames.FRAMEWORK_FILE.search(frame.file) for frame in library_frames)
-    return ScriptFault.LIKELY if raised_in_framework else ScriptFault.CERTAIN
+    return ScriptFault.LIKELY if any(map(is_framework_or_add_on, libraries)) else ScriptFault.CERTAIN

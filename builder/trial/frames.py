@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from builder.diagnose.owners import installed_path
-from builder.model.trial import LibraryFrame, Location
-from builder.runtime.facts import Frame, Stack
+from builder.diagnose.error import owner_of
+from builder.model.framework import is_framework_or_add_on
+from builder.model.trial import Frame, Location
+from builder.runtime.facts import Stack
 
 Locate = Callable[[str, int], Location | None]
 """It takes a file and a line as the script saw them, and returns None for a file that is not the user's."""
@@ -17,8 +18,6 @@ _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 _ESCAPED = re.compile(r"\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|\\U[0-9a-f]{8}")
 _QUOTED_FRAME = re.compile(r'File "([^"\n]+)", line (\d+), in (\S+)|^ +(\S[^\n:]*\.py):(\d+) (\S+)', re.MULTILINE)
 """AutoGraph and tf.data put the frames that matter into an error's message, in one of these two formats."""
-FRAMEWORK_FILE = re.compile(r"-packages/(tensorflow|keras|tf_keras)")
-_MOST_LIBRARY_FRAMES = 30
 _WAITING_MODULES = ("/threading.py", "/queue.py")
 
 
@@ -87,13 +86,12 @@ def below_own_code(stack: Stack, locate: Locate) -> Stack:
     return stack[positions[-1] + 1 :] if positions else stack
 
 
-def in_libraries(stack: Stack) -> tuple[LibraryFrame, ...]:
-    """Returns the innermost of the frames that lie in installed packages."""
-    found = []
-    for frame in stack:
-        if frame.line and (path := installed_path(frame.file)):
-            found.append(LibraryFrame(path, frame.line, frame.function))
-    return tuple(found[-_MOST_LIBRARY_FRAMES:])
+def with_owners(stack: Stack, locate: Locate) -> Stack:
+    """Returns the frames with the module that holds each. Unlike a pasted log, a trial knows which are the user's."""
+    return tuple(
+        frame if locate(frame.file, frame.line or 0) else frame._replace(owner=owner_of(frame.file) or "unknown")
+        for frame in stack
+    )
 
 
 def crashed_at(threads: Sequence[Thread], locate: Locate) -> Location | None:
@@ -132,7 +130,7 @@ def formatted(threads: Sequence[Thread]) -> str:
 
 def _is_called_by_framework(stack: Stack, locate: Locate) -> bool:
     first_own = _own_positions(stack, locate)[0]
-    return any(FRAMEWORK_FILE.search(frame.file) for frame in stack[:first_own])
+    return any(is_framework_or_add_on(owner_of(frame.file)) for frame in stack[:first_own])
 
 
 def _own_positions(stack: Stack, locate: Locate) -> list[int]:

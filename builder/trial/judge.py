@@ -8,14 +8,13 @@ from builder.model.trial import Trial, TrialFinding
 from builder.redaction.text import plain
 from builder.runtime.facts import CaughtError, Facts, StopReason
 from builder.trial import caught
-from builder.trial.diagnosis import with_diagnosis, with_empty_batch
-from builder.trial.exceptions import trial_from_exception
+from builder.trial.diagnosis import with_diagnosis, with_empty_batch, with_pointers
+from builder.trial.exceptions import error_of, trial_from_exception
 from builder.trial.frames import Locate
 from builder.trial.losses import flat_loss
 from builder.trial.memory_growth import steady_growth
 from builder.trial.outcome import no_training, outcome_of, outcome_of_check
 from builder.trial.outside_world import with_outside_cause
-from builder.trial.pointers import with_pointers
 
 _LONGEST_QUOTE = 200
 _WARNING = re.compile(r"(?:UserWarning: |WARNING:(?:absl|tensorflow):)(.*)")
@@ -55,7 +54,8 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, m
     if trial.passed:
         findings += [caught_finding(each, locate, recovered=True) for each in caught.caught_errors(facts)[:1]]
     else:
-        trial = with_diagnosis(trial, log, environment)
+        raised = error_of(facts.exception_chain, locate) if facts.exit_code and facts.exception_chain else None
+        trial = with_diagnosis(trial, log, raised, environment)
         trial = with_outside_cause(trial, facts)
         trial = with_pointers(trial, facts, locate, environment)
     if facts.empty_batch:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from builder.diagnose.rules import known_cause
-from builder.diagnose.table import causes_table
+from builder.diagnose.causes import causes_table, known_cause
 from builder.model.errors import InputError
 from builder.model.trial import Outcome, ScriptFault, Trial
 from builder.redaction.text import plain

@@ -5,7 +5,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from builder.diagnose.rules import known_cause
+from builder.diagnose.causes import known_cause
 from builder.isolation.copies import REFUSED_BY_ISOLATION
 from builder.isolation.sandbox import WAYS_TO_A_NAMESPACE
 from builder.model.diagnosis import SCRIPT_ERROR

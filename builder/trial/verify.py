@@ -42,7 +42,7 @@ def check_stack(
     runtime: JobRunner, lock: Lock, combinations: Combinations, *, gpu: bool, variables: Mapping[str, str] = {}
 ) -> list[Check]:
     """Runs the checks in the lock's environment. `gpu` says whether this machine has a GPU to run kernels on."""
-    built_for_cuda, built_for_cudnn = combinations.of(lock.tensorflow_package.version).built_for
+    built_for_cuda, built_for_cudnn = combinations.of(lock.framework_package.version).built_for
     expected = _expected(lock, built_for_cuda, built_for_cudnn, gpu=gpu)
     job = Job(
         built_in="verify.py",
@@ -80,7 +80,7 @@ def _expected(lock: Lock, built_for_cuda: str, built_for_cudnn: str, *, gpu: boo
             component = _AROUND_LIBRARY_COMPONENT.sub("", library)
             libraries[library] = versions.get(component, "")
     return _Expected(
-        tensorflow=lock.tensorflow_package.version,
+        tensorflow=lock.framework_package.version,
         target=lock.target is not None,
         capability=lock.target.capability if lock.target else None,
         cudnn=lock.cudnn.version if lock.cudnn else None,

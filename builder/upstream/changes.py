@@ -4,26 +4,33 @@ import ast
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from builder.catalog.keras import has_separate_keras
-from builder.model.environment import FRAMEWORK, KERAS, TENSORFLOW, TENSORFLOW_CPU
+from builder.catalog.keras import KERAS, has_separate_keras
+from builder.diagnose.error import Error
+from builder.model.framework import default_framework
 from builder.model.trial import LibraryFrame
 from builder.model.upstream import Change, Dependent, Side, Sought
 from builder.model.versions import version_key
-from builder.upstream.errors import Error, changed_functions, package_with, symptoms_of, use_of_the_name
+from builder.upstream.errors import (
+    asking_frame,
+    changed_functions,
+    package_with,
+    symptoms_of,
+    use_of_the_name,
+)
 from builder.upstream.history import History, Pair, sources_by_version, sources_of
 from builder.upstream.ranges import Unreadable
 from builder.upstream.sources import Sources
 from builder.upstream.symptoms import ChangedFunctions, Sighting, Symptom
-from builder.upstream.wheels import Shelf
+from builder.upstream.wheels import RemoteWheels
 
 Installed = Mapping[str, str]
 """The version of each package, as far as it is known."""
 
 
-def change_between(shelf: Shelf, error: Error, axis: str, *, good: Installed, bad: Installed) -> Change | None:
+def change_between(wheels: RemoteWheels, error: Error, axis: str, *, good: Installed, bad: Installed) -> Change | None:
     """Returns the difference that fits the error, in the very release that brought it."""
-    good_sources = sources_of(shelf, axis, good)
-    bad_sources = sources_of(shelf, axis, bad)
+    good_sources = sources_of(wheels, axis, good)
+    bad_sources = sources_of(wheels, axis, bad)
     symptom = telling_symptom(error, good=good_sources, bad=bad_sources)
     if not symptom:
         return None
@@ -34,9 +41,9 @@ def change_between(shelf: Shelf, error: Error, axis: str, *, good: Installed, ba
 
     package = _package_that_changed(axis, [in_good, in_bad], good=good, bad=bad)
     pair = Pair(good[package], bad[package])
-    releases = shelf.releases(package)
+    releases = wheels.releases(package)
     if symptom.sought is not Sought.FUNCTION:  # Of several changes to a function, the nearest need not be the one.
-        history = History(symptom, list(releases), sources_by_version(shelf, package, bad))
+        history = History(symptom, list(releases), sources_by_version(wheels, package, bad))
         pair = history.change_between(good=pair.good, bad=pair.bad) or pair
         in_good = history.sighting(pair.good) or in_good
         in_bad = history.sighting(pair.bad) or in_bad
@@ -50,8 +57,8 @@ def change_between(shelf: Shelf, error: Error, axis: str, *, good: Installed, ba
         good=Side(pair.good, releases.get(pair.good), in_good.excerpt),
         bad=Side(pair.bad, releases.get(pair.bad), in_bad.excerpt),
         is_adjacent=not any(version_key(low) < version_key(version) < version_key(high) for version in releases),
-        changelog=shelf.wheel(package, high).changelog(),
-        dependent=_dependent(shelf, error, bad_sources, bad),
+        changelog=wheels.wheel(package, high).changelog(),
+        dependent=_dependent(wheels, error, bad_sources, bad),
     )
 
 
@@ -73,7 +80,7 @@ def _every_symptom(error: Error, bad: Sources) -> Iterator[Symptom | None]:
 
 def _package_that_changed(axis: str, sightings: list[Sighting], *, good: Installed, bad: Installed) -> str:
     """A change that came with another TensorFlow is often one in its Keras."""
-    if axis not in (TENSORFLOW, TENSORFLOW_CPU):
+    if axis not in default_framework().builds:
         return axis
     both_have_keras = all(KERAS in side and has_separate_keras(side[axis]) for side in (good, bad))
     files = [sighting.excerpt.file for sighting in sightings if sighting.excerpt]
@@ -81,34 +88,34 @@ def _package_that_changed(axis: str, sightings: list[Sighting], *, good: Install
     return KERAS if both_have_keras and is_in_keras and good[KERAS] != bad[KERAS] else axis
 
 
-def _dependent(shelf: Shelf, error: Error, changed: Sources, installed: Installed) -> Dependent | None:
+def _dependent(wheels: RemoteWheels, error: Error, changed: Sources, installed: Installed) -> Dependent | None:
     """Returns the package that asked for what is missing, if that is another than the one which changed."""
-    frame = error.asking_frame
+    frame = asking_frame(error)
     if not frame or changed.is_home_of(package_with(frame.file)):
         return None
     package = package_with(frame.file)
-    is_an_import = error.message.startswith(("ImportError", "ModuleNotFoundError"))
+    is_an_import = error.summary.startswith(("ImportError", "ModuleNotFoundError"))
     newest = None
-    if package in installed and package not in FRAMEWORK:
+    if package in installed and package not in default_framework().packages:
         with suppress(Unreadable):
-            newest = _newest_that_is_unchanged(shelf, frame, package, installed[package])
+            newest = _newest_that_is_unchanged(wheels, frame, package, installed[package])
     return Dependent(package=package, version=installed.get(package), imports=is_an_import, newest=newest)
 
 
-def _newest_that_is_unchanged(shelf: Shelf, frame: LibraryFrame, package: str, own: str) -> str | None:
+def _newest_that_is_unchanged(wheels: RemoteWheels, frame: LibraryFrame, package: str, own: str) -> str | None:
     """Returns the package's newest release, if that still has the frame's statement and all that surrounds it.
 
     A release that has caught up often keeps the old line, under another `if` or in a `try`.
     """
-    newest = max(shelf.releases(package), key=version_key, default=None)
+    newest = max(wheels.releases(package), key=version_key, default=None)
     if not newest or newest == own:
         return newest
     around_the_line = set()
-    for file in Sources(shelf, package, own).namesakes(frame.file):
+    for file in Sources(wheels, package, own).namesakes(frame.file):
         for statement in file.tree.body:
             if statement.lineno <= frame.line <= (statement.end_lineno or 0):
                 around_the_line.add(ast.dump(statement))
-    for file in Sources(shelf, package, newest).namesakes(frame.file):
+    for file in Sources(wheels, package, newest).namesakes(frame.file):
         if any(ast.dump(statement) in around_the_line for statement in file.tree.body):
             return newest
     return None

@@ -4,11 +4,11 @@ import ast
 import builtins
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from builder.catalog.keras import public_name
 from builder.catalog.packages import package_of
-from builder.diagnose.missing_names import Missing, complaint_in, passes_the_question_on
+from builder.diagnose.error import Error, in_library
+from builder.model.missing_names import Missing
 from builder.model.trial import LibraryFrame
 from builder.upstream import names
 from builder.upstream.messages import raised_message
@@ -26,41 +26,25 @@ from builder.upstream.symptoms import (
     code_of,
 )
 
+MOST_PACKAGES = 3
 _MOST_PUBLIC_MODULES = 120
 _MOST_FUNCTIONS = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class Error:
-    """An exception, from a trial or from a saved log."""
+def missing_in_module(error: Error) -> str | None:
+    """Returns the module, or the attribute of a module, that the error says is missing."""
+    return public_name(error.missing.dotted) if error.missing and error.missing.kind.is_of_a_module else None
 
-    message: str
-    """It starts with the exception's type."""
-    frames: tuple[LibraryFrame, ...] = ()
-    """The frames that follow the user's last one, the outermost first."""
-    callees: tuple[str, ...] = ()
-    """The names that are called on the line which raised it."""
-    packages: tuple[str, ...] = ()
-    """The packages that it points at, the likeliest first."""
 
-    @property
-    def missing_name(self) -> str | None:
-        """The module, or the attribute of a module, that the message says is missing."""
-        complaint = complaint_in(self.message)
-        return public_name(complaint.dotted) if complaint and complaint.kind.is_of_a_module else None
+def asking_frame(error: Error) -> LibraryFrame | None:
+    """Returns the frame that asked for a missing name or passed a refused argument, unless that is the user's own."""
+    return in_library(error.asked_at) if error.asked_at and error.asked_at.owner else None
 
-    @property
-    def asking_frame(self) -> LibraryFrame | None:
-        """For a missing name or a refused argument, the frame that asked for it, unless that is the user's own."""
-        if not complaint_in(self.message):
-            return None
-        frames = [frame for frame in self.frames if not passes_the_question_on(frame.function)]
-        return frames[-1] if frames else None
 
-    def suspects(self) -> list[str]:
-        """Returns the packages whose releases are worth reading, the likeliest first."""
-        home = [package_with(self.missing_name)] if self.missing_name else []
-        return list(dict.fromkeys([*home, *self.packages]))
+def suspects_of(error: Error) -> list[str]:
+    """Returns the packages whose releases are worth reading, the likeliest first."""
+    missing = missing_in_module(error)
+    return list(dict.fromkeys([*([package_with(missing)] if missing else []), *error.packages]))
 
 
 def package_with(module: str) -> str:
@@ -80,32 +64,32 @@ def shown_symptom(error: Error, sources: Sources) -> Symptom | None:
 
 def symptoms_of(error: Error, sources: Sources) -> Iterator[Symptom]:
     """Yields what the error's words suggest for this package. The release may not show all of them."""
-    complaint = complaint_in(error.message)
-    if error.missing_name and sources.is_home_of(package_with(error.missing_name)):
-        yield LacksName(error.missing_name)
+    missing = error.missing
+    if (dotted := missing_in_module(error)) and sources.is_home_of(package_with(dotted)):
+        yield LacksName(dotted)
         if refusal := _message(error, sources):
-            yield LacksName(error.missing_name, refusal)
-    elif complaint and complaint.holder and complaint.kind is Missing.ATTRIBUTE:
-        yield from _missing_in_class(sources, complaint.holder, complaint.name)
-    elif complaint and complaint.holder and complaint.kind is Missing.KEYWORD:
-        owner = complaint.in_class
-        yield from _refused_keyword(sources, complaint.holder, complaint.name, owner=owner, callees=error.callees)
+            yield LacksName(dotted, refusal)
+    elif missing and missing.holder and missing.kind is Missing.ATTRIBUTE:
+        yield from _missing_in_class(sources, missing.holder, missing.name)
+    elif missing and missing.holder and missing.kind is Missing.KEYWORD:
+        owner = missing.in_class
+        yield from _refused_keyword(sources, missing.holder, missing.name, owner=owner, callees=error.callees)
     if message := _message(error, sources):
         yield message
 
 
 def _message(error: Error, sources: Sources) -> Symptom | None:
-    _, _, text = error.message.partition(": ")
+    _, _, text = error.summary.partition(": ")
     return raised_message(sources, text, _own_frames(error, sources))
 
 
 def use_of_the_name(error: Error, sources: Sources) -> UsesName | None:
     """Returns a symptom if this is the package that asked for what is missing."""
-    frame = error.asking_frame
-    complaint = complaint_in(error.message)
-    if not (frame and complaint and frame in _own_frames(error, sources)):
+    frame = asking_frame(error)
+    missing = error.missing
+    if not (frame and missing and frame in _own_frames(error, sources)):
         return None
-    return UsesName(frame.file, error.missing_name or complaint.name)
+    return UsesName(frame.file, missing_in_module(error) or missing.name)
 
 
 def changed_functions(error: Error, sources: Sources) -> ChangedFunctions | None:
@@ -157,4 +141,4 @@ def _public(sources: Sources, name: str) -> str | None:
 
 
 def _own_frames(error: Error, sources: Sources) -> list[LibraryFrame]:
-    return [frame for frame in error.frames if sources.is_home_of(package_with(frame.file))]
+    return [frame for frame in error.library_frames if sources.is_home_of(package_with(frame.file))]

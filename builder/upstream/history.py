@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from builder.catalog.keras import usual_keras
-from builder.model.environment import FRAMEWORK, KERAS, TENSORFLOW, TENSORFLOW_CPU
+from builder.catalog.keras import KERAS, TENSORFLOW, usual_keras
+from builder.model.framework import default_framework
 from builder.model.versions import last_patches, version_key
 from builder.system import threads
 from builder.upstream.ranges import Unreadable
 from builder.upstream.sources import FrameworkSources, Sources
 from builder.upstream.symptoms import Sighting, Symptom
-from builder.upstream.wheels import Shelf
+from builder.upstream.wheels import RemoteWheels
 
 _MOST_SIDE_BY_SIDE = 8
 _NEAR_MINORS = 24
@@ -27,22 +27,22 @@ class Pair:
     bad: str
 
 
-def sources_of(shelf: Shelf, package: str, installed: Mapping[str, str]) -> Sources:
+def sources_of(wheels: RemoteWheels, package: str, installed: Mapping[str, str]) -> Sources:
     """Returns the files that a package has in an environment."""
-    tensorflow = TENSORFLOW_CPU if TENSORFLOW_CPU in installed else TENSORFLOW
-    if package in FRAMEWORK:
-        return FrameworkSources(shelf, tensorflow, installed[tensorflow], installed.get(KERAS))
-    return Sources(shelf, package, installed[package])
+    tensorflow = next((build for build in reversed(default_framework().builds) if build in installed), TENSORFLOW)
+    if package in default_framework().packages:
+        return FrameworkSources(wheels, tensorflow, installed[tensorflow], installed.get(KERAS))
+    return Sources(wheels, package, installed[package])
 
 
-def sources_by_version(shelf: Shelf, package: str, installed: Mapping[str, str]) -> Callable[[str], Sources]:
+def sources_by_version(wheels: RemoteWheels, package: str, installed: Mapping[str, str]) -> Callable[[str], Sources]:
     """Returns a function that gives the files of any other release. Each TensorFlow comes with its usual Keras."""
-    keras_releases = shelf.releases(KERAS) if package in (TENSORFLOW, TENSORFLOW_CPU) else None
+    keras_releases = wheels.releases(KERAS) if package in default_framework().builds else None
 
     def sources(version: str) -> Sources:
         if keras_releases is None:
-            return sources_of(shelf, package, {**installed, package: version})
-        return FrameworkSources(shelf, package, version, usual_keras(version, keras_releases))
+            return sources_of(wheels, package, {**installed, package: version})
+        return FrameworkSources(wheels, package, version, usual_keras(version, keras_releases))
 
     return sources
 

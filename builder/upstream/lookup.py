@@ -3,34 +3,42 @@
 import datetime
 from collections.abc import Sequence
 
-from builder.catalog.combinations import Combinations, turning_points
-from builder.catalog.keras import has_keras_3, has_separate_keras, usual_keras
+from builder.catalog.combinations import Combinations
+from builder.catalog.keras import KERAS, TENSORFLOW, has_keras_3, has_separate_keras, usual_keras
 from builder.catalog.packages import known_packages
 from builder.catalog.releases import all_releases, find_release
-from builder.model.environment import FRAMEWORK, KERAS, TENSORFLOW
+from builder.diagnose.error import Error
+from builder.model.framework import default_framework
 from builder.model.upstream import Sought, Suggestion
 from builder.model.versions import last_of_each_major, minor, numbers
 from builder.upstream.changes import Installed, change_between
-from builder.upstream.errors import Error, package_with, shown_symptom
+from builder.upstream.errors import (
+    MOST_PACKAGES,
+    asking_frame,
+    missing_in_module,
+    package_with,
+    shown_symptom,
+    suspects_of,
+)
 from builder.upstream.history import History, sources_by_version, sources_of
-from builder.upstream.reader import MOST_PACKAGES
 from builder.upstream.symptoms import Symptom
-from builder.upstream.wheels import Shelf
+from builder.upstream.wheels import RemoteWheels
 
 _YEAR = datetime.timedelta(days=365)
 
 
-def suggestion_for(shelf: Shelf, error: Error, logged: Installed) -> Suggestion | None:
+def suggestion_for(wheels: RemoteWheels, error: Error, logged: Installed) -> Suggestion | None:
     """`logged` has the versions as the log spells them."""
-    asker = error.asking_frame
-    if asker and error.missing_name and package_with(asker.file) == package_with(error.missing_name):
+    asker = asking_frame(error)
+    missing = missing_in_module(error)
+    if asker and missing and package_with(asker.file) == package_with(missing):
         return None  # A package that lacks a part of itself is damaged, whichever release it is.
-    return _Lookup(shelf, error, logged).suggestion()
+    return _Lookup(wheels, error, logged).suggestion()
 
 
 class _Lookup:
-    def __init__(self, shelf: Shelf, error: Error, logged: Installed) -> None:
-        self._shelf = shelf
+    def __init__(self, wheels: RemoteWheels, error: Error, logged: Installed) -> None:
+        self._wheels = wheels
         self._error = error
         self._logged = logged
 
@@ -38,15 +46,15 @@ class _Lookup:
         for package in self._packages():
             for version in self._may_have_raised_it(package):
                 bad = self._as_in_the_log(package, version)
-                if symptom := shown_symptom(self._error, sources_of(self._shelf, package, bad)):
+                if symptom := shown_symptom(self._error, sources_of(self._wheels, package, bad)):
                     return self._within_keras_3(symptom, package, bad) or self._along(symptom, package, bad)
         return None
 
     def _packages(self) -> list[str]:
         """Returns only packages that envbuild knows by name, since the pin is there to be installed."""
         packages = []
-        for package in self._error.suspects():
-            if package in FRAMEWORK:
+        for package in suspects_of(self._error):
+            if package in default_framework().packages:
                 packages.append(TENSORFLOW)
             elif package in known_packages():
                 packages.append(package)
@@ -57,11 +65,13 @@ class _Lookup:
         if own := self._logged_release(package):
             return [own]
         versions = self._releases(package)
-        missing = self._error.missing_name
+        missing = missing_in_module(self._error)
         if missing and "." not in missing:  # Unless its package dropped it, it is just not installed.
             return versions[-1:]
         if package == TENSORFLOW:
-            ends_of_eras = [find_release(point).version for point in turning_points()]
+            ends_of_eras = [
+                find_release(default_framework(), point).version for point in default_framework().turning_points
+            ]
         else:
             ends_of_eras = last_of_each_major(versions)
         return list(dict.fromkeys([*versions[-1:], *reversed(ends_of_eras), *versions[:1]]))
@@ -78,7 +88,7 @@ class _Lookup:
         good = self._nearest_good(symptom, KERAS, fitting, bad)
         if not good:
             return None
-        change = change_between(self._shelf, self._error, KERAS, good={**bad, KERAS: good}, bad=bad)
+        change = change_between(self._wheels, self._error, KERAS, good={**bad, KERAS: good}, bad=bad)
         return Suggestion(change=change, requirements=(f"{KERAS}=={good}",)) if change else None
 
     def _along(self, symptom: Symptom, package: str, bad: Installed) -> Suggestion | None:
@@ -86,16 +96,18 @@ class _Lookup:
         if not version:
             return None
         good = self._with_its_keras(package, version)
-        change = change_between(self._shelf, self._error, package, good=good, bad=bad)
+        change = change_between(self._wheels, self._error, package, good=good, bad=bad)
         if not change:
             return None
         if package != TENSORFLOW:
             return Suggestion(change=change, requirements=(f"{package}=={version}",))
-        return Suggestion(change=change, requirements=self._pins_of(good), pythons=find_release(version).pythons)
+        return Suggestion(
+            change=change, requirements=self._pins_of(good), pythons=find_release(default_framework(), version).pythons
+        )
 
     def _nearest_good(self, symptom: Symptom, package: str, versions: Sequence[str], bad: Installed) -> str | None:
         """If the newest release has a missing name, the code was likely written for a later release than the log's."""
-        history = History(symptom, versions, sources_by_version(self._shelf, package, bad))
+        history = History(symptom, versions, sources_by_version(self._wheels, package, bad))
         in_the_newest = history.sighting(versions[-1]) if symptom.sought is not Sought.MESSAGE else None
         if in_the_newest and not in_the_newest.fails:
             pair = history.change_between(good=versions[-1], bad=bad[package])
@@ -107,17 +119,17 @@ class _Lookup:
         """Returns the pin of a TensorFlow, with what it needs and would not bring by itself."""
         tensorflow = good[TENSORFLOW]
         pins = [f"{TENSORFLOW}=={tensorflow}"]
-        imports_keras_itself = package_with(self._error.missing_name or "") == KERAS
+        imports_keras_itself = package_with(missing_in_module(self._error) or "") == KERAS
         keras_is_left_open = has_keras_3(tensorflow) or (imports_keras_itself and not has_separate_keras(tensorflow))
         if keras_is_left_open and KERAS in good:
             pins.append(f"{KERAS}=={good[KERAS]}")
-        return (*pins, *Combinations().of(tensorflow).constraints)
+        return (*pins, *Combinations(default_framework()).of(tensorflow).constraints)
 
     def _as_in_the_log(self, package: str, version: str) -> dict[str, str]:
         """Returns this release, with the log's versions of Keras and of the package that asked, where it has them."""
         installed = self._with_its_keras(package, version)
         others = [KERAS] if package == TENSORFLOW else []
-        if asker := self._error.asking_frame:
+        if asker := asking_frame(self._error):
             others.append(package_with(asker.file))
         for other in others:
             if other != package and (release := self._logged_release(other)):
@@ -125,7 +137,7 @@ class _Lookup:
         return installed
 
     def _with_its_keras(self, package: str, version: str) -> dict[str, str]:
-        keras = usual_keras(version, self._shelf.releases(KERAS)) if package == TENSORFLOW else None
+        keras = usual_keras(version, self._wheels.releases(KERAS)) if package == TENSORFLOW else None
         return {package: version, KERAS: keras} if keras else {package: version}
 
     def _logged_release(self, package: str) -> str | None:
@@ -141,6 +153,6 @@ class _Lookup:
     def _releases(self, package: str) -> list[str]:
         """Leaves out what came more than a year before the oldest TensorFlow of the catalogue."""
         if package == TENSORFLOW:
-            return [release.version for release in all_releases()]
-        earliest = all_releases()[0].date - _YEAR
-        return [version for version, day in self._shelf.releases(package).items() if (day or earliest) >= earliest]
+            return [release.version for release in all_releases(default_framework())]
+        earliest = all_releases(default_framework())[0].date - _YEAR
+        return [version for version, day in self._wheels.releases(package).items() if (day or earliest) >= earliest]

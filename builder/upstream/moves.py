@@ -3,30 +3,33 @@
 import ast
 from collections.abc import Sequence
 
+from builder.catalog.keras import TENSORFLOW
 from builder.catalog.packages import package_of
-from builder.model.environment import FRAMEWORK, TENSORFLOW
+from builder.model.framework import default_framework
 from builder.upstream import names
 from builder.upstream.changes import Installed
 from builder.upstream.history import sources_of
 from builder.upstream.names import Binding
 from builder.upstream.release_file import Function
 from builder.upstream.sources import Sources
-from builder.upstream.wheels import Shelf
+from builder.upstream.wheels import RemoteWheels
 
 _MOST_MODULES = 60
 """A name is looked for in this many of a package's public modules."""
 
 
-def moved_names(shelf: Shelf, dotted_names: Sequence[str], *, good: Installed, bad: Installed) -> dict[str, str]:
+def moved_names(
+    wheels: RemoteWheels, dotted_names: Sequence[str], *, good: Installed, bad: Installed
+) -> dict[str, str]:
     """Returns the new place of each of these names that has simply moved, or of its module if all of that has."""
     moves: dict[str, str] = {}
     for dotted in dotted_names:
         top = dotted.partition(".")[0]
-        package = TENSORFLOW if top in FRAMEWORK else package_of(dotted)
+        package = TENSORFLOW if top in default_framework().packages else package_of(dotted)
         if not package or (package != TENSORFLOW and not (package in good and package in bad)):
             continue
-        old_sources = sources_of(shelf, package, good)
-        new_sources = sources_of(shelf, package, bad)
+        old_sources = sources_of(wheels, package, good)
+        new_sources = sources_of(wheels, package, bad)
         new = _new_place(dotted, old_sources, new_sources)
         if not new:
             continue

@@ -5,29 +5,29 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from builder.catalog.keras import has_keras_3
+from builder.catalog.keras import KERAS, has_keras_3
+from builder.diagnose.error import Error
 from builder.index.releases import Index
 from builder.index.session import IndexSession
-from builder.model.environment import FRAMEWORK, KERAS, Environment
+from builder.model.environment import Environment
 from builder.model.errors import Fault
 from builder.model.upstream import Change, Forecast, Suggestion
 from builder.model.versions import major
 from builder.system import progress, threads
 from builder.upstream.changes import Installed, change_between, telling_symptom
-from builder.upstream.errors import Error, shown_symptom
+from builder.upstream.errors import MOST_PACKAGES, shown_symptom, suspects_of
 from builder.upstream.history import History, sources_by_version, sources_of
 from builder.upstream.lookup import suggestion_for
 from builder.upstream.moves import moved_names
 from builder.upstream.ranges import TOO_LONG, Downloader, ReadingEnded, Unreadable
 from builder.upstream.symptoms import ChangedFunctions
-from builder.upstream.wheels import Shelf
+from builder.upstream.wheels import RemoteWheels
 
 T = TypeVar("T")
 MOST_BYTES = 150 * 10**6
 MOST_SECONDS = 30
 """One question may take about as long as one trial of a TensorFlow that has yet to be downloaded."""
 _GOING_ON = "Going on without reading the releases"
-MOST_PACKAGES = 3
 Versions = Callable[[str], Sequence[str]]
 """It returns the versions that a search may give to an axis."""
 
@@ -40,7 +40,7 @@ class Reader:
 
     def forecasts(self, error: Error, environment: Environment, versions: Versions) -> list[Forecast]:
         found: list[Forecast] = []  # If the reading ends early, this keeps those that came before.
-        self._ask(lambda shelf: found.extend(forecasts(shelf, error, environment, versions)))
+        self._ask(lambda wheels: found.extend(forecasts(wheels, error, environment, versions)))
         return list(found)
 
     def forecast_between(
@@ -48,20 +48,20 @@ class Reader:
     ) -> Forecast | None:
         if not _has_releases(axis, good, bad):
             return None
-        return self._ask(lambda shelf: forecast_between(shelf, error, axis, good=good, bad=bad, versions=versions))
+        return self._ask(lambda wheels: forecast_between(wheels, error, axis, good=good, bad=bad, versions=versions))
 
     def change_between(self, error: Error, axis: str, *, good: Environment, bad: Environment) -> Change | None:
         if not _has_releases(axis, good, bad):
             return None
-        return self._ask(lambda shelf: change_between(shelf, error, axis, good=good.packages, bad=bad.packages))
+        return self._ask(lambda wheels: change_between(wheels, error, axis, good=good.packages, bad=bad.packages))
 
     def moved_names(self, names: Sequence[str], *, good: Environment, bad: Environment) -> dict[str, str]:
-        return self._ask(lambda shelf: moved_names(shelf, names, good=good.packages, bad=bad.packages)) or {}
+        return self._ask(lambda wheels: moved_names(wheels, names, good=good.packages, bad=bad.packages)) or {}
 
     def suggestion_for(self, error: Error, logged: Installed) -> Suggestion | None:
-        return self._ask(lambda shelf: suggestion_for(shelf, error, logged))
+        return self._ask(lambda wheels: suggestion_for(wheels, error, logged))
 
-    def _ask(self, question: Callable[[Shelf], T]) -> T | None:
+    def _ask(self, question: Callable[[RemoteWheels], T]) -> T | None:
         """Returns None if the reading cannot go on. It runs in a thread, so that no slow index can hold this one up."""
         running = threads.in_background(partial(self._answer, question))
         with progress.working("Reading releases"):
@@ -80,10 +80,10 @@ class Reader:
             progress.note(f"{_GOING_ON}, after an unexpected {type(error).__name__}.")
         return None
 
-    def _answer(self, question: Callable[[Shelf], T]) -> T:
+    def _answer(self, question: Callable[[RemoteWheels], T]) -> T:
         with IndexSession(self._index.variables) as session:
             downloader = Downloader(session, size=MOST_BYTES, seconds=MOST_SECONDS)
-            return question(Shelf(self._index, self._folder, downloader))
+            return question(RemoteWheels(self._index, self._folder, downloader))
 
 
 def _has_releases(axis: str, *sides: Environment) -> bool:
@@ -91,15 +91,15 @@ def _has_releases(axis: str, *sides: Environment) -> bool:
     return all(axis in side.packages and axis not in side.revisions for side in sides)
 
 
-def forecasts(shelf: Shelf, error: Error, environment: Environment, versions: Versions) -> Iterator[Forecast]:
+def forecasts(wheels: RemoteWheels, error: Error, environment: Environment, versions: Versions) -> Iterator[Forecast]:
     """Yields the nearest way out of the error, for each axis of the first package whose source shows it."""
     installed = environment.packages
     for package in _suspects(error, environment):
-        symptom = shown_symptom(error, sources_of(shelf, package, installed))
+        symptom = shown_symptom(error, sources_of(wheels, package, installed))
         if not symptom:
             continue
         for axis, possible in _axes_of(package, environment, versions).items():
-            history = History(symptom, possible, sources_by_version(shelf, axis, installed))
+            history = History(symptom, possible, sources_by_version(wheels, axis, installed))
             # A TensorFlow whose usual Keras is free of it has no need to move.
             own = history.sighting(installed[axis])
             if own and own.fails and (pair := history.nearest_change(installed[axis])):
@@ -108,14 +108,14 @@ def forecasts(shelf: Shelf, error: Error, environment: Environment, versions: Ve
 
 
 def forecast_between(
-    shelf: Shelf, error: Error, axis: str, *, good: Environment, bad: Environment, versions: Sequence[str]
+    wheels: RemoteWheels, error: Error, axis: str, *, good: Environment, bad: Environment, versions: Sequence[str]
 ) -> Forecast | None:
     """Predicts where the boundary lies between two environments that have been tried."""
-    good_sources = sources_of(shelf, axis, good.packages)
-    symptom = telling_symptom(error, good=good_sources, bad=sources_of(shelf, axis, bad.packages))
+    good_sources = sources_of(wheels, axis, good.packages)
+    symptom = telling_symptom(error, good=good_sources, bad=sources_of(wheels, axis, bad.packages))
     if not symptom:
         return None
-    sources = sources_by_version(shelf, axis, bad.packages)
+    sources = sources_by_version(wheels, axis, bad.packages)
     pair = History(symptom, versions, sources).change_between(good=good.packages[axis], bad=bad.packages[axis])
     if not pair:
         return None
@@ -129,9 +129,9 @@ def forecast_between(
 def _suspects(error: Error, environment: Environment) -> list[str]:
     """Keras is read together with TensorFlow. A package from a repository has no releases to read."""
     packages = []
-    for package in error.suspects():
-        if package in FRAMEWORK:
-            package = environment.tensorflow_name
+    for package in suspects_of(error):
+        if package in environment.framework.packages:
+            package = environment.framework_axis
         if package in environment.packages and package not in environment.revisions:
             packages.append(package)
     return list(dict.fromkeys(packages))[:MOST_PACKAGES]
@@ -140,7 +140,11 @@ def _suspects(error: Error, environment: Environment) -> list[str]:
 def _axes_of(package: str, environment: Environment, versions: Versions) -> dict[str, Sequence[str]]:
     """Keras 3 can move while TensorFlow stays, which is the smaller change."""
     axes: dict[str, Sequence[str]] = {}
-    if package in FRAMEWORK and has_keras_3(environment.tensorflow) and KERAS in environment.packages:
+    if (
+        package in environment.framework.packages
+        and has_keras_3(environment.framework_version)
+        and KERAS in environment.packages
+    ):
         own_major = major(environment.packages[KERAS])
         axes[KERAS] = [version for version in versions(KERAS) if major(version) == own_major]
     axes[package] = versions(package)

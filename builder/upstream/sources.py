@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePosixPath
 
-from builder.catalog.keras import BUILT_IN_FOLDERS, has_separate_keras, module_places
+from builder.catalog.keras import BUILT_IN_FOLDERS, KERAS, has_separate_keras, module_places
 from builder.catalog.packages import providers_like
-from builder.model.environment import FRAMEWORK, KERAS
+from builder.model.framework import default_framework
 from builder.upstream.release_file import SourceFile
-from builder.upstream.wheels import Shelf, Wheel
+from builder.upstream.wheels import RemoteWheels, Wheel
 
 SMALL_PACKAGE = 3 * 2**20
 """If a package's Python files are no larger than this when compressed, all of them may be searched."""
@@ -24,8 +24,8 @@ class Sources:
     main_folder = ""
     """Where to search for code that no traceback leads to."""
 
-    def __init__(self, shelf: Shelf, package: str, version: str) -> None:
-        self._shelf = shelf
+    def __init__(self, wheels: RemoteWheels, package: str, version: str) -> None:
+        self._wheels = wheels
         self._package = package
         self._version = version
         self._places: dict[str, tuple[str, ...]] = {}
@@ -104,7 +104,7 @@ class Sources:
         return [module]
 
     def _wheel_for(self, path: str) -> Wheel:
-        return self._shelf.wheel(*self.owner_of(path))
+        return self._wheels.wheel(*self.owner_of(path))
 
 
 class FrameworkSources(Sources):
@@ -112,8 +112,8 @@ class FrameworkSources(Sources):
 
     main_folder = f"{KERAS}/"  # TensorFlow itself is too large to search.
 
-    def __init__(self, shelf: Shelf, package: str, version: str, keras: str | None) -> None:
-        super().__init__(shelf, package, version)
+    def __init__(self, wheels: RemoteWheels, package: str, version: str, keras: str | None) -> None:
+        super().__init__(wheels, package, version)
         self._keras = keras
         self._places = module_places(version, keras)
 
@@ -123,7 +123,7 @@ class FrameworkSources(Sources):
         return super().owner_of(path)
 
     def is_home_of(self, package: str) -> bool:
-        return package in FRAMEWORK
+        return package in default_framework().packages
 
     def provides(self, module: str) -> bool:
         return module.partition(".")[0] in ("tensorflow", "tensorflow_core", KERAS)

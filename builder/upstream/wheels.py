@@ -94,7 +94,7 @@ class Wheel:
             raise Unreadable(f"The wheel is malformed: {error}") from None
 
 
-class Shelf:
+class RemoteWheels:
     """All the releases on the user's index. Each wheel is opened when it is first needed."""
 
     def __init__(self, index: Index, folder: Path, downloader: Downloader) -> None:

@@ -1,4 +1,4 @@
-# Code that needs each rewrite of envs/rewrites.yaml. tests/scripts/run_samples.py gives it x, y, batches and trained.
+# Code that needs each rewrite of envs/tensorflow/rewrites.yaml. tests/scripts/run_samples.py gives it x, y, batches and trained.
 # It trains on TensorFlow 2.10.1, unless its first line names another release.
 
 keras-modules: |

@@ -12,7 +12,7 @@ from builder.model.options import EnvironmentOptions, GpuOptions, Pins, ProjectO
 from builder.project.locks import read_lock
 from builder.report.json_objects import environment_json
 from tests.conftest import program
-from tests.support import KERAS_3, LOCAL, assert_refused, contents, envbuild, notebook, write
+from tests.support import KERAS_3, LOCAL, TF, assert_refused, contents, envbuild, notebook, write
 from tests.unit.recorded_progress import record_progress
 
 pytestmark = pytest.mark.real
@@ -135,12 +135,12 @@ def ends_of(good, *, gpu="none", pins=None):
 
 def test_pins_go_along_where_they_fit_and_those_that_nothing_can_install_are_passed_over(project):
     write(project, {"train.py": "import PIL, tensorflow", "requirements.txt": "tensorflow==2.10.1\npillow==9.5.0"})
-    good, target, _ = ends_of("2.10.1", pins=Pins(tensorflow="2.19.1", python="3.10"))
+    good, target, _ = ends_of("2.10.1", pins=Pins(release="2.19.1", python="3.10"))
     assert good.environment.packages["pillow"] == "9.3.0"
     assert (target.environment.packages["pillow"], target.python.version[:4]) == ("9.5.0", "3.10")
 
     write(project, {"requirements.txt": "tensorflow-gpu==1.10.0\npillow==5.2.0"})
-    good, target, notes = ends_of("2.10.1", pins=Pins(tensorflow="2.19.1"))
+    good, target, notes = ends_of("2.10.1", pins=Pins(release="2.19.1"))
     assert (good.environment.packages["pillow"][0], target.environment.packages["pillow"][:2]) == ("9", "11")
     assert "requirements are passed over. TensorFlow 1.10.0" in notes
 
@@ -153,4 +153,4 @@ def test_a_good_environment_that_the_card_cannot_run_trains_on_the_cpu(project, 
     write(project, {"train.py": "import tensorflow"})
     good, target, notes = ends_of("2.10.1", gpu="auto")
     assert (good.target, good.cuda, target.target.capability) == (None, None, 120)
-    assert target.environment.tensorflow == all_releases()[-1].version and "trains on the CPU" in notes
+    assert target.environment.framework_version == all_releases(TF)[-1].version and "trains on the CPU" in notes

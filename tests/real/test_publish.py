@@ -19,7 +19,7 @@ from builder.project.locks import read_lock
 from builder.system.engine import Engine
 from tests.real.registry_server import running_registry, skopeo, without_an_engine
 from tests.released.support import assert_has_released_fields
-from tests.support import assert_refused, envbuild, eventually, finish, start, write
+from tests.support import TF, assert_refused, envbuild, eventually, finish, start, write
 from tests.unit.recorded_progress import record_progress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
@@ -184,7 +184,7 @@ def test_without_a_namespace_the_checks_run_in_the_engine_or_else_on_this_machin
         assembler_for(project).packed(lock, NO_CODE) as image,
         publish.in_new_image(image, lock, NO_CODE, project) as in_image,
     ):
-        check_image(in_image, lock, Combinations())
+        check_image(in_image, lock, Combinations(TF))
     assert any("this machine's system libraries" in note for note in progress.notes) != has_engine
     if has_engine:
         assert Engine().inspect(image.config.digest)

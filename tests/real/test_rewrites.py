@@ -12,13 +12,13 @@ import yaml
 
 from builder.catalog.releases import all_releases
 from builder.catalog.rewrites import all_rewrites
-from builder.migration.lab import Attempt
+from builder.diagnose.error import Error
+from builder.migration.attempts import Attempt
 from builder.migration.repair import Repair
 from builder.model.environment import Environment
 from builder.model.trial import LibraryFrame, Location, Outcome, Trial
 from builder.search.lab import Why
-from builder.trial.exceptions import real_error
-from tests.support import LOCAL, SCRIPTS, start, write
+from tests.support import LOCAL, SCRIPTS, TF, start, write
 from tests.unit.patches import code_in, new_text
 
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("rewrites")]
@@ -59,14 +59,14 @@ class SampleLab:
         self._good_weights = None
 
     def attempt(self, environment, patch, why, lines=()):
-        ran = self._run_on(environment.tensorflow, new_text(patch))
+        ran = self._run_on(environment.framework_version, new_text(patch))
         self._good_weights = self._good_weights or ran.get("weights")
         if "error" in ran:
             own_lines = tuple(patch.original_location(Location("train.py", line)) for line in ran["lines"])
             trial = Trial(
                 outcome=Outcome.EXCEPTION,
                 error=ran["error"],
-                message=real_error(ran["error"], ran["message"]),
+                message=Error(type=ran["error"], message=ran["message"]).summary,
                 location=own_lines[-1],
                 own_lines=own_lines,
                 library_frames=tuple(LibraryFrame(file, 1, "") for file in ran["files"]),
@@ -99,7 +99,7 @@ def old_release_of(name):
 def cases():
     """Releases word their errors differently, so the long tests also go to the first Keras 3 and to the newest."""
     for name in all_rewrites():
-        for new in (NEW, FIRST_WITH_KERAS_3, all_releases()[-1].version):
+        for new in (NEW, FIRST_WITH_KERAS_3, all_releases(TF)[-1].version):
             is_long = (old_release_of(name), new) != (OLD, NEW)
             yield pytest.param(name, new, marks=[pytest.mark.long] if is_long else [])
 

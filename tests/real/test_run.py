@@ -180,7 +180,7 @@ def test_a_slow_start_and_slow_steps_are_not_a_stall(project):
 
 
 def test_a_script_that_the_kernel_keeps_waiting_is_not_a_stall(project):
-    """It gets no CPU for five seconds, as on a slow disk. tests/unit/probe/test_probe.py has the case of a loaded machine.
+    """It gets no CPU for five seconds, as on a slow disk. A unit test has the case of a loaded machine.
 
     The kernel holds the caller of posix_spawn in the same state as one that waits for a disk, until the new process
     has opened its files. Here that takes until the pipe has a writer.

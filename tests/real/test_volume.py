@@ -12,7 +12,7 @@ from builder.context.runtimes import docker_runtime
 from builder.context.wiring import open_project
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
-from builder.store.node_image import VOLUME_PATH
+from builder.store.volume.helper import VOLUME_PATH
 from builder.system.engine import Engine
 from tests.conftest import with_a_disk_of_its_own
 from tests.real.gpu_stand_in import (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from builder.diagnose.rules import all_switches
+from builder.diagnose.causes import all_switches
 from builder.model.formats.lock import lock_text
 from builder.project.locks import read_lock
 from builder.system.engine import Engine

@@ -107,14 +107,7 @@ def test_a_change_to_the_projects_lock_outdates_it(bisected_notebook, own_store)
     assert OUT_OF_DATE in result.err
 
 
-def test_the_lock_beside_the_releases_reports_is_the_answer(bisected_by_the_release, own_store):
-    assert_refused(envbuild("render"), 0, IN_USE)
-    for name in ("envbuild.lock", "report.md"):
-        assert (bisected_by_the_release / ".envbuild" / name).read_text() == (RELEASE / "results" / name).read_text()
-
-
-def test_a_record_of_no_answer_keeps_that_lock_from_being_taken_for_one(bisected_by_the_release, own_store):
-    shutil.copy(FIRST_ANSWERS / "no-answer/answer.json", bisected_by_the_release / ".envbuild")
-    result = envbuild("render", "--lock", ".envbuild/envbuild.lock")
-    assert result.code == 0, result
-    assert IN_USE not in result.err
+def test_the_lock_beside_the_releases_reports_can_become_the_projects_own(bisected_by_the_release, own_store):
+    result = envbuild("render", "--lock", ".envbuild/envbuild.lock", "--save")
+    assert result.code == 0 and IN_USE not in result.err, result
+    assert (bisected_by_the_release / "envbuild.lock").read_text() == (RELEASE / "results/envbuild.lock").read_text()

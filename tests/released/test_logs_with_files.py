@@ -119,16 +119,11 @@ def test_a_migration_replays_the_log_and_writes_the_same_patch(project):
     before = log.read_bytes()
     logged = entries_in(log)
 
-    result = envbuild("migrate", *search["arguments"])
+    result = envbuild("migrate", *NO_NEW_TRIAL, *search["arguments"])
 
     assert_ends_as_released(result, result.json, search)
     assert Path(result.json["patch"]).read_bytes() == (SECOND_RELEASE / "migrate.patch").read_bytes()
-    # A migration has no limit in minutes, so one trial may run again to confirm the log.
-    assert log.read_bytes().startswith(before)
-    assert len(entries_in(log)) <= len(logged) + 1
+    assert log.read_bytes() == before
     good, target, patched, _another_seed = logged
-    pairs = zip(result.json["trials"], (good, target, patched), strict=True)
-    replayed = [(trial, entry) for trial, entry in pairs if trial["cached"]]
-    assert len(replayed) >= 2
-    for trial, entry in replayed:
+    for trial, entry in zip(result.json["trials"], (good, target, patched), strict=True):
         assert_is_replayed(trial, entry)

@@ -4,9 +4,9 @@ import pytest
 
 from builder.catalog.releases import all_releases
 from builder.model.versions import last_patches
-from tests.support import LOCAL, SCRIPTS, envbuild, marked_line
+from tests.support import LOCAL, SCRIPTS, TF, envbuild, marked_line
 
-VERSIONS = [release.version for release in all_releases()]
+VERSIONS = [release.version for release in all_releases(TF)]
 OUTCOMES = {"raises.py": "exception", "crashes.py": "crash", "stalls.py": "stall"}
 
 

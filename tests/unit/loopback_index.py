@@ -29,6 +29,7 @@ from builder.catalog.combinations import Combinations
 from builder.index.uv import Uv
 from builder.resolve.locker import Locker
 from builder.system import host
+from tests.support import TF
 
 JSON = "application/vnd.pypi.simple.v1+json"
 LONG_AGO = "2019-01-01"
@@ -160,7 +161,7 @@ class LoopbackIndex(ThreadingHTTPServer):
 
     def locker(self, cache, **options):
         """Returns a real Locker that knows this index alone."""
-        defaults = {"uv": Uv(self.variables), "combinations": Combinations()}
+        defaults = {"uv": Uv(self.variables), "combinations": Combinations(TF)}
         if host.runs_environments():
             defaults["interpreter"] = lambda _: Path(sys.executable)
         return Locker(cache=cache, **(defaults | options))

@@ -3,15 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from builder.lab.migration_lab import FinishedAttempt
-from builder.migration.lab import Attempt
+from builder.diagnose.causes import all_switches
+from builder.lab.conditions import FinishedTrial
 from builder.migration.migrate import migrate
 from builder.model.environment import Environment
-from builder.model.trial import Location, LossSample, Outcome, Purpose, Trial
+from builder.model.trial import Location, LossSample, Outcome, Trial
 from builder.report.migration_result import MigrationResult
 from builder.rewriting.diffs import unified_diff
-from builder.search.lab import BudgetSpent, Why
-from builder.search.reasons import TrialLimit
+from builder.search.lab import Budget
 from tests.unit.patches import code_in, new_text
 
 TRAINS = Trial(outcome=Outcome.PASS, steps=8, losses=((LossSample(1, 0.9), LossSample(8, 0.2)),))
@@ -29,63 +28,66 @@ def raises(message, line, **more):
 
 
 class FakeLab:
-    def __init__(self, behaviour, *, good, good_run=TRAINS, most_trials=60, moves=None):
+    def __init__(self, behaviour, *, good, good_run=TRAINS, most_trials=60, moves=None, width=1):
         """`behaviour` gets the script's text and the environment. It returns a trial, or a trial and its output."""
+        self.budget = Budget(most_trials)
+        self.width = width
         self.finished = []
+        self.batches = []
         self._behaviour = behaviour
         self._good = good
         self._good_run = good_run
-        self._most_trials = most_trials
         self._moves = moves or {}
-        self._attempts = {}
+        self._outputs = {}
 
-    def run_good(self, environment, patch):
-        is_as_given = environment == self._good and not patch.edits
-        ran = self._good_run if is_as_given else self._behaviour(new_text(patch), environment)
-        return self._finish(environment, patch, ran, Why.GIVEN, ())
+    def run(self, requests):
+        self.budget.spend(len(requests))
+        self.batches.append(len(requests))
+        return [self._finish(request) for request in requests]
 
-    def compare_with(self, good):
+    def confirm_the_log(self, first):
         pass
 
-    def attempt(self, environment, patch, why, lines=()):
-        if known := self._attempts.get((environment, patch.identity)):
-            return replace(known, patch=patch)
-        if len(self.finished) >= self._most_trials:
-            raise BudgetSpent(TrialLimit(self._most_trials))
-        return self._finish(environment, patch, self._behaviour(new_text(patch), environment), why, lines)
+    def compare_with(self, good, trial):
+        pass
+
+    def output_of(self, request):
+        return self._outputs[request.environment, request.patch.identity]
 
     def versions(self, environment, axis):
         return RELEASES if axis == "tensorflow" else ["2", "3"]
 
-    def known_good(self, tensorflow, *, python=None, keep_pins=True):
-        return on(tensorflow)
+    def known_good(self, release, *, python=None, keep_pins=True):
+        return on(release)
 
     def change(self, environment, changes):
         return replace(environment, packages={**environment.packages, **changes})
 
-    def with_legacy_keras(self, environment):
-        return replace(self.change(environment, {"tf-keras": "2.20.1"}), variables={"TF_USE_LEGACY_KERAS": "1"})
+    def with_switch(self, environment, name):
+        return replace(self.change(environment, {"tf-keras": "2.20.1"}), variables=all_switches()[name].variables)
 
-    def moved_names(self, names, environment):
+    def moved_names(self, names, *, good, bad):
         return self._moves
 
-    def _finish(self, environment, patch, ran, why, lines):
-        trial, output = ran if isinstance(ran, tuple) else (ran, "")
-        finished = FinishedAttempt(
+    def _finish(self, request):
+        environment, patch = request.environment, request.patch
+        is_as_given = environment == self._good and not patch.edits
+        ran = self._good_run if is_as_given else self._behaviour(new_text(patch), environment)
+        trial, self._outputs[environment, patch.identity] = ran if isinstance(ran, tuple) else (ran, "")
+        finished = FinishedTrial(
             number=len(self.finished) + 1,
-            purpose=Purpose.SCRIPT,
-            why=why,
+            purpose=request.purpose,
+            why=request.why,
             environment=environment,
             full_environment=environment,
             trial=trial,
             cached=False,
             folder=Path("none"),
-            patch=patch,
-            lines=tuple(lines),
+            is_patched=bool(patch.contents),
+            lines=request.lines,
         )
         self.finished.append(finished)
-        self._attempts[environment, patch.identity] = Attempt(environment, patch, trial, output)
-        return self._attempts[environment, patch.identity]
+        return trial
 
 
 def migrated(script, behaviour, *, good=None, other_goods=(), target=None, **options):
@@ -93,7 +95,7 @@ def migrated(script, behaviour, *, good=None, other_goods=(), target=None, **opt
     target = target or on("2.20.1")
     good = good or on("2.10.1")
     lab = FakeLab(behaviour, good=good, **options)
-    migration = migrate(lab, code_in({"train.py": script}), [good, *other_goods], target)
+    migration = migrate(lab, code_in({"train.py": script}), [good, *other_goods], target, imports_keras=False)
     contents = migration.best.patch.contents if migration.best else {}
     return MigrationResult(
         migration=migration,
@@ -103,7 +105,7 @@ def migrated(script, behaviour, *, good=None, other_goods=(), target=None, **opt
         lasting_patch=Path(".envbuild/answers/1.patch").absolute(),
         recommended=None,
         trials=lab.finished,
-        good_runs=[migration.good.trial],
+        good_runs=[migration.good.trial] if migration.good else [],
         command=["envbuild", "migrate", "train.py"],
         exec_command=["envbuild", "exec", "--", "python", "train.py"],
         runtime="local",

@@ -1,51 +1,56 @@
-"""Work for the tests of a node's worker. A worker imports it, so it is kept apart from them."""
+"""Work for the tests of a node's worker. Run as a program, this is a worker that offers it."""
 
+import errno
 import os
-import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
+from builder.index.uv_failures import BuildFailed
+from builder.model.lock import Package
+from builder.runtime.docker import worker
 from builder.system import progress
 
 
-def talk(installer, size):
+def talk(installer, size: int) -> Path:
     print("This must not garble a message.")
     with progress.working("Working"):
         progress.download("a wheel", size)
         progress.note("Fetched.")
-    yield installer.store.root
+    return installer.store.root
 
 
-def tokens(installer, packages):
-    yield {name: value for name, value in os.environ.items() if name.startswith("ENVBUILD_TOKEN")}
+def tokens(installer, packages: list[Package]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.startswith("ENVBUILD_TOKEN")}
 
 
-def hold(installer, name):
+@contextmanager
+def hold(installer, name: str) -> Iterator[str]:
     with installer.store.holding([name]):
         yield name
 
 
-def pour(installer, count):
+def pour(installer, count: int) -> Iterator[bytes]:
     for number in range(count):
         yield bytes([number]) * 2**20
 
 
-def fail(installer, error):
-    raise error
-    yield
+def fail_to_build(installer) -> None:
+    raise BuildFailed("No.", "Pin it.", "Failed to build `h5py==3.1.0`")
 
 
-def die(installer):
+def fill_the_disk(installer) -> None:
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def die(installer) -> None:
     os.write(2, b"Out of memory.")
     os._exit(1)
-    yield
 
 
-class _Program:
-    def __init__(self, path):
-        self._path = path
-
-    def __reduce__(self):
-        return subprocess.call, (["touch", self._path],)
+def lie(installer) -> int:
+    return "Not a number."
 
 
-def send_a_program(installer, path):
-    yield _Program(path)
+if __name__ == "__main__":
+    worker.main([*worker.SUBCOMMANDS, talk, tokens, hold, pour, fail_to_build, fill_the_disk, die, lie])

@@ -3,11 +3,11 @@
 import textwrap
 from contextlib import contextmanager
 
+from builder.diagnose.error import Error
 from builder.index.releases import Index
 from builder.index.uv import Uv
 from builder.model.environment import Environment
-from builder.model.trial import LibraryFrame
-from builder.upstream.errors import Error
+from builder.model.trial import LibraryFrame, Outcome, Trial
 from builder.upstream.reader import Reader
 from tests.unit.loopback_index import serving_index
 from tests.unit.recorded_progress import record_progress
@@ -50,7 +50,10 @@ def environment(**installed):
 
 def error(message, *frames, packages=("pillow",), callees=()):
     library_frames = tuple(LibraryFrame(*frame) for frame in frames)
-    return Error(message=message, frames=library_frames, packages=packages, callees=callees)
+    trial = Trial(
+        outcome=Outcome.EXCEPTION, message=message, library_frames=library_frames, packages=packages, callees=callees
+    )
+    return Error.of_trial(trial)
 
 
 @contextmanager

@@ -9,16 +9,19 @@ from dataclasses import dataclass, replace
 
 from packaging.specifiers import SpecifierSet
 
-from builder.catalog.combinations import Combinations, turning_points
+from builder.catalog.combinations import Combinations
 from builder.catalog.releases import all_releases, find_release
-from builder.diagnose.rules import all_rules, all_switches
+from builder.diagnose.causes import all_switches, known_causes
 from builder.model.environment import ANY, Environment
+from builder.model.options import DEFAULT_MAX_TRIALS
 from builder.model.trial import Location, Outcome, Trial
 from builder.model.versions import major, minor, numbers
+from builder.search.lab import Budget
 from builder.search.question import Question
 from builder.search.search import search
+from tests.support import TF
 
-TENSORFLOW = [release.version for release in all_releases() if "post" not in release.version]
+TENSORFLOW = [release.version for release in all_releases(TF) if "post" not in release.version]
 NEWEST, OLDEST = TENSORFLOW[-1], TENSORFLOW[0]
 PROBABILITY = "tensorflow-probability"
 VERSIONS = {
@@ -38,7 +41,7 @@ VERSIONS = {
 }
 USERS_PACKAGES = ("scikit-learn", "pandas", "pillow", "transformers")
 COMPANIONS = frozenset({"keras", "numpy", "protobuf", "tensorboard"})
-_COMBINATIONS = Combinations()
+_COMBINATIONS = Combinations(TF)
 PASSES = Trial(outcome=Outcome.PASS, steps=10)
 CRASH = Trial(outcome=Outcome.CRASH, error="SIGSEGV", steps=40)
 
@@ -94,7 +97,7 @@ def crashes_since(version, rate, failure=CRASH):
     """Returns a history in which a failure comes and goes. The first trial of 2.15.1 always shows it."""
 
     def history(environment, request, random):
-        reproduces = environment.tensorflow == "2.15.1" and not request.attempt
+        reproduces = environment.framework_version == "2.15.1" and not request.attempt
         if at_least(environment, "tensorflow", version) and (reproduces or random.random() < rate):
             return failure
         return None
@@ -105,7 +108,7 @@ def crashes_since(version, rate, failure=CRASH):
 def known_good(tensorflow, *, python=None, gpu=False, **changed):
     n = numbers(tensorflow)[1]
     combination = _COMBINATIONS.of(tensorflow)
-    python = _COMBINATIONS.python_for(find_release(tensorflow), preferred=python)
+    python = _COMBINATIONS.python_for(find_release(TF, tensorflow), preferred=python)
     keras = f"2.{n}.0" if n < 16 else f"3.{2 * (n - 16)}.0"
     companions = {"keras": keras, "numpy": VERSIONS["numpy"][n], "protobuf": VERSIONS["protobuf"][n // 4]}
     packages = _with_what_they_require({"tensorflow": tensorflow, **companions, **changed})
@@ -133,7 +136,7 @@ def _keras_fits(packages):
 def is_mismatched(environment):
     """TensorFlow Probability does not declare that it needs a TensorFlow of its time."""
     packages = environment.packages
-    if PROBABILITY in packages and numbers(packages[PROBABILITY])[1] > numbers(environment.tensorflow)[1] + 8:
+    if PROBABILITY in packages and numbers(packages[PROBABILITY])[1] > numbers(environment.framework_version)[1] + 8:
         return True
     return not _keras_fits(packages) or ("transformers" in packages and not _hub_fits(packages))
 
@@ -149,6 +152,7 @@ class SimulatedLab:
         """
         self._forecasts = forecasts
         self.expected = []
+        self.budget = Budget()
         self.width, self.has_images = width, has_images
         self.requests, self.trials, self.batches, self.kept = [], [], [], []
         self._history, self._unbuildable, self._unpinned = history, unbuildable, unpinned
@@ -156,6 +160,7 @@ class SimulatedLab:
         self._random = random.Random(seed)
 
     def run(self, requests):
+        self.budget.spend(len(requests))
         trials = [self._trial(request) for request in requests]
         self.requests += requests
         self.trials += trials
@@ -174,7 +179,7 @@ class SimulatedLab:
         self.kept.append((len(self.requests), environment))
 
     def versions(self, environment, axis):
-        return list(find_release(environment.tensorflow).pythons) if axis == "python" else VERSIONS[axis]
+        return list(find_release(TF, environment.framework_version).pythons) if axis == "python" else VERSIONS[axis]
 
     def known_good(self, tensorflow):
         """As the planner does, it carries the user's own packages along."""
@@ -183,7 +188,7 @@ class SimulatedLab:
         origin = self._origin
         n = numbers(tensorflow)[1]
         users = {name: version for name, version in origin.packages.items() if name in USERS_PACKAGES}
-        if self._unpinned and tensorflow != origin.tensorflow:
+        if self._unpinned and tensorflow != origin.framework_version:
             users = {name: VERSIONS[name][(len(VERSIONS[name]) - 1) * n // 22] for name in users}
         if PROBABILITY in origin.packages:
             users[PROBABILITY] = f"0.{n + 8}.0"
@@ -202,7 +207,7 @@ class SimulatedLab:
         packages = {name: version for name, version in axes.items() if version}
         if not force:
             packages = self._resolved(packages, changes, toward)
-        if not packages or not find_release(environment.tensorflow).supports(python):
+        if not packages or not find_release(TF, environment.framework_version).supports(python):
             return None
         return Environment(f"{minor(python)}.0", packages, cuda, cudnn, environment.variables)
 
@@ -244,11 +249,8 @@ def question_about(origin, **more):
     """The script imports each of the user's packages that the environment has."""
     return Question(
         origin=origin,
-        rules=all_rules(),
+        known_causes=known_causes(),
         imported=tuple(name for name in origin.packages if name in (*USERS_PACKAGES, PROBABILITY, "numpy")),
-        companions=COMPANIONS,
-        tied=frozenset({PROBABILITY}),
-        turning_points=turning_points(),
         **more,
     )
 
@@ -258,6 +260,7 @@ def bisect(origin, fails, *, lab_options=None, **question):
     return bisect_by_trial(origin, lambda environment, *_: fails(environment), lab_options=lab_options, **question)
 
 
-def bisect_by_trial(origin, history, *, lab_options=None, **question):
+def bisect_by_trial(origin, history, *, lab_options=None, max_trials=DEFAULT_MAX_TRIALS, **question):
     lab = SimulatedLab(history, origin=origin, **(lab_options or {}))
+    lab.budget.max_trials = max_trials
     return search(question_about(origin, **question), lab), lab

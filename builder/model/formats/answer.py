@@ -4,22 +4,12 @@ import json
 from dataclasses import dataclass
 
 from builder.model.errors import InputError
-from builder.model.formats.documents import Document, as_data, read_document, refuse_newer_format
+from builder.model.formats import as_data, from_data, without_format
 from builder.model.lock import Lock
 
 FORMAT = 1
 NO_ANSWER_TEXT = json.dumps({"format": FORMAT}) + "\n"
 """The file after a bisect that recommended nothing. No lock lies beside it, so it is never read."""
-
-
-class _Answer(Document):
-    format: int
-    script: str | None
-    requirements: str | None
-    as_of: str | None
-    requested: tuple[str, ...] | None
-    notebook_installs: tuple[str, ...]
-    project_lock: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,33 +30,17 @@ class Answer:
 
 
 def answer_text(answer: Answer) -> str:
-    stored = _Answer(
-        format=FORMAT,
-        script=answer.script,
-        requirements=answer.requirements,
-        as_of=answer.as_of,
-        requested=answer.requested,
-        notebook_installs=answer.notebook_installs,
-        project_lock=answer.project_lock,
-    )
-    return json.dumps(as_data(stored), indent=1) + "\n"
+    fields = {name: value for name, value in as_data(answer).items() if name != "lock"}
+    return json.dumps({"format": FORMAT, **fields}, indent=1) + "\n"
 
 
 def parse_answer(text: str, lock: Lock, file: str) -> Answer:
     """Reads the file's text, and joins it with the lock. `file` names it in error messages."""
     try:
-        data = json.loads(text)
-        refuse_newer_format(data, newest=FORMAT, file=file, hint="Upgrade envbuild, or choose another --out.")
-        stored = read_document(data, _Answer)
+        data = without_format(
+            json.loads(text), newest=FORMAT, file=file, hint="Upgrade envbuild, or choose another --out."
+        )
+        return from_data({**data, "lock": as_data(lock)}, Answer)
     except (ValueError, RecursionError) as error:
         hint = "Delete it, and run the bisect again: its trials are in the log."
         raise InputError(f"{file} is not the record of an answer: {error}.", hint) from None
-    return Answer(
-        lock=lock,
-        script=stored.script,
-        requirements=stored.requirements,
-        as_of=stored.as_of,
-        requested=stored.requested,
-        notebook_installs=stored.notebook_installs,
-        project_lock=stored.project_lock,
-    )

@@ -1,7 +1,7 @@
 """The file that a user passes with --combinations. docs/gpus.md describes it.
 
-Its rows are written like those of envs/combinations.yaml, except that a row gives only the fields that it changes.
-The file's other sections are ignored, so that an edited copy of envs/combinations.yaml can be passed whole.
+Its rows are written like those of envs/tensorflow/combinations.yaml, but give only the fields that they change.
+The file's other sections are ignored, so that an edited copy of envs/tensorflow/combinations.yaml can be passed whole.
 """
 
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _HINT = "Write it as `combinations: {2.15: {cuda: 12.3, cudnn: 8.9}}`; docs/gpus
 @dataclass(frozen=True)
 class Row:
     file: str
-    tensorflow: str
+    version: str
     """The version that the row stands under. Only its minor counts."""
     fields: Mapping[str, object]
 
@@ -32,7 +32,7 @@ class Row:
 
     def refusal(self, field: str, reason: str) -> InputError:
         """Returns the error for one of this row's fields."""
-        return InputError(f"{self.file}: combination {self.tensorflow}, field `{field}`: {reason}", _HINT)
+        return InputError(f"{self.file}: combination {self.version}, field `{field}`: {reason}", _HINT)
 
 
 def read_rows(document: object, file: str) -> list[Row]:
@@ -41,10 +41,10 @@ def read_rows(document: object, file: str) -> list[Row]:
     if not isinstance(section, dict):
         raise InputError(f"{file} has no `combinations` mapping.", _HINT)
     rows = []
-    for tensorflow, fields in section.items():
+    for version, fields in section.items():
         if not isinstance(fields, dict):
-            raise InputError(f"{file}: combination {tensorflow} is not a mapping of fields.", _HINT)
-        rows.append(Row(file, tensorflow, fields))
+            raise InputError(f"{file}: combination {version} is not a mapping of fields.", _HINT)
+        rows.append(Row(file, version, fields))
     return rows
 
 

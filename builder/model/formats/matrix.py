@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from builder.model.errors import InputError
-from builder.model.formats.documents import Document, read_document
+from builder.resources import Fields
 
 FORMAT = 1
 MOST_IMAGES = 100
@@ -18,7 +18,7 @@ _HINT = "Write it as `tensorflow: [2.15, 2.19]` and `gpus: [sm_86, none]`; docs/
 T = TypeVar("T")
 
 
-class _Image(Document):
+class _Image(Fields, frozen=True):
     tensorflow: str
     gpu: str
     python: str | None = None
@@ -26,7 +26,7 @@ class _Image(Document):
     cudnn: str | None = None
 
 
-class _Matrix(Document):
+class _Matrix(Fields, frozen=True):
     """Every scalar is text, so that 2.10 stays 2.10. A single item may stand in place of a list."""
 
     format: str | None = None
@@ -71,7 +71,7 @@ def _read_fields(data: object, file: str) -> _Matrix:
         if isinstance(image, dict):
             _check_keys(image, _Image, f"{file}, image {number} of `include`")
     try:
-        return read_document(data, _Matrix)
+        return msgspec.convert(data, _Matrix)
     except ValueError as error:
         raise InputError(f"{file} is not a matrix: {error}.", _HINT) from None
 
@@ -88,7 +88,7 @@ def _check_format(data: Mapping[str, object], file: str) -> None:
         raise InputError(f"{file}: it has format {written}, and this envbuild reads {FORMAT}.", "Upgrade it.")
 
 
-def _check_keys(data: Mapping[str, object], document: type[Document], where: str) -> None:
+def _check_keys(data: Mapping[str, object], document: type[Fields], where: str) -> None:
     """People write this file by hand, so a slip in a key gets plainer words than msgspec's."""
     fields = msgspec.structs.fields(document)
     if unknown := data.keys() - {field.name for field in fields}:

@@ -4,16 +4,21 @@ Keras calls its CallbackList at every step whatever `verbose` is, so that class 
 would make Keras copy each step's logs from the GPU, and the script would see it.
 """
 
+import contextlib
 import functools
 import sys
-from typing import Any, Dict, Tuple
+import weakref
+from typing import Any, Dict, List, Tuple
 
 from .. import channel
 from ..hooks import curves, errors
 from ..hooks.guards import untraced
 from ..hooks.patching import around, classes
-from ..hooks.training import Training
+from ..hooks.training import Patch, Training
 from . import tensorflow
+
+_KERAS = r"(%s\.keras|(tf_)?keras(\.src)?)" % tensorflow.INTERNALS
+_counted_models: Any = weakref.WeakSet()
 
 
 def patch_model(module: Any, training: Training) -> None:
@@ -31,11 +36,12 @@ def patch_model(module: Any, training: Training) -> None:
         return history
 
     def train_on_batch(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
-        if training.keras_calls:  # Graph mode's `fit` calls it, and counts for itself.
+        if training.counted_calls:  # Graph mode's `fit` calls it, and counts for itself.
             return original(model, *args, **kwargs)
         training.batch(args[0] if args else kwargs.get("x"))
         loss = train(original, model, *args, **kwargs)
         training.loss(loss)
+        _count_weights(model, training)
         training.loop_step(model, loss)
         return loss
 
@@ -52,11 +58,11 @@ def patch_generator_loop(module: Any, training: Training) -> None:
 
 def _as_keras_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
     training.begin()
-    training.keras_calls += 1
+    training.counted_calls += 1
     try:
         return original(*args, **kwargs)
     finally:
-        training.keras_calls -= 1
+        training.counted_calls -= 1
 
 
 def _as_training_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -152,7 +158,7 @@ class _Epochs:
 
     def _test_begin(self, original: Any, callbacks: Any, *args: Any, **kwargs: Any) -> Any:
         # Inside `fit` the parameters are those of training, so validation's length is never known.
-        known = self._training.keras_calls < 2 and _params(callbacks).get("steps") is not None
+        known = self._training.counted_calls < 2 and _params(callbacks).get("steps") is not None
         channel.send("open_pass", open=not known, evaluating=True)
         return original(callbacks, *args, **kwargs)
 
@@ -166,6 +172,7 @@ class _Epochs:
 
     def _step(self, callbacks: Any, batch: int, logs: Any) -> None:
         count = max(1, batch - self._last_batch)  # steps_per_execution runs several at once.
+        _count_weights(getattr(callbacks, "model", None), self._training)
         self._training.step(count, getattr(callbacks, "model", None), logs)
         self._last_batch = batch
         if self._length_known and self._is_due(callbacks):
@@ -205,3 +212,31 @@ def _params(callbacks: Any) -> Any:
 
 def _logs(args: Tuple[Any, ...], kwargs: Dict[str, Any]) -> Any:
     return args[0] if args else kwargs.get("logs")
+
+
+def _count_weights(model: Any, training: Training) -> None:
+    if training.comparing and hasattr(model, "fit") and model not in _counted_models:
+        _counted_models.add(model)
+        with contextlib.suppress(AttributeError):  # No surprise in Keras's internals may fail the script.
+            training.comparing.count_weights(lambda: tensorflow.size_of(_trained_weights(model)))
+
+
+def _trained_weights(model: Any) -> List[Any]:
+    """Keras 2 trains what was trainable when the model was compiled, whatever has been frozen since."""
+    weights = list(getattr(model, "_collected_trainable_weights", None) or model.trainable_weights)
+    is_keras_2 = hasattr(model, "_set_trainable_state")
+    if is_keras_2:
+        for layer, was_trainable in list(getattr(model, "_compiled_trainable_state", {}).items()):
+            if was_trainable and not layer.trainable:
+                weights += layer._trainable_weights
+    return weights
+
+
+PATCHES: List[Tuple[str, Patch]] = [
+    (_KERAS + r"\.(engine\.training(_v1)?|backend\.tensorflow\.trainer)", patch_model),
+    (r"keras\.engine\.training_generator", patch_generator_loop),
+    (_KERAS + r"\.callbacks(\.callback_list)?", patch_callback_list),
+    (_KERAS + r"\.(engine\.base_layer|layers\.layer)", patch_layer),
+    (_KERAS + r"\.(optimizers?\w*\.)+(optimizer_v2|optimizer|base_optimizer)", tensorflow.patch_optimizers),
+    (_KERAS + r"\.utils\.(tf_utils|rng_utils)", tensorflow.patch_seeding),
+]

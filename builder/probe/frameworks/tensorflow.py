@@ -4,16 +4,23 @@ import inspect
 import sys
 import time
 import weakref
-from typing import Any, Iterator, List
+from typing import Any, Iterator, List, Optional, Tuple
 
 from .. import channel
-from ..hooks import errors
+from ..hooks import errors, path_hooks
 from ..hooks.guards import untraced
 from ..hooks.patching import around, classes
-from ..hooks.training import Training
+from ..hooks.training import Patch, Training
+
+IMPORT_NAME = "tensorflow"
+INTERNALS = r"tensorflow(_core)?\.python"
 
 _calling: List[Any] = []
 """The outermost tf.function that is running."""
+_called_at: List[float] = []
+_optimizers: List[Any] = []
+"""The last few that a tf.function has used."""
+_traced_losses: Any = weakref.WeakKeyDictionary()
 _trains: Any = weakref.WeakSet()
 """The functions that took a gradient while they were traced. Each call of one is a step."""
 _INFINITE = -1
@@ -32,18 +39,36 @@ _KEEPS_ELEMENTS = (
 )
 
 
+def count_gpus() -> Tuple[int, int]:
+    config = sys.modules["tensorflow"].config.experimental
+    return len(config.list_physical_devices("GPU")), len(config.get_visible_devices("GPU"))
+
+
+def size_of(weights: Any) -> int:
+    """Returns how many numbers the variables among these hold."""
+    tf = sys.modules["tensorflow"]
+    variables = {id(each): each for each in tf.nest.flatten(weights) if hasattr(each, "trainable")}
+    return sum(tf.TensorShape(variable.shape).num_elements() or 0 for variable in variables.values())
+
+
+def patch_seeding(module: Any, training: Training) -> None:
+    if training.comparing:
+        training.comparing.shift_seeds_of(module)
+
+
 def patch_tape(module: Any, training: Training) -> None:
     def gradient(original: Any, tape: Any, *args: Any, **kwargs: Any) -> Any:
         gradients = original(tape, *args, **kwargs)
-        if training.keras_calls:
+        if training.counted_calls:
             return gradients
         loss = args[0] if args else kwargs.get("target")
         if training.comparing:
-            training.comparing.count_weights(args[1] if len(args) > 1 else kwargs.get("sources"))
+            sources = args[1] if len(args) > 1 else kwargs.get("sources")
+            training.comparing.count_weights(lambda: size_of(sources))
         if not sys.modules["tensorflow"].executing_eagerly():
             _trains.update(_calling)
             if _calling and training.comparing:
-                training.comparing.keep_traced_loss(_calling[0], loss)
+                _keep_traced_loss(_calling[0], loss)
             if not _calling:  # It is traced for a concrete function or a graph, whose calls we do not see.
                 channel.send("uncounted")
         elif not getattr(tape, "_envbuild_counted", False):  # A persistent tape is asked several times in a step.
@@ -60,12 +85,12 @@ def patch_tape(module: Any, training: Training) -> None:
 def patch_function(module: Any, training: Training) -> None:
     def call(original: Any, *args: Any, **kwargs: Any) -> Any:
         function = args[0]
-        if training.keras_calls or _calling:
+        if training.counted_calls or _calling:
             return original(*args, **kwargs)
         if function in _trains:
             training.batch(args[1:])
         _calling.append(function)
-        training.in_function_since = time.monotonic()
+        _called_at[:] = [time.monotonic()]
         try:
             result = original(*args, **kwargs)
         except Exception as error:
@@ -73,25 +98,26 @@ def patch_function(module: Any, training: Training) -> None:
                 errors.report_leaving_training(error)
             raise
         finally:
-            training.in_function_since = None
+            _called_at.clear()
             _calling.remove(function)
         if function in _trains:
             training.begin()
-            loss = training.comparing.loss_of(function, result) if training.comparing else result
+            loss = _traced_losses.get(function, result)
             training.loss(loss, now=False)
             training.loop_step(function, loss)
         else:
             training.beat()
         return result
 
+    training.steps_in_compiled_loop = _iterations
     for function_class in classes(module, "Function"):
         around(function_class, "__call__", untraced(call))
 
 
 def patch_optimizers(module: Any, training: Training) -> None:
     def apply_gradients(original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        if _calling and all(optimizer is not known for known in training.optimizers):
-            training.optimizers[:] = [*training.optimizers[-3:], optimizer]
+        if _calling and all(optimizer is not known for known in _optimizers):
+            _optimizers[:] = [*_optimizers[-3:], optimizer]
         return original(optimizer, *args, **kwargs)
 
     for optimizer_class in classes(module):
@@ -103,7 +129,7 @@ def patch_session(module: Any, training: Training) -> None:
 
     def run(original: Any, *args: Any, **kwargs: Any) -> Any:
         nonlocal announced
-        if not (announced or training.keras_calls):
+        if not (announced or training.counted_calls):
             announced = True
             channel.send("uncounted")
         training.beat()
@@ -184,3 +210,36 @@ def _may_be_empty(dataset: Any) -> bool:
     while type(dataset).__name__.lstrip("_") in _KEEPS_ELEMENTS:
         dataset = getattr(dataset, "_input_dataset", None)
     return type(dataset).__name__.lstrip("_") not in _NEVER_EMPTY
+
+
+def _iterations() -> Optional[int]:
+    """Returns the steps that the optimizers have taken, once a call of a tf.function has lasted for a second."""
+    try:
+        if time.monotonic() - _called_at[0] > 1:
+            return max(int(optimizer.iterations.numpy()) for optimizer in _optimizers)
+    except Exception:  # No call is running, or it has no optimizer yet, or it is still being traced.
+        pass
+    return None
+
+
+def _keep_traced_loss(function: Any, loss: Any) -> None:
+    """Has a tf.function that is being traced store its loss in a variable of ours, since many return none."""
+    tf = sys.modules["tensorflow"]
+    outer_graph = getattr(tf.compat.v1.get_default_graph(), "outer_graph", None)
+    is_nested = outer_graph is None or outer_graph.building_function
+    if is_nested or tf.distribute.has_strategy() or not tf.is_tensor(loss):
+        return
+    if function not in _traced_losses:
+        with tf.init_scope():
+            _traced_losses[function] = tf.Variable(0.0, trainable=False)
+    _traced_losses[function].assign(tf.reduce_sum(tf.cast(loss, tf.float32)))
+
+
+PATCHES: List[Tuple[str, Patch]] = [
+    (INTERNALS + r"\.eager\.backprop", patch_tape),
+    (INTERNALS + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", patch_function),
+    (INTERNALS + r"\.client\.session", patch_session),
+    (INTERNALS + r"\.lib\.io\.file_io", path_hooks.patch_file_io),
+    (INTERNALS + r"\.framework\.random_seed", patch_seeding),
+    (INTERNALS + r"\.(data\.ops\.readers|ops\.gen_io_ops)", path_hooks.patch_file_ops),
+]

@@ -6,16 +6,14 @@ import os
 import re
 import sys
 import time
-from typing import Any, Callable, List, Tuple
+from typing import Any, Dict, List, Tuple
 
 from .. import channel
 from ..frameworks import keras, tensorflow
 from . import errors, guards, path_hooks, process_hooks
 from .comparing import Comparing
 from .guards import untraced
-from .training import Budget, Training
-
-Patch = Callable[[Any, Training], None]
+from .training import Budget, Patch, Training
 
 
 def start(folder: str) -> None:
@@ -30,26 +28,10 @@ def start(folder: str) -> None:
     install(Training(Budget(job["budget"]), needs_gpu=job["needs_gpu"], comparing=comparing))
 
 
-def _patch_seeding(module: Any, training: Training) -> None:
-    if training.comparing:
-        training.comparing.shift_seeds_of(module)
-
-
-_TF = r"tensorflow(_core)?\.python"
-_KERAS = r"(%s\.keras|(tf_)?keras(\.src)?)" % _TF
+FRAMEWORKS: Dict[str, Any] = {tensorflow.IMPORT_NAME: tensorflow}
 PATCHES: List[Tuple[str, Patch]] = [
-    (_KERAS + r"\.(engine\.training(_v1)?|backend\.tensorflow\.trainer)", keras.patch_model),
-    (r"keras\.engine\.training_generator", keras.patch_generator_loop),
-    (_KERAS + r"\.callbacks(\.callback_list)?", keras.patch_callback_list),
-    (_KERAS + r"\.(engine\.base_layer|layers\.layer)", keras.patch_layer),
-    (_KERAS + r"\.(optimizers?\w*\.)+(optimizer_v2|optimizer|base_optimizer)", tensorflow.patch_optimizers),
-    (_TF + r"\.eager\.backprop", tensorflow.patch_tape),
-    (_TF + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", tensorflow.patch_function),
-    (_TF + r"\.client\.session", tensorflow.patch_session),
-    (_TF + r"\.lib\.io\.file_io", path_hooks.patch_file_io),
-    (_TF + r"\.framework\.random_seed", _patch_seeding),
-    (_KERAS + r"\.utils\.(tf_utils|rng_utils)", _patch_seeding),
-    (_TF + r"\.(data\.ops\.readers|ops\.gen_io_ops)", path_hooks.patch_file_ops),
+    *keras.PATCHES,
+    *tensorflow.PATCHES,
     (r"h5py\._hl\.files|cv2", path_hooks.patch_native_reader),
     (r"pathlib(\._abc)?", path_hooks.patch_pathlib),
     (r"multiprocessing\.process", process_hooks.patch_process),
@@ -71,7 +53,7 @@ def _patch(name: str, module: Any, training: Training) -> None:
 class _Finder:
     def __init__(self, training: Training) -> None:
         self._training = training
-        self._any = re.compile("|".join(["tensorflow"] + [pattern for pattern, _ in PATCHES]))
+        self._any = re.compile("|".join([*FRAMEWORKS] + [pattern for pattern, _ in PATCHES]))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if not self._any.fullmatch(name):
@@ -93,6 +75,6 @@ class _Finder:
     def _execute(self, name: str, execute: Any, module: Any) -> None:
         started = time.monotonic()
         untraced(execute)(module)
-        if name == "tensorflow":
-            self._training.imported(time.monotonic() - started)
+        if name in FRAMEWORKS:
+            self._training.imported(time.monotonic() - started, FRAMEWORKS[name].count_gpus)
         _patch(name, module, self._training)

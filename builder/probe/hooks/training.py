@@ -6,7 +6,7 @@ import math
 import os
 import sys
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
 from .. import channel
 from . import curves
@@ -19,6 +19,9 @@ LOSS_INTERVAL = 0.5
 LOOP_EPOCH = 10
 """A custom loop has no epochs that we can see, so its memory is sampled after each run of this many steps."""
 _sleep = time.sleep
+
+CountGpus = Callable[[], Tuple[int, int]]
+Patch = Callable[[Any, "Training"], None]
 
 
 class Budget:
@@ -55,10 +58,10 @@ class Budget:
 
 class Training:
     def __init__(self, budget: Budget, needs_gpu: bool, comparing: Optional[Comparing] = None) -> None:
-        self.keras_calls = 0
+        self.counted_calls = 0
         """It is above zero inside `fit`, `evaluate` or `train_on_batch`, which count their own steps."""
-        self.optimizers: List[Any] = []
-        self.in_function_since: Optional[float] = None
+        self.steps_in_compiled_loop: Callable[[], Optional[int]] = lambda: None
+        """A framework may set it. It counts the steps so far while a loop runs that no hook can see into."""
         self.budget = budget
         self.comparing = comparing
         self.steps = 0
@@ -71,20 +74,20 @@ class Training:
         self._unread_loss: Any = None
         self._loss_was_finite = True
         self._empty_batch_seen = False
-        self._listed_devices = False
+        self._count_gpus: Optional[CountGpus] = None
 
-    def imported(self, seconds: float) -> None:
+    def imported(self, seconds: float, count_gpus: CountGpus) -> None:
+        self._count_gpus = count_gpus
         channel.send("imported", seconds=seconds)
         _thread.start_new_thread(self._watch_threads, ())
         atexit.register(self._finish)
 
     def begin(self) -> None:
         """Lists the devices when training first begins, and no sooner: scripts choose them after the import."""
-        if not self._listed_devices:
-            self._listed_devices = True
-            config = sys.modules["tensorflow"].config.experimental
-            gpus = len(config.list_physical_devices("GPU"))
-            channel.send("devices", visible=len(config.get_visible_devices("GPU")))
+        count_gpus, self._count_gpus = self._count_gpus, None
+        if count_gpus:
+            gpus, visible = count_gpus()
+            channel.send("devices", visible=visible)
             if self._needs_gpu and not gpus:
                 self.stop("no-gpu")
 
@@ -99,8 +102,6 @@ class Training:
         channel.send("step", count=count, seconds=round(seconds / count, 6))
         if learner is not None and not self._cut_fits:  # After a cut, a step has another number than in other runs.
             self._curves.step(learner, count, loss)
-        if self.comparing and hasattr(learner, "fit"):
-            self.comparing.count_weights_of(learner)
         self.restart_clock()
 
     def epoch(self, model: Any, logs: Any) -> None:
@@ -177,7 +178,7 @@ class Training:
         """Runs in a thread of its own, and has two tasks.
 
         It sends the stacks ahead of time, since a native stack overflow leaves no room to write them. It also counts
-        the steps of a loop that runs inside a single tf.function.
+        the steps of a loop that runs inside one compiled function.
         """
         counted = None
         sent = None
@@ -190,17 +191,10 @@ class Training:
             if stacks != sent:
                 channel.send("snapshot", stacks=stacks)
                 sent = stacks
-            since = self.in_function_since
-            total = self._iterations() if since and time.monotonic() - since > 1 else None
+            total = self.steps_in_compiled_loop()
             if total is not None and counted is not None and total - counted > 1:
                 self.loop_step(learner=None, loss=None, count=total - counted)
             counted = total
-
-    def _iterations(self) -> Optional[int]:
-        try:
-            return max(int(optimizer.iterations.numpy()) for optimizer in self.optimizers)
-        except Exception:  # None yet, or still being traced.
-            return None
 
 
 def _first_shape(data: Any) -> Any:

@@ -15,17 +15,13 @@ from builder.system.files import read_text
 _PYLOCK_NAME = re.compile(r"pylock(\..+)?\.toml")
 
 
-def read_needs(path: Path, *, with_setup_files: bool = True) -> Needs:
-    """Reads a file of any of the formats, which is told by the file's name.
-
-    Without `with_setup_files`, an `-e` folder adds only what its pyproject.toml lists.
-    """
+def read_needs(path: Path) -> Needs:
+    """Reads a file of any of the formats, which is told by the file's name."""
     needs = Needs(str(path))
     reader = Reader(needs)
     try:
         _read_by_name(path, needs, reader)
-        if with_setup_files:
-            reader.read_setup_files()
+        reader.read_setup_files()
     except WRONG_LAYOUT as error:
         cause = f"an entry has no {error}" if isinstance(error, KeyError) else error
         raise InputError(

@@ -43,7 +43,7 @@ def read_active_environment() -> Needs | None:
         found = _PYTHON_OF_A_VENV.search(read_text(prefix / "pyvenv.cfg"))
         needs.python = found[1] if found else None
     replace_colab_packages(needs)
-    return needs if needs.tensorflow else None
+    return needs if needs.framework_lines else None
 
 
 def _add_installed(name: str, distribution: metadata.Distribution, needs: Needs) -> None:

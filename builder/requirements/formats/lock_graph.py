@@ -11,9 +11,9 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from builder.model.framework import framework_listed_as
 from builder.model.versions import version_key
 from builder.requirements import markers
-from builder.requirements.needs import TENSORFLOW_NAMES
 
 THE_PROJECT = "."
 """A lock gives this as the folder of the project itself."""
@@ -111,7 +111,7 @@ class LockGraph:
                 installed.append(f"{node.line} ; {marker}")
 
         # A TensorFlow that is only for another platform, or only in an extra, still names the version.
-        tensorflows = [node for node in self.nodes if TENSORFLOW_NAMES.fullmatch(node.name)]
+        tensorflows = [node for node in self.nodes if framework_listed_as(node.name)]
         if tensorflows and not any(node in installed_on for node in tensorflows):
             plain_builds = [node for node in tensorflows if node.name == "tensorflow"]
             installed.append((plain_builds or tensorflows)[0].line)
@@ -120,7 +120,7 @@ class LockGraph:
     def _can_be_a_constraint(self, node: Node) -> bool:
         is_the_only_version = len(self._versions[node.name]) == 1
         is_from_an_index = not (node.url or node.folder)
-        return is_the_only_version and is_from_an_index and not TENSORFLOW_NAMES.fullmatch(node.name)
+        return is_the_only_version and is_from_an_index and not framework_listed_as(node.name)
 
     def _installed(self, python: str) -> set[Node]:
         reached: set[Node] = set()

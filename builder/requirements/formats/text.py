@@ -128,13 +128,13 @@ class Reader:
     def _add_optional_tensorflow(self, package: PackageFile) -> None:
         """Many libraries name TensorFlow only in an extra, so that their users can choose its CPU or GPU build."""
         for name in sorted(package.extras, key=is_for_another_platform):
-            if any(line.requirement.specifier for line in self._needs.optional_tensorflow):
+            if any(line.requirement.specifier for line in self._needs.optional_framework_lines):
                 return
             lines = unnumbered(line for line in package.extras[name] if not line.startswith(("-e", ".")))
             extra = Needs(self._needs.came_from)
             with suppress(InputError):  # Nobody asked for this extra, so its faults do not matter.
                 Reader(extra).read_lines(lines, package.path)
-            self._needs.optional_tensorflow = extra.tensorflow or self._needs.optional_tensorflow
+            self._needs.optional_framework_lines = extra.framework_lines or self._needs.optional_framework_lines
 
     def _read_row(self, row: re.Match[str], where: str, *, is_conda_list: bool) -> None:
         """After the version, `conda list` prints a build and a channel, and `pip list` an editable project's folder."""
@@ -217,9 +217,9 @@ class Reader:
         if version := version_in_wheel_name(location):
             self._needs.add(f"{name}=={version}", where)
         elif canonicalize_name(name) in known_packages():
-            self._needs.add(name, where, from_table=True)
+            self._needs.add(name, where)
         elif re.fullmatch(r"(?i)tensorflow([-_]gpu)?", name):
-            self._needs.unversioned_tensorflow = where
+            self._needs.unversioned_framework = where
         else:
             self._needs.left_out.append(canonicalize_name(name))
 

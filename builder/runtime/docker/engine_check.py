@@ -24,7 +24,9 @@ for device in /dev/nvidia[0-9]* /dev/dxg; do test -e "$device" && echo gpu; done
 _OR_LOCAL = "or use --runtime local."
 
 
-def check_engine(engine: Engine, store: Store, image: str, *, gpu: bool, has_cuda: bool, memory: str | None) -> None:
+def check_engine(
+    engine: Engine, store: Store, image: str, *, gpu: bool, uses_directx: bool, memory: str | None
+) -> None:
     """Raises an EngineFault with the reason, unless the container runs, can use our folders and has the GPU."""
     # A trial has a mount at the project's path, and Podman refuses one with a comma in it.
     folder = f"{_FOLDER}{host.inside(Path.cwd())}"
@@ -37,7 +39,7 @@ def check_engine(engine: Engine, store: Store, image: str, *, gpu: bool, has_cud
             mounts.append(Mount(folder, str(scratch), type="bind"))
         if must_show_project:
             mounts.append(Mount(_PROJECT, str(Path.cwd()), type="bind", read_only=True))
-        settings = trial_settings(engine, mounts, gpu=gpu, has_cuda=has_cuda, memory=memory)
+        settings = trial_settings(engine, mounts, gpu=gpu, uses_directx=uses_directx, memory=memory)
         working, errors = _run(engine, image, settings, folder)
 
     if "started" not in working:
@@ -81,7 +83,5 @@ def _run(engine: Engine, image: str, settings: HostConfig, folder: str) -> tuple
         cleanup.callback(engine.remove_container, container)
         streams = cleanup.enter_context(closing(Attachment.to_container(engine, container)))
         engine.api.start(container)
-        output = b""
-        while piece := streams.read():
-            output += piece
+        output = streams.readall()
     return output.decode(errors="replace").split(), streams.errors().strip()

@@ -10,9 +10,9 @@ from pathlib import Path
 from builder.model.errors import Fault
 from builder.runtime.docker.settings import ContainerEnvironment
 from builder.runtime.gpu import FOLDER_VARIABLE, kernel_cache, lend_kernel_cache, users_settings
-from builder.store.node import Node, held
+from builder.store.node import Node
 from builder.store.store import Store
-from builder.store.volume import Volume
+from builder.store.volume.helper import Volume
 from builder.system import progress
 from builder.system.engine import Engine
 from builder.system.gpu_detection import VISIBLE_DEVICES, ask_driver, device_selection
@@ -37,7 +37,7 @@ class ContainerGpu:
 
         `project_key` is that of a job, or None for a command.
         """
-        if not environment.has_cuda:
+        if environment.uses_directx:
             yield _with(environment, _directml_selection(asked))
             return
         with self._with_kernel_cache(environment, users_settings(asked), project_key) as with_cache:
@@ -72,8 +72,8 @@ class ContainerGpu:
         else:
             user = self._user_of(environment.image)
             with ExitStack() as leases:
-                lending = self._node.stream(lend_kernel_cache, user, settings, project_key)
-                yield self._with_cache_in_volume(environment, partial(leases.enter_context, held(lending)))
+                lending = self._node.hold(lend_kernel_cache, user, settings, project_key)
+                yield self._with_cache_in_volume(environment, partial(leases.enter_context, lending))
 
     def _with_cache_in_volume(
         self, environment: ContainerEnvironment, borrow: Callable[[], dict[str, str]]

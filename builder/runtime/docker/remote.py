@@ -1,9 +1,7 @@
 """Trials on an engine that cannot mount our folders: files are sent to the container, and written ones come back."""
 
 import base64
-import os
-import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,25 +10,21 @@ from typing import Any
 from builder.isolation.archive import MOST_SHIPPED_BYTES
 from builder.isolation.disk import Disk
 from builder.isolation.places import TEMPORARY, containers_home
-from builder.isolation.plan import ROOT, Abilities, Kind, Mount, View, plan
-from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES, LinkedWorkspace
+from builder.isolation.plan import Abilities, Kind, Mount, View, plan
+from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES
 from builder.model.errors import InputError
 from builder.model.wording import human_size, some_of
 from builder.runtime.downloads import (
     KINDS,
-    DownloadFolder,
     entry_for,
-    share_downloads,
+    keep_downloads,
+    lend_download_folders,
     shows_whole_downloads,
-    unpacked_again,
 )
 from builder.runtime.facts import Facts
-from builder.runtime.gpu import hide_entries
 from builder.runtime.interface import Job
 from builder.runtime.output import Listener, OutputLog
-from builder.store.installer import Installer
-from builder.store.node import Node, held
-from builder.store.store import Store
+from builder.store.node import Node
 from builder.system import progress
 
 _MOST_SHIPPED_FILES = 100_000
@@ -102,11 +96,11 @@ def lent_downloads(
         yield [], lambda facts: None
         return
     users_paths = [mount.target for mount in mounts if mount.kind is not Kind.EMPTY]
-    with held(node.stream(lend_download_folders, entry_for(job))) as lent:
+    with node.hold(lend_download_folders, entry_for(job)) as lent:
 
         def share(facts: Facts) -> None:
             if shows_whole_downloads(facts):
-                list(node.stream(keep_downloads, entry_for(job), lent))
+                node.call(keep_downloads, entry_for(job), lent)
 
         links = []
         for kind in KINDS:
@@ -114,43 +108,3 @@ def lent_downloads(
             if not any(target.is_relative_to(path) or path.is_relative_to(target) for path in users_paths):
                 links.append(Mount(Kind.LINK, target, (Path(lent, kind.name),)))
         yield links, share
-
-
-def lend_download_folders(installer: Installer, entry: str) -> Generator[str, None, None]:
-    """This is work for a node. It yields a folder with one for each kind of download, in which any user may write."""
-    store = installer.store
-    with store.holding([entry]), store.scratch() as scratch:
-        hide_entries(store)
-        folders = _download_folders(store, entry)
-        left_out = {path for folder in folders for path in unpacked_again(folder)}
-        view = View(merged={folder.target: folder.sources for folder in folders}, left_out=left_out)
-        workspace = LinkedWorkspace(plan(view, Abilities(overlays=False), Disk()), scratch, linked_by_file=[ROOT])
-        for path in _all_but_links(workspace.root):
-            path.chmod(0o777)
-        yield str(workspace.root)
-
-
-def keep_downloads(installer: Installer, entry: str, lent: str) -> Generator[None, None, None]:
-    """This is work for a node. It moves a trial's new downloads into the store, where no trial can change them."""
-    for path in _all_but_links(Path(lent)):
-        if sys.platform != "win32":
-            os.chown(path, os.getuid(), os.getgid())
-        path.chmod(0o755 if path.is_dir() else 0o644)
-    for folder in _download_folders(installer.store, entry):
-        share_downloads(installer.store, entry, folder, Path(lent, folder.kind.name))
-    yield
-
-
-def _download_folders(store: Store, entry: str) -> list[DownloadFolder]:
-    folders = []
-    for kind in KINDS:
-        kept = store.path(entry) / kind.name
-        folders.append(DownloadFolder(kind=kind, target=ROOT / kind.name, sources=(kept,) if kept.is_dir() else ()))
-    return folders
-
-
-def _all_but_links(top: Path) -> list[Path]:
-    paths = [top]
-    for parent, folders, files in os.walk(top):
-        paths += [Path(parent, name) for name in (*folders, *files)]
-    return [path for path in paths if not path.is_symlink()]

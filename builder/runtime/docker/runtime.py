@@ -20,18 +20,19 @@ from builder.runtime.docker.gpu import ContainerGpu
 from builder.runtime.docker.settings import ContainerEnvironment
 from builder.runtime.docker.trials import ContainerTrials
 from builder.runtime.facts import Facts
-from builder.runtime.interface import Command, Job
+from builder.runtime.interface import Command, Job, Runtime
 from builder.runtime.output import OutputLog
+from builder.store import work
 from builder.store.derived_image import entry_of
+from builder.store.entry_names import entry_names
 from builder.store.installer import Installed, Installer
-from builder.store.node import Node, held
-from builder.store.node_work import install_for_any_user, repair
-from builder.store.volume import Volume
+from builder.store.node import Node
+from builder.store.volume.helper import Volume
 
 _BASE_VARIABLES = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
 
 
-class DockerRuntime:
+class DockerRuntime(Runtime):
     name = "docker"
 
     def __init__(
@@ -46,9 +47,11 @@ class DockerRuntime:
     ) -> None:
         """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
         self.engine = images.engine
+        self.store = installer.store
         self._images = images
         self._installer = installer
         self._node = node
+        self._volume = Volume(self.engine, installer.store)
         self._real_images = real_images
         self._image = image
         self._memory = memory
@@ -61,7 +64,7 @@ class DockerRuntime:
     def check(self, lock: Lock, *, gpu: bool) -> None:
         """Starts one container from the base, to fail before any download if trials could not run here."""
         image = self._image or base_reference(lock)
-        check_engine(self.engine, self._installer.store, image, gpu=gpu, has_cuda=bool(lock.cuda), memory=self._memory)
+        check_engine(self.engine, self.store, image, gpu=gpu, uses_directx=lock.uses_directx, memory=self._memory)
 
     def prepare(self, lock: Lock) -> None:
         with self._environment(lock):
@@ -75,8 +78,26 @@ class DockerRuntime:
         """An image's files were checked when it was made."""
         if self._real_images or self._image:
             return False
-        with held(self._node.stream(repair, lock, within=within)) as was_damaged:
-            return was_damaged
+        return self._node.call(work.repair, lock, within)
+
+    def installed_releases(self, framework: str) -> set[str]:
+        if not (self.engine.shares_files or self._volume.exists()):
+            return set()
+        return self._node.call(work.list_releases, framework)
+
+    def recommend(self, lock: Lock) -> None:
+        """Has both stores spare the lock. Its image always counts in this machine's."""
+        entries = [*entry_names(lock).values(), self._images.store_entry(lock)]
+        if not self.engine.shares_files and self._volume.exists():
+            self._node.call(work.recommend, entries)
+        self.store.recommend(entries)
+
+    def pin_base(self, lock: Lock) -> tuple[Lock, str | None]:
+        pinned = self._images.with_base_digest(lock)
+        return pinned, self.engine.fetch(base_reference(pinned))["Id"]
+
+    def with_own_images(self) -> "DockerRuntime":
+        return DockerRuntime(self._images, self._installer, self._node, real_images=True, memory=self._memory)
 
     def execute(self, lock: Lock, command: Command) -> int:
         if not self.engine.mounts_our_folders:
@@ -87,7 +108,7 @@ class DockerRuntime:
             )
         with (
             self._ready_to_run(lock, command.variables, None, gpu=command.gpu) as environment,
-            self._installer.store.scratch() as scratch,
+            self.store.scratch() as scratch,
         ):
             return shell.execute(self.engine, environment, command, scratch=scratch, memory=self._memory)
 
@@ -114,26 +135,25 @@ class DockerRuntime:
         assignments = self.engine.fetch(image)["Config"].get("Env") or []
         variables = dict(assignment.split("=", 1) for assignment in assignments)
         with self._holding_image(image):
-            yield ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda))
+            yield ContainerEnvironment(image=image, variables=variables, uses_directx=lock.uses_directx)
 
     @contextmanager
     def _from_store(self, lock: Lock) -> Iterator[ContainerEnvironment]:
-        image = base_with_packages(self.engine, self._installer.store, lock)
+        image = base_with_packages(self.engine, self.store, lock)
         with self._holding_image(image), self._installed(lock) as installed:
             variables = combined(_BASE_VARIABLES, installed.variables, lock.variables)
-            environment = ContainerEnvironment(image=image, variables=variables, has_cuda=bool(lock.cuda))
+            environment = ContainerEnvironment(image=image, variables=variables, uses_directx=lock.uses_directx)
             if self.engine.shares_files:
                 yield replace(environment, read_only={path: path for path in installed.read_only})
             else:
                 # Older engines can mount a volume only whole. The owner of the store's files is what protects them.
-                volume = Volume(self.engine, self._installer.store)
-                yield replace(environment, volumes=[volume.mount()], node=self._node)
+                yield replace(environment, volumes=[self._volume.mount()], node=self._node)
 
     def _holding_image(self, image: str) -> AbstractContextManager[None]:
         tag = image.rpartition(":")[2]
-        return self._installer.store.holding([entry_of(tag)])
+        return self.store.holding([entry_of(tag)])
 
     def _installed(self, lock: Lock) -> AbstractContextManager[Installed]:
         if self.engine.shares_files:
             return self._installer.installed(lock)
-        return held(self._node.stream(install_for_any_user, lock))
+        return self._node.hold(work.install, lock)

@@ -15,7 +15,7 @@ from builder.system.engine import ALL_GPUS, Engine
 SHARED_MEMORY = "2g"
 """Docker's 64 MB is too little for NCCL and for data loaders."""
 DIRECTX_DEVICE = "/dev/dxg"
-"""Under WSL2, an environment without CUDA reaches the GPU through this device and the libraries below."""
+"""Under WSL2, DirectML reaches the GPU through this device and the libraries below."""
 DIRECTX_LIBRARIES = Mount("/usr/lib/wsl", "/usr/lib/wsl", type="bind", read_only=True)
 
 
@@ -25,7 +25,7 @@ class ContainerEnvironment:
 
     image: str
     variables: dict[str, str]
-    has_cuda: bool
+    uses_directx: bool
     read_only: Mapping[Path, Path] = field(default_factory=dict)
     shared: Mapping[Path, Path] = field(default_factory=dict)
     """These two are folders of the store, as in a View."""
@@ -46,16 +46,16 @@ def engines_mount(attachment: Attachment) -> Mount:
     return Mount(target, None, no_copy=True, driver_config=DriverConfig("local", options))
 
 
-def trial_settings(engine: Engine, mounts: list[Mount], *, gpu: bool, has_cuda: bool, memory: str | None) -> HostConfig:
+def trial_settings(
+    engine: Engine, mounts: list[Mount], *, gpu: bool, uses_directx: bool, memory: str | None
+) -> HostConfig:
     """The container gets all of NVIDIA's cards, since WSL2 offers no other choice. Its variables choose among them."""
-    uses_cuda = gpu and has_cuda
-    uses_directx = gpu and not has_cuda
-    if uses_directx:
+    if gpu and uses_directx:
         mounts = [*mounts, DIRECTX_LIBRARIES]
     settings: HostConfig = engine.api.create_host_config(
         mounts=mounts,
-        devices=[DIRECTX_DEVICE] if uses_directx else None,
-        device_requests=ALL_GPUS if uses_cuda else None,
+        devices=[DIRECTX_DEVICE] if gpu and uses_directx else None,
+        device_requests=ALL_GPUS if gpu and not uses_directx else None,
         shm_size=SHARED_MEMORY,
         mem_limit=memory,
         memswap_limit=memory,

@@ -123,7 +123,7 @@ def _process_options(command: Command, *, user: str | None, memory: str | None) 
 def _gpu_options(environment: ContainerEnvironment, command: Command) -> list[str]:
     if not command.gpu:
         return []
-    if environment.has_cuda:
+    if not environment.uses_directx:
         return ["--gpus=all"]
     return [f"--device={DIRECTX_DEVICE}", _mount_option(DIRECTX_LIBRARIES)]
 

@@ -11,6 +11,7 @@ import docker.errors
 from docker.types import Mount
 from docker.utils.socket import STDOUT, frames_iter
 
+from builder import resources
 from builder.isolation import plan
 from builder.isolation.archive import pack
 from builder.isolation.places import TEMPORARY, containers_home
@@ -26,7 +27,7 @@ from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.output import Listener, OutputLog
 from builder.runtime.probe_arguments import PROBE, sending_written, supervisor_command
 from builder.store.store import Store
-from builder.system import resources, threads
+from builder.system import threads
 from builder.system.engine import LABEL, Engine, engine_errors
 from builder.system.files import remove_tree
 
@@ -85,7 +86,9 @@ class ContainerTrials:
     ) -> str:
         """Returns the new container's id."""
         mounts = mounts + environment.volumes
-        settings = trial_settings(self._engine, mounts, gpu=job.gpu, has_cuda=environment.has_cuda, memory=self._memory)
+        settings = trial_settings(
+            self._engine, mounts, gpu=job.gpu, uses_directx=environment.uses_directx, memory=self._memory
+        )
         created = self._engine.api.create_container(
             environment.image,
             entrypoint=command[:1],

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NoReturn, Protocol
 
+from builder import resources
 from builder.isolation import sandbox
 from builder.isolation.disk import Disk, FileType
 from builder.isolation.places import TEMPORARY, is_within
@@ -22,7 +23,7 @@ from builder.model.variables import combined
 from builder.runtime.downloads import KINDS
 from builder.runtime.facts import Facts, without_path_prefix
 from builder.runtime.gpu import FOLDER_VARIABLE, device_variables, kernel_cache, users_settings
-from builder.runtime.interface import Command, Job
+from builder.runtime.interface import Command, Job, Runtime
 from builder.runtime.isolated_runs import IsolatedRuns, Run, moved_below, path_mover
 from builder.runtime.local.launch import supervise
 from builder.runtime.output import OutputLog
@@ -30,7 +31,7 @@ from builder.runtime.pip_stand_in import pip_stand_in
 from builder.runtime.probe_arguments import supervisor_command
 from builder.store.installer import Installed
 from builder.store.store import Store
-from builder.system import host, resources
+from builder.system import host
 
 _NOT_INHERITED = ("PYTHONHOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE", "CONDA_PREFIX")
 """These describe envbuild's own interpreter, or would defeat the shared bytecode."""
@@ -50,7 +51,7 @@ class Environments(Protocol):
     def repair(self, lock: Lock, *, within: float) -> bool: ...
 
 
-class LocalRuntime:
+class LocalRuntime(Runtime):
     name = "local"
 
     def __init__(self, installer: Environments) -> None:
@@ -59,7 +60,7 @@ class LocalRuntime:
                 "The local runtime needs Linux on x86-64.",
                 "Start Docker Desktop and use --runtime docker, or on Windows run envbuild inside WSL2.",
             )
-        self._store = installer.store
+        self.store = installer.store
         self._installer = installer
 
     def prepare(self, lock: Lock) -> None:
@@ -73,7 +74,7 @@ class LocalRuntime:
             self._with_kernel_cache(lock, job.variables, job.project_key, gpu=job.gpu) as (variables, kernels),
         ):
             temporary = _temporary_folder_name()
-            pip = {"PATH": str(pip_stand_in(self._store) / "bin")}
+            pip = {"PATH": str(pip_stand_in(self.store) / "bin")}
             job = replace(job, variables=combined({"TMPDIR": str(temporary)}, variables, pip))
             own = View(temporary=temporary, shared={folder: folder for folder in kernels})
             carry_out = _in_namespace if sandbox.has_namespaces() else _under_landlock
@@ -103,7 +104,7 @@ class LocalRuntime:
     def _runs(self) -> IsolatedRuns:
         sandbox.require_protection()
         abilities = Abilities(overlays=sandbox.has_namespaces(), overlays_above_disks=host.is_root())
-        return IsolatedRuns(self._store, abilities, whole_machine=True)
+        return IsolatedRuns(self.store, abilities, whole_machine=True)
 
     @contextmanager
     def _with_kernel_cache(
@@ -113,7 +114,7 @@ class LocalRuntime:
         if not (gpu and lock.cuda):
             yield asked, []
             return
-        with kernel_cache(self._store, users_settings(asked), project_key) as variables:
+        with kernel_cache(self.store, users_settings(asked), project_key) as variables:
             yield {**asked, **variables}, [Path(variables[FOLDER_VARIABLE])]
 
 

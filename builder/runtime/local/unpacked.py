@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from builder import resources
 from builder.image.documents import variables_of
 from builder.image.plan import PYTHON_FOLDER
 from builder.image.unpacking import path_in, unpack, unpacked_size
@@ -25,7 +26,7 @@ from builder.runtime.output import OutputLog
 from builder.runtime.probe_arguments import PROBE, supervisor_command
 from builder.store.installer import Installed, path_variables
 from builder.store.store import Store
-from builder.system import progress, resources
+from builder.system import progress
 
 
 @contextmanager

@@ -17,9 +17,10 @@ from builder.model.gpu import Gpu
 from builder.model.lock import Lock
 from builder.redaction import url_variables
 from builder.runtime.facts import Facts
-from builder.runtime.interface import Command, Job
+from builder.runtime.interface import Command, Job, Runtime
 from builder.runtime.output import OutputLog
 from builder.runtime.ray.node import NodeResult, archive_of, run_on_node, shipped_folders
+from builder.store.store import Store
 from builder.system import progress
 from builder.system.files import write_atomically
 
@@ -33,10 +34,11 @@ NodeResources = Mapping[str, float]
 """How much a node has of each resource, by Ray's name for it."""
 
 
-class RayRuntime:
+class RayRuntime(Runtime):
     name = "ray"
 
-    def __init__(self, address: str, gpu: Gpu | None) -> None:
+    def __init__(self, address: str, gpu: Gpu | None, store: Store) -> None:
+        self.store = store
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
             ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)

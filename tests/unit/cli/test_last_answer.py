@@ -1,6 +1,5 @@
 """After a bisect, the other commands use its answer until something outdates it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -74,12 +73,3 @@ def test_a_project_lock_that_came_later_wins_unless_it_is_the_answer(project):
     write(project, {"envbuild.lock": lock_text(OTHER)})
     result = envbuild("render", "--json")
     assert result.json["environment"] == environment_json(OTHER.full_environment) and OUT_OF_DATE in result.err
-
-
-def test_an_answer_from_before_there_was_a_record_still_counts(project):
-    write(project, {"requirements.txt": "tensorflow==2.9.9"})
-    lock = replace(ANSWER, requested=("tensorflow==2.9.9",))
-    ResultsFolder(project / "old").write({"envbuild.lock": lock_text(lock), **REPORTS})
-    for _ in range(2):
-        result = envbuild("render", "--out", "old", "--json")
-        assert result.json["environment"] == environment_json(ANSWER.full_environment) and IN_USE in result.err

@@ -102,5 +102,5 @@ def test_the_local_runtime_is_refused_off_linux_with_the_way_forward(platform, m
     monkeypatch.setattr(sys, "platform", platform)
     assert not host.runs_environments()
     with pytest.raises(InputError) as refused:
-        LocalRuntime(None, None)
+        LocalRuntime(None)
     assert "--runtime docker" in refused.value.hint

@@ -12,6 +12,7 @@ from builder.runtime.facts import Facts
 from builder.runtime.local.runtime import LocalRuntime
 from builder.trial.verify import check_stack
 from tests.conftest import program
+from tests.support import TF
 from tests.unit.locks import a_lock
 from tests.unit.wheel_index import index_and_installer
 
@@ -33,7 +34,7 @@ def checks(tmp_path_factory):
         cudnn = index.publish("nvidia-cudnn-cu12", "8.6.0")
         stack = {"cuda": Prefix("12.2", wheels=(cublas,)), "cudnn": Prefix("8.6", wheels=(cudnn,))}
         lock = index.lock(**stack, target=Gpu("T4", 75))
-        found = check_stack(LocalRuntime(installer), lock, Combinations(), gpu=False)
+        found = check_stack(LocalRuntime(installer), lock, Combinations(TF), gpu=False)
     return {check.name: check for check in found}
 
 
@@ -73,10 +74,10 @@ class EndingRuntime:
     ids=["crashed", "stalled"],
 )
 def test_checks_that_end_early_do_not_pass(runtime, detail):
-    found = check_stack(runtime, a_lock(), Combinations(), gpu=False)
+    found = check_stack(runtime, a_lock(), Combinations(TF), gpu=False)
     assert found == [Check("every check ran", Status.FAIL, detail)]
 
 
 def test_the_cudnn_that_the_wheel_was_built_for_is_new_enough():
-    found = check_stack(EndingRuntime(Facts(exit_code=0)), a_lock(gpu=True), Combinations(), gpu=False)
+    found = check_stack(EndingRuntime(Facts(exit_code=0)), a_lock(gpu=True), Combinations(TF), gpu=False)
     assert [check.status for check in found] == [Status.PASS]

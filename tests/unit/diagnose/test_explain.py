@@ -7,10 +7,9 @@ import textwrap
 import pytest
 
 from builder.commands.explain import explain
-from builder.diagnose.exit_codes import exit_meaning
+from builder.diagnose.causes import exit_meaning, known_causes
 from builder.diagnose.logs import pieces
 from builder.diagnose.pasted_log import diagnose
-from builder.diagnose.rules import all_rules
 from tests.support import envbuild, finish, start, write
 
 NOISE = "E cuda_dnn.cc:9261] Unable to register cuDNN factory: one has already been registered\nEpoch 1/10\n"
@@ -61,7 +60,7 @@ def first_cause(data):
 
 
 def test_every_cause_that_a_log_can_show_has_a_log_here():
-    assert LOGS.keys() == all_rules().keys() - {"dead-link", "data-missing", "needs-terminal"}
+    assert LOGS.keys() == known_causes().keys() - {"dead-link", "data-missing", "needs-terminal"}
 
 
 @pytest.mark.parametrize("cause", LOGS)

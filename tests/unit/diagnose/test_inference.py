@@ -6,9 +6,12 @@ import re
 import pytest
 
 from builder.commands.explain import explain
-from builder.diagnose.inference import errors_table
-from builder.diagnose.rules import all_rules, causes_of_failed_run
-from builder.diagnose.table import causes_table
+from builder.diagnose import rules
+from builder.diagnose.causes import causes_table, known_causes
+from builder.diagnose.error import Error
+from builder.diagnose.rules import Rule, Rules, causes_of_failed_run
+from builder.diagnose.traits import Trait
+from builder.resources import read_table
 
 NOTICE = "2025-01-01 10:00:00.0: W tensorflow/compiler/py_utils.cc:38] TF-TRT Warning: Could not find TensorRT\n"
 PTX_WARNING = (
@@ -174,17 +177,22 @@ def test_notices_do_not_turn_anything_else_into_an_all_clear(rest):
 def test_rules_name_only_causes_and_circumstances_that_exist_and_their_patterns_compile():
     from_versions = {"keras-2", "after-2.10", "needs-zlib", "ampere-or-later", "blackwell", "unfinished"}
     circumstances = from_versions | causes_table().circumstances.keys()
-    table = errors_table()
+    table = read_table("rules", Rules)
     patterns = []
-    for rule in [*table.exceptions, *table.native, *table.installs]:
-        assert rule.then.keys() <= all_rules().keys()
-        assert set(rule.given) <= circumstances
+    for rule in [*table.logs, *table.exceptions, *table.native, *table.installs]:
+        assert rule.then.keys() <= known_causes().keys()
+        assert set(rule.given) <= (circumstances if rule.counts_in == "log" else set())
+        traits = rule.when.keys() | rule.unless.keys()
+        assert (traits <= {Trait.LOG, Trait.LINE, Trait.ALSO}) == (rule in table.logs)
         for given in [*rule.when.values(), *rule.unless.values()]:
             patterns += [given] if isinstance(given, str) else given
-    for rule in all_rules().values():
-        assert not any(sign.given for sign in [*rule.signs, *rule.trial_signs])
-        for sign in rule.log_signs:
-            assert set(sign.given) <= circumstances
-            patterns.append(sign.pattern)
     for pattern in patterns:
         assert re.compile(pattern).flags == re.UNICODE
+
+
+def test_a_rule_about_an_exception_steers_a_trial_only_if_it_is_marked_so(monkeypatch):
+    error = Error(type="OSError", message="libfoo.so: invalid ELF header")
+    assert causes_of_failed_run("", error) == []
+    marked = Rule(when={Trait.MESSAGE: "invalid elf"}, then={"broken-install": 68}, counts_in="both")
+    monkeypatch.setattr(rules, "rules_for", lambda place: Rules([], [marked], [], []))
+    assert [cause.id for cause in causes_of_failed_run("", error)] == ["broken-install"]

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builder.commands.explain import explain
+from builder.diagnose.error import owner_of
+from builder.diagnose.logs import search
 from builder.diagnose.native import NativeLine, native_line
-from builder.diagnose.owners import owner_of
-from builder.diagnose.patterns import search
-from builder.model.logged_error import LoggedFrame
+from builder.model.trial import Frame
 
 SITE = "/venv/lib/python3.10/site-packages"
 MESSAGE = "module 'numpy' has no attribute 'gone'"
@@ -107,7 +107,7 @@ def test_the_frames_that_autograph_quotes_follow_the_tracebacks_own(quoted):
     message = f"TypeError: in user code:\n\n    {quoted}\n        return x @ w\n\n    TypeError: bad operand"
     error = error_in(traceback("/proj/fit.py", message))
     assert error.message == "bad operand"
-    assert error.frames[1:] == (LoggedFrame(file="/proj/model.py", line=21, function="call", source="return x @ w"),)
+    assert error.frames[1:] == (Frame(file="/proj/model.py", line=21, function="call", source="return x @ w"),)
 
 
 def test_an_error_of_a_graph_has_its_status_its_op_and_the_message_after_the_frames():

@@ -9,8 +9,8 @@ from builder.catalog.gpus import find_gpu
 from builder.catalog.releases import find_release
 from builder.cli.main_group import envbuild
 from builder.commands.explain import UsersScript, explain, next_command
-from builder.diagnose.rules import all_rules, known_cause
-from tests.support import write
+from builder.diagnose.causes import known_cause, known_causes
+from tests.support import TF, write
 
 SYSTEM = "TF 2.9\nname: NVIDIA GeForce RTX 3070 Ti, pci bus id\nDriver Version: 535.54.03\n"
 NO_CUDNN = "ImportError: libcudnn.so.8: cannot open shared object file"
@@ -24,7 +24,7 @@ def from_script(path, last_line=NO_CUDNN):
     return f'Traceback (most recent call last):\n  File "{path}", line 1, in <module>\n    run()\n{last_line}'
 
 
-@pytest.mark.parametrize("cause", all_rules())
+@pytest.mark.parametrize("cause", known_causes())
 def test_the_parser_takes_the_command_of_every_cause(cause):
     command = next_command([known_cause(cause)], UsersScript("my fit.py"), explained(SYSTEM).found)
     _, name, *arguments = shlex.split(command)
@@ -32,7 +32,7 @@ def test_the_parser_takes_the_command_of_every_cause(cause):
     given = envbuild.commands[name].make_context(name, arguments, parent=group).params
     if "words" in given:
         assert given["words"] in [("my fit.py",), ("python", "my fit.py")]
-        assert find_release(given["tf"]).version == "2.9.3"
+        assert find_release(TF, given["tf"]).version == "2.9.3"
     elif name == "combos":
         assert (find_gpu(given["gpu"]).capability, given["driver"]) == (86, "535.54")
     else:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from builder.diagnose.rules import all_switches
+from builder.diagnose.causes import all_switches
 from builder.report.actions import actions
 from builder.report.verdicts import headline
 from builder.search.verdict import Kind, Verdict

@@ -13,7 +13,7 @@ from builder.commands import publish as publishing
 from builder.image.assembly import NO_CODE, Assembler
 from builder.image.bases import BaseInEngine
 from builder.image.build import Images
-from builder.image.installed_layers import InstalledLayer, installed_layers
+from builder.image.installed_layers import InstalledLayer
 from builder.model.formats.lock import lock_text
 from builder.model.options import EnvironmentOptions, ProjectOptions
 from builder.store.store import Store
@@ -49,16 +49,15 @@ class Sources:
         status = f"Package: libgl1\nVersion: 1\n\nPackage: a-dependency\nVersion: {self.debian}\n"
         return layer({"var/lib/dpkg/status": status, "var/log/dpkg.log": secrets.token_hex()}).read()
 
-    def stream(self, work, *_):
+    def hold(self, work, lock):
+        self.installs += 1
         packages = layer({"tool.so": self.compiled or ""})
-        if work is installed_layers:
-            self.installs += 1
-            names = ["tool"] if self.compiled else []
-            yield [
-                InstalledLayer(name="tool", entry="", digest=packages.digest, size=packages.size, unrepeatable=names)
-            ]
-        else:
-            yield from packages.read()
+        names = ["tool"] if self.compiled else []
+        made = InstalledLayer(name="tool", entry="", digest=packages.digest, size=packages.size, unrepeatable=names)
+        return nullcontext([made])
+
+    def read(self, work, entry):
+        return layer({"tool.so": self.compiled or ""}).read()
 
     def assembler(self, folder):
         """Each has an empty store, as a CI runner does."""
@@ -138,7 +137,7 @@ def test_a_base_tag_that_moves_during_a_build_does_not_change_its_content(tmp_pa
     def saved(image_id):
         return layer({"manifest.json": json.dumps([{"Config": "config"}]), "config": image_id}).read()
 
-    engine = SimpleNamespace(fetch=lambda name, _: {"Id": tags.get(name, name)}, api=SimpleNamespace(get_image=saved))
+    engine = SimpleNamespace(fetch=lambda name: {"Id": tags.get(name, name)}, api=SimpleNamespace(get_image=saved))
     bases = BaseInEngine(engine, Store())
     identity = bases.identity(a_lock())
     tags["debian:bookworm-slim"] = "sha256:new"

@@ -12,10 +12,10 @@ from dataclasses import replace
 
 import pytest
 
+from builder import resources
 from builder.image.installed_layers import installed_layers, layer_content
 from builder.image.plan import EPOCH
-from builder.store.node import LocalNode, held
-from builder.system import resources
+from builder.store.node import Node
 from tests.support import write
 from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import index_and_installer
@@ -48,11 +48,11 @@ def umask(value):
 
 def archives(installer, lock):
     """Returns each layer's tar archive by the layer's name, having checked it against its digest."""
-    node = LocalNode(installer)
+    node = Node(installer)
     found = {}
-    with held(node.stream(installed_layers, lock)) as layers:
+    with node.hold(installed_layers, lock) as layers:
         for layer in layers:
-            data = b"".join(node.stream(layer_content, layer.entry))
+            data = b"".join(node.read(layer_content, layer.entry))
             assert (layer.digest, layer.size) == (f"sha256:{hashlib.sha256(data).hexdigest()}", len(data))
             found[layer.name] = data
     return found
@@ -117,7 +117,7 @@ def test_a_changed_requirement_changes_one_layer(index_with_installer):
 def test_layers_count_toward_the_budget_are_held_in_use_and_go_with_their_wheels(index_with_installer):
     index, installer = index_with_installer
     store = installer.store
-    with held(LocalNode(installer).stream(installed_layers, index.lock())) as layers:
+    with Node(installer).hold(installed_layers, index.lock()) as layers:
         sizes = {entry.name: entry.size for entry in store.entries()}
         assert all(sizes[layer.entry] > 0 for layer in layers)
         store.prune(0)
@@ -130,14 +130,14 @@ def test_layers_count_toward_the_budget_are_held_in_use_and_go_with_their_wheels
 def test_a_package_that_is_built_with_unpinned_tools_is_named(index_with_installer, tmp_path):
     index, installer = index_with_installer
     from_source = index.publish_source("tool", "1.0")
-    with held(LocalNode(installer).stream(installed_layers, index.lock(from_source))) as layers:
+    with Node(installer).hold(installed_layers, index.lock(from_source)) as layers:
         assert {layer.name: layer.unrepeatable for layer in layers} == {
             "python": [],
             "tensorflow": [],
             "packages": ["tool"],
         }
     dated = replace(index.lock(from_source), as_of="2030-01-01")
-    with held(LocalNode(installer).stream(installed_layers, dated)) as layers:
+    with Node(installer).hold(installed_layers, dated) as layers:
         assert [layer.unrepeatable for layer in layers] == [[], [], []]
 
 

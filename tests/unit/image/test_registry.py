@@ -44,7 +44,7 @@ def docker_folder(tmp_path, monkeypatch):
 def pauses(monkeypatch):
     """The pauses between attempts are recorded, and take no time."""
     taken = []
-    monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=taken.append))
+    monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=taken.append, time=time.time))
     return taken
 
 

@@ -10,6 +10,7 @@ from builder.model.lock import Package
 from builder.model.options import Pins
 from builder.requirements.needs import Needs
 from builder.resolve.planner import Planner
+from tests.support import TF
 from tests.unit.locks import a_lock, package
 from tests.unit.loopback_index import serving_index
 
@@ -28,7 +29,7 @@ def index():
 
 @pytest.fixture
 def planner(index, tmp_path):
-    return Planner(index.locker(tmp_path), Combinations(), None)
+    return Planner(index.locker(tmp_path), Combinations(TF), None)
 
 
 def needing(*lines):

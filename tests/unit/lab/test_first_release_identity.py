@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from builder.context.wiring import open_project
+from builder.lab.old_logs import first_release_identity
 from builder.model.options import ProjectOptions
-from builder.project.first_release_identity import first_release_identity
 from tests.support import notebook, write
 
 

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from builder.diagnose.causes import known_cause
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions
-from builder.lab.finished_trial import output_in
-from builder.lab.forecasts import Readings
-from builder.lab.migration_lab import MigrationLab, Setting
-from builder.lab.real_lab import LONGER_SECONDS, RealLab
+from builder.lab.conditions import Conditions, output_in
+from builder.lab.forecasts import Forecaster
+from builder.lab.lab import LONGER_SECONDS, RealLab
 from builder.lab.trial_log import TrialLog, log_name, trial_key
+from builder.migration.attempts import Attempts, Step
 from builder.model.diagnosis import Cause
 from builder.model.errors import Fault
 from builder.model.gpu import Gpu
@@ -25,7 +25,7 @@ from builder.project.program import Program
 from builder.redaction.variables import set_passed_variables
 from builder.requirements.needs import Needs
 from builder.runtime.facts import Facts, RaisedException
-from builder.search.lab import BudgetSpent, Request, Why
+from builder.search.lab import Budget, BudgetSpent, Request, Why
 from builder.search.reasons import TimeLimit
 from tests.unit.locks import a_lock, package
 from tests.unit.loopback_index import Reply
@@ -54,7 +54,7 @@ class ScriptedRuntime:
 
     def run(self, lock, job, log):
         self.jobs.append(job)
-        log.write(f"TensorFlow {lock.environment.tensorflow}".encode())
+        log.write(f"TensorFlow {lock.environment.framework_version}".encode())
         return self._facts_for(lock, job)
 
 
@@ -62,12 +62,12 @@ def conditions(runtime, **more):
     return Conditions(**{"program": Program(arguments=("train.py",)), "limits": Limits(), "runtime": runtime, **more})
 
 
-def lab_in(folder, runtime, **more):
+def lab_in(folder, runtime, *, max_minutes=None, **more):
     candidates = Candidates(None, NEW, Needs("a lock"), imported=())
     candidates.add(OLD)
     log = TrialLog(folder, installed=["2.10.1"])
-    readings = Readings(None, candidates, folder)
-    return RealLab(conditions(runtime, **more), candidates, readings, log, lambda finished: None)
+    budget = Budget(max_minutes=max_minutes)
+    return RealLab(conditions(runtime, **more), budget, candidates, Forecaster(None, candidates, folder), log, id)
 
 
 def test_a_resumed_search_gets_the_forecasts_of_the_first_although_the_index_is_gone(releases, tmp_path):
@@ -77,7 +77,7 @@ def test_a_resumed_search_gets_the_forecasts_of_the_first_although_the_index_is_
     failure = Trial(outcome=Outcome.EXCEPTION, message="AttributeError: module 'PIL' has no attribute 'old'")
 
     def forecasts(trial):
-        return Readings(releases.reader(), candidates, tmp_path).forecasts(environment(pillow="2.0.0"), trial)
+        return Forecaster(releases.reader(), candidates, tmp_path).forecasts(environment(pillow="2.0.0"), trial)
 
     assert forecasts(failure) == [Forecast("pillow", "1.0.0", "2.0.0", Sought.NAME)]
     releases.index.replies["/simple/pillow/"] = Reply("", status=503)
@@ -143,7 +143,7 @@ def test_after_the_time_limit_logged_trials_are_still_given_and_no_new_one_start
     assert late.run([Request(NEW.environment)])[0].passed
     with pytest.raises(BudgetSpent) as spent:
         late.run([Request(OLD.environment)])
-    assert (spent.value.budget, len(runtime.jobs)) == (TimeLimit(1e-12), 1)
+    assert (spent.value.limit, len(runtime.jobs)) == (TimeLimit(1e-12), 1)
 
 
 def test_logged_step_times_are_judged_by_the_threshold_of_the_resumed_search(tmp_path):
@@ -173,7 +173,7 @@ def test_only_what_could_change_an_outcome_gives_the_log_another_name():
         replace(usual, slower=2, baseline=OLD.environment),
     ]
     assert len({name_of(each) for each in [usual, *others]}) == 6
-    same = replace(usual, devices=[None, None], max_minutes=5, prefetch=False, baseline=OLD.environment)
+    same = replace(usual, devices=[None, None], prefetch=False, baseline=OLD.environment)
     assert name_of(same) == name_of(usual)
 
 
@@ -247,14 +247,13 @@ def test_a_migration_confirms_its_log_with_the_good_environment(project, tmp_pat
     code = code_in({"train.py": ""})
 
     def replayed(good):
-        runtime = ScriptedRuntime(lambda lock, job: good if lock == OLD else raising("'x' was removed"))
-        given = conditions(runtime)
-        unpatched = SimpleNamespace(patched_program=lambda contents: given.program)
-        setting = Setting(conditions=given, project=unpatched, goods=[OLD], max_trials=9)
-        candidates = Candidates(None, NEW, Needs("a lock"), imported=())
-        lab = MigrationLab(setting, candidates, None, TrialLog(tmp_path, installed=[]), lambda _: None)
-        lab.run_good(OLD.environment, code)
-        lab.attempt(NEW.environment, code, Why.TARGET)
+        runtime = ScriptedRuntime(
+            lambda lock, job: good if lock.environment == OLD.environment else raising("'x' was removed")
+        )
+        lab = lab_in(tmp_path, runtime)
+        attempts = Attempts(lab, [OLD.environment])
+        attempts.make(Step(OLD.environment, code, Why.GIVEN))
+        attempts.make(Step(NEW.environment, code, Why.TARGET))
         return [finished.cached for finished in lab.finished]
 
     assert replayed(TRAINS_WITH_A_SERVER) == [False, False]
@@ -313,3 +312,25 @@ def test_a_replayed_trial_has_the_real_text_and_the_log_has_no_secret(tmp_path, 
     assert output_in(labs[1].finished[0].folder) == "TensorFlow 2.15.1"
     stored = "".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
     assert "hunter" not in stored and "ensorFlow 2" not in stored and "got 3 and" in stored
+
+
+def test_a_migration_runs_its_steps_side_by_side_within_the_time_limit(project, tmp_path):
+    both_have_started = threading.Barrier(2, timeout=NEVER)
+
+    def facts_for(lock, job):
+        both_have_started.wait()
+        return trains(lock, job)
+
+    steps = [Step(lock.environment, code_in({"train.py": ""}), Why.NAMED) for lock in (OLD, NEW)]
+    attempts = Attempts(lab_in(tmp_path, ScriptedRuntime(facts_for), devices=[None, None]), goods=[])
+    assert all(attempts.make(step).trial.passed for step in attempts.ahead(steps))
+    late = Attempts(lab_in(tmp_path / "other", ScriptedRuntime(), max_minutes=1e-12), goods=[])
+    with pytest.raises(BudgetSpent):
+        late.make(steps[0])
+
+
+def test_an_old_log_that_blames_the_card_for_a_mere_warning_is_not_believed(tmp_path):
+    warning = "TensorFlow was not built with CUDA kernel binaries compatible with compute capability 12.0."
+    causes = (known_cause("gpu-too-new", warning), known_cause("script-error", "KeyError"))
+    TrialLog(tmp_path, installed=[]).append(logged_as(NEW, Trial(outcome=Outcome.EXCEPTION, causes=causes)))
+    assert lab_in(tmp_path, ScriptedRuntime()).run([Request(NEW.environment)])[0].causes == causes[1:]

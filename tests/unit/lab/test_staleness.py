@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from builder.lab.conditions import Conditions
-from builder.lab.trial_inputs import Recording, Staleness
+from builder.lab.trial_inputs import InputsCheck, Recording
 from builder.lab.trial_log import TrialLog
 from builder.model.gpu import Gpu
 from builder.model.options import Limits
@@ -40,7 +40,7 @@ def conditions(project):
 def logged(conditions, *more, began=None):
     folder = glob.escape(host.inside(conditions.program.directory))
     consulted = [f"{folder}/rows.csv", f"{folder}/shards/*.npy", f"{folder}/images/*", "absent.json", "out/m", *more]
-    basis = Staleness(conditions).basis_of(PASSES, Recording(began or time.time(), consulted))
+    basis = InputsCheck(conditions).record(PASSES, Recording(began or time.time(), consulted))
     return LoggedTrial(key="k", purpose=Purpose.SCRIPT, environment=known_good("2.15.1"), trial=PASSES, basis=basis)
 
 
@@ -64,25 +64,25 @@ def with_program(conditions, **changes):
 def test_a_trial_is_stale_once_a_file_that_it_read_or_missed_has_changed(files, stale, conditions, project):
     trial = logged(conditions)
     write(project, files)
-    assert Staleness(conditions).is_stale(trial) == stale
+    assert InputsCheck(conditions).is_stale(trial) == stale
 
 
 def test_a_files_permissions_count(conditions, project):
     (project / "rows.csv").chmod(0o444)
     trial = logged(conditions)
     (project / "rows.csv").chmod(0o644)
-    assert Staleness(conditions).is_stale(trial)
+    assert InputsCheck(conditions).is_stale(trial)
 
 
 def test_a_file_that_changed_while_the_trial_ran_makes_it_stale(conditions, project):
-    assert Staleness(conditions).is_stale(logged(conditions, began=os.stat(project / "rows.csv").st_mtime - 1))
+    assert InputsCheck(conditions).is_stale(logged(conditions, began=os.stat(project / "rows.csv").st_mtime - 1))
 
 
 def test_a_file_in_a_hidden_folder_outside_the_project_counts(conditions, tmp_path):
     write(tmp_path, {".cache/x.csv": "bad"})
     trial = logged(conditions, host.inside(tmp_path / ".cache/x.csv"))
     write(tmp_path, {".cache/x.csv": "1.5"})
-    assert Staleness(conditions).is_stale(trial)
+    assert InputsCheck(conditions).is_stale(trial)
 
 
 @pytest.mark.only_on("linux")
@@ -91,9 +91,9 @@ def test_a_folder_that_a_variable_names_counts_although_only_native_code_reads_i
     monkeypatch.setenv("DATA", str(tmp_path / "data"))
     conditions = with_program(conditions, code=Code(strings={"DATA"}))
     trial = logged(conditions)
-    assert not Staleness(conditions).is_stale(trial)
+    assert not InputsCheck(conditions).is_stale(trial)
     write(tmp_path, {"data/2024/x.tfrecord": "mended"})
-    assert Staleness(conditions).is_stale(trial)
+    assert InputsCheck(conditions).is_stale(trial)
 
 
 def test_the_users_download_counts_although_a_container_sees_it_elsewhere(conditions, tmp_path, monkeypatch):
@@ -101,9 +101,9 @@ def test_the_users_download_counts_although_a_container_sees_it_elsewhere(condit
     monkeypatch.setenv("KERAS_HOME", str(tmp_path / "keras"))
     conditions = replace(conditions, runtime=DOCKER)
     trial = logged(conditions, "/home/trainer/.keras/datasets/cats")
-    assert not Staleness(conditions).is_stale(trial)
+    assert not InputsCheck(conditions).is_stale(trial)
     write(tmp_path, {"keras/datasets/cats/1.jpg": "whole"})
-    assert Staleness(conditions).is_stale(trial)
+    assert InputsCheck(conditions).is_stale(trial)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_the_users_download_counts_although_a_container_sees_it_elsewhere(condit
     ids=["base", "good", "driver", "card"],
 )
 def test_the_base_image_the_good_environment_the_driver_and_the_card_count(change, conditions):
-    assert Staleness(replace(conditions, **change)).is_stale(logged(conditions))
+    assert InputsCheck(replace(conditions, **change)).is_stale(logged(conditions))
 
 
 @pytest.mark.parametrize(
@@ -137,14 +137,14 @@ def test_a_variable_counts_if_a_trial_inherits_it_unless_it_is_the_terminals(
     conditions = replace(conditions, **change)
     trial = logged(conditions)
     monkeypatch.setenv(name, "77")
-    assert Staleness(conditions).is_stale(trial) == stale
+    assert InputsCheck(conditions).is_stale(trial) == stale
 
 
 def test_a_variable_of_the_terminal_counts_if_the_code_names_it(conditions, monkeypatch):
     conditions = with_program(conditions, code=Code(strings={"COLUMNS"}))
     trial = logged(conditions)
     monkeypatch.setenv("COLUMNS", "77")
-    assert Staleness(conditions).is_stale(trial)
+    assert InputsCheck(conditions).is_stale(trial)
 
 
 def test_the_fingerprint_cannot_be_computed_without_the_stores_key(conditions, tmp_path, monkeypatch):
@@ -166,9 +166,9 @@ def test_a_secret_in_a_path_stays_out_of_the_log_and_the_trial_is_still_replayed
     set_passed_variables({"DATA": value})
     TrialLog(tmp_path, installed=[]).append(logged(conditions, glob.escape(value)))
     assert "hunter" not in (tmp_path / "trials.jsonl").read_text()
-    assert not Staleness(conditions).is_stale(TrialLog(tmp_path, installed=[]).trials["k"])
+    assert not InputsCheck(conditions).is_stale(TrialLog(tmp_path, installed=[]).trials["k"])
 
 
 def test_files_on_a_server_leave_the_record_incomplete(conditions):
-    assert logged(conditions).basis.is_complete
-    assert not logged(with_program(conditions, code=Code(strings={"gs://bucket/x"}))).basis.is_complete
+    assert logged(conditions).basis.complete
+    assert not logged(with_program(conditions, code=Code(strings={"gs://bucket/x"}))).basis.complete

@@ -15,7 +15,7 @@ def compared(step_times, slower=2):
     """Returns the judged trial of a candidate with these step times, against a baseline of one second."""
     runs = map(timed, step_times)
     trial, baseline = comparison.in_turns(lambda: next(runs), lambda: timed(1), slower)
-    return comparison.judged(trial, baseline, slower)
+    return comparison.judged_by_speed(trial, baseline, slower)
 
 
 @pytest.mark.parametrize(("step_times", "outcome"), [([9, 1.1], Outcome.PASS), ([4, 4], Outcome.SLOW)])

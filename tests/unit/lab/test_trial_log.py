@@ -2,7 +2,8 @@
 
 import pytest
 
-from builder.lab.trial_log import TrialLog, open_trial_log
+from builder.context.searches import open_trial_log
+from builder.lab.trial_log import TrialLog
 from builder.model.errors import InputError
 from builder.model.trial import LoggedTrial, Purpose
 from builder.system.results_folder import TRIALS, ResultsFolder
@@ -33,7 +34,7 @@ def test_a_newer_one_is_refused(tmp_path):
 
 
 def opened(folder, *, fresh=False):
-    return open_trial_log(ResultsFolder(folder), "new", [], first_release_name="old", fresh=fresh)
+    return open_trial_log(ResultsFolder(folder), "new", [], former_name="old", fresh=fresh)
 
 
 def test_a_second_search_is_kept_out_of_the_results_folder(tmp_path):

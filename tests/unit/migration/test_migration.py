@@ -12,8 +12,7 @@ from builder.model.trial import Outcome, TrialFinding
 from builder.project.locks import read_lock
 from builder.redaction.variables import set_passed_variables
 from builder.report.actions import actions as bisect_actions
-from builder.report.migration_pages import render_migration_reports
-from builder.report.migration_result import migration_json
+from builder.report.migration_pages import migration_json, render_migration_reports
 from builder.report.migration_words import actions, what_was_tried
 from tests.support import assert_refused, envbuild, native, write
 from tests.unit.locks import a_lock
@@ -169,7 +168,7 @@ def test_legacy_keras_is_never_a_migration():
 @pytest.mark.parametrize(("newest", "most_trials"), [(10, 14), (13, 13), (15, 9), (18, 14)])
 def test_partly_has_the_edits_so_far_the_line_and_the_newest_release_that_trains(newest, most_trials):
     def behaviour(code, environment):
-        trains = int(environment.tensorflow.split(".")[1]) <= newest or environment.variables
+        trains = int(environment.framework_version.split(".")[1]) <= newest or environment.variables
         return two_errors(code, then=TRAINS if trains else NO_REWRITE)
 
     result = migrated(SCRIPT, behaviour)
@@ -212,6 +211,27 @@ def test_a_budget_that_ends_while_edits_are_dropped_keeps_the_verdict_and_says_s
     answer = migration_json(result)
     assert answer["verdict"] == "migrated" and "The budget ran out" in answer["summary"]
     assert dict(actions(result))["Go on"] == "envbuild migrate train.py --max-trials 8"
+
+
+def test_jobs_give_the_same_patch_with_trials_side_by_side():
+    def behaviour(code, environment):
+        return two_errors(code)
+
+    alone, together = (migrated(SCRIPT, behaviour, width=width) for width in (1, 3))
+    assert (together.migration.verdict, together.diff) == ("migrated", alone.diff)
+
+
+def test_an_interrupt_leaves_the_edits_so_far_and_no_verdict():
+    def behaviour(code, environment):
+        trial = two_errors(code)
+        if trial.passed:
+            raise KeyboardInterrupt
+        return trial
+
+    result = migrated(SCRIPT, behaviour)
+    answer = migration_json(result)
+    assert (result.was_interrupted, answer["verdict"], answer["recommended"]) == (True, "inconclusive", None)
+    assert len(answer["edits"]) == 1 and answer["summary"].startswith("No answer yet after 3 trials")
 
 
 def test_the_page_has_the_patch_as_text_both_curves_and_no_secret():

@@ -10,19 +10,19 @@ from builder.catalog.releases import all_releases, find_release, nearest_release
 from builder.catalog.suitability import Support, suitability, untested_mix
 from builder.model.errors import InputError
 from builder.model.versions import minor
-from tests.support import assert_refused, envbuild, write
+from tests.support import TF, assert_refused, envbuild, write
 
 
 def support(tensorflow, card, **driver):
-    return suitability(Combinations().of(tensorflow), replace(find_gpu(card), **driver))
+    return suitability(Combinations(TF).of(tensorflow), replace(find_gpu(card), **driver))
 
 
 def test_every_minor_has_a_combination_whose_parts_have_a_source():
-    combinations = Combinations().all()
+    combinations = Combinations(TF).all()
     assert [c.minor for c in combinations] == [f"2.{n}" for n in range(1, 23)]
-    assert {minor(release.version) for release in all_releases()} == {c.minor for c in combinations}
+    assert {minor(release.version) for release in all_releases(TF)} == {c.minor for c in combinations}
     for c in combinations:
-        assert find_release(c.minor).supports(c.python)
+        assert find_release(TF, c.minor).supports(c.python)
         assert all(
             source.conda or source.wheels
             for source in (cuda_stacks.toolkit(c.cuda), cuda_stacks.cudnn(c.cudnn, c.cuda))
@@ -30,11 +30,11 @@ def test_every_minor_has_a_combination_whose_parts_have_a_source():
 
 
 def test_a_minor_means_its_last_patch_and_2_10_is_not_2_1():
-    assert [find_release(v).version for v in ("2.1", "2.10", "2.9.1")] == ["2.1.4", "2.10.1", "2.9.1"]
+    assert [find_release(TF, v).version for v in ("2.1", "2.10", "2.9.1")] == ["2.1.4", "2.10.1", "2.9.1"]
 
 
 def test_a_release_newer_than_the_catalogue_is_unverified():
-    assert (find_release("2.99.0").listed, Combinations().of("2.99.0").evidence) == (False, "unverified")
+    assert (find_release(TF, "2.99.0").listed, Combinations(TF).of("2.99.0").evidence) == (False, "unverified")
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,9 @@ def test_what_a_card_cannot_run():
     assert "needs driver 525" in support("2.15", "rtx 3070ti", driver="470.82").reason
     assert support("2.15", "rtx 3070ti", driver="527.41", windows_driver=True).support is Support.IMPOSSIBLE
     assert support("2.17", "gtx 970").support is Support.IMPOSSIBLE
-    assert suitability(replace(Combinations().of("2.22"), cudnn="9.11"), find_gpu("v100")).support is Support.IMPOSSIBLE
+    assert (
+        suitability(replace(Combinations(TF).of("2.22"), cudnn="9.11"), find_gpu("v100")).support is Support.IMPOSSIBLE
+    )
     assert support("2.22", "v100").support is Support.NATIVE
 
 
@@ -106,7 +108,7 @@ def test_users_add_combinations_from_a_file(project):
         project,
         {"own.yaml": "combinations: {2.10: {cuda: 11.8, cudnn: 8.9}}", "bad.yaml": "combinations: {2.1: {x: 1}}"},
     )
-    added = Combinations(project / "own.yaml")
+    added = Combinations(TF, project / "own.yaml")
     assert (added.of("2.10.1").cuda, added.of("2.10.1").evidence, added.of("2.1.4").cuda) == (
         "11.8",
         "unverified",
@@ -118,13 +120,13 @@ def test_users_add_combinations_from_a_file(project):
 @pytest.mark.parametrize(("version", "hint"), [("2.9.9", "That minor has 2.9.0, "), ("1.15", "envbuild knows 2.1.0")])
 def test_an_unknown_release_is_refused_with_those_that_exist(version, hint):
     with pytest.raises(InputError) as refused:
-        find_release(version)
+        find_release(TF, version)
     assert refused.value.hint.startswith(hint)
 
 
 def test_a_nightly_stands_for_the_release_that_it_led_up_to():
-    assert nearest_release("2.16.0.dev20231225").version == "2.16.1"
-    assert nearest_release("2.99.0rc1") == all_releases()[-1]
+    assert nearest_release(TF, "2.16.0.dev20231225").version == "2.16.1"
+    assert nearest_release(TF, "2.99.0rc1") == all_releases(TF)[-1]
 
 
 def test_a_minor_of_cuda_with_a_row_of_its_own_wins_over_its_family():
@@ -140,7 +142,7 @@ def test_a_cudnn_that_the_table_lacks_is_looked_for_on_the_index_if_it_can_be_th
 
 def test_a_mix_is_untested_unless_the_wheel_was_built_for_it_or_it_is_ours():
     def mix(cuda, cudnn):
-        return untested_mix("2.12.1", Combinations().of("2.12").built_for, cuda, cudnn)
+        return untested_mix(TF, "2.12.1", Combinations(TF).of("2.12").built_for, cuda, cudnn)
 
     assert [mix("11.8", "8.6"), mix("11.8.89", "8.9.6"), mix(None, "8.6"), mix(None, None)] == [None] * 4
     assert mix(None, "8.1").startswith("cuDNN 8.1 is an untested mix")

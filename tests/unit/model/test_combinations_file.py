@@ -4,25 +4,25 @@ from dataclasses import replace
 
 import pytest
 
+from builder import resources
 from builder.catalog.combinations import Combinations
 from builder.model.combination import BuiltFor, Combination, EvidenceLevel
 from builder.model.errors import InputError
-from builder.system import resources
-from tests.support import envbuild, write
+from tests.support import TF, envbuild, write
 
-OURS = Combinations()
+OURS = Combinations(TF)
 
 
 @pytest.fixture
 def read(project):
     def read(text):
-        return Combinations(write(project, {"own.yaml": text}) / "own.yaml")
+        return Combinations(TF, write(project, {"own.yaml": text}) / "own.yaml")
 
     return read
 
 
 def test_a_copy_of_our_whole_table_changes_nothing():
-    assert Combinations(resources.folder("envs") / "combinations.yaml").all() == OURS.all()
+    assert Combinations(TF, resources.folder("envs") / "tensorflow" / "combinations.yaml").all() == OURS.all()
 
 
 def test_every_field_is_read(read):

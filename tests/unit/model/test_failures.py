@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from builder.model.failures import Advance, advance, is_plain
+from builder.model.failures import Advance, advance, is_api_error
 from builder.model.trial import Location, Outcome, Trial
 from tests.unit.simulation import CRASH, PASSES, raises
 
@@ -61,4 +61,4 @@ def test_a_pass_that_was_cut_before_the_failing_step_says_nothing():
     ],
 )
 def test_once_training_has_begun_only_an_error_about_a_name_or_an_argument_is_plain(message, plain):
-    assert is_plain(replace(FAILURE, message=message, steps=12)) is plain
+    assert is_api_error(replace(FAILURE, message=message, steps=12)) is plain

@@ -14,8 +14,8 @@ import requests
 import yaml
 from packaging.utils import canonicalize_name
 
+from builder import resources
 from builder.catalog.packages import package_table
-from builder.system import resources
 from scripts import check_packages
 
 TABLE = resources.table("packages")

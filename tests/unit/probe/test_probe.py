@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from builder.probe.supervisor.record import MOST_STEP_TIMES, Record
-from builder.system.resources import PROBE
+from builder.resources import PROBE
 
 FILES = sorted(PROBE.rglob("*.py"))
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.relative_to(PROBE).as_posix())

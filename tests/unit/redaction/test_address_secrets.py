@@ -114,7 +114,7 @@ def test_a_lock_that_holds_a_token_still_matches_and_passes_it_on_to_no_file(pro
     for name in ("envbuild.lock", "requirements.txt"):
         (project / name).write_text((released / name).read_text().replace("download=1", f"token={SECRET}"))
     lock = read_lock(project / "envbuild.lock")
-    assert not differences(lock.requested, read_needs(Path("requirements.txt")), [])
+    assert not differences(lock.requested, read_needs(Path("requirements.txt")))
     assert SECRET in url_variables.known_values(lock.sources).values()
 
     result = envbuild("render", "--locked", "--json")

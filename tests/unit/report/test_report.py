@@ -12,8 +12,7 @@ from builder.model.upstream import Change, Dependent, Excerpt, Side, Sought
 from builder.redaction.text import without_values
 from builder.redaction.variables import set_passed_variables
 from builder.report.actions import actions
-from builder.report.bisect_result import bisect_json
-from builder.report.pages import render_reports
+from builder.report.pages import bisect_json, render_reports
 from builder.report.verdicts import details, explanation, headline
 from builder.search.verdict import Culprit
 from tests.support import write

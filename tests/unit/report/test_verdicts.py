@@ -4,8 +4,8 @@ import datetime
 from dataclasses import replace
 from pathlib import Path
 
-from builder.diagnose.rules import known_cause
-from builder.lab.finished_trial import FinishedTrial
+from builder.diagnose.causes import known_cause
+from builder.lab.conditions import FinishedTrial
 from builder.model.trial import Outcome, Purpose, ScriptFault, Trial, TrialFinding
 from builder.report.actions import actions
 from builder.report.bisect_result import BisectResult
@@ -47,9 +47,10 @@ class RecordingLab(SimulatedLab):
         return trials
 
 
-def reported(history, *, origin=ORIGIN, has_images=False, **question):
+def reported(history, *, origin=ORIGIN, has_images=False, max_trials=40, **question):
     """Returns the headline, the explanation and the actions."""
     lab = RecordingLab(history, origin=origin, has_images=has_images)
+    lab.budget.max_trials = max_trials
     verdict = search(question_about(origin, **question), lab)
     result = BisectResult(
         verdict=verdict,

@@ -7,7 +7,6 @@ from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
 from builder.requirements.discovery import Discovery
-from builder.system.results_folder import ResultsFolder
 from tests.support import assert_refused, envbuild, native, write
 from tests.unit.locks import a_lock
 
@@ -47,7 +46,7 @@ def test_the_file_that_is_used_and_those_that_are_passed_over(files, origin, pas
     declaration = declaration_for(project, files)
     assert declaration.needs.came_from == native(origin)
     assert declaration.passed_over(declaration.needs) == [native(text) for text in passed_over]
-    assert declaration.needs.tensorflow_range("3.9") == "==2.10.1"
+    assert declaration.needs.framework_range("3.9") == "==2.10.1"
     assert declaration.problem is None
 
 
@@ -107,28 +106,11 @@ def test_a_file_that_yields_nothing_is_an_error_that_names_it(name, text, said, 
     assert_refused(envbuild("render", "train.py", "--gpu", "none"), 2, said)
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "addition"),
-    [
-        ("requirements.txt", "pandas\n", "tqdm"),
-        ("requirements.txt", "pandas\n-e .\n", "tqdm"),
-        ("environment.yml", "dependencies:\n- pandas\n- colorama\n", "- tqdm"),
-    ],
-)
-def test_a_lock_of_the_first_release_is_not_outdated_by_what_was_not_read_then(name, text, addition, project):
-    write(project, {"envbuild.lock": lock_text(a_lock(requested=("pandas",))), name: text, "setup.py": SETUP})
+def test_a_lock_with_no_range_for_python_matches_until_the_requirements_change(project):
+    write(project, {"envbuild.lock": lock_text(a_lock(requested=("pandas",))), "requirements.txt": "pandas\n"})
     assert envbuild("render", "--locked").code == 0
-    write(project, {name: text + addition})
-    assert_refused(envbuild("render", "--locked"), 1, "no longer matches", "tqdm")
-
-
-def test_a_lock_of_the_first_release_is_not_outdated_by_the_requirements_that_envbuild_wrote(project):
-    write(project, {"environment.yml": "dependencies:\n- pandas\n- colorama\n"})
-    ResultsFolder(project).write({"requirements.txt": "pandas==2.2.0\ntensorflow==2.15.1\n"})
-    lock = a_lock(requested=("pandas",))
-    assert open_project(ProjectOptions()).changes_since(lock) == []
-    write(project, {"environment.yml": "dependencies:\n- pandas\n- tqdm\n"})
-    assert open_project(ProjectOptions()).changes_since(lock) == ["tqdm"]
+    write(project, {"requirements.txt": "pandas\ntqdm"})
+    assert_refused(envbuild("render", "--locked"), 1, "no longer matches", "tqdm", "render --save")
 
 
 @pytest.mark.parametrize("change", ["dependencies = ['tqdm']", "dependencies = ['six']\nrequires-python = '>=3.10'"])

@@ -119,7 +119,7 @@ def test_poetrys_versions_become_standard_ones(project):
     """
     needs = needs_of("pyproject.toml", {"pyproject.toml": table})
     assert list(needs.python_range.filter(["3.8.9", "3.9.0", "3.10.9", "3.11.0"])) == ["3.9.0", "3.10.9"]
-    assert needs.tensorflow_range("3.9") == ">=2.10,<2.11"
+    assert needs.framework_range("3.9") == ">=2.10,<2.11"
     assert for_python(needs, "3.9") == ["numpy<2.0,>=1.21", "tools @ git+https://code.test/tools.git@0a1b"]
     assert for_python(needs, "3.10")[0] == "numpy==1.23.*"
 
@@ -170,7 +170,7 @@ def test_a_lock_gives_what_a_plain_install_on_linux_takes_and_limits_the_rest(na
     for package, version, python in LEAVES:
         text += f'[[package]]\nname = "{package}"\nversion = "{version}"\npython-versions = "{python}"\n'
     needs = needs_of(name, {name: text, "pyproject.toml": POETRY_PROJECT})
-    assert needs.tensorflow_range("3.9") == "==2.15.1"
+    assert needs.framework_range("3.9") == "==2.15.1"
     assert for_python(needs, "3.9") == ["numba==0.59", "numpy==1.23.5", "tools @ git+https://code.test/tools.git@0a1b"]
     assert for_python(needs, "3.11")[1] == "numpy==1.26.4"
     assert [str(constraint.requirement) for constraint in needs.constraints] == ["colorama==0.4", "pytest==8"]

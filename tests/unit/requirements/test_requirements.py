@@ -68,6 +68,12 @@ def test_a_comment_in_any_code_page_changes_nothing(name, comment, encoding, pro
     assert needs_of(text.encode(encoding), name).described == CLEAN
 
 
+def test_a_requirement_in_another_code_page_is_refused_with_the_cause(project):
+    with pytest.raises(InputError, match="is not a requirement") as refusal:
+        needs_of("numpy\u00a0==1.26.4".encode("cp1252"), "requirements.txt")
+    assert "save the file as UTF-8" in refusal.value.hint
+
+
 @given(st.data())
 def test_spelling_and_spacing_change_nothing(project, data):
     lines = []
@@ -104,7 +110,7 @@ def test_includes_constraints_indexes_git_and_local_packages(project):
 
 def test_condas_python_and_cuda_carry_over_and_2_10_stays_2_10(project):
     needs = needs_of("dependencies: [python=3.10, cudatoolkit=11.2.2, cudnn=8.1.0.77, tensorflow-gpu=2.10]", "e.yaml")
-    assert (needs.python, needs.cuda, needs.cudnn, str(needs.tensorflow_range("3.10"))) == (
+    assert (needs.python, needs.cuda, needs.cudnn, str(needs.framework_range("3.10"))) == (
         "3.10",
         "11.2",
         "8.1",
@@ -120,8 +126,8 @@ def test_a_nightly_maps_to_the_nearest_release_with_a_notice(project):
 
 def test_a_pin_for_windows_only_still_names_the_version_unless_linux_has_its_own(project):
     windows = "tensorflow==2.10.1; sys_platform == 'win32'\ntensorflow-macos==2.9.0; sys_platform == 'darwin'\n"
-    assert needs_of(windows).tensorflow_range("3.9") == "==2.10.1"
-    assert needs_of(f"{windows}tensorflow>=2.15; sys_platform == 'linux'").tensorflow_range("3.9") == ">=2.15"
+    assert needs_of(windows).framework_range("3.9") == "==2.10.1"
+    assert needs_of(f"{windows}tensorflow>=2.15; sys_platform == 'linux'").framework_range("3.9") == ">=2.15"
 
 
 def test_a_colab_freeze_keeps_its_versions_and_loses_colabs_own_builds(project):

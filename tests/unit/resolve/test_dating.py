@@ -16,11 +16,11 @@ from builder.model.errors import InputError
 from builder.model.options import EnvironmentOptions, GpuOptions, ProjectOptions
 from builder.resolve.locker import LockRequest
 from tests.conftest import program
-from tests.support import write
+from tests.support import TF, write
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
-RELEASE = find_release("2.9.1")
+RELEASE = find_release(TF, "2.9.1")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from builder.requirements.needs import Needs
 from builder.resolve.conflicts import DoesNotBuild
 from builder.resolve.imports import add_unknown_imports, with_imported_packages, without_unused_failures
 from builder.resolve.planner import Planner
-from tests.support import write
+from tests.support import TF, write
 from tests.unit.loopback_index import serving_index
 
 
@@ -26,8 +26,8 @@ def index():
 
 @pytest.fixture
 def choose(index, tmp_path):
-    planner = Planner(index.locker(tmp_path / "cache"), Combinations(), None)
-    return lambda needs: planner.choose(needs, Pins(tensorflow="2.10.1", python="3.9"))
+    planner = Planner(index.locker(tmp_path / "cache"), Combinations(TF), None)
+    return lambda needs: planner.choose(needs, Pins(release="2.10.1", python="3.9"))
 
 
 @pytest.fixture

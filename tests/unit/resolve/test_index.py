@@ -7,14 +7,15 @@ import socket
 import pytest
 from packaging.requirements import Requirement
 
+from builder import resources
 from builder.catalog.releases import all_releases
 from builder.index.pages import listed_files
 from builder.index.releases import Index
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
 from builder.model.errors import Fault
-from builder.system import resources
 from scripts import refresh_releases
+from tests.support import TF
 from tests.unit.loopback_index import JSON, Reply, serving_index
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -212,6 +213,6 @@ def test_the_table_of_releases_is_made_from_the_linux_wheels(server, index, caps
 
 
 def test_the_table_of_releases_is_written_as_it_is_read():
-    written = (resources.folder("envs") / "releases.yaml").read_text(encoding="utf-8")
-    assert refresh_releases.table_text(all_releases()) == written
-    assert refresh_releases.report_missing(all_releases()) == 0
+    written = (resources.folder("envs") / "tensorflow" / "releases.yaml").read_text(encoding="utf-8")
+    assert refresh_releases.table_text(all_releases(TF)) == written
+    assert refresh_releases.report_missing(all_releases(TF)) == 0

@@ -13,10 +13,10 @@ from builder.index.settings.uv import uv_files
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
 from builder.model.errors import InputError
-from builder.store.engine_node import settings_for_workers
 from builder.store.installer import Installer
-from builder.store.node_image import helper_recipe
 from builder.store.store import Store
+from builder.store.volume.engine_node import settings_for_workers
+from builder.store.volume.helper import helper_recipe
 from tests.support import write
 
 PIP_FILE = "pip.ini" if sys.platform == "win32" else "pip.conf"

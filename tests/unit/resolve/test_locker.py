@@ -21,12 +21,12 @@ from builder.resolve import prefixes
 from builder.resolve.locker import LockRequest, Tryout
 from builder.resolve.pypi import Query
 from tests.conftest import program
-from tests.support import write
+from tests.support import TF, write
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
 # TensorFlow 2.9.1 is resolved as of 2022-06-06, and the catalogue keeps its protobuf below 3.21.
-RELEASE = find_release("2.9.1")
+RELEASE = find_release(TF, "2.9.1")
 
 
 @pytest.fixture
@@ -155,7 +155,7 @@ def test_a_python_without_a_wheel_or_a_conda_package_is_refused(locker):
     with pytest.raises(Unbuildable, match=r"2\.9\.1 has no wheel for Python 3\.11"):
         locker.lock(request(python="3.11"))
     with pytest.raises(Unbuildable, match=r"conda-forge has no python 3\.99"):
-        locker.lock(LockRequest(release=find_release("2.99.0"), python="3.99"))
+        locker.lock(LockRequest(release=find_release(TF, "2.99.0"), python="3.99"))
 
 
 def test_a_failing_channel_is_a_fault(index, locker):

@@ -6,15 +6,14 @@ import socket
 
 import pytest
 
-from builder.catalog.releases import all_releases, find_release
-from builder.catalog.resolved import resolved_versions
+from builder.catalog.releases import all_releases, find_release, resolved_versions
 from builder.context.wiring import installer_for, open_project
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
 from builder.model.errors import Fault, Unbuildable
 from builder.model.options import ProjectOptions
 from builder.resolve.locker import LockRequest
-from tests.support import write
+from tests.support import TF, write
 from tests.unit.loopback_index import JSON, Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
@@ -53,7 +52,7 @@ def new_locker(index, extra, progress, tmp_path, monkeypatch):
 
 
 def locked(locker, *requirements):
-    request = LockRequest(release=find_release("2.9.1"), python="3.9", requirements=requirements)
+    request = LockRequest(release=find_release(TF, "2.9.1"), python="3.9", requirements=requirements)
     return locker.lock(request).environment.packages
 
 
@@ -73,11 +72,11 @@ def test_the_record_gives_way_to_what_the_user_asks_for(index, new_locker, requi
 
 
 def test_every_release_is_on_record_for_each_of_its_pythons():
-    for release in all_releases():
+    for release in all_releases(TF):
         for python in release.pythons:
-            assert {"numpy", "protobuf"} <= resolved_versions(release.version, python).keys()
-    assert resolved_versions("2.7.0", "3.9.20")["numpy"] == "1.21.4"
-    assert resolved_versions("2.9.1", "3.7")["numpy"] == "1.21.6"
+            assert {"numpy", "protobuf"} <= resolved_versions(release, python).keys()
+    assert resolved_versions(find_release(TF, "2.7.0"), "3.9.20")["numpy"] == "1.21.4"
+    assert resolved_versions(find_release(TF, "2.9.1"), "3.7")["numpy"] == "1.21.6"
 
 
 def test_pips_extra_indexes_are_merged_with_the_main_one(extra, new_locker):

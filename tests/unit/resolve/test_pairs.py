@@ -13,12 +13,12 @@ from builder.requirements.formats import read_needs
 from builder.resolve.conflicts import smallest_conflict
 from builder.resolve.fitting import applying
 from builder.resolve.pairs import allowed_pairs
-from tests.support import write
+from tests.support import TF, write
 
 
 def pairs_for(text, **pins):
     needs = read_needs(write(Path(), {"r.txt": text}) / "r.txt")
-    return needs, allowed_pairs(needs, Pins(**pins), all_releases()[::-1], Combinations())
+    return needs, allowed_pairs(needs, Pins(**pins), all_releases(TF)[::-1], Combinations(TF))
 
 
 @pytest.mark.parametrize(

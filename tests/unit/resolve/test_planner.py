@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from builder.catalog.combinations import Combinations, directml
+from builder.catalog.combinations import Combinations
 from builder.catalog.gpus import find_gpu
 from builder.catalog.releases import all_releases
 from builder.model.errors import InputError, Unbuildable
@@ -15,10 +15,11 @@ from builder.model.options import Pins
 from builder.requirements.needs import Needs
 from builder.resolve.conflicts import DoesNotBuild
 from builder.resolve.planner import Planner
+from tests.support import TF
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
-NEWEST = all_releases()[-1].version
+NEWEST = all_releases(TF)[-1].version
 NO_PINS = Pins()
 
 
@@ -26,13 +27,13 @@ NO_PINS = Pins()
 def index():
     """Each TensorFlow needs the Keras of its own minor."""
     with serving_index() as index:
-        for release in all_releases():
+        for release in all_releases(TF):
             keras = ".".join(release.version.split(".")[:2]) + ".0"
             index.add("tensorflow", release.version, release.date, requires=[f"keras=={keras}", "numpy>=1.19"])
             index.add("keras", keras)
         for version in ("1.18.0", "1.19.0", "1.19.5"):
             index.add("numpy", version)
-        index.add("numpy", "2.4.0", all_releases()[-1].date)
+        index.add("numpy", "2.4.0", all_releases(TF)[-1].date)
         index.add("tqdm", "1.0")
         index.add("tqdm", "2.0")
         yield index
@@ -47,7 +48,7 @@ def progress():
 def planner_for(index, progress, tmp_path):
     def planner_for(card=None, *, named=True, **driver):
         gpu = replace(find_gpu(card), **driver) if card else None
-        return Planner(index.locker(tmp_path), Combinations(), gpu, named=named)
+        return Planner(index.locker(tmp_path), Combinations(TF), gpu, named=named)
 
     return planner_for
 
@@ -74,7 +75,7 @@ def versions(lock):
 
 def test_with_nothing_asked_the_newest_release_is_taken_without_a_word(planner_for, progress):
     lock = plan(planner_for(), needing())
-    assert (lock.environment.tensorflow, lock.cuda, lock.target, progress.notes) == (NEWEST, None, None, [])
+    assert (lock.environment.framework_version, lock.cuda, lock.target, progress.notes) == (NEWEST, None, None, [])
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_with_nothing_asked_the_newest_release_is_taken_without_a_word(planner_f
         (["tensorflow<2.10"], NO_PINS, "TensorFlow 2.9.3, Python 3.9.20"),
         (["tensorflow==2.9"], NO_PINS, "TensorFlow 2.9.0, Python 3.9.20"),
         (["tensorflow", "-c tensorflow<2.5"], NO_PINS, "TensorFlow 2.4.4, Python 3.8.20"),
-        (["tensorflow==2.4.4"], Pins(tensorflow="2.9"), "TensorFlow 2.9.3, Python 3.9.20"),
+        (["tensorflow==2.4.4"], Pins(release="2.9"), "TensorFlow 2.9.3, Python 3.9.20"),
         ([], Pins(python="3.7"), "TensorFlow 2.11.0, Python 3.7.12"),
         ([], Pins(as_of=datetime.date(2022, 9, 6)), "TensorFlow 2.10.0, Python 3.9.20"),
     ],
@@ -108,7 +109,7 @@ def test_python_is_one_that_the_pins_have_wheels_for(index, planner_for, progres
 
 def test_an_open_tensorflow_is_the_newest_that_suits_the_pins(planner_for, progress):
     lock = plan(planner_for(), needing("tensorflow>=2.8,<2.12", "tqdm", "keras==2.9.0"))
-    assert lock.environment.tensorflow == "2.9.3"
+    assert lock.environment.framework_version == "2.9.3"
     assert progress.notes == [
         "Taking TensorFlow 2.9.3 with Python 3.9, since TensorFlow 2.11.1 with Python 3.9 cannot be installed with "
         "keras==2.9.0 (r.txt:3)."
@@ -133,7 +134,7 @@ def test_the_known_good_limits_give_way_last(index, planner_for):
 
 def test_another_tensorflow_drops_the_files_pins_for_its_companions_only(planner_for):
     needs = needing("tensorflow==2.9.3", "keras==2.9.0", "tqdm==1.0")
-    packages = versions(plan(planner_for(), needs, Pins(tensorflow="2.10")))
+    packages = versions(plan(planner_for(), needs, Pins(release="2.10")))
     assert (packages["keras"], packages["tqdm"]) == ("2.10.0", "1.0")
 
 
@@ -148,7 +149,7 @@ def test_an_earlier_lock_keeps_its_release_its_python_and_its_versions(planner_f
     earlier = plan(planner, needing("tensorflow==2.10.0", "tqdm==1.0"), Pins(python="3.9.7"))
     assert plan(planner, needing("tensorflow", "tqdm"), keeping=earlier) == earlier
 
-    moved = plan(planner, needing("tensorflow", "tqdm"), Pins(tensorflow="2.12"), keeping=earlier)
+    moved = plan(planner, needing("tensorflow", "tqdm"), Pins(release="2.12"), keeping=earlier)
     assert (str(moved.environment), versions(moved)["tqdm"]) == ("TensorFlow 2.12.1, Python 3.9.7", "2.0")
 
 
@@ -163,7 +164,7 @@ def test_a_locked_file_must_have_one_of_the_listed_hashes(index, planner_for):
 @pytest.mark.parametrize(
     ("card", "driver", "pins", "expected"),
     [
-        ("rtx 3070", None, Pins(tensorflow="2.10"), ("2.10.1", "11.2", "8.1")),
+        ("rtx 3070", None, Pins(release="2.10"), ("2.10.1", "11.2", "8.1")),
         ("rtx 3070", "470.82", NO_PINS, ("2.14.1", "11.8", "8.9")),
         ("gtx 970", None, NO_PINS, ("2.16.2", "12.3", "8.9")),
         ("rtx 3070", None, Pins(cuda="11.2"), ("2.11.1", "11.2", "8.1")),
@@ -174,7 +175,7 @@ def test_a_card_gets_the_newest_release_that_it_runs_and_its_stack(
 ):
     index.add_stack(*expected[1:])
     lock = plan(planner_for(card, driver=driver, devices=("0", "1")), needing(), pins)
-    assert (lock.environment.tensorflow, lock.cuda.version, lock.cudnn.version) == expected
+    assert (lock.environment.framework_version, lock.cuda.version, lock.cudnn.version) == expected
     assert lock.target == replace(find_gpu(card), driver=driver)
     warnings = [line.rpartition("; ")[2] for line in progress.notes]
     assert warnings == (["a driver before 520 may refuse this wheel's PTX."] if driver else [])
@@ -220,13 +221,13 @@ def test_an_environment_that_the_card_cannot_run_is_locked_only_to_reproduce_it(
 
 
 def test_the_releases_to_search_are_those_that_the_card_runs(planner_for):
-    assert planner_for().releases() == list(all_releases())
+    assert planner_for().releases() == list(all_releases(TF))
     assert planner_for("sm_86").releases()[0].version == "2.4.0"
-    assert [release.version for release in planner_for("Radeon RX 580").releases()] == [directml().tensorflow]
+    assert [release.version for release in planner_for("Radeon RX 580").releases()] == [TF.directml.version]
 
 
 def test_an_amd_card_gets_directml_also_in_its_known_good_environment(index, planner_for, progress):
-    plugin, plugin_version = directml().plugin.split("==")
+    plugin, plugin_version = TF.directml.plugin.split("==")
     index.add("tensorflow-cpu", "2.10.0")
     index.add(plugin, plugin_version)
     planner = planner_for("Radeon RX 580")
@@ -243,23 +244,23 @@ def test_an_amd_card_gets_directml_also_in_its_known_good_environment(index, pla
         ("tensorflow==2.15.1", NO_PINS, "2.15.1"),
         ("tensorflow==2.10.1", NO_PINS, "2.10.1"),
         ("tensorflow>=2.12", NO_PINS, NEWEST),
-        ("tqdm", Pins(tensorflow="2.15"), "2.15.1"),
+        ("tqdm", Pins(release="2.15"), "2.15.1"),
         ("tqdm", Pins(python="3.12"), NEWEST),
         ("keras==2.15.0", NO_PINS, "2.15.1"),
         ("tensorflow>=2.8", NO_PINS, "2.10.0"),
-        ("tensorflow==2.15.1", Pins(tensorflow="2.10"), "2.10.0"),
+        ("tensorflow==2.15.1", Pins(release="2.10"), "2.10.0"),
     ],
 )
 def test_an_amd_card_that_was_merely_found_gives_way_to_the_users_versions(
     index, planner_for, progress, line, pins, tensorflow
 ):
-    plugin, plugin_version = directml().plugin.split("==")
+    plugin, plugin_version = TF.directml.plugin.split("==")
     index.add("tensorflow-cpu", "2.10.0", requires=["keras==2.10.0"])
     index.add(plugin, plugin_version)
     planner = planner_for("Radeon RX 580", named=False)
     lock = plan(planner, needing(line), pins)
-    on_the_card = tensorflow == directml().tensorflow
-    assert lock.environment.tensorflow == tensorflow
+    on_the_card = tensorflow == TF.directml.version
+    assert lock.environment.framework_version == tensorflow
     assert (plugin in versions(lock), bool(lock.target), bool(planner.gpu)) == (on_the_card,) * 3
     assert any("Radeon RX 580 is not used, so this is for the CPU" in note for note in progress.notes) != on_the_card
 
@@ -275,7 +276,7 @@ def test_a_lock_without_directml_is_not_run_on_an_amd_card(planner_for):
     [
         (None, "tensorflow", Pins(cuda="11.2"), "--cuda and --cudnn need an NVIDIA GPU"),
         ("Radeon RX 580", "tensorflow", Pins(cudnn="8.1"), "--cuda and --cudnn need an NVIDIA GPU"),
-        ("Radeon RX 580", "tensorflow", Pins(tensorflow="2.12"), "DirectML works with TensorFlow 2.10.0 alone"),
+        ("Radeon RX 580", "tensorflow", Pins(release="2.12"), "DirectML works with TensorFlow 2.10.0 alone"),
         ("Radeon RX 580", "tensorflow==2.15.1", NO_PINS, "2.10.0 alone, which does not fit TensorFlow ==2.15.1"),
         ("Radeon RX 580", "tensorflow>=2.12", NO_PINS, "2.10.0 alone, which does not fit TensorFlow >=2.12"),
         ("sm_86", "tensorflow", Pins(cuda="9.0"), "envbuild has no source for CUDA 9.0"),
@@ -366,7 +367,7 @@ CONFLICTS = {
     ),
     "with --tf": (
         ["tqdm", "keras>=2.12"],
-        Pins(tensorflow="2.10"),
+        Pins(release="2.10"),
         "keras>=2.12 (r.txt:2) cannot be installed together with --tf 2.10.",
     ),
     "with every TensorFlow": (

@@ -9,6 +9,7 @@ from builder.catalog.releases import find_release
 from builder.index.uv_failures import BuildFailed
 from builder.model.errors import Fault, InputError
 from builder.resolve.locker import LockRequest
+from tests.support import TF
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
@@ -49,7 +50,7 @@ def index():
 
 
 def locked(locker, *requirements, python="3.9"):
-    request = LockRequest(release=find_release("2.9.1"), python=python, requirements=requirements)
+    request = LockRequest(release=find_release(TF, "2.9.1"), python=python, requirements=requirements)
     return locker.lock(request).environment.packages
 
 

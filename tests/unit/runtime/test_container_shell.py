@@ -38,7 +38,9 @@ def client(tmp_path, monkeypatch):
 
 def execute(*, has_cuda=False, gpu=False):
     store = {Path("/store/env"): Path("/store/env")}
-    environment = ContainerEnvironment(image="base", variables={"LANG": "C"}, has_cuda=has_cuda, read_only=store)
+    environment = ContainerEnvironment(
+        image="base", variables={"LANG": "C"}, uses_directx=not has_cuda, read_only=store
+    )
     command = Command(
         words=["python", "train.py"],
         directory=Path("/a,b"),

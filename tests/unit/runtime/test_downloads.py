@@ -8,7 +8,7 @@ import pytest
 from builder.commands import cache
 from builder.isolation.plan import COPIED_BYTES
 from builder.model.options import Limits
-from builder.runtime.downloads import MOST_FILES_OF_A_KERAS_DOWNLOAD
+from builder.runtime.downloads import MOST_FILES_OF_A_DOWNLOAD
 from builder.runtime.interface import Job, watch_settings
 from builder.runtime.local.runtime import LocalRuntime
 from builder.runtime.output import OutputLog
@@ -84,7 +84,7 @@ def test_a_failed_trial_shares_its_downloads_only_if_it_got_as_far_as_training(r
 def test_unfinished_and_unpacked_files_are_not_shared_and_a_hubs_links_are(run):
     run(f"""
         (keras / "flowers").mkdir()
-        for number in range({MOST_FILES_OF_A_KERAS_DOWNLOAD + 1}):
+        for number in range({MOST_FILES_OF_A_DOWNLOAD + 1}):
             (keras / "flowers" / str(number)).touch()
         (hub / "model").mkdir()
         (hub / "model/blob").write_text("weights")

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from builder.model.errors import Fault
-from builder.runtime.facts import Facts, Frame, Stall, StallKind, read_facts, without_path_prefix
+from builder.model.trial import Frame
+from builder.runtime.facts import Facts, Stall, StallKind, read_facts, without_path_prefix
 from builder.runtime.output import QUOTED_BYTES, Listener, OutputLog
 from tests.unit.recorded_progress import record_progress
 

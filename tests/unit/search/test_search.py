@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builder.diagnose.rules import known_cause
+from builder.diagnose.causes import known_cause
 from builder.model.versions import minor, numbers, version_key
 from builder.search.lab import Why
 from builder.search.verdict import Culprit, Gap, Kind
@@ -30,7 +30,7 @@ from tests.unit.simulation import (
 
 
 def tensorflows_tried(lab):
-    return {request.environment.tensorflow for request in lab.requests}
+    return {request.environment.framework_version for request in lab.requests}
 
 
 @pytest.mark.parametrize(("good", "bad"), list(pairwise(TENSORFLOW)))
@@ -45,7 +45,7 @@ def test_every_boundary_is_found_from_below():
     for bad, good in pairwise(TENSORFLOW):
         verdict, _ = bisect(known_good(OLDEST), lambda e, good=good: not at_least(e, "tensorflow", good) and raises())
         assert verdict.culprits == (Culprit("tensorflow", good, bad),)
-        assert verdict.recommended.tensorflow == [v for v in TENSORFLOW if minor(v) == minor(good)][-1]
+        assert verdict.recommended.framework_version == [v for v in TENSORFLOW if minor(v) == minor(good)][-1]
 
 
 def test_width_saves_rounds():
@@ -101,11 +101,11 @@ def test_a_window_between_two_different_failures_is_found():
     for first in range(2, 21):
 
         def fails(environment, first=first):
-            n = numbers(environment.tensorflow)[1]
+            n = numbers(environment.framework_version)[1]
             return raises("AttributeError", line=3) if n < first else raises() if n > first else None
 
         verdict, _ = bisect(known_good(NEWEST), fails)
-        assert minor(verdict.recommended.tensorflow) == f"2.{first}"
+        assert minor(verdict.recommended.framework_version) == f"2.{first}"
 
 
 def test_every_window_between_two_equal_failures_is_found():
@@ -113,10 +113,10 @@ def test_every_window_between_two_equal_failures_is_found():
         for last in range(first, 21):
 
             def fails(environment, first=first, last=last):
-                return None if first <= numbers(environment.tensorflow)[1] <= last else lacks_a_name()
+                return None if first <= numbers(environment.framework_version)[1] <= last else lacks_a_name()
 
             verdict, _ = bisect(known_good(NEWEST), fails)
-            assert minor(verdict.recommended.tensorflow) == f"2.{last}", (first, last)
+            assert minor(verdict.recommended.framework_version) == f"2.{last}", (first, last)
 
 
 def test_a_boundary_that_another_error_hides_is_a_range():
@@ -202,7 +202,7 @@ def test_python_is_moved_first_when_the_failure_names_it():
 def test_the_release_that_a_rule_names_is_tried_first():
     failure = replace(lacks_a_name(package="keras"), causes=(known_cause("keras3-api"),))
     _, lab = bisect(known_good(NEWEST), since("tensorflow", "2.16.1", failure))
-    assert lab.requests[1].environment.tensorflow == "2.15.1"
+    assert lab.requests[1].environment.framework_version == "2.15.1"
 
 
 @settings(max_examples=400)
@@ -220,7 +220,7 @@ def test_no_history_gives_a_wrong_culprit(changes, unbuildable, origin, width):
         return changes[max(earlier, key=version_key)] if earlier else "pass"
 
     def fails(environment):
-        return {"bug": raises(), "other": raises("Other", 2)}.get(state(environment.tensorflow))
+        return {"bug": raises(), "other": raises("Other", 2)}.get(state(environment.framework_version))
 
     options = {"unbuildable": unbuildable - {origin}, "width": width}
     verdict, lab = bisect(known_good(origin), fails, lab_options=options)
@@ -271,10 +271,10 @@ def test_an_edit_that_went_too_far_is_taken_part_of_the_way_back():
 @pytest.mark.parametrize("package", ["keras", "tf-keras"])
 def test_an_error_inside_either_keras_is_searched_for_in_each_minor(package):
     def fails(environment):
-        return minor(environment.tensorflow) != "2.7" and raises(packages=(package,))
+        return minor(environment.framework_version) != "2.7" and raises(packages=(package,))
 
     verdict, _ = bisect(known_good("2.15.1"), fails)
-    assert minor(verdict.recommended.tensorflow) == "2.7"
+    assert minor(verdict.recommended.framework_version) == "2.7"
 
 
 def test_a_pin_that_is_too_old_is_found_though_the_failure_looks_like_a_mistake():

@@ -128,7 +128,7 @@ def test_the_users_own_number_of_repeats_is_followed():
 
 def test_a_quick_pass_is_repeated_before_it_is_believed():
     def spares_the_first_run(environment, request, _):
-        is_spared = environment.tensorflow == "2.15.1" and request.attempt == 0
+        is_spared = environment.framework_version == "2.15.1" and request.attempt == 0
         return CRASH if at_least(environment, "tensorflow", "2.15.0") and not is_spared else None
 
     verdict, _ = bisect_by_trial(known_good("2.15.1"), spares_the_first_run)

@@ -28,7 +28,7 @@ def searched(origin, fails, *forecasts):
 
 def installed(lab):
     """Returns the releases of TensorFlow that were tried, or fetched ahead."""
-    return {request.environment.tensorflow for request in lab.requests} | set(lab.expected)
+    return {request.environment.framework_version for request in lab.requests} | set(lab.expected)
 
 
 @pytest.mark.parametrize("first_bad", [version for version in TENSORFLOW[1:] if version.endswith(".0")])
@@ -36,7 +36,7 @@ def test_a_name_that_tensorflow_lost_takes_three_releases(first_bad):
     fails = since("tensorflow", first_bad, IN_KERAS)
     _, lab, culprits = searched(NEWEST, fails, removed_in("tensorflow", first_bad))
     assert culprits == [("tensorflow", before("tensorflow", first_bad), first_bad)]
-    assert installed(lab) == {NEWEST.tensorflow, before("tensorflow", first_bad), first_bad}
+    assert installed(lab) == {NEWEST.framework_version, before("tensorflow", first_bad), first_bad}
     assert lab.requests[1].why is Why.READ
 
 
@@ -44,14 +44,14 @@ def test_a_name_that_is_missed_only_after_training_takes_three_releases_too():
     fails = since("tensorflow", "2.6.0", raises("AttributeError", packages=("keras",), steps=8, fits=1))
     _, lab, culprits = searched(NEWEST, fails, removed_in("tensorflow", "2.6.0"))
     assert culprits == [("tensorflow", "2.5.3", "2.6.0")]
-    assert installed(lab) == {NEWEST.tensorflow, "2.5.3", "2.6.0"}
+    assert installed(lab) == {NEWEST.framework_version, "2.5.3", "2.6.0"}
 
 
 def test_a_name_that_tensorflow_gained_takes_three_releases():
     fails = Breakage("tensorflow", TENSORFLOW[0], IN_KERAS, mended_in="2.9.0")
     verdict, lab, culprits = searched(known_good("2.4.0"), fails, Forecast("tensorflow", "2.9.0", "2.8.4", Sought.NAME))
     assert culprits == [("tensorflow", "2.9.0", "2.8.4")]
-    assert installed(lab) == {"2.4.0", "2.8.4", verdict.recommended.tensorflow}
+    assert installed(lab) == {"2.4.0", "2.8.4", verdict.recommended.framework_version}
 
 
 def test_a_name_that_another_package_lost_takes_three_trials():
@@ -86,11 +86,11 @@ def test_a_message_that_is_older_than_a_turning_point_waits_for_that():
     fails = since("tensorflow", "2.11.0", raises(packages=("keras",)))
     _, lab, culprits = searched(known_good("2.15.1"), fails, removed_in("tensorflow", "2.9.0", Sought.MESSAGE))
     assert culprits == [("tensorflow", "2.10.1", "2.11.0")]
-    assert {request.environment.tensorflow for request in lab.requests} == {"2.15.1", "2.10.1", "2.11.0"}
+    assert {request.environment.framework_version for request in lab.requests} == {"2.15.1", "2.10.1", "2.11.0"}
 
 
 def test_a_package_that_asks_tensorflow_for_a_missing_name_moves_before_tensorflow_does():
     fails = since("pillow", "11.0.0", raises("ImportError", in_import=True, packages=("pillow", "tensorflow")))
     _, lab, culprits = searched(NEWEST, fails, removed_in("tensorflow", "2.16.1"))
     assert culprits == [("pillow", "10.2.0", "11.0.0")]
-    assert installed(lab) == {NEWEST.tensorflow}
+    assert installed(lab) == {NEWEST.framework_version}

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from builder.diagnose.rules import known_cause
+from builder.diagnose.causes import known_cause
 from builder.model.failures import same_failure
 from builder.model.upstream import Forecast, Sought
 from builder.model.versions import minor, numbers
@@ -45,7 +45,9 @@ class History:
     unpinned: bool
 
     def fails(self, environment):
-        return DOES_NOT_IMPORT if environment.tensorflow in self.broken else first_of(*self.breakages)(environment)
+        return (
+            DOES_NOT_IMPORT if environment.framework_version in self.broken else first_of(*self.breakages)(environment)
+        )
 
     def bisect(self, forecasts=(), **question):
         options = {"unbuildable": self.unbuildable, "unpinned": self.unpinned, "forecasts": forecasts}
@@ -151,7 +153,7 @@ def test_forecasts_that_are_drawn_at_random_get_no_wrong_package_blamed():
 
 def test_exact_means_adjacent_and_a_hidden_boundary_was_looked_for():
     for seed, story, verdict, lab in every_search():
-        tried = {request.environment.tensorflow for request in lab.requests}
+        tried = {request.environment.framework_version for request in lab.requests}
         for culprit in verdict.culprits:
             if culprit.package != "tensorflow":
                 continue
@@ -185,9 +187,9 @@ def test_tensorflow_stays_when_only_other_packages_are_at_fault():
     for seed, story, verdict, lab in every_search():
         if all(breakage.axis in USERS_PACKAGES for breakage in story.breakages):
             assert verdict.kind is Kind.FIXED, seed
-            assert verdict.recommended.tensorflow == story.origin.tensorflow, seed
-            minors = {minor(request.environment.tensorflow) for request in lab.requests}
-            assert minors == {minor(story.origin.tensorflow)}, seed
+            assert verdict.recommended.framework_version == story.origin.framework_version, seed
+            minors = {minor(request.environment.framework_version) for request in lab.requests}
+            assert minors == {minor(story.origin.framework_version)}, seed
 
 
 @pytest.mark.parametrize("failure", [raises(causes=MISTAKE), raises(causes=MISTAKE, packages=("keras", "pandas"))])

@@ -7,7 +7,7 @@ import pytest
 from builder.catalog.combinations import Combinations
 from builder.catalog.gpus import find_gpu
 from builder.commands.bisect import card_for
-from builder.diagnose.rules import known_cause
+from builder.diagnose.causes import known_cause
 from builder.model.trial import Purpose
 from builder.model.versions import minor
 from builder.report.actions import actions
@@ -16,6 +16,7 @@ from builder.resolve.gpu_policy import GpuPolicy
 from builder.search import reasons
 from builder.search.search import search
 from builder.search.verdict import Kind
+from tests.support import TF
 from tests.unit.results import a_result
 from tests.unit.simulation import NEWEST, SimulatedLab, at_least, known_good, lacks_a_name, question_about, raises
 
@@ -49,10 +50,10 @@ def bisect_on(card, tensorflow, *, kernels_since=None, script=lambda environment
         return kernel_failure
 
     origin = known_good(tensorflow, gpu=True)
-    policy = GpuPolicy(find_gpu(card), Combinations())
+    policy = GpuPolicy(find_gpu(card), Combinations(TF))
     lab = LabWithCard(history, policy, origin)
     verdict = search(question_about(origin, on_gpu=True, card=card_for(policy.suitabilities())), lab)
-    return verdict, list(dict.fromkeys(minor(request.environment.tensorflow) for request in lab.requests))
+    return verdict, list(dict.fromkeys(minor(request.environment.framework_version) for request in lab.requests))
 
 
 def written_for_keras_2(environment):
@@ -83,7 +84,7 @@ def test_the_user_is_told_what_failed_what_was_left_out_and_what_to_do(tmp_path)
 def test_the_newest_release_is_tried_first_and_the_boundary_is_still_found():
     verdict, minors = bisect_on("rtx 5080", "2.15.1", kernels_since="2.21")
     assert minors[:2] == ["2.15", "2.22"]
-    assert (verdict.kind, verdict.recommended.tensorflow) == (Kind.FIXED, "2.21.0")
+    assert (verdict.kind, verdict.recommended.framework_version) == (Kind.FIXED, "2.21.0")
 
 
 @pytest.mark.parametrize("own", ["2.15.1", NEWEST])
@@ -97,7 +98,7 @@ def test_code_for_keras_2_gets_legacy_keras_on_a_release_that_runs(own):
 
 def test_kernels_that_only_xla_fails_to_compile_are_avoided_with_its_switch():
     verdict, _ = bisect_on("rtx 5080", NEWEST, kernel_failure=replace(NO_KERNELS, switches=("xla-off",)))
-    assert (verdict.kind, verdict.recommended.tensorflow) == (Kind.FIXED, NEWEST)
+    assert (verdict.kind, verdict.recommended.framework_version) == (Kind.FIXED, NEWEST)
 
 
 def test_one_long_shot_that_misses_ends_them_and_the_script_is_not_blamed():
@@ -112,17 +113,10 @@ def test_a_long_shot_that_does_run_is_still_found():
         return lacks_a_name(3, "tensorflow") if at_least(environment, "tensorflow", "2.16") else None
 
     verdict, _ = bisect_on("rtx 5080", NEWEST, kernels_since="2.4", script=since_2_16)
-    assert (verdict.kind, verdict.recommended.tensorflow) == (Kind.FIXED, "2.15.1")
-
-
-def test_an_old_log_that_blames_the_card_for_a_mere_warning_is_not_believed():
-    warning = "TensorFlow was not built with CUDA kernel binaries compatible with compute capability 12.0."
-    misjudged = raises(line=9, causes=(known_cause("gpu-too-new", warning),))
-    verdict, _ = bisect_on("rtx 5080", NEWEST, kernel_failure=misjudged)
-    assert not isinstance(verdict.reason, reasons.NoKernelsForTheCard)
+    assert (verdict.kind, verdict.recommended.framework_version) == (Kind.FIXED, "2.15.1")
 
 
 def test_an_h100_moves_on_to_a_release_that_knows_it_and_not_further_back():
     verdict, minors = bisect_on("h100", "2.10.1", kernels_since="2.12")
-    assert (verdict.kind, minor(verdict.recommended.tensorflow)) == (Kind.FIXED, "2.12")
+    assert (verdict.kind, minor(verdict.recommended.framework_version)) == (Kind.FIXED, "2.12")
     assert not {"2.4", "2.6", "2.8", "2.9"} & set(minors)

@@ -1,6 +1,6 @@
 """Which verdict a search gives, and what it leaves behind when it ends early."""
 
-from builder.diagnose.rules import known_cause
+from builder.diagnose.causes import known_cause
 from builder.model.trial import Purpose, ScriptFault
 from builder.search import reasons
 from builder.search.lab import Observation, Why
@@ -51,7 +51,7 @@ def test_a_good_environment_that_fails_too_is_reported():
 def test_a_mistake_on_every_version_says_which_were_tried():
     verdict, lab = bisect(ORIGIN, lambda _: MISTAKE)
     assert verdict.kind is Kind.SCRIPT
-    assert set(verdict.reason.alike) == {request.environment.tensorflow for request in lab.requests}
+    assert set(verdict.reason.alike) == {request.environment.framework_version for request in lab.requests}
 
 
 def test_an_unexplained_failure_on_every_version_is_not_blamed_on_the_script():
@@ -73,7 +73,7 @@ def test_direct_evidence_that_only_a_candidate_shows_does_not_end_the_search():
         since("tensorflow", "2.16.1", lacks_a_name(5, "keras")), since("tensorflow", "2.13.0", missing_file)
     )
     verdict, _ = bisect(known_good("2.19.1"), fails)
-    assert (verdict.kind, verdict.recommended.tensorflow) == (Kind.FIXED, "2.12.1")
+    assert (verdict.kind, verdict.recommended.framework_version) == (Kind.FIXED, "2.12.1")
 
 
 def test_what_does_not_reproduce_still_hands_over_the_environment():
@@ -153,7 +153,7 @@ def test_cudnn_is_moved_before_tensorflow_when_the_script_fails_on_the_gpu_alone
     origin = lab.change(origin, {"cudnn": "9.10"})
     verdict = search(question_about(origin, on_gpu=True), lab)
     assert verdict.culprits == (Culprit("cudnn", "8.9", "9.3"),)
-    assert {request.environment.tensorflow for request in lab.requests} == {"2.15.1"}
+    assert {request.environment.framework_version for request in lab.requests} == {"2.15.1"}
 
 
 def test_a_broken_driver_costs_one_trial():

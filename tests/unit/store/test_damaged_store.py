@@ -17,15 +17,15 @@ from builder.model.errors import Fault
 from builder.model.lock import Prefix
 from builder.model.variables import XLA_OFF
 from builder.registry.oci import TAR_LAYER_TYPE, Blob
-from builder.store import node_work
+from builder.store import work
 from builder.store.installer import Installer
 from builder.store.manifests import Hasher
-from builder.store.node import LocalNode, held
+from builder.store.node import Node
 from builder.store.store import Store, prune_store
 from builder.system.files import write_once
 from tests.support import write
-from tests.unit.recorded_progress import record_progress
 from tests.unit.image.test_installed_layers import archives
+from tests.unit.recorded_progress import record_progress
 from tests.unit.store.test_installer import in_site_packages, install, printed_by
 from tests.unit.wheel_index import index_and_installer
 
@@ -153,7 +153,7 @@ def test_the_next_use_repairs_an_environment(damage, name, index, installer, too
     assert files_in(installed.venv) == sound
     assert output_of(installed.venv / "bin/tool") == "sound"
     assert "damaged" in progress.notes[0]
-    assert index.downloaded.count(lock.tensorflow_package.files[0].name) == 1
+    assert index.downloaded.count(lock.framework_package.files[0].name) == 1
     assert not next_command(installer).repair(lock)
 
 
@@ -212,8 +212,7 @@ def test_a_package_that_was_built_from_source_is_built_again(index, installer):
 def test_a_damaged_cuda_is_fetched_again(installer, gpu_lock):
     library = install(installer, gpu_lock).read_only[1] / "lib/libcublas.so.12"
     edit(library.resolve())
-    with held(LocalNode(installer).stream(node_work.repair, gpu_lock)) as was_damaged:
-        assert was_damaged
+    assert Node(installer).call(work.repair, gpu_lock, 0)
     assert library.read_text() == "cuBLAS"
     assert not installer.repair(gpu_lock)
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import pytest
 
+from builder import resources
 from builder.model.errors import Fault, InputError, Unbuildable
 from builder.model.lock import File, Package, Prefix
-from builder.store.entry_names import Role, entry_names, tensorflow_version_in
-from builder.store.installer import installed_tensorflows, path_variables
+from builder.store.entry_names import Role, entry_names, release_in
+from builder.store.installer import installed_releases, path_variables
 from builder.store.pip_install import install_options
-from builder.system import resources
 from builder.system.progress import Progress, reported_to
 from tests.unit.locks import a_lock, package
 from tests.unit.recorded_progress import record_progress
@@ -67,7 +67,7 @@ def test_an_environment_has_the_locked_versions_and_not_the_newest(index, instal
     code = "import six, tensorflow; print(six.__version__, tensorflow.__version__)"
     assert printed_by(installed.python, code) == "1.0 2.15.1"
     assert installed.variables == {"PATH": f"{installed.venv}/bin"}
-    assert installed_tensorflows(installer.store) == {"2.15.1"}
+    assert installed_releases(installer.store) == {"2.15.1"}
 
 
 def test_two_environments_share_a_wheels_download_files_size_and_bytecode(index, installer):
@@ -113,7 +113,7 @@ def test_a_new_wheel_beside_a_stored_tensorflow_counts_and_a_stored_wheel_does_n
     install(installer, index.lock(six, large))
     newer = index.lock(six, large, tensorflow="2.16.1")
     install(installer, newer)
-    assert progress.downloads == [large.size, newer.tensorflow_package.size]
+    assert progress.downloads == [large.size, newer.framework_package.size]
     assert size_of(installer, SHARED_WHEELS) > 50_000
 
 
@@ -140,7 +140,7 @@ def test_a_wrong_hash_is_a_fault_that_leaves_no_environment(index, installer):
     assert not installer.store.has(venv)
     assert not installer.store.path(venv).exists()
     assert installer.store.in_use() == set()
-    assert installed_tensorflows(installer.store) == set()
+    assert installed_releases(installer.store) == set()
 
 
 def test_a_release_that_the_index_lacks_is_unbuildable(index, installer):
@@ -188,12 +188,12 @@ def test_no_entry_is_one_that_the_trials_of_an_earlier_release_could_write_in():
         "env-77cbb6c029798640",
     ]
     assert set(entry_names(a_lock(gpu=True)).values()).isdisjoint(earlier)
-    assert not any(map(tensorflow_version_in, earlier))
+    assert not any(release_in(name, "tensorflow") for name in earlier)
 
 
 def test_only_a_tensorflow_wheels_entry_has_a_tensorflow_version():
-    versions = {role: tensorflow_version_in(name) for role, name in entry_names(a_lock(gpu=True)).items()}
-    assert versions.pop(Role.TENSORFLOW_WHEEL) == "2.15.1"
+    versions = {role: release_in(name, "tensorflow") for role, name in entry_names(a_lock(gpu=True)).items()}
+    assert versions.pop(Role.FRAMEWORK_WHEEL) == "2.15.1"
     assert set(versions.values()) == {None}
 
 

@@ -1,6 +1,6 @@
 """The talk between envbuild and a worker. Here the worker is a plain process; tests/real has it in a container."""
 
-import errno
+import io
 import os
 import subprocess
 import sys
@@ -8,119 +8,118 @@ from unittest.mock import Mock
 
 import pytest
 
+from builder.index.uv import Uv
 from builder.index.uv_failures import BuildFailed
 from builder.model.errors import EngineFault, Fault
 from builder.model.lock import Package
 from builder.redaction import url_variables
 from builder.runtime.docker.remote import ListenerForFiles
 from builder.runtime.output import OutputLog
-from builder.store.engine_node import EngineNode
-from builder.store.node import held
-from builder.store.node_client import Worker
-from builder.store.node_messages import Settings, Start
-from builder.store.store import Store
+from builder.store import work
+from builder.store.installer import Installer
+from builder.store.store import Store, usage_of
+from builder.store.volume.engine_node import EngineNode
 from tests.support import ROOT, contents, eventually
 from tests.unit import node_work
 from tests.unit.recorded_progress import RecordedProgress, record_progress
 
 
-class Process:
+class Process(io.RawIOBase):
     def __init__(self):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self._process = subprocess.Popen([sys.executable, "-m", "builder.store.node_worker"], cwd=ROOT, **pipes)
+        self._process = subprocess.Popen([sys.executable, "-m", "tests.unit.node_work"], cwd=ROOT, bufsize=0, **pipes)
 
-    def write(self, data):
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        return self._process.stdout.readinto(buffer)
+
+    def send(self, data):
         if self._process.stdin.closed:
             raise BrokenPipeError
-        self._process.stdin.write(data)
-        self._process.stdin.flush()
-
-    def read(self):
-        if self._process.stdout.closed:
-            return b""
-        return os.read(self._process.stdout.fileno(), 2**20)
+        with open(os.dup(self._process.stdin.fileno()), "wb") as file:
+            file.write(data)
 
     def errors(self):
-        if self._process.stderr.closed:
-            return ""
         return self._process.stderr.read().decode()
 
     def close(self):
-        if self._process.returncode is None:
-            self._process.communicate()
+        self._process.stdin.close()
 
 
 @pytest.fixture
-def worker(tmp_path):
-    variables = {"ENVBUILD_CACHE_DIR": str(tmp_path)}
-    started = Worker(Process(), Settings(variables=variables, download_variables={}, certificates=b""))
-    yield started
-    started.close()
+def processes():
+    return []
 
 
-def stream(worker, work, *arguments):
-    return worker.stream(Start(work=work, arguments=arguments, named={}, variables={}))
+@pytest.fixture
+def node(processes, monkeypatch):
+    def start(*_):
+        processes.append(Process())
+        return processes[-1]
+
+    monkeypatch.setattr(EngineNode, "_take_process", start)
+    return EngineNode(Mock(proxies={}, network="host"), Installer(Store(), Uv({})), Mock())
 
 
-def test_a_worker_passes_on_its_progress_and_does_one_piece_of_work_after_another(worker, tmp_path):
+def test_a_worker_passes_on_its_progress_its_result_and_its_data(node):
     progress = record_progress()
-    assert list(stream(worker, node_work.talk, 7)) == [Store(tmp_path).root]
+    assert node.call(node_work.talk, 7) == Store().root
     assert (progress.downloads, progress.notes) == ([7], ["Fetched."])
-    assert list(stream(worker, node_work.pour, 3)) == [bytes([number]) * 2**20 for number in range(3)]
-    assert worker.is_free
+    assert list(node.read(node_work.pour, 3)) == [bytes([number]) * 2**20 for number in range(3)]
 
 
-def test_a_worker_gets_the_tokens_of_the_packages_in_its_work_and_no_others(worker, tmp_path, monkeypatch):
+def test_a_result_has_the_type_that_the_work_has_on_this_machine(node):
+    Store().ensure("wheels", lambda folder: None, label="Wheels")
+    assert node.call(work.report_usage).entries == usage_of(Store()).entries != []
+
+
+def test_a_worker_gets_the_tokens_of_the_packages_in_its_work_and_no_others(node, monkeypatch):
     monkeypatch.setattr(url_variables, "written_out", {"ENVBUILD_TOKEN_A": "needed", "ENVBUILD_TOKEN_B": "other"})
-    monkeypatch.setattr(EngineNode, "_take_worker", lambda *_: worker)
-    node = EngineNode(Mock(), Mock(store=Store(tmp_path)), Mock())
     package = Package("tools", "1.0", (), source="https://files.test/tools.zip?token=${ENVBUILD_TOKEN_A}")
-    assert list(node.stream(node_work.tokens, [package])) == [{"ENVBUILD_TOKEN_A": "needed"}]
+    assert node.call(node_work.tokens, [package]) == {"ENVBUILD_TOKEN_A": "needed"}
 
 
-def test_paused_work_keeps_its_lease_until_it_is_closed(worker, tmp_path):
-    with held(stream(worker, node_work.hold, "wheels")):
-        assert Store(tmp_path).in_use() == {"wheels"}
-    assert Store(tmp_path).in_use() == set()
-    assert worker.is_free
+def test_held_work_keeps_its_lease_until_the_block_ends(node):
+    with node.hold(node_work.hold, "wheels"):
+        assert Store().in_use() == {"wheels"}
+    assert Store().in_use() == set()
 
 
-def test_a_lease_ends_with_the_connection(worker, tmp_path):
-    paused = stream(worker, node_work.hold, "wheels")
-    next(paused)
-    worker.close()
-    eventually(lambda: not Store(tmp_path).in_use())
-    assert not worker.is_free
+def test_a_lease_ends_with_the_connection(node, processes):
+    with node.hold(node_work.hold, "wheels"):
+        processes[0].close()
+        eventually(lambda: not Store().in_use())
 
 
-def test_a_declined_download_does_not_go_ahead(worker):
+def test_a_declined_download_does_not_go_ahead(node, processes):
     class Declining(RecordedProgress):
         def download(self, what, size):
             raise Fault("Declined.")
 
-    progress = record_progress(Declining())
+    record_progress(Declining())
     with pytest.raises(Fault, match="Declined"):
-        list(stream(worker, node_work.talk, 7))
-    assert not worker.is_free and not progress.notes
+        node.call(node_work.talk, 7)
+    assert b"Fetched" not in processes[0].readall()
 
 
-def test_a_package_that_does_not_build_is_told_from_a_full_disk(worker):
+def test_a_package_that_does_not_build_is_told_from_a_full_disk(node):
     with pytest.raises(BuildFailed) as raised:
-        list(stream(worker, node_work.fail, BuildFailed("No.", "Pin it.", "Failed to build `h5py==3.1.0`")))
+        node.call(node_work.fail_to_build)
     assert (raised.value.message, raised.value.hint, raised.value.packages) == ("No.", "Pin it.", ("h5py",))
     with pytest.raises(Fault, match="Docker's disk is full"):
-        list(stream(worker, node_work.fail, OSError(errno.ENOSPC, "No space left on device")))
+        node.call(node_work.fill_the_disk)
 
 
-def test_a_worker_that_dies_is_a_fault_with_its_last_words(worker):
+def test_a_worker_that_dies_is_a_fault_with_its_last_words(node):
     with pytest.raises(EngineFault, match="cut off: Out of memory"):
-        list(stream(worker, node_work.die))
+        node.call(node_work.die)
 
 
-def test_a_worker_cannot_make_envbuild_run_a_program(worker, tmp_path):
+def test_a_result_of_another_type_is_refused(node):
     with pytest.raises(EngineFault, match="bad message"):
-        list(stream(worker, node_work.send_a_program, str(tmp_path / "ran")))
-    assert not (tmp_path / "ran").exists()
+        node.call(node_work.lie)
 
 
 def test_files_that_a_trial_sends_back_stay_in_their_folder(tmp_path):

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from builder.model.errors import Fault, InputError
@@ -126,17 +125,6 @@ with Store(Path(sys.argv[1])).holding(["old"]):
         assert process.stdout.readline() == b"started\n"
         assert store.in_use() == {"old"}
     assert store.in_use() == set()
-
-
-def test_a_lease_of_an_older_envbuild_holds_while_that_very_process_runs(store):
-    started = round(psutil.Process().create_time() - psutil.boot_time())
-    running = f"{os.getpid()}-{started}-0123abcd"
-    ended = f"{os.getpid()}-{started + 60}-0123abcd"
-    write(store.root, {f"leases/{running}": "old", f"leases/{ended}": "older"})
-    write(store.root, {f"scratch/{running}/a": "", f"scratch/{ended}/a": ""})
-    store.prune(0)
-    assert names(store) == ["old"]
-    assert os.listdir(store.root / "scratch") == [running]
 
 
 def test_a_file_with_two_hard_links_counts_once(tmp_path):

@@ -14,7 +14,7 @@ from tests.unit.tiny_images import image_with, layer
 WRITER = """
 import dataclasses, pathlib, sys
 from builder.image.archive import write_archive
-from builder.system import drafts
+from builder.system import files
 from tests.unit.tiny_images import image_with, layer
 
 def stalls():
@@ -23,7 +23,7 @@ def stalls():
     sys.stdin.read()
 
 if sys.argv[2] == "named":
-    drafts._unnamed_file = lambda _: None
+    files._unnamed_file = lambda _: None
 write_archive(image_with(dataclasses.replace(layer({}), read=stalls)), "tf", pathlib.Path(sys.argv[1]))
 """
 

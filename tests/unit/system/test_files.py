@@ -54,9 +54,8 @@ def test_valid_utf_8_is_never_taken_for_anything_else(project, text):
     assert read(project, text.encode()) == text
 
 
-@pytest.mark.parametrize("text", ["é", "h5py  # €", "numpy\u00a0==\u00a01.0; os_name == “posix”\n"])
-def test_what_is_not_unicode_is_read_as_western_windows_saves_it(text, project):
-    assert read(project, text.encode("cp1252")) == text
+def test_bytes_that_are_not_unicode_are_replaced(project):
+    assert read(project, "h5py  # €".encode("cp1252")) == "h5py  # \ufffd"
 
 
 def test_any_bytes_in_a_comment_leave_the_other_lines_alone(project):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from builder.trial.exceptions import real_error
+from builder.diagnose.error import Error
 from tests.support import envbuild, write
 
 INIT = "PIL/__init__.py"
@@ -62,7 +62,8 @@ def test_a_name_that_the_newest_release_has_is_pinned_forward(version, releases,
 @pytest.mark.parametrize("between", ["\n\n", " "])
 def test_the_error_inside_a_layer_is_looked_up_and_not_the_words_around_it(between, removed, look_up):
     log = f"AttributeError: Exception encountered when calling A.call().{between}module 'PIL' has no attribute 'old'"
-    assert real_error(*log.split(": ", 1)) == "AttributeError: module 'PIL' has no attribute 'old'"
+    kind, message = log.split(": ", 1)
+    assert Error(type=kind, message=message).summary == "AttributeError: module 'PIL' has no attribute 'old'"
     assert look_up(log, "--lookup", "--json").json["lookup"]["requirements"] == ["pillow==9.5.0"]
 
 

@@ -1,10 +1,18 @@
-# What `explain` infers from the structure of an error in a pasted log. Trials do not use this file.
+# The diagnosis rules, for a pasted log and for a trial alike.
 #
-# For each error, the first rule that fits counts. Every trait in `when` must match its regular expression, none in
-# `unless` may, and the circumstances in `given` (see causes.yaml) must hold. `then` has the causes with their weights,
-# on the scale of causes.yaml. A list of regular expressions matches if one of them does.
-# Below 62, `explain` says that it is not sure.
+# A rule fits if every trait in `when` matches its regular expression, none in `unless` does, and the circumstances in
+# `given` (see causes.yaml) hold. A list of regular expressions matches if one of them does. `then` has the causes of
+# causes.yaml with their weights, and a cause ranks by its heaviest rule. Below 40 a rule only adds evidence, and below 62
+# `explain` says that it is not sure. A `warning` never explains an exception that is about something else.
 #
+# `counts_in` says where a rule is used. By default that is `log`: it counts only in a pasted log, since it is not sure
+# enough to steer a search. With `both` it counts in a trial too. With `trial` it is a presumption that the search tests.
+#
+# Under `logs`, every rule that fits counts. In the other sections the first that fits counts, for each error.
+#
+# The traits of a whole log, all in lower case:
+#   log, also       its text, with all white space removed from both sides so that wrapped lines match; `log` is quoted
+#   line            any one of its lines
 # The traits of an exception:
 #   type, message   the class, and the message in lower case and on one line
 #   status, op      TensorFlow's status code and op
@@ -18,6 +26,482 @@
 #   provider        known if packages.yaml has the package that lacks it, and otherwise other
 # The traits of a line of native code: severity (W, E or F), file (the source file or the library), status, message.
 # The traits of an installer's error: problem (no-release, no-wheel, conflict or build), package, message.
+logs:
+  - when: {log: '(could not|cannot|failed to) (locate|find|load).{0,30}zlibwapi'}
+    then: {zlib-missing: 95}
+    counts_in: both
+  - when: {log: 'libz\.so\.1: cannot open shared object'}
+    then: {zlib-missing: 95}
+    counts_in: both
+  - when: {log: 'could not load library cudnn_cnn_infer64_8\.dll\. error code (126|193)'}
+    then: {zlib-missing: 72}
+    counts_in: both
+  - when: {log: 'loaded cudnn version 8[3-9]\d\d', also: '0xc0000409|1073740791|3221226505'}
+    then: {zlib-missing: 66}
+    counts_in: both
+  - when: {log: '0xc0000409|1073740791|3221226505|could not load library cudnn|kernel (died|restarting|appears to have died|crashed)|restarting kernel|crash'}
+    then: {zlib-missing: 71}
+    given: [needs-zlib]
+  - when: {line: 'cudnn'}
+    then: {zlib-missing: 60}
+    given: [needs-zlib, unfinished]
+  - when: {log: 'cuda\D{0,20}11\.[3-8]'}
+    unless: {log: 'loaded cudnn version'}
+    then: {zlib-missing: 42}
+    given: [needs-zlib]
+    warning: true
+
+  - when: {log: '0xc0000409|1073740791|3221226505'}
+    then: {windows-cudnn-abort: 65}
+    counts_in: both
+  - when: {log: 'could not load library cudnn_\w+64_\d\.dll|could not locate cudnn_\w+64_\d\.dll'}
+    then: {windows-cudnn-abort: 70}
+    counts_in: both
+  - when: {line: 'loaded cudnn version|opened dynamic library cudnn'}
+    then: {windows-cudnn-abort: 50}
+    given: [windows, unfinished]
+
+  - when: {log: '0xc00000fd|1073741571|3221225725|windows fatal exception: stack overflow'}
+    then: {stack-overflow: 85}
+    counts_in: both
+  - when: {log: 'recursionerror|maximum recursion depth exceeded|cannot recover from stack overflow'}
+    then: {stack-overflow: 85}
+    counts_in: both
+
+  - when: {log: 'loaded runtime cudnn library.{0,60}but source was compiled with'}
+    then: {cudnn-version-mismatch: 93}
+    counts_in: both
+  - when: {log: 'cudnn_status_(sublibrary_)?version_mismatch|cudnn version incompatibility'}
+    then: {cudnn-version-mismatch: 85}
+    counts_in: both
+  - when: {log: 'libcudnn\w*\.so\.\d+: undefined symbol'}
+    then: {cudnn-version-mismatch: 85}
+    counts_in: both
+  - when: {log: 'libcudnn\w*\.so\.\d+: symbol|procedure entry point.{0,200}cudnn'}
+    then: {cudnn-version-mismatch: 85}
+
+  - when: {log: 'libcuda\.so: cannot open shared object'}
+    then: {wsl-driver-libs: 80}
+    counts_in: both
+  - when: {log: 'lib(cuda|nvidia-ml|dxcore)\.so(\.1)?: file exists'}
+    then: {wsl-driver-libs: 95}
+    counts_in: both
+  - when: {log: 'wsl environment detected but no adapters|gpu access blocked by the operating system'}
+    then: {wsl-driver-libs: 95}
+    counts_in: both
+  - when: {log: 'lib(cuda\.so\.1|d3d12\.so|dxcore\.so): cannot open shared object', also: '/usr/lib/wsl|wsl2|microsoft-standard|directml'}
+    then: {wsl-driver-libs: 80}
+    counts_in: both
+  - when: {log: '/usr/lib/wsl/lib/libcuda\.so\.1 is not a symbolic link'}
+    then: {wsl-driver-libs: 30}
+    counts_in: both
+
+  - when: {log: 'gpu support is not available on native windows'}
+    then: {windows-native-no-gpu: 90}
+    warning: true
+    counts_in: both
+  - when: {log: &no_gpu_listed 'gpus?( available| devices| found)?[:=]+(0(?![:\d])|\[\])|physical_devices\(.gpu.\)\)?\[\]|is_built_with_cuda(\(\))?\)?[:=]*false|is_cuda_build.{1,3}false', also: 'tensorflow[-_]intel|(tensorflow|tf)\D{0,20}2\.(1[1-9]|2\d)\b.{0,4000}([a-z]:\\|win_amd64|windows)|([a-z]:\\|windows).{0,4000}(tensorflow|tf)\D{0,20}2\.(1[1-9]|2\d)'}
+    unless: {log: 'wsl'}
+    then: {windows-native-no-gpu: 75}
+    counts_in: both
+  - when: {log: 'the "tensorflow-gpu" package has been removed|no matching distribution found for nvidia-nccl', also: '[a-z]:\\|win_amd64'}
+    then: {windows-native-no-gpu: 70}
+    counts_in: both
+  - when: {log: *no_gpu_listed}
+    unless: {log: 'wsl'}
+    then: {windows-native-no-gpu: 74}
+    given: [windows, after-2.10]
+  - when: {log: 'built.?with.?cuda\W{0,6}false'}
+    unless: {log: 'wsl|linux|ubuntu|mac|/home/|/users/|rocm'}
+    then: {windows-native-no-gpu: 50}
+    given: [after-2.10]
+  - when: {line: '^\[\]$|^false$'}
+    unless: {log: 'wsl'}
+    then: {windows-native-no-gpu: 60}
+    given: [windows, after-2.10]
+
+  - when: {log: 'cannot dlopen some gpu libraries', also: 'and-cuda|nvidia[-_]cu\w+[-_]cu1\d|site-packages/nvidia|2\.16\.1|2\.21\.0|gpu_device\.cc:2251'}
+    then: {pip-cuda-libs-not-found: 64}
+    warning: true
+    counts_in: both
+  - when: {log: 'cannot dlopen some gpu libraries'}
+    unless: {log: 'could not load dynamic library'}
+    then: {pip-cuda-libs-not-found: 50}
+    warning: true
+    counts_in: both
+
+  - when: {log: 'could not (load dynamic|dlopen) library.(lib)?cu(blas|fft|rand|solver|sparse|dnn)'}
+    then: {cuda-library-missing: 62}
+    warning: true
+    counts_in: both
+  - when: {log: 'could not (load dynamic|dlopen) library.(lib)?cudart'}
+    unless: {log: 'ignore above cudart dlerror'}
+    then: {cuda-library-missing: 62}
+    warning: true
+    counts_in: both
+  - when: {log: '(libcu(blas|fft|rand|solver|sparse|dnn)|libnvrtc|libnvjitlink)\w*\.so[.\d]*: cannot open shared object'}
+    then: {cuda-library-missing: 62}
+    warning: true
+    counts_in: both
+  - when: {log: 'importerror:.{0,20}(libcu\w+\.so|could not find.cu\w+\.dll)'}
+    then: {cuda-library-missing: 80}
+    counts_in: both
+  - when: {log: 'could not load library libcu\w+\.so|unable to load any of.libcudnn|cudnn_status_sublibrary_loading_failed'}
+    then: {cuda-library-missing: 78}
+    counts_in: both
+  - when: {log: 'cannot dlopen some gpu libraries'}
+    then: {cuda-library-missing: 58}
+    warning: true
+    counts_in: both
+  - when: {log: 'dnn library is not found'}
+    then: {cuda-library-missing: 45}
+    counts_in: both
+  - when: {log: 'could not (load dynamic|dlopen) library.(lib)?cudart'}
+    then: {cuda-library-missing: 35}
+    counts_in: both
+  - when: {log: 'cannot load symbol cu(dnn|blas)'}
+    then: {cuda-library-missing: 68}
+  - when: {log: 'error while loading shared libraries: libcu(blas|dart|dnn|fft)'}
+    then: {cuda-library-missing: 76}
+
+  - when: {log: 'driver/library version mismatch|cuda_error_system_driver_mismatch|nvrm: api mismatch'}
+    then: {driver-library-mismatch: 94}
+    counts_in: both
+  - when: {log: 'kernel version [\d.]+ does not match dso version|cuda_error_compat_not_supported_on_device|forward compatibility was attempted'}
+    then: {driver-library-mismatch: 94}
+    warning: true
+    counts_in: both
+  - when: {log: 'unsupported display driver / cuda driver combination'}
+    then: {driver-library-mismatch: 94}
+    counts_in: both
+
+  - when: {log: 'driver version is insufficient|cudaerrorinsufficientdriver|cuda_error_insufficient_driver|insufficient driver version'}
+    then: {driver-too-old: 92}
+    counts_in: both
+  - when: {log: 'unsatisfied condition: (cuda|driver|brand)|nvidia driver on your system is too old'}
+    then: {driver-too-old: 92}
+    counts_in: both
+  - when: {log: 'cuda_error_unsupported_ptx_version|ptx was compiled with an unsupported toolchain'}
+    then: {driver-too-old: 88}
+    counts_in: both
+  - when: {log: 'cuda driver version.{0,40}(too old|insufficient)|cudagetdevice\(\) failed. status: cudageterrorstring symbol not found'}
+    unless: {log: 'could not load dynamic library'}
+    then: {driver-too-old: 80}
+
+  - when: {log: 'minimum required cuda capability|ignoring visible gpu device.{0,200}(compute capability|amdgpu version)'}
+    then: {gpu-too-old: 92}
+    warning: true
+    counts_in: both
+  - when: {log: 'hiperrornobinaryforgpu|cudnn_status_(not_supported_)?arch_mismatch'}
+    then: {gpu-too-old: 92}
+    counts_in: both
+  - when: {log: &no_kernel 'no kernel image is available|cuda_error_no_binary_for_gpu|device kernel image is invalid', also: '(capability|sm_):?(3\.?[0257]|5\.?[02]|6\.?[01])|gtx?[679]\d\d|tesla ?k\d|9[2-6]0m'}
+    then: {gpu-too-old: 86}
+    counts_in: both
+  - when: {log: *no_kernel}
+    then: {gpu-too-old: 55}
+    counts_in: both
+  - when: {log: 'minimum required amdgpu'}
+    then: {gpu-too-old: 92}
+    warning: true
+
+  - when: {log: 'cuda_error_invalid_ptx|a ptx jit compilation failed|ptx version [\d.]+ does not support target|ptx\d+ is required for target'}
+    then: {gpu-too-new: 84}
+    counts_in: both
+  - when: {log: "internalerror.{0,600}sm_\\d+a?'? is not defined for option"}
+    then: {gpu-too-new: 84}
+    counts_in: both
+  - when: {log: 'cuda_error_invalid_handle', also: 'compute capability:? 1[02]\.\d'}
+    then: {gpu-too-new: 80}
+    counts_in: both
+  - when: {log: *no_kernel, also: '(capability|sm_):?(8\.?[069]|9\.?0|1[02]\.?0)|rtx[345]0\d\d|[ah]100'}
+    then: {gpu-too-new: 87}
+    counts_in: both
+  - when: {log: *no_kernel}
+    then: {gpu-too-new: 56}
+    counts_in: both
+  - when: {log: 'cublas_status_execution_failed|blas x?gemm launch failed|cudnn_status_execution_failed', also: '(rtx[345]0\d\d|capability:?[89]\.\d).{0,9000}(so\.10\.[012]|64_10[012]?\.dll|cudnn\w*\.so\.7|cudnn64_7)'}
+    then: {gpu-too-new: 83}
+    counts_in: both
+  - when: {log: 'not built with cuda kernel binaries compatible with compute capability'}
+    then: {gpu-too-new: 50}
+    warning: true
+  - when: {log: "'?sm_\\d+a?'? is not (defined for option|a recognized processor)"}
+    then: {gpu-too-new: 84}
+    warning: true
+  - when: {log: 'ptxas (does not support|too old).{0,40}(cc|compute capability|driver)|unknown compute capability'}
+    then: {gpu-too-new: 76}
+    warning: true
+  - when: {log: *no_kernel}
+    then: {gpu-too-new: 87}
+    given: [ampere-or-later]
+  - when: {log: 'cublas_status_execution_failed|blas x?gemm launch failed|cudnn_status_execution_failed'}
+    then: {gpu-too-new: 83}
+    given: [ampere-or-later, before-cuda-11]
+  - when: {log: 'cuda_error_invalid_handle'}
+    then: {gpu-too-new: 80}
+    given: [blackwell]
+  - when: {log: 'cublas_status_execution_failed|cuda_error_invalid_handle'}
+    then: {gpu-too-new: 57}
+  - when: {log: 'sm_\d+ is not compatible with the current|unsupported gpu architecture.{0,3}compute_(8|9|1\d)\d'}
+    then: {gpu-too-new: 84}
+
+  - when: {log: "libdevice (not found|is required)|can't find libdevice|libdevice\\.10\\.bc.{0,20}(not found|no such file)"}
+    then: {ptxas-libdevice-missing: 88}
+    counts_in: both
+  - when: {log: "failed to launch ptxas|couldn't (invoke|find a suitable version of|get) ptxas|no ptx compilation provider"}
+    unless: {log: 'relying on driver to perform ptx compilation'}
+    then: {ptxas-libdevice-missing: 82}
+    counts_in: both
+  - when: {log: "failed to launch ptxas|couldn't (invoke|get) ptxas|invoking (ptxas|gpu asm compilation)"}
+    then: {ptxas-libdevice-missing: 30}
+    counts_in: both
+
+  - when: {log: 'oom when allocating(?!.{0,200}device:cpu)|out of memory while trying to allocate|dst tensor is not initialized'}
+    then: {gpu-out-of-memory: 86}
+    counts_in: both
+  - when: {log: 'resourceexhaustederror.{0,400}failed to allocate memory'}
+    then: {gpu-out-of-memory: 80}
+    counts_in: both
+  - when: {log: 'allocator \(gpu\w*\) ran out of memory'}
+    unless: {log: 'this is not a failure'}
+    then: {gpu-out-of-memory: 66}
+    warning: true
+    counts_in: both
+  - when: {log: 'cuda_error_out_of_memory|cuda out of memory'}
+    then: {gpu-out-of-memory: 66}
+    counts_in: both
+  - when: {log: 'cuda out of memory'}
+    then: {gpu-out-of-memory: 91}
+
+  - when: {log: 'could not create cudnn handle: cudnn_status_(internal_error|alloc_failed)|failed to create cublas handle: (cublas_status_(alloc_failed|not_initialized)|the (resource allocation failed|library was not initialized))'}
+    then: {gpu-memory-init-failure: 74}
+    counts_in: both
+  - when: {log: 'could not create cudnn handle|failed to get convolution algorithm|blas x?gemm launch failed|fail to find the dnn implementation|dnn library initialization failed|attempting to perform blas operation'}
+    then: {gpu-memory-init-failure: 56}
+    counts_in: both
+
+  - when: {log: 'oomkilled(?!.{0,2}false)|oom[-_]kill|out of memory: kill|memoryerror|std::bad_alloc|cannot allocate memory(?!instatic)|paging file is too small'}
+    then: {host-out-of-memory: 90}
+    counts_in: both
+  - when: {log: 'oom when allocating.{0,200}device:cpu|allocator \((mkl)?cpu\w*\) ran out of memory'}
+    then: {host-out-of-memory: 88}
+    counts_in: both
+  - when: {line: '^(.*\d+ +)?killed( {2,}.*| python.*)?$'}
+    then: {host-out-of-memory: 76}
+    counts_in: both
+  - when: {log: '(exit(ed)?|return(ed)?) ?(with)?(code|status)?[:=(]*(137|-9)(?!\d)|signal 9:? ?\(?sigkill'}
+    then: {host-out-of-memory: 72}
+    counts_in: both
+  - when: {log: 'crashed after using all available ram|tried to allocate more memory than is available|unable to allocate [\d.]+ [kmgt]ib|running low on memory|winerror (8|1455)\]|0xc000012d|0xc0000017'}
+    then: {host-out-of-memory: 88}
+  - when: {line: '^(zsh: killed|getötet|processus arrêté|terminado \(killed\)|ucciso|morto|убито|已杀死|強制終了|죽었음)|\d killed {2}'}
+    then: {host-out-of-memory: 76}
+  - when: {log: 'signals?\.sigkill|by signal:? (9|killed|sigkill)|sigkill\(-9\)|was sent sigkill'}
+    then: {host-out-of-memory: 72}
+
+  - when: {log: 'error while creating shared memory segment|insufficient shared memory|out of shared memory|shmem allocation limit.{0,40}64mb.{0,2000}bus error'}
+    then: {shm-too-small: 91}
+    counts_in: both
+  - when: {log: '(/dev/shm|shm\.(h|cc)|semlock).{0,200}no space left|no space left.{0,60}(/dev/shm|/psm_)'}
+    then: {shm-too-small: 91}
+    counts_in: both
+  - when: {log: 'bus error', also: 'docker|container|nccl|shm|worker'}
+    then: {shm-too-small: 60}
+    counts_in: both
+  - when: {log: 'shared memory.{0,80}no space left|unable to write to file </torch_|/dev/shm has only'}
+    then: {shm-too-small: 80}
+
+  - when: {log: 'qemu: uncaught target signal|rosetta error'}
+    then: {cpu-emulation: 96}
+    counts_in: both
+  - when: {log: "platform \\(linux/amd64\\) does not match the detected host platform \\(linux/arm"}
+    then: {cpu-emulation: 91}
+    counts_in: both
+  - when: {log: 'illegal (hardware )?instruction|instructions,? but these aren.t available'}
+    then: {cpu-emulation: 92}
+    given: [apple-silicon]
+
+  - when: {log: "compiled to use \\S{3,12} instructions,? but these aren't available"}
+    then: {cpu-no-avx: 90}
+    counts_in: both
+  - when: {log: 'illegal (hardware )?instruction|sigill|0xc000001d|1073741795|3221225501|exit(ed)? ?(with)?(code|status):?132(?!\d)'}
+    then: {cpu-no-avx: 78}
+    counts_in: both
+  - when: {log: 'dll\) initialization routine failed'}
+    then: {cpu-no-avx: 45}
+    counts_in: both
+  - when: {log: 'trap invalid opcode|instruction non permise|ungültiger maschinenbefehl|instrucci.n ilegal|instru..o ilegal|istruzione non consentita|недопустимая инструкция|非法指令|built using avx instructions'}
+    then: {cpu-no-avx: 78}
+
+  - when: {log: 'compiled using numpy 1\.x cannot be run( in numpy \d)?|_array_api not found|numpy\._?core\._?(multiarray|umath)\w* failed to import'}
+    then: {numpy-incompatible: 92}
+    counts_in: both
+  - when: {log: 'numpy\.(dtype|ndarray|ufunc) size changed, may indicate binary incompatibility\. expected.{0,60}', also: 'valueerror'}
+    then: {numpy-incompatible: 90}
+    counts_in: both
+  - when: {log: 'module compiled against (api|abi) version|was removed in the numpy 2|no module named.numpy\._core'}
+    then: {numpy-incompatible: 88}
+    counts_in: both
+  - when: {log: "module 'numpy' has no attribute '(object|bool8?|int|float|str|complex|typedict|dtypes)'"}
+    then: {numpy-incompatible: 86}
+    counts_in: both
+  - when: {log: 'cannot convert a symbolic (tf\.)?tensor \(.{0,100}strided_slice.{0,12}\) to a numpy array'}
+    then: {numpy-incompatible: 80}
+    counts_in: both
+
+  - when: {log: 'descriptors cannot (not )?be created directly|cannot import name.\w+.from.google\.protobuf'}
+    then: {protobuf-incompatible: 92}
+    counts_in: both
+  - when: {log: "versionerror.{0,60}protobuf|'messagefactory' object has no attribute 'getprototype'|module 'google\\.protobuf[\\w.]*' has no attribute"}
+    then: {protobuf-incompatible: 92}
+    counts_in: both
+  - when: {log: "unexpected keyword argument '(serialized_options|including_default_value_fields)'|couldn't build proto file into descriptor pool"}
+    then: {protobuf-incompatible: 86}
+    counts_in: both
+  - when: {log: 'version \S{3,10} of the protocol buffer runtime library'}
+    then: {protobuf-incompatible: 86}
+
+  - when: {log: 'not (supported|available) (in|with) keras 3|keras 3 only supports|version of keras is keras 3|no longer supported.{0,30}keras 3|deprecated in keras 3'}
+    then: {keras3-api: 90}
+    counts_in: both
+  - when: {log: 'a kerastensor (cannot be used as input to a tensorflow function|is symbolic)|only instances of.keras\.layer.can be added'}
+    then: {keras3-api: 82}
+    counts_in: both
+  - when: {log: 'argument\(s\) not recognized|unrecognized keyword arguments passed to|must end in.\.(weights\.h5|keras)|invalid filepath extension for saving'}
+    then: {keras3-api: 82}
+    counts_in: both
+  - when: {log: "module 'keras\\._tf_keras[\\w.]*' has no attribute|from 'keras\\._tf_keras|no module named '(tf_keras|keras\\.src\\.(engine|preprocessing)|keras\\.preprocessing\\.text)'|'imagedatagenerator' from 'keras\\.preprocessing"}
+    then: {keras3-api: 80}
+    counts_in: both
+  - when: {log: "unexpected keyword argument '(workers|use_multiprocessing)'|object has no attribute '(fit|predict|evaluate)_generator'|could not locate function 'm[as]e'"}
+    then: {keras3-api: 78}
+    counts_in: both
+
+  - when: {log: 'could not select device driver|unknown (or invalid )?runtime (name|specified):? nvidia|failed to discover gpu vendor|unresolvable cdi devices'}
+    then: {docker-no-gpu-runtime: 95}
+    counts_in: both
+  - when: {log: 'nvidia-container-(runtime|cli|toolkit)[\w-]*.{0,6}(executable file not found|no such file)|nvidia driver was not detected'}
+    then: {docker-no-gpu-runtime: 90}
+    counts_in: both
+
+  - when: {log: "could not (load dynamic|dlopen) library.(libcuda\\.so\\.1|nvcuda\\.dll)"}
+    unless: {log: 'could not (load dynamic|dlopen) library.(lib)?cu(blas|dnn|dart)'}
+    then: {driver-missing: 63}
+    warning: true
+    counts_in: both
+  - when: {log: "couldn't communicate with the nvidia driver|libnvidia-ml\\.so\\.1: cannot open shared object"}
+    then: {driver-missing: 80}
+    counts_in: both
+  - when: {log: 'nvidia driver was not detected'}
+    then: {driver-missing: 91}
+  - when: {log: 'nvml error: driver not loaded'}
+    then: {driver-missing: 80}
+  - when: {log: 'nvidia-smi.{0,4}(command not found|is not recognized)'}
+    then: {driver-missing: 60}
+    warning: true
+  - when: {log: 'failed call to cuinit.{0,40}cuda_error_unknown'}
+    then: {driver-missing: 48}
+    warning: true
+  - when: {log: 'cuda_error_no_device|no nvidia gpu device is present|kernel driver does not appear to be running'}
+    unless: {log: 'could not (load dynamic|dlopen) library.(lib)?cu(blas|dnn|dart)|could not find cuda drivers|cuda_visible_devices'}
+    then: {driver-missing: 56}
+    warning: true
+
+  - when: {log: 'nvidia/cuda.{0,200}(manifest unknown|: not found)|manifest for.{0,30}nvidia/cuda.{0,80}not found'}
+    then: {base-image-tag-deleted: 93}
+    counts_in: both
+
+  - when: {log: '887a000[1567]|887a0020|getdeviceremovedreason|dxgi_error_device_(removed|hung|reset)|gpu device instance has been suspended|gpu will not respond to more commands'}
+    then: {directml-device-removed: 94}
+    counts_in: both
+  - when: {log: 'freez|froze|hangs|hanging|stuck|stalls|stops responding|keyboardinterrupt'}
+    then: {directml-device-removed: 64}
+    given: [directml]
+  - when: {line: 'directml|dml'}
+    then: {directml-device-removed: 54}
+    given: [directml, unfinished]
+
+  - when: {log: '(count|feature_map_count): 0.{0,200}cudnn_status_bad_param|work_element_count > 0|right-padded sequences|max_seq_length.{0,12}(<=|>) 0'}
+    then: {empty-or-bad-input: 89}
+    counts_in: both
+  - when: {log: 'cudnn_status_bad_param'}
+    then: {empty-or-bad-input: 77}
+    counts_in: both
+  - when: {log: 'empty logs|training data contains 0 samples|expect x to be a non-empty array|sequence has length 0'}
+    then: {empty-or-bad-input: 70}
+    counts_in: both
+  - when: {log: 'pydataset has length 0'}
+    then: {empty-or-bad-input: 70}
+
+  - when: {log: "an input could not be retrieved.{0,60}worker has died"}
+    then: {data-pipeline-hang: 68}
+    counts_in: both
+  - when: {log: '(queue|threading|pool|connection|synchronize)\.py.{0,24}in (get|wait|recv|_recv|__enter__)', also: 'keyboardinterrupt|most recent call first'}
+    then: {data-pipeline-hang: 68}
+    counts_in: both
+  - when: {log: 'filling up shuffle buffer \(this may take a while\): [01] of'}
+    unless: {log: 'shuffle buffer filled'}
+    then: {data-pipeline-hang: 52}
+    warning: true
+    counts_in: both
+  - when: {log: 'multiprocessing can interact badly with tensorflow|\d{5,}/unknown'}
+    then: {data-pipeline-hang: 52}
+    warning: true
+    counts_in: both
+  - when: {log: 'iterator_?get_?next|data_adapter\.py|data_utils\.py', also: 'keyboardinterrupt'}
+    then: {data-pipeline-hang: 50}
+    counts_in: both
+
+  - when: {log: 'modulenotfounderror: no module named|importerror: no module named|notinstallederror|importerror:.{0,120}pip install'}
+    then: {package-missing: 69}
+    counts_in: trial
+
+  - when: {log: 'you are currently using tensorflow.{0,20}and is not supported|version of tensorflow you are currently using is'}
+    then: {package-version-mismatch: 46}
+    warning: true
+  - when: {log: 'h5py is running against hdf5|hdf5 library version mismatched'}
+    then: {package-version-mismatch: 64}
+
+  - when: {log: 'does not have windows long path support|could not install packages due to an \w+error'}
+    then: {broken-install: 70}
+
+  - when: {log: 'no matching distribution found for tensorflow(?![-_])'}
+    then: {python-unsupported: 70}
+  - when: {log: 'specifications were found to be incompatible with the existing python', also: tensorflow}
+    then: {python-unsupported: 70}
+
+  - when: {log: 'dll load failed while importing _pywrap|(msvcp|vcruntime)140(_1)?\.dll'}
+    then: {windows-dll-load: 72}
+  - when: {log: 'failed to load the native tensorflow runtime'}
+    then: {windows-dll-load: 56}
+    given: [windows]
+
+  - when: {log: 'nccl.{0,40}(unhandled (system|cuda) error|internal error|invalid usage)|nccl(system|unhandledcuda|internal)error|to support op.ncclallreduce'}
+    then: {multi-gpu-communication: 81}
+
+  - when: {log: 'detected unsupported operations when trying to compile|no opkernel was registered to support op|only supports? (the )?nhwc'}
+    then: {op-unsupported-on-device: 70}
+
+  - when: {log: 'flags parsing error|error: (the following arguments are required|unrecognized arguments|argument-)'}
+    then: {script-error: 67}
+    counts_in: both
+  - when: {log: 'shapes.{0,60}are incompatible|incompatible shapes|required broadcastable shapes|is incompatible with (the )?layer|must have the same (shape|rank|first dimension)|dimensions must be equal|data cardinality is ambiguous|outside the valid range of|error when checking (input|target)|notfounderror.{0,300}no such file'}
+    then: {script-error: 66}
+    counts_in: both
+  - when: {log: 'must compile your model|cast string to \w+ is not supported'}
+    then: {script-error: 66}
+    counts_in: both
+  - when: {line: '^\s*(\w+\.)*(syntax|indentation|tab|name|unboundlocal|filenotfound|isadirectory|notadirectory|permission|zerodivision|recursion|index|key|assertion|unicodedecode|jsondecode)error\b'}
+    then: {script-error: 66}
+    counts_in: trial
+  - when: {line: '^\s*([\w.]+\.)?(value|type|attribute|invalidargument)error\b'}
+    then: {script-error: 54}
+    counts_in: trial
+  - when: {log: 'your input ran out of data'}
+    then: {script-error: 52}
+    warning: true
+
 exceptions:
   # A file of the user's hides a package of the same name.
   - when: {message: "'\\w+' is not a package|partially initialized module '\\w+'", raiser: user}

@@ -1,16 +1,18 @@
-"""The data that ships with envbuild."""
+"""The files that ship with envbuild: the tables of `envs/`, the templates, and the programs that it runs elsewhere."""
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import yaml
 
-PACKAGE = Path(__file__).resolve().parent.parent
+PACKAGE = Path(__file__).resolve().parent
 PROBE = PACKAGE / "probe"
 PROBE_LOADER = PROBE / "site" / "sitecustomize.py"
 BYTECODE_COMPILER = PACKAGE / "image" / "compile_bytecode.py"
 PREFIX_INSTALLER = PACKAGE / "store" / "install_prefix.py"
+T = TypeVar("T")
 
 
 def folder(name: str) -> Path:
@@ -23,3 +25,12 @@ def table(name: str) -> Any:
     """Reads a file of `envs/`. Every scalar is read as text, so that 2.10 never becomes 2.1."""
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     return yaml.load((folder("envs") / f"{name}.yaml").read_text(encoding="utf-8"), loader)
+
+
+class Fields(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The fields of a table or of one of its rows. A misspelt field is an error, so it cannot go unnoticed."""
+
+
+def read_table(name: str, shape: type[T]) -> T:
+    """Reads `envs/<name>.yaml`. Its scalars are all text, and become numbers and dates where the shape says so."""
+    return msgspec.convert(table(name), shape, strict=False)

@@ -1,0 +1,72 @@
+"""envs/causes.yaml as typed values: the causes of failures, the lines that do no harm, and what exit codes mean."""
+
+from functools import cache
+
+import msgspec
+
+from builder import resources
+from builder.model.diagnosis import Cause, KnownCause, Switch
+
+_SHELL_OFFSET = 128
+"""A shell reports a signal as its number plus this, and Python as its number negated."""
+
+
+class HarmlessLine(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A line that alarms people, and that runs which work print too."""
+
+    text: str
+    why: str
+
+
+class AllClear(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The patterns for single lines that decide whether a log shows that nothing is wrong."""
+
+    alarming: str
+    working: str
+    unfinished: str
+
+
+class CausesTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    causes: dict[str, KnownCause]
+    harmless: list[HarmlessLine]
+    all_clear: AllClear
+    circumstances: dict[str, str]
+    """For each circumstance that a single line can show, a pattern for that line."""
+    switches: dict[str, Switch]
+    windows_status: dict[str, str]
+    signals: dict[int, str]
+    docker_exits: dict[str, str]
+
+
+@cache
+def causes_table() -> CausesTable:
+    return msgspec.convert(resources.table("causes"), CausesTable, strict=False)
+
+
+def exit_meaning(code: str) -> str | None:
+    """Explains a Windows status in decimal or hex, a signal, or one of Docker's own codes."""
+    table = causes_table()
+    number = int(code, 16) if code.startswith("0x") else int(code)
+    status = f"{number % 2**32:08X}"
+    if status in table.windows_status:
+        return f"Exit code {code} is Windows status 0x{status}: {table.windows_status[status]}."
+    signal = -number if number < 0 else number - _SHELL_OFFSET
+    if signal in table.signals:
+        return f"Exit code {code} is signal {signal}: {table.signals[signal]}."
+    if code in table.docker_exits:
+        return f"Exit code {code}: {table.docker_exits[code]}."
+    return None
+
+
+def known_causes() -> dict[str, KnownCause]:
+    """Returns each cause by its id."""
+    return causes_table().causes
+
+
+def all_switches() -> dict[str, Switch]:
+    return causes_table().switches
+
+
+def known_cause(cause_id: str, *evidence: str) -> Cause:
+    known = known_causes()[cause_id]
+    return Cause(cause_id, known.side, known.summary, known.fix, evidence)

@@ -1,0 +1,212 @@
+"""A Docker engine as a node. Each piece of work gets a worker process of its own in the helper container."""
+
+import inspect
+import io
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import partial
+from typing import Any, cast, get_args, get_type_hints
+
+import msgspec
+
+from builder.index import certificates
+from builder.model.errors import EngineFault
+from builder.model.lock import Lock
+from builder.redaction import url_variables
+from builder.store.derived_image import derived_image, entry_of, seen_from_a_container
+from builder.store.installer import Installer
+from builder.store.node import Node, P, T, Work
+from builder.store.volume.helper import Volume, helper_recipe, helper_tag, node_container, start_worker
+from builder.store.volume.messages import (
+    Data,
+    Detail,
+    Download,
+    Event,
+    Failed,
+    Note,
+    Request,
+    Result,
+    Settings,
+    Worked,
+    Working,
+    as_line,
+    converted,
+)
+from builder.system import progress, threads
+from builder.system.containers import Attachment
+from builder.system.engine import Engine
+
+_ONLY_FOR_THIS_MACHINE = ("SSL_CERT_FILE", "UV_SYSTEM_CERTS", "UV_KEYRING_PROVIDER")
+_QUOTED_CHARACTERS = 400
+_LOST_HINT = "Check that the engine is up and that its memory and disk are not full, then run the same command again."
+
+
+class EngineNode(Node):
+    """It starts nothing until there is work. Its container ends with `close`, or else with this process."""
+
+    def __init__(self, engine: Engine, installer: Installer, base_for: Callable[[Lock | None], str]) -> None:
+        """`installer` is this machine's. Its store counts the helper image, and its settings go to the workers.
+
+        If the helper image must be made, `base_for` names its base, given the lock that the work is about.
+        """
+        super().__init__(installer)
+        self.volume = Volume(engine, installer.store)
+        self.image_entry = entry_of(helper_tag())
+        """The name under which this machine's store counts the helper image."""
+        self._engine = engine
+        self._base_for = base_for
+        self._guard = threading.Lock()
+        self._running = ExitStack()
+        self._container: str | None = None
+        self._spare: Attachment | None = None
+
+    def call(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
+        with self._result(work, get_type_hints(work)["return"], arguments, named) as value:
+            return cast(T, value)
+
+    def hold(
+        self, work: Work[P, AbstractContextManager[T]], /, *arguments: P.args, **named: P.kwargs
+    ) -> AbstractContextManager[T]:
+        (yielded,) = get_args(get_type_hints(work)["return"])
+        return self._result(work, yielded, arguments, named)
+
+    def read(self, work: Work[P, Iterator[bytes]], /, *arguments: P.args, **named: P.kwargs) -> Iterator[bytes]:
+        with closing(self._start(work, arguments, named)) as worker:
+            while isinstance(event := worker.next_output(), Data):
+                yield worker.read(event.size)
+
+    def close(self) -> None:
+        """Removes the container, and with it all work that is still going on."""
+        with self._guard:
+            if self._spare:
+                self._spare.close()
+            self._running.close()
+            self._container = self._spare = None
+
+    @contextmanager
+    def _result(
+        self, work: Callable[..., Any], kind: Any, arguments: Sequence[Any], named: Mapping[str, Any]
+    ) -> Iterator[Any]:
+        with closing(self._start(work, arguments, named)) as worker:
+            result = worker.next_output()
+            with _refusing_a_bad_message():
+                value = converted(result.value if isinstance(result, Result) else None, kind)
+            try:
+                yield value
+            finally:
+                worker.release()
+
+    def _start(self, work: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]) -> "_Worker":
+        _installer, *names = inspect.signature(work).parameters
+        given = {**dict(zip(names, arguments, strict=False)), **named}
+        settings = settings_for_workers(self.installer, self._engine.proxies, self._engine.network)
+        # A worker gets only the tokens of the addresses that its own work names.
+        settings.variables |= url_variables.known_values([as_line(given).decode()])
+        lock = next((value for value in given.values() if isinstance(value, Lock)), None)
+        worker = _Worker(self._take_process(lock, settings))
+        worker.write(as_line(Request(subcommand=work.__name__, arguments=given, settings=settings)))
+        return worker
+
+    def _take_process(self, lock: Lock | None, settings: Settings) -> Attachment:
+        """Returns a worker's process, and starts the next, so that its imports are done before it is needed."""
+        with self._guard:
+            if not self._container:
+                store = self.installer.store
+                self._running.enter_context(store.holding([self.image_entry]))
+                image = derived_image(self._engine, store, helper_recipe(self._base_for(lock), settings))
+                self._container = self._running.enter_context(node_container(self._engine, image, self.volume))
+            process = self._spare or start_worker(self._engine, self._container)
+            self._spare = start_worker(self._engine, self._container)
+            return process
+
+
+class _Worker:
+    """envbuild's end of the connection to one worker."""
+
+    def __init__(self, process: Attachment) -> None:
+        self._process = process
+        self._output = io.BufferedReader(process)
+
+    def next_output(self) -> Data | Result:
+        """Shows the worker's progress until it has data or its result. If the work has failed, it raises the error."""
+        with ExitStack() as everything_shown:
+            shown: dict[str, ExitStack] = {}
+            while True:
+                match self._next_event():
+                    case Data() | Result() as output:
+                        return output
+                    case Failed() as failed:
+                        failed.message = url_variables.restored(failed.message)
+                        raise failed.error()
+                    case Note(text):
+                        progress.note(text)
+                    case Detail(text):
+                        progress.detail(text)
+                    case Working(text, slow):
+                        shown[text] = everything_shown.enter_context(ExitStack())
+                        shown[text].enter_context(progress.working(text, slow=slow))
+                    case Worked(text) if text in shown:
+                        shown.pop(text).close()
+                    case Download(what, size):
+                        progress.download(what, size)
+                        self.write(b"\n")
+
+    def read(self, size: int) -> bytes:
+        data = self._received(partial(self._output.read, size))
+        if len(data) < size:
+            raise self._cut_off()
+        return data
+
+    def write(self, line: bytes) -> None:
+        with suppress(OSError):  # The worker has ended. Reading will show that, and its last words too.
+            self._process.send(line)
+
+    def release(self) -> None:
+        """Waits until the worker has given up its leases."""
+        self.write(b"\n")
+        self._received(self._output.read)
+
+    def close(self) -> None:
+        self._process.close()
+
+    def _next_event(self) -> Event:
+        line = self._received(self._output.readline)
+        if not line.endswith(b"\n"):
+            raise self._cut_off()
+        with _refusing_a_bad_message():
+            event: Event = msgspec.json.decode(line, type=Event)
+        return event
+
+    def _received(self, read: Callable[[], bytes]) -> bytes:
+        try:
+            return threads.interruptibly(read)
+        except OSError:
+            return b""
+
+    def _cut_off(self) -> EngineFault:
+        said = " ".join(url_variables.without_secrets(self._process.errors()).split())[-_QUOTED_CHARACTERS:]
+        return EngineFault("The work on the store in Docker was cut off", _LOST_HINT, detail=said)
+
+
+def settings_for_workers(installer: Installer, proxies: dict[str, str], network: str | None) -> Settings:
+    variables = dict(proxies)
+    if budget := os.environ.get("ENVBUILD_CACHE_GB"):
+        variables["ENVBUILD_CACHE_GB"] = budget
+    download_variables = dict(installer.uv.variables)
+    for name in _ONLY_FOR_THIS_MACHINE:
+        download_variables.pop(name, None)
+    return Settings(
+        variables=seen_from_a_container(variables, network),
+        download_variables=seen_from_a_container(download_variables, network),
+        certificates=certificates.for_a_container(installer.uv.variables),
+    )
+
+
+@contextmanager
+def _refusing_a_bad_message() -> Iterator[None]:
+    try:
+        yield
+    except msgspec.MsgspecError as error:
+        raise EngineFault("The store in Docker sent a bad message", _LOST_HINT, detail=str(error)) from None
