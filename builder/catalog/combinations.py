@@ -9,9 +9,8 @@ import msgspec
 from builder import resources
 from builder.catalog import cuda_stacks
 from builder.catalog.releases import Release
-from builder.model.combination import Combination, EvidenceLevel
 from builder.model.errors import Unbuildable
-from builder.model.formats.combinations import Row, read_rows
+from builder.model.formats.combinations import Combination, EvidenceLevel, Row, read_rows
 from builder.model.framework import Framework
 from builder.model.versions import minor, numbers
 from builder.system.files import read_yaml

@@ -18,11 +18,17 @@ from builder.report.pages import bisect_json
 from builder.report.trials import difference
 from builder.report.verdicts import explanation, headline
 from builder.requirements.fix import RequirementsFix
-from builder.search.verdict import Kind
+from builder.search.verdict import VerdictKind
 from builder.system import host
 from builder.system.results_folder import REPORTS, ResultsFolder
 
-EXIT_CODES = {Kind.PASSES: 0, Kind.FIXED: 0, Kind.SCRIPT: 1, Kind.HOST: 1, Kind.INCONCLUSIVE: 3}
+EXIT_CODES = {
+    VerdictKind.PASSES: 0,
+    VerdictKind.FIXED: 0,
+    VerdictKind.SCRIPT: 1,
+    VerdictKind.HOST: 1,
+    VerdictKind.INCONCLUSIVE: 3,
+}
 
 
 def bisect_command(given: Given) -> int:

@@ -8,7 +8,7 @@ from builder.cli.given import Given, environment_options, project_options, resul
 from builder.cli.output import say, say_json, say_table
 from builder.cli.terminal import on_terminal
 from builder.commands.verify import VerifyRequest, verify
-from builder.model.check import Check, Status
+from builder.model.diagnosis import Check, Status
 from builder.report.json_objects import Json, check_json, environment_json
 
 

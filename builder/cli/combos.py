@@ -1,10 +1,10 @@
 """`envbuild combos`"""
 
-from builder.catalog.suitability import Support
+from builder.catalog.gpus import Support
 from builder.cli.given import Given, gpu_options
 from builder.cli.output import say, say_json, say_table
 from builder.commands.combos import ListedCombination, Listing, combos
-from builder.model.combination import EvidenceLevel
+from builder.model.formats.combinations import EvidenceLevel
 from builder.model.framework import default_framework
 
 _EVIDENCE_IN_WORDS = {

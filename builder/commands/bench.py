@@ -11,7 +11,7 @@ from builder.model.options import EnvironmentOptions, Limits, ProjectOptions, Ru
 from builder.model.trial import Trial
 from builder.project.program import Program, built_in
 from builder.project.project import Project
-from builder.runtime.gpu import for_the_driver
+from builder.runtime.devices import for_the_driver
 from builder.system import progress
 from builder.trial.runner import TrialPlan, run_trial
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from builder.catalog.suitability import Suitability, Support
+from builder.catalog.gpus import Suitability, Support
 from builder.context.answer_files import lasting_pins, write_answer, write_no_answer
 from builder.context.environment_files import check_writable, save_as_project_lock, write_environment
 from builder.context.good_environment import good_environment

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
+from builder.catalog.gpus import Suitability, Support, suitability
 from builder.catalog.releases import find_release
-from builder.catalog.suitability import Suitability, Support, suitability
 from builder.context.gpu import named_gpu
-from builder.model.combination import Combination
+from builder.model.formats.combinations import Combination
 from builder.model.framework import default_framework
 from builder.model.gpu import Gpu
 from builder.model.options import GpuOptions

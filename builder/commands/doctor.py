@@ -6,7 +6,7 @@ from builder.doctor.checks import checks_of
 from builder.doctor.examine import examine
 from builder.doctor.machine import Machine
 from builder.image.plan import DEFAULT_BASE
-from builder.model.check import Check
+from builder.model.diagnosis import Check
 from builder.store.store import Store
 from builder.system import progress
 

@@ -19,7 +19,7 @@ from builder.project.run_folders import argument_inside, further_paths, project_
 from builder.requirements.syntax import parse_requirement
 from builder.runtime.interface import Command
 from builder.runtime.local.runtime import LocalRuntime
-from builder.runtime.pip_stand_in import pip_stand_in
+from builder.runtime.probe import pip_stand_in
 from builder.system import host, progress
 from builder.system.results_folder import ResultsFolder
 

@@ -34,8 +34,7 @@ from builder.report.actions import split_at_dashes
 from builder.report.migration_pages import render_migration_reports
 from builder.report.migration_result import MigrationResult
 from builder.resolve.imports import packages_in_use
-from builder.rewriting.diffs import unified_diff
-from builder.rewriting.patch import unpatched
+from builder.rewriting.patch import unified_diff, unpatched
 from builder.rewriting.proposals import known_errors
 from builder.search.reasons import Interrupted
 from builder.system import host, progress

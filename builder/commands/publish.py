@@ -17,9 +17,9 @@ from builder.context.runtimes import docker_runtime
 from builder.context.wiring import open_project, open_store
 from builder.image.assembly import AssembledImage, Code
 from builder.image.plan import readable_tag
-from builder.image.sbom import sbom
+from builder.image.render import sbom
 from builder.isolation.sandbox import has_namespaces
-from builder.model.check import Status
+from builder.model.diagnosis import Status
 from builder.model.errors import EngineFault, EnvbuildError, InputError
 from builder.model.formats.matrix import Cell, parse_matrix
 from builder.model.framework import default_framework

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from builder.catalog.combinations import Combinations
 from builder.context.answer_review import review_answer
 from builder.context.runtimes import choose_runtime
-from builder.model.check import Check
+from builder.model.diagnosis import Check
 from builder.model.lock import Lock
 from builder.model.options import EnvironmentOptions, ProjectOptions, RuntimeOptions
-from builder.runtime.gpu import for_the_driver
+from builder.runtime.devices import for_the_driver
 from builder.system import progress
 from builder.system.gpu_detection import detect_gpu, has_directx
 from builder.system.results_folder import ResultsFolder

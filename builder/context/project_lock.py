@@ -10,7 +10,7 @@ from builder.model.options import Pins
 from builder.model.wording import some_of
 from builder.project.notebook_installs import put_on_top
 from builder.project.project import Project
-from builder.requirements import repository
+from builder.requirements import discovery
 from builder.requirements.formats.active_environment import read_active_environment
 from builder.requirements.needs import Needs
 from builder.resolve import imports
@@ -129,6 +129,6 @@ def _remarks_on(needs: Needs, pins: Pins) -> list[str]:
         remarks.append(f"Left out, as not for Linux or not on the index by that name: {names}.")
     remarks += needs.unread
     remarks += needs.notes
-    if not (pins or needs.limits_framework) and (advice := repository.as_of_advice(Path.cwd())):
+    if not (pins or needs.limits_framework) and (advice := discovery.as_of_advice(Path.cwd())):
         remarks.append(advice)
     return remarks

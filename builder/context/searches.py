@@ -12,8 +12,8 @@ from builder.context.wiring import open_reader
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions, FinishedTrial
 from builder.lab.forecasts import Forecaster
-from builder.lab.lab import RealLab
 from builder.lab.old_logs import carry_over
+from builder.lab.real_lab import RealLab
 from builder.lab.trial_log import TrialLog, locked_logs
 from builder.model.environment import Environment
 from builder.model.lock import Lock

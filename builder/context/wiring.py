@@ -16,7 +16,7 @@ from builder.store.installer import Installer
 from builder.store.store import Store
 from builder.system.files import read_text
 from builder.system.results_folder import ResultsFolder
-from builder.upstream.reader import Reader
+from builder.upstream.reader import ReleaseReader
 
 _FILES_OF_OTHER_TOOLS = ("pipfile", "pipfile.lock", "poetry.lock", "uv.lock")
 _ENTRY = "readings"
@@ -68,7 +68,7 @@ def _remove_image(tag: str) -> bool:
 
 
 @contextmanager
-def open_reader(index: Index) -> Iterator[Reader]:
+def open_reader(index: Index) -> Iterator[ReleaseReader]:
     store = open_store()
     with store.collecting(_ENTRY, label="parts of releases that were read") as folder:
-        yield Reader(index, folder)
+        yield ReleaseReader(index, folder)

@@ -7,11 +7,10 @@ from enum import Enum
 from packaging.utils import canonicalize_name
 
 from builder.catalog.combinations import Combinations
-from builder.catalog.gpus import match_gpu
+from builder.catalog.gpus import Support, match_gpu, suitability, untested_mix
 from builder.catalog.keras import has_keras_3
 from builder.catalog.packages import known_packages
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, all_releases, nearest_release
-from builder.catalog.suitability import Support, suitability, untested_mix
 from builder.diagnose.causes import causes_table, exit_meaning
 from builder.diagnose.logs import Piece, search
 from builder.model.framework import default_framework

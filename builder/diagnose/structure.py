@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from builder.diagnose.error import Error
 from builder.diagnose.logs import Piece
 from builder.diagnose.native import NativeLine, native_line
-from builder.diagnose.traceback_syntax import Kind
+from builder.diagnose.traceback_syntax import PartKind
 from builder.diagnose.tracebacks import Traceback, TracebackReader
 from builder.model.missing_names import opens_with_a_missing_name
 from builder.model.trial import Frame
@@ -107,21 +107,21 @@ class StructureReader:
 
 
 def _counts(traceback: Traceback) -> bool:
-    if not traceback.type or traceback.link is Kind.IGNORED:
+    if not traceback.type or traceback.link is PartKind.IGNORED:
         return False
     return not any(frame.file.endswith(_SHOWS_A_TRACEBACK) for frame in traceback.frames)
 
 
 def _follows_from(later: Traceback, earlier: Traceback) -> bool:
     """Tells whether the later exception only passes the earlier one on. One that was merely handled does not matter."""
-    if later.link is Kind.CAUSED or later.type in _AFTER_EFFECTS:
+    if later.link is PartKind.CAUSED or later.type in _AFTER_EFFECTS:
         return True
     if not earlier.message or not later.message:
         return False
     if later.message[0].startswith(_AFTER_A_FAILED_IMPORT):
         return True
     is_quoted = earlier.message[0][:_ENOUGH_TO_RECOGNISE] in " ".join(later.message)
-    return is_quoted and (later.link is Kind.HANDLING or not later.frames)
+    return is_quoted and (later.link is PartKind.HANDLING or not later.frames)
 
 
 def _with_outer_frames(inner: Traceback, later: list[Traceback]) -> Traceback:

@@ -13,7 +13,7 @@ from builder.diagnose.error import owner_of
 from builder.model.trial import MODULE_LEVEL, Frame
 
 
-class Kind(Enum):
+class PartKind(Enum):
     START = "start"
     """It is the heading of a traceback. IPython's names the type of the exception."""
     FRAME = "frame"
@@ -31,7 +31,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Part:
-    kind: Kind
+    kind: PartKind
     match: re.Match[str]
 
 
@@ -41,28 +41,36 @@ _FUNCTION = r"(?P<function><[^>]{1,30}>|[\w.<>]+)"
 
 # Each format has a word that a line must hold, so that most lines meet no regular expression.
 _FORMATS = (
-    (Kind.START, "Traceback", rf"(?:{_TYPE}\s*)?Traceback \(most recent call last\):?"),
-    (Kind.CAUSED, "direct cause", r"The above exception was the direct cause of the following exception:?"),
-    (Kind.HANDLING, "During handling", r"During handling of the above exception, another exception occurred:?"),
-    (Kind.IGNORED, "Exception ignored", r"Exception ignored (?:in|on)"),
+    (PartKind.START, "Traceback", rf"(?:{_TYPE}\s*)?Traceback \(most recent call last\):?"),
+    (PartKind.CAUSED, "direct cause", r"The above exception was the direct cause of the following exception:?"),
+    (PartKind.HANDLING, "During handling", r"During handling of the above exception, another exception occurred:?"),
+    (PartKind.IGNORED, "Exception ignored", r"Exception ignored (?:in|on)"),
     # Python's own, and AutoGraph's since TensorFlow 2.7.
-    (Kind.FRAME, "File ", rf"File [\"“](?P<file>[^\"”]{{1,400}})[\"”], line (?P<line>\d{{1,9}})(?:,? in {_FUNCTION})?"),
+    (
+        PartKind.FRAME,
+        "File ",
+        rf"File [\"“](?P<file>[^\"”]{{1,400}})[\"”], line (?P<line>\d{{1,9}})(?:,? in {_FUNCTION})?",
+    ),
     # IPython 8 and Spyder.
-    (Kind.FRAME, "File ", rf"File (?P<file>[^\"]{{1,300}}?(?:\.pyx?|>)):(?P<line>\d{{1,9}})(?:,? in {_FUNCTION})?"),
-    (Kind.FRAME, " In", rf"(?P<file>(?:Cell|Input) In ?\[\d*\]),(?: line (?P<line>\d{{1,9}}),?)?(?: in {_FUNCTION})?"),
+    (PartKind.FRAME, "File ", rf"File (?P<file>[^\"]{{1,300}}?(?:\.pyx?|>)):(?P<line>\d{{1,9}})(?:,? in {_FUNCTION})?"),
+    (
+        PartKind.FRAME,
+        " In",
+        rf"(?P<file>(?:Cell|Input) In ?\[\d*\]),(?: line (?P<line>\d{{1,9}}),?)?(?: in {_FUNCTION})?",
+    ),
     # IPython 7 and Colab, whose paths become links when they are copied.
-    (Kind.FRAME, "<ipython", rf"(?P<file><ipython-input-[\w-]+>)(?:\]\(\S+\))? in {_FUNCTION}"),
-    (Kind.FRAME, " in ", rf"(?P<file>{_PATH})(?:\]\(\S+\))? in {_FUNCTION}(?:(?<=>)|(?=\())"),
+    (PartKind.FRAME, "<ipython", rf"(?P<file><ipython-input-[\w-]+>)(?:\]\(\S+\))? in {_FUNCTION}"),
+    (PartKind.FRAME, " in ", rf"(?P<file>{_PATH})(?:\]\(\S+\))? in {_FUNCTION}(?:(?<=>)|(?=\())"),
     # Rich, pytest, and AutoGraph before TensorFlow 2.7.
-    (Kind.FRAME, ".py:", rf"(?P<file>{_PATH}):(?P<line>\d{{1,9}}):? in {_FUNCTION}"),
-    (Kind.FRAME, ".py:", rf"(?P<file>{_PATH}):(?P<line>\d{{1,9}}) {_FUNCTION}(?= *$| +\*|  )"),
-    (Kind.FRAME, "<ipython", rf"(?P<file><ipython-input-[\w-]+>):(?P<line>\d{{1,9}}) {_FUNCTION}"),
-    (Kind.ARROW, "-> ", r"(?<!\S)-{1,5}> +(?P<line>\d{1,9}) "),
-    (Kind.ARROW, "❱", r"❱ +(?P<line>\d{1,9}) "),
-    (Kind.RAISED, "Error", rf"(?<!except )(?<!raise ){_TYPE}(?: \(see above for traceback\))?(?: ?:|$)"),
-    (Kind.RAISED, "Exception", rf"(?<!except )(?<!raise ){_TYPE}:"),
-    (Kind.RAISED, "cv2.error", r"cv2\.(?P<type>error):"),
-    (Kind.RAISED, "Interrupt", r"(?<!except )(?<!raise )(?P<type>KeyboardInterrupt):?"),
+    (PartKind.FRAME, ".py:", rf"(?P<file>{_PATH}):(?P<line>\d{{1,9}}):? in {_FUNCTION}"),
+    (PartKind.FRAME, ".py:", rf"(?P<file>{_PATH}):(?P<line>\d{{1,9}}) {_FUNCTION}(?= *$| +\*|  )"),
+    (PartKind.FRAME, "<ipython", rf"(?P<file><ipython-input-[\w-]+>):(?P<line>\d{{1,9}}) {_FUNCTION}"),
+    (PartKind.ARROW, "-> ", r"(?<!\S)-{1,5}> +(?P<line>\d{1,9}) "),
+    (PartKind.ARROW, "❱", r"❱ +(?P<line>\d{1,9}) "),
+    (PartKind.RAISED, "Error", rf"(?<!except )(?<!raise ){_TYPE}(?: \(see above for traceback\))?(?: ?:|$)"),
+    (PartKind.RAISED, "Exception", rf"(?<!except )(?<!raise ){_TYPE}:"),
+    (PartKind.RAISED, "cv2.error", r"cv2\.(?P<type>error):"),
+    (PartKind.RAISED, "Interrupt", r"(?<!except )(?<!raise )(?P<type>KeyboardInterrupt):?"),
 )
 _ANY_TYPE = re.compile(r"(?:\w+\.)*(?P<type>[A-Z][a-z]+[A-Z]\w+|(?<=\.)error)(?::|$)")
 
@@ -79,7 +87,7 @@ def parts_of(line: str) -> list[Part]:
 def unusual_exception(line: str) -> Part | None:
     """Reads a line after some frames as an exception whose name does not say so, such as BadZipFile."""
     found = _ANY_TYPE.match(line)
-    return Part(Kind.RAISED, found) if found else None
+    return Part(PartKind.RAISED, found) if found else None
 
 
 def frame_of(part: Part) -> Frame:

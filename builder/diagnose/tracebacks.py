@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from builder.diagnose.error import Error, is_importing
-from builder.diagnose.traceback_syntax import Kind, Part, frame_of, parts_of, unusual_exception
+from builder.diagnose.traceback_syntax import Part, PartKind, frame_of, parts_of, unusual_exception
 from builder.model.trial import Frame
 
 _MOST_TRACEBACKS = 12
@@ -31,7 +31,7 @@ class Traceback:
     """It is empty if the log was cut off before it named the exception."""
     message: list[str] | None = None
     """It is None until the line with the exception has come."""
-    link: Kind | None = None
+    link: PartKind | None = None
     """What the log said between the last traceback and this one."""
 
     def error(self) -> Error:
@@ -50,7 +50,7 @@ class TracebackReader:
         self.tracebacks: deque[Traceback] = deque(maxlen=_MOST_TRACEBACKS)
         """The last tracebacks so far. An exception with no frames counts as one."""
         self._open: Traceback | None = None
-        self._link: Kind | None = None
+        self._link: PartKind | None = None
         self._prefix = ""
         self._awaits_source = False
         self._graph_indent: int | None = None
@@ -80,9 +80,9 @@ class TracebackReader:
             return [unusual]
         parts: list[Part] = []
         for part in parts_of(line):
-            if part.kind is Kind.RAISED and not self._is_raised(part, parts, in_frames=in_frames):
+            if part.kind is PartKind.RAISED and not self._is_raised(part, parts, in_frames=in_frames):
                 continue
-            if part.kind is Kind.ARROW and not (in_frames or parts):
+            if part.kind is PartKind.ARROW and not (in_frames or parts):
                 continue
             parts.append(part)
         return parts
@@ -90,7 +90,7 @@ class TracebackReader:
     def _is_raised(self, part: Part, earlier: list[Part], *, in_frames: bool) -> bool:
         """The name of an exception also turns up in quoted code, in warnings and in other exceptions' messages."""
         if earlier:
-            return earlier[-1].kind is not Kind.RAISED
+            return earlier[-1].kind is not PartKind.RAISED
         before = part.match.string[: part.match.start()]
         if before.endswith(('"', "'", "(", ", ")) and in_frames:
             return False
@@ -103,20 +103,20 @@ class TracebackReader:
         """What stands before the first part is a logger's prefix, or else the end of the line before."""
         if not text.strip():
             return
-        if first.kind is Kind.START or (first.kind is Kind.FRAME and not self._open):
+        if first.kind is PartKind.START or (first.kind is PartKind.FRAME and not self._open):
             self._prefix = text.rstrip().translate(_SAME_DIGITS)
         elif self._in_frames():
             self._take_line(text)
 
     def _take_part(self, part: Part, rest: str) -> None:
         match part.kind:
-            case Kind.START:
+            case PartKind.START:
                 self._start(part.match["type"] or "")
-            case Kind.FRAME:
+            case PartKind.FRAME:
                 self._take_frame(part, rest)
-            case Kind.ARROW:
+            case PartKind.ARROW:
                 self._change_last_frame(line=int(part.match["line"]), source=rest.strip("│ "))
-            case Kind.RAISED:
+            case PartKind.RAISED:
                 self._take_exception(part.match["type"], rest)
             case _:
                 self._link = part.kind

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from builder.catalog.combinations import Combinations
+from builder.catalog.gpus import Support, suitability, untested_mix
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU, nearest_release
-from builder.catalog.suitability import Support, suitability, untested_mix
 from builder.diagnose.causes import exit_meaning, known_causes
 from builder.diagnose.rules import causes_of_failed_run
 from builder.doctor.machine import ActiveTensorflow, Docker, Machine, System
-from builder.model.check import Check, Status
-from builder.model.combination import Combination
-from builder.model.diagnosis import SCRIPT_ERROR
+from builder.model.diagnosis import SCRIPT_ERROR, Check, Status
+from builder.model.formats.combinations import Combination
 from builder.model.framework import default_framework
 from builder.model.gpu import Gpu
 from builder.model.versions import numbers

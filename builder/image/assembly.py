@@ -1,19 +1,22 @@
 """Assembling a lock's image from layers that envbuild makes itself. The same inputs give the same bytes."""
 
-from collections.abc import Iterator, Mapping
+import datetime
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from builder.image import documents, small_layers
+from builder.image import small_layers
 from builder.image.bases import Base, BaseSource, stored_base
 from builder.image.blobs import StoredBlobs, compressed
 from builder.image.installed_layers import RECIPE, InstalledLayer, installed_layers, layer_content
-from builder.image.plan import plan_image
+from builder.image.plan import COMMAND, EPOCH, USER, WORK_FOLDER, ImagePlan, plan_image
 from builder.image.render import render
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
-from builder.registry.oci import TAR_LAYER_TYPE, Blob, Image
+from builder.registry.oci import CONFIG_TYPE, MANIFEST_TYPE, TAR_LAYER_TYPE, Blob, Image
 from builder.store.node import Node
 from builder.store.store import Store
 from builder.system import progress
@@ -26,6 +29,10 @@ _NAMING = 2
 """Raise it whenever a name comes to cover more, so that no image is found under a name that said less of it."""
 _DPKG_STATUS = "/var/lib/dpkg/status"
 _DPKG_FIELDS = (b"Package:", b"Architecture:", b"Version:", b"Status:")
+_CREATED = datetime.datetime.fromtimestamp(EPOCH, datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+_DEFAULT_SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+"""Docker gives this PATH to an image that sets none."""
+_INHERITED_SETTINGS = ("Entrypoint", "ExposedPorts", "Healthcheck", "Shell", "StopSignal", "Volumes")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +76,7 @@ class Assembler:
                 added["user"] = small_layers.user_layer(system_layers, blobs)
                 if code:
                     added["code"] = small_layers.code_layer(code, blobs)
-            config = documents.configuration(plan, base.config, added)
+            config = configuration(plan, base.config, added)
             inputs = self.name_of_inputs(lock, code)
             identity = fingerprint([inputs, unpinned]) if unpinned else inputs
             yield _image_of(config, [*base.layers, *added.values()], identity)
@@ -110,7 +117,7 @@ class Assembler:
 
 
 def _image_of(config: Blob, layers: list[Blob], identity: str) -> AssembledImage:
-    image = documents.image_of(config, layers)
+    image = image_of(config, layers)
     return AssembledImage(manifest=image.manifest, config=config, layers=image.layers, identity=identity)
 
 
@@ -120,3 +127,59 @@ def _debian_versions(layer: Blob) -> list[str]:
     if not status:
         return [layer.digest]
     return [line.decode(errors="replace") for line in status.splitlines() if line.startswith(_DPKG_FIELDS)]
+
+
+def configuration(plan: ImagePlan, base_config: Mapping[str, Any], added_layers: Mapping[str, Blob]) -> Blob:
+    """`added_layers` are the plain tar archives that lie on the base, by their names."""
+    base_digests = base_config["rootfs"]["diff_ids"]
+    history = list(base_config.get("history") or [{"created": _CREATED} for _ in base_digests])
+    for name in added_layers:
+        history.append({"created": _CREATED, "created_by": f"envbuild: {name}"})
+    document = {
+        "architecture": "amd64",
+        "os": "linux",
+        "created": _CREATED,
+        "config": _settings(plan, base_config.get("config") or {}),
+        "rootfs": {"type": "layers", "diff_ids": [*base_digests, *(layer.digest for layer in added_layers.values())]},
+        "history": history,
+    }
+    return _as_blob(document, CONFIG_TYPE)
+
+
+def image_of(config: Blob, layers: Sequence[Blob]) -> Image:
+    manifest = {
+        "schemaVersion": 2,
+        "mediaType": MANIFEST_TYPE,
+        "config": config.descriptor,
+        "layers": [layer.descriptor for layer in layers],
+    }
+    return Image(manifest=_as_blob(manifest, MANIFEST_TYPE), config=config, layers=tuple(layers))
+
+
+def variables_of(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Returns the variables in the `config` part of a configuration."""
+    variables = {}
+    for assignment in settings.get("Env") or ():
+        name, _, value = assignment.partition("=")
+        variables[name] = value
+    return variables
+
+
+def _settings(plan: ImagePlan, of_base: Mapping[str, Any]) -> dict[str, Any]:
+    variables = variables_of(of_base)
+    variables["PATH"] = f"{plan.search_path}:{variables.get('PATH', _DEFAULT_SEARCH_PATH)}"
+    variables |= plan.stack_variables
+    variables |= plan.lock_variables
+    inherited = {name: of_base[name] for name in _INHERITED_SETTINGS if of_base.get(name)}
+    return {
+        **inherited,
+        "User": USER,
+        "WorkingDir": WORK_FOLDER,
+        "Cmd": COMMAND,
+        "Env": [f"{name}={value}" for name, value in sorted(variables.items())],
+        "Labels": {**(of_base.get("Labels") or {}), **plan.labels},
+    }
+
+
+def _as_blob(document: Mapping[str, Any], media_type: str) -> Blob:
+    return Blob.of(json.dumps(document, sort_keys=True, separators=(",", ":")).encode(), media_type)

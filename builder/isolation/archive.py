@@ -5,7 +5,7 @@ import tarfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from builder.isolation.plan import Kind, Mount
+from builder.isolation.plan import Mount, MountKind
 from builder.model.errors import InputError
 from builder.model.wording import human_size
 from builder.system import host
@@ -30,13 +30,13 @@ def pack(mounts: Iterable[Mount], *, owner: tuple[int, int] = (0, 0)) -> bytes:
         for mount in mounts:
             target = PurePosixPath(host.inside(mount.target))
             on_the_way = [parent for parent in reversed(target.parents) if not folders.isdisjoint(parent.parents)]
-            for folder in [*on_the_way, target] if mount.kind is Kind.EMPTY else on_the_way:
+            for folder in [*on_the_way, target] if mount.kind is MountKind.EMPTY else on_the_way:
                 if folder not in folders:
                     archive.addfile(owned(_member(folder, tarfile.DIRTYPE)))
                     folders.add(folder)
-            if mount.kind is Kind.LINK:
+            if mount.kind is MountKind.LINK:
                 archive.addfile(owned(_member(target, tarfile.SYMTYPE, host.inside(mount.source))))
-            for path in _shipped_paths(mount.source) if mount.kind is Kind.COPY else ():
+            for path in _shipped_paths(mount.source) if mount.kind is MountKind.COPY else ():
                 if data.tell() + path.lstat().st_size > MOST_SHIPPED_BYTES:
                     raise InputError(
                         f"The project is over {human_size(MOST_SHIPPED_BYTES)}, too much to send to another machine.",

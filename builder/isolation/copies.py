@@ -14,9 +14,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from builder.isolation.disk import Disk
-from builder.isolation.links import listings_below
-from builder.isolation.places import Places, is_within
-from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, MOST_ENTRIES, Kind, Mount, mount_at
+from builder.isolation.places import Places, is_within, listings_below
+from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, MOST_ENTRIES, Mount, MountKind, mount_at
 from builder.system import host
 
 MOST_BYTES = 5 * 2**30
@@ -76,11 +75,15 @@ class Copies:
         """
         for path in refused:
             around = mount_at(path, mounts)
-            if not around or around.kind not in (Kind.READ_ONLY, Kind.OVERLAY) or is_within(path, self.copied):
+            if (
+                not around
+                or around.kind not in (MountKind.READ_ONLY, MountKind.OVERLAY)
+                or is_within(path, self.copied)
+            ):
                 continue
             self.divided.add(path.parent)
             wanted = [path]
-            if around.kind is Kind.READ_ONLY and path != around.target:
+            if around.kind is MountKind.READ_ONLY and path != around.target:
                 if Disk().names_in(around.source_of(path.parent), most=MOST_ENTRIES) is None:
                     wanted.insert(0, path.parent)
                 if not is_first_refusal and self._places.holds(around.target):

@@ -1,14 +1,17 @@
 """Working out all that a run must be able to reach: its folders, the paths that it names, and where links lead."""
 
 import os
-from collections import Counter
-from collections.abc import Collection, Sequence
+import re
+import sys
+import tempfile
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from builder.isolation.disk import KEEPS_LINKS
-from builder.isolation.links import LinkSearch, follow
-from builder.isolation.privacy import Privacy
 from builder.project.run_folders import is_shared_parent, outermost
 from builder.system import host
 
@@ -19,6 +22,18 @@ _PROGRAM_TREES = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/sbin", "/usr/local
 _SYSTEM_FOLDERS = ("/opt", "/run", "/tmp", "/usr", "/usr/local", "/usr/share", "/var", "/var/lib", "/var/run")
 TEMPORARY = Path("/tmp")
 SHARED_MEMORY_FOLDER = Path("/dev/shm")
+_HIDDEN_BY_THE_SYSTEM = {"win32": "AppData", "darwin": "Library"}.get(sys.platform)
+_WINDOWS_HOME_UNDER_WSL = re.compile(r"/mnt/[a-z]/Users/[^/]+")
+MOST_ENTRIES = 100_000
+"""A search looks at this many names in all."""
+MOST_ENTRIES_OF_A_FOLDER = 5000
+MOST_LINKS_OF_A_FOLDER = 500
+MOST_LINKS = 5000
+_MOST_LINKS_IN_A_CHAIN = 40
+_NOT_SEARCHED = {".git", ".envbuild", "__pycache__", "node_modules"}
+_MARKS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+"""The links in a Python environment lead to an interpreter that trials do not use."""
+Listing = list[os.DirEntry[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +51,45 @@ class Places:
 
     def holds(self, path: Path) -> bool:
         return path in self.files or is_within(path, self.folders)
+
+
+class Privacy:
+    def __init__(self, project: Path, named: Collection[Path]) -> None:
+        """`project` is the working folder. `named` has the real paths that the user has given with --mount."""
+        self._project = project
+        self._named = named
+        self._home = host.home()
+        self._behind_hidden_links: set[Path] = set()
+        """Tools that manage dot files keep ~/.ssh elsewhere, and leave a link."""
+        with suppress(OSError):
+            for entry in self._home.glob(".*"):
+                real = Path(os.path.realpath(entry))
+                if entry.is_symlink() and not (project.is_relative_to(real) or self._home.is_relative_to(real)):
+                    self._behind_hidden_links.add(real)
+
+    def withholds(self, path: Path) -> bool:
+        """Tells whether a real path is kept from the container."""
+        if any(path.is_relative_to(folder) for folder in self._named):
+            return False
+        if self._is_whole_home(path):
+            return True
+        if path.is_relative_to(self._project) and not self._is_whole_home(self._project):
+            return False
+        if any(path.is_relative_to(real) or real.is_relative_to(path) for real in self._behind_hidden_links):
+            return True
+        return any(self._is_hidden_in(home, path) for home in path.parents if self._is_home(home))
+
+    def _is_home(self, folder: Path) -> bool:
+        return folder == self._home or bool(_WINDOWS_HOME_UNDER_WSL.fullmatch(str(folder)))
+
+    def _is_whole_home(self, folder: Path) -> bool:
+        return self._is_home(folder) or folder in self._home.parents
+
+    def _is_hidden_in(self, home: Path, path: Path) -> bool:
+        names = path.relative_to(home).parts
+        if names[0] == _HIDDEN_BY_THE_SYSTEM and not path.is_relative_to(Path(tempfile.gettempdir()).resolve()):
+            return True
+        return any(name.startswith(".") for name in names)
 
 
 def find_places(folders: Sequence[Path], further_paths: Sequence[Path], privacy: Privacy | None = None) -> Places:
@@ -132,3 +186,83 @@ class _Finder:
         if self._privacy and self._privacy.withholds(folder):
             return False
         return os.path.isdir(folder) and not self._project.is_relative_to(folder)
+
+
+class LinkSearch:
+    """Searches the subfolders in turns, the nearest levels first, so that a data set cannot use up all of the limit."""
+
+    def __init__(self) -> None:
+        self.is_complete = True
+        self._branches: deque[Iterator[Listing]] = deque()
+        self._tops: deque[Path] = deque()
+
+    def add(self, folder: Path) -> None:
+        """Adds a folder to the search, which may be under way."""
+        self._tops.append(folder)
+
+    def links(self) -> Iterator[Path]:
+        entry_count = 0
+        link_count = 0
+        for listing in self._listings():
+            if entry_count >= MOST_ENTRIES or link_count >= MOST_LINKS:
+                self.is_complete = False
+                return
+            links = [Path(entry.path) for entry in listing if entry.is_symlink()]
+            if len(listing) == MOST_ENTRIES_OF_A_FOLDER or len(links) > MOST_LINKS_OF_A_FOLDER:
+                self.is_complete = False
+            links = links[:MOST_LINKS_OF_A_FOLDER]
+            entry_count += len(listing)
+            link_count += len(links)
+            yield from links
+
+    def _listings(self) -> Iterator[Listing]:
+        while self._tops or self._branches:
+            if self._tops:
+                listing = _listing(self._tops.popleft())
+                self._branches.extend(listings_below(folder) for folder in _subfolders(listing))
+                yield listing
+                continue
+            branch = self._branches.popleft()
+            following = next(branch, None)
+            if following is not None:
+                self._branches.append(branch)
+                yield following
+
+
+def listings_below(top: Path) -> Iterator[Listing]:
+    """Yields the first entries of a folder, and then those of the folders below it, level by level."""
+    pending = deque([top])
+    while pending:
+        listing = _listing(pending.popleft())
+        if not any(entry.name in _MARKS_OF_AN_ENVIRONMENT for entry in listing):
+            pending.extend(_subfolders(listing))
+            yield listing
+
+
+def follow(path: Path) -> tuple[Path, list[Path]]:
+    """Returns where an absolute path leads, whether or not anything is there, and each link on the way."""
+    reached = Path(path.anchor)
+    remaining = deque(path.parts[1:])
+    links: list[Path] = []
+    while remaining:
+        name = remaining.popleft()
+        step = reached.parent if name == ".." else reached / name
+        if os.path.islink(step) and len(links) < _MOST_LINKS_IN_A_CHAIN:
+            links.append(step)
+            remaining.extendleft(reversed(step.readlink().parts))
+        else:
+            reached = step
+    return reached, links
+
+
+def _listing(folder: Path) -> Listing:
+    try:
+        with os.scandir(folder) as entries:
+            return list(islice(entries, MOST_ENTRIES_OF_A_FOLDER))
+    except OSError:  # What the user cannot list, a script cannot either.
+        return []
+
+
+def _subfolders(listing: Listing) -> list[Path]:
+    folders = [entry for entry in listing if entry.is_dir(follow_symlinks=False)]
+    return sorted(Path(entry.path) for entry in folders if entry.name not in _NOT_SEARCHED)

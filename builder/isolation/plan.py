@@ -40,7 +40,7 @@ _OF_SERVICES = {
 _INSTALLED_SOFTWARE = {Path("/etc"), Path("/usr"), Path("/var/lib")}
 
 
-class Kind(Enum):
+class MountKind(Enum):
     OVERLAY = auto()
     """The sources show through a private layer, the first on top."""
     COPY = auto()
@@ -57,7 +57,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Mount:
-    kind: Kind
+    kind: MountKind
     target: Path
     sources: tuple[Path, ...] = ()
 
@@ -149,8 +149,8 @@ class _Planner:
             self._add_places()
         for link in self._places.links:
             around = mount_at(link, self._mounts)
-            if not around or around.kind in (Kind.EMPTY, Kind.READ_ONLY, Kind.SHARED):
-                self._add(Kind.LINK, link, self._disk.real_path(link))
+            if not around or around.kind in (MountKind.EMPTY, MountKind.READ_ONLY, MountKind.SHARED):
+                self._add(MountKind.LINK, link, self._disk.real_path(link))
         for target, sources in view.merged.items():
             if not (view.temporary and target.is_relative_to(view.temporary)):
                 self._add_merged(target, sources)
@@ -161,15 +161,15 @@ class _Planner:
         for socket in self._sockets:
             self._pass_socket(socket)
         for kind, sources_by_target in [
-            (Kind.COPY, view.patched),
-            (Kind.READ_ONLY, view.read_only),
-            (Kind.SHARED, view.shared),
+            (MountKind.COPY, view.patched),
+            (MountKind.READ_ONLY, view.read_only),
+            (MountKind.SHARED, view.shared),
         ]:
             for target, source in sources_by_target.items():
                 self._add(kind, target, source)
         return self._mounts.values()
 
-    def _add(self, kind: Kind, target: Path, *sources: Path) -> None:
+    def _add(self, kind: MountKind, target: Path, *sources: Path) -> None:
         self._mounts[target] = Mount(kind, target, sources)
 
     def _clear(self, folder: Path) -> None:
@@ -179,7 +179,7 @@ class _Planner:
     def _add_places(self) -> None:
         for folder in self._view.private:
             if not self._places.holds(folder):
-                self._add(Kind.EMPTY, folder)
+                self._add(MountKind.EMPTY, folder)
         for folder in self._places.folders:
             self._protect_folder(folder, (folder,))
         for file in self._places.files:
@@ -187,23 +187,23 @@ class _Planner:
 
     def _protect_folder(self, target: Path, sources: tuple[Path, ...]) -> None:
         if target in KERNEL_FOLDERS:
-            self._add(Kind.SHARED, target, target)
+            self._add(MountKind.SHARED, target, target)
         elif self._needs_no_writes(target):
-            self._add(Kind.READ_ONLY, target, sources[0])
+            self._add(MountKind.READ_ONLY, target, sources[0])
         elif self._can_overlay(target):
-            self._add(Kind.OVERLAY, target, *sources)
+            self._add(MountKind.OVERLAY, target, *sources)
             self._protect_disks_below(target)
             return
         elif (entries := self._entries_to_divide(target, sources)) is not None:
-            self._add(Kind.EMPTY, target, sources[0])
+            self._add(MountKind.EMPTY, target, sources[0])
             for name, holders in entries.items():
                 self._protect_entry(target / name, holders)
             return
         else:
-            self._add(Kind.READ_ONLY, target, sources[0])
+            self._add(MountKind.READ_ONLY, target, sources[0])
             if not self._view.whole_machine:  # Docker before version 25 leaves the disks below such a mount writable.
                 for point in (point for point in self._disk.mount_points if sources[0] in point.parents):
-                    self._add(Kind.READ_ONLY, target / point.relative_to(sources[0]), point)
+                    self._add(MountKind.READ_ONLY, target / point.relative_to(sources[0]), point)
         for inner in outermost(sorted(folder for folder in self._opened if target in folder.parents)):
             source = sources[0] / inner.relative_to(target)
             if self._abilities.divides and self._disk.type_of(source) is FileType.FOLDER:
@@ -215,11 +215,11 @@ class _Planner:
         if file_type is None or (file_type is FileType.SPECIAL and not self._view.whole_machine):
             return
         if file_type is FileType.LINK or (len(sources) == 1 and self._take_room_for_copy(target, source, file_type)):
-            self._add(Kind.COPY, target, source)
+            self._add(MountKind.COPY, target, source)
         elif file_type is FileType.FOLDER:
             self._protect_folder(target, sources)
         else:
-            self._add(Kind.READ_ONLY, target, source)
+            self._add(MountKind.READ_ONLY, target, source)
 
     def _protect_disks_below(self, folder: Path) -> None:
         of_services = [path for path in _OF_SERVICES if path in self._above_disks]
@@ -228,7 +228,7 @@ class _Planner:
             if self._disk.type_of(point) is FileType.FOLDER:
                 self._protect_folder(point, (point,))
             else:
-                self._add(Kind.READ_ONLY, point, point)
+                self._add(MountKind.READ_ONLY, point, point)
 
     def _needs_no_writes(self, folder: Path) -> bool:
         """Tells whether a folder of the machine's is one in which the user cannot write, or no script would."""
@@ -307,7 +307,7 @@ class _Planner:
         if around and around.sources and self._disk.type_of(target) is not FileType.FOLDER:
             nearest = self._nearest_folder(target)
             can_be_made = self._disk.type_of(nearest) is FileType.FOLDER and self._disk.allows(nearest, os.W_OK)
-            if self._disk.type_of(target) or not can_be_made or around.kind in (Kind.READ_ONLY, Kind.SHARED):
+            if self._disk.type_of(target) or not can_be_made or around.kind in (MountKind.READ_ONLY, MountKind.SHARED):
                 return
         inside = [path for path in (*self._places.folders, *self._places.files) if path.is_relative_to(target)]
         if inside and target not in sources:
@@ -316,18 +316,18 @@ class _Planner:
         if sources:
             self._protect_folder(target, sources)
         else:
-            self._add(Kind.EMPTY, target)
+            self._add(MountKind.EMPTY, target)
 
     def _add_asked_copy(self, path: Path) -> None:
         around = mount_at(path, self._mounts)
-        if not around or len(around.sources) != 1 or around.kind in (Kind.COPY, Kind.LINK, Kind.SHARED):
+        if not around or len(around.sources) != 1 or around.kind in (MountKind.COPY, MountKind.LINK, MountKind.SHARED):
             return
         source = around.source_of(path)
         holds_merged = any(target.is_relative_to(path) for target in self._view.merged)
         if source not in self._never_copied and not holds_merged and self._disk.type_of(source):
             if self._disk.type_of(source) is FileType.FOLDER:
                 self._clear(path)
-            self._add(Kind.COPY, path, source)
+            self._add(MountKind.COPY, path, source)
 
     def _add_temporary_folder(self, temporary: Path) -> None:
         """A file cannot be renamed from one mount to another, so the folder shares the project's where it can."""
@@ -336,10 +336,10 @@ class _Planner:
             project = self._places.folders[0]
             around = mount_at(project, self._mounts)
             is_apart = around != mount_at(temporary, self._mounts)
-            if around and around.kind is Kind.OVERLAY and around.target != project and is_apart:
+            if around and around.kind is MountKind.OVERLAY and around.target != project and is_apart:
                 folder = around.target / f".{temporary.name}"
-                self._add(Kind.LINK, temporary, folder)
-        self._add(Kind.EMPTY, folder)
+                self._add(MountKind.LINK, temporary, folder)
+        self._add(MountKind.EMPTY, folder)
         for target, sources in self._view.merged.items():
             if target.is_relative_to(temporary):
                 self._add_merged(folder / target.relative_to(temporary), sources)
@@ -347,8 +347,8 @@ class _Planner:
     def _pass_socket(self, socket: Path) -> None:
         """A service's socket, such as that of a database in /tmp, takes no connections through an overlay."""
         around = mount_at(socket, self._mounts)
-        if around and around.kind is Kind.OVERLAY:
-            self._add(Kind.READ_ONLY, socket, socket)
+        if around and around.kind is MountKind.OVERLAY:
+            self._add(MountKind.READ_ONLY, socket, socket)
 
 
 def _above(paths: Iterable[Path]) -> set[Path]:

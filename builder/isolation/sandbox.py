@@ -15,7 +15,7 @@ from pathlib import Path
 
 from builder import resources
 from builder.isolation.places import SHARED_MEMORY_FOLDER
-from builder.isolation.plan import KERNEL_FOLDERS, ROOT, Kind, Mount, View
+from builder.isolation.plan import KERNEL_FOLDERS, ROOT, Mount, MountKind, View
 from builder.isolation.workspace import Attachment, Workspace
 from builder.model.errors import InputError
 from builder.system import host, subprocesses
@@ -52,7 +52,7 @@ def has_landlock() -> bool:
     if not host.runs_environments():
         return False
     with tempfile.TemporaryDirectory() as folder:
-        return _works(under_landlock([Mount(Kind.READ_ONLY, ROOT, (ROOT,))], Path(folder), [], {}))
+        return _works(under_landlock([Mount(MountKind.READ_ONLY, ROOT, (ROOT,))], Path(folder), [], {}))
 
 
 def require_protection() -> None:
@@ -103,8 +103,8 @@ def under_landlock(
     Landlock leaves a file's mode, owner and dates open to change, and cannot give a private /dev/shm, which every
     lock between processes needs. The probe's write guard sees to both, so `words` must start with a Python.
     """
-    readable = [str(mount.source) for mount in mounts if mount.kind is Kind.READ_ONLY]
-    writable = [str(scratch), *(str(mount.source) for mount in mounts if mount.kind is Kind.SHARED)]
+    readable = [str(mount.source) for mount in mounts if mount.kind is MountKind.READ_ONLY]
+    writable = [str(scratch), *(str(mount.source) for mount in mounts if mount.kind is MountKind.SHARED)]
     rules = {"/": False, **dict.fromkeys(writable, True)}
     guarded = guarding(words, rules, loader=str(resources.PROBE_LOADER), enforces=True) if words else []
     landlock = {"readable": readable, "writable": writable}

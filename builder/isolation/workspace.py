@@ -16,7 +16,7 @@ from pathlib import Path
 
 from builder.isolation.disk import KEEPS_LINKS, Disk
 from builder.isolation.places import is_within
-from builder.isolation.plan import ROOT, Kind, Mount
+from builder.isolation.plan import ROOT, Mount, MountKind
 from builder.model.errors import DISK_HINT, Fault
 from builder.system import host
 
@@ -61,7 +61,7 @@ class Workspace:
 
     def hide(self, folder: Path) -> None:
         """Shows an empty private folder in the place of one that exists."""
-        self.attachments[folder] = self._attachment_for(Mount(Kind.EMPTY, folder))
+        self.attachments[folder] = self._attachment_for(Mount(MountKind.EMPTY, folder))
 
     def open_folders(self, folders: Iterable[Path]) -> None:
         """Makes folders in their overlays' upper layers. An ordinary user's overlay cannot, if another owns them."""
@@ -97,13 +97,15 @@ class Workspace:
         """`place` is where the target lies in the private folder around it, if there is one."""
         around = self._attachment_at(mount.target)
         covers_something = bool(around and around.overlay and os.path.lexists(_lower_path(around, mount.target)))
-        if place and (mount.kind in (Kind.COPY, Kind.LINK) or (mount.kind is Kind.EMPTY and not covers_something)):
+        if place and (
+            mount.kind in (MountKind.COPY, MountKind.LINK) or (mount.kind is MountKind.EMPTY and not covers_something)
+        ):
             with opened_for_writing(place.parent):
                 _make(mount, place)
             if covers_something:
                 _hide_lower_layer(place)
             return
-        if mount.kind is Kind.LINK:
+        if mount.kind is MountKind.LINK:
             self.links[mount.target] = mount.source
             return
         attachment = self._attachment_for(mount)
@@ -112,11 +114,11 @@ class Workspace:
             _make_mount_point(place, is_folder=os.path.isdir(attachment.source))
 
     def _attachment_for(self, mount: Mount) -> Attachment:
-        if mount.kind in (Kind.READ_ONLY, Kind.SHARED):
-            return Attachment(mount.target, mount.source, read_only=mount.kind is Kind.READ_ONLY)
+        if mount.kind in (MountKind.READ_ONLY, MountKind.SHARED):
+            return Attachment(mount.target, mount.source, read_only=mount.kind is MountKind.READ_ONLY)
         self._count += 1
         private = self._scratch / str(self._count)
-        if mount.kind is Kind.OVERLAY:
+        if mount.kind is MountKind.OVERLAY:
             return _prepare_overlay(mount, private)
         _make(mount, private)
         return Attachment(mount.target, private, private=private)
@@ -180,24 +182,24 @@ class LinkedWorkspace(Workspace):
         for mount in mounts:
             if mount.target != ROOT:
                 self._add(mount, self._place_for(mount.target))
-            elif mount.kind is Kind.READ_ONLY:
+            elif mount.kind is MountKind.READ_ONLY:
                 _link_entries(mount.source, self.root)
 
     def _add(self, mount: Mount, place: Path | None) -> None:
         assert place
         with opened_for_writing(place.parent):
-            if mount.kind in (Kind.READ_ONLY, Kind.SHARED):
+            if mount.kind in (MountKind.READ_ONLY, MountKind.SHARED):
                 self._link(mount, place)
             else:
                 _make(mount, place)
-        if mount.kind in (Kind.COPY, Kind.LINK):
+        if mount.kind in (MountKind.COPY, MountKind.LINK):
             self._keep_links_below_the_root(place)
 
     def _link(self, mount: Mount, place: Path) -> None:
         _remove_file(place)
         if place.exists():
             return
-        is_by_file = mount.kind is Kind.READ_ONLY and is_within(mount.target, self._linked_by_file)
+        is_by_file = mount.kind is MountKind.READ_ONLY and is_within(mount.target, self._linked_by_file)
         size = Disk().size_of(mount.source, most_bytes=math.inf, most_files=MOST_LINKED_FILES) if is_by_file else None
         if size is None or not mount.source.is_dir():
             place.symlink_to(mount.source)
@@ -236,9 +238,9 @@ def opened_for_writing(folder: Path) -> Iterator[None]:
 def _make(mount: Mount, path: Path) -> None:
     """Makes a copy, a link or an empty folder."""
     _remove_file(path)
-    if mount.kind is Kind.COPY:
+    if mount.kind is MountKind.COPY:
         _copy(mount.source, path)
-    elif mount.kind is Kind.LINK:
+    elif mount.kind is MountKind.LINK:
         if not path.exists():
             path.symlink_to(mount.source)
     else:

@@ -22,7 +22,7 @@ from builder.model.upstream import Change, Forecast
 from builder.redaction.variables import known_secrets
 from builder.search.verdict import Culprit
 from builder.system.files import write_atomically
-from builder.upstream.reader import Reader
+from builder.upstream.reader import ReleaseReader
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ T = TypeVar("T")
 class Forecaster:
     """The search's Lab describes the forecasts. Only an exception says what to look for."""
 
-    def __init__(self, reader: Reader, candidates: Candidates, log_folder: Path) -> None:
+    def __init__(self, reader: ReleaseReader, candidates: Candidates, log_folder: Path) -> None:
         self._reader = reader
         self._candidates = candidates
         self._folder = log_folder / "readings"

@@ -19,8 +19,8 @@ from builder.lab.conditions import Conditions
 from builder.model.fingerprint import fingerprint
 from builder.model.trial import LoggedTrial, Outcome, Trial, TrialInputs
 from builder.project.run_folders import further_paths
+from builder.runtime.devices import for_the_driver
 from builder.runtime.downloads import KINDS
-from builder.runtime.gpu import for_the_driver
 from builder.system import host
 from builder.system.files import write_atomically
 from builder.system.host import store_folder

@@ -1,6 +1,7 @@
-"""The causes of failures."""
+"""The causes of failures, and the checks of `verify` and `doctor`."""
 
 from dataclasses import dataclass
+from enum import Enum
 
 import msgspec
 
@@ -50,3 +51,19 @@ class Switch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     variables: dict[str, str]
     package: str | None = None
     """A package that the switch needs, and that is numbered as TensorFlow is."""
+
+
+class Status(Enum):
+    PASS = "pass"
+    WARN = "warn"
+    FAIL = "fail"
+    SKIP = "skip"
+    """The check could not be made on this machine."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    detail: str
+    fix: str = ""

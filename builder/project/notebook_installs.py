@@ -7,7 +7,7 @@ from builder.model.errors import InputError
 from builder.project.notebook import Install, Notebook
 from builder.requirements.colab import replace_colab_packages
 from builder.requirements.formats.lines import Line, logical_lines
-from builder.requirements.formats.text import Reader
+from builder.requirements.formats.text import RequirementsReader
 from builder.requirements.needs import Needs
 from builder.system import host
 
@@ -45,7 +45,7 @@ def _read_install(notebook: Notebook, install: Install, place: Path) -> Needs:
     included = install.text.removeprefix("-r ")
     if included in notebook.written:
         texts = [line.text for line in logical_lines(notebook.written[included])]
-    reader = Reader(needs)
+    reader = RequirementsReader(needs)
     try:
         reader.read_lines([Line(install.cell, text) for text in texts], place)
         reader.read_setup_files()

@@ -11,8 +11,7 @@ from urllib.parse import urlencode, urljoin
 
 from builder.model.errors import DISK_HINT, Fault
 from builder.model.wording import human_size
-from builder.registry.authorization import Access, Denied
-from builder.registry.client import Client
+from builder.registry.client import Access, Client, Denied
 from builder.registry.manifests import Descriptor
 from builder.registry.oci import Blob
 from builder.registry.transport import LastingTrouble, Retries, Trouble, with_query

@@ -6,9 +6,8 @@ from http import HTTPStatus
 
 from builder.model.errors import InputError
 from builder.registry import manifests
-from builder.registry.authorization import Access, Denied
 from builder.registry.blobs import Uploads, download, start_upload
-from builder.registry.client import Client
+from builder.registry.client import Access, Client, Denied
 from builder.registry.oci import Blob, Image
 from builder.registry.references import is_digest, is_tag, parse_reference
 from builder.registry.transport import LastingTrouble, Retries, Trouble

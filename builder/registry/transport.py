@@ -19,7 +19,7 @@ from builder import __version__
 from builder.index.session import ContextAdapter
 from builder.model.errors import Fault
 from builder.redaction.text import plain, without_credentials, without_values
-from builder.registry import trust
+from builder.registry import settings
 from builder.system import progress
 
 Body = bytes | Iterable[bytes] | None
@@ -42,7 +42,7 @@ class Transport:
 
     def __init__(self, server: str) -> None:
         self._server = server
-        self._adapter = ContextAdapter(trust.tls_context(server))
+        self._adapter = ContextAdapter(settings.tls_context(server))
         self._secrets: list[str] = []
 
     def keep_secret(self, *values: str) -> None:
@@ -81,9 +81,9 @@ class Transport:
             cause = _first_cause(error)
             reason = f"the connection to {address} failed ({self._cleaned(str(cause))})"
             if isinstance(cause, ssl.SSLCertVerificationError):
-                raise LastingTrouble(reason, trust.tls_hint(address)) from None
+                raise LastingTrouble(reason, settings.tls_hint(address)) from None
             if isinstance(error, requests.exceptions.SSLError):
-                raise Trouble(reason, trust.tls_hint(address)) from None
+                raise Trouble(reason, settings.tls_hint(address)) from None
             raise Trouble(reason) from None
 
     def said(self, response: requests.Response) -> str:
@@ -92,7 +92,7 @@ class Transport:
         return self._cleaned(": ".join(words))
 
     def _send_once(self, method: str, url: str, headers: dict[str, str], body: Body) -> requests.Response:
-        may_be_insecure = trust.may_be_insecure(url)
+        may_be_insecure = settings.may_be_insecure(url)
         if may_be_insecure:
             # The user has chosen this, so a warning at each request would only be noise.
             host = re.escape(urlsplit(url).hostname or "")
@@ -101,10 +101,10 @@ class Transport:
             address = _address(url)
             raise LastingTrouble(
                 f"{self._server} points to {address} without HTTPS",
-                f"If you trust the network, add {address} to {trust.INSECURE_VARIABLE}.",
+                f"If you trust the network, add {address} to {settings.INSECURE_VARIABLE}.",
             )
         proxies = {}
-        if not trust.is_loopback(url):
+        if not settings.is_loopback(url):
             proxies = requests.utils.get_environ_proxies(url)
         all_headers = {"User-Agent": f"envbuild/{__version__}", **headers}
         request = requests.Request(method, url, headers=all_headers, data=body).prepare()

@@ -13,7 +13,7 @@ from builder.report.bisect_result import BisectResult
 from builder.report.fix_in_place import fix_in_place
 from builder.report.shells import Shell
 from builder.search.reasons import BudgetEnded, LongShotsLeftOut, NoKernelsForTheCard, NothingToLookFor, StoppedEarly
-from builder.search.verdict import Kind
+from builder.search.verdict import VerdictKind
 
 
 class Action(NamedTuple):
@@ -88,10 +88,10 @@ def _ways_to_search_on(result: BisectResult) -> dict[str, list[str]]:
     verdict = result.verdict
     ours, scripts = split_at_dashes(result.command)
     found = {}
-    ends_with_own_trial = verdict.kind is Kind.PASSES or isinstance(verdict.reason, NothingToLookFor)
+    ends_with_own_trial = verdict.kind is VerdictKind.PASSES or isinstance(verdict.reason, NothingToLookFor)
     if ends_with_own_trial and result.trials[-1].trial.shortened:
         found["Run it whole"] = [*ours, "--full", *scripts]
-    if verdict.kind is Kind.PASSES:
+    if verdict.kind is VerdictKind.PASSES:
         found["If it is rare"] = [*ours, "--repeat", "10", *scripts]
     if isinstance(verdict.reason, BudgetEnded):
         more_trials = max(2 * len(result.trials), DEFAULT_MAX_TRIALS)

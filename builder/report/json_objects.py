@@ -3,8 +3,7 @@
 from typing import Any
 
 from builder.lab.conditions import FinishedTrial
-from builder.model.check import Check
-from builder.model.diagnosis import Cause
+from builder.model.diagnosis import Cause, Check
 from builder.model.environment import Environment
 from builder.model.failures import signature
 from builder.model.trial import Location, Trial

@@ -9,8 +9,7 @@ from builder.model.environment import Environment
 from builder.model.trial import Trial
 from builder.model.upstream import Change
 from builder.report.result import Result
-from builder.rewriting.diffs import Diff
-from builder.rewriting.patch import ChangedLine
+from builder.rewriting.patch import ChangedLine, Diff
 from builder.search.reasons import Interrupted
 
 

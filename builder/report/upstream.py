@@ -15,7 +15,7 @@ _HEADINGS_OF_A_DIFF = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
+class SourceEvidence:
     """What a report shows of one change."""
 
     reason: str
@@ -46,9 +46,9 @@ def no_way_forward(change: Change) -> str | None:
     return f"{advice}, by its source: its newest release, {dependent.newest}, still has the code that fails."
 
 
-def evidence(change: Change) -> Evidence:
+def evidence(change: Change) -> SourceEvidence:
     older, newer = _in_order(change)
-    return Evidence(
+    return SourceEvidence(
         reason=reason(change),
         releases=f"From {change.package} {_with_date(older)} to {_with_date(newer)}.",
         changelog=change.changelog,

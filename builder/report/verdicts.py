@@ -12,7 +12,7 @@ from builder.report.bisect_result import BisectResult
 from builder.report.fix_in_place import setting_in_words
 from builder.report.trials import changes_in_words, extent, summary
 from builder.search import reasons
-from builder.search.verdict import Culprit, Gap, Kind, Remedy
+from builder.search.verdict import Culprit, Gap, Remedy, VerdictKind
 
 MOST_NAMES = 6
 _GAPS = {
@@ -24,32 +24,32 @@ _GAPS = {
 def headline(result: BisectResult) -> str:
     verdict = result.verdict
     match verdict.kind:
-        case Kind.FIXED if len(verdict.culprits) > 1:
+        case VerdictKind.FIXED if len(verdict.culprits) > 1:
             return f"{len(verdict.culprits)} changes break it."
-        case Kind.FIXED if verdict.culprits:
+        case VerdictKind.FIXED if verdict.culprits:
             return blame(verdict.culprits[0])
-        case Kind.FIXED if isinstance(verdict.reason, reasons.StoppedEarly) or not _added_variables(result):
+        case VerdictKind.FIXED if isinstance(verdict.reason, reasons.StoppedEarly) or not _added_variables(result):
             return "Another environment trains."
-        case Kind.FIXED if result.native_windows:
+        case VerdictKind.FIXED if result.native_windows:
             return f"It trains in Linux with {_added_variables(result)}."
-        case Kind.FIXED:
+        case VerdictKind.FIXED:
             return f"It trains with {_added_variables(result)}."
-        case Kind.PASSES if not any(finished.trial.steps for finished in result.trials):
+        case VerdictKind.PASSES if not any(finished.trial.steps for finished in result.trials):
             return "It runs here, and no training step was seen."
-        case Kind.PASSES if result.native_windows:
+        case VerdictKind.PASSES if result.native_windows:
             return "This trains in Linux: use `exec`."
-        case Kind.PASSES:
+        case VerdictKind.PASSES:
             return "It trains here."
-        case Kind.SCRIPT:
+        case VerdictKind.SCRIPT:
             place = f"at {verdict.location}" if verdict.location else "in the script"
             return f"{_no_version(result)}: the fault is {place}."
-        case Kind.HOST if isinstance(verdict.reason, reasons.NoKernelsForTheCard):
+        case VerdictKind.HOST if isinstance(verdict.reason, reasons.NoKernelsForTheCard):
             return f"No TensorFlow that was tried runs this on {result.gpu}."
-        case Kind.HOST:
+        case VerdictKind.HOST:
             return f"{_no_version(result)}: the fault is in the driver, the card or the memory."
-        case Kind.INCONCLUSIVE if verdict.recommended:
+        case VerdictKind.INCONCLUSIVE if verdict.recommended:
             return "An environment has trained, and the search did not get to its end."
-        case Kind.INCONCLUSIVE:
+        case VerdictKind.INCONCLUSIVE:
             return "Inconclusive."
 
 
@@ -68,9 +68,9 @@ def explanation(result: BisectResult) -> list[str]:
         )
     if verdict.causes and not isinstance(verdict.reason, reasons.NoKernelsForTheCard):
         lines.append(verdict.causes[0].summary)
-        if verdict.kind is not Kind.FIXED:
+        if verdict.kind is not VerdictKind.FIXED:
             lines.append(verdict.causes[0].fix)
-    if verdict.kind is Kind.PASSES:
+    if verdict.kind is VerdictKind.PASSES:
         lines.append(_where_it_passed(result))
     lines += [finding.summary for finding in result.own_findings]
     lines += [_finding(finding, result) for finding in verdict.findings]
@@ -87,7 +87,7 @@ def _no_version(result: BisectResult) -> str:
 def _culprits(result: BisectResult) -> list[str]:
     """A single culprit of a whole answer is in the headline already."""
     culprits = result.verdict.culprits
-    is_whole = result.verdict.kind is Kind.FIXED
+    is_whole = result.verdict.kind is VerdictKind.FIXED
     if is_whole and len(culprits) == 1:
         failure = culprits[0].failure
         own = result.own_failure
@@ -135,7 +135,7 @@ def _reason(reason: reasons.Reason, result: BisectResult) -> str:
             return cause.summary
         case reasons.FailsInImage(trial):
             return f"The recommendation trained in its trials and failed inside its image: {summary(trial)}"
-        case reasons.BudgetEnded(limit) if result.verdict.kind is Kind.FIXED:
+        case reasons.BudgetEnded(limit) if result.verdict.kind is VerdictKind.FIXED:
             return f"Some last checks were left out: the limit of {limit} was reached."
         case reasons.BudgetEnded(limit):
             return f"The search ended early: the limit of {limit} was reached."
@@ -161,7 +161,7 @@ def _fails_everywhere(reason: reasons.FailsEverywhere, result: BisectResult) -> 
     sentences.append(f"It fails at the same place on TensorFlow {', '.join(reason.alike)}.")
     if reason.otherwise:
         sentences.append(f"It fails in other ways on {', '.join(reason.otherwise)}.")
-    if result.verdict.kind is Kind.INCONCLUSIVE:
+    if result.verdict.kind is VerdictKind.INCONCLUSIVE:
         sentences.append("That is too little to blame the script.")
     return " ".join(sentences)
 
@@ -193,7 +193,7 @@ def _as_of_today(trial: Trial, result: BisectResult) -> str:
     before = f"as they resolved on {result.resolved_on}" if result.resolved_on else "as envbuild resolved them"
     if trial.passed:
         return f"The requirements train {before}, and {today}."
-    if result.verdict.kind is Kind.PASSES:
+    if result.verdict.kind is VerdictKind.PASSES:
         return f"The requirements could not be judged {today}: {summary(trial)}"
     return f"The requirements train {before}. Your environment is taken {today}."
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
+from builder.catalog.gpus import Suitability, Support, suitability, untested_mix
 from builder.catalog.releases import Release, all_releases, find_release
-from builder.catalog.suitability import Suitability, Support, suitability, untested_mix
-from builder.model.combination import Combination
 from builder.model.errors import InputError
+from builder.model.formats.combinations import Combination
 from builder.model.framework import DirectMl
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock

@@ -10,8 +10,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from builder.catalog.combinations import Combinations
+from builder.catalog.gpus import Suitability
 from builder.catalog.releases import Release, find_release
-from builder.catalog.suitability import Suitability
 from builder.model.errors import InputError, Unbuildable
 from builder.model.gpu import Gpu
 from builder.model.lock import Lock

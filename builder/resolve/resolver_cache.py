@@ -20,7 +20,7 @@ from builder.model.formats.lock import lock_text, parse_lock
 from builder.model.lock import Lock
 from builder.redaction import url_variables
 from builder.system import progress
-from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
+from builder.system.files import NotCached, read_cached_value, write_cached_value
 
 T = TypeVar("T")
 

@@ -25,7 +25,7 @@ from builder.model.versions import minor
 from builder.requirements.markers import with_patch
 from builder.resolve.pypi import Metadata
 from builder.system import progress, subprocesses
-from builder.system.cache_files import NotCached, read_cached_value, write_cached_value
+from builder.system.files import NotCached, read_cached_value, write_cached_value
 
 _RUN_SETUP = Path(__file__).resolve().with_name("run_setup.py")
 _SECONDS_FOR_A_SETUP = 60

@@ -8,8 +8,7 @@ import libcst as cst
 from libcst import metadata
 
 from builder.catalog.rewrites import Rewrite
-from builder.rewriting.arguments import Arguments
-from builder.rewriting.calls import calls_of
+from builder.rewriting.calls import Arguments, calls_of
 from builder.rewriting.draft import Draft
 from builder.rewriting.names import IsSelected
 from builder.rewriting.trees import code_of

@@ -20,8 +20,8 @@ from builder.isolation.places import TEMPORARY, containers_home
 from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, ROOT, Abilities, View, plan
 from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.resources import read_table
+from builder.runtime.devices import hide_entries
 from builder.runtime.facts import Facts, StopReason
-from builder.runtime.gpu import hide_entries
 from builder.runtime.interface import Job
 from builder.store.installer import Installer
 from builder.store.store import Store

@@ -8,7 +8,7 @@ from enum import Enum
 
 import msgspec
 
-from builder.model.check import Check
+from builder.model.diagnosis import Check
 from builder.model.trial import ENDLESS, Frame, LossCurve
 
 Stack = tuple[Frame, ...]

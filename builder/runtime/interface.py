@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from builder.isolation.privacy import Privacy
+from builder.isolation.places import Privacy
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.options import AT_MOST_SECONDS, DEFAULT_STEPS, DEFAULT_TIMEOUT, Limits
@@ -22,7 +22,7 @@ GPU_START_FACTOR = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Budget:
+class TrainingBudget:
     """Training is ended once it has had both `steps` and `at_least_seconds`, or else after `at_most_seconds`."""
 
     steps: int
@@ -44,7 +44,7 @@ class Comparison:
 class WatchSettings:
     """The probe reads each field by its name."""
 
-    budget: Budget | None
+    budget: TrainingBudget | None
     idle_seconds: float
     timeout: float | None
     needs_gpu: bool
@@ -164,11 +164,11 @@ def watch_settings(limits: Limits, *, needs_gpu: bool) -> WatchSettings:
     )
 
 
-def _budget(limits: Limits) -> Budget | None:
+def _budget(limits: Limits) -> TrainingBudget | None:
     if limits.full:
         return None
     steps = max(limits.max_steps or DEFAULT_STEPS, limits.reach)
-    budget = Budget(
+    budget = TrainingBudget(
         steps=steps, at_least_seconds=0, at_most_seconds=None, short_epoch_seconds=limits.short_epoch_seconds
     )
     if limits.max_steps is not None:

@@ -14,13 +14,13 @@ from builder.isolation.places import (
     SHARED_MEMORY_FOLDER,
     TEMPORARY,
     Places,
+    Privacy,
     belongs_to_system,
     containers_home,
     find_places,
     is_within,
 )
-from builder.isolation.plan import Abilities, Kind, Mount, View, mount_at, plan
-from builder.isolation.privacy import Privacy
+from builder.isolation.plan import Abilities, Mount, MountKind, View, mount_at, plan
 from builder.isolation.sandbox import OverlaysRefused
 from builder.isolation.workspace import Workspace
 from builder.model.errors import InputError
@@ -59,10 +59,10 @@ class Run:
         rules = {}
         for mount in self.mounts:
             around = mount_at(mount.target.parent, self.by_target)
-            is_writable = mount.kind is not Kind.READ_ONLY
-            if not around or around is mount or is_writable == (around.kind is Kind.READ_ONLY):
+            is_writable = mount.kind is not MountKind.READ_ONLY
+            if not around or around is mount or is_writable == (around.kind is MountKind.READ_ONLY):
                 rules[host.inside(mount.target)] = is_writable
-        has_overlays = any(mount.kind is Kind.OVERLAY for mount in self.mounts)
+        has_overlays = any(mount.kind is MountKind.OVERLAY for mount in self.mounts)
         is_needed = _read_only_places(self.mounts, self.view.places) or (self.view.whole_machine and not has_overlays)
         return rules if is_needed else {}
 
@@ -179,7 +179,7 @@ class IsolatedRuns:
     def _users_targets(self, paths: Iterable[Path], run: Run) -> set[Path]:
         """Returns the targets for those of the paths at which the user would be allowed to write."""
         # Where a link stands for a read-only mount, the script is refused at the mount's source.
-        by_source = {mount.source: mount for mount in run.mounts if mount.kind is Kind.READ_ONLY}
+        by_source = {mount.source: mount for mount in run.mounts if mount.kind is MountKind.READ_ONLY}
         targets = set()
         for path in paths:
             linked = mount_at(path, by_source)
@@ -196,10 +196,10 @@ class IsolatedRuns:
         named = self._users_targets(watch.named_paths(run.job.directory), run) if run.job.directory else set()
         if self._has_limited_overlays() and any(map(REFUSED_BY_AN_OVERLAY.search, watch.lines)):
             small = plan(View(places=run.view.places), Abilities(overlays=False), Disk())
-            return [*named, *(mount.target for mount in small if mount.kind is Kind.COPY)]
+            return [*named, *(mount.target for mount in small if mount.kind is MountKind.COPY)]
         if any("rmtree on a symbolic link" in line for line in watch.lines):
             return _read_only_places(run.mounts, run.view.places)
-        return [path for path in named if (at := mount_at(path, run.by_target)) and at.kind is Kind.READ_ONLY]
+        return [path for path in named if (at := mount_at(path, run.by_target)) and at.kind is MountKind.READ_ONLY]
 
     def _has_limited_overlays(self) -> bool:
         return self._whole_machine and self._abilities.overlays and not self._abilities.overlays_above_disks
@@ -262,7 +262,7 @@ def _announce(places: Places, project: Path) -> None:
 
 
 def _read_only_places(mounts: Iterable[Mount], places: Places) -> list[Path]:
-    read_only = [mount.target for mount in mounts if mount.kind is Kind.READ_ONLY and places.holds(mount.target)]
+    read_only = [mount.target for mount in mounts if mount.kind is MountKind.READ_ONLY and places.holds(mount.target)]
     return [path for path in read_only if os.access(path, os.W_OK) and not path.is_socket()]
 
 

@@ -1,18 +1,22 @@
-"""One failure, and two environments on either side of it."""
+"""One failure and two environments on either side of it, and bisecting an axis until the two are neighbours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
 from builder.model.environment import Changes, Environment
 from builder.model.failures import Advance, same_failure
 from builder.model.trial import Trial
-from builder.model.versions import minor, version_key
+from builder.model.upstream import Forecast
+from builder.model.versions import last_of_each_major, last_patches, minor, version_key
 from builder.search.candidate import Candidate
 from builder.search.lab import Why
 from builder.search.trials import Trials
 from builder.search.verdict import Culprit, Gap
+
+Make = Callable[[str], Candidate | None]
+"""Returns the candidate with that version of the axis, or None if it cannot be installed."""
 
 
 @dataclass(frozen=True)
@@ -105,3 +109,150 @@ class BoundarySearch:
 def _place(axis: str, version: str) -> Version:
     """Python is searched by its minors alone."""
     return version_key(minor(version) if axis == "python" else version)
+
+
+def narrow(search: BoundarySearch, boundary: Boundary, make: Make) -> Boundary:
+    return _Narrowing(search, boundary, make).run()
+
+
+class _Narrowing:
+    def __init__(self, search: BoundarySearch, boundary: Boundary, make: Make) -> None:
+        self._hunt = search
+        self._boundary = boundary
+        self._make = make
+        self._lab = search.trials.lab
+        self._axis = boundary.axis
+        self._is_the_framework = boundary.axis == boundary.bad.environment.framework_axis
+        self._every = self._lab.versions(boundary.bad.environment, boundary.axis)
+        self._unbuildable: set[str] = set()
+        self._hidden: set[str] = set()
+        """These versions fail in another way, before they would meet the failure."""
+
+    def run(self) -> Boundary:
+        self._use_what_is_known()
+        forecast = self._forecast() if len(self._between()) > 1 else None
+        while stretch := self._open_stretch():
+            made = {}
+            for version in self._foretold(forecast, stretch) or self._choose(stretch):
+                if candidate := self._make(version):
+                    made[version] = candidate
+                else:
+                    self._unbuildable.add(version)
+            self._expect_the_other_side(forecast, stretch, made)
+            self._hunt.trials.run_new(list(made.values()), Why.NARROW)
+            self._record(made)
+        return replace(self._boundary, was_narrowed=True)
+
+    def _use_what_is_known(self) -> None:
+        evidence = self._hunt.trials.evidence
+        seen = {environment.axes.get(self._axis) for environment in evidence.environments}
+        known = {}
+        for version in self._between():
+            candidate = self._make(version) if version in seen else None
+            if candidate and evidence.trials_of(candidate.environment):
+                known[version] = candidate
+        self._record(known)
+
+    def _record(self, tried: dict[str, Candidate]) -> None:
+        """Goes from the good side to the bad, so that a failure counts before any pass beyond it."""
+        for version in self._between():
+            if not (candidate := tried.get(version)):
+                continue
+            if self._hunt.is_shown_by(candidate.environment):
+                self._boundary = replace(self._boundary, bad=candidate)
+                return
+            if self._hunt.is_past(candidate.environment):
+                self._boundary = replace(self._boundary, good=candidate)
+            else:
+                self._hidden.add(version)
+
+    def _between(self) -> list[str]:
+        between = self._hunt.versions_between(self._boundary)
+        return [version for version in between if version not in self._unbuildable]
+
+    def _open_stretch(self) -> list[str]:
+        """Where other failures hide the boundary, only the two edges of what they hide are looked for."""
+        between = self._between()
+        hidden = [place for place, version in enumerate(between) if version in self._hidden]
+        if not hidden:
+            return between
+        return between[hidden[-1] + 1 :] or between[: hidden[0]]
+
+    def _forecast(self) -> Forecast | None:
+        good = self._boundary.good.environment
+        bad = self._boundary.bad.environment
+        return self._lab.forecast_between(self._axis, good=good, bad=bad, failure=self._hunt.failure_in(bad))
+
+    def _foretold(self, forecast: Forecast | None, stretch: Sequence[str]) -> list[str]:
+        """Returns the forecast's two versions as long as they are open. Once trials have settled them, it is spent.
+
+        A weak forecast waits while a turning point is in question, unless its good side has proved right.
+        """
+        if not forecast:
+            return []
+        is_half_proved = forecast.good == self._boundary.good.environment.axes[self._axis]
+        if not (forecast.is_strong or is_half_proved) and self._at_a_turning_point(stretch):
+            return []
+        versions = [version for version in (forecast.good, forecast.bad) if version in stretch]
+        return versions[: self._lab.width]
+
+    def _expect_the_other_side(self, forecast: Forecast | None, stretch: Sequence[str], made: Collection[str]) -> None:
+        """A forecast takes a trial on each of its sides, whatever led to the first of them."""
+        if not (forecast and self._is_the_framework):
+            return
+        if forecast.good in made and forecast.bad in stretch and forecast.bad not in made:
+            self._lab.expect([forecast.bad])
+
+    def _at_a_turning_point(self, stretch: Sequence[str]) -> list[str]:
+        """Returns the turning points in the stretch to try next, or else the version that follows one."""
+        turning_points = self._turning_points()
+        if inside := [version for version in stretch if version in turning_points]:
+            return inside
+        oldest = min(stretch, key=version_key)
+        follows_one = self._previous(oldest) in turning_points
+        return [oldest] if follows_one else []
+
+    def _previous(self, version: str) -> str | None:
+        place = self._every.index(version)
+        return self._every[place - 1] if place else None
+
+    def _choose(self, stretch: Sequence[str]) -> list[str]:
+        """Most changes arrive with a new major or minor, so the versions around those come before the others."""
+        if likeliest := self._at_a_turning_point(stretch):
+            return self._evenly(likeliest)
+        oldest_first = sorted(stretch, key=version_key)
+        previous = self._previous(oldest_first[0])
+        begun = {minor(previous)} if previous else set()
+        last = {version for version in last_patches(self._every) if minor(version) not in begun}
+        if ends_of_minors := [version for version in stretch if version in last]:
+            return self._evenly(ends_of_minors)
+        begins_a_minor = [version for version in oldest_first if minor(version) not in begun]
+        if begun and begins_a_minor:
+            return begins_a_minor[:1]
+        return self._evenly(stretch)
+
+    def _turning_points(self) -> list[str]:
+        if not self._is_the_framework:
+            return last_of_each_major(self._every)[:-1]
+        minors = self._hunt.trials.question.framework.turning_points
+        return [version for version in last_patches(self._every) if minor(version) in minors]
+
+    def _evenly(self, versions: Sequence[str]) -> list[str]:
+        """Returns the versions that cut these into equal parts, one for each trial that can run at a time."""
+        count = len(versions)
+        width = self._lab.width
+        places = sorted({count * part // (width + 1) for part in range(1, width + 1)})
+        if self._is_the_framework and width == 1:
+            places = [self._installed_near_the_middle(versions)]
+            halves = (versions[places[0] + 1 :], versions[: places[0]])
+            self._lab.expect([half[len(half) // 2] for half in halves if half])
+        return [versions[place] for place in places]
+
+    def _installed_near_the_middle(self, versions: Sequence[str]) -> int:
+        """An installed release saves a download. It is taken if that cannot cost a further trial."""
+        count = len(versions)
+        largest_half = 2 ** (count.bit_length() - 1) - 1
+        for place in sorted(range(count), key=lambda place: abs(place - count // 2)):
+            if max(place, count - 1 - place) <= largest_half and self._lab.is_installed(versions[place]):
+                return place
+        return count // 2

@@ -9,7 +9,7 @@ from builder.model.versions import minor, version_key
 from builder.search import clues, reasons
 from builder.search.evidence import Evidence
 from builder.search.trials import Trials
-from builder.search.verdict import Kind, Verdict
+from builder.search.verdict import Verdict, VerdictKind
 
 MINORS_FOR_BLAME = 3
 """The script is blamed on trials alone only if it failed at the same place on this many minors."""
@@ -20,30 +20,30 @@ _NEVER_THE_SCRIPTS = (Outcome.TIMEOUT, Outcome.SLOW, Outcome.NOT_LEARNING, Outco
 def dead_end(trials: Trials, environment: Environment, failure: Trial, *, stack_is_broken: bool) -> Verdict:
     """Judges the failure that no edit got past. `environment` is the one in which the repair met it."""
     if failure.script_fault is ScriptFault.CERTAIN:
-        return Verdict(Kind.SCRIPT, reasons.DirectEvidence(failure))
+        return Verdict(VerdictKind.SCRIPT, reasons.DirectEvidence(failure))
 
     evidence = trials.evidence
     card = trials.question.card
     releases = trials.lab.versions(environment, environment.framework_axis)
     if card.lacks_kernels(evidence, environment) and card.nothing_runs(evidence, releases):
         without_kernels = sorted(card.without_kernels(evidence), key=version_key)
-        return Verdict(Kind.HOST, reasons.NoKernelsForTheCard(tuple(without_kernels)))
+        return Verdict(VerdictKind.HOST, reasons.NoKernelsForTheCard(tuple(without_kernels)))
 
     tried = evidence.environments
     alike = [each for each in tried if evidence.advance(each, failure) in (Advance.SAME, Advance.SIDEWAYS)]
     otherwise = [version for version in _releases_of(tried) if version not in _releases_of(alike)]
     reason = reasons.FailsEverywhere(failure, tuple(_releases_of(alike)), tuple(otherwise))
     if stack_is_broken or failure.outcome in (Outcome.NO_GPU, Outcome.OOM):
-        return Verdict(Kind.HOST, reason)
+        return Verdict(VerdictKind.HOST, reason)
 
     if card.a_long_shot_has_missed(evidence):  # The releases that were then left out might have helped.
-        return Verdict(Kind.INCONCLUSIVE, reason)
+        return Verdict(VerdictKind.INCONCLUSIVE, reason)
 
     may_be_the_scripts = clues.looks_like_a_mistake(failure) and failure.outcome not in _NEVER_THE_SCRIPTS
     outlasts_the_framework = _outlasts_the_framework(reason) and not _has_a_broken_end(trials.evidence, reason)
     if may_be_the_scripts and outlasts_the_framework and _outlasts_the_packages(trials, environment, alike):
-        return Verdict(Kind.SCRIPT, reason)
-    return Verdict(Kind.INCONCLUSIVE, reason)
+        return Verdict(VerdictKind.SCRIPT, reason)
+    return Verdict(VerdictKind.INCONCLUSIVE, reason)
 
 
 def _outlasts_the_framework(reason: reasons.FailsEverywhere) -> bool:

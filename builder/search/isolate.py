@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from builder.model.environment import PLATFORM_AXES, Changes, Environment
 from builder.search import clues
-from builder.search.boundary import Boundary, BoundarySearch, remedy_of
+from builder.search.boundary import Boundary, BoundarySearch, narrow, remedy_of
 from builder.search.candidate import Candidate, edited, with_what_fits
 from builder.search.confidence import fails_each_time, may_be_chance
 from builder.search.lab import Why
-from builder.search.narrow import narrow
 
 MOST_DEPTH = 2
 """The blame passes from a package to one that moved with it no more often than this."""

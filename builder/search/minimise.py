@@ -12,13 +12,12 @@ from builder.model.failures import is_api_error, same_failure
 from builder.model.trial import Trial
 from builder.model.versions import last_patches, minor, version_key
 from builder.search import clues
-from builder.search.boundary import Boundary, BoundarySearch, remedy_of
+from builder.search.boundary import Boundary, BoundarySearch, narrow, remedy_of
 from builder.search.candidate import Candidate, edited, on_release, switched, with_what_fits
 from builder.search.confidence import confirm, may_be_chance, tally
 from builder.search.isolate import among_packages, isolated
 from builder.search.lab import Why
-from builder.search.narrow import narrow
-from builder.search.repair import Step
+from builder.search.repair import RepairStep
 from builder.search.trials import Trials
 from builder.search.verdict import Culprit
 
@@ -41,7 +40,7 @@ class Breakage:
 
 
 class Minimiser:
-    def __init__(self, trials: Trials, origin: Environment, steps: Sequence[Step]) -> None:
+    def __init__(self, trials: Trials, origin: Environment, steps: Sequence[RepairStep]) -> None:
         self.breakages: list[Breakage] = []
         """Those that have been confirmed so far."""
         self._trials = trials

@@ -20,7 +20,7 @@ DETOUR_PROPOSALS = 2
 
 
 @dataclass(frozen=True)
-class Step:
+class RepairStep:
     """One edit that got the script past one failure."""
 
     failure: Trial
@@ -31,7 +31,7 @@ class Step:
 class Repair:
     def __init__(self, trials: Trials, origin: Environment, failure: Trial) -> None:
         """`failure` is how the origin fails."""
-        self.steps: list[Step] = []
+        self.steps: list[RepairStep] = []
         self.current = Candidate(origin)
         self.failure: Trial | None = failure
         """How the current candidate fails, or None once it trains."""
@@ -48,7 +48,7 @@ class Repair:
             better = self._known_to_train(self.failure) or self._proposed(self.failure)
             if not better:
                 return None
-            self.steps.append(Step(self.failure, self.current, better))
+            self.steps.append(RepairStep(self.failure, self.current, better))
             self.current = better
             self.failure = self._evidence.failure_of(better.environment)
         return self.current

@@ -15,9 +15,13 @@ from builder.search.lab import BudgetSpent, Lab, Why
 from builder.search.minimise import Minimiser
 from builder.search.question import Question
 from builder.search.repair import Repair
-from builder.search.reproduce import experiments, reproduce
 from builder.search.trials import Trials
-from builder.search.verdict import Culprit, Kind, Remedy, Verdict
+from builder.search.verdict import Culprit, Remedy, Verdict, VerdictKind
+
+QUICK_SECONDS = 60
+QUICK_RUNS = 3
+"""A script that passes within QUICK_SECONDS runs this often, since a crash may spare one run."""
+_NO_USE_WITHOUT_THE_GPU = (Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK)
 
 
 def search(question: Question, lab: Lab) -> Verdict:
@@ -72,18 +76,18 @@ class _Search:
         """Returns the verdict, if the user's own trial settles it."""
         good = self._question.good
         if own.passed and own.script_fault:
-            return Verdict(Kind.SCRIPT, reasons.DirectEvidence(own))
+            return Verdict(VerdictKind.SCRIPT, reasons.DirectEvidence(own))
         if own.passed:
-            return Verdict(Kind.PASSES, reasons.NotReproduced(own), recommended=self._origin)
+            return Verdict(VerdictKind.PASSES, reasons.NotReproduced(own), recommended=self._origin)
         if own.outcome is Outcome.UNBUILDABLE:
-            return Verdict(Kind.INCONCLUSIVE, reasons.OriginUnbuildable(own))
+            return Verdict(VerdictKind.INCONCLUSIVE, reasons.OriginUnbuildable(own))
         if own.script_fault is ScriptFault.CERTAIN:
             return None
         if own.outcome is Outcome.SKIPPED or (own.outcome is Outcome.NO_TRAINING and not good):
-            return Verdict(Kind.INCONCLUSIVE, reasons.NothingToLookFor(own))
+            return Verdict(VerdictKind.INCONCLUSIVE, reasons.NothingToLookFor(own))
         is_the_hosts = any(cause.host for cause in self._question.known_causes_of(own)[:1])
         if is_the_hosts and not (good and self._trials.trains(Candidate(good), Why.GIVEN)):
-            return Verdict(Kind.HOST, reasons.HostCause(own.causes[0]))
+            return Verdict(VerdictKind.HOST, reasons.HostCause(own.causes[0]))
         return None
 
     def _with_the_stack_in_question(self, own: Trial) -> Trial:
@@ -102,7 +106,7 @@ class _Search:
                 return None
             if not self._evidence.trains(trained.environment):
                 return None
-            return Verdict(Kind.FIXED, reasons.StoppedEarly(), recommended=trained.environment)
+            return Verdict(VerdictKind.FIXED, reasons.StoppedEarly(), recommended=trained.environment)
 
         self._minimiser = Minimiser(self._trials, self._origin, repair.steps)
         recommended = self._minimiser.run()
@@ -110,7 +114,7 @@ class _Search:
             return None
         confidences = [each.confidence for each in self._minimiser.breakages if each.confidence]
         verdict = Verdict(
-            Kind.FIXED,
+            VerdictKind.FIXED,
             reason=reasons.OnlySwitchHelps() if recommended.switches and not self._culprits() else None,
             culprits=self._culprits(),
             recommended=recommended.environment,
@@ -128,7 +132,9 @@ class _Search:
                 in_image = self._trials.run_once(recommended, Why.CONFIRM, Purpose.IN_IMAGE)
                 if not in_image.passed:
                     reason = reasons.FailsInImage(in_image)
-                    return replace(verdict, kind=Kind.INCONCLUSIVE, reason=reason, recommended=None, confidence=None)
+                    return replace(
+                        verdict, kind=VerdictKind.INCONCLUSIVE, reason=reason, recommended=None, confidence=None
+                    )
         except BudgetSpent as spent:
             return replace(verdict, reason=reasons.BudgetEnded(spent.limit))
         except KeyboardInterrupt:
@@ -170,7 +176,9 @@ class _Search:
                 stack_is_broken = True
         verdict = dead_end(self._trials, repair.current.environment, repair.failure, stack_is_broken=stack_is_broken)
         is_the_cards = isinstance(verdict.reason, reasons.NoKernelsForTheCard)
-        if verdict.kind is Kind.SCRIPT or is_the_cards:  # The fault may lie behind the failure that the user has seen.
+        if (
+            verdict.kind is VerdictKind.SCRIPT or is_the_cards
+        ):  # The fault may lie behind the failure that the user has seen.
             self._own = repair.failure
         card = self._question.card
         untried = card.long_shots - {
@@ -188,7 +196,7 @@ class _Search:
 
         training = [environment for environment in self._evidence.environments if self._evidence.trains(environment)]
         recommended = min(training, key=rank, default=None)
-        return Verdict(Kind.INCONCLUSIVE, reason, culprits=self._culprits(), recommended=recommended)
+        return Verdict(VerdictKind.INCONCLUSIVE, reason, culprits=self._culprits(), recommended=recommended)
 
     def _culprits(self) -> tuple[Culprit, ...]:
         if not self._minimiser:
@@ -198,9 +206,11 @@ class _Search:
     def _with_what_was_seen(self, verdict: Verdict) -> Verdict:
         own = self._own or self._evidence.failure_of(self._origin)
         causes = own.causes if own else ()
-        if verdict.recommended and verdict.kind is not Kind.PASSES:  # It trains elsewhere, so it is no plain mistake.
+        if (
+            verdict.recommended and verdict.kind is not VerdictKind.PASSES
+        ):  # It trains elsewhere, so it is no plain mistake.
             causes = tuple(cause for cause in causes if cause.id != SCRIPT_ERROR)
-        is_explained = verdict.kind is Kind.FIXED and not isinstance(verdict.reason, reasons.StoppedEarly)
+        is_explained = verdict.kind is VerdictKind.FIXED and not isinstance(verdict.reason, reasons.StoppedEarly)
         return replace(
             verdict,
             origin=self._origin,
@@ -225,7 +235,7 @@ class _Search:
         if good and evidence.failure_of(good):
             findings.append(reasons.GoodFailsToo(good))
         today = self._question.today
-        if today and evidence.trials_of(today) and (verdict.kind is Kind.PASSES or today == self._origin):
+        if today and evidence.trials_of(today) and (verdict.kind is VerdictKind.PASSES or today == self._origin):
             findings.append(reasons.AsOfToday(evidence.failure_of(today) or evidence.trials_of(today)[0]))
         if own and not own.passed:
             runs: list[Advance] = []
@@ -234,3 +244,59 @@ class _Search:
             if Advance.FURTHER in runs:
                 findings.append(reasons.ComesAndGoes(runs.count(Advance.SAME), len(runs)))
         return findings
+
+
+def reproduce(trials: Trials) -> tuple[Environment, Trial]:
+    """Returns the user's environment and its failure, or its last trial if it never failed.
+
+    Requirements that are not pinned can be read in two ways. If the first reading trains, the user may have the other.
+    """
+    question = trials.question
+    readings = [(question.origin, Why.REPRODUCE)]
+    if question.today:
+        readings.append((question.today, Why.TODAY))
+    for environment, why in readings:
+        trials.run_new([Candidate(environment)], why)
+        own = trials.evidence.failure_of(environment) or trials.evidence.trials_of(environment)[0]
+        if why is Why.TODAY and own.outcome in (Outcome.UNBUILDABLE, Outcome.SKIPPED):
+            readings.pop()
+        elif not own.passed or own.script_fault:
+            return environment, own
+
+    for environment, why in readings:
+        last = _repeated(trials, environment, why, runs=QUICK_RUNS + 1 - len(readings))
+        if last.passed and last.shortened and question.may_train_longer:
+            last = trials.run_once(Candidate(environment), why, Purpose.LONGER)
+        if not last.passed:
+            return environment, last
+    return question.origin, last
+
+
+def experiments(trials: Trials, origin: Environment, failure: Trial) -> list[reasons.Finding]:
+    """On a GPU, runs the script on the CPU and envbuild's own small models on the GPU."""
+    if not trials.question.on_gpu or failure.in_import:
+        return []
+    if failure.outcome in (*_NO_USE_WITHOUT_THE_GPU, Outcome.NO_GPU):
+        return []
+    on_cpu = trials.run_once(Candidate(origin), Why.EXPERIMENT, Purpose.ON_CPU)
+    if not on_cpu.passed:
+        return [reasons.OnCpu(on_cpu.outcome)]
+    small_models = trials.run_once(Candidate(origin), Why.EXPERIMENT, Purpose.BENCHMARK)
+    return [reasons.OnCpu(on_cpu.outcome), reasons.SmallModelsOnGpu(small_models.outcome)]
+
+
+def _repeated(trials: Trials, environment: Environment, why: Why, *, runs: int) -> Trial:
+    """Returns the environment's first failure, or its last pass. A small budget is not spent on these repeats."""
+    done = trials.evidence.trials_of(environment)
+    last = done[-1]
+    if trials.question.repeat:
+        missing = trials.question.repeat - len(done)
+    elif last.seconds < QUICK_SECONDS and not last.shortened:
+        missing = min(runs - len(done), trials.lab.budget.trials_left)
+    else:
+        missing = 0
+    for _ in range(missing):
+        last = trials.run([Candidate(environment)], why)[0]
+        if not last.passed:
+            break
+    return last

@@ -9,7 +9,7 @@ from builder.model.trial import Location, Trial
 from builder.search.reasons import Finding, Reason
 
 
-class Kind(str, Enum):
+class VerdictKind(str, Enum):
     PASSES = "passes"
     FIXED = "fixed"
     SCRIPT = "script"
@@ -57,7 +57,7 @@ class Remedy:
 
 @dataclass(frozen=True)
 class Verdict:
-    kind: Kind
+    kind: VerdictKind
     reason: Reason | None = None
     """Why it is this verdict, where no culprit says so."""
     culprits: tuple[Culprit, ...] = ()

@@ -23,7 +23,7 @@ from builder.model.versions import minor
 from builder.redaction import url_variables
 from builder.store.distributions import WheelCache, distributions_of
 from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, release_in, xla_off_files
-from builder.store.manifests import Hasher
+from builder.store.file_manifests import Hasher
 from builder.store.pip_install import pip_install
 from builder.store.sealed_entries import DOWNLOADS, SealedEntries
 from builder.store.store import Store

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from builder.model.errors import Fault, Unbuildable
-from builder.store.manifests import WRITE_BITS, Hasher, Listing, Manifest, listing_of, stamps_of
+from builder.store.file_manifests import WRITE_BITS, FileManifest, Hasher, Listing, listing_of, stamps_of
 from builder.store.store import Store, size_of
 from builder.system import progress
 from builder.system.files import remove_tree, write_atomically
@@ -48,7 +48,7 @@ class SealedEntries:
         with self._store.mutex(f"{name}.sealed"):
             if not self.exists(name):
                 return self._store.ensure(name, build_and_seal, label=label, needs=needs)
-            manifest = Manifest.read(folder / _MANIFEST) if self._store.has(name) else None
+            manifest = FileManifest.read(folder / _MANIFEST) if self._store.has(name) else None
             damaged = ["its record"] if manifest is None else self._check(folder, manifest, label, by_hash=by_hash)
             if damaged:
                 progress.note(f"Repairing the store: {_listed(damaged)} changed or damaged ({label}).")
@@ -68,7 +68,7 @@ class SealedEntries:
         except (OSError, ValueError):
             return False
 
-    def _check(self, folder: Path, manifest: Manifest, label: str, *, by_hash: bool) -> list[str]:
+    def _check(self, folder: Path, manifest: FileManifest, label: str, *, by_hash: bool) -> list[str]:
         """Returns the paths that are missing or changed. If there are none, it removes those that were added."""
         listing = listing_of(folder, leave_out=_NOT_SEALED)
         stamps = stamps_of(listing)
@@ -135,7 +135,7 @@ class SealedEntries:
                 os.chmod(path, stat.S_IMODE(status.st_mode) & ~WRITE_BITS)
                 protected[name] = os.lstat(path)
         self._hasher.carry_over({name: listing[name] for name in protected}, protected)
-        Manifest(contents, stamps_of(listing | protected)).write(folder / _MANIFEST)
+        FileManifest(contents, stamps_of(listing | protected)).write(folder / _MANIFEST)
         if (mode := stat.S_IMODE(folder.stat().st_mode)) & WRITE_BITS:
             folder.chmod(mode & ~WRITE_BITS)
 

@@ -16,9 +16,8 @@ from filelock import FileLock
 from builder.model.errors import DISK_HINT, Fault, InputError
 from builder.model.wording import human_size
 from builder.store.leases import Lease, is_held, remove_lease
-from builder.system.disk_space import free_bytes, windows_drive_behind
 from builder.system.files import remove_tree, write_atomically
-from builder.system.host import store_folder
+from builder.system.host import free_bytes, store_folder, windows_drive_behind
 
 GIGABYTE = 10**9
 DEFAULT_BUDGET = 20 * GIGABYTE

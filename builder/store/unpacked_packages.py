@@ -11,7 +11,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from builder.store.manifests import Hasher, Listing, Manifest, listing_of
+from builder.store.file_manifests import FileManifest, Hasher, Listing, listing_of
 from builder.system.files import remove_tree
 
 _PACKAGE_FOLDERS = ("uv/archive-v*/*", "conda/*")
@@ -42,7 +42,7 @@ class UnpackedPackages:
         """
         damaged = []
         for package, manifest_path in self._packages().items():
-            manifest = Manifest.read(manifest_path)
+            manifest = FileManifest.read(manifest_path)
             listing = listing_of(package)
             if manifest and manifest.contents == self._hasher.contents(package, listing):
                 self._sound[package] = listing
@@ -69,7 +69,7 @@ class UnpackedPackages:
     def _record_new(self) -> None:
         for package, manifest_path in self._packages().items():
             if package not in self._sound:
-                Manifest(self._hasher.contents(package, listing_of(package)), {}).write(manifest_path)
+                FileManifest(self._hasher.contents(package, listing_of(package)), {}).write(manifest_path)
 
     def _packages(self) -> dict[Path, Path]:
         """Returns the path of each package's manifest, by the package's folder. Either of the two may be missing.

@@ -38,7 +38,7 @@ def idle_container(
     )
     container = str(created["Id"])
     try:
-        with closing(Attachment.to_container(engine, container)):
+        with closing(ProcessStreams.to_container(engine, container)):
             engine.api.start(container)
             yield container
     finally:
@@ -56,7 +56,7 @@ def put_files(engine: Engine, container: str, files: Mapping[str, bytes]) -> Non
     engine.api.put_archive(container, "/", data.getvalue())
 
 
-class Attachment(io.RawIOBase):
+class ProcessStreams(io.RawIOBase):
     """As a file, it is the process's standard output. Its standard input closes with it, or when envbuild is killed."""
 
     def __init__(self, opened: Any) -> None:
@@ -68,14 +68,14 @@ class Attachment(io.RawIOBase):
         self._unread = memoryview(b"")
 
     @classmethod
-    def to_container(cls, engine: Engine, container: str) -> "Attachment":
+    def to_container(cls, engine: Engine, container: str) -> "ProcessStreams":
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
         return cls(engine.api.attach_socket(container, params=streams))
 
     @classmethod
     def to_new_process(
         cls, engine: Engine, container: str, command: Sequence[str], variables: Mapping[str, str]
-    ) -> "Attachment":
+    ) -> "ProcessStreams":
         process = engine.api.exec_create(container, list(command), stdin=True, environment=dict(variables))
         return cls(engine.api.exec_start(process, socket=True))
 

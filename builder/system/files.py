@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing ours so that a crash leaves no half of one."""
 
 import ast
+import hashlib
 import json
 import os
 import secrets
@@ -11,8 +12,9 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
+import msgspec
 import yaml
 
 from builder.model.errors import InputError
@@ -28,6 +30,7 @@ _CTRL_Z = "\x1a"
 TomlTable = dict[str, Any]
 DRAFT_PREFIX = ".envbuild-draft-"
 _OPEN_FILES = "/proc/self/fd"
+T = TypeVar("T")
 
 
 def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
@@ -231,3 +234,37 @@ def _lock(file: BinaryIO) -> None:
         import fcntl
 
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+class NotCached(OSError):
+    """The file is absent or damaged, and what it held must be made again."""
+
+
+def write_cached(path: Path, content: bytes) -> None:
+    # A file that a crash damages is made again, so there is no need to wait for the disk.
+    write_atomically(path, _checksum(content) + b"\n" + content, durable=False)
+
+
+def read_cached(path: Path) -> bytes:
+    try:
+        checksum, _, content = path.read_bytes().partition(b"\n")
+    except OSError:
+        raise NotCached from None
+    if checksum != _checksum(content):
+        raise NotCached
+    return content
+
+
+def write_cached_value(path: Path, value: object) -> None:
+    write_cached(path, msgspec.json.encode(value))
+
+
+def read_cached_value(path: Path, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(read_cached(path), type=shape)
+    except msgspec.MsgspecError:  # Another release of envbuild wrote it.
+        raise NotCached from None
+
+
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()

@@ -7,7 +7,7 @@ from builder.model.environment import Environment
 from builder.model.trial import Trial, TrialFinding
 from builder.redaction.text import plain
 from builder.runtime.facts import CaughtError, Facts, StopReason
-from builder.trial import caught
+from builder.trial import exceptions
 from builder.trial.diagnosis import with_diagnosis, with_empty_batch, with_pointers
 from builder.trial.exceptions import error_of, trial_from_exception
 from builder.trial.frames import Locate
@@ -40,7 +40,7 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, m
     has_not_trained = must_train and not facts.steps and not facts.may_train_uncounted
     findings = []
     if error := _hidden_failure(facts, log, has_not_trained=has_not_trained):
-        facts = caught.as_if_uncaught(facts, error)
+        facts = exceptions.as_if_uncaught(facts, error)
         log += f"\n{error.chain[0].type}: {error.chain[0].message}\n"  # The script may have printed nothing of it.
         findings.append(caught_finding(error, locate, recovered=False))
 
@@ -52,7 +52,7 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, m
     trial = _with_measurements(trial, facts)
 
     if trial.passed:
-        findings += [caught_finding(each, locate, recovered=True) for each in caught.caught_errors(facts)[:1]]
+        findings += [caught_finding(each, locate, recovered=True) for each in exceptions.caught_errors(facts)[:1]]
     else:
         raised = error_of(facts.exception_chain, locate) if facts.exit_code and facts.exception_chain else None
         trial = with_diagnosis(trial, log, raised, environment)
@@ -67,10 +67,10 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, m
 def _hidden_failure(facts: Facts, log: str, *, has_not_trained: bool) -> CaughtError | None:
     if facts.stop_reason is StopReason.NO_GPU:
         return None
-    if error := caught.fatal_caught_error(facts):
+    if error := exceptions.fatal_caught_error(facts):
         return error
     ended_quietly = facts.exit_code == 0 and not facts.child_death
-    return caught.printed_error(log) if has_not_trained and ended_quietly else None
+    return exceptions.printed_error(log) if has_not_trained and ended_quietly else None
 
 
 def _with_measurements(trial: Trial, facts: Facts) -> Trial:

@@ -10,17 +10,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from builder.diagnose.error import owner_of
+from builder.diagnose.rules import causes_of_failed_run
 from builder.model.errors import InputError, Unbuildable
+from builder.model.framework import is_framework_or_add_on
 from builder.model.lock import Lock
+from builder.model.missing_names import IMPORT_ERRORS, lacks_a_name_for_sure
 from builder.model.options import Limits
-from builder.model.trial import Outcome, Trial
+from builder.model.trial import ENDLESS, Outcome, Trial
 from builder.project.program import Program
 from builder.redaction.variables import known_secrets
 from builder.runtime.interface import Comparison, Job, JobRunner, watch_settings
 from builder.runtime.output import OutputLog
 from builder.system import progress
 from builder.system.files import remove_tree, write_atomically
-from builder.trial import cuts
 from builder.trial.judge import Judged, judge
 from builder.trial.kept_files import redact_kept_files
 from builder.trial.missing_files import folders_to_add
@@ -28,6 +31,11 @@ from builder.trial.outside_world import missing_paths, passing_fault
 
 MOST_ADDED_FOLDERS = 10
 _PATH_IN_AN_ERROR = re.compile(r"""\[Errno \d+\] [^:\n]+: b?'([^'\n]+)'|(?<![\w.:/])(/[\w.][^\s'"`:;,()]*)""")
+AFFORDABLE_SECONDS = 300
+"""The second run trains to the end if that should take no longer. Otherwise it spends this long on short epochs."""
+ESTIMATE_MARGIN = 2
+_CAN_FOLLOW_FROM_A_CUT = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED)
+_ABOUT_AN_INTERFACE = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,10 +96,10 @@ class _Runs:
         first = self._run_with_its_files()
         trial = first.trial
         is_known = any(re.search(error, trial.message) for error in self.plan.known_errors)
-        if cuts.may_follow_from_the_cut(trial) and not is_known:
+        if may_follow_from_the_cut(trial) and not is_known:
             progress.note("The script failed after its training was cut short, so it runs again for longer.")
-            self.plan = replace(self.plan, limits=cuts.limits_for_second_run(self.plan.limits, first.facts.seconds_cut))
-            trial = cuts.after_second_run(trial, self._run_with_its_files().trial)
+            self.plan = replace(self.plan, limits=limits_for_second_run(self.plan.limits, first.facts.seconds_cut))
+            trial = after_second_run(trial, self._run_with_its_files().trial)
         return replace(trial, mounted=tuple(str(folder) for folder in self.plan.added_folders))
 
     def _run_with_its_files(self) -> Judged:
@@ -177,3 +185,39 @@ def _job(plan: TrialPlan) -> Job:
         gpu=plan.gpu,
         keep_files_in=plan.folder / "files" if plan.folder else None,
     )
+
+
+def may_follow_from_the_cut(trial: Trial) -> bool:
+    """No amount of training brings back a missing name, or mends what a rule knows as the environment's fault."""
+    if not trial.shortened or trial.outcome not in _CAN_FOLLOW_FROM_A_CUT or trial.error == ENDLESS:
+        return False
+    if trial.in_import or trial.message.startswith(IMPORT_ERRORS) or lacks_a_name_for_sure(trial.message):
+        return False
+    causes = causes_of_failed_run(trial.message)
+    return not any(cause.side == "environment" for cause in causes)
+
+
+def limits_for_second_run(limits: Limits, seconds_cut: float | None) -> Limits:
+    """`seconds_cut` is None for a custom loop, whose length is not known."""
+    if (seconds_cut or 0) <= AFFORDABLE_SECONDS:
+        seconds = max(limits.train_seconds, ESTIMATE_MARGIN * AFFORDABLE_SECONDS)
+        limits = replace(limits, max_steps=None, train_seconds=seconds)
+    return replace(limits, short_epoch_seconds=AFFORDABLE_SECONDS)
+
+
+def after_second_run(first: Trial, second: Trial) -> Trial:
+    """Returns the second run, or a skipped trial if our budget may still be why that failed."""
+    if not may_follow_from_the_cut(second) or _does_not_depend_on_training(first, second):
+        return second
+    message = f"it failed after the budget had cut training short, which may be why: {second.message}"
+    return replace(second, outcome=Outcome.SKIPPED, message=message, causes=(), script_fault=None)
+
+
+def _does_not_depend_on_training(first: Trial, second: Trial) -> bool:
+    """The framework's error, or one about an interface, counts if more training has changed no word or number in it."""
+    if second.outcome is not Outcome.EXCEPTION or second.script_fault or first.message != second.message:
+        return False
+    if "None" in second.message:  # It is what a search for a checkpoint gives if none has been written yet.
+        return False
+    raised_in_framework = is_framework_or_add_on(owner_of(second.stacks.rpartition("\n")[2]))
+    return bool(raised_in_framework or _ABOUT_AN_INTERFACE.search(second.message))

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
-from builder.model.check import Check, Status
+from builder.model.diagnosis import Check, Status
 from builder.model.lock import Lock, Prefix
 from builder.model.options import Limits
 from builder.model.versions import numbers

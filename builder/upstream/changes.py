@@ -17,7 +17,7 @@ from builder.upstream.errors import (
     symptoms_of,
     use_of_the_name,
 )
-from builder.upstream.history import History, Pair, sources_by_version, sources_of
+from builder.upstream.history import History, Neighbours, sources_by_version, sources_of
 from builder.upstream.ranges import Unreadable
 from builder.upstream.sources import Sources
 from builder.upstream.symptoms import ChangedFunctions, Sighting, Symptom
@@ -40,7 +40,7 @@ def change_between(wheels: RemoteWheels, error: Error, axis: str, *, good: Insta
     in_bad = symptom.look_in(bad_sources)
 
     package = _package_that_changed(axis, [in_good, in_bad], good=good, bad=bad)
-    pair = Pair(good[package], bad[package])
+    pair = Neighbours(good[package], bad[package])
     releases = wheels.releases(package)
     if symptom.sought is not Sought.FUNCTION:  # Of several changes to a function, the nearest need not be the one.
         history = History(symptom, list(releases), sources_by_version(wheels, package, bad))

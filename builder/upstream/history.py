@@ -20,7 +20,7 @@ _STRIDE = 4
 
 
 @dataclass(frozen=True)
-class Pair:
+class Neighbours:
     """Two releases, of which the good one is free of a symptom. Any that lie between them could not be read."""
 
     good: str
@@ -65,13 +65,13 @@ class History:
                 self._sightings[version] = None
         return self._sightings[version]
 
-    def nearest_change(self, bad: str) -> Pair | None:
+    def nearest_change(self, bad: str) -> Neighbours | None:
         """Looks at older releases first. In a newer one, a message is often only reworded."""
         older = [version for version in reversed(self._versions) if version_key(version) < version_key(bad)]
         newer = [version for version in self._versions if version_key(version) > version_key(bad)]
         return self._change_along(bad, older) or self._change_along(bad, newer)
 
-    def change_between(self, *, good: str, bad: str) -> Pair | None:
+    def change_between(self, *, good: str, bad: str) -> Neighbours | None:
         """Returns the change that lies nearest the bad release."""
         low, high = sorted([version_key(good), version_key(bad)])
         between = [version for version in self._versions if low < version_key(version) < high]
@@ -79,7 +79,7 @@ class History:
             between.reverse()
         return self._change_along(bad, [*between, good])
 
-    def _change_along(self, bad: str, outward: Sequence[str]) -> Pair | None:
+    def _change_along(self, bad: str, outward: Sequence[str]) -> Neighbours | None:
         """Reads a release of each minor until one is free of the symptom, and then those that were stepped over."""
         stepped_over = list(outward)
         for version, sighting in self._read(rungs_of(outward)):
@@ -88,15 +88,15 @@ class History:
                 bad = version
                 stepped_over = stepped_over[place + 1 :]
             else:
-                return self._exact_pair(Pair(version, bad), stepped_over[:place])
+                return self._exact_pair(Neighbours(version, bad), stepped_over[:place])
         return None
 
-    def _exact_pair(self, pair: Pair, between: Sequence[str]) -> Pair:
+    def _exact_pair(self, pair: Neighbours, between: Sequence[str]) -> Neighbours:
         """`between` goes from the bad side to the good one."""
         for version, sighting in self._read(between):
             if not sighting.fails:
-                return Pair(version, pair.bad)
-            pair = Pair(pair.good, version)
+                return Neighbours(version, pair.bad)
+            pair = Neighbours(pair.good, version)
         return pair
 
     def _read(self, versions: Sequence[str]) -> Iterator[tuple[str, Sighting]]:

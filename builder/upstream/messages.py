@@ -8,7 +8,7 @@ from itertools import chain
 
 from builder.model.trial import LibraryFrame
 from builder.model.upstream import Sought
-from builder.upstream.release_file import SourceFile, letters_of, strings_in
+from builder.upstream.release_file import ReleaseFile, letters_of, strings_in
 from builder.upstream.sources import Sources
 from builder.upstream.symptoms import Sighting
 
@@ -45,14 +45,14 @@ class RaisedMessage:
                 return sighting
         return Sighting(fails=False, subject=self.path)
 
-    def _sighting_in(self, file: SourceFile) -> Sighting | None:
+    def _sighting_in(self, file: ReleaseFile) -> Sighting | None:
         statement = self._statement_in(file)
         if not statement:
             return None
         excerpt = file.excerpt(_condition_of(statement, file).lineno, statement.end_lineno or statement.lineno)
         return Sighting(fails=True, subject=file.function_at(statement.lineno) or file.path, excerpt=excerpt)
 
-    def _statement_in(self, file: SourceFile) -> ast.stmt | None:
+    def _statement_in(self, file: ReleaseFile) -> ast.stmt | None:
         """Returns the statement that has the most of the text, if that is at least half."""
         if self._share_in(file.letters) < _ENOUGH:  # This spares the parsing of nearly every file.
             return None
@@ -85,7 +85,7 @@ def raised_message(sources: Sources, text: str, frames: Sequence[LibraryFrame]) 
     return _best_match((file for file in elsewhere if _has_a_run_of_words(file, text)), text)
 
 
-def _best_match(files: Iterable[SourceFile], text: str) -> RaisedMessage | None:
+def _best_match(files: Iterable[ReleaseFile], text: str) -> RaisedMessage | None:
     """The statement must account for a third of the text. Less is a stock phrase, which any error may have."""
     letters = letters_of(text)
     best = None
@@ -100,7 +100,7 @@ def _best_match(files: Iterable[SourceFile], text: str) -> RaisedMessage | None:
     return best
 
 
-def _has_a_run_of_words(file: SourceFile, text: str) -> bool:
+def _has_a_run_of_words(file: ReleaseFile, text: str) -> bool:
     """Tells, without parsing it, whether the file can have a phrase of the text."""
     words = text.split()
     starts = range(len(words) - FEWEST_WORDS + 1)
@@ -114,14 +114,14 @@ def _phrases_of(statement: ast.stmt) -> Iterator[str]:
                 yield phrase.strip()
 
 
-def _statements_with_words(file: SourceFile) -> Iterator[ast.stmt]:
+def _statements_with_words(file: ReleaseFile) -> Iterator[ast.stmt]:
     """Docstrings and warnings are left out. A warning often has the words of the error that later replaces it."""
     for node in ast.walk(file.tree):
         if isinstance(node, _STATEMENTS_THAT_WORD_ERRORS):
             yield node
 
 
-def _condition_of(statement: ast.stmt, file: SourceFile) -> ast.stmt:
+def _condition_of(statement: ast.stmt, file: ReleaseFile) -> ast.stmt:
     """Returns the `if` whose body the statement begins, or else the statement itself."""
     for node in ast.walk(file.tree):
         if isinstance(node, ast.If) and node.body[0] is statement:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from builder.model.upstream import Excerpt
-from builder.upstream.release_file import Function, SourceFile, statements_in, strings_in
+from builder.upstream.release_file import Function, ReleaseFile, statements_in, strings_in
 from builder.upstream.sources import Sources
 
 _EDITS_ITS_OWN_NAMES = re.compile(r"sys\.modules\[__name__\] =|globals\(\)[.\[]")
@@ -31,7 +31,7 @@ class Binding:
     """The statement that gives a name its value."""
 
     name: str
-    file: SourceFile
+    file: ReleaseFile
     statement: ast.stmt
 
     @property
@@ -120,7 +120,7 @@ class _Finder:
                 return found
         return None
 
-    def _in_file(self, file: SourceFile, name: str, visited: set[str]) -> Binding | None:
+    def _in_file(self, file: ReleaseFile, name: str, visited: set[str]) -> Binding | None:
         """`visited` holds the files that star imports have led to, since those may go in a circle."""
         visited.add(file.path)
         if bound := _binding_among(file.statements, name, file):
@@ -132,7 +132,7 @@ class _Finder:
                     return found
         return None
 
-    def _files_that_may_have(self, module: str, name: str) -> Iterator[SourceFile]:
+    def _files_that_may_have(self, module: str, name: str) -> Iterator[ReleaseFile]:
         """A look at the text spares the parsing of most files."""
         if not self._sources.provides(module):
             return
@@ -157,7 +157,7 @@ class _Finder:
             return self.find(dotted) if self._sources.provides(dotted) else None
         return None
 
-    def _value_of(self, expression: ast.expr, file: SourceFile) -> Definition | None:
+    def _value_of(self, expression: ast.expr, file: ReleaseFile) -> Definition | None:
         """Returns what a name such as `base.Layer` stands for in this file."""
         if isinstance(expression, ast.Name):
             return self._in_file(file, expression.id, visited=set())
@@ -184,7 +184,7 @@ def _is_own_attribute(target: ast.expr, name: str) -> bool:
     return isinstance(target.value, ast.Name) and target.value.id == "self"
 
 
-def _binding_among(statements: Iterable[ast.stmt], name: str, file: SourceFile) -> Binding | None:
+def _binding_among(statements: Iterable[ast.stmt], name: str, file: ReleaseFile) -> Binding | None:
     for statement in statements:
         if name in _names_bound_by(statement):
             return Binding(name, file, statement)
@@ -206,7 +206,7 @@ def _name_bound_by(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def _made_at_run_time(name: str, file: SourceFile) -> Binding | None:
+def _made_at_run_time(name: str, file: ReleaseFile) -> Binding | None:
     """A module that makes its names at run time lists them in strings, as Pillow does for the deprecated ones."""
     if not _is_quoted(name, file):
         return None
@@ -221,7 +221,7 @@ def _made_at_run_time(name: str, file: SourceFile) -> Binding | None:
     return None
 
 
-def _exports(file: SourceFile, binding: Binding) -> bool:
+def _exports(file: ReleaseFile, binding: Binding) -> bool:
     """Tells whether a star import of the file brings a name that the file has."""
     listing = _binding_among(file.statements, "__all__", file)
     if not listing or "dir()" in ast.unparse(listing.statement):
@@ -233,17 +233,17 @@ def _exports(file: SourceFile, binding: Binding) -> bool:
     return takes_in_other_lists or _is_quoted(binding.name, file)
 
 
-def _is_quoted(name: str, file: SourceFile) -> bool:
+def _is_quoted(name: str, file: ReleaseFile) -> bool:
     return f'"{name}"' in file.text or f"'{name}'" in file.text
 
 
-def _star_imports(file: SourceFile) -> Iterator[str]:
+def _star_imports(file: ReleaseFile) -> Iterator[str]:
     for statement in file.statements:
         if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
             yield _imported_module(statement, file)
 
 
-def _imported_module(statement: ast.ImportFrom, file: SourceFile) -> str:
+def _imported_module(statement: ast.ImportFrom, file: ReleaseFile) -> str:
     if not statement.level:
         return statement.module or ""
     parts = file.package.split(".")

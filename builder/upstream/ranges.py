@@ -16,7 +16,7 @@ from pathlib import Path
 import requests
 
 from builder.index.session import IndexSession
-from builder.system.cache_files import NotCached, read_cached, read_cached_value, write_cached, write_cached_value
+from builder.system.files import NotCached, read_cached, read_cached_value, write_cached, write_cached_value
 
 BLOCK = 2**16
 TOO_LONG = "it took too long"

@@ -32,7 +32,7 @@ Versions = Callable[[str], Sequence[str]]
 """It returns the versions that a search may give to an axis."""
 
 
-class Reader:
+class ReleaseReader:
     def __init__(self, index: Index, folder: Path) -> None:
         """`folder` keeps what has been downloaded."""
         self._index = index

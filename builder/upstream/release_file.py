@@ -21,7 +21,7 @@ warnings.filterwarnings("ignore", module=_NAME_IN_WARNINGS)
 
 
 @dataclass(frozen=True)
-class SourceFile:
+class ReleaseFile:
     path: str
     text: str = field(repr=False)
 

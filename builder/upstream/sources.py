@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from builder.catalog.keras import BUILT_IN_FOLDERS, KERAS, has_separate_keras, module_places
 from builder.catalog.packages import providers_like
 from builder.model.framework import default_framework
-from builder.upstream.release_file import SourceFile
+from builder.upstream.release_file import ReleaseFile
 from builder.upstream.wheels import RemoteWheels, Wheel
 
 SMALL_PACKAGE = 3 * 2**20
@@ -38,7 +38,7 @@ class Sources:
     def is_home_of(self, package: str) -> bool:
         return self._package in providers_like(package)
 
-    def file(self, path: str) -> SourceFile:
+    def file(self, path: str) -> ReleaseFile:
         return self._wheel_for(path).source(path)
 
     def has_file(self, path: str) -> bool:
@@ -67,7 +67,7 @@ class Sources:
                 public.append(module)
         return sorted(public, key=lambda module: module.count("."))
 
-    def namesakes(self, path: str) -> list[SourceFile]:
+    def namesakes(self, path: str) -> list[ReleaseFile]:
         """Returns the file at this path or, if it has moved, those of its name in the most similar folders."""
         wheel, files = self._files_around(path)
         if path in wheel.files:
@@ -79,7 +79,7 @@ class Sources:
         alike.sort(key=lambda file: len(set(file.split("/")) & set(path.split("/"))), reverse=True)
         return [wheel.source(file) for file in alike[:_MOST_NAMESAKES]]
 
-    def search(self, pattern: re.Pattern[str], *, around: str) -> Iterator[SourceFile]:
+    def search(self, pattern: re.Pattern[str], *, around: str) -> Iterator[ReleaseFile]:
         """Yields the files that hold the pattern, in the package that has this path. A large one is not searched."""
         if not self.is_small(around):
             return

@@ -11,7 +11,7 @@ from builder.model.upstream import Excerpt, Sought
 from builder.upstream import names
 from builder.upstream.names import Binding
 from builder.upstream.ranges import Unreadable
-from builder.upstream.release_file import Function, SourceFile, strings_in
+from builder.upstream.release_file import Function, ReleaseFile, strings_in
 from builder.upstream.sources import Sources
 
 
@@ -168,7 +168,7 @@ def code_of(function: Function) -> str:
     return ast.dump(bare)
 
 
-def _function_like(sources: Sources, path: str, name: str) -> tuple[SourceFile, Function]:
+def _function_like(sources: Sources, path: str, name: str) -> tuple[ReleaseFile, Function]:
     for file in sources.namesakes(path):
         if function := file.functions.get(name):
             return file, function

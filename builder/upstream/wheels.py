@@ -16,7 +16,7 @@ from builder.model.versions import version_key
 from builder.redaction.text import without_credentials
 from builder.system.files import remove_tree
 from builder.upstream.ranges import Downloader, RangeFile, Unreadable
-from builder.upstream.release_file import SourceFile
+from builder.upstream.release_file import ReleaseFile
 
 LARGEST_FILE = 4 * 2**20
 """A larger file is generated data, and is read as if it were empty."""
@@ -29,7 +29,7 @@ _MALFORMED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, Run
 """zipfile raises all of these for a damaged archive, the last for one that is encrypted or oddly compressed."""
 
 
-KnownFiles = dict[tuple[str, int, int], SourceFile]
+KnownFiles = dict[tuple[str, int, int], ReleaseFile]
 """The files that have been read, by path, checksum and size. Most files are the same in the next release."""
 
 
@@ -45,10 +45,10 @@ class Wheel:
         self.files = self._members.keys()
         """The paths that the files have once they are installed."""
 
-    def source(self, file: str) -> SourceFile:
+    def source(self, file: str) -> ReleaseFile:
         self._downloader.check_the_time()
         if self._identity(file) not in self._known:
-            self._known[self._identity(file)] = SourceFile(file, self._text(file))
+            self._known[self._identity(file)] = ReleaseFile(file, self._text(file))
         return self._known[self._identity(file)]
 
     def download_size(self, files: Iterable[str]) -> int:

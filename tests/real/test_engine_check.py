@@ -10,7 +10,7 @@ from builder.context.runtimes import choose_runtime
 from builder.context.wiring import open_project, open_store
 from builder.model.errors import EngineFault
 from builder.model.options import ProjectOptions, RuntimeOptions
-from builder.runtime.docker.engine_check import check_engine
+from builder.runtime.docker.runtime import check_engine
 from builder.system.containers import idle_container
 from builder.system.engine import LABEL, Engine
 from tests.real.gpu_stand_in import drop_requests_for_the_gpu

@@ -12,8 +12,8 @@ from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
 from builder.project.locks import read_lock
 from builder.store.entry_names import Role, entry_names
+from builder.store.file_manifests import Hasher
 from builder.store.installer import Installer
-from builder.store.manifests import Hasher
 from builder.store.sealed_entries import SealedEntries
 from builder.store.store import Store
 from builder.system.files import remove_tree

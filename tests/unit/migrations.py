@@ -9,7 +9,7 @@ from builder.migration.migrate import migrate
 from builder.model.environment import Environment
 from builder.model.trial import Location, LossSample, Outcome, Trial
 from builder.report.migration_result import MigrationResult
-from builder.rewriting.diffs import unified_diff
+from builder.rewriting.patch import unified_diff
 from builder.search.lab import Budget
 from tests.unit.patches import code_in, new_text
 

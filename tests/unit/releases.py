@@ -8,7 +8,7 @@ from builder.index.releases import Index
 from builder.index.uv import Uv
 from builder.model.environment import Environment
 from builder.model.trial import LibraryFrame, Outcome, Trial
-from builder.upstream.reader import Reader
+from builder.upstream.reader import ReleaseReader
 from tests.unit.loopback_index import serving_index
 from tests.unit.recorded_progress import record_progress
 
@@ -29,7 +29,7 @@ class Releases:
     def reader(self, url=None):
         """Returns a new reader, which knows only what earlier ones have left on disk."""
         index = Index(Uv(self.index.variables | {"UV_DEFAULT_INDEX": url or self.index.url}))
-        return Reader(index, self.folder / "blocks")
+        return ReleaseReader(index, self.folder / "blocks")
 
     def forecasts(self, error, url=None, **installed):
         found = self.reader(url).forecasts(error, environment(**installed), self._versions.__getitem__)

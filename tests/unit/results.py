@@ -5,7 +5,7 @@ from dataclasses import replace
 from builder.lab.conditions import FinishedTrial
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.report.bisect_result import BisectResult
-from builder.search.verdict import Culprit, Kind, Verdict
+from builder.search.verdict import Culprit, Verdict, VerdictKind
 from tests.support import write
 from tests.unit.simulation import known_good, raises
 
@@ -21,7 +21,7 @@ def a_result(folder):
     write(folder, {"output.log": f"{HOSTILE}\n{PRIVATE}"})
     trials = {BAD: replace(raises(), message=HOSTILE), GOOD: Trial(outcome=Outcome.PASS, step_seconds=(1, 2, 3, 4))}
     return BisectResult(
-        verdict=Verdict(Kind.FIXED, culprits=(Culprit("numpy", "1.26.4", "2.0.0"),), recommended=GOOD),
+        verdict=Verdict(VerdictKind.FIXED, culprits=(Culprit("numpy", "1.26.4", "2.0.0"),), recommended=GOOD),
         origin=BAD,
         recommended=None,
         trials=[

@@ -4,7 +4,7 @@ import io
 import json
 import tarfile
 
-from builder.image.documents import configuration, image_of
+from builder.image.assembly import configuration, image_of
 from builder.image.plan import plan_image
 from builder.registry.oci import TAR_LAYER_TYPE, Blob
 from tests.unit.locks import a_lock

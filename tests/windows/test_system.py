@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from builder.system.disk_space import drive_of_distribution
+from builder.system.host import drive_of_distribution
 from tests.support import KERAS_2, assert_refused, finish, write
 
 

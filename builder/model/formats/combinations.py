@@ -1,16 +1,51 @@
-"""The file that a user passes with --combinations. docs/gpus.md describes it.
+"""A combination: the Python, CUDA and cuDNN that a framework's minor is known to work with.
 
-Its rows are written like those of envs/tensorflow/combinations.yaml, but give only the fields that they change.
-The file's other sections are ignored, so that an edited copy of envs/tensorflow/combinations.yaml can be passed whole.
+It also reads the file that a user passes with --combinations, which docs/gpus.md describes. Its rows are written like
+those in `envs/`, but give only the fields that they change. Its other sections are ignored.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from enum import Enum
+from typing import NamedTuple
 
-from builder.model.combination import BuiltFor, Combination, EvidenceLevel
 from builder.model.errors import InputError
 
 _HINT = "Write it as `combinations: {2.15: {cuda: 12.3, cudnn: 8.9}}`; docs/gpus.md lists the fields."
+
+
+class EvidenceLevel(str, Enum):
+    """The reason for believing that a combination works."""
+
+    TESTED_TABLE = "tested-table"
+    VERIFIED = "verified"
+    TRAINED = "trained"
+    UNVERIFIED = "unverified"
+
+
+class BuiltFor(NamedTuple):
+    """The CUDA and the lowest cuDNN that a wheel was compiled against."""
+
+    cuda: str
+    cudnn: str
+
+
+@dataclass(frozen=True)
+class Combination:
+    minor: str
+    python: str
+    cuda: str
+    cudnn: str
+    built_for: BuiltFor
+    evidence: EvidenceLevel
+    native: tuple[int, ...] = ()
+    """The architectures that the wheel has native code for. It is empty where they are not known."""
+    partly: int | None = None
+    """The architecture for which only some kernels are native."""
+    ptx: int | None = None
+    """The architecture of the wheel's PTX, which the driver can compile for that card and for later ones."""
+    constraints: tuple[str, ...] = ()
+    """Limits for TensorFlow's companions, where the release's date is not enough."""
 
 
 @dataclass(frozen=True)

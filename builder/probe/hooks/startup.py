@@ -11,9 +11,8 @@ from typing import Any, Dict, List, Tuple
 from .. import channel
 from ..frameworks import keras, tensorflow
 from . import errors, guards, path_hooks, process_hooks
-from .comparing import Comparing
 from .guards import untraced
-from .training import Budget, Patch, Training
+from .training import Budget, Comparing, Patch, Training
 
 
 def start(folder: str) -> None:

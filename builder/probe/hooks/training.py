@@ -4,13 +4,14 @@ import _thread
 import atexit
 import math
 import os
+import random
 import sys
 import time
 from typing import Any, Callable, Dict, List, Optional, Tuple
 
 from .. import channel
 from . import curves
-from .comparing import Comparing
+from .patching import around
 
 FITS_AFTER_BUDGET = 10
 """A script that calls `fit` in a loop is stopped after this many more, of one step each."""
@@ -19,9 +20,10 @@ LOSS_INTERVAL = 0.5
 LOOP_EPOCH = 10
 """A custom loop has no epochs that we can see, so its memory is sampled after each run of this many steps."""
 _sleep = time.sleep
-
 CountGpus = Callable[[], Tuple[int, int]]
 Patch = Callable[[Any, "Training"], None]
+MOST_COUNTS = 50
+"""The weights are counted this often at the start of a run, and then no more."""
 
 
 class Budget:
@@ -54,6 +56,31 @@ class Budget:
         """Estimates how long this many more steps would take."""
         seconds = time.monotonic() - (self._began or time.monotonic())
         return steps * seconds / max(1, self._steps - 1)
+
+
+class Comparing:
+    def __init__(self, seed_shift: int) -> None:
+        self._seed_shift = seed_shift
+        self._counts = 0
+        self.shift_seeds_of(random)
+
+    def shift_seeds_of(self, module: Any) -> None:
+        """A script that sets its seeds trains the same way each time, which would hide how much runs differ."""
+
+        def set_seed(original: Any, *args: Any, **kwargs: Any) -> Any:
+            if args and isinstance(args[0], int):
+                args = (args[0] + self._seed_shift, *args[1:])
+            return original(*args, **kwargs)
+
+        if self._seed_shift:
+            for name in ("seed", "set_seed", "set_random_seed"):
+                around(module, name, set_seed)
+
+    def count_weights(self, count: Callable[[], int]) -> None:
+        """Reports how many numbers are being trained, at the start of a run."""
+        if self._counts < MOST_COUNTS:
+            self._counts += 1
+            channel.send("weights", count=count())
 
 
 class Training:

@@ -88,7 +88,7 @@ CALLS = _calls(
 def main(enforces: str, *words: str) -> int:
     """The words are the rules, then "--", and then the command."""
     end_of_rules = words.index("--")
-    guard = Guard(dict(map(json.loads, words[:end_of_rules])), json.loads(enforces))
+    guard = WriteGuard(dict(map(json.loads, words[:end_of_rules])), json.loads(enforces))
     listeners: "queue.Queue[int]" = queue.Queue()
     # A filter holds for the thread that starts it and for that thread's children, so this one stays free of it.
     threading.Thread(target=lambda: guard.answer_calls(listeners.get()), daemon=True).start()
@@ -125,7 +125,7 @@ def _filter() -> List[Tuple[int, int, int, int]]:
     return [*program, (RETURN, 0, 0, ALLOW)]
 
 
-class Guard:
+class WriteGuard:
     def __init__(self, is_writable: Dict[str, bool], enforces: bool) -> None:
         self.enforces = enforces
         self.refused: Set[str] = set()

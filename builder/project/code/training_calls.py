@@ -3,11 +3,21 @@
 Functions are followed by their names alone, across all the program's files.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import ast
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from builder.project.code.outline import APPLIES_GRADIENTS, FITS_A_MODEL, FITS_SOMETHING, TRAINS, Outline
+# These stand among the names of called functions. No function can be called so.
+TRAINS = "(trains)"
+FITS_A_MODEL = "(a fit that is Keras's if the program compiles a model)"
+FITS_SOMETHING = "(a fit that may well be another library's)"
+APPLIES_GRADIENTS = "(applies gradients)"
+_KEYWORDS_OF_KERAS = {"epochs", "steps_per_epoch", "validation_data", "validation_split", "initial_epoch"}
+_KEYWORDS_OF_MANY = {"batch_size", "callbacks", "verbose"}
+_NOT_ERRORS = {"KeyboardInterrupt", "SystemExit", "StopIteration", "OutOfRangeError"}
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +41,26 @@ class TrainingCalls:
     guards: tuple[Guard, ...] = ()
     functions: tuple[str, ...] = ()
     """The names of the program's functions that train, themselves or through others."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handler:
+    """An `except` block, or a `with suppress(...)`."""
+
+    line: int
+    suppresses_until: int | None = None
+    guarded_calls: set[str]
+    calls_after_error: set[str]
+    """The calls that may be made only because there was an error."""
+    is_one_attempt: bool
+    """It stands in a loop that ends as soon as there is no error."""
+
+
+@dataclass
+class Outline:
+    top_level_calls: set[str] = field(default_factory=set)
+    calls_by_function: dict[str, set[str]] = field(default_factory=dict)
+    handlers: list[Handler] = field(default_factory=list)
 
 
 def training_calls(outlines: Mapping[Path, Outline]) -> TrainingCalls:
@@ -76,3 +106,187 @@ def _names_that_train(outlines: Iterable[Outline], *, doubtful_fits: bool) -> se
             found.add(name)
             pending += callers.get(name, ())
     return found
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a statement stands."""
+
+    functions: tuple[_Function, ...] = ()
+    in_loop: bool = False
+    following: Sequence[ast.stmt] = ()
+    """The rest of its block."""
+
+
+def outline_of(tree: ast.Module, *, is_main: bool) -> Outline:
+    reader = _Reader(tree)
+    statements = [statement for statement in tree.body if is_main or not _runs_only_in_main(statement)]
+    outline = Outline(top_level_calls=reader.calls_in(statements))
+    for node in ast.walk(tree):
+        for function, calls in reader.callers_in(node):
+            outline.calls_by_function.setdefault(function, set()).update(calls)
+    outline.calls_by_function.pop("__init__", None)  # Every class has one, and it is followed by the class's name.
+    for statement, place in _blocks_in(tree, _Place()):
+        outline.handlers += reader.handlers_of(statement, place)
+    return outline
+
+
+class _Reader:
+    def __init__(self, tree: ast.Module) -> None:
+        self._variables: set[str] = set()
+        self._compiled: set[str] = set()
+        for node in ast.walk(tree):
+            match node:
+                case ast.Name(name, ast.Store()) | ast.arg(name):
+                    self._variables.add(name)
+                case ast.Call(ast.Attribute(receiver, "compile")):
+                    self._compiled.add(_last_name(receiver))
+
+    def calls_in(self, code: Iterable[ast.AST]) -> set[str]:
+        """Returns the names of the functions that the code calls, or hands to something else to call."""
+        names = set()
+        for call in _calls_that_run(code):
+            if not _is_of_the_standard_library(call.func):
+                names.add(self._kind_of_training(call) or _last_name(call))
+            for argument in _arguments_of(call):
+                if isinstance(argument, ast.Name) and argument.id not in self._variables:
+                    names.add(argument.id)
+        return names
+
+    def callers_in(self, node: ast.AST) -> Iterator[tuple[str, set[str]]]:
+        """Yields each name that the node gives to some calls, with those calls."""
+        if isinstance(node, _Function):
+            yield node.name, self.calls_in(node.body)
+            for decorator in node.decorator_list:
+                yield _given_to(_last_name(decorator)), {node.name}
+        elif isinstance(node, ast.ClassDef):
+            is_worker = any(_last_name(base) in ("Thread", "Process") for base in node.bases)
+            called_with_it = ("__init__", "run") if is_worker else ("__init__",)
+            for method in node.body:
+                if isinstance(method, _Function) and method.name in called_with_it:
+                    yield node.name, self.calls_in(method.body)
+        elif isinstance(node, ast.Call):
+            for argument in _arguments_of(node):
+                if isinstance(argument, ast.Name) and argument.id not in self._variables:
+                    yield _given_to(_last_name(node)), {argument.id}
+                elif isinstance(argument, ast.Lambda):
+                    yield _given_to(_last_name(node)), self.calls_in([argument.body])
+
+    def handlers_of(self, statement: ast.stmt, place: _Place) -> Iterator[Handler]:
+        match statement:
+            case ast.Try(body, handlers, orelse):
+                for handler in filter(_catches_errors, handlers):
+                    notes_how_it_went = _notes_how_it_went((orelse or body)[-1]) or any(map(_sets_a_flag, handler.body))
+                    found = self._handler_around(body, place, notes_how_it_went=notes_how_it_went)
+                    calls = found.calls_after_error | self.calls_in(handler.body)
+                    yield replace(found, line=handler.body[0].lineno, calls_after_error=calls)
+            case ast.With(items, body) if any(_last_name(item.context_expr) == "suppress" for item in items):
+                found = self._handler_around(body, place, notes_how_it_went=_notes_how_it_went(body[-1]))
+                yield replace(found, suppresses_until=statement.end_lineno)
+
+    def _handler_around(self, body: Sequence[ast.stmt], place: _Place, *, notes_how_it_went: bool) -> Handler:
+        calls = self.calls_in(body)
+        callees = {_last_name(call) for call in _calls_that_run(body)}
+        for number, function in enumerate(place.functions):
+            if callees & {parameter.arg for parameter in function.args.args}:
+                # A decorator that takes options of its own is named by its outermost function.
+                calls |= {_given_to(around.name) for around in place.functions[: number + 1]}
+        return Handler(
+            line=body[0].lineno,
+            guarded_calls=calls,
+            calls_after_error=self.calls_in(place.following) if notes_how_it_went else set(),
+            is_one_attempt=notes_how_it_went and place.in_loop,
+        )
+
+    def _kind_of_training(self, call: ast.Call) -> str | None:
+        if not isinstance(call.func, ast.Attribute):
+            return None
+        method = call.func.attr
+        receiver = _last_name(call.func.value)
+        if method in ("fit_generator", "train_on_batch"):
+            return TRAINS
+        if method == "apply_gradients" or (method in ("apply", "minimize") and "optimizer" in receiver.lower()):
+            return APPLIES_GRADIENTS
+        if method != "fit":
+            return None
+        keywords = {keyword.arg for keyword in call.keywords}
+        if keywords & _KEYWORDS_OF_KERAS or receiver in self._compiled or receiver == "load_model":
+            return TRAINS
+        if keywords & _KEYWORDS_OF_MANY or "model" in receiver.lower():
+            return FITS_A_MODEL
+        return FITS_SOMETHING if len(call.args) > 1 else None  # A scaler or an encoder is fitted to one argument.
+
+
+def _given_to(function: str) -> str:
+    """Returns a name that stands for all that is handed to a function for it to call, as to a decorator."""
+    return f"(given to {function})"
+
+
+def _blocks_in(node: ast.AST, place: _Place) -> Iterator[tuple[ast.stmt, _Place]]:
+    """Yields each `try` and each `with` below the node, at any depth, with its place."""
+    if isinstance(node, _Function):
+        place = _Place(functions=(*place.functions, node))
+    elif isinstance(node, ast.For | ast.While):
+        place = replace(place, in_loop=True)
+    for name in ("body", "orelse", "finalbody", "handlers", "cases"):
+        block = getattr(node, name, [])
+        for number, child in enumerate(block):
+            if isinstance(child, ast.Try | ast.With):
+                yield child, replace(place, following=block[number + 1 :])
+            yield from _blocks_in(child, place)
+
+
+def _notes_how_it_went(last: ast.stmt) -> bool:
+    """Tells whether the last statement of a success leaves or sets a flag, so that what follows may be a fallback."""
+    is_exit = isinstance(last, ast.Expr) and _last_name(last.value) == "exit"
+    return is_exit or isinstance(last, ast.Break | ast.Return) or _sets_a_flag(last)
+
+
+def _sets_a_flag(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([ast.Name()], ast.Constant(bool())):
+            return True
+    return False
+
+
+def _catches_errors(handler: ast.ExceptHandler) -> bool:
+    if handler.type is None:
+        return True
+    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    return any(_last_name(kind) not in _NOT_ERRORS for kind in kinds)
+
+
+def _calls_that_run(code: Iterable[ast.AST]) -> Iterator[ast.Call]:
+    """Leaves out those in functions that the code only defines."""
+    pending = list(code)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Call):
+            yield node
+        if not isinstance(node, _Function):
+            pending += ast.iter_child_nodes(node)
+
+
+def _arguments_of(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def _is_of_the_standard_library(callee: ast.expr) -> bool:
+    """This keeps `subprocess.run` apart from the user's `run`, and `re.compile` from a model's."""
+    match callee:
+        case ast.Attribute(ast.Name(module), _):
+            return module in sys.stdlib_module_names
+    return False
+
+
+def _last_name(node: ast.expr) -> str:
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name):
+            return name
+        case ast.Call(callee):
+            return _last_name(callee)
+    return ""
+
+
+def _runs_only_in_main(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test)

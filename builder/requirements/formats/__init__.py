@@ -8,7 +8,7 @@ from builder.requirements.colab import replace_colab_packages
 from builder.requirements.formats import conda, pipenv, tool_locks
 from builder.requirements.formats.local_package import read_package_file
 from builder.requirements.formats.package_file import WRONG_LAYOUT
-from builder.requirements.formats.text import Reader
+from builder.requirements.formats.text import RequirementsReader
 from builder.requirements.needs import Needs
 from builder.system.files import read_text
 
@@ -18,7 +18,7 @@ _PYLOCK_NAME = re.compile(r"pylock(\..+)?\.toml")
 def read_needs(path: Path) -> Needs:
     """Reads a file of any of the formats, which is told by the file's name."""
     needs = Needs(str(path))
-    reader = Reader(needs)
+    reader = RequirementsReader(needs)
     try:
         _read_by_name(path, needs, reader)
         reader.read_setup_files()
@@ -50,7 +50,7 @@ def nothing_listed(needs: Needs) -> InputError:
     )
 
 
-def _read_by_name(path: Path, needs: Needs, reader: Reader) -> None:
+def _read_by_name(path: Path, needs: Needs, reader: RequirementsReader) -> None:
     name = path.name.lower()
     suffix = path.suffix.lower()
     if suffix in (".yml", ".yaml"):

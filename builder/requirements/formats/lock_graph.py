@@ -30,7 +30,7 @@ class Edge:
 
 
 @dataclass(eq=False)
-class Node:
+class LockedPackage:
     """One version of a package in the lock."""
 
     name: str
@@ -45,7 +45,7 @@ class Node:
     folder: str | None = None
 
     @classmethod
-    def parse(cls, name: str, version: str | None, marker: str | None) -> "Node":
+    def parse(cls, name: str, version: str | None, marker: str | None) -> "LockedPackage":
         return cls(canonicalize_name(name), version, Marker(marker) if marker else None)
 
     @property
@@ -76,11 +76,11 @@ def git_url(repository: str, commit: str, subdirectory: str | None) -> str:
 
 
 class LockGraph:
-    def __init__(self, nodes: list[Node], roots: list[Edge], python_range: SpecifierSet) -> None:
+    def __init__(self, nodes: list[LockedPackage], roots: list[Edge], python_range: SpecifierSet) -> None:
         """`roots` is what the project asks for. A package that nothing in the lock depends on is a root too."""
         self.nodes = nodes
         self.python_range = python_range
-        self._versions: dict[str, list[Node]] = defaultdict(list)
+        self._versions: dict[str, list[LockedPackage]] = defaultdict(list)
         depended_on = {root.name for root in roots}
         for node in nodes:
             self._versions[node.name].append(node)
@@ -91,7 +91,7 @@ class LockGraph:
 
     def divide(self) -> Division:
         pythons = [python for python in markers.all_pythons() if markers.range_allows(self.python_range, python)]
-        installed_on: dict[Node, list[str]] = defaultdict(list)
+        installed_on: dict[LockedPackage, list[str]] = defaultdict(list)
         for python in pythons:
             for node in self._installed(python):
                 installed_on[node].append(python)
@@ -117,13 +117,13 @@ class LockGraph:
             installed.append((plain_builds or tensorflows)[0].line)
         return Division(installed, constraints)
 
-    def _can_be_a_constraint(self, node: Node) -> bool:
+    def _can_be_a_constraint(self, node: LockedPackage) -> bool:
         is_the_only_version = len(self._versions[node.name]) == 1
         is_from_an_index = not (node.url or node.folder)
         return is_the_only_version and is_from_an_index and not framework_listed_as(node.name)
 
-    def _installed(self, python: str) -> set[Node]:
-        reached: set[Node] = set()
+    def _installed(self, python: str) -> set[LockedPackage]:
+        reached: set[LockedPackage] = set()
         followed: set[Edge] = set()
         pending = list(self._roots)
         while pending:
@@ -138,7 +138,7 @@ class LockGraph:
                     pending += node.extras.get(extra, [])
         return reached
 
-    def _target(self, edge: Edge, python: str) -> Node | None:
+    def _target(self, edge: Edge, python: str) -> LockedPackage | None:
         """Where the lock has several versions of the package, this picks the newest that suits the Python."""
         versions = [node for node in self._versions.get(edge.name, []) if edge.version in (None, node.version)]
         suitable = [node for node in versions if markers.applies(node.marker, python)]

@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from builder.requirements.formats import poetry
-from builder.requirements.formats.lock_graph import Edge, LockGraph, Node, git_url
+from builder.requirements.formats.lock_graph import Edge, LockedPackage, LockGraph, git_url
 from builder.requirements.formats.pyproject import read_pyproject
 from builder.requirements.markers import ALWAYS
 from builder.requirements.syntax import parse_range, parse_requirement
@@ -68,9 +68,9 @@ def read_graph(document: TomlTable, path: Path) -> LockGraph:
     return LockGraph(nodes, roots, python_range=_python_range(lock.metadata.python_versions, path))
 
 
-def _node(package: _Package, path: Path) -> Node:
+def _node(package: _Package, path: Path) -> LockedPackage:
     marker = package.markers.get(_MAIN_GROUP) if isinstance(package.markers, dict) else package.markers
-    node = Node.parse(package.name, package.version, marker)
+    node = LockedPackage.parse(package.name, package.version, marker)
     node.python_range = _python_range(package.python_versions, path)
     groups = [package.category] if package.groups is None else package.groups
     node.is_optional = package.optional or _MAIN_GROUP not in groups
@@ -82,7 +82,7 @@ def _node(package: _Package, path: Path) -> Node:
     return node
 
 
-def _set_source(node: Node, source: _Source) -> None:
+def _set_source(node: LockedPackage, source: _Source) -> None:
     match source.type:
         case "git":
             node.url = git_url(source.url, source.resolved_reference or source.reference, source.subdirectory)
@@ -111,7 +111,7 @@ def _edges_of_lines(lines: list[str], pyproject: Path) -> list[Edge]:
     return [Edge(requirement.name, requirement.marker) for requirement in requirements]
 
 
-def _make_optional(nodes: list[Node], group: list[Edge]) -> None:
+def _make_optional(nodes: list[LockedPackage], group: list[Edge]) -> None:
     """A package of an extra or of another group is installed only if the main requirements lead to it too."""
     names = {edge.name for edge in group}
     for node in nodes:

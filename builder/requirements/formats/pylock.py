@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from builder.requirements.formats.lock_graph import LockGraph, Node, git_url
+from builder.requirements.formats.lock_graph import LockedPackage, LockGraph, git_url
 from builder.requirements.markers import ALWAYS, NEVER
 from builder.requirements.syntax import parse_range
 from builder.system.files import TomlTable
@@ -49,8 +49,8 @@ def read_graph(document: TomlTable, path: Path) -> LockGraph:
     return LockGraph(nodes, roots=[], python_range=parse_range(lock.requires_python, str(path)))
 
 
-def _node(package: _Package, default_groups: list[str]) -> Node:
-    node = Node.parse(package.name, package.version, _without_groups(package.marker, default_groups))
+def _node(package: _Package, default_groups: list[str]) -> LockedPackage:
+    node = LockedPackage.parse(package.name, package.version, _without_groups(package.marker, default_groups))
     node.index = package.index
     if package.vcs:
         node.url = git_url(package.vcs.url, package.vcs.commit_id, package.vcs.subdirectory)

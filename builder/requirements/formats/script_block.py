@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from builder.requirements.formats.pyproject import read_project_table
-from builder.requirements.formats.text import Reader
+from builder.requirements.formats.text import RequirementsReader
 from builder.requirements.needs import Needs
 from builder.system.files import parse_toml, read_text
 
@@ -22,7 +22,7 @@ def read_script_block(script: Path) -> Needs | None:
         return None
     table = parse_toml(_COMMENT_SIGN.sub("", block), script)
     needs = Needs(f"the script block in {script.name}")
-    Reader(needs).read_package(read_project_table(table, script))
+    RequirementsReader(needs).read_package(read_project_table(table, script))
     return needs
 
 

@@ -58,7 +58,7 @@ class _SetupFile:
     extras: list[str]
 
 
-class Reader:
+class RequirementsReader:
     """Adds the lines of requirements files to a project's needs. The other formats are turned into such lines."""
 
     def __init__(self, needs: Needs) -> None:
@@ -120,7 +120,7 @@ class Reader:
         """Adds the setup.py and setup.cfg of each `-e` folder. They come last, so that the list's own pins win."""
         for file in self._setup_files:
             own = Needs(str(file.path))
-            reader = Reader(own)
+            reader = RequirementsReader(own)
             reader._extras_read = self._extras_read
             reader.read_package(read_package_file(file.path), file.extras)
             self._needs.fill_from(own)
@@ -133,7 +133,7 @@ class Reader:
             lines = unnumbered(line for line in package.extras[name] if not line.startswith(("-e", ".")))
             extra = Needs(self._needs.came_from)
             with suppress(InputError):  # Nobody asked for this extra, so its faults do not matter.
-                Reader(extra).read_lines(lines, package.path)
+                RequirementsReader(extra).read_lines(lines, package.path)
             self._needs.optional_framework_lines = extra.framework_lines or self._needs.optional_framework_lines
 
     def _read_row(self, row: re.Match[str], where: str, *, is_conda_list: bool) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
-from builder.requirements.formats.lock_graph import THE_PROJECT, Edge, LockGraph, Node, git_url
+from builder.requirements.formats.lock_graph import THE_PROJECT, Edge, LockedPackage, LockGraph, git_url
 from builder.requirements.syntax import parse_range
 from builder.system.files import TomlTable
 
@@ -51,9 +51,9 @@ def read_graph(document: TomlTable, path: Path) -> LockGraph:
     return LockGraph(nodes, roots, python_range=parse_range(lock.requires_python, str(path)))
 
 
-def _node(package: _Package) -> Node:
+def _node(package: _Package) -> LockedPackage:
     marker = " or ".join(f"({marker})" for marker in package.resolution_markers)
-    node = Node.parse(package.name, package.version, marker)
+    node = LockedPackage.parse(package.name, package.version, marker)
     node.edges = [_edge(dependency) for dependency in package.dependencies]
     for name, dependencies in (package.optional_dependencies | package.dev_dependencies).items():
         node.extras[name] = [_edge(dependency) for dependency in dependencies]

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from builder.model.errors import Fault
+from builder.runtime.devices import FOLDER_VARIABLE, kernel_cache, lend_kernel_cache, users_settings
 from builder.runtime.docker.settings import ContainerEnvironment
-from builder.runtime.gpu import FOLDER_VARIABLE, kernel_cache, lend_kernel_cache, users_settings
 from builder.store.node import Node
 from builder.store.store import Store
 from builder.store.volume.helper import Volume

@@ -10,7 +10,7 @@ from typing import Any
 from builder.isolation.archive import MOST_SHIPPED_BYTES
 from builder.isolation.disk import Disk
 from builder.isolation.places import TEMPORARY, containers_home
-from builder.isolation.plan import Abilities, Kind, Mount, View, plan
+from builder.isolation.plan import Abilities, Mount, MountKind, View, plan
 from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES
 from builder.model.errors import InputError
 from builder.model.wording import human_size, some_of
@@ -95,7 +95,7 @@ def lent_downloads(
     if not (node and job.folders):
         yield [], lambda facts: None
         return
-    users_paths = [mount.target for mount in mounts if mount.kind is not Kind.EMPTY]
+    users_paths = [mount.target for mount in mounts if mount.kind is not MountKind.EMPTY]
     with node.hold(lend_download_folders, entry_for(job)) as lent:
 
         def share(facts: Facts) -> None:
@@ -106,5 +106,5 @@ def lent_downloads(
         for kind in KINDS:
             target = kind.folder(job.variables, home=containers_home(job.folders), temporary=TEMPORARY)
             if not any(target.is_relative_to(path) or path.is_relative_to(target) for path in users_paths):
-                links.append(Mount(Kind.LINK, target, (Path(lent, kind.name),)))
+                links.append(Mount(MountKind.LINK, target, (Path(lent, kind.name),)))
         yield links, share

@@ -5,19 +5,21 @@ in the engine's volume. Only the answer that is handed over runs in the lock's o
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
+
+from docker.types import HostConfig, Mount
 
 from builder.image.build import Images
 from builder.image.debian import base_with_packages
 from builder.image.plan import base_reference
-from builder.model.errors import InputError
+from builder.model.errors import EngineFault, InputError
 from builder.model.lock import Lock
 from builder.model.variables import combined
 from builder.runtime.docker import shell
-from builder.runtime.docker.engine_check import check_engine
 from builder.runtime.docker.gpu import ContainerGpu
-from builder.runtime.docker.settings import ContainerEnvironment
+from builder.runtime.docker.settings import ContainerEnvironment, trial_settings
 from builder.runtime.docker.trials import ContainerTrials
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job, Runtime
@@ -27,9 +29,23 @@ from builder.store.derived_image import entry_of
 from builder.store.entry_names import entry_names
 from builder.store.installer import Installed, Installer
 from builder.store.node import Node
+from builder.store.store import Store
 from builder.store.volume.helper import Volume
+from builder.system import host
+from builder.system.containers import ProcessStreams
+from builder.system.engine import LABEL, Engine, engine_errors
 
 _BASE_VARIABLES = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
+_FOLDER = "/opt/envbuild-check"
+_PROJECT = "/opt/envbuild-project"
+_SCRIPT = f"""
+echo started
+test -e "$1/ours" && touch "$1/theirs" && echo folder
+test -n "$(ls -A {_PROJECT} 2>/dev/null)" && echo project
+for device in /dev/nvidia[0-9]* /dev/dxg; do test -e "$device" && echo gpu; done
+"""
+"""It is given the path of our folder, and prints a word for each thing that works."""
+_OR_LOCAL = "or use --runtime local."
 
 
 class DockerRuntime(Runtime):
@@ -157,3 +173,66 @@ class DockerRuntime(Runtime):
         if self.engine.shares_files:
             return self._installer.installed(lock)
         return self._node.hold(work.install, lock)
+
+
+def check_engine(
+    engine: Engine, store: Store, image: str, *, gpu: bool, uses_directx: bool, memory: str | None
+) -> None:
+    """Raises an EngineFault with the reason, unless the container runs, can use our folders and has the GPU."""
+    # A trial has a mount at the project's path, and Podman refuses one with a comma in it.
+    folder = f"{_FOLDER}{host.inside(Path.cwd())}"
+    # Other engines say which paths they lack. Podman mounts an empty folder in the place of one.
+    must_show_project = engine.mounts_our_folders and engine.is_podman and any(Path.cwd().iterdir())
+    with store.scratch() as scratch:
+        mounts = []
+        if engine.mounts_our_folders:
+            (scratch / "ours").touch()
+            mounts.append(Mount(folder, str(scratch), type="bind"))
+        if must_show_project:
+            mounts.append(Mount(_PROJECT, str(Path.cwd()), type="bind", read_only=True))
+        settings = trial_settings(engine, mounts, gpu=gpu, uses_directx=uses_directx, memory=memory)
+        working, errors = _run(engine, image, settings, folder)
+
+    if "started" not in working:
+        raise EngineFault(
+            "Docker cannot run a program in a container that has no privileges",
+            f"Docker from a snap is known for this. Install it from Docker's own packages, {_OR_LOCAL}",
+            detail=errors,
+        )
+    if mounts and "folder" not in working:
+        raise EngineFault(
+            f"Docker's containers cannot use the files in {store.root}",
+            f"Check the engine's file sharing, its mapping of users and SELinux, {_OR_LOCAL}",
+            detail=errors,
+        )
+    if must_show_project and "project" not in working:
+        raise EngineFault(
+            f"Podman's containers cannot see the files in {Path.cwd()}",
+            f"Give its machine that folder at the same path, {_OR_LOCAL}",
+        )
+    if gpu and "gpu" not in working:
+        raise EngineFault(
+            "Docker started a container without the GPU that was asked for",
+            f"Podman is known for this. Use Docker with the NVIDIA Container Toolkit, {_OR_LOCAL}",
+        )
+
+
+def _run(engine: Engine, image: str, settings: HostConfig, folder: str) -> tuple[list[str], str]:
+    """Returns the words that the script printed, and its errors."""
+    with engine_errors("start a container"), ExitStack() as cleanup:
+        created = engine.api.create_container(
+            image,
+            entrypoint=["sh", "-c"],
+            command=[_SCRIPT, "check", folder],
+            user=engine.user,
+            stdin_open=True,
+            labels={LABEL: "check"},
+            host_config=settings,
+            use_config_proxy=False,
+        )
+        container = str(created["Id"])
+        cleanup.callback(engine.remove_container, container)
+        streams = cleanup.enter_context(closing(ProcessStreams.to_container(engine, container)))
+        engine.api.start(container)
+        output = streams.readall()
+    return output.decode(errors="replace").split(), streams.errors().strip()

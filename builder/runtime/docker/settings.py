@@ -7,7 +7,7 @@ from pathlib import Path
 from docker.types import DriverConfig, HostConfig, LogConfig, Mount
 
 from builder.isolation.workspace import Attachment
-from builder.runtime.gpu import container_variables
+from builder.runtime.devices import container_variables
 from builder.store.node import Node
 from builder.system import host
 from builder.system.engine import ALL_GPUS, Engine

@@ -15,7 +15,7 @@ from builder import resources
 from builder.isolation import plan
 from builder.isolation.archive import pack
 from builder.isolation.places import TEMPORARY, containers_home
-from builder.isolation.plan import Abilities, Kind, View
+from builder.isolation.plan import Abilities, MountKind, View
 from builder.isolation.sandbox import OverlaysRefused
 from builder.isolation.workspace import Attachment, Workspace
 from builder.model.errors import Fault
@@ -25,7 +25,7 @@ from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
 from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.output import Listener, OutputLog
-from builder.runtime.probe_arguments import PROBE, sending_written, supervisor_command
+from builder.runtime.probe import PROBE, sending_written, supervisor_command
 from builder.store.store import Store
 from builder.system import threads
 from builder.system.engine import LABEL, Engine, engine_errors
@@ -52,7 +52,7 @@ class ContainerTrials:
     def _carry_out(self, environment: ContainerEnvironment, run: Run) -> tuple[Facts, Workspace]:
         workspace = Workspace(run.mounts, run.scratch)
         mounts = [engines_mount(attachment) for attachment in workspace.attachments.values()]
-        links = [plan.Mount(Kind.LINK, link, (target,)) for link, target in workspace.links.items()]
+        links = [plan.Mount(MountKind.LINK, link, (target,)) for link, target in workspace.links.items()]
         command = supervisor_command(run.job, temporary=TEMPORARY, guard=run.is_writable)
         with engine_errors("run the trial"):
             container = self._create(environment, run.job, mounts, command, self._engine.user)
@@ -62,9 +62,11 @@ class ContainerTrials:
     def _run_on_shipment(self, environment: ContainerEnvironment, job: Job, view: View, log: OutputLog) -> Facts:
         """The trial gets copies inside its container, and sends back what the script wrote in the project."""
         planned = plan_shipment(job, view, self._engine.lacks)
-        too_big = [mount for mount in planned if mount.kind is Kind.READ_ONLY and mount.target not in job.read_only]
+        too_big = [
+            mount for mount in planned if mount.kind is MountKind.READ_ONLY and mount.target not in job.read_only
+        ]
         mounts = [engines_mount(Attachment(mount.target, mount.source, read_only=True)) for mount in too_big]
-        own_files = [plan.Mount(Kind.COPY, path, (path,)) for path in job.read_only]
+        own_files = [plan.Mount(MountKind.COPY, path, (path,)) for path in job.read_only]
         user = self._engine.user or _ANY_USER
         user_id, group_id = map(int, user.split(":"))
         command = supervisor_command(job, temporary=TEMPORARY)
@@ -73,7 +75,7 @@ class ContainerTrials:
             command = sending_written(job.folders[0], command)
             listener = ListenerForFiles(log, job.keep_files_in)
         with lent_downloads(environment.node, job, planned) as (links, share_downloads):
-            empty = [mount for mount in planned if mount.kind is Kind.EMPTY]
+            empty = [mount for mount in planned if mount.kind is MountKind.EMPTY]
             # Each copy has an archive of its own, since the limit is for one.
             archives = (pack([*empty, mount], owner=(user_id, group_id)) for mount in (*planned, *own_files, *links))
             with engine_errors("run the trial"):

@@ -20,8 +20,8 @@ import msgspec
 from builder.image.installed_layers import installed_layers, layer_content
 from builder.index.uv import Uv
 from builder.model.errors import DISK_HINT, EnvbuildError, Fault
+from builder.runtime.devices import lend_kernel_cache
 from builder.runtime.downloads import keep_downloads, lend_download_folders
-from builder.runtime.gpu import lend_kernel_cache
 from builder.store import work
 from builder.store.installer import Installer
 from builder.store.store import Store
@@ -32,11 +32,11 @@ from builder.store.volume.messages import (
     Event,
     Failed,
     Note,
-    Request,
-    Result,
     Settings,
     Worked,
     Working,
+    WorkRequest,
+    WorkResult,
     as_line,
     converted,
 )
@@ -100,7 +100,7 @@ class _Caller(progress.Progress):
 
 def main(subcommands: Sequence[Callable[..., Any]] = SUBCOMMANDS) -> NoReturn:
     caller = _Caller()
-    request = msgspec.json.decode(caller.next_line(), type=Request)
+    request = msgspec.json.decode(caller.next_line(), type=WorkRequest)
     function = {each.__name__: each for each in subcommands}[request.subcommand]
     try:
         with progress.reported_to(caller):
@@ -110,7 +110,7 @@ def main(subcommands: Sequence[Callable[..., Any]] = SUBCOMMANDS) -> NoReturn:
     os._exit(0)
 
 
-def _do(function: Callable[..., Any], request: Request, caller: _Caller) -> None:
+def _do(function: Callable[..., Any], request: WorkRequest, caller: _Caller) -> None:
     kinds = get_type_hints(function)
     arguments = {name: converted(value, kinds[name]) for name, value in request.arguments.items()}
     result = function(_installer_with(request.settings), **arguments)
@@ -121,7 +121,7 @@ def _do(function: Callable[..., Any], request: Request, caller: _Caller) -> None
             result = None
         elif isinstance(result, AbstractContextManager):
             result = leases.enter_context(result)
-        caller.send(Result(result))
+        caller.send(WorkResult(result))
         caller.next_line()
 
 

@@ -2,10 +2,12 @@
 
 import os
 import secrets
+import selectors
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,19 +18,18 @@ from builder.isolation import sandbox
 from builder.isolation.disk import Disk, FileType
 from builder.isolation.places import TEMPORARY, is_within
 from builder.isolation.plan import Abilities, View
+from builder.isolation.sandbox import raise_for_refused_overlays
 from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.variables import combined
+from builder.runtime.devices import FOLDER_VARIABLE, device_variables, kernel_cache, users_settings
 from builder.runtime.downloads import KINDS
 from builder.runtime.facts import Facts, without_path_prefix
-from builder.runtime.gpu import FOLDER_VARIABLE, device_variables, kernel_cache, users_settings
 from builder.runtime.interface import Command, Job, Runtime
 from builder.runtime.isolated_runs import IsolatedRuns, Run, moved_below, path_mover
-from builder.runtime.local.launch import supervise
-from builder.runtime.output import OutputLog
-from builder.runtime.pip_stand_in import pip_stand_in
-from builder.runtime.probe_arguments import supervisor_command
+from builder.runtime.output import Listener, OutputLog
+from builder.runtime.probe import pip_stand_in, supervisor_command
 from builder.store.installer import Installed
 from builder.store.store import Store
 from builder.system import host
@@ -39,6 +40,8 @@ _OF_FOLDERS_TO_WRITE_IN = {
     *("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
     *(name for kind in KINDS for name in kind.variables),
 }
+_READ_BYTES = 2**20
+_SECONDS_TO_CLEAN_UP = 10
 
 
 class Environments(Protocol):
@@ -179,3 +182,34 @@ def _variables(installed: Installed, lock: Lock, asked: Mapping[str, str], *, gp
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     activated = {**installed.variables, "VIRTUAL_ENV": str(installed.venv)}
     return combined(inherited, asked, device_variables(gpu=gpu), activated, lock.variables)
+
+
+def supervise(sandbox: Sequence[str], scratch: Path, listener: Listener) -> Facts:
+    """Runs a command of isolation/sandbox.py, and passes its two streams to the listener until both have ended."""
+    pipe = subprocess.PIPE
+    with (
+        subprocess.Popen(sandbox, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as child,
+        selectors.DefaultSelector() as selector,
+    ):
+        assert child.stdin and child.stdout and child.stderr
+        selector.register(child.stdout, selectors.EVENT_READ, listener.events)
+        selector.register(child.stderr, selectors.EVENT_READ, listener.output)
+        try:
+            _read_to_the_end(selector)
+        finally:
+            child.stdin.close()  # This tells the supervisor to kill the script.
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_SECONDS_TO_CLEAN_UP)
+    raise_for_refused_overlays(scratch)
+    return listener.facts()
+
+
+def _read_to_the_end(selector: selectors.BaseSelector) -> None:
+    """Passes what each stream delivers to the function that it was registered with."""
+    while selector.get_map():
+        for stream, _ in selector.select():
+            receive = stream.data
+            if data := os.read(stream.fd, _READ_BYTES):
+                receive(data)
+            else:
+                selector.unregister(stream.fileobj)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from builder import resources
-from builder.image.documents import variables_of
+from builder.image.assembly import variables_of
 from builder.image.plan import PYTHON_FOLDER
 from builder.image.unpacking import path_in, unpack, unpacked_size
 from builder.isolation import sandbox
@@ -16,14 +16,13 @@ from builder.isolation.plan import Abilities
 from builder.isolation.workspace import Workspace
 from builder.model.lock import Lock
 from builder.registry.oci import Image
+from builder.runtime.devices import container_variables
 from builder.runtime.facts import Facts
-from builder.runtime.gpu import container_variables
 from builder.runtime.interface import Job, JobRunner
 from builder.runtime.isolated_runs import IsolatedRuns, Run
-from builder.runtime.local.launch import supervise
-from builder.runtime.local.runtime import LocalRuntime
+from builder.runtime.local.runtime import LocalRuntime, supervise
 from builder.runtime.output import OutputLog
-from builder.runtime.probe_arguments import PROBE, supervisor_command
+from builder.runtime.probe import PROBE, supervisor_command
 from builder.store.installer import Installed, path_variables
 from builder.store.store import Store
 from builder.system import progress

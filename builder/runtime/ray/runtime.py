@@ -19,7 +19,7 @@ from builder.redaction import url_variables
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Command, Job, Runtime
 from builder.runtime.output import OutputLog
-from builder.runtime.ray.node import NodeResult, archive_of, run_on_node, shipped_folders
+from builder.runtime.ray.task import NodeResult, archive_of, run_on_node, shipped_folders
 from builder.store.store import Store
 from builder.system import progress
 from builder.system.files import write_atomically

@@ -26,16 +26,16 @@ from builder.store.volume.messages import (
     Event,
     Failed,
     Note,
-    Request,
-    Result,
     Settings,
     Worked,
     Working,
+    WorkRequest,
+    WorkResult,
     as_line,
     converted,
 )
 from builder.system import progress, threads
-from builder.system.containers import Attachment
+from builder.system.containers import ProcessStreams
 from builder.system.engine import Engine
 
 _ONLY_FOR_THIS_MACHINE = ("SSL_CERT_FILE", "UV_SYSTEM_CERTS", "UV_KEYRING_PROVIDER")
@@ -60,7 +60,7 @@ class EngineNode(Node):
         self._guard = threading.Lock()
         self._running = ExitStack()
         self._container: str | None = None
-        self._spare: Attachment | None = None
+        self._spare: ProcessStreams | None = None
 
     def call(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
         with self._result(work, get_type_hints(work)["return"], arguments, named) as value:
@@ -92,7 +92,7 @@ class EngineNode(Node):
         with closing(self._start(work, arguments, named)) as worker:
             result = worker.next_output()
             with _refusing_a_bad_message():
-                value = converted(result.value if isinstance(result, Result) else None, kind)
+                value = converted(result.value if isinstance(result, WorkResult) else None, kind)
             try:
                 yield value
             finally:
@@ -106,10 +106,10 @@ class EngineNode(Node):
         settings.variables |= url_variables.known_values([as_line(given).decode()])
         lock = next((value for value in given.values() if isinstance(value, Lock)), None)
         worker = _Worker(self._take_process(lock, settings))
-        worker.write(as_line(Request(subcommand=work.__name__, arguments=given, settings=settings)))
+        worker.write(as_line(WorkRequest(subcommand=work.__name__, arguments=given, settings=settings)))
         return worker
 
-    def _take_process(self, lock: Lock | None, settings: Settings) -> Attachment:
+    def _take_process(self, lock: Lock | None, settings: Settings) -> ProcessStreams:
         """Returns a worker's process, and starts the next, so that its imports are done before it is needed."""
         with self._guard:
             if not self._container:
@@ -125,17 +125,17 @@ class EngineNode(Node):
 class _Worker:
     """envbuild's end of the connection to one worker."""
 
-    def __init__(self, process: Attachment) -> None:
+    def __init__(self, process: ProcessStreams) -> None:
         self._process = process
         self._output = io.BufferedReader(process)
 
-    def next_output(self) -> Data | Result:
+    def next_output(self) -> Data | WorkResult:
         """Shows the worker's progress until it has data or its result. If the work has failed, it raises the error."""
         with ExitStack() as everything_shown:
             shown: dict[str, ExitStack] = {}
             while True:
                 match self._next_event():
-                    case Data() | Result() as output:
+                    case Data() | WorkResult() as output:
                         return output
                     case Failed() as failed:
                         failed.message = url_variables.restored(failed.message)

@@ -14,7 +14,7 @@ from builder.model.fingerprint import fingerprint
 from builder.store.derived_image import Recipe, apt_install
 from builder.store.store import Store
 from builder.store.volume.messages import Settings
-from builder.system.containers import Attachment, idle_container, put_files
+from builder.system.containers import ProcessStreams, idle_container, put_files
 from builder.system.engine import LABEL, Engine, engine_errors
 
 DEPENDENCIES = (
@@ -163,10 +163,10 @@ def node_container(engine: Engine, image: str, volume: Volume) -> Iterator[str]:
         yield started
 
 
-def start_worker(engine: Engine, container: str) -> Attachment:
+def start_worker(engine: Engine, container: str) -> ProcessStreams:
     command = [*_AS_THE_STORES_OWNER, PYTHON, "-m", "builder.runtime.docker.worker"]
     with engine_errors("start the work on its store"):
-        return Attachment.to_new_process(engine, container, command, _VARIABLES)
+        return ProcessStreams.to_new_process(engine, container, command, _VARIABLES)
 
 
 def _own_code() -> dict[str, bytes]:

@@ -1,7 +1,7 @@
 """What envbuild and a worker in the helper container say to each other, as lines of JSON.
 
-envbuild writes one `Request`. The worker prints events, and then a `Result` or a `Failed`. After a result it keeps its
-leases until its standard input has another line, or closes.
+envbuild writes one `WorkRequest`. The worker prints events, and then a `WorkResult` or a `Failed`. After a result it
+keeps its leases until its standard input has another line, or closes.
 """
 
 from pathlib import Path, PurePath
@@ -26,7 +26,7 @@ class Settings(msgspec.Struct, kw_only=True):
     """The CAs that the user's machine trusts, as PEM."""
 
 
-class Request(msgspec.Struct, kw_only=True):
+class WorkRequest(msgspec.Struct, kw_only=True):
     subcommand: str
     arguments: dict[str, Any]
     settings: Settings
@@ -62,7 +62,7 @@ class Data(msgspec.Struct, tag=True):
     size: int
 
 
-class Result(msgspec.Struct, tag=True):
+class WorkResult(msgspec.Struct, tag=True):
     value: Any = None
 
 
@@ -84,7 +84,7 @@ class Failed(msgspec.Struct, tag=True):
         return next((kind for kind in _ERRORS if kind.__name__ == self.kind), Fault)(self.message, self.hint)
 
 
-Event = Note | Detail | Working | Worked | Download | Data | Result | Failed
+Event = Note | Detail | Working | Worked | Download | Data | WorkResult | Failed
 
 
 def as_line(message: object) -> bytes:

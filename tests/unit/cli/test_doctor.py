@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import msgspec
 
-from builder.doctor.active_tensorflow import copies, library_names
 from builder.doctor.checks import checks_of
+from builder.doctor.examine import copies, library_names
 from builder.doctor.machine import Machine
 from builder.model.gpu import Gpu
 from tests.support import TESTS, envbuild, write

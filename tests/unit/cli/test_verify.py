@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from builder.catalog.combinations import Combinations
-from builder.model.check import Check, Status
+from builder.model.diagnosis import Check, Status
 from builder.model.gpu import Gpu
 from builder.model.lock import Prefix
 from builder.runtime.facts import Facts

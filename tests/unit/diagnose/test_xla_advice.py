@@ -7,7 +7,7 @@ import pytest
 from builder.diagnose.causes import all_switches
 from builder.report.actions import actions
 from builder.report.verdicts import headline
-from builder.search.verdict import Kind, Verdict
+from builder.search.verdict import Verdict, VerdictKind
 from tests.unit.results import a_result
 from tests.unit.simulation import known_good
 
@@ -27,6 +27,6 @@ FLAG = "TF_XLA_FLAGS=--tf_xla_auto_jit=-1"
 def test_the_advice_names_the_arguments_that_this_release_has(tensorflow, keras, in_code, tmp_path):
     origin = known_good(tensorflow, keras=keras)
     switched = replace(origin, variables=all_switches()["xla-off"].variables)
-    result = replace(a_result(tmp_path), origin=origin, verdict=Verdict(Kind.FIXED, recommended=switched))
+    result = replace(a_result(tmp_path), origin=origin, verdict=Verdict(VerdictKind.FIXED, recommended=switched))
     assert dict(actions(result))["Fix in place"] == f"export {FLAG}  # with {in_code}"
     assert headline(result) == f"It trains with {FLAG} and {in_code}."

@@ -12,11 +12,10 @@ from dataclasses import replace
 import pytest
 
 from builder.image.archive import write_archive
-from builder.image.assembly import AssembledImage
+from builder.image.assembly import AssembledImage, configuration, image_of
 from builder.image.blobs import StoredBlobs, compressed, plain_tar_of
 from builder.image.build import Images
 from builder.image.code.files import code_files
-from builder.image.documents import configuration, image_of
 from builder.image.plan import plan_image
 from builder.image.small_layers import code_layer, user_layer
 from builder.image.unpacking import unpack

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import pytest
 
 from builder.model.errors import Fault, InputError
-from builder.registry import authorization, transport, trust
+from builder.registry import client, settings, transport
 from builder.registry.oci import INDEX_TYPE, Blob, Image
 from builder.registry.repository import Repository
 from tests.conftest import program
@@ -36,7 +36,7 @@ def docker_folder(tmp_path, monkeypatch):
     folder = tmp_path / "docker"
     folder.mkdir()
     monkeypatch.setenv("DOCKER_CONFIG", str(folder))
-    monkeypatch.delenv(trust.INSECURE_VARIABLE, raising=False)
+    monkeypatch.delenv(settings.INSECURE_VARIABLE, raising=False)
     return folder
 
 
@@ -483,7 +483,7 @@ def test_a_token_that_expires_during_an_upload_is_replaced(repo, front, tokens, 
 
 def test_an_old_token_is_replaced_before_it_is_refused(repo, front, tokens, monkeypatch):
     repo.digest("v1")
-    monkeypatch.setattr(authorization, "time", SimpleNamespace(time=lambda: time.time() + tokens.lifetime))
+    monkeypatch.setattr(client, "time", SimpleNamespace(time=lambda: time.time() + tokens.lifetime))
     tokens.valid.clear()
     repo.digest("v1")
     assert len(front.seen("HEAD")) == 2
@@ -513,7 +513,7 @@ def test_a_refused_anonymous_token_means_that_nothing_is_to_be_seen(repo, front,
 
 def test_every_challenge_of_a_header_is_read():
     header = 'Negotiate, Basic realm="a, b", Bearer realm="https://a/t?x=1", scope="repository:a:pull,push",service=s'
-    assert authorization.parse_challenges(header) == {
+    assert client.parse_challenges(header) == {
         "negotiate": {},
         "basic": {"realm": "a, b"},
         "bearer": {"realm": "https://a/t?x=1", "scope": "repository:a:pull,push", "service": "s"},
@@ -575,7 +575,7 @@ def test_a_loopback_registry_is_reached_without_the_proxy(repo, registry, monkey
 @pytest.fixture
 def _not_loopback(monkeypatch):
     """The test's own servers are held to the rules for remote ones."""
-    monkeypatch.setattr(trust, "is_loopback", lambda url: False)
+    monkeypatch.setattr(settings, "is_loopback", lambda url: False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 

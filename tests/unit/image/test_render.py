@@ -11,8 +11,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 
 from builder.commands.publish import read_matrix
 from builder.image.plan import plan_image, readable_tag
-from builder.image.render import render
-from builder.image.sbom import sbom
+from builder.image.render import render, sbom
 from builder.model.errors import InputError
 from builder.model.formats.lock import lock_text, parse_lock
 from builder.model.formats.matrix import Cell

@@ -5,9 +5,8 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from builder.isolation import links
-from builder.isolation.places import find_places
-from builder.isolation.privacy import Privacy
+from builder import isolation
+from builder.isolation.places import Privacy, find_places
 from builder.model.options import ProjectOptions
 from builder.project.code.joined_paths import joined_paths
 from builder.project.project import Project
@@ -94,7 +93,7 @@ def test_a_data_set_neither_is_searched_to_its_end_nor_hides_the_links_beside_it
     listed = []
     scandir = os.scandir
     monkeypatch.setattr(os, "scandir", lambda folder: listed.append(Path(folder)) or scandir(folder))
-    monkeypatch.setattr(links, "MOST_ENTRIES", 120)
+    monkeypatch.setattr(isolation.places, "MOST_ENTRIES", 120)
     places = find_places([project], [])
     assert places.folders == (project, tmp_path / "scratch")
     assert len(listed) < 20

@@ -16,7 +16,7 @@ from builder.isolation.plan import (
     MOST_ENTRIES,
     ROOT,
     Abilities,
-    Kind,
+    MountKind,
     View,
     mount_at,
     plan,
@@ -76,44 +76,54 @@ def kinds_in_project(files, abilities=NO_OVERLAYS, mount_points=(), **view):
 
 
 def test_an_overlay_covers_the_project_whatever_it_holds():
-    assert kinds_in_project({"train.py": 1, "data": BIG}, Abilities(overlays=True)) == {".": Kind.OVERLAY}
+    assert kinds_in_project({"train.py": 1, "data": BIG}, Abilities(overlays=True)) == {".": MountKind.OVERLAY}
 
 
 def test_without_one_small_files_and_weights_are_copied_and_the_rest_is_read_only():
     files = {"train.py": 1, "src/a.py": 1, "run/best.h5": BIG, "run/data.npy": BIG, ".git/HEAD": 1, ".envbuild/x": 1}
     files |= {f"images/{number}": 0 for number in range(COPIED_FILES + 1)}
     assert kinds_in_project(files) == {
-        **dict.fromkeys([".", "run"], Kind.EMPTY),
-        **dict.fromkeys(["train.py", "src", "run/best.h5"], Kind.COPY),
-        **dict.fromkeys(["run/data.npy", "images", ".git"], Kind.READ_ONLY),
+        **dict.fromkeys([".", "run"], MountKind.EMPTY),
+        **dict.fromkeys(["train.py", "src", "run/best.h5"], MountKind.COPY),
+        **dict.fromkeys(["run/data.npy", "images", ".git"], MountKind.READ_ONLY),
     }
 
 
 def test_many_middling_files_are_not_all_copied():
     kinds = kinds_in_project({f"shard-{number}": COPIED_BYTES for number in range(100)})
-    assert list(kinds.values()).count(Kind.COPY) == 10
+    assert list(kinds.values()).count(MountKind.COPY) == 10
 
 
 def test_a_crowded_folder_is_read_only_until_a_copy_is_asked_for():
     files = {f"{number}.jpg": 0 for number in range(MOST_ENTRIES + 1)}
-    assert kinds_in_project(files) == {".": Kind.READ_ONLY}
-    assert kinds_in_project(files, copied=[PROJECT]) == {".": Kind.COPY}
+    assert kinds_in_project(files) == {".": MountKind.READ_ONLY}
+    assert kinds_in_project(files, copied=[PROJECT]) == {".": MountKind.COPY}
 
 
 def test_a_folder_deep_in_a_read_only_one_is_opened_alone():
     kinds = kinds_in_project({"data/a/big": BIG, "data/b/big": BIG}, divided=[PROJECT / "data/b"])
-    assert kinds == {".": Kind.EMPTY, "data": Kind.READ_ONLY, "data/b": Kind.EMPTY, "data/b/big": Kind.READ_ONLY}
+    assert kinds == {
+        ".": MountKind.EMPTY,
+        "data": MountKind.READ_ONLY,
+        "data/b": MountKind.EMPTY,
+        "data/b/big": MountKind.READ_ONLY,
+    }
 
 
 def test_a_folder_with_a_disk_inside_is_divided_so_that_the_disk_shows():
     files = {"train.py": 1, "disk/data": BIG, "other/data": BIG}
     kinds = kinds_in_project(files, Abilities(overlays=True), mount_points=[PROJECT / "disk"])
-    assert kinds == {".": Kind.EMPTY, "train.py": Kind.COPY, "disk": Kind.OVERLAY, "other": Kind.OVERLAY}
+    assert kinds == {
+        ".": MountKind.EMPTY,
+        "train.py": MountKind.COPY,
+        "disk": MountKind.OVERLAY,
+        "other": MountKind.OVERLAY,
+    }
 
 
 def test_a_folder_whose_overlay_was_refused_gets_copies():
     abilities = Abilities(overlays=True, refused_overlays=frozenset([PROJECT]))
-    assert kinds_in_project({"train.py": 1}, abilities) == {".": Kind.EMPTY, "train.py": Kind.COPY}
+    assert kinds_in_project({"train.py": 1}, abilities) == {".": MountKind.EMPTY, "train.py": MountKind.COPY}
 
 
 TOPS = ["/home/me", str(PROJECT), "/data", "/tmp", "/dev/shm", "/run/user", "/var/lib/docker", "/mnt/c", "/etc"]
@@ -172,14 +182,14 @@ def test_no_plan_makes_a_users_path_writable_in_place(drawn):
     by_target = {mount.target: mount for mount in mounts}
     assert len(by_target) == len(mounts)
     for mount in mounts:
-        if mount.kind is Kind.SHARED:
+        if mount.kind is MountKind.SHARED:
             assert mount.source in (*KERNEL_FOLDERS, STORE / "kernels")
-        if mount.kind is Kind.COPY:
+        if mount.kind is MountKind.COPY:
             assert not STORE.is_relative_to(mount.source)
     for file in users_files:
         mount = mount_at(file, by_target)
-        assert not mount or mount.kind is not Kind.SHARED
-        if mount and mount.kind is Kind.READ_ONLY and not view.whole_machine:
+        assert not mount or mount.kind is not MountKind.SHARED
+        if mount and mount.kind is MountKind.READ_ONLY and not view.whole_machine:
             assert not any(mount.target in point.parents and point in file.parents for point in disk.mount_points)
 
 
@@ -192,8 +202,8 @@ def test_a_plan_shows_each_file_that_the_run_may_see_and_no_other(drawn):
     assert [mount.target.parts for mount in mounts] == sorted(target.parts for target in by_target)
     for file in set(users_files) - set(view.patched):
         mount = mount_at(file, by_target)
-        is_shown = bool(mount and mount.kind is not Kind.EMPTY and mount.source_of(file) == file)
-        if is_shown and mount.kind is Kind.OVERLAY:
+        is_shown = bool(mount and mount.kind is not MountKind.EMPTY and mount.source_of(file) == file)
+        if is_shown and mount.kind is MountKind.OVERLAY:
             assert not any(mount.target in point.parents and point in file.parents for point in disk.mount_points)
         may_be_seen = view.whole_machine or view.places.holds(file) or any(map(file.is_relative_to, view.merged))
         if "__pycache__" not in file.parts or not may_be_seen:

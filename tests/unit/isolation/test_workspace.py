@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from builder.isolation.plan import Kind, Mount
+from builder.isolation.plan import Mount, MountKind
 from builder.isolation.workspace import KEPT_BYTES, Workspace
 from tests.support import contents, write
 
@@ -22,7 +22,7 @@ def own(kind, path):
 
 @pytest.mark.only_on("linux")
 def test_an_overlays_options_hold_nothing_of_the_users_path(project, scratch):
-    workspace = Workspace([own(Kind.OVERLAY, project)], scratch)
+    workspace = Workspace([own(MountKind.OVERLAY, project)], scratch)
     options = dict(option.split("=") for option in workspace.attachments[project].overlay.split(","))
     assert Path(options["lowerdir"]).resolve() == project
     assert Path(options["upperdir"]) == workspace.private_path(project)
@@ -31,7 +31,11 @@ def test_an_overlays_options_hold_nothing_of_the_users_path(project, scratch):
 
 def test_what_lies_in_a_private_folder_takes_no_mount_of_its_own(project, scratch):
     write(project, {"src/model.py": "2", "data/big": "3"})
-    mounts = [own(Kind.EMPTY, project), own(Kind.READ_ONLY, project / "data"), own(Kind.COPY, project / "src")]
+    mounts = [
+        own(MountKind.EMPTY, project),
+        own(MountKind.READ_ONLY, project / "data"),
+        own(MountKind.COPY, project / "src"),
+    ]
     workspace = Workspace(mounts, scratch)
     assert list(workspace.attachments) == [project, project / "data"]
     assert contents(workspace.private_path(project)) == {"src/model.py": b"2"}
@@ -43,7 +47,7 @@ def test_a_copy_has_the_links_and_no_pipe(project, scratch):
     write(project, {"train.py": "1"})
     os.mkfifo(project / "pipe")
     (project / "broken").symlink_to("nowhere")
-    copy = Workspace([own(Kind.COPY, project)], scratch).private_path(project)
+    copy = Workspace([own(MountKind.COPY, project)], scratch).private_path(project)
     assert sorted(os.listdir(copy)) == ["broken", "train.py"]
     assert os.readlink(copy / "broken") == "nowhere"
 
@@ -53,14 +57,14 @@ def test_nothing_is_made_where_a_copied_link_leads(project, scratch, tmp_path):
     outside = write(tmp_path / "outside", {"words.py": "mine"})
     patch = write(tmp_path, {"patch": "patched"}) / "patch"
     (project / "lib").symlink_to(outside)
-    Workspace([own(Kind.COPY, project), Mount(Kind.COPY, project / "lib/words.py", (patch,))], scratch)
+    Workspace([own(MountKind.COPY, project), Mount(MountKind.COPY, project / "lib/words.py", (patch,))], scratch)
     assert contents(outside) == {"words.py": b"mine"}
 
 
 @pytest.mark.only_on("linux", "darwin")
 def test_only_new_regular_files_are_kept(project, scratch, tmp_path):
     os.utime(write(project, {"old": "2"}) / "old", (1, 1))
-    workspace = Workspace([own(Kind.COPY, project)], scratch)
+    workspace = Workspace([own(MountKind.COPY, project)], scratch)
     written = write(workspace.private_path(project), {"logs/new": "1", "__pycache__/a.pyc": "3"})
     (written / "link").symlink_to("logs/new")
     workspace.keep_written(project, tmp_path / "kept")
@@ -68,7 +72,7 @@ def test_only_new_regular_files_are_kept(project, scratch, tmp_path):
 
 
 def test_the_smallest_files_are_kept_first_up_to_the_limit(project, scratch, tmp_path):
-    workspace = Workspace([own(Kind.EMPTY, project)], scratch)
+    workspace = Workspace([own(MountKind.EMPTY, project)], scratch)
     with (write(workspace.private_path(project), {"small": "1"}) / "big").open("wb") as sparse:
         sparse.truncate(KEPT_BYTES)
     workspace.keep_written(project, tmp_path / "kept")

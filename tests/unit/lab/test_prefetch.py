@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from builder.lab.lab import Prefetcher
+from builder.lab.real_lab import Prefetcher
 from builder.system import progress
 from builder.system.progress import LARGE_DOWNLOAD
 from tests.support import eventually

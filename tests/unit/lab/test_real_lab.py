@@ -10,7 +10,7 @@ from builder.diagnose.causes import known_cause
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions, output_in
 from builder.lab.forecasts import Forecaster
-from builder.lab.lab import LONGER_SECONDS, RealLab
+from builder.lab.real_lab import LONGER_SECONDS, RealLab
 from builder.lab.trial_log import TrialLog, log_name, trial_key
 from builder.migration.attempts import Attempts, Step
 from builder.model.diagnosis import Cause

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from builder.catalog.rewrites import all_rewrites
 from builder.model.trial import Location, Outcome, Trial
-from builder.rewriting.diffs import unified_diff
-from builder.rewriting.patch import Edit
+from builder.rewriting.patch import Edit, unified_diff
 from builder.rewriting.proposals import edits_for_error, edits_for_moves, names_that_may_have_moved
 from tests.conftest import program
 from tests.support import native, notebook

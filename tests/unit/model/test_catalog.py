@@ -4,10 +4,9 @@ import pytest
 
 from builder.catalog import cuda_stacks
 from builder.catalog.combinations import Combinations
-from builder.catalog.gpus import find_gpu
+from builder.catalog.gpus import Support, find_gpu, suitability, untested_mix
 from builder.catalog.packages import colab_system_packages, from_conda_name, package_of, version_in_wheel_name
 from builder.catalog.releases import all_releases, find_release, nearest_release
-from builder.catalog.suitability import Support, suitability, untested_mix
 from builder.model.errors import InputError
 from builder.model.versions import minor
 from tests.support import TF, assert_refused, envbuild, write

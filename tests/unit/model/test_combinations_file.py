@@ -6,8 +6,8 @@ import pytest
 
 from builder import resources
 from builder.catalog.combinations import Combinations
-from builder.model.combination import BuiltFor, Combination, EvidenceLevel
 from builder.model.errors import InputError
+from builder.model.formats.combinations import BuiltFor, Combination, EvidenceLevel
 from tests.support import TF, envbuild, write
 
 OURS = Combinations(TF)

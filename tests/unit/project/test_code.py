@@ -9,8 +9,8 @@ from builder.model.errors import InputError
 from builder.project.code.source_file import Certainty
 from builder.project.layout import Layout
 from builder.project.program_loading import Invocation, load_program
+from builder.requirements.discovery import as_of_advice
 from builder.requirements.needs import Needs
-from builder.requirements.repository import as_of_advice
 from builder.resolve.imports import add_unknown_imports, imported_packages
 from builder.system import host
 from tests.conftest import program

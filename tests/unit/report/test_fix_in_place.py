@@ -9,7 +9,7 @@ from builder.model.options import Pins, ProjectOptions
 from builder.report.actions import actions
 from builder.report.fix_in_place import fix_in_place
 from builder.report.shells import Shell
-from builder.search.verdict import Kind, Verdict
+from builder.search.verdict import Verdict, VerdictKind
 from builder.system.results_folder import ResultsFolder
 from tests.support import write
 from tests.unit.locks import a_lock
@@ -17,7 +17,7 @@ from tests.unit.results import a_result
 
 
 def line_for(origin, lock, folder):
-    verdict = Verdict(Kind.FIXED, recommended=lock.environment)
+    verdict = Verdict(VerdictKind.FIXED, recommended=lock.environment)
     result = replace(a_result(folder), verdict=verdict, origin=origin, recommended=lock)
     return fix_in_place(result, lock.environment, Shell())
 
@@ -41,7 +41,7 @@ def test_a_package_that_is_in_the_way_is_uninstalled(project):
 def test_on_windows_a_line_that_the_shells_spell_differently_comes_for_each(project):
     lock = replace(a_lock(gpu=True), variables={"TF_USE_LEGACY_KERAS": "1"})
     origin = replace(lock.environment, python="3.12.1", cudnn="9.3", variables={})
-    verdict = Verdict(Kind.FIXED, recommended=lock.environment)
+    verdict = Verdict(VerdictKind.FIXED, recommended=lock.environment)
     result = replace(a_result(project), verdict=verdict, origin=origin, recommended=lock, native_windows=True)
     assert dict(actions(replace(result, pins_file=r"my results\pins.txt"))) == {
         "Train now": "envbuild exec -- python train.py",

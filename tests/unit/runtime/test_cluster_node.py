@@ -13,7 +13,7 @@ from builder.model.errors import InputError
 from builder.model.options import Limits
 from builder.redaction import url_variables
 from builder.runtime.interface import Job, watch_settings
-from builder.runtime.ray.node import archive_of, run_on_node, shipped_folders
+from builder.runtime.ray.task import archive_of, run_on_node, shipped_folders
 from tests.support import write
 from tests.unit.locks import a_lock
 from tests.unit.wheel_index import index_and_installer
@@ -63,7 +63,7 @@ def test_a_node_downloads_with_the_token_that_it_was_sent(tmp_path, monkeypatch)
     monkeypatch.setenv("ENVBUILD_CACHE_DIR", str(tmp_path / "node"))
     monkeypatch.setattr(url_variables, "written_out", {})
     with index_and_installer(tmp_path / "node") as (index, installer), installer.installed(index.lock()):
-        monkeypatch.setattr("builder.runtime.ray.node.download_variables", lambda: installer.uv.variables)
+        monkeypatch.setattr("builder.runtime.ray.task.download_variables", lambda: installer.uv.variables)
         tools = index.publish("tools", "1.0")
         name = tools.files[0].name
         index.wheels[f"{name}?token=s3cret"] = index.wheels.pop(name)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from builder.model.errors import InputError
-from builder.runtime.gpu import kernel_cache, users_settings
+from builder.runtime.devices import kernel_cache, users_settings
 from builder.store.store import Store
 
 ENTRY = "kernels"

@@ -3,7 +3,7 @@
 import pytest
 
 from builder.model.options import Limits
-from builder.runtime.interface import Budget, watch_settings
+from builder.runtime.interface import TrainingBudget, watch_settings
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from builder.runtime.interface import Budget, watch_settings
     ],
 )
 def test_time_never_cuts_short_the_steps_that_were_asked_for(limits, steps, at_least, at_most):
-    budget = Budget(steps=steps, at_least_seconds=at_least, at_most_seconds=at_most)
+    budget = TrainingBudget(steps=steps, at_least_seconds=at_least, at_most_seconds=at_most)
     assert watch_settings(limits, needs_gpu=False).budget == budget
 
 

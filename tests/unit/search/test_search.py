@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from builder.diagnose.causes import known_cause
 from builder.model.versions import minor, numbers, version_key
 from builder.search.lab import Why
-from builder.search.verdict import Culprit, Gap, Kind
+from builder.search.verdict import Culprit, Gap, VerdictKind
 from tests.unit.simulation import (
     DOES_NOT_IMPORT,
     NEWEST,
@@ -225,7 +225,7 @@ def test_no_history_gives_a_wrong_culprit(changes, unbuildable, origin, width):
     options = {"unbuildable": unbuildable - {origin}, "width": width}
     verdict, lab = bisect(known_good(origin), fails, lab_options=options)
     if all(state(version) != "pass" for version in tensorflows_tried(lab)):
-        assert (verdict.kind, verdict.culprits, verdict.recommended) == (Kind.INCONCLUSIVE, (), None)
+        assert (verdict.kind, verdict.culprits, verdict.recommended) == (VerdictKind.INCONCLUSIVE, (), None)
         return
     assert not fails(verdict.recommended)
     for culprit in verdict.culprits:
@@ -255,7 +255,7 @@ def test_a_missing_package_whose_newest_release_lacks_the_module_is_taken_from_y
     without = {name: version for name, version in origin.packages.items() if name != "protobuf"}
     verdict, lab = bisect(replace(origin, packages=without), fails)
     assert lab.trials[2].passed
-    assert verdict.kind is Kind.FIXED
+    assert verdict.kind is VerdictKind.FIXED
 
 
 def test_an_edit_that_went_too_far_is_taken_part_of_the_way_back():

@@ -9,7 +9,7 @@ import pytest
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.model.versions import numbers
 from builder.search.reasons import ComesAndGoes
-from builder.search.verdict import Culprit, Kind
+from builder.search.verdict import Culprit, VerdictKind
 from tests.unit.simulation import (
     CRASH,
     NEWEST,
@@ -40,12 +40,12 @@ def bisect_with_seed(history, seed, **question):
 def test_a_failure_that_strikes_every_version_at_random_is_seldom_blamed_on_a_package(rate, failure):
     verdicts = [bisect_with_seed(crashes_since(OLDEST, rate, failure), seed) for seed in range(200)]
     assert mean(bool(verdict.culprits) for verdict in verdicts) <= 0.05
-    assert Kind.SCRIPT not in {verdict.kind for verdict in verdicts}
+    assert VerdictKind.SCRIPT not in {verdict.kind for verdict in verdicts}
 
 
 def test_a_failure_that_happened_once_blames_nothing_and_says_so():
     verdict, lab = bisect_by_trial(known_good("2.15.1"), crashes_since(OLDEST, 0))
-    assert (verdict.kind, verdict.culprits) == (Kind.INCONCLUSIVE, ())
+    assert (verdict.kind, verdict.culprits) == (VerdictKind.INCONCLUSIVE, ())
     own_runs = [request for request in lab.requests if request.environment == known_good("2.15.1")]
     assert ComesAndGoes(1, len(own_runs)) in verdict.findings
 
@@ -79,7 +79,7 @@ def test_the_stated_confidence_is_calibrated(rate):
     for seed in range(100):
         bad = f"2.{8 + seed % 8}.0"
         verdict = bisect_with_seed(crashes_since(bad, rate), seed, max_trials=200)
-        if verdict.kind is Kind.FIXED:
+        if verdict.kind is VerdictKind.FIXED:
             stated.append(verdict.confidence)
             right.append([(culprit.package, culprit.bad) for culprit in verdict.culprits] == [("tensorflow", bad)])
     assert len(right) > 90
@@ -92,7 +92,7 @@ def test_within_the_default_budget_a_frequent_crash_gets_no_wrong_culprit(rate):
     for seed in range(100):
         bad = f"2.{8 + seed % 8}.0"
         verdict = bisect_with_seed(crashes_since(bad, rate), seed)
-        if verdict.kind is Kind.FIXED:
+        if verdict.kind is VerdictKind.FIXED:
             found += 1
             assert [(culprit.package, culprit.bad) for culprit in verdict.culprits] == [("tensorflow", bad)]
     assert found > 80
@@ -107,7 +107,7 @@ def test_a_crash_that_becomes_rare_before_it_is_mended_is_not_blamed_on_the_pack
 
     verdicts = [bisect_by_trial(known_good("2.12.1"), history, lab_options={"seed": seed})[0] for seed in range(100)]
     assert {culprit.package for verdict in verdicts for culprit in verdict.culprits} == {"tensorflow"}
-    assert mean(verdict.kind is Kind.FIXED for verdict in verdicts) >= 0.9
+    assert mean(verdict.kind is VerdictKind.FIXED for verdict in verdicts) >= 0.9
 
 
 def test_later_trials_go_three_times_as_far_as_the_failure():
@@ -118,7 +118,7 @@ def test_later_trials_go_three_times_as_far_as_the_failure():
 def test_a_plain_failure_is_never_repeated():
     verdict, lab = bisect(known_good("2.15.1"), since("tensorflow", "2.14.0", lacks_a_name()))
     assert not [request for request in lab.requests if request.attempt]
-    assert (verdict.kind, verdict.confidence) == (Kind.FIXED, None)
+    assert (verdict.kind, verdict.confidence) == (VerdictKind.FIXED, None)
 
 
 def test_the_users_own_number_of_repeats_is_followed():
@@ -137,7 +137,7 @@ def test_a_quick_pass_is_repeated_before_it_is_believed():
 
 def test_a_slow_pass_is_not_repeated():
     verdict, lab = bisect(known_good("2.15.1"), lambda _: replace(PASSES, seconds=300))
-    assert (verdict.kind, len(lab.requests)) == (Kind.PASSES, 1)
+    assert (verdict.kind, len(lab.requests)) == (VerdictKind.PASSES, 1)
 
 
 def test_a_shortened_pass_is_trained_longer_and_does_not_count_as_luck():

@@ -6,7 +6,7 @@ import pytest
 
 from builder.model.upstream import Forecast, Sought
 from builder.search.lab import Why
-from builder.search.verdict import Kind
+from builder.search.verdict import VerdictKind
 from tests.unit.simulation import TENSORFLOW, VERSIONS, Breakage, bisect, known_good, lacks_a_name, raises, since
 
 IN_KERAS = lacks_a_name(package="keras")
@@ -70,7 +70,7 @@ def test_a_misleading_forecast_costs_a_few_trials_and_changes_no_answer(failure,
         fails = since("tensorflow", truth, failure)
         _, unaided, expected = searched(NEWEST, fails)
         verdict, lab, culprits = searched(NEWEST, fails, removed_in("tensorflow", foretold, sought))
-        assert (verdict.kind, culprits) == (Kind.FIXED, expected), (truth, foretold)
+        assert (verdict.kind, culprits) == (VerdictKind.FIXED, expected), (truth, foretold)
         assert len(lab.requests) <= len(unaided.requests) + 5, (truth, foretold)
 
 

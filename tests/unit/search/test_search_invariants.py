@@ -13,7 +13,7 @@ from builder.model.versions import minor, numbers
 from builder.search.evidence import Evidence
 from builder.search.lab import Observation, Why
 from builder.search.reasons import BudgetEnded
-from builder.search.verdict import Gap, Kind
+from builder.search.verdict import Gap, VerdictKind
 from tests.unit.simulation import (
     CRASH,
     DOES_NOT_IMPORT,
@@ -111,7 +111,7 @@ def test_a_recommendation_has_trained():
         if verdict.recommended:
             trials = trials_of(lab, verdict.recommended)
             assert trials and all(trial.passed for trial in trials), seed
-        assert verdict.recommended or verdict.kind is not Kind.FIXED, seed
+        assert verdict.recommended or verdict.kind is not VerdictKind.FIXED, seed
 
 
 def test_a_culprit_rests_on_two_trials_that_differ_in_it_and_its_named_group_alone():
@@ -144,7 +144,7 @@ def test_forecasts_that_are_drawn_at_random_get_no_wrong_package_blamed():
             place = chance.randrange(1, len(VERSIONS[axis]))
             forecasts.append(Forecast(axis, *VERSIONS[axis][place - 1 : place + 1], chance.choice(list(Sought))))
         verdict, _ = story.bisect(forecasts)
-        assert verdict.kind in (Kind.FIXED, Kind.INCONCLUSIVE), seed
+        assert verdict.kind in (VerdictKind.FIXED, VerdictKind.INCONCLUSIVE), seed
         assert not (verdict.recommended and story.fails(verdict.recommended)), seed
         for culprit in verdict.culprits:
             (breakage,) = [each for each in story.breakages if each.failure == culprit.failure]
@@ -166,8 +166,8 @@ def test_exact_means_adjacent_and_a_hidden_boundary_was_looked_for():
 
 def test_no_history_gets_a_wrong_verdict_and_nearly_all_are_repaired():
     verdicts = [verdict for _, _, verdict, _ in every_search()]
-    assert {verdict.kind for verdict in verdicts} <= {Kind.FIXED, Kind.INCONCLUSIVE}
-    assert sum(verdict.kind is Kind.FIXED for verdict in verdicts) >= 0.9 * HISTORIES
+    assert {verdict.kind for verdict in verdicts} <= {VerdictKind.FIXED, VerdictKind.INCONCLUSIVE}
+    assert sum(verdict.kind is VerdictKind.FIXED for verdict in verdicts) >= 0.9 * HISTORIES
 
 
 def test_failures_that_look_like_mistakes_are_not_blamed_on_the_script_while_a_version_helps():
@@ -175,7 +175,7 @@ def test_failures_that_look_like_mistakes_are_not_blamed_on_the_script_while_a_v
         story = history(seed)
         breakages = [replace(each, failure=replace(each.failure, causes=MISTAKE)) for each in story.breakages]
         verdict, _ = replace(story, breakages=tuple(breakages)).bisect()
-        assert verdict.kind is not Kind.SCRIPT, seed
+        assert verdict.kind is not VerdictKind.SCRIPT, seed
 
 
 def test_no_trial_is_spent_on_an_environment_that_the_search_itself_broke():
@@ -186,7 +186,7 @@ def test_no_trial_is_spent_on_an_environment_that_the_search_itself_broke():
 def test_tensorflow_stays_when_only_other_packages_are_at_fault():
     for seed, story, verdict, lab in every_search():
         if all(breakage.axis in USERS_PACKAGES for breakage in story.breakages):
-            assert verdict.kind is Kind.FIXED, seed
+            assert verdict.kind is VerdictKind.FIXED, seed
             assert verdict.recommended.framework_version == story.origin.framework_version, seed
             minors = {minor(request.environment.framework_version) for request in lab.requests}
             assert minors == {minor(story.origin.framework_version)}, seed
@@ -199,7 +199,7 @@ def test_the_script_is_blamed_only_after_everything_has_moved(failure):
         good = known_good("2.9.3")
         verdict, lab = bisect(origin, lambda _: failure, good=good)
         tried = [request.environment for request in lab.requests]
-        assert verdict.kind is Kind.SCRIPT, seed
+        assert verdict.kind is VerdictKind.SCRIPT, seed
         assert good in tried, seed
         for package in ("tensorflow", *(name for name in USERS_PACKAGES if name in origin.packages)):
             assert {environment.packages.get(package) for environment in tried} - {origin.packages[package], None}
@@ -211,7 +211,7 @@ def test_running_out_of_budget_never_turns_a_partial_answer_into_a_whole_one():
         for budget in range(1, len(lab.requests)):
             verdict, cut = history(seed).bisect(max_trials=budget)
             assert cut.requests == lab.requests[:budget], (seed, budget)
-            assert (verdict.kind, type(verdict.reason)) == (Kind.INCONCLUSIVE, BudgetEnded), (seed, budget)
+            assert (verdict.kind, type(verdict.reason)) == (VerdictKind.INCONCLUSIVE, BudgetEnded), (seed, budget)
             assert bool(verdict.recommended) == any(trial.passed for trial in cut.trials), (seed, budget)
             for culprit in verdict.culprits:
                 assert history(seed).fails(culprit.sides[1]) == culprit.failure, (seed, budget)

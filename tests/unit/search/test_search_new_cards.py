@@ -15,7 +15,7 @@ from builder.report.verdicts import explanation, headline
 from builder.resolve.gpu_policy import GpuPolicy
 from builder.search import reasons
 from builder.search.search import search
-from builder.search.verdict import Kind
+from builder.search.verdict import VerdictKind
 from tests.support import TF
 from tests.unit.results import a_result
 from tests.unit.simulation import NEWEST, SimulatedLab, at_least, known_good, lacks_a_name, question_about, raises
@@ -67,7 +67,7 @@ def written_for_keras_2(environment):
 def test_where_nothing_runs_only_the_releases_with_a_chance_are_tried(own, tried):
     verdict, minors = bisect_on("rtx 5080", own)
     assert minors == tried
-    assert verdict.kind is Kind.HOST
+    assert verdict.kind is VerdictKind.HOST
     assert {minor(version) for version in verdict.reason.tried} == set(tried)
 
 
@@ -84,13 +84,13 @@ def test_the_user_is_told_what_failed_what_was_left_out_and_what_to_do(tmp_path)
 def test_the_newest_release_is_tried_first_and_the_boundary_is_still_found():
     verdict, minors = bisect_on("rtx 5080", "2.15.1", kernels_since="2.21")
     assert minors[:2] == ["2.15", "2.22"]
-    assert (verdict.kind, verdict.recommended.framework_version) == (Kind.FIXED, "2.21.0")
+    assert (verdict.kind, verdict.recommended.framework_version) == (VerdictKind.FIXED, "2.21.0")
 
 
 @pytest.mark.parametrize("own", ["2.15.1", NEWEST])
 def test_code_for_keras_2_gets_legacy_keras_on_a_release_that_runs(own):
     verdict, minors = bisect_on("rtx 5080", own, kernels_since="2.20", script=written_for_keras_2)
-    assert verdict.kind is Kind.FIXED
+    assert verdict.kind is VerdictKind.FIXED
     assert at_least(verdict.recommended, "tensorflow", "2.20")
     assert "TF_USE_LEGACY_KERAS" in verdict.recommended.variables
     assert minors[1:2] in ([], ["2.22"])
@@ -98,13 +98,13 @@ def test_code_for_keras_2_gets_legacy_keras_on_a_release_that_runs(own):
 
 def test_kernels_that_only_xla_fails_to_compile_are_avoided_with_its_switch():
     verdict, _ = bisect_on("rtx 5080", NEWEST, kernel_failure=replace(NO_KERNELS, switches=("xla-off",)))
-    assert (verdict.kind, verdict.recommended.framework_version) == (Kind.FIXED, NEWEST)
+    assert (verdict.kind, verdict.recommended.framework_version) == (VerdictKind.FIXED, NEWEST)
 
 
 def test_one_long_shot_that_misses_ends_them_and_the_script_is_not_blamed():
     verdict, minors = bisect_on("rtx 5080", NEWEST, kernels_since="2.20", script=lambda _: MISTAKE)
     assert len(set(minors) - {"2.20", "2.21", "2.22"}) == 1
-    assert verdict.kind is Kind.INCONCLUSIVE
+    assert verdict.kind is VerdictKind.INCONCLUSIVE
     assert any(isinstance(finding, reasons.LongShotsLeftOut) for finding in verdict.findings)
 
 
@@ -113,10 +113,10 @@ def test_a_long_shot_that_does_run_is_still_found():
         return lacks_a_name(3, "tensorflow") if at_least(environment, "tensorflow", "2.16") else None
 
     verdict, _ = bisect_on("rtx 5080", NEWEST, kernels_since="2.4", script=since_2_16)
-    assert (verdict.kind, verdict.recommended.framework_version) == (Kind.FIXED, "2.15.1")
+    assert (verdict.kind, verdict.recommended.framework_version) == (VerdictKind.FIXED, "2.15.1")
 
 
 def test_an_h100_moves_on_to_a_release_that_knows_it_and_not_further_back():
     verdict, minors = bisect_on("h100", "2.10.1", kernels_since="2.12")
-    assert (verdict.kind, minor(verdict.recommended.framework_version)) == (Kind.FIXED, "2.12")
+    assert (verdict.kind, minor(verdict.recommended.framework_version)) == (VerdictKind.FIXED, "2.12")
     assert not {"2.4", "2.6", "2.8", "2.9"} & set(minors)

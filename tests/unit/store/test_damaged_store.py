@@ -18,8 +18,8 @@ from builder.model.lock import Prefix
 from builder.model.variables import XLA_OFF
 from builder.registry.oci import TAR_LAYER_TYPE, Blob
 from builder.store import work
+from builder.store.file_manifests import Hasher
 from builder.store.installer import Installer
-from builder.store.manifests import Hasher
 from builder.store.node import Node
 from builder.store.store import Store, prune_store
 from builder.system.files import write_once
@@ -218,7 +218,7 @@ def test_a_damaged_cuda_is_fetched_again(installer, gpu_lock):
 
 
 def test_a_repair_finds_damage_that_leaves_no_trace_in_a_files_status(index, installer, tool, monkeypatch):
-    monkeypatch.setattr("builder.store.manifests._stamp", lambda status: str(status.st_size))
+    monkeypatch.setattr("builder.store.file_manifests._stamp", lambda status: str(status.st_size))
     lock = index.lock(tool)
     module = in_site_packages(install(installer, lock), MODULE)
     edit(module)

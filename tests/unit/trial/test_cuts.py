@@ -6,7 +6,7 @@ import pytest
 
 from builder.model.options import Limits
 from builder.model.trial import Outcome, ScriptFault, Trial
-from builder.trial import cuts
+from builder.trial import runner
 
 IN_KERAS = 'Thread 1:\n  File "train.py", line 9 in <module>\n  File "/site-packages/keras/saving.py", line 1 in save'
 
@@ -28,14 +28,14 @@ def after_a_cut(message, **more):
     ],
 )
 def test_only_what_less_training_could_cause_is_run_again(trial, may_follow):
-    assert cuts.may_follow_from_the_cut(trial) == may_follow
+    assert runner.may_follow_from_the_cut(trial) == may_follow
 
 
 def test_the_second_run_is_whole_only_if_that_is_affordable():
     limits = Limits(max_steps=5)
-    whole = cuts.limits_for_second_run(limits, seconds_cut=60)
+    whole = runner.limits_for_second_run(limits, seconds_cut=60)
     assert whole.max_steps is None and whole.train_seconds > 60
-    assert cuts.limits_for_second_run(limits, seconds_cut=9000) == replace(limits, short_epoch_seconds=300)
+    assert runner.limits_for_second_run(limits, seconds_cut=9000) == replace(limits, short_epoch_seconds=300)
 
 
 @pytest.mark.parametrize(
@@ -55,4 +55,4 @@ def test_the_second_run_is_whole_only_if_that_is_affordable():
     ],
 )
 def test_a_second_failure_counts_once_the_cut_is_excluded(first, second, outcome):
-    assert cuts.after_second_run(after_a_cut(first), second).outcome is outcome
+    assert runner.after_second_run(after_a_cut(first), second).outcome is outcome

@@ -12,7 +12,7 @@ from builder import __version__
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
 from builder.isolation.archive import pack
-from builder.isolation.plan import Kind, Mount
+from builder.isolation.plan import Mount, MountKind
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.redaction import url_variables
@@ -39,7 +39,7 @@ def shipped_folders(job: Job) -> tuple[Path, ...]:
 
 
 def archive_of(folders: Sequence[Path]) -> bytes:
-    return pack(Mount(Kind.COPY, folder, (folder,)) for folder in folders)
+    return pack(Mount(MountKind.COPY, folder, (folder,)) for folder in folders)
 
 
 def run_on_node(sender_version: str, lock: Lock, job: Job, archive: bytes, tokens: Mapping[str, str]) -> NodeResult:

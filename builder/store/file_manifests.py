@@ -23,14 +23,14 @@ Listing = dict[str, os.stat_result]
 
 
 @dataclass(frozen=True)
-class Manifest:
+class FileManifest:
     contents: dict[str, str]
     """What is at each path: a folder, a link to somewhere, or a file with some hash."""
     stamps: dict[str, str]
     """The stamp that each path had when its content was last seen to be right."""
 
     @classmethod
-    def read(cls, path: Path) -> "Manifest | None":
+    def read(cls, path: Path) -> "FileManifest | None":
         """Returns None if the file is missing or damaged."""
         try:
             # msgspec's own parser refuses a file name that is not UTF-8.

@@ -1,18 +1,24 @@
-"""The commands with which the probe's loader, site/sitecustomize.py, is run as a program."""
+"""How the probe's programs get into a run: the commands that start them, and the stand-in for pip."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from builder import resources
 from builder.isolation.sandbox import guarding
 from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES
 from builder.runtime.interface import Job
+from builder.store.store import Store
 from builder.system import host
+from builder.system.files import write_once
 
 PROBE = Path("/opt/envbuild-probe")
 """Where the probe is inside a container."""
 LOADER = f"{PROBE.as_posix()}/site/sitecustomize.py"
+_PYTHON_MINORS = range(6, 20)
+_PIP = '#!/bin/sh\nexec python "$(dirname "$0")/../pip.py" "$@"\n'
+_UV = '#!/bin/sh\n[ "$1" = pip ] && shift\nexec python "$(dirname "$0")/../pip.py" "$@"\n'
 
 
 def supervisor_command(
@@ -43,3 +49,16 @@ def sending_written(project: Path, supervisor: list[str]) -> list[str]:
         str(KEPT_FILES),
         *arguments,
     ]
+
+
+def pip_stand_in(store: Store) -> Path:
+    """Returns a folder for PYTHONPATH, with the commands for PATH in its `bin`."""
+    source = (resources.PROBE / "scripts" / "pip_stand_in.py").read_text(encoding="utf-8")
+    commands = {"bin/pip": _PIP, "bin/pip3": _PIP, "bin/uv": _UV}
+    for minor in _PYTHON_MINORS:
+        commands[f"bin/pip3.{minor}"] = _PIP
+    files = {"pip.py": source, "ensurepip.py": source, **commands}
+    folder = write_once(store.generated, files)
+    for command in commands:
+        (folder / command).chmod(0o755)
+    return folder

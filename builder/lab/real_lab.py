@@ -19,7 +19,7 @@ from builder.model.errors import EnvbuildError
 from builder.model.lock import Lock
 from builder.model.trial import LoggedTrial, Purpose, Trial
 from builder.project.program import SHORT_FITS
-from builder.runtime.gpu import for_the_driver
+from builder.runtime.devices import for_the_driver
 from builder.runtime.interface import Comparison
 from builder.search.evidence import OF_THE_SCRIPT
 from builder.search.lab import Budget, Observation, PatchedCode, Request
