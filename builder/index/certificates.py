@@ -1,4 +1,4 @@
-"""The certificates that this machine trusts. On Windows and macOS they are in a store of the system's, not a file."""
+"""The certificates that this machine trusts. Windows and macOS keep them in a system store, not in a file."""
 
 import ssl
 import sys

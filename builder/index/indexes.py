@@ -1,4 +1,4 @@
-"""The user's package indexes: their order, which extra ones are dead, and whether a sign-in page stands before one."""
+"""The user's package indexes: their order, which extra ones are dead, and whether one answers with a sign-in page."""
 
 import threading
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from builder.redaction.url_variables import without_secrets
 from builder.system import progress, threads
 
 _ANY_PACKAGE = "pip"
-_SECONDS_FOR_A_SIGN_OF_LIFE = 15
+_CHECK_TIMEOUT_SECONDS = 15
 
 
 class SignInPage(Fault):
@@ -25,6 +25,8 @@ def sign_in_fault(index_url: str) -> SignInPage:
 
 
 class Indexes:
+    """The indexes that the user's settings name. A dead one is an extra index that does not work, and is skipped."""
+
     def __init__(self, settings: Mapping[str, str]) -> None:
         self._settings = settings
         self._extras = settings.get("UV_EXTRA_INDEX_URL", "").split()
@@ -34,7 +36,7 @@ class Indexes:
 
     @property
     def are_merged(self) -> bool:
-        """If not, a package comes only from the first index that has it."""
+        """Whether all the indexes are searched for a package. If not, it comes from the first one that has it."""
         return self._settings.get("UV_INDEX_STRATEGY", "first-index") != "first-index"
 
     @property
@@ -100,14 +102,17 @@ class Indexes:
         return [url for url in self._extras if url not in self.dead()]
 
     def _trouble_with(self, url: str) -> str | None:
-        """uv itself goes on past an index that lacks a package or refuses the login."""
+        """Returns what is wrong with an index, in words that follow its name, or None if uv can use it.
+
+        A missing package or a refused login does not count, since uv itself goes on to the next index then.
+        """
         import requests
 
         from builder.index.session import IndexSession, is_sign_in_page
 
         try:
             with IndexSession(self._settings) as session:
-                page = session.page(url, _ANY_PACKAGE, timeout=_SECONDS_FOR_A_SIGN_OF_LIFE)
+                page = session.page(url, _ANY_PACKAGE, timeout=_CHECK_TIMEOUT_SECONDS)
         except requests.exceptions.SSLError:
             return "has no trusted certificate"
         except (requests.ConnectionError, requests.Timeout, requests.TooManyRedirects):

@@ -1,4 +1,6 @@
-"""Fetching and reading a package's page on an index. Its libraries are slow to import, so import it where it is used.
+"""Fetching and reading a package's page on an index, and downloading the files that it lists.
+
+The libraries are slow to import, so import this module where it is used.
 
 pypi-simple's own client refuses a whole page for an unusual content type, or for a flaw in a part that envbuild never
 reads. Private indexes often have such flaws, so the library is given only the parts that list the files.
@@ -39,7 +41,7 @@ def listed_files(index_url: str, package: str, variables: Mapping[str, str]) -> 
     except (requests.RequestException, ValueError) as error:
         reason = without_secrets(str(error))
         raise Fault(f"Cannot list the releases of {package}: {reason}", NETWORK_HINT) from None
-    return [_with_its_address(file, response.url, index_url) for file in files]
+    return [_with_absolute_url(file, response.url, index_url) for file in files]
 
 
 def downloaded(url: str, variables: Mapping[str, str]) -> bytes:
@@ -79,7 +81,7 @@ def _files_in_html(page: str) -> list[DistributionPackage]:
     return files
 
 
-def _with_its_address(file: DistributionPackage, page_url: str, index_url: str) -> DistributionPackage:
+def _with_absolute_url(file: DistributionPackage, page_url: str, index_url: str) -> DistributionPackage:
     """Makes the file's address absolute. As in pip, a file on the index's own host gets the index's password."""
     try:
         address = urlsplit(urljoin(page_url, file.url))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # It is slow to import, and only its name is needed here.
 
 USABLE_PLATFORM = re.compile(r"any|manylinux.*_x86_64")
 _FIRST_PYTHON_WITH_PLAIN_ABI = (3, 8)
-"""The ABI tags of earlier ones end in `m`, as cp37m does."""
+"""The ABI tags of earlier Pythons end in `m`, as cp37m does."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Upload:
     version: str
     date: datetime.date | None
     wheel_tags: frozenset[tags.Tag]
-    """A source archive has none."""
+    """Empty for a source archive."""
     requires_python: str
     yanked: bool
     url: str = field(repr=False)
-    """It may hold the index's password. It is empty if the index gives no address that can be used."""
+    """The address, which may hold the index's password. Empty if the index gives none that can be used."""
     sha256: str | None
     size: int
-    """It is 0 if the index does not tell."""
+    """The size in bytes, or 0 if the index does not tell."""
 
     @property
     def is_source(self) -> bool:
@@ -64,6 +64,8 @@ class Upload:
 
 
 class Index:
+    """The releases on all the user's indexes. Each package is listed once, and kept in memory."""
+
     def __init__(self, uv: Uv) -> None:
         self.variables = uv.variables
         """The user's settings for downloads."""
@@ -153,7 +155,10 @@ def by_version(uploads: Iterable[Upload]) -> dict[str, list[Upload]]:
 
 
 def _read_upload(file: "DistributionPackage") -> Upload | None:
-    """Returns None for a pre-release, and for a file that is not named like a wheel or a source archive."""
+    """Converts a listed file to an Upload.
+
+    Returns None for a pre-release, and for a file that is not named like a wheel or a source archive.
+    """
     wheel_tags: frozenset[tags.Tag] = frozenset()
     try:
         if file.filename.endswith(".whl"):

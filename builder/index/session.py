@@ -1,4 +1,7 @@
-"""Asking an index as uv would. requests is slow to import, so import this module where it is used."""
+"""HTTP requests to an index, made as uv would make them, and the detection of sign-in pages.
+
+requests is slow to import, so import this module where it is used.
+"""
 
 import os
 import re
@@ -23,12 +26,12 @@ _LINK_TO_A_RELEASE = re.compile(r"-\d[^\s<>\"']*\.(whl|tar\.gz|tar\.bz2|tgz|zip|
 _HEADING_OF_A_LISTING = re.compile(
     r"links for|index of|directory listing|simple index|pypi:repository-version", re.IGNORECASE
 )
-_ASKS_OR_FORWARDS = re.compile(r"<(form|input|script|iframe)\b|http-equiv=.?refresh", re.IGNORECASE)
+_FORM_OR_REDIRECT = re.compile(r"<(form|input|script|iframe)\b|http-equiv=.?refresh", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
 
 
 class ContextAdapter(HTTPAdapter):
-    """Checks certificates with the given context, where requests itself would take only one file of CAs."""
+    """An adapter that checks certificates with an SSL context. requests itself takes only one file of CAs."""
 
     def __init__(self, context: ssl.SSLContext) -> None:
         super().__init__()
@@ -44,7 +47,7 @@ class ContextAdapter(HTTPAdapter):
 
 
 class IndexSession(requests.Session):
-    """Asks an index with the user's certificates and proxy. requests takes the password from the address."""
+    """A session with the user's certificates and proxy. requests takes the password from the address."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
         super().__init__()
@@ -86,9 +89,9 @@ class IndexSession(requests.Session):
 
 
 def is_sign_in_page(response: requests.Response, package: str) -> bool:
-    """Tells whether a web page stands in for the package's page, as that of a login, a firewall or a hotel's network.
+    """Tells whether another web page came in place of the package's: a login's, a firewall's or a hotel network's.
 
-    A true page may list no files. It then has the heading of a listing, or says nothing but the package's name.
+    A real package page may list no files. It then has the heading of a listing, or says nothing but the package's name.
     """
     if not response.ok or "json" in response.headers.get("Content-Type", ""):
         return False
@@ -96,4 +99,4 @@ def is_sign_in_page(response: requests.Response, package: str) -> bool:
     if _LINK_TO_A_RELEASE.search(page) or _HEADING_OF_A_LISTING.search(page):
         return False
     words = set(_TAG.sub(" ", page).lower().split())
-    return bool(_ASKS_OR_FORWARDS.search(page) or words - {package})
+    return bool(_FORM_OR_REDIRECT.search(page) or words - {package})

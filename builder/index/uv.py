@@ -22,11 +22,11 @@ _NOT_INHERITED = re.compile(r"VIRTUAL_ENV$|PYTHONPATH$|UV_")
 _ABOUT_DOWNLOADS = re.compile(
     r"UV_(HTTP_|REQUEST_|CONCURRENT_|LOCK_TIMEOUT|OFFLINE|SYSTEM_CERTS|NATIVE_TLS|CREDENTIALS_|PREVIEW|GIT_|S3_|GCS_)"
 )
-"""These variables of uv's are inherited all the same."""
+"""The variables of uv's that are inherited although they match `_NOT_INHERITED`."""
 _NOT_ON_ANY_INDEX = re.compile(r"was not found in the package registry|there is no version of")
 _MOST_PAGES_CHECKED = 3
 _finding_uv = threading.Lock()
-"""That asks `sysconfig`, which before Python 3.12 gives a second thread wrong answers while it starts up."""
+"""`find_uv_bin` asks `sysconfig`, which before Python 3.12 gives a second thread wrong answers while it starts up."""
 _LOGGED_LINE = re.compile(r"^(DEBUG|INFO|WARN) .*\n?", re.MULTILINE)
 _NO_VERSION = re.compile(r"No compatible version found for: ([a-z0-9-]+)")
 _SELECTED = re.compile(r"Selecting: ([a-z0-9-]+)")
@@ -34,13 +34,15 @@ _NO_WHEEL = re.compile(
     r"`(\S+)` has (an invalid package format|invalid metadata): "
     r"(Failed to read from zip file|Metadata field Name not found|Header cannot start with)"
 )
-"""The last two are what uv makes of a web page in place of the metadata that an index serves beside a wheel."""
+"""A download that is no wheel. The last two reasons are how uv reports a web page in place of a wheel's metadata."""
 
 
 @dataclass(frozen=True)
 class UvLog:
+    """What uv wrote to stderr: its messages, mixed with its resolver's debug log."""
+
     VARIABLES: ClassVar = {"RUST_LOG": "uv_resolver=debug"}
-    """With these, uv writes the log among its messages."""
+    """The variables that turn the debug log on."""
 
     text: str
 
@@ -74,9 +76,9 @@ class Uv:
         return {**inherited, **self.indexes.variables(), "UV_NO_CONFIG": "1"}
 
     def run(self, *arguments: str | Path, cache: Path, python: Path | None = None, may_build: bool = False) -> str:
-        """Returns uv's output. It runs beside `cache`, not in the project.
+        """Runs uv and returns its output. The working folder is the parent of `cache`, not the project.
 
-        `python` is for uv's --python, on Linux. Only if it `may_build` are source packages built, and in a sandbox.
+        `python` is for uv's --python, on Linux. Source packages are built only with `may_build`, and in a sandbox.
         """
         cache.mkdir(parents=True, exist_ok=True)
         if not python:
@@ -107,13 +109,16 @@ class Uv:
         raise error
 
     def _refuse_web_pages(self, log: UvLog, cache: Path) -> None:
-        """uv takes a web page for a package with no releases, or for a broken one, and looks for a way around it."""
+        """Raises a Fault if the log shows that a web page came in place of an index's page or a wheel.
+
+        uv takes such a page for a package with no releases, or for a broken one, and resolves around it.
+        """
         if release := log.release_that_is_no_wheel():
             raise Fault(f"The download of {release} is not a wheel, and may be a page to sign in.", NETWORK_HINT)
         if packages := log.packages_with_no_version():
             try:
                 self.indexes.refuse_sign_in_pages(packages[:_MOST_PAGES_CHECKED])
             except SignInPage:
-                for pages in cache.glob("simple-v*"):  # uv would go on believing them for as long as they allow.
+                for pages in cache.glob("simple-v*"):  # uv would reuse these cached pages until they expire.
                     shutil.rmtree(pages, ignore_errors=True)
                 raise

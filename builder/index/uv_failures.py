@@ -33,10 +33,10 @@ class BuildFailed(Unbuildable):
         super().__init__(message, hint)
         self.output = output
         self.packages = tuple(_UNBUILT_PACKAGE.findall(output))
-        """That package, and those through which it was required."""
+        """The package that did not build, and those through which it was required."""
         found = _UNBUILT_RELEASE.search(output)
         self.release = (found[1], found[2]) if found else None
-        """Its name and version, if it comes from an index."""
+        """The name and version of the package that did not build, if it comes from an index."""
 
 
 def failure(output: str) -> EnvbuildError:
@@ -44,22 +44,22 @@ def failure(output: str) -> EnvbuildError:
 
     Whatever is not plainly about the versions is a fault, so that it never steers a search.
     """
-    said = _in_one_line(_TREE_DRAWING.sub(" ", without_secrets(output)))[:_MOST_CHARACTERS_QUOTED]
-    if _DISK_FULL.search(said):
-        return Fault(f"The disk is full: {said}", DISK_HINT)
-    if _HASH_MISMATCH.search(said):
-        return Fault(f"A download does not match its locked hash: {said}", "Check the index, or lock again.")
-    network_failed = _NETWORK_FAILED.search(said)
-    if _ABOUT_THE_VERSIONS.search(said) and not network_failed:
-        message = f"These versions cannot be installed: {said}"
+    quote = _in_one_line(_TREE_DRAWING.sub(" ", without_secrets(output)))[:_MOST_CHARACTERS_QUOTED]
+    if _DISK_FULL.search(quote):
+        return Fault(f"The disk is full: {quote}", DISK_HINT)
+    if _HASH_MISMATCH.search(quote):
+        return Fault(f"A download does not match its locked hash: {quote}", "Check the index, or lock again.")
+    network_failed = _NETWORK_FAILED.search(quote)
+    if _ABOUT_THE_VERSIONS.search(quote) and not network_failed:
+        message = f"These versions cannot be installed: {quote}"
         hint = "Loosen or correct the pin that it names."
-        if _ABOUT_A_BUILD.search(said):
+        if _ABOUT_A_BUILD.search(quote):
             # The packages are named after the build's own output, which is often beyond the part that is quoted.
             return BuildFailed(message, hint, _in_one_line(output))
         return Unbuildable(message, hint)
-    if network_failed or _ABOUT_A_DOWNLOAD.search(said):
-        return Fault(f"A download failed: {said}", NETWORK_HINT)
-    return Fault(f"An install failed: {said}", "Run the same command again. If it fails again, run `envbuild doctor`.")
+    if network_failed or _ABOUT_A_DOWNLOAD.search(quote):
+        return Fault(f"A download failed: {quote}", NETWORK_HINT)
+    return Fault(f"An install failed: {quote}", "Run the same command again. If it fails again, run `envbuild doctor`.")
 
 
 def _in_one_line(text: str) -> str:

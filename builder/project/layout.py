@@ -18,6 +18,8 @@ _NAME = re.compile(r"[a-z0-9-]+")
 
 @dataclass(frozen=True)
 class Layout:
+    """The folders and packages in which a project keeps its own code."""
+
     folders: Sequence[Path] = ()
     """The folders from the script's up to the repository's root."""
     own_package: LocalPackage | None = None
@@ -42,7 +44,10 @@ class Layout:
         return list(dict.fromkeys(folders))
 
     def packages_for(self, code: Code) -> list[LocalPackage]:
-        """Leaves out a package above the working folder that the code does not import, so that runs need not see it."""
+        """Returns the packages to make importable for this code.
+
+        An own package above the working folder is left out unless the code imports it, so that runs need not see it.
+        """
         own = self.own_package
         if own is None or own.folder.is_relative_to(Path.cwd()) or self.imports_own_package(code):
             return self.packages
@@ -66,9 +71,9 @@ class Editable:
 
 
 def editable(packages: Sequence[LocalPackage], other_folders: Sequence[Path], generated: Path) -> Editable:
-    """Writes the files that make the packages importable, and `other_folders`, whose code belongs to no package.
+    """Writes the files that make the packages and `other_folders` importable, and returns what a run needs.
 
-    `generated` is where envbuild may write.
+    `other_folders` hold code that belongs to no package. `generated` is where envbuild may write.
     """
     code_folders: list[Path] = []
     for package in packages:
@@ -79,7 +84,7 @@ def editable(packages: Sequence[LocalPackage], other_folders: Sequence[Path], ge
 
     files = {"sitecustomize.py": (resources.PROBE / "site" / "sitecustomize.py").read_text(encoding="utf-8")}
     for package in packages:
-        files |= _metadata(package)
+        files |= _metadata_files(package)
     support = write_once(generated, files)
     package_folders = [package.folder for package in packages]
     return Editable(
@@ -89,8 +94,8 @@ def editable(packages: Sequence[LocalPackage], other_folders: Sequence[Path], ge
     )
 
 
-def _metadata(package: LocalPackage) -> dict[str, str]:
-    """Many packages ask importlib.metadata for their own version as they are imported."""
+def _metadata_files(package: LocalPackage) -> dict[str, str]:
+    """Returns the package's METADATA file by its path. Many packages look up their own version on import."""
     if not (package.name and _NAME.fullmatch(package.name)):
         return {}
     version = package.version if package.version and _VERSION.fullmatch(package.version) else "0"

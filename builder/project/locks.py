@@ -38,7 +38,7 @@ def requested(needs: Needs | None) -> tuple[str, ...]:
 
 
 def differences(recorded: tuple[str, ...], needs: Needs | None) -> list[str]:
-    """Returns the lines that only one of a lock's record and the needs has."""
+    """Returns the requirement lines that are in a lock's record or in the needs, but not in both."""
     if needs is None:
         return []
     has_python_range = any(line.startswith(_PYTHON_RANGE) for line in recorded)  # Older locks have none.

@@ -1,4 +1,7 @@
-"""A Jupyter notebook as Python, line for line. probe/scripts/run_cells.py runs what this module makes."""
+"""A Jupyter notebook as Python, line for line, and what its cells install, write and run.
+
+probe/scripts/run_cells.py runs the script that this module makes.
+"""
 
 import ast
 import difflib
@@ -15,7 +18,7 @@ from builder.system.files import read_text
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 _MOST_LINES_MATCHED_EXACTLY = 1000
-"""Matching a line that a cell repeats takes time by the square of its count."""
+"""Longer cells are matched by a heuristic, since difflib takes quadratic time over repeated lines."""
 _CELL_MAGIC = re.compile(r"\s*%%(?P<name>\w+)(?P<options>.*)\n?")
 _LAST_WORD = re.compile(r"\s([A-Za-z_]\w*)\s*$")
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun")
@@ -53,7 +56,7 @@ _FLAG = re.compile(
 _OPTION = re.compile(r"-\w|--[\w-]+")
 _REDIRECTION = re.compile(r"[\d&]?>")
 _FLAGS_BEFORE_A_PATH = re.compile(r"-[qUv]*[re]")
-"""It matches the option in `pip install -qr requirements.txt`."""
+"""Combined short options that end in -r or -e, as in `pip install -qr requirements.txt`."""
 
 
 class Place(NamedTuple):
@@ -71,6 +74,8 @@ class Install(NamedTuple):
 
 @dataclass
 class Notebook:
+    """A notebook's code cells as the lines of one Python script."""
+
     lines: list[str] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     """Where each of the lines stands in the notebook."""
@@ -123,7 +128,7 @@ def _add_cell(notebook: Notebook, cell: int, source: str) -> None:
         source = f"%{source.strip()}"
     lines = _lines_of(_as_python(source))
     notebook.lines += lines
-    notebook.places += [Place(cell, line) for line in _origins(lines, _lines_of(source))]
+    notebook.places += [Place(cell, line) for line in _cell_lines(lines, _lines_of(source))]
     for line in lines:
         _note_call(notebook, cell, line)
 
@@ -133,7 +138,7 @@ def _lines_of(text: str) -> list[str]:
 
 
 def _is_bare_magic(source: str, earlier: Notebook) -> bool:
-    """A variable of the same name, which an earlier cell has bound, hides the magic."""
+    """Tells whether a cell is a magic without its %. A variable of that name from an earlier cell hides the magic."""
     magic = _BARE_MAGIC.fullmatch(source.strip())
     if not magic:
         return False
@@ -168,7 +173,7 @@ def _body_as_python(source: str, magic: re.Match[str]) -> str:
 
 
 def _statements(source: str) -> list[ast.stmt] | None:
-    """Returns None for text that is not Python."""
+    """Returns the parsed statements, or None for text that is not Python."""
     try:
         tree, _ = parse_without_data(source)
     except (SyntaxError, ValueError, RecursionError):
@@ -176,23 +181,23 @@ def _statements(source: str) -> list[ast.stmt] | None:
     return tree.body
 
 
-def _origins(made: list[str], written: list[str]) -> list[int]:
+def _cell_lines(converted: list[str], original: list[str]) -> list[int]:
     """Returns the cell's line behind each line of Python. IPython drops leading blanks and joins continued lines."""
-    if len(made) == len(written):
-        return list(range(1, len(made) + 1))
+    if len(converted) == len(original):
+        return list(range(1, len(converted) + 1))
     dropped = 0
-    if made[0].strip():
-        while dropped < len(written) - 1 and not written[dropped].strip():
+    if converted[0].strip():
+        while dropped < len(original) - 1 and not original[dropped].strip():
             dropped += 1
     matcher = difflib.SequenceMatcher(
-        a=[line.strip() for line in made],
-        b=[line.strip() for line in written[dropped:]],
-        autojunk=len(written) > _MOST_LINES_MATCHED_EXACTLY,
+        a=[line.strip() for line in converted],
+        b=[line.strip() for line in original[dropped:]],
+        autojunk=len(original) > _MOST_LINES_MATCHED_EXACTLY,
     )
     origins = []
-    for _, made_from, made_to, written_from, _ in matcher.get_opcodes():
-        first = dropped + written_from + 1
-        origins += [min(first + offset, len(written)) for offset in range(made_to - made_from)]
+    for _, converted_start, converted_end, original_start, _ in matcher.get_opcodes():
+        first = dropped + original_start + 1
+        origins += [min(first + offset, len(original)) for offset in range(converted_end - converted_start)]
     return origins
 
 
@@ -212,7 +217,7 @@ def _note_call(notebook: Notebook, cell: int, line: str) -> None:
         case "run_line_magic", ["pip" | "uv" as program, rest]:
             _note_command(notebook, cell, f"{program} {rest}")
         case "run_line_magic", ["run", rest]:
-            notebook.scripts += scripts_run_by(f"python {rest}")
+            notebook.scripts += _scripts_run_by(f"python {rest}")
         case "run_cell_magic", [name, _, body] if name in _SHELL_CELL_MAGICS:
             _note_command(notebook, cell, body)
         case "run_cell_magic", ["writefile" | "file", options, body] if options.split():
@@ -227,12 +232,12 @@ def _note_written_file(notebook: Notebook, options: list[str], body: str) -> Non
 
 
 def _note_command(notebook: Notebook, cell: int, command: str) -> None:
-    notebook.installs += [Install(cell, line) for line in pip_requirements(command)]
-    notebook.commands[command] = without_pip(command)
-    notebook.scripts += scripts_run_by(command)
+    notebook.installs += [Install(cell, line) for line in _pip_requirements(command)]
+    notebook.commands[command] = _without_pip(command)
+    notebook.scripts += _scripts_run_by(command)
 
 
-def pip_requirements(command: str) -> list[str]:
+def _pip_requirements(command: str) -> list[str]:
     """Returns what the command installs with pip, as the lines of a requirements file."""
     lines = []
     for call in _PIP.finditer(command):
@@ -241,16 +246,17 @@ def pip_requirements(command: str) -> list[str]:
     return lines
 
 
-def without_pip(command: str) -> str:
+def _without_pip(command: str) -> str:
     """Returns the command with `true` in place of each call of pip: the environment holds those packages already."""
     return _PIP.sub(r"\g<before>true ", command)
 
 
-def scripts_run_by(command: str) -> list[str]:
+def _scripts_run_by(command: str) -> list[str]:
     return _SCRIPT.findall(command)
 
 
 def _as_lines(arguments: str) -> list[str]:
+    """Returns the arguments of `pip install` as the lines of a requirements file."""
     words = iter(_words(arguments))
     lines = []
     for word in words:

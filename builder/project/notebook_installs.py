@@ -12,7 +12,7 @@ from builder.requirements.needs import Needs
 from builder.system import host
 
 _COMPUTED = re.compile(r"(?<!\$)\{|\$(?!\{[A-Z0-9_]+\})")
-"""It matches {name} and $name, which IPython fills in, but not the ${NAME} of a requirements file."""
+"""{name} and $name, which IPython fills in, but not the ${NAME} of a requirements file."""
 _NAMES_A_PATH = re.compile(r"(-r|--requirement|-c|--constraint|-e|--editable)[ =]|[./]")
 
 
@@ -27,7 +27,7 @@ def notebook_installs(notebook: Notebook, path: Path) -> Needs:
 
 
 def put_on_top(needs: Needs, later: Needs) -> None:
-    """Adds what is installed later, which replaces whatever it gives another version for."""
+    """Adds the requirements of a later install to `needs`. Where it gives a version, it replaces the earlier lines."""
     needs.remove({listed.name for listed in later.listed if listed.requirement.specifier or listed.requirement.url})
     if any(line.requirement.specifier for line in later.framework_lines):
         needs.framework_lines = []

@@ -19,10 +19,12 @@ from builder.system.files import read_bytes
 
 @dataclass(frozen=True, kw_only=True)
 class Program:
+    """A command that a trial runs, with its code and the folders and variables that it needs."""
+
     arguments: tuple[str, ...]
     """The words after `python`. For a notebook they are its runner, its script, and then the user's arguments."""
     built_in: str | None = None
-    """The name of a script in probe/scripts/. If it is set, `arguments` are the words after that script."""
+    """The name of a script in probe/scripts/. If set, `arguments` are the words after that script."""
     script: Path | None = None
     directory: Path | None = None
     """The working folder of a run."""
@@ -47,14 +49,14 @@ class Program:
     def all_variables(self) -> dict[str, str]:
         """The user's variables, and those that make the project's own code importable."""
         variables = {**self.variables, **self.own_code.variables}
-        # Unlike `combined`, this keeps an empty PYTHONPATH as an empty entry, which is part of the identity.
+        # Unlike model.variables.combined, this keeps an empty PYTHONPATH as an empty entry: it is part of the identity.
         if "PYTHONPATH" in self.variables and self.own_code.variables:
             variables["PYTHONPATH"] += f":{self.variables['PYTHONPATH']}"
         return variables
 
     @property
     def identity(self) -> str:
-        """It changes with the code, the arguments, the variables, and the files and folders that they name.
+        """A fingerprint of the code, the arguments, the variables, and the files and folders that they name.
 
         Users' trial logs are found by it, so the way in which it is computed must stay the same.
         """
@@ -72,7 +74,7 @@ class Program:
 
     @property
     def named_folders(self) -> tuple[Path, ...]:
-        """The folders that the user has named, and not the code: with --mount, or as that of the script."""
+        """The folders that the user, and not the code, has named: those of --mount, and the script's own."""
         if not self.script or host.home().is_relative_to(self.script.parent):
             return self.mounts
         return (*self.mounts, self.script.parent)

@@ -53,7 +53,10 @@ class _Launch:
 
 
 def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Program:
-    """Reads the code, and runs none of it. `generated` is where envbuild may write files that the run reads."""
+    """Builds the Program by reading its code, and runs none of it.
+
+    `generated` is where envbuild may write files that the run reads.
+    """
     set_passed_variables(invocation.variables)
     launch = _launch(invocation, layout, generated)
     code = launch.code
@@ -168,7 +171,7 @@ def _launch_notebook(path: Path, layout: Layout, generated: Path, patched: Mappi
 
 
 def _write_notebook(notebook: Notebook, generated: Path) -> Path:
-    """Returns a folder with the notebook as Python, and its runner.
+    """Writes the notebook as Python, and its runner, and returns their folder.
 
     The modules that the notebook writes are put in `written`, only so that their imports can be read.
     """

@@ -31,10 +31,10 @@ _ADDED_TO_PATH = ("CUDA", "Graphviz")
 
 
 class Project:
-    """Each part is read when it is first needed, so a fault in a file that a command does not use is harmless."""
+    """The user's project. Each part is read on first use, so an error in a file that a command ignores is harmless."""
 
     def __init__(self, options: ProjectOptions, generated: Path) -> None:
-        """`generated` is a folder for files that are derived from the project, such as a notebook as Python."""
+        """Reads nothing yet. `generated` is a folder for derived files, such as a notebook as Python."""
         self.options = options
         self._generated = generated
 
@@ -86,7 +86,7 @@ class Project:
         """Returns the program, and refuses if there is none or if no environment could run it."""
         if not self.program:
             raise InputError("No script was given.", "Name one, as in `envbuild bisect train.py`, or a module with -m.")
-        refuse_the_impossible(self.program)
+        _refuse_the_impossible(self.program)
         package = self._imported_own_package
         if package and package.has_extensions:
             progress.note("Warning: the project's setup.py builds extensions, and envbuild does not compile them.")
@@ -124,7 +124,7 @@ class Project:
 
     @cached_property
     def framework(self) -> Framework:
-        """The one that the requirements name, or else one that the code imports, or else the default."""
+        """The framework that the requirements name, or else one that the code imports, or else the default."""
         for needs in (self.notebook_installs, self.needs):
             if needs and needs.names_framework:
                 return needs.framework
@@ -170,7 +170,7 @@ class Project:
         return Discovery(self.script)
 
 
-def refuse_the_impossible(program: Program) -> None:
+def _refuse_the_impossible(program: Program) -> None:
     _refuse_tensorflow_1(program)
     _refuse_windows_paths(program)
 

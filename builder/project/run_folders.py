@@ -15,7 +15,7 @@ _SYSTEM_FOLDERS = {"bin", "boot", "dev", "etc", "lib", "lib64", "opt", "proc", "
 _WINDOWS_SYSTEM_FOLDERS = {"program files", "program files (x86)", "programdata", "windows"}
 _SHARED_PARENTS = ("/home", "/media", "/mnt", "/private/tmp", "/tmp", "/Users", "/Volumes", "C:/Users")
 _LEADS_OUTSIDE = re.compile(r"/[^/]|\.\.[/\\]|~/|[A-Za-z]:[/\\]")
-"""It matches the start of a path that is absolute, leads upwards, or is in the home folder."""
+"""The start of a path that is absolute, leads upwards, or is in the home folder."""
 _PLACEHOLDER = re.compile(r"[*{%]")
 _FIELD = re.compile(r"(\{[^}]*\}|%[\d.]*[a-z]|\*)+")
 _MOST_MATCHES = 100
@@ -99,7 +99,7 @@ def _paths_named(directory: Path, text: str) -> list[Path]:
     if not path:
         return []
     is_pattern = bool(_PLACEHOLDER.search(text))
-    if _is_of_system(Path(os.path.normpath(path))) and not path.is_relative_to(Path.home()):
+    if _is_system_path(Path(os.path.normpath(path))) and not path.is_relative_to(Path.home()):
         return []
     if not is_pattern and path.is_file():
         return [path]
@@ -121,10 +121,10 @@ def _files_matching(folder: Path, name: str) -> list[Path]:
 
 
 def _holds_more_than_data(folder: Path) -> bool:
-    return _is_of_system(folder) or is_shared_parent(folder) or host.home().is_relative_to(folder)
+    return _is_system_path(folder) or is_shared_parent(folder) or host.home().is_relative_to(folder)
 
 
-def _is_of_system(path: Path) -> bool:
+def _is_system_path(path: Path) -> bool:
     if len(path.parts) < 2:
         return False
     if path.drive:
@@ -133,7 +133,7 @@ def _is_of_system(path: Path) -> bool:
 
 
 def argument_inside(word: str) -> str:
-    """Returns the argument unchanged, unless it is a Windows path, or ends with one as `--data=D:\\images` does."""
+    """Returns an argument as a run sees it. Only a Windows path changes, also after `=` as in `--data=D:\\images`."""
     whole = path_inside(word)
     if whole != word:
         return whole
@@ -142,7 +142,10 @@ def argument_inside(word: str) -> str:
 
 
 def path_inside(text: str) -> str:
-    """Changes only the drive and the backslashes. A last slash or a wildcard may mean something to the script."""
+    """Returns a Windows path as a run sees it on Linux, and any other text unchanged.
+
+    Only the drive and the backslashes change, since a last slash or a wildcard may mean something to the script.
+    """
     if sys.platform != "win32":
         return text
     on_a_drive = _ON_A_DRIVE.fullmatch(text)

@@ -13,7 +13,7 @@ REMOVED = "[removed]"
 SHORT = 4
 """A shorter value turns up inside other words and numbers by chance, so it is removed only where it stands alone."""
 SHORTEST_CUT_TEXT = 100
-"""Quotes are cut only when they are longer than this."""
+"""A shorter text has not been truncated, so it cannot hold a secret that was cut in two."""
 
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,200}(\x07|\x1b\\))|[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 # A password that is only a variable, as in https://user:${TOKEN}@host, is no secret.
@@ -22,20 +22,20 @@ SECRET_PARAMETER = re.compile(
     r"token|secret|passw|passphrase|credential|signature|auth(?!or(?!i))|hmac|jwt|session|ticket|key"
     r"|(?<![a-z])(?:sig|sas|pat|pass|pwd|pw|code|tok|login|user|username)(?![a-z])|accessid"
 )
-"""It finds what marks the lower-case name of a parameter in an address as that of a secret."""
+"""The words that mark a URL parameter, by its lower-case name, as a secret."""
 QUERY_TOKEN = re.compile(
     rf"(?i)([?&](?=[\w.-]{{1,60}}=)(?=[\w.-]*?(?:{SECRET_PARAMETER.pattern}))[\w.-]+=)"
     r"(?!\$\{\w+\}|\[removed)([^\s&#'\"<>)]+)"
 )
-"""Its groups are the parameter's name and the token."""
+"""A secret parameter in an address. The groups are the name with its delimiters, and the token."""
 _MARK = r"\[removed(?:: [^\]\n]{1,200})?\]"
 _PLACEHOLDER = re.compile(r"\[removed: ([^\]\s]+)(?: (\d{1,4}))?(?: (\d{1,9})-(\d{1,9}))?\]")
-"""It names a secret, the form in which that was written, and the part of that which a cut has left."""
+"""A stored placeholder. The groups are the secret's name, the number of its form, and the range that a cut left."""
 _CUT = re.compile(r"(…|\n\[\d+ bytes left out\]\n)")
 
 
 class Redacted(str):
-    """Text from which all that is to be removed has been, such as a command that must stay as it is quoted."""
+    """Text that is redacted already and must not be changed again, such as a command with its quoting."""
 
 
 def plain(text: str) -> str:
@@ -60,7 +60,7 @@ class Secrets:
     def __init__(self, values: Mapping[str, str]) -> None:
         self._forms_by_name = {name: _forms(value) for name, value in values.items()}
         self._origins: dict[str, tuple[str, int]] = {}
-        """The name and the number of each form."""
+        """For each form, its secret's name and its number among that secret's forms."""
         for name, forms in sorted(self._forms_by_name.items()):
             for number, form in enumerate(forms):
                 self._origins.setdefault(form, (name, number))
@@ -123,7 +123,7 @@ class Secrets:
         return "".join(pieces)
 
     def _without_a_cut_end(self, text: str, mark_for: Callable[[str, int, int], str]) -> str:
-        """Replaces the start of a value with which the text ends."""
+        """Replaces the first part of a secret, where the text was cut off in the middle of one."""
         for form in self.forms:
             for length in range(min(len(form), len(text)), SHORT - 1, -1):
                 if form[length - 1] == text[-1] and text.endswith(form[:length]):
@@ -131,7 +131,7 @@ class Secrets:
         return text
 
     def _without_a_cut_start(self, text: str, mark_for: Callable[[str, int, int], str]) -> str:
-        """Replaces the end of a value with which the text starts."""
+        """Replaces the last part of a secret, where the text resumes in the middle of one."""
         for form in self.forms:
             for length in range(min(len(form), len(text)), SHORT - 1, -1):
                 if form[-length] == text[0] and text.startswith(form[-length:]):

@@ -25,36 +25,32 @@ _ADDRESS = re.compile(
 )
 _LOGIN_WITHOUT_A_SECRET = re.compile(r"(?:[^:]*:)?\$\{\w+\}(?::x-oauth-basic|:)?")
 _PART_OF_A_SIGNATURE = re.compile(r"x-(amz|goog|oss)-.*|expires?|exp|policy|s[eprtvi]|spr|sip|srt|ss|sk\w{1,3}")
-"""These change whenever an address is signed again, so they must go with the signature."""
+"""The parameters that change whenever an address is signed again, and so are hidden with the signature."""
 _NAMES_A_FILE = re.compile(r"ref|rev|revision|at|sha\d*|md5|commit|branch|tag|version|versionid|file|filename|path")
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{12,}")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _LONGEST_CHOSEN_WORD = 24
 Hide = Callable[[str, str], str]
-"""It takes what a secret is called and its value, and returns the variable that stands for it."""
+"""A function that takes a secret's label and value, and returns the variable that stands for it."""
 
 
 def hidden(text: str, *, may_be_old: bool = False) -> str:
     """Returns the text with a variable for each secret in its addresses, and keeps the values for downloads.
 
-    A variable that the user has set wins. So does a value that is known already, if the text `may_be_old`.
+    A variable that the user has set wins over the value in the text. With `may_be_old`, so does a value read earlier.
     """
-    without, values = with_variables_for_secrets(text)
+    with_variables, values = _with_variables_for_secrets(text)
     for name, value in values.items():
         _used.add(name)
         if name not in os.environ and not (may_be_old and name in written_out):
             written_out[name] = value
-    return without
+    return with_variables
 
 
 def known_values(texts: Iterable[str]) -> dict[str, str]:
     """Returns the values of the variables in these addresses, as far as they have one."""
     values = {name: _value_of(name) for name in names_in(texts)}
     return {name: value for name, value in values.items() if value is not None}
-
-
-def _value_of(name: str) -> str | None:
-    return os.environ.get(name, written_out.get(name))
 
 
 def names_in(texts: Iterable[str]) -> list[str]:
@@ -89,7 +85,7 @@ def expanded(text: str) -> str:
 
 def without_secrets(message: str) -> str:
     """Removes passwords, tokens and the values of the variables in addresses from a text that is to be shown."""
-    without_tokens, _ = with_variables_for_secrets(restored(without_credentials(message)))
+    without_tokens, _ = _with_variables_for_secrets(restored(without_credentials(message)))
     return without_tokens
 
 
@@ -104,7 +100,11 @@ def restored(text: str) -> str:
     return text
 
 
-def with_variables_for_secrets(text: str) -> tuple[str, dict[str, str]]:
+def _value_of(name: str) -> str | None:
+    return os.environ.get(name, written_out.get(name))
+
+
+def _with_variables_for_secrets(text: str) -> tuple[str, dict[str, str]]:
     """Returns the text without the logins and the secret parameters of its addresses, and each variable's value.
 
     A variable's name depends on the rest of the address alone, so a new token changes no lock.
@@ -114,10 +114,10 @@ def with_variables_for_secrets(text: str) -> tuple[str, dict[str, str]]:
     def replaced(address: re.Match[str]) -> str:
         kept, secret = _split_query(address["query"] or "")
         place = address["place"]
-        mark = fingerprint([place.partition("@")[0], kept])[:6]
+        suffix = fingerprint([place.partition("@")[0], kept])[:6]
 
         def hide(kind: str, value: str) -> str:
-            name = re.sub(r"[^A-Z0-9]+", "_", f"ENVBUILD_{kind}_{mark}".upper())
+            name = re.sub(r"[^A-Z0-9]+", "_", f"ENVBUILD_{kind}_{suffix}".upper())
             values[name] = value
             return f"${{{name}}}"
 
@@ -141,12 +141,12 @@ def _hidden_login(login: str, hide: Hide, *, is_ssh: bool) -> str:
 def _split_query(query: str) -> tuple[list[str], list[str]]:
     """Returns the parameters that may be shown, and those that may not."""
     parameters = query.split("&") if query else []
-    written_out = [parameter for parameter in parameters if not VARIABLE.search(parameter)]
-    if not any(map(_is_secret, written_out)):
+    literal = [parameter for parameter in parameters if not VARIABLE.search(parameter)]
+    if not any(map(_is_secret, literal)):
         return parameters, []
-    secret = [parameter for parameter in written_out if _is_secret(parameter) or _is_signed_with(parameter)]
-    hidden = set(secret)
-    return [parameter for parameter in parameters if parameter not in hidden], secret
+    secret = [parameter for parameter in literal if _is_secret(parameter) or _is_part_of_a_signature(parameter)]
+    to_hide = set(secret)
+    return [parameter for parameter in parameters if parameter not in to_hide], secret
 
 
 def _is_secret(parameter: str) -> bool:
@@ -166,12 +166,15 @@ def _looks_random(text: str) -> bool:
     return bool(_UUID.search(text))
 
 
-def _is_signed_with(parameter: str) -> bool:
+def _is_part_of_a_signature(parameter: str) -> bool:
     return bool(_PART_OF_A_SIGNATURE.fullmatch(parameter.partition("=")[0].lower()))
 
 
 def _hidden_parameters(parameters: list[str], hide: Hide) -> str:
-    """One parameter keeps its name. Several share one variable, so that the user has only one to set."""
+    """Returns the secret parameters with a variable in place of their values.
+
+    A single one keeps its name. Several share one variable, so that the user has only one to set.
+    """
     name, _, value = parameters[0].partition("=")
     if len(parameters) == 1 and value.strip("="):
         return f"{name}={hide(name, value)}"

@@ -1,6 +1,6 @@
-"""The secrets of this command: the values of --env, and those among the variables that envbuild itself has.
+"""The secrets of this command: the values of --env, and the secrets among envbuild's own environment variables.
 
-All of envbuild works on the real text. Whatever shows or stores text takes the secrets from here.
+envbuild works on unredacted text throughout. Whatever shows or stores text takes the secrets from here.
 """
 
 import os
@@ -40,7 +40,7 @@ _SETTING_WORD = re.compile(
 
 
 def set_passed_variables(variables: Mapping[str, str]) -> None:
-    """Takes the variables of --env."""
+    """Records the variables of --env, so that their values are redacted from now on."""
     global _passed
     _passed = dict(variables)
 
@@ -60,7 +60,10 @@ def _secrets(passed: tuple[tuple[str, str], ...], inherited: tuple[tuple[str, st
 
 
 def secrets_among(passed: Mapping[str, str], inherited: Mapping[str, str]) -> Secrets:
-    """A value of --env is a secret unless it is a plain setting. An inherited value must look like a secret."""
+    """Returns the secrets among the variables of --env and the inherited ones.
+
+    A value of --env counts unless it is a plain setting. An inherited value counts only if it looks like a secret.
+    """
     values = {}
     for name, value in inherited.items():
         label = re.sub(r"\W", "_", name) + (".inherited" if name in passed else "")

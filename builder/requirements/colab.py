@@ -8,7 +8,7 @@ from builder.requirements.needs import Listed, Needs
 
 _VENDOR_BUILD = re.compile(r"(.+)\+(cu\d|cuda|cpu|rocm|zzzcolab|ubuntu).*")
 _SYSTEM_BUILD = re.compile(r"(.+)\.dev0")
-"""Some packages of the Ubuntu under Colab call themselves so."""
+"""The version that some packages of Colab's Ubuntu report."""
 
 
 def replace_colab_packages(needs: Needs) -> None:

@@ -1,7 +1,7 @@
 """Finding what a project needs when the user has not named a file.
 
-The files are read from the script's folder outwards, until one names TensorFlow. A lock that names it wins wherever
-it stands. A package's own requirements are added to a list beside it, as `pip install -e .` would add them.
+The files are read from the script's folder outwards, until one names the framework. A lock that names it wins
+wherever it stands. A package's own requirements are added to a list beside it, as `pip install -e .` would add them.
 """
 
 import copy
@@ -27,6 +27,34 @@ LEVELS_WITHOUT_VERSION_CONTROL = 3
 _OLD_AFTER = timedelta(days=365)
 
 
+class FileKind(Enum):
+    LOCK = auto()
+    LIST = auto()
+    PACKAGE = auto()
+    VARIANT = auto()
+    """A list with a less usual name, such as requirements-gpu.txt. It is used only if it names the framework."""
+
+
+_USUAL_NAMES = {
+    **dict.fromkeys(["uv.lock", "poetry.lock", "pylock.toml", "pipfile.lock"], FileKind.LOCK),
+    **dict.fromkeys(["requirements.txt", "environment.yml", "environment.yaml", "pipfile"], FileKind.LIST),
+    **dict.fromkeys(PACKAGE_FILES, FileKind.PACKAGE),
+}
+_VARIANT_NAME = re.compile(r".*requirements?.*\.(txt|in)|(conda|env).*\.ya?ml|pylock\..+\.toml")
+_VARIANT_SUFFIXES = (".txt", ".in", ".yml", ".yaml", ".toml")
+_FOR_DEVELOPERS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|docs?|lint)(?![a-z])")
+
+
+@dataclass(frozen=True)
+class FoundFile:
+    path: Path
+    kind: FileKind
+
+    @property
+    def shown(self) -> Path:
+        return host.relative(self.path)
+
+
 @dataclass(frozen=True)
 class Declaration:
     """What the project's files say."""
@@ -36,7 +64,7 @@ class Declaration:
     found: Mapping[Path, str | None] = field(default_factory=dict)
     """Every file that was found, with the reason where it could not be used."""
     problem: InputError | None = None
-    """It is set where a file should have listed the packages and did not. It matters only if no version is given."""
+    """The error for a file that should have listed packages and did not. It matters only if no version is given."""
 
     def passed_over(self, needs: Needs) -> list[str]:
         """Returns the files that did not go into these needs, in words for the user."""
@@ -70,12 +98,12 @@ class Declaration:
 
 
 class Discovery:
-    """Looks for a project's files in the folders from the script's up to the repository's root."""
+    """The search for a project's files, in the folders from the script's up to the repository's root."""
 
     def __init__(self, script: Path | None) -> None:
         self._script = script
         start = script.parent if script else Path.cwd()
-        self.folders = folders_up_to_the_root(start, is_root=looks_like_a_root)
+        self.folders = _folders_up_to_the_root(start, is_root=_looks_like_a_root)
 
     def own_package(self) -> LocalPackage | None:
         """Returns the package that `pip install -e .` would install for the script: the nearest one above it."""
@@ -89,32 +117,25 @@ class Discovery:
         """Reads the script's own block of requirements if it has one, and otherwise the project's files."""
         files = []
         for folder in self.folders:
-            files += files_in(folder)
+            files += _files_in(folder)
         block = read_script_block(self._script) if self._script else None
         if block:
             return Declaration(block, found={file.shown: None for file in files})
-        return _Reading(files).declaration()
+        return _DeclarationReader(files).declaration()
 
 
-class FileKind(Enum):
-    LOCK = auto()
-    LIST = auto()
-    PACKAGE = auto()
-    VARIANT = auto()
-    """A list with a less usual name, such as requirements-gpu.txt. It is used only if it names TensorFlow."""
+def as_of_advice(folder: Path) -> str | None:
+    """Returns the advice to use --as-of with the date of the last commit, if that is long ago."""
+    try:
+        last = date.fromisoformat(subprocesses.output("git", "-C", str(folder), "log", "-1", "--format=%cs").strip())
+    except ValueError:
+        return None
+    if date.today() - last <= _OLD_AFTER:
+        return None
+    return f"Nothing pins TensorFlow and the last commit is from {last}: try --as-of {last}."
 
 
-@dataclass(frozen=True)
-class FoundFile:
-    path: Path
-    kind: FileKind
-
-    @property
-    def shown(self) -> Path:
-        return host.relative(self.path)
-
-
-class _Reading:
+class _DeclarationReader:
     """Reads the files that were found, and remembers what became of each."""
 
     def __init__(self, files: list[FoundFile]) -> None:
@@ -125,7 +146,7 @@ class _Reading:
         self._problem: InputError | None = None
 
     def declaration(self) -> Declaration:
-        self._look_for_a_lock_with_tensorflow()
+        self._look_for_a_lock_with_the_framework()
         if self._needs is None:
             self._read_from_the_script_outwards()
         return Declaration(
@@ -135,7 +156,7 @@ class _Reading:
             problem=self._problem,
         )
 
-    def _look_for_a_lock_with_tensorflow(self) -> None:
+    def _look_for_a_lock_with_the_framework(self) -> None:
         locks = [file for file in self._files if file.kind is FileKind.LOCK]
         for lock in locks:
             needs = read_needs(lock.shown)
@@ -171,7 +192,10 @@ class _Reading:
         return file.kind is FileKind.PACKAGE and bool(beside) and FileKind.LOCK not in beside
 
     def _consider(self, file: FoundFile) -> None:
-        """The first file with a usual name must be sound, and is used whatever it lists."""
+        """Reads a file, and uses it or passes over it.
+
+        The first file with a usual name must be valid, and is used even if it does not name the framework.
+        """
         is_first = not self._needs and file.kind is not FileKind.VARIANT
         try:
             needs = read_needs(file.shown)
@@ -201,17 +225,7 @@ class _Reading:
         self._needs.came_from += f" and {file.shown}"
 
 
-_USUAL_NAMES = {
-    **dict.fromkeys(["uv.lock", "poetry.lock", "pylock.toml", "pipfile.lock"], FileKind.LOCK),
-    **dict.fromkeys(["requirements.txt", "environment.yml", "environment.yaml", "pipfile"], FileKind.LIST),
-    **dict.fromkeys(PACKAGE_FILES, FileKind.PACKAGE),
-}
-_VARIANT_NAME = re.compile(r".*requirements?.*\.(txt|in)|(conda|env).*\.ya?ml|pylock\..+\.toml")
-_VARIANT_SUFFIXES = (".txt", ".in", ".yml", ".yaml", ".toml")
-_FOR_DEVELOPERS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|docs?|lint)(?![a-z])")
-
-
-def files_in(folder: Path) -> list[FoundFile]:
+def _files_in(folder: Path) -> list[FoundFile]:
     """Returns the files in the order in which to read them: those with the usual names, and then the variants."""
     by_name = {name.lower(): folder / name for name in _file_names(folder)}
     found = [FoundFile(by_name[name], kind) for name, kind in _USUAL_NAMES.items() if name in by_name]
@@ -225,12 +239,8 @@ def files_in(folder: Path) -> list[FoundFile]:
     return [file for file in found if not _was_written_by_envbuild(file.path)]
 
 
-def looks_like_a_root(folder: Path) -> bool:
-    return any(name.lower() in _USUAL_NAMES for name in _file_names(folder))
-
-
 def _was_written_by_envbuild(path: Path) -> bool:
-    """Such a file, like the requirements.txt of `--out .`, says nothing about the project."""
+    # Such a file, like the requirements.txt of `--out .`, says nothing about the project.
     return ResultsFolder(path.parent).wrote(path.name)
 
 
@@ -241,7 +251,7 @@ def _file_names(folder: Path) -> list[str]:
         return []
 
 
-def folders_up_to_the_root(start: Path, *, is_root: Callable[[Path], bool]) -> list[Path]:
+def _folders_up_to_the_root(start: Path, *, is_root: Callable[[Path], bool]) -> list[Path]:
     """Returns `start` and the folders above it up to the repository's root, and then the working folder."""
     chain = _chain_upwards(start)
     root = _root_under_version_control(chain) or _likely_root(chain, is_root)
@@ -249,15 +259,8 @@ def folders_up_to_the_root(start: Path, *, is_root: Callable[[Path], bool]) -> l
     return list(dict.fromkeys([*up_to_the_root, Path.cwd()]))
 
 
-def as_of_advice(folder: Path) -> str | None:
-    """Suggests the date of the last commit, if that is long ago."""
-    try:
-        last = date.fromisoformat(subprocesses.output("git", "-C", str(folder), "log", "-1", "--format=%cs").strip())
-    except ValueError:
-        return None
-    if date.today() - last <= _OLD_AFTER:
-        return None
-    return f"Nothing pins TensorFlow and the last commit is from {last}: try --as-of {last}."
+def _looks_like_a_root(folder: Path) -> bool:
+    return any(name.lower() in _USUAL_NAMES for name in _file_names(folder))
 
 
 def _chain_upwards(start: Path) -> list[Path]:
@@ -283,8 +286,8 @@ def _root_under_version_control(chain: list[Path]) -> Path | None:
 def _likely_root(chain: list[Path], is_root: Callable[[Path], bool]) -> Path:
     """Finds the root of a project that has no .git, such as one that was unpacked from an archive.
 
-    It ends at the working folder if the script is below that, unless nothing so far looks like a project's root. Then
-    a nearby folder above that does is taken.
+    The root is the working folder if the script is below that, and otherwise the script's folder. If no folder up to
+    there looks like a project's root, a nearby one above that does is taken.
     """
     root = Path.cwd() if Path.cwd() in chain else chain[0]
     levels = chain.index(root) + 1

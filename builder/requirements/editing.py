@@ -31,14 +31,16 @@ _START_OF_PIP_SECTION = re.compile(r"- pip:.*(?:\n[ \t]*(?:#.*)?)*?\n(?=(?P<inde
 
 @dataclass(frozen=True)
 class Pin:
+    """An exact version of a package, to be written into a file."""
+
     name: str
     version: str
     hashes: tuple[str, ...] = ()
-    """They are set only for a file that lists hashes."""
+    """The SHA-256 of each of its files. Set only for a requirements file that lists hashes."""
 
     @property
     def name_pattern(self) -> str:
-        """It matches every spelling of the name, and for TensorFlow the names of its other builds."""
+        """A pattern for every spelling of the name, and for TensorFlow the names of its other builds too."""
         if self.name == "tensorflow":
             spellings = r"(?:tensorflow|tf[-_]nightly)(?:[-_](?:gpu|cpu|intel|macos))?"
         else:
@@ -46,7 +48,7 @@ class Pin:
         return f"(?P<name>(?i:{spellings}))"
 
     def name_for(self, written: str) -> str:
-        """Keeps the user's spelling, unless it names a build of TensorFlow that has no such version."""
+        """Returns the name to write: the user's spelling, unless that build of TensorFlow has no such version."""
         if self.name != "tensorflow":
             return written
         gpu_package_is_gone = "gpu" in written.lower() and numbers(self.version)[:2] > LAST_WITH_A_GPU_PACKAGE
@@ -95,26 +97,26 @@ def added(path: Path, text: str, pin: Pin) -> str | None:
 
 def _list_in(path: Path, text: str) -> ListInFile | None:
     if path.name.lower() == "pipfile":
-        return _table(text, "packages")
+        return _toml_table(text, "packages")
     match path.suffix.lower():
         case ".toml":
-            return _strings(text, _PROJECT_DEPENDENCIES) or _table(text, "tool.poetry.dependencies")
+            return _string_list(text, _PROJECT_DEPENDENCIES) or _toml_table(text, "tool.poetry.dependencies")
         case ".py":
             if variable := _VARIABLE_OF_REQUIREMENTS.search(text):
-                return _strings(text, rf"\b{variable[1]}")
-            return _strings(text, r"\binstall_requires|^# dependencies")
+                return _string_list(text, rf"\b{variable[1]}")
+            return _string_list(text, r"\binstall_requires|^# dependencies")
         case ".cfg":
-            return _lines(_LIST_IN_SETUP_CFG.search(text), add=_add_indented_line)
+            return _line_list(_LIST_IN_SETUP_CFG.search(text), add=_add_indented_line)
         case ".yml" | ".yaml":
-            return _lines(_LIST_IN_CONDA_FILE.search(text), add=_add_to_pip_section)
+            return _line_list(_LIST_IN_CONDA_FILE.search(text), add=_add_to_pip_section)
     return ListInFile(0, len(text), _change_line, _add_line)
 
 
-def _lines(found: re.Match[str] | None, *, add: Callable[[str, Pin], str]) -> ListInFile | None:
+def _line_list(found: re.Match[str] | None, *, add: Callable[[str, Pin], str]) -> ListInFile | None:
     return ListInFile(found.start(1), found.end(1), _change_line, add) if found else None
 
 
-def _strings(text: str, name_pattern: str) -> ListInFile | None:
+def _string_list(text: str, name_pattern: str) -> ListInFile | None:
     """Finds the list of strings that is assigned to the name."""
     string = r"""(?:"[^"\n]*"|'[^'\n]*')"""
     comment = r"(?<=\S)[ \t]*#[^\n]*(?=\n)"
@@ -123,7 +125,7 @@ def _strings(text: str, name_pattern: str) -> ListInFile | None:
     return ListInFile(found.start(1), found.end(1), _change_string, _add_string) if found else None
 
 
-def _table(text: str, name: str) -> ListInFile | None:
+def _toml_table(text: str, name: str) -> ListInFile | None:
     """Finds a TOML table, whose keys are the packages."""
     found = re.search(rf"^\[{re.escape(name)}\].*((?:\n(?!\[).*)*)", text, re.MULTILINE)
     return ListInFile(found.start(1), found.end(1), _change_key, _add_key) if found else None
@@ -177,10 +179,11 @@ def _change_string(text: str, pin: Pin) -> tuple[str, int]:
 
 
 def _add_string(text: str, pin: Pin) -> str:
-    """Puts it first, on a line of its own if the list starts on a new line. A script block's lines start with #."""
+    """Adds the pin at the start of a list of strings, on a line of its own if the list starts on a new line."""
     uses_single_quotes = "'" in text and '"' not in text
     quote = "'" if uses_single_quotes else '"'
     string = f"{quote}{pin.name}=={pin.version}{quote},"
+    # The lines of a script block start with #.
     if new_line := re.match(r"\n#?[ \t]*", text):
         return new_line[0] + string + text
     return f"{string} {text}" if text else string.removesuffix(",")

@@ -1,4 +1,4 @@
-"""An answer as a change to the user's own requirements files."""
+"""Changing the user's own requirements files so that they ask for the versions of a recommended lock."""
 
 import codecs
 import difflib
@@ -35,7 +35,7 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
-"""Python's plain "utf-16" would write this machine's byte order, and not the file's."""
+"""The encoding for each mark. Python's plain "utf-16" would write this machine's byte order, and not the file's."""
 _LINE_END = re.compile(r"\r\n?|\n")
 _KEEP_OTHER_BYTES = "surrogateescape"
 """With this way of handling errors, text in any code page is written back byte for byte."""
@@ -87,6 +87,8 @@ class TextFile:
 
 @dataclass
 class RequirementsFix:
+    """The proposed edits. Nothing is written until `write` is called."""
+
     files: list[TextFile] = field(default_factory=list)
     """The files that change."""
     remarks: list[str] = field(default_factory=list)
@@ -102,7 +104,7 @@ class RequirementsFix:
 
 
 def requirements_fix(needs: Needs | None, lock: Lock, wanted: Collection[str], *, new_file: Path) -> RequirementsFix:
-    """Pins the `wanted` packages as in the lock, and any other whose listed versions leave out the lock's.
+    """Returns the edits that pin the `wanted` packages as in the lock, and any other whose range excludes the lock's.
 
     `new_file` is proposed for a project that has no requirements.
     """
@@ -125,7 +127,7 @@ def requirements_fix(needs: Needs | None, lock: Lock, wanted: Collection[str], *
 
 
 def _pins(needs: Needs, lock: Lock, wanted: Collection[str]) -> list[Pin]:
-    names = set(wanted) | _at_odds_with(lock, needs)
+    names = set(wanted) | _conflicting_with(lock, needs)
     if needs.hashes and names:  # pip then insists that every package is listed.
         unlisted = lock.environment.packages.keys() - needs.names
         names |= unlisted - {lock.framework_package.name}
@@ -137,7 +139,7 @@ def _pins(needs: Needs, lock: Lock, wanted: Collection[str]) -> list[Pin]:
     return pins
 
 
-def _at_odds_with(lock: Lock, needs: Needs) -> set[str]:
+def _conflicting_with(lock: Lock, needs: Needs) -> set[str]:
     """Returns the packages whose listed versions leave out the lock's."""
     versions = lock.environment.packages
     names = set()
@@ -153,25 +155,31 @@ def _allows(listed: Listed, version: str) -> bool:
 
 
 def _set_pin(files: list[TextFile], pin: Pin) -> bool:
-    """Changes the package's line in each file that has one, or else adds one to the first file that takes it."""
+    """Changes the package's line in each file that has one, or else adds one to the first file that takes it.
+
+    Returns False if no file could be edited.
+    """
     is_listed = False
     for file in files:
         text = edits.changed(file.path, file.text, pin)
-        if text and _is_sound(file, text, pin):
+        if text and _is_valid_edit(file, text, pin):
             file.text = text
             is_listed = True
     if is_listed:
         return True
     for file in files:
         text = edits.added(file.path, file.text, pin)
-        if text and _is_sound(file, text, pin):
+        if text and _is_valid_edit(file, text, pin):
             file.text = text
             return True
     return False
 
 
-def _is_sound(file: TextFile, edited: str, pin: Pin) -> bool:
-    """Reads an edited file back: it must hold the pin, and all else as before. A plain list needs no such check."""
+def _is_valid_edit(file: TextFile, edited: str, pin: Pin) -> bool:
+    """Tells whether the edited text, read back, holds the pin and the same other packages as before.
+
+    A plain list needs no such check.
+    """
     is_structured = file.path.suffix.lower() in _STRUCTURED_SUFFIXES or file.path.name == "Pipfile"
     if not is_structured:
         return True

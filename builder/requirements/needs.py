@@ -46,7 +46,7 @@ class Listed:
 
     @property
     def depends_on_python(self) -> bool:
-        """Tells whether its marker tests the version of Python, which is not chosen yet."""
+        """Whether its marker tests the version of Python, which is not chosen yet."""
         marker = self.requirement.marker
         return marker is not None and "python" in str(marker)
 
@@ -73,28 +73,28 @@ class _ExactPin:
 
 @dataclass
 class Needs:
-    """The readers in formats/ fill it, one line at a time.
+    """What a project's files ask to have installed. The readers in formats/ fill it, one line at a time.
 
     The framework, Python, CUDA and cuDNN are kept apart from the other packages, since they are chosen together.
     """
 
     came_from: str
-    """Where these came from, in words for the user."""
+    """Where the needs came from, in words for the user."""
     files: list[Path] = field(default_factory=list)
     """The files that were read, in their order."""
     framework: Framework = field(default_factory=default_framework)
-    """The first that a line names. Any other counts as an ordinary package."""
+    """The first framework that a line names. Any other counts as an ordinary package."""
     framework_lines: list[Listed] = field(default_factory=list)
     """The lines that name the framework, for any platform."""
     optional_framework_lines: list[Listed] = field(default_factory=list)
-    """The lines that name it in an extra of the project's. They count where no other line does."""
+    """The lines that name the framework in an extra of the project's. They count where no other line does."""
     python: str | None = None
     python_range: SpecifierSet = field(default_factory=SpecifierSet)
     cuda: str | None = None
     cudnn: str | None = None
     constraints: list[Listed] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
-    """What an environment.yml sets for the script. These are no part of `described`, since they may be secrets."""
+    """The variables that an environment.yml sets. They are no part of `described`, since they may be secrets."""
     hashes: dict[str, set[str]] = field(default_factory=dict)
     index_url: str | None = None
     extra_index_urls: list[str] = field(default_factory=list)
@@ -135,7 +135,7 @@ class Needs:
 
     @property
     def limits_framework(self) -> bool:
-        """Tells whether the framework has a pin or an upper limit."""
+        """Whether the framework has a pin or an upper limit."""
         for line in self._lines_that_count:
             if any(specifier.operator not in _WITHOUT_AN_UPPER_LIMIT for specifier in line.requirement.specifier):
                 return True
@@ -143,7 +143,7 @@ class Needs:
 
     @property
     def described(self) -> tuple[str, ...]:
-        """Returns lines that are the same for any two files that ask for the same. A lock stores them."""
+        """The needs as sorted lines, equal for any two files that ask for the same. A lock stores them."""
         lines = self._described_framework()
         for name, version in {"python": self.python, "cuda": self.cuda, "cudnn": self.cudnn}.items():
             if version:
@@ -169,7 +169,7 @@ class Needs:
         return allowed
 
     def add(self, text: str, where: str) -> str:
-        """Takes one requirement, and returns its name."""
+        """Adds one requirement, and returns its name."""
         listed = Listed(parse_requirement(text, where), where)
         if not self.names_framework:
             self.framework = framework_listed_as(listed.name) or self.framework
@@ -185,7 +185,7 @@ class Needs:
         self.constraints.append(Listed(parse_requirement(text, where), where, is_constraint=True))
 
     def add_conda(self, name: str, specifier: str, where: str) -> None:
-        """Takes a conda package. Its name may not be the index's, so only those that envbuild knows carry over."""
+        """Adds a conda package. Its name may not be the index's, so only those that envbuild knows carry over."""
         package = from_conda_name(canonicalize_name(name))
         is_exact = specifier.startswith("==") and "," not in specifier
         numbers = _NUMBERS_OF_A_VERSION.search(specifier)
@@ -263,7 +263,7 @@ class Needs:
             self.left_out.append(listed.name)
 
     def _add_framework(self, listed: Listed) -> None:
-        """Keeps only the version of a line that names a wheel's address, a nightly or a vendor's build."""
+        """Adds a line that names the framework. A wheel's address, a nightly or a vendor's build becomes a version."""
         requirement = listed.requirement
         version = version_in_wheel_name(requirement.url) if requirement.url else exact_version(requirement)
         if requirement.url and not version:
@@ -282,7 +282,7 @@ class Needs:
             self.framework_lines.append(listed)
 
     def _take_cuda_version_from(self, wheel: Listed) -> None:
-        """envbuild installs NVIDIA's wheels by itself, so two of them only tell which versions the user has."""
+        """Takes the version of CUDA or cuDNN from a pin of NVIDIA's wheel. envbuild installs those wheels by itself."""
         version = exact_version(wheel.requirement)
         if version and wheel.name.startswith("nvidia-cuda-runtime"):
             self.cuda = minor(version)

@@ -49,5 +49,5 @@ def _how_to_write(text: str) -> str:
 
 
 def _without_stray_wildcards(text: str) -> str:
-    """Older versions of pip took `>=3.6.*` for `>=3.6`, and many projects still say it."""
+    """Turns `>=3.6.*` into `>=3.6`. Older versions of pip read it so, and many projects still write it."""
     return re.sub(r"([<>]=?\s*\d[\d.]*)\.\*", r"\1", text)

@@ -1,4 +1,4 @@
-"""Choosing TensorFlow and Python together with the project's other requirements."""
+"""Choosing the framework's release and Python together with the project's other requirements."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -32,10 +32,12 @@ LockPair = Callable[[Pair, Leniency], Lock]
 
 @dataclass(frozen=True)
 class Choice:
+    """The pair that was chosen, and its lock."""
+
     pair: Pair
     lock: Lock
     reason: str | None
-    """If this is not the pair that envbuild would usually take, it says why, in words for the user."""
+    """Why this is not the pair that envbuild would usually take, in words for the user. None if it is."""
 
 
 def choose(pairs: Sequence[Pair], needs: Needs, pins: Pins, locker: Locker, lock_pair: LockPair) -> Choice:
@@ -64,8 +66,7 @@ def choose(pairs: Sequence[Pair], needs: Needs, pins: Pins, locker: Locker, lock
 def _leniencies(pairs: Sequence[Pair]) -> list[Leniency]:
     """Returns the leniencies to try, the strictest first.
 
-    A pinned TensorFlow is reproduced with all the project's pins. One that envbuild picks should suit them, if any
-    does.
+    A pinned release is reproduced with all the project's pins. One that envbuild picks should suit them, if any does.
     """
     release_is_open = len({pair.release for pair in pairs}) > 1
     if release_is_open:
@@ -74,7 +75,10 @@ def _leniencies(pairs: Sequence[Pair]) -> list[Leniency]:
 
 
 def _still_possible(remaining: list[Pair], python: str, fitting: Fitting, leniency: Leniency) -> list[Pair]:
-    """Lets the resolver find the newest release that fits on this Python, to save trying the newer ones in turn."""
+    """Returns the remaining pairs without those on this Python that are newer than the newest release that fits.
+
+    The resolver finds that release in one query, which saves trying the newer ones in turn.
+    """
     on_this_python = [pair for pair in remaining if pair.python == python]
     if not on_this_python:
         return remaining

@@ -1,4 +1,4 @@
-"""A program that solves conda specs with rattler, and prints the records as JSON. conda.py runs it.
+"""A program that solves conda specs with rattler, and prints the records as JSON. prefixes.py runs it.
 
 Its arguments are the cache folder and the specs. It imports nothing of envbuild's, so that it starts quickly.
 """
@@ -15,7 +15,7 @@ _SYSTEM = {"__glibc": GLIBC, "__unix": "0", "__linux": "5.10"}
 """The oldest system that an environment must run on, as conda's virtual packages."""
 
 
-def _answer(cache: Path, specs: Sequence[str]) -> dict[str, object]:
+def _solve(cache: Path, specs: Sequence[str]) -> dict[str, object]:
     """Returns the `records` for Linux x86-64, or an `error`, or neither if the specs have no solution."""
     import rattler
     from rattler.exceptions import SolverError
@@ -57,4 +57,4 @@ def _answer(cache: Path, specs: Sequence[str]) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(_answer(Path(sys.argv[1]), sys.argv[2:])), flush=True)
+    print(json.dumps(_solve(Path(sys.argv[1]), sys.argv[2:])), flush=True)

@@ -24,10 +24,37 @@ class DoesNotBuild(Unbuildable):
         self.listed = listed
 
 
-def smallest_conflict(listed: Sequence[Listed], fits: Callable[[list[Listed]], bool]) -> list[Listed]:
-    """Returns requirements that do not fit together, and that do without any one of them. The whole list must not fit.
+def refuse_broken_sources(fitting: Fitting, pairs: Sequence[Pair]) -> None:
+    """Raises DoesNotBuild for an old source package that fits no pair even by itself.
 
-    Each round bisects for the shortest start of the list that does not fit beside those found so far. Its last
+    Trying the whole list with every pair would end the same way, but for a long list that takes many minutes.
+    """
+    for listed in fitting.old_sources():
+        if not fitting.fits_any([listed], pairs, force_pins=True) and listed.name in fitting.unbuilt:
+            raise DoesNotBuild(listed)
+
+
+def explain_conflict(fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> Unbuildable | None:
+    """Returns an error that says why no pair can be locked, or None if the requirements are not the reason."""
+
+    def fits(listed: list[Listed]) -> bool:
+        return fitting.fits_any(listed, pairs, force_pins=True)
+
+    if fits(fitting.everything):
+        return None
+    for listed in needs.listed:
+        if listed.name in fitting.unbuilt and not fits([listed]):
+            return DoesNotBuild(listed)
+    culprits = smallest_conflict(fitting.everything, fits)
+    if not culprits:
+        return None
+    return _conflict_error(culprits, fitting, needs, pins, pairs)
+
+
+def smallest_conflict(listed: Sequence[Listed], fits: Callable[[list[Listed]], bool]) -> list[Listed]:
+    """Returns a minimal set of the requirements that does not fit together. The whole list must not fit.
+
+    Each round bisects for the shortest prefix of the list that does not fit beside those found so far. Its last
     requirement is then needed for the conflict, and only those before it remain in question.
     """
     found: list[Listed] = []
@@ -46,44 +73,19 @@ def smallest_conflict(listed: Sequence[Listed], fits: Callable[[list[Listed]], b
     return found
 
 
-def refuse_broken_sources(fitting: Fitting, pairs: Sequence[Pair]) -> None:
-    """Raises DoesNotBuild for an old source package that fits no pair even by itself.
-
-    Trying the whole list with every pair would end the same way, but for a long list that takes many minutes.
-    """
-    for listed in fitting.old_sources():
-        if not fitting.fits_any([listed], pairs, force_pins=True) and listed.name in fitting.unbuilt:
-            raise DoesNotBuild(listed)
-
-
-def explain_conflict(fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> Unbuildable | None:
-    """Says why no pair can be locked. Returns None if the requirements are not the reason."""
-
-    def fits(listed: list[Listed]) -> bool:
-        return fitting.fits_any(listed, pairs, force_pins=True)
-
-    if fits(fitting.everything):
-        return None
-    for listed in needs.listed:
-        if listed.name in fitting.unbuilt and not fits([listed]):
-            return DoesNotBuild(listed)
-    culprits = smallest_conflict(fitting.everything, fits)
-    if not culprits:
-        return None
-    return _describe(culprits, fitting, needs, pins, pairs)
-
-
 def in_words(listed: Sequence[Listed]) -> str:
     return " and ".join(str(entry) for entry in listed)
 
 
-def _describe(culprits: list[Listed], fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> Unbuildable:
-    """Says what the culprits conflict with: TensorFlow, the Pythons that are allowed, each other, or the index."""
+def _conflict_error(
+    culprits: list[Listed], fitting: Fitting, needs: Needs, pins: Pins, pairs: Sequence[Pair]
+) -> Unbuildable:
+    """Returns an error that says what the culprits conflict with: the framework, Python, each other, or the index."""
     named = in_words(culprits)
     allowed = sorted({minor(pair.python) for pair in pairs}, key=version_key)
     if any(fitting.fits_without_tensorflow(culprits, python) for python in allowed):
-        tensorflow = _tensorflow_asked_for(needs, pins, pairs)
-        return Unbuildable(f"{named} cannot be installed together with {tensorflow}.", _LOOSEN)
+        framework = _framework_asked_for(needs, pins, pairs)
+        return Unbuildable(f"{named} cannot be installed together with {framework}.", _LOOSEN)
 
     others = [python for python in markers.all_pythons() if python not in allowed]
     suitable = [python for python in others if _all_install_on(python, culprits, fitting)]
@@ -107,8 +109,8 @@ def _all_install_on(python: str, listed: Sequence[Listed], fitting: Fitting) -> 
     return all(entry.applies(python) for entry in listed) and fitting.fits_without_tensorflow(listed, python)
 
 
-def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
-    """Quotes what the user said about TensorFlow. The release that envbuild would have picked is not theirs."""
+def _framework_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
+    """Quotes what the user said about the framework, and never the release that envbuild would have picked."""
     if pins.release:
         return f"--tf {pins.release}"
     constraints = [constraint for constraint in needs.constraints if constraint.name == needs.framework.name]
@@ -120,14 +122,14 @@ def _tensorflow_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> st
 
 
 def _limit_on_python(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
-    """Names what keeps the project to the pairs' Pythons: an option, the project's file, or TensorFlow alone."""
+    """Names what keeps the project to the pairs' Pythons: an option, the project's file, or the framework alone."""
     if pins.python:
         return f"--python {pins.python}"
     allowed = {minor(pair.python) for pair in pairs}
     with_wheels: set[str] = set()
     for pair in pairs:
         with_wheels.update(pair.release.pythons)
-    tensorflow = _tensorflow_asked_for(needs, pins, pairs)
+    framework = _framework_asked_for(needs, pins, pairs)
     if needs.python or allowed != with_wheels:
-        return f"{needs.came_from}, with {tensorflow},"
-    return tensorflow
+        return f"{needs.came_from}, with {framework},"
+    return framework

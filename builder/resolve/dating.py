@@ -25,13 +25,15 @@ _NO_UPLOAD_TIMES = (
 
 @dataclass(frozen=True)
 class Dated:
+    """A resolution that was asked for as of a day."""
+
     resolution: Resolution
     dropped: str | None = None
-    """If the day was not honoured, it says why and what was taken instead, in words for the user."""
+    """Why the day was not honoured and what was taken instead, in words for the user. None if it was honoured."""
 
 
 def resolve_as_of(query: Query, release: Release, build: str, resolve: Resolve) -> Dated:
-    """Resolves the query as of its day if that can be done. If not, TensorFlow's own packages still keep to it."""
+    """Resolves the query as of its day if that can be done. If not, the framework's companions still keep to it."""
     day = query.as_of
     if not day or day >= datetime.date.today():  # Nothing is newer, whether or not the index gives dates.
         return Dated(resolve(replace(query, as_of=None)))
@@ -44,7 +46,7 @@ def resolve_as_of(query: Query, release: Release, build: str, resolve: Resolve) 
         companions = resolve(replace(query, requirements=[f"{build}=={release.version}"])).versions
     except Unbuildable:
         companions = resolved_versions(release, query.python)
-        newest = _resolve_around(companions, replace(query, as_of=None), resolve)
+        newest = _resolve_holding(companions, replace(query, as_of=None), resolve)
     else:
         newest = resolve(replace(query, as_of=None, preferences={**query.preferences, **companions}))
     if not newest.as_of:
@@ -59,10 +61,16 @@ def resolve_as_of(query: Query, release: Release, build: str, resolve: Resolve) 
     return Dated(newest, _why_dropped(day, obstacle, newest, pinned, kept_companions=bool(companions)))
 
 
-def _resolve_around(recorded: Mapping[str, str], query: Query, resolve: Resolve) -> Resolution:
-    """Holds the recorded versions if it can, so that the other packages go back to releases which suit them."""
-    limited = [Requirement(line) for line in [*query.requirements, *query.overrides]]
-    decided = {*query.preferences, *(canonicalize_name(each.name) for each in limited if each.specifier or each.url)}
+def _resolve_holding(recorded: Mapping[str, str], query: Query, resolve: Resolve) -> Resolution:
+    """Resolves with the recorded versions as constraints or, failing that, as preferences.
+
+    The constraints send the other packages back to releases that suit those versions.
+    """
+    requirements = [Requirement(line) for line in [*query.requirements, *query.overrides]]
+    decided = {
+        *query.preferences,
+        *(canonicalize_name(each.name) for each in requirements if each.specifier or each.url),
+    }
     held = [f"{name}=={version}" for name, version in recorded.items() if name not in decided]
     query = replace(query, preferences={**recorded, **query.preferences})
     with suppress(Unbuildable):

@@ -1,4 +1,4 @@
-"""Asking the index which pairs of TensorFlow and Python a list of requirements fits."""
+"""Asking the index which pairs of a framework release and a Python a list of requirements fits."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,15 +20,17 @@ _UPPER_LIMITS = ("==", "===", "~=", "<", "<=")
 
 def applying(listed: Sequence[Listed], needs: Needs, pair: Pair) -> list[Listed]:
     """Returns the requirements and constraints that count for this pair, without their markers."""
-    is_files_own_tensorflow = needs.framework_range(pair.python).contains(pair.release.version, prereleases=True)
+    file_allows_release = needs.framework_range(pair.python).contains(pair.release.version, prereleases=True)
     counting = _for_python(listed, pair.python)
-    if is_files_own_tensorflow:
+    if file_allows_release:
         return counting
-    # A file's pins for TensorFlow's companions belong to the file's own TensorFlow.
+    # A file's pins for the framework's companions hold only for the release that the file asks for.
     return [entry for entry in counting if entry.name not in needs.framework.companions]
 
 
 class Fitting:
+    """Checks of a project's requirements against pairs. They ask the index and the resolver, and make no lock."""
+
     def __init__(self, locker: Locker, needs: Needs) -> None:
         self._locker = locker
         self._needs = needs
@@ -60,11 +62,11 @@ class Fitting:
         return [entry for entry, is_source_only in zip(limited, answers, strict=True) if is_source_only]
 
     def newest_release(self, listed: Sequence[Listed], pairs: Sequence[Pair], *, force_pins: bool) -> str | None:
-        """Returns the TensorFlow that a resolver picks for these requirements. The pairs all have one Python."""
+        """Returns the release that a resolver picks for these requirements. The pairs all have one Python."""
         counting = applying(listed, self._needs, pairs[0])
         query = _query(counting, pairs[0].python, force_pins=force_pins)
-        tensorflow = _one_of([pair.release for pair in pairs])
-        query = replace(query, requirements=[tensorflow, *query.requirements])
+        any_release = _one_of([pair.release for pair in pairs])
+        query = replace(query, requirements=[any_release, *query.requirements])
 
         tryout = self._locker.try_out(query)
         self.unbuilt.update(tryout.unbuilt)

@@ -22,7 +22,7 @@ from builder.requirements.needs import Needs
 @dataclass(frozen=True)
 class GpuPolicy:
     gpu: Gpu | None
-    """It is None if the CPU is the target, and every release runs then."""
+    """None if the target is the CPU, which runs every release."""
     combinations: Combinations
 
     @property
@@ -48,7 +48,10 @@ class GpuPolicy:
         return framework.directml
 
     def checked_pins(self, pins: Pins) -> Pins:
-        """Refuses pins that make no sense for the GPU. For DirectML, a pinned minor means the patch that works."""
+        """Returns the pins, and refuses any that make no sense for the GPU.
+
+        For DirectML, a pinned minor becomes the one patch that works.
+        """
         if (pins.cuda or pins.cudnn) and not self.uses_cuda:
             raise InputError("--cuda and --cudnn need an NVIDIA GPU as the target.", "Name one, such as --gpu sm_86.")
         if not (self.uses_directml and pins.release):
@@ -91,7 +94,7 @@ class GpuPolicy:
     def stack_for(self, release: Release, needs: Needs, pins: Pins) -> Combination:
         """Chooses CUDA and cuDNN: the user's pins, or else the project's, or else the known-good ones.
 
-        It raises Unbuildable if envbuild has no source for them, except that it passes over the project's CUDA then.
+        Raises Unbuildable if envbuild has no source for them. A project's CUDA that has none is passed over instead.
         """
         known_good = self.combinations.of(release.version)
         cuda = known_good.cuda
@@ -99,7 +102,7 @@ class GpuPolicy:
             cuda = minor(pins.cuda)
         elif needs.cuda and has_toolkit(needs.cuda):
             cuda = minor(needs.cuda)
-        cuda_stacks.toolkit(cuda)
+        cuda_stacks.toolkit(cuda)  # This raises if there is no source, as does the call for cuDNN below.
 
         offered = cuda_stacks.cudnn_versions(cuda)
         usual_cudnn = known_good.cudnn if known_good.cudnn in offered else offered[0]
@@ -108,7 +111,7 @@ class GpuPolicy:
         return replace(known_good, cuda=cuda, cudnn=cudnn)
 
     def stack_in(self, lock: Lock) -> Combination:
-        """Returns the lock's stack or, if it has no CUDA, the known-good one for its TensorFlow."""
+        """Returns the lock's stack or, if it has no CUDA, the known-good one for its release."""
         known_good = self.combinations.of(lock.framework_package.version)
         if lock.cuda and lock.cudnn:
             return replace(known_good, cuda=lock.cuda.version, cudnn=lock.cudnn.version)

@@ -1,4 +1,7 @@
-"""Bringing the requirements into line with what the code imports."""
+"""Bringing the requirements into line with what the code imports.
+
+"The table" is the catalogue's map from modules to packages, which builder/catalog/packages.py reads.
+"""
 
 import copy
 from collections.abc import Callable, Collection
@@ -87,7 +90,7 @@ def with_imported_packages(program: Program, needs: Needs, choice: Choice, choos
         if installed.isdisjoint(providers_like(package)):
             missing[package] = where
         elif package in installed and package not in listed:
-            needs.add(package, where)  # Another TensorFlow, which a search may try, might not bring it along.
+            needs.add(package, where)  # Another release, which a search may try, might not bring it along.
     if not missing:
         return choice
 
@@ -126,7 +129,7 @@ def _may_be_imported(package: str, program: Program) -> bool:
 def _with_as_many_as_fit(
     needs: Needs, missing: dict[str, str], choice: Choice, choose: Choose
 ) -> tuple[Choice, dict[str, str]]:
-    """Chooses again with the missing packages, and returns those that fit too. If none does, `choice` stays.
+    """Returns a new choice with as many of the missing packages as fit, and those. If none fits, `choice` stays.
 
     What envbuild adds must never be the reason for refusing a project.
     """

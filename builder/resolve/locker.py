@@ -1,4 +1,7 @@
-"""Turning a request into a lock, and one lock into a neighbour of it."""
+"""Making locks: a new one from a request, or one that differs from another in some versions or requirements.
+
+The Locker also answers, from its cache, questions about the releases on the index.
+"""
 
 import datetime
 import re
@@ -33,16 +36,18 @@ from builder.resolve.source_metadata import SourceMetadata
 from builder.system import progress
 
 RESOLVING = "Resolving versions"
-"""The user is shown this while a lock is being made."""
+"""What the user is shown while a lock is being made."""
 _CUDA_AXES = {"cuda", "cudnn"}
-_OF_THE_NEWEST = datetime.timedelta(days=1)
-_OF_AN_ADDRESS = datetime.timedelta(hours=1)
-"""A branch moves, and an archive may be replaced."""
+_LIFETIME_OF_NEWEST_VERSIONS = datetime.timedelta(days=1)
+_LIFETIME_OF_AN_ADDRESS = datetime.timedelta(hours=1)
+"""Short, since a branch moves and an archive may be replaced."""
 _COMMIT_OR_HASH = re.compile(r"@[0-9a-f]{40}\b|#sha256=")
 
 
 @dataclass(frozen=True, kw_only=True)
 class LockRequest:
+    """What a new lock is to hold, and how its versions are chosen."""
+
     release: Release
     python: str
     build: str | None = None
@@ -50,13 +55,13 @@ class LockRequest:
     requirements: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     preferences: Mapping[str, str] = field(default_factory=dict)
-    """These versions are taken wherever they fit."""
+    """The versions to take wherever they fit."""
     force_pins: bool = True
-    """Reproduce `==` pins even where they break what other packages declare: that is often the bug."""
+    """Whether to reproduce `==` pins even where they break what other packages declare: that is often the bug."""
     known_good_limits: bool = True
-    """Keep TensorFlow's companions within the limits that the catalogue gives for this release."""
+    """Whether to keep the framework's companions within the limits that the catalogue gives for this release."""
     as_of: datetime.date | None = None
-    """Whatever has no pin is resolved as of this day. Without one, the release's own day is taken."""
+    """The day as of which everything without a pin is resolved. None means the release's own day."""
     cuda: str | None = None
     cudnn: str | None = None
     target: Gpu | None = None
@@ -77,10 +82,12 @@ class LockRequest:
 
 @dataclass(frozen=True)
 class Tryout:
+    """The result of resolving a query without making a lock."""
+
     versions: Mapping[str, str] | None
-    """It is None if the query does not resolve."""
+    """None if the query does not resolve."""
     unbuilt: tuple[str, ...] = ()
-    """If a source package did not build, these are that package and those through which it was required."""
+    """A source package that did not build, and the packages through which it was required."""
 
 
 class Locker:
@@ -95,10 +102,10 @@ class Locker:
         refresh: bool = False,
         own_packages: Collection[str] = (),
     ) -> None:
-        """`interpreter` and `in_engine` are as in a Resolver.
+        """Sets up the index, the resolver and their caches below `cache`.
 
-        With `refresh`, no earlier result is used. `own_packages` names the project's own packages, which are never
-        taken from an index.
+        `interpreter` and `in_engine` are as in a Resolver. With `refresh`, no earlier result is used. `own_packages`
+        names the project's own packages, which are never taken from an index.
         """
         self._combinations = combinations
         self._own_packages = sorted(own_packages)
@@ -153,7 +160,7 @@ class Locker:
         toward: Mapping[str, str] = {},
         limits: Sequence[str] = (),
     ) -> Lock:
-        """Returns the lock with some axes moved. TensorFlow is held unless it is one of them.
+        """Returns the lock with some axes moved. The framework is held unless it is one of them.
 
         The other packages stay as they are, or go to their version in `toward`, wherever the declared requirements
         and the `limits` allow it. With `force` they stay whatever is declared.
@@ -168,18 +175,18 @@ class Locker:
     def add(self, lock: Lock, requirements: Sequence[Requirement]) -> Lock:
         """Returns the lock with these requirements met too. The other packages stay wherever that allows it."""
         applying = [each for each in requirements if markers.applies(each.marker, lock.python.version)]
-        if all(is_met(requirement, lock) for requirement in applying):
+        if all(_is_met(requirement, lock) for requirement in applying):
             return lock
 
         def make() -> Locked:
             day = datetime.date.fromisoformat(lock.as_of) if lock.as_of else None
             with progress.working(RESOLVING):
-                return self._resolved(lock, query_for_addition(lock, applying), day)
+                return self._resolved(lock, _query_for_addition(lock, applying), day)
 
         return self._results.lock(["add", lock_text(lock), *map(str, applying)], make).lock
 
     def limits_met_by(self, lock: Lock) -> list[str]:
-        """Returns the catalogue's limits for the lock's TensorFlow, without those that the lock breaks already."""
+        """Returns the catalogue's limits for the lock's release, without those that the lock breaks already."""
         versions = lock.environment.packages
         met = []
         for limit in self._limits_for(lock.framework_package.version):
@@ -208,7 +215,7 @@ class Locker:
         return self._results.todays_result(question, bool, lambda: self.index.is_source_only(requirement))
 
     def try_out(self, query: Query) -> Tryout:
-        """Tells what a query resolves to, without making a lock."""
+        """Returns what a query resolves to, without making a lock."""
 
         def resolve() -> Tryout:
             try:
@@ -232,7 +239,7 @@ class Locker:
         lock = self._with_stack(lock, request.cuda, request.cudnn)
         query = _query_for_request(request, python.version, limits)
         dated = resolve_as_of(query, request.release, request.framework_axis, self.resolver.resolve)
-        lifetime = lifetime_of(query, kept_its_date=not dated.dropped)
+        lifetime = _lifetime_of(query, kept_its_date=not dated.dropped)
         return Locked(_with_packages(lock, dated.resolution), dated.dropped, lifetime)
 
     def _changed_lock(
@@ -248,7 +255,7 @@ class Locker:
             if changes.keys() <= _CUDA_AXES and not toward:
                 return Locked(lock)
 
-        query = replace(query_for_change(lock, changes, force, toward), constraints=limits)
+        query = replace(_query_for_change(lock, changes, force, toward), constraints=limits)
         return self._resolved(lock, query, self._date_for_change(lock, changes))
 
     def _resolved(self, lock: Lock, query: Query, day: datetime.date | None) -> Locked:
@@ -259,7 +266,7 @@ class Locker:
         except Unbuildable:
             dated = query
             resolution = self.resolver.resolve(query)
-        return Locked(_with_packages(lock, resolution), lifetime=lifetime_of(dated, kept_its_date=True))
+        return Locked(_with_packages(lock, resolution), lifetime=_lifetime_of(dated, kept_its_date=True))
 
     def _date_for_change(self, lock: Lock, changes: Changes) -> datetime.date | None:
         """Returns the lock's day, or that of the one package that moves if it is later.
@@ -269,7 +276,7 @@ class Locker:
         if not lock.as_of:
             return None
         day = datetime.date.fromisoformat(lock.as_of)
-        moved = moved_packages(changes)
+        moved = _moved_packages(changes)
         if len(moved) != 1:
             return day
         [(name, version)] = moved.items()
@@ -316,9 +323,9 @@ def _with_packages(lock: Lock, resolution: Resolution) -> Lock:
     return replace(lock, packages=resolution.packages, as_of=resolution.as_of, system=system)
 
 
-def query_for_change(lock: Lock, changes: Changes, force: bool, toward: Mapping[str, str]) -> Query:
+def _query_for_change(lock: Lock, changes: Changes, force: bool, toward: Mapping[str, str]) -> Query:
     """Returns the query for a changed lock, without a date."""
-    moved = moved_packages(changes)
+    moved = _moved_packages(changes)
     held = [package for package in lock.packages if package.name not in changes]
     build = lock.environment.framework_axis
 
@@ -340,8 +347,8 @@ def query_for_change(lock: Lock, changes: Changes, force: bool, toward: Mapping[
     )
 
 
-def query_for_addition(lock: Lock, requirements: Sequence[Requirement]) -> Query:
-    """Returns the query for a lock with more requirements, without a date. TensorFlow is held.
+def _query_for_addition(lock: Lock, requirements: Sequence[Requirement]) -> Query:
+    """Returns the query for a lock with more requirements, without a date. The framework is held.
 
     A package from an address stays that one unless it is given another: on the index, its name may be anyone's.
     """
@@ -357,7 +364,7 @@ def query_for_addition(lock: Lock, requirements: Sequence[Requirement]) -> Query
     )
 
 
-def is_met(requirement: Requirement, lock: Lock) -> bool:
+def _is_met(requirement: Requirement, lock: Lock) -> bool:
     """Tells whether the lock is sure to hold all that the requirement asks for."""
     version = lock.environment.packages.get(requirement.name)
     if not version or requirement.url or requirement.extras:
@@ -365,7 +372,7 @@ def is_met(requirement: Requirement, lock: Lock) -> bool:
     return requirement.specifier.contains(version, prereleases=True)
 
 
-def moved_packages(changes: Changes) -> dict[str, str]:
+def _moved_packages(changes: Changes) -> dict[str, str]:
     """Returns the changes that add or move a package."""
     return {name: version for name, version in changes.items() if version and name not in PLATFORM_AXES}
 
@@ -379,11 +386,11 @@ def _requirement_for(name: str, version: str) -> str:
     return f"{name} {version}"
 
 
-def lifetime_of(query: Query, *, kept_its_date: bool) -> datetime.timedelta | None:
-    """Returns None if the answer cannot change."""
+def _lifetime_of(query: Query, *, kept_its_date: bool) -> datetime.timedelta | None:
+    """Returns how long the query's result may be cached, or None if it cannot change."""
     for requirement in query.by_address:
         if not _COMMIT_OR_HASH.search(str(requirement)):
-            return _OF_AN_ADDRESS
+            return _LIFETIME_OF_AN_ADDRESS
     if kept_its_date and query.as_of and query.as_of < datetime.date.today():
         return None
-    return _OF_THE_NEWEST
+    return _LIFETIME_OF_NEWEST_VERSIONS

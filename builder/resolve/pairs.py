@@ -1,4 +1,4 @@
-"""The pairs of a TensorFlow release and a Python that a project allows, the preferred first."""
+"""The pairs of a framework release and a Python that a project allows, the preferred first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ def allowed_pairs(needs: Needs, pins: Pins, releases: Sequence[Release], combina
             "Add --tf, or write the list with `pip list --format=freeze`.",
         )
     pairs = _with_wheels(_pairs_asked_for(needs, pins, releases), needs, pins)
-    # A pinned TensorFlow wins over `requires-python`, which is often neglected.
+    # A pinned release wins over `requires-python`, which is often neglected.
     in_range = [pair for pair in pairs if markers.range_allows(needs.python_range, pair.python)]
     return _preferred_first(in_range or pairs, releases, combinations)
 
@@ -64,7 +64,7 @@ def kept_first(pairs: Sequence[Pair], keeping: Lock, *, keep_release: bool) -> l
 
 
 def _pairs_asked_for(needs: Needs, pins: Pins, releases: Sequence[Release]) -> list[Pair]:
-    """Returns what the pins and the project allow, whether or not TensorFlow has a wheel for it."""
+    """Returns what the pins and the project allow, whether or not the release has a wheel for it."""
     if pins.as_of:
         releases = [release for release in releases if release.date <= pins.as_of]
     given_python = pins.python or needs.python
@@ -82,7 +82,8 @@ def _pairs_asked_for(needs: Needs, pins: Pins, releases: Sequence[Release]) -> l
 def _described_pythons(needs: Needs) -> list[str]:
     """Returns the Pythons that the project's file is for.
 
-    Where every TensorFlow line has a marker, as after `poetry export`, the file is only for the Pythons that they name.
+    Where every line for the framework has a marker, as after `poetry export`, these are only the Pythons that the
+    markers name.
     """
     described = [python for python in markers.all_pythons() if needs.framework_lines_for(python)]
     return described or list(markers.all_pythons())
@@ -108,7 +109,7 @@ def _allowed_versions(needs: Needs, python: str) -> SpecifierSet:
 
 
 def _with_wheels(pairs: list[Pair], needs: Needs, pins: Pins) -> list[Pair]:
-    """Returns the pairs for which TensorFlow has a wheel. If one release was asked for and has none, it says so."""
+    """Returns the pairs whose release has a wheel for their Python. Raises InputError if a pinned release has none."""
     usable = [pair for pair in pairs if pair.release.supports(pair.python)]
     if pairs and not usable and _pinned_release(needs, pins, pairs[0].python):
         release = pairs[0].release

@@ -30,62 +30,40 @@ FIRST_TO_BRING_KERAS = (2, 5)
 
 
 class Planner:
+    """The maker of a project's locks for one GPU. It decides what to ask for, and the Locker resolves it."""
+
     def __init__(self, locker: Locker, combinations: Combinations, gpu: Gpu | None, *, named: bool = True) -> None:
-        """`named` says that the user has asked for this GPU, and that it was not merely found."""
+        """Plans for this GPU. `named` says that the user asked for it, and that it was not merely detected."""
         self.locker = locker
         self.framework = combinations.framework
         self._policy = GpuPolicy(gpu, combinations)
         self._combinations = combinations
         self._gpu_is_named = named
-        self._passed_over: Gpu | None = None
+        self._unused_gpu: Gpu | None = None
 
     @property
     def gpu(self) -> Gpu | None:
-        """It becomes None once a card that was merely found has turned out not to suit the project."""
+        """The target GPU. It becomes None once a card that was merely detected turns out not to suit the project."""
         return self._policy.gpu
 
     def choose(
         self, needs: Needs, pins: Pins, *, keeping: Lock | None = None, allow_impossible: bool = False
     ) -> Choice:
-        """Locks the project's environment, and says nothing yet, since the caller may ask again with more packages.
+        """Locks the project's environment. `announce` reports it, since the caller may first retry with more packages.
 
         `keeping` is an earlier lock whose versions stay where they can. With `allow_impossible`, an environment that
         the GPU cannot run is locked all the same, since that may be the failure which is to be reproduced.
         """
         if self._policy.uses_directml and not self._gpu_is_named:
-            # DirectML has one old TensorFlow, so it is taken only if all that the user asks for fits that.
+            # DirectML works with one old release, so it is taken only if all that the user asks for fits that.
             with suppress(InputError):
                 return self._choose(needs, pins, keeping, strictly=True)
-            self._passed_over = self.gpu
+            self._unused_gpu = self.gpu
             self._policy = GpuPolicy(None, self._combinations)
         return self._choose(needs, pins, keeping, allow_impossible=allow_impossible)
 
-    def _choose(
-        self, needs: Needs, pins: Pins, keeping: Lock | None, *, allow_impossible: bool = False, strictly: bool = False
-    ) -> Choice:
-        pairs = self._pairs(needs, self._policy.checked_pins(pins), keeping)
-        if self._policy.uses_cuda:
-            # A CUDA that envbuild lacks is refused here. While locking, the refusal would be taken for a conflict.
-            self._policy.stack_for(pairs[0].release, needs, pins)
-            if not allow_impossible:
-                pairs = self._possible_for_the_gpu(pairs, needs, pins)
-
-        def lock_pair(pair: Pair, leniency: Leniency) -> Lock:
-            request = self._request_for(pair, needs, pins)
-            if strictly:
-                leniency = Leniency(force_pins=False, known_good_limits=True)
-            request = replace(request, force_pins=leniency.force_pins, known_good_limits=leniency.known_good_limits)
-            if keeping and keeping.framework_package.version == pair.release.version:
-                request = replace(request, preferences=keeping.environment.packages)
-            return self.locker.lock(request)
-
-        with progress.working(RESOLVING):
-            choice = choose(pairs, needs, pins, self.locker, lock_pair)
-        _check_hashes(choice.lock, needs)
-        return choice
-
     def announce(self, choice: Choice, needs: Needs) -> None:
-        """Says why this pair was chosen, and what about it is unproven."""
+        """Tells the user why this pair was chosen, and what about it is unverified."""
         release = choice.pair.release
         lock = choice.lock
         notes = []
@@ -97,9 +75,9 @@ class Planner:
             notes += self._policy.warnings(release, self._policy.stack_in(lock))
         elif self.gpu:
             notes.append(f"{self.gpu} gets {release} with DirectML, which is unverified.")
-        elif self._passed_over:
+        elif self._unused_gpu:
             notes.append(
-                f"{self._passed_over} is not used, so this is for the CPU. It needs DirectML and "
+                f"{self._unused_gpu} is not used, so this is for the CPU. It needs DirectML and "
                 f"{self.framework.title} {self._policy.directml.version}, "
                 "which do not fit the versions that are asked for."
             )
@@ -133,11 +111,11 @@ class Planner:
         return self._policy.releases()
 
     def suitabilities(self) -> dict[str, Suitability]:
-        """Returns how well each minor of TensorFlow suits the GPU, if that is one of NVIDIA's."""
+        """Returns how well each minor of the framework suits the GPU, if that is one of NVIDIA's."""
         return self._policy.suitabilities()
 
     def can_run(self, lock: Lock) -> bool:
-        """Tells whether the GPU can run the lock's TensorFlow with its CUDA. A lock without CUDA always runs."""
+        """Tells whether the GPU can run the lock's release with its CUDA. A lock without CUDA always runs."""
         return not lock.cuda or self._policy.can_run(self._policy.stack_in(lock))
 
     def known_good(
@@ -168,19 +146,43 @@ class Planner:
             stack = self._combinations.of(release.version)
             request = replace(request, cuda=stack.cuda, cudnn=stack.cudnn)
 
-        *stricter, loosest = requirements_to_try(release, python, like=like, needs=needs, imported=imported)
+        *stricter, loosest = _requirements_to_try(release, python, like=like, needs=needs, imported=imported)
         for requirements in stricter if keep_pins else ():
             with suppress(Unbuildable):
                 return self.locker.lock(replace(request, requirements=requirements))
         return self.locker.lock(replace(request, requirements=loosest))
 
     def as_of_today(self, like: Lock, needs: Needs) -> Lock:
-        """Locks the requirements as pip would install them today, beside the same TensorFlow, Python and CUDA."""
+        """Locks the requirements as pip would install them today, beside the same release, Python and CUDA."""
         pair = Pair(find_release(self.framework, like.framework_package.version), like.python.version)
         request = self._request_for(pair, needs, Pins(as_of=datetime.date.today()))
         environment = like.environment
         request = replace(request, known_good_limits=False, cuda=environment.cuda, cudnn=environment.cudnn)
         return self.locker.lock(request)
+
+    def _choose(
+        self, needs: Needs, pins: Pins, keeping: Lock | None, *, allow_impossible: bool = False, strictly: bool = False
+    ) -> Choice:
+        pairs = self._pairs(needs, self._policy.checked_pins(pins), keeping)
+        if self._policy.uses_cuda:
+            # A CUDA that envbuild lacks is refused here. While locking, the refusal would be taken for a conflict.
+            self._policy.stack_for(pairs[0].release, needs, pins)
+            if not allow_impossible:
+                pairs = self._possible_for_the_gpu(pairs, needs, pins)
+
+        def lock_pair(pair: Pair, leniency: Leniency) -> Lock:
+            request = self._request_for(pair, needs, pins)
+            if strictly:
+                leniency = Leniency(force_pins=False, known_good_limits=True)
+            request = replace(request, force_pins=leniency.force_pins, known_good_limits=leniency.known_good_limits)
+            if keeping and keeping.framework_package.version == pair.release.version:
+                request = replace(request, preferences=keeping.environment.packages)
+            return self.locker.lock(request)
+
+        with progress.working(RESOLVING):
+            choice = choose(pairs, needs, pins, self.locker, lock_pair)
+        _check_hashes(choice.lock, needs)
+        return choice
 
     def _pairs(self, needs: Needs, pins: Pins, keeping: Lock | None) -> list[Pair]:
         """Returns the pairs to try, the preferred first. There is at least one."""
@@ -227,15 +229,15 @@ class Planner:
         version = self._policy.directml.version
         return InputError(
             f"DirectML works with {self.framework.title} {version} alone, "
-            f"which does not fit {self._limits(needs, pins)}.",
+            f"which does not fit {self._limits_in_words(needs, pins)}.",
             f"Add --tf {version} to take it all the same, or use --gpu none.",
         )
 
     def _nothing_fits(self, needs: Needs, pins: Pins) -> InputError:
-        message = f"No {self.framework.title} release fits {self._limits(needs, pins)}."
+        message = f"No {self.framework.title} release fits {self._limits_in_words(needs, pins)}."
         return InputError(message, "`envbuild combos` lists what there is, and why not.")
 
-    def _limits(self, needs: Needs, pins: Pins) -> str:
+    def _limits_in_words(self, needs: Needs, pins: Pins) -> str:
         python = pins.python or needs.python
         limits = {
             self.framework.title: needs.framework_range(python or markers.all_pythons()[-1]),
@@ -257,13 +259,13 @@ def _check_hashes(lock: Lock, needs: Needs) -> None:
             )
 
 
-def requirements_to_try(
+def _requirements_to_try(
     release: Release, python: str, *, like: Lock, needs: Needs, imported: Collection[str]
 ) -> list[tuple[str, ...]]:
     """Returns lists of requirements, each looser than the one before.
 
     They hold the user's packages as they are, then at any version, and then only those that the code imports.
-    TensorFlow's companions have no version in any of them, since they follow the release. In another minor, neither
+    The framework's companions have no version in any of them, since they follow the release. In another minor, neither
     have the packages that are tied to it.
     """
     asked = _asked_for(like, needs, python)
@@ -289,7 +291,7 @@ def requirements_to_try(
 
 
 def _asked_for(like: Lock, needs: Needs, python: str) -> list[Requirement]:
-    """Returns the project's requirements or, where it has none, the pins of the lock. TensorFlow is left out."""
+    """Returns the project's requirements or, where it has none, the pins of the lock, without the framework."""
     listed = [listed.without_marker().requirement for listed in needs.listed if listed.applies(python)]
     if listed:
         return listed

@@ -22,14 +22,19 @@ from builder.system import progress, subprocesses
 from builder.system.files import remove_tree
 
 _PYTHON_FOR_CUDA_WHEELS = "3.11"
-"""uv needs to be given one, although NVIDIA's wheels are the same for every Python."""
+"""uv needs to be given a Python, although NVIDIA's wheels are the same for every version."""
 _SOLVER = Path(__file__).resolve().with_name("conda_solver.py")
 _NETWORK_SETTINGS = ("SSL_CERT_FILE", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _INSTALLERS = {"pip", "setuptools", "wheel"}
-"""conda-forge's Python depends on these. uv does the installing, so they are left out."""
+"""The dependencies of conda-forge's Python that are left out, since uv does the installing."""
 _NOT_AN_INDEX = re.compile(r"failed to (parse|decode|decompress)|unknown frame|invalid data", re.IGNORECASE)
 _solving = threading.Lock()
 """A solver keeps the index's files open, and on Windows a second one could not replace them."""
+
+
+class _SolverOutput(msgspec.Struct):
+    records: tuple[CondaPackage, ...] | None = None
+    error: str = ""
 
 
 class Prefixes:
@@ -73,16 +78,6 @@ class Prefixes:
         return self._results.todays_result(specs, tuple[CondaPackage, ...], ask)
 
 
-def _cpython_spec(version: str) -> str:
-    """The pattern for the build string rules out PyPy."""
-    return f"python {version}.* *cp*"
-
-
-class _Answer(msgspec.Struct):
-    records: tuple[CondaPackage, ...] | None = None
-    error: str = ""
-
-
 def solve(specs: Sequence[str], *, cache: Path, variables: Mapping[str, str]) -> tuple[CondaPackage, ...]:
     """Returns the packages and their dependencies for Linux x86-64, whatever this machine is."""
     with _solving:
@@ -92,7 +87,7 @@ def solve(specs: Sequence[str], *, cache: Path, variables: Mapping[str, str]) ->
             remove_tree(cache)
             answer = _run_solver(specs, cache, variables)
         if _NOT_AN_INDEX.search(answer.error):
-            remove_tree(cache)  # rattler would keep that answer for as long as it allows.
+            remove_tree(cache)  # rattler would reuse the cached page until it expires.
             raise Fault(
                 "Cannot read conda-forge's index: something else came in its place, such as a page to sign in.",
                 "Sign in to the network or the proxy, or correct conda's mirror settings. Then run the command again.",
@@ -108,7 +103,7 @@ def solve(specs: Sequence[str], *, cache: Path, variables: Mapping[str, str]) ->
     return tuple(sorted(packages, key=lambda package: package.name))
 
 
-def _run_solver(specs: Sequence[str], cache: Path, variables: Mapping[str, str]) -> _Answer:
+def _run_solver(specs: Sequence[str], cache: Path, variables: Mapping[str, str]) -> _SolverOutput:
     """Solves in a process of its own.
 
     rattler takes the certificates from the process's variables alone, and trials inherit those of this process.
@@ -117,7 +112,12 @@ def _run_solver(specs: Sequence[str], cache: Path, variables: Mapping[str, str])
     environment = {**settings, **os.environ, "CONDA_CHANNEL_ALIAS": variables.get("CONDA_CHANNEL_ALIAS", "")}
     done = subprocesses.run([sys.executable, _SOLVER, cache, *specs], env=environment)
     try:
-        return msgspec.json.decode(done.stdout, type=_Answer)
+        return msgspec.json.decode(done.stdout, type=_SolverOutput)
     except msgspec.MsgspecError:
         last_line = done.stderr.strip().rpartition("\n")[2]
-        return _Answer(error=f"the solver ended with code {done.returncode}. {last_line}")
+        return _SolverOutput(error=f"the solver ended with code {done.returncode}. {last_line}")
+
+
+def _cpython_spec(version: str) -> str:
+    """Returns the conda spec for this Python. Its pattern for the build string rules out PyPy."""
+    return f"python {version}.* *cp*"

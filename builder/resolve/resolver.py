@@ -31,15 +31,15 @@ class Resolver:
     sources: SourceMetadata
     prefixes: Prefixes
     interpreter: Callable[[Prefix], Path] | None
-    """On a machine that can run environments, it installs a Python and returns its program."""
+    """Installs a Python and returns its program. None on a machine that cannot run environments."""
     in_engine: Callable[[Query], Resolution | None] | None
-    """On any other, it has the Docker engine answer, and returns None if there is none."""
+    """Resolves in the Docker engine, for a machine without `interpreter`. It returns None if there is no engine."""
     own_packages: Collection[str]
 
     def resolve(self, query: Query) -> Resolution:
         query = replace(query, excluded=sorted(self.own_packages))
         if not self.interpreter:
-            return self._resolve_running_nothing_here(query)
+            return self._resolve_without_a_sandbox(query)
         with suppress(BuildFailed):
             return self._resolve_reading_sources(query, builder=None)
         return self._resolve_reading_sources(query, builder=self.interpreter(self._python_for(query)))
@@ -48,7 +48,7 @@ class Resolver:
         stands_for_the_last_patch = query.python == with_patch(minor(query.python))
         return self.prefixes.python(minor(query.python) if stands_for_the_last_patch else query.python)
 
-    def _resolve_running_nothing_here(self, query: Query) -> Resolution:
+    def _resolve_without_a_sandbox(self, query: Query) -> Resolution:
         with suppress(BuildFailed):
             return pypi.resolve(query, self.uv, cache=self.cache)
         if self.in_engine and (resolution := self.in_engine(query)):
@@ -63,7 +63,7 @@ class Resolver:
             ) from None
 
     def _resolve_reading_sources(self, query: Query, builder: Path | None) -> Resolution:
-        """Reads each source release at which uv stops, and asks again."""
+        """Resolves the query. Each time uv fails to build a source release, this reads its metadata and tries again."""
         # uv would apply a release's metadata to a repository or an archive of the same name too.
         not_from_the_index = {canonicalize_name(requirement.name) for requirement in query.by_address}
         known = [each for each in self.sources.known(query.python) if each.name not in not_from_the_index]

@@ -37,11 +37,13 @@ _INDEX_VARIABLES = (
 
 @dataclass(frozen=True)
 class Locked:
+    """A lock as the cache keeps it."""
+
     lock: Lock
     dropped: str | None = None
-    """If the date was not honoured, it says why, in words for the user."""
+    """Why the date was not honoured, in words for the user. None if it was."""
     lifetime: datetime.timedelta | None = None
-    """After this long, the same question may have another answer."""
+    """How long the lock may be reused. None if the same question can never have another result."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,11 @@ class _Stored:
 class ResolverCache:
     folder: Path
     uv: Uv
-    """Another index may answer differently, so its indexes are part of every question."""
+    """The source of the index settings. They are part of every question, since another index may answer differently."""
     own_packages: Sequence[str]
-    """These are left out of every lock, so they are part of every question for one."""
+    """The project's own packages. They are left out of every lock, so they are part of every question for one."""
     refresh: bool
-    """With it, nothing that is stored is used, and the new results replace the old."""
+    """Whether to ignore all that is stored. The new results then replace the old."""
 
     def todays_result(self, question: object, shape: type[T], ask: Callable[[], T]) -> T:
         """Returns the result that was stored today, and calls `ask` if there is none. `shape` is the result's type."""
@@ -87,14 +89,17 @@ class ResolverCache:
         if not earlier.lifetime or time.time() - made_at < earlier.lifetime.total_seconds():
             return earlier
         try:
-            return self._make(self._path_for_a_new("locks", question), make)
+            return self._make(self._path_for_new_result("locks", question), make)
         except Fault as fault:
             day = datetime.date.fromtimestamp(made_at)
             progress.note(f"Taking the versions that were resolved on {day}. {fault.message}")
             return earlier
 
     def _make(self, path: Path, make: Callable[[], Locked]) -> Locked:
-        """If `make` refuses, that is stored too, but for the day only: the index may gain what was missing."""
+        """Calls `make` and stores its lock.
+
+        A refusal is stored for the day only: the index may gain what is missing.
+        """
         refusal_file = path.with_suffix(f".{datetime.date.today()}")
         with suppress(NotCached):
             message, hint = self._read(refusal_file, tuple[str, str])
@@ -108,15 +113,18 @@ class ResolverCache:
         return locked
 
     def _path_for(self, kind: str, question: object) -> Path:
-        """Returns where the answer of all the indexes is or, if there is none, that of those which answer now."""
+        """Returns the path of the result that was stored with all indexes working, or else that for a new result."""
         path = self._path(kind, question, dead=[])
         with suppress(NotCached):
             self._read(path, object)
             return path
-        return self._path_for_a_new(kind, question)
+        return self._path_for_new_result(kind, question)
 
-    def _path_for_a_new(self, kind: str, question: object) -> Path:
-        """What is found without an extra index must not be used once that is back."""
+    def _path_for_new_result(self, kind: str, question: object) -> Path:
+        """Returns the path for a result that is found now, and tells the user of the dead indexes.
+
+        The path depends on those, so that a result found without an extra index is not used once that is back.
+        """
         self.uv.indexes.announce_dead()
         return self._path(kind, question, dead=list(self.uv.indexes.dead()))
 

@@ -32,7 +32,7 @@ class _VersionInfo(NamedTuple):
 
 
 class _Disguised:
-    """Stands in for a module, and gives other values for some of its names."""
+    """A stand-in for a module, with other values for some of its names."""
 
     def __init__(self, module: ModuleType, **values: object) -> None:
         vars(self).update(values, _module=module)
@@ -88,7 +88,7 @@ def _disguise_for_code_in(folder: Path, python: str) -> None:
 
 
 def _fetch_no_tools(_distribution: object, requirements: str | Sequence[str]) -> list[object]:
-    """Takes the place of the download of `setup_requires`. A tool such as pbr decides the metadata, so it is missed."""
+    """Replaces the download of `setup_requires`. Exits for a tool such as pbr, which would decide the metadata."""
     lines = requirements.splitlines() if isinstance(requirements, str) else requirements
     for line in lines:
         if not _TOOL_THAT_ADDS_NO_METADATA.match(line):

@@ -36,12 +36,12 @@ _SETUPTOOLS = "setuptools>=75,<81"
 @dataclass(frozen=True, kw_only=True)
 class SourceMetadata:
     folder: Path
-    """What has been read is kept here, for each minor of Python."""
+    """The cache of what has been read, with a subfolder for each minor of Python."""
     index: Index
     uv: Uv
     uv_cache: Path
     runs_setup: bool
-    """Without it, the metadata that the author shipped in the archive is taken in place of what a setup.py gives."""
+    """Whether setup.py is run. If not, the metadata that the author shipped in the archive is taken."""
 
     def known(self, python: str) -> list[Metadata]:
         """Returns all that has been read for this Python so far."""
@@ -52,7 +52,7 @@ class SourceMetadata:
         return known
 
     def read(self, name: str, version: str, python: str) -> Metadata | None:
-        """Returns None if only a real build can tell."""
+        """Downloads a source release, and returns and caches its metadata. Returns None if only a build can tell."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             source = self._unpacked(name, version, Path(scratch).resolve())
             if not source:
@@ -142,7 +142,7 @@ def _shipped_metadata(source: Path, name: str, version: str) -> Metadata | None:
 
 
 def _metadata_in(folder: Path, name: str, version: str) -> Metadata | None:
-    """Returns None unless the folder has valid metadata of this very release, with no requirement by address."""
+    """Returns the metadata in a folder, or None unless it is valid, of this release, and requires no address."""
     if not (folder / "PKG-INFO").is_file():
         return None
     distribution = importlib.metadata.PathDistribution(folder)

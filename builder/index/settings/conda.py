@@ -16,25 +16,25 @@ class CondaSettings:
     mirror: str | None
     """The address below which the folder `conda-forge` lies."""
     certificates: str | None
-    """It is meant to be the path of a CA bundle, but may also be `true` or `false`."""
+    """conda's `ssl_verify`: the path of a CA bundle, or `true` or `false`."""
 
 
 def conda_settings() -> CondaSettings:
     listed = custom = alias = certificates = None
-    for path in conda_files(sys.platform):
+    for path in _conda_files(sys.platform):
         settings = read_yaml(path)
         if not isinstance(settings, dict):
             continue
         listed = _listed_mirror(settings.get("channels")) or listed
         custom_channels = settings.get("custom_channels")
         if isinstance(custom_channels, dict):
-            custom = _text(custom_channels.get(_CHANNEL)) or custom
-        alias = _text(settings.get("channel_alias")) or alias
-        certificates = _text(settings.get("ssl_verify")) or certificates
+            custom = _expanded_text(custom_channels.get(_CHANNEL)) or custom
+        alias = _expanded_text(settings.get("channel_alias")) or alias
+        certificates = _expanded_text(settings.get("ssl_verify")) or certificates
     return CondaSettings(custom or listed or alias, certificates)
 
 
-def conda_files(system: str) -> list[Path]:
+def _conda_files(system: str) -> list[Path]:
     """Returns the files that conda reads on this system, which is a value of `sys.platform`. A later one wins."""
     home = Path(os.path.expanduser("~"))
     if system == "win32":
@@ -66,15 +66,15 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _listed_mirror(channels: object) -> str | None:
-    """Some mirrors have their users list the channel by its whole address."""
+    """Returns the mirror among the `channels`. Some mirrors have their users list conda-forge by its whole address."""
     if not isinstance(channels, list):
         return None
     for channel in channels:
-        mirror, _, name = (_text(channel) or "").rstrip("/").rpartition("/")
+        mirror, _, name = (_expanded_text(channel) or "").rstrip("/").rpartition("/")
         if name == _CHANNEL and "://" in mirror:
             return mirror
     return None
 
 
-def _text(value: object) -> str | None:
+def _expanded_text(value: object) -> str | None:
     return url_variables.expanded(value) if isinstance(value, str) else None

@@ -67,7 +67,7 @@ def _user_folders(system: str) -> list[Path]:
 
 
 def _parsed(path: Path) -> configparser.RawConfigParser:
-    """A file that cannot be parsed has no settings."""
+    """Parses a configuration file. One that is malformed counts as empty."""
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read_string(read_text(path))

@@ -16,7 +16,7 @@ from builder.model.errors import InputError
 from builder.system.files import read_toml
 
 NO_INDEX = "ENVBUILD_NO_INDEX"
-"""This stands for the setting `no-index`, which has no variable of uv's."""
+"""envbuild's own variable for the setting `no-index`, for which uv has none."""
 _NAMED_INDEX = re.compile(r"([\w.-]+)=(.+)")
 
 
@@ -50,7 +50,7 @@ def uv_settings() -> dict[str, str]:
         table = _read(path)
         for part in (table, table.pip):
             if part:
-                _add(part, settings)
+                _add_settings(part, settings)
     return settings
 
 
@@ -62,19 +62,21 @@ def uv_files(system: str) -> list[Path]:
         return []
     home = Path(os.path.expanduser("~"))
     if system == "win32":
-        shared = [os.environ.get("PROGRAMDATA", "C:/ProgramData")]
-        own = os.environ.get("APPDATA") or home / "AppData/Roaming"
+        system_folders = [os.environ.get("PROGRAMDATA", "C:/ProgramData")]
+        user_folder = os.environ.get("APPDATA") or home / "AppData/Roaming"
     else:
-        shared = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep), "/etc"]
-        own = os.environ.get("XDG_CONFIG_HOME") or home / ".config"
-    of_the_system = [Path(folder, "uv/uv.toml") for folder in shared if os.path.isfile(Path(folder, "uv/uv.toml"))]
-    return [path for path in [*of_the_system[:1], Path(own, "uv/uv.toml")] if os.path.isfile(path)]
+        system_folders = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep), "/etc"]
+        user_folder = os.environ.get("XDG_CONFIG_HOME") or home / ".config"
+    system_files = [
+        Path(folder, "uv/uv.toml") for folder in system_folders if os.path.isfile(Path(folder, "uv/uv.toml"))
+    ]
+    return [path for path in [*system_files[:1], Path(user_folder, "uv/uv.toml")] if os.path.isfile(path)]
 
 
 def address_of(index: str) -> str:
     """Returns the address of an index that a variable of uv's gives, which may have a `name=` before it."""
     named = _NAMED_INDEX.fullmatch(index)
-    return _with_its_login(named[2], named[1]) if named else index
+    return _with_login(named[2], named[1]) if named else index
 
 
 def _read(path: Path) -> _Table:
@@ -84,11 +86,11 @@ def _read(path: Path) -> _Table:
         raise InputError(f"{path} is not a valid uv.toml: {error}.", "Correct that setting.") from None
 
 
-def _add(table: _Table, settings: dict[str, str]) -> None:
-    """A single value replaces the earlier one, and a list goes before the earlier one."""
+def _add_settings(table: _Table, settings: dict[str, str]) -> None:
+    """Adds a table to the settings. A single value replaces the earlier one, and a list goes before the earlier one."""
     defaults, others, flat = [], [], []
     for index in table.index:
-        address = _with_its_login(index.url, index.name)
+        address = _with_login(index.url, index.name)
         if index.explicit:  # It serves only the packages that a uv project ties to it.
             continue
         if index.format == "flat":
@@ -119,7 +121,7 @@ def _add(table: _Table, settings: dict[str, str]) -> None:
             settings[name] = separator.join([*values, *earlier])
 
 
-def _with_its_login(url: str, name: str) -> str:
+def _with_login(url: str, name: str) -> str:
     """Puts the login that uv's variables hold for the index of this name into its address."""
     prefix = f"UV_INDEX_{re.sub(r'[^A-Z0-9]', '_', name.upper())}"
     user = os.environ.get(f"{prefix}_USERNAME", "")

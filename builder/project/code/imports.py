@@ -38,9 +38,9 @@ class Entries:
     """The files at which a program's code starts."""
 
     main: Path
-    """It is sure to run."""
+    """The file that is sure to run."""
     others: Sequence[Path] = ()
-    """They may run."""
+    """The files that may run."""
     main_is_notebook: bool = False
     patched: Mapping[Path, Path] = field(default_factory=dict)
     """The files that are read in place of the user's, as in a Program."""
@@ -51,7 +51,7 @@ class Entries:
 
 
 def read_code(entries: Entries, search_path: Sequence[Path], project_folders: Sequence[Path]) -> Code:
-    """Follows the project's own modules from the entries.
+    """Reads the entry files and the project's modules that they import.
 
     Python itself looks in `search_path`. A module that is not there is looked for in `project_folders`.
     """
@@ -73,7 +73,7 @@ def read_code(entries: Entries, search_path: Sequence[Path], project_folders: Se
 
 
 def _add_import(code: Code, mention: Mention) -> None:
-    """Keeps the surest mention of each module."""
+    """Records an import, unless it is optional or the module has a surer mention already."""
     if mention.certainty is Certainty.OPTIONAL:
         return
     known = code.imports.get(mention.text)
@@ -82,7 +82,7 @@ def _add_import(code: Code, mention: Mention) -> None:
 
 
 class _ImportGraph:
-    """Reads every file of the project that an import could reach."""
+    """The files of the project that an import could reach, and the imports between them."""
 
     def __init__(self, entries: Entries, search_path: Sequence[Path], project_folders: Sequence[Path]) -> None:
         self.sources: dict[Path, SourceFile] = {}
@@ -123,7 +123,7 @@ class _ImportGraph:
         return min(an_import.certainty, Certainty.POSSIBLE)
 
     def _read(self, file: Path) -> list[Path]:
-        """Returns the project's files that this one imports."""
+        """Reads a file, and returns the project's files that it imports."""
         is_notebook = self._entries.main_is_notebook and file == self._entries.main
         patched = self._entries.patched.get(file.resolve())
         source = read_source_file(file, is_main=file in self._entries.files, is_notebook=is_notebook, patched=patched)
@@ -138,7 +138,7 @@ class _ImportGraph:
         return imported
 
     def _add_to_path(self, added: str, file: Path) -> None:
-        """The code's own addition to sys.path may be relative to the file or to any of the project's folders."""
+        """Records a folder that the code adds to sys.path. It may be relative to the file or to a project folder."""
         for base in (file.parent, *self._project_folders):
             folder = Path(os.path.normpath(base / added.strip("/")))
             if os.path.isdir(folder):

@@ -9,16 +9,27 @@ from builder.project.code.source_file import parse_without_data
 from builder.system.files import read_bytes
 
 UNKNOWN = "*"
-"""It stands for a part that only running the code would tell."""
+"""The placeholder for a part of a path that is known only when the code runs."""
 _LONGEST_PATH = 1000
-_JOINING = {"join", "joinpath", "Path", "PurePath", "PosixPath"}
-_KEEPING = {"str", "fspath", "expanduser", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix"}
-"""These functions and methods give a path that leads to the same place."""
+_JOINING_FUNCTIONS = {"join", "joinpath", "Path", "PurePath", "PosixPath"}
+_SAME_PATH_FUNCTIONS = {
+    "str",
+    "fspath",
+    "expanduser",
+    "abspath",
+    "realpath",
+    "normpath",
+    "resolve",
+    "absolute",
+    "as_posix",
+}
+"""The functions and methods that return a path to the same place."""
 
 
 def joined_paths(file: Path) -> set[str]:
+    """Returns the paths that a file's code joins from parts, with UNKNOWN for each part that cannot be read."""
     try:
-        reader = _Reader(file)
+        reader = _PathCollector(file)
         tree, _ = parse_without_data(read_bytes(file))
         reader.visit(tree)
     except (SyntaxError, ValueError, RecursionError):  # The trial reports it.
@@ -26,7 +37,7 @@ def joined_paths(file: Path) -> set[str]:
     return reader.paths
 
 
-class _Reader(ast.NodeVisitor):
+class _PathCollector(ast.NodeVisitor):
     def __init__(self, file: Path) -> None:
         self.paths: set[str] = set()
         self._values = {"__file__": file.as_posix()}
@@ -82,22 +93,22 @@ class _Reader(ast.NodeVisitor):
             case ast.FormattedValue(value):
                 return self._value(value)
             case ast.Call():
-                return self._result(node)
+                return self._call_result(node)
         return UNKNOWN
 
-    def _result(self, call: ast.Call) -> str:
+    def _call_result(self, call: ast.Call) -> str:
         name = _function_name(call)
         parts = [self._value(argument) for argument in call.args]
-        is_method = name == "joinpath" or (name in _KEEPING and not parts)
+        is_method = name == "joinpath" or (name in _SAME_PATH_FUNCTIONS and not parts)
         if is_method and isinstance(call.func, ast.Attribute):
             parts.insert(0, self._value(call.func.value))
         if name == "home" or (name in ("get", "getenv") and parts[:1] == ["HOME"]):
             return "~"
         if name in ("cwd", "getcwd"):
             return os.curdir
-        if parts and name in _JOINING:
+        if parts and name in _JOINING_FUNCTIONS:
             return posixpath.join(*parts)
-        if parts and name in _KEEPING:
+        if parts and name in _SAME_PATH_FUNCTIONS:
             return parts[0]
         if parts and name == "dirname":
             return _parent(parts[0])
@@ -107,7 +118,7 @@ class _Reader(ast.NodeVisitor):
 def _joins(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
         name = _function_name(node)
-        return name == "joinpath" or (name in _JOINING and len(node.args) > 1)
+        return name == "joinpath" or (name in _JOINING_FUNCTIONS and len(node.args) > 1)
     return isinstance(node, ast.BinOp | ast.JoinedStr)
 
 

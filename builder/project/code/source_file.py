@@ -22,9 +22,9 @@ _ALLOWS_FOR_ABSENCE = re.compile(r"Import|ModuleNotFound|Attribute|\b(Base)?Exce
 _TESTS_THE_SURROUNDINGS = re.compile(
     r"TYPE_CHECKING|platform|os\.name|version|hasattr|exists|find_spec|available|colab|COLAB"
 )
-_SHORTEST_RUN = 1000
+_SHORTEST_THINNED_LIST = 1000
 _MOST_CODE = 1_000_000
-"""It counts the characters outside strings, comments and such lists. Only generated code has more."""
+"""The limit on the characters outside strings, comments and long lists of literals. Only generated code has more."""
 # A string with an escape or a drive letter may be a Windows path, whose line is reported, so it stays.
 _PLAIN_STRING = r"""(?:"(?!""|[A-Za-z]:/)[^"\\\n]*"|'(?!''|[A-Za-z]:/)[^'\\\n]*')"""
 _LITERAL = rf"{_PLAIN_STRING}|[-+]?\.?[0-9][\w.]*|True\b|False\b|None\b"
@@ -37,7 +37,7 @@ _SKIPPED = (
     r"'[^'\\\n]*(?:\\.[^'\\\n]*)*'?",
 )
 """Comments and strings are matched whole, so that what they hold is never taken for code."""
-# The engine keeps a record of each repetition, so a long run is taken in parts.
+# A run is a stretch of literals in a list. The regex engine stores each repetition, so a long run is matched in parts.
 _RUN_OR_SKIPPED = re.compile("|".join([rf"(?P<run>,(?:{_LITERAL}|[\s,:()\[\]{{}}]){{1,50000}})", *_SKIPPED]), re.DOTALL)
 
 
@@ -60,7 +60,7 @@ class Mention:
     certainty: Certainty = Certainty.CERTAIN
     """How sure the line is to run once its function, or its file, does."""
     function: str | None = None
-    """The plain top-level function that holds it."""
+    """The undecorated top-level function that holds the line."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class _Context:
 
 @dataclass
 class SourceFile:
+    """What one file's code says."""
+
     imports: list[Mention] = field(default_factory=list)
     calls: list[Mention] = field(default_factory=list)
     """The calls of functions by their bare names."""
@@ -103,7 +105,7 @@ def parse_without_data(source: str | bytes) -> tuple[ast.Module, frozenset[str]]
     """Parses the user's code without its long lists of literals. It also returns the strings that those hold."""
     if len(source) <= _LARGEST_PARSED_WHOLE:
         return parse_quietly(source), frozenset()
-    thinned, strings = without_literal_data(source if isinstance(source, str) else decode_source(source))
+    thinned, strings = _without_literal_data(source if isinstance(source, str) else decode_source(source))
     return parse_quietly(thinned), strings
 
 
@@ -129,6 +131,7 @@ def read_source_file(
 
 
 def _imports_by_pattern(file: Path) -> SourceFile:
+    """Finds the imports line by line, for a file that does not parse."""
     source = SourceFile()
     for number, line in enumerate(read_text(file).split("\n"), 1):
         if found := _IMPORT_LINE.match(line):
@@ -189,14 +192,14 @@ def _walk(tree: ast.Module, *, is_main: bool) -> Iterator[tuple[ast.AST, _Contex
     while pending:
         node, context = pending.pop()
         yield node, context
-        limit = _limit_inside(node, is_main=is_main, in_function=context.function is not None)
+        limit = _certainty_inside(node, is_main=is_main, in_function=context.function is not None)
         inside = _Context(min(limit, context.certainty), context.function)
         children = [(child, inside) for child in ast.iter_child_nodes(node)]
         pending += reversed(children)
 
 
 def _outermost_nodes(tree: ast.Module) -> list[tuple[ast.AST, _Context]]:
-    """Returns the file's statements, with each plain function replaced by its parameters and its own statements."""
+    """Returns the file's statements, with each undecorated function replaced by its parameters and its body."""
     nodes: list[tuple[ast.AST, _Context]] = []
     for statement in tree.body:
         if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
@@ -219,12 +222,12 @@ def _body_of(function: ast.FunctionDef) -> list[tuple[ast.AST, _Context]]:
     return body
 
 
-def _limit_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certainty:
+def _certainty_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certainty:
     """Returns how sure the code inside a node is to run, and to matter, once the node is reached."""
     match node:
         case ast.Try(_, handlers) if any(map(_allows_for_absence, handlers)):
-            insists = all(_GIVES_UP.search(ast.unparse(handler)) for handler in handlers)
-            return Certainty.POSSIBLE if insists and not in_function else Certainty.OPTIONAL
+            always_gives_up = all(_GIVES_UP.search(ast.unparse(handler)) for handler in handlers)
+            return Certainty.POSSIBLE if always_gives_up and not in_function else Certainty.OPTIONAL
         case ast.With(items) if "suppress(" in ast.unparse(items[0]):
             return Certainty.OPTIONAL
         case ast.If(test) | ast.IfExp(test):
@@ -242,6 +245,7 @@ def _limit_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certain
 
 
 def _allows_for_absence(handler: ast.ExceptHandler) -> bool:
+    """Tells whether an `except` block would catch the error of a missing module or attribute."""
     return handler.type is None or bool(_ALLOWS_FOR_ABSENCE.search(ast.unparse(handler.type)))
 
 
@@ -257,7 +261,7 @@ def _imported_modules(node: ast.AST) -> list[str]:
 
 
 @lru_cache(maxsize=1)
-def without_literal_data(source: str) -> tuple[str, frozenset[str]]:
+def _without_literal_data(source: str) -> tuple[str, frozenset[str]]:
     """Returns the source without most items of its long lists of literals, and the strings among those items.
 
     All other code stays on its line. It raises ValueError if that is still too much to parse.
@@ -267,7 +271,7 @@ def without_literal_data(source: str) -> tuple[str, frozenset[str]]:
 
     def thinned(found: re.Match[str]) -> str:
         nonlocal code_size
-        if found["run"] and len(found[0]) < _SHORTEST_RUN:
+        if found["run"] and len(found[0]) < _SHORTEST_THINNED_LIST:
             return found[0]
         code_size -= len(found[0])
         if not found["run"]:
@@ -276,10 +280,10 @@ def without_literal_data(source: str) -> tuple[str, frozenset[str]]:
         strings.update(token[1:-1] for token in tokens if token[0] in "\"'")
         return _without_whole_items(tokens)
 
-    without = _RUN_OR_SKIPPED.sub(thinned, source)
+    thinned_source = _RUN_OR_SKIPPED.sub(thinned, source)
     if code_size > _MOST_CODE:
         raise ValueError("The file holds too much code to parse.")
-    return without, frozenset(strings)
+    return thinned_source, frozenset(strings)
 
 
 def _without_whole_items(tokens: list[str]) -> str:

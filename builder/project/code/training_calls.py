@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-# These stand among the names of called functions. No function can be called so.
+# Markers for the kinds of training call. They are kept among the names of called functions, and are no valid names.
 TRAINS = "(trains)"
 FITS_A_MODEL = "(a fit that is Keras's if the program compiles a model)"
 FITS_SOMETHING = "(a fit that may well be another library's)"
@@ -29,15 +29,17 @@ class Guard:
     line: int
     """The first line inside the block."""
     suppresses_until: int | None = None
-    """It is set for a `with suppress(...)`, to that block's last line."""
+    """The last line of a `with suppress(...)` block. None for an `except` block."""
     tries_again: bool
-    """The script may train in another way after the error, so the error need not mean that it has failed."""
+    """Whether the script may train in another way after the error, which then need not mean that it has failed."""
 
 
 @dataclass(frozen=True)
 class TrainingCalls:
+    """Where a program trains, as far as its source tells."""
+
     present: bool = False
-    """The program has a call that trains, of a kind whose steps a trial counts."""
+    """Whether the program has a call that trains, of a kind whose steps a trial counts."""
     guards: tuple[Guard, ...] = ()
     functions: tuple[str, ...] = ()
     """The names of the program's functions that train, themselves or through others."""
@@ -53,14 +55,26 @@ class Handler:
     calls_after_error: set[str]
     """The calls that may be made only because there was an error."""
     is_one_attempt: bool
-    """It stands in a loop that ends as soon as there is no error."""
+    """Whether the block stands in a retry loop, which ends as soon as there is no error."""
 
 
 @dataclass
 class Outline:
+    """One file's call graph by name, and its error handlers."""
+
     top_level_calls: set[str] = field(default_factory=set)
     calls_by_function: dict[str, set[str]] = field(default_factory=dict)
     handlers: list[Handler] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a statement stands."""
+
+    functions: tuple[_Function, ...] = ()
+    in_loop: bool = False
+    following: Sequence[ast.stmt] = ()
+    """The rest of its block."""
 
 
 def training_calls(outlines: Mapping[Path, Outline]) -> TrainingCalls:
@@ -79,6 +93,19 @@ def training_calls(outlines: Mapping[Path, Outline]) -> TrainingCalls:
                 guards.append(guard)
     present = any(outline.top_level_calls & sure_names for outline in outlines.values())
     return TrainingCalls(present, tuple(guards), functions=tuple(sorted(filter(str.isidentifier, training_names))))
+
+
+def outline_of(tree: ast.Module, *, is_main: bool) -> Outline:
+    reader = _CallReader(tree)
+    statements = [statement for statement in tree.body if is_main or not _runs_only_in_main(statement)]
+    outline = Outline(top_level_calls=reader.calls_in(statements))
+    for node in ast.walk(tree):
+        for function, calls in reader.callers_in(node):
+            outline.calls_by_function.setdefault(function, set()).update(calls)
+    outline.calls_by_function.pop("__init__", None)  # Every class has one, and it is followed by the class's name.
+    for statement, place in _blocks_in(tree, _Place()):
+        outline.handlers += reader.handlers_of(statement, place)
+    return outline
 
 
 def _names_that_train(outlines: Iterable[Outline], *, doubtful_fits: bool) -> set[str]:
@@ -108,30 +135,7 @@ def _names_that_train(outlines: Iterable[Outline], *, doubtful_fits: bool) -> se
     return found
 
 
-@dataclass(frozen=True)
-class _Place:
-    """Where a statement stands."""
-
-    functions: tuple[_Function, ...] = ()
-    in_loop: bool = False
-    following: Sequence[ast.stmt] = ()
-    """The rest of its block."""
-
-
-def outline_of(tree: ast.Module, *, is_main: bool) -> Outline:
-    reader = _Reader(tree)
-    statements = [statement for statement in tree.body if is_main or not _runs_only_in_main(statement)]
-    outline = Outline(top_level_calls=reader.calls_in(statements))
-    for node in ast.walk(tree):
-        for function, calls in reader.callers_in(node):
-            outline.calls_by_function.setdefault(function, set()).update(calls)
-    outline.calls_by_function.pop("__init__", None)  # Every class has one, and it is followed by the class's name.
-    for statement, place in _blocks_in(tree, _Place()):
-        outline.handlers += reader.handlers_of(statement, place)
-    return outline
-
-
-class _Reader:
+class _CallReader:
     def __init__(self, tree: ast.Module) -> None:
         self._variables: set[str] = set()
         self._compiled: set[str] = set()
@@ -154,7 +158,10 @@ class _Reader:
         return names
 
     def callers_in(self, node: ast.AST) -> Iterator[tuple[str, set[str]]]:
-        """Yields each name that the node gives to some calls, with those calls."""
+        """Yields the callers that a node defines, each with the names that it calls.
+
+        A caller is a function, a class, or the `_given_to` name of a function that is handed something to call.
+        """
         if isinstance(node, _Function):
             yield node.name, self.calls_in(node.body)
             for decorator in node.decorator_list:
@@ -176,15 +183,15 @@ class _Reader:
         match statement:
             case ast.Try(body, handlers, orelse):
                 for handler in filter(_catches_errors, handlers):
-                    notes_how_it_went = _notes_how_it_went((orelse or body)[-1]) or any(map(_sets_a_flag, handler.body))
-                    found = self._handler_around(body, place, notes_how_it_went=notes_how_it_went)
+                    records_outcome = _records_outcome((orelse or body)[-1]) or any(map(_sets_a_flag, handler.body))
+                    found = self._handler_around(body, place, records_outcome=records_outcome)
                     calls = found.calls_after_error | self.calls_in(handler.body)
                     yield replace(found, line=handler.body[0].lineno, calls_after_error=calls)
             case ast.With(items, body) if any(_last_name(item.context_expr) == "suppress" for item in items):
-                found = self._handler_around(body, place, notes_how_it_went=_notes_how_it_went(body[-1]))
+                found = self._handler_around(body, place, records_outcome=_records_outcome(body[-1]))
                 yield replace(found, suppresses_until=statement.end_lineno)
 
-    def _handler_around(self, body: Sequence[ast.stmt], place: _Place, *, notes_how_it_went: bool) -> Handler:
+    def _handler_around(self, body: Sequence[ast.stmt], place: _Place, *, records_outcome: bool) -> Handler:
         calls = self.calls_in(body)
         callees = {_last_name(call) for call in _calls_that_run(body)}
         for number, function in enumerate(place.functions):
@@ -194,8 +201,8 @@ class _Reader:
         return Handler(
             line=body[0].lineno,
             guarded_calls=calls,
-            calls_after_error=self.calls_in(place.following) if notes_how_it_went else set(),
-            is_one_attempt=notes_how_it_went and place.in_loop,
+            calls_after_error=self.calls_in(place.following) if records_outcome else set(),
+            is_one_attempt=records_outcome and place.in_loop,
         )
 
     def _kind_of_training(self, call: ast.Call) -> str | None:
@@ -236,8 +243,8 @@ def _blocks_in(node: ast.AST, place: _Place) -> Iterator[tuple[ast.stmt, _Place]
             yield from _blocks_in(child, place)
 
 
-def _notes_how_it_went(last: ast.stmt) -> bool:
-    """Tells whether the last statement of a success leaves or sets a flag, so that what follows may be a fallback."""
+def _records_outcome(last: ast.stmt) -> bool:
+    """Tells whether a block's last statement leaves or sets a flag. The code after the block may then be a fallback."""
     is_exit = isinstance(last, ast.Expr) and _last_name(last.value) == "exit"
     return is_exit or isinstance(last, ast.Break | ast.Return) or _sets_a_flag(last)
 
@@ -257,7 +264,7 @@ def _catches_errors(handler: ast.ExceptHandler) -> bool:
 
 
 def _calls_that_run(code: Iterable[ast.AST]) -> Iterator[ast.Call]:
-    """Leaves out those in functions that the code only defines."""
+    """Yields the calls in the code, except those in functions that it only defines."""
     pending = list(code)
     while pending:
         node = pending.pop()
@@ -272,7 +279,7 @@ def _arguments_of(call: ast.Call) -> list[ast.expr]:
 
 
 def _is_of_the_standard_library(callee: ast.expr) -> bool:
-    """This keeps `subprocess.run` apart from the user's `run`, and `re.compile` from a model's."""
+    # This keeps `subprocess.run` apart from the user's `run`, and `re.compile` from a model's.
     match callee:
         case ast.Attribute(ast.Name(module), _):
             return module in sys.stdlib_module_names

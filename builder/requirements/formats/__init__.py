@@ -33,7 +33,7 @@ def read_needs(path: Path) -> Needs:
 
 
 def read_named_needs(path: Path) -> Needs:
-    """Reads a file that the user named. An empty one is a failed export, and must not pass for their environment."""
+    """Reads a file that the user named, and refuses an empty one: that is a failed export, not their environment."""
     if not read_text(path).strip():
         raise InputError(f"{path} is empty.", "Write it again, with `pip freeze` or `conda env export`.")
     needs = read_needs(path)

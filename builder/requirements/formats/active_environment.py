@@ -11,7 +11,7 @@ from builder.requirements.needs import Needs
 from builder.system.files import read_text
 
 _TAKEN_FROM_CONDA = ("python", "cudatoolkit", "cuda-version", "cudnn")
-"""These are not Python packages, so only conda's own records tell their versions."""
+"""What is no Python package, so that only conda's own records tell its version."""
 _PYTHON_OF_A_VENV = re.compile(r"^version(?:_info)? *= *(\d+\.\d+(\.\d+)?)", re.MULTILINE)
 
 
@@ -26,7 +26,10 @@ def site_packages(prefix: Path) -> list[Path]:
 
 
 def read_active_environment() -> Needs | None:
-    """Returns None unless it holds TensorFlow. It is read from its files, so nothing in it runs."""
+    """Returns the active environment's packages, or None if there is no such environment or it has no framework.
+
+    It is read from its files, so nothing in it runs.
+    """
     prefix = active_prefix()
     if prefix is None:
         return None

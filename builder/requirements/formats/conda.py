@@ -72,7 +72,7 @@ def _read_dependency(text: str, where: str, needs: Needs) -> None:
 
 
 def _specifier(versions: str, where: str) -> str:
-    """Returns conda's way of writing versions in pip's."""
+    """Converts conda's notation for versions to pip's."""
     clauses = [_clause(clause) for clause in versions.split(",") if clause not in ("*", "=*")]
     return str(parse_range(",".join(clauses), where))
 

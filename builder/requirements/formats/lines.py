@@ -10,11 +10,11 @@ from builder.model.errors import InputError
 from builder.redaction import url_variables
 
 LONGEST_LINE = 8000
-"""It leaves room for a signed address. A requirement's hashes do not count."""
+"""The limit on a line, without its hashes. It leaves room for a signed address."""
 
 _COMMENT = re.compile(r"(^|\s)#.*")
 _PADDING = re.compile(r"(?<=\S)[^\S\n]{8,}")
-"""A shorter run of spaces may be part of a path."""
+"""A long run of spaces. A shorter one may be part of a path."""
 _PUBLIC_INDEX = re.compile(r"pypi\.(\w+\.)?org")
 _PLAIN_CHARACTERS = str.maketrans(
     {
@@ -28,12 +28,12 @@ _PLAIN_CHARACTERS = str.maketrans(
         "\N{FULLWIDTH EQUALS SIGN}": "=",
     }
 )
-"""These come from web pages, word processors and East Asian keyboards."""
+"""Replacements for the characters that come from web pages, word processors and East Asian keyboards."""
 
 
 class Line(NamedTuple):
     number: int | None
-    """It is None where the format does not tell."""
+    """None where the format does not tell."""
     text: str
 
     def place_in(self, path: Path) -> str:
@@ -91,6 +91,6 @@ def index_options(urls: Iterable[str]) -> list[str]:
 
 
 def _with_variables_filled(line: str) -> str:
-    """A variable in an address is likely a token, so it stays a variable until the download."""
+    """Fills in the line's variables, unless it holds an address. There they are likely tokens, kept until download."""
     filled = url_variables.expanded(line)
     return line if "://" in filled else filled

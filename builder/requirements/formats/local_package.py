@@ -23,7 +23,7 @@ class LocalPackage:
     """What `pip install -e` would add to the module search path."""
     has_extensions: bool
     is_described: bool
-    """It tells whether a file in the folder describes a package."""
+    """Whether a file in the folder describes a package."""
 
 
 def read_package_file(path: Path) -> PackageFile:
@@ -66,7 +66,10 @@ def _code_folders(folder: Path, files: list[PackageFile]) -> tuple[Path, ...]:
 
 
 def _readable_files(folder: Path) -> list[PackageFile]:
-    """A damaged file is reported when its requirements are wanted. It must not stop a run from a lock."""
+    """Reads the folder's package files, and skips the damaged ones.
+
+    Such a file is reported when its requirements are wanted. It must not stop a run from a lock.
+    """
     files = []
     for path in package_files(folder):
         try:

@@ -16,7 +16,7 @@ from builder.model.versions import version_key
 from builder.requirements import markers
 
 THE_PROJECT = "."
-"""A lock gives this as the folder of the project itself."""
+"""The folder that a lock gives for the project itself."""
 
 
 @dataclass(frozen=True)
@@ -67,17 +67,11 @@ class Division:
     """The pins of the other packages, which count only if something else asks for them."""
 
 
-def git_url(repository: str, commit: str, subdirectory: str | None) -> str:
-    """Returns the address of a commit as pip takes it."""
-    if "://" not in repository:  # It is written as git@host:path.
-        repository = "ssh://" + repository.replace(":", "/", 1)
-    fragment = f"#subdirectory={subdirectory}" if subdirectory else ""
-    return f"git+{repository}@{commit}{fragment}"
-
-
 class LockGraph:
+    """A lock's packages and the dependencies between them."""
+
     def __init__(self, nodes: list[LockedPackage], roots: list[Edge], python_range: SpecifierSet) -> None:
-        """`roots` is what the project asks for. A package that nothing in the lock depends on is a root too."""
+        """Builds the graph. `roots` is what the project asks for, and a package that nothing depends on is one too."""
         self.nodes = nodes
         self.python_range = python_range
         self._versions: dict[str, list[LockedPackage]] = defaultdict(list)
@@ -86,10 +80,11 @@ class LockGraph:
             self._versions[node.name].append(node)
             for edges in (node.edges, *node.extras.values()):
                 depended_on.update(edge.name for edge in edges)
-        unclaimed = [Edge(node.name) for node in nodes if node.name not in depended_on and not node.is_optional]
-        self._roots = roots + unclaimed
+        other_roots = [Edge(node.name) for node in nodes if node.name not in depended_on and not node.is_optional]
+        self._roots = roots + other_roots
 
     def divide(self) -> Division:
+        """Divides the packages into those that a plain install takes on Linux, and those that are only constraints."""
         pythons = [python for python in markers.all_pythons() if markers.range_allows(self.python_range, python)]
         installed_on: dict[LockedPackage, list[str]] = defaultdict(list)
         for python in pythons:
@@ -110,11 +105,11 @@ class LockGraph:
                 marker = " or ".join(f'python_version == "{python}"' for python in installed_on[node])
                 installed.append(f"{node.line} ; {marker}")
 
-        # A TensorFlow that is only for another platform, or only in an extra, still names the version.
-        tensorflows = [node for node in self.nodes if framework_listed_as(node.name)]
-        if tensorflows and not any(node in installed_on for node in tensorflows):
-            plain_builds = [node for node in tensorflows if node.name == "tensorflow"]
-            installed.append((plain_builds or tensorflows)[0].line)
+        # A framework that is only for another platform, or only in an extra, still names the version.
+        framework_nodes = [node for node in self.nodes if framework_listed_as(node.name)]
+        if framework_nodes and not any(node in installed_on for node in framework_nodes):
+            plain_builds = [node for node in framework_nodes if node.name == "tensorflow"]
+            installed.append((plain_builds or framework_nodes)[0].line)
         return Division(installed, constraints)
 
     def _can_be_a_constraint(self, node: LockedPackage) -> bool:
@@ -139,9 +134,17 @@ class LockGraph:
         return reached
 
     def _target(self, edge: Edge, python: str) -> LockedPackage | None:
-        """Where the lock has several versions of the package, this picks the newest that suits the Python."""
+        """Returns the package that an edge leads to. Of several versions, it is the newest that suits the Python."""
         versions = [node for node in self._versions.get(edge.name, []) if edge.version in (None, node.version)]
         suitable = [node for node in versions if markers.applies(node.marker, python)]
         if len(suitable) > 1:
             suitable = [node for node in suitable if markers.range_allows(node.python_range, python)]
         return max(suitable, key=lambda node: version_key(node.version or ""), default=None)
+
+
+def git_url(repository: str, commit: str, subdirectory: str | None) -> str:
+    """Returns the address of a commit as pip takes it."""
+    if "://" not in repository:  # It is written as git@host:path.
+        repository = "ssh://" + repository.replace(":", "/", 1)
+    fragment = f"#subdirectory={subdirectory}" if subdirectory else ""
+    return f"git+{repository}@{commit}{fragment}"

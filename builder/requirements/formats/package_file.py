@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 WRONG_LAYOUT = (AttributeError, KeyError, TypeError, ValueError)
-"""A reader raises one of these where a file parses, but holds a value of a kind that does not belong there."""
+"""The errors that a reader raises where a file parses, but holds a value of the wrong type."""
 
 _WITH_EXTRAS = re.compile(r"(?P<name>[\w.-]+)\s*\[(?P<extras>.*)\]")
 
@@ -20,7 +20,7 @@ class PackageFile:
 
     path: Path
     describes_package: bool = True
-    """It is false for a file that holds only the settings of other tools."""
+    """False for a file that holds only the settings of other tools."""
     name: str | None = None
     version: str | None = None
     code_folders: list[str] = field(default_factory=list)

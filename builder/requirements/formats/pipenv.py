@@ -72,7 +72,7 @@ def _git_address(details: TomlTable) -> str:
 
 
 def _marker(details: TomlTable) -> str:
-    """Pipenv takes a whole marker, and also single tests under keys of their own."""
+    """Returns the entry's marker. Pipenv takes a whole marker, and also single tests under keys of their own."""
     tests = [f"{key} {details[key]}" for key in _MARKER_KEYS if key in details]
     if details.get("markers"):
         tests.append(f"({details['markers']})")

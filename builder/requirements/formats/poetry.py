@@ -28,7 +28,7 @@ def add_tables(table: TomlTable, package: PackageFile) -> None:
 
 
 def _add_extras(table: TomlTable, optional_lines: list[str], package: PackageFile) -> None:
-    """Groups count as extras too, since a plain install leaves out both."""
+    """Adds Poetry's extras to the package. Its groups count as extras too, since a plain install leaves out both."""
     for extra, names in table.get("extras", {}).items():
         package.extras[extra] = [line for line in optional_lines if _name_in(line) in names]
     package.extras.setdefault("optional", optional_lines)
@@ -49,7 +49,7 @@ def python_range(constraint: str) -> str:
 
 
 def _standard_range(constraint: str) -> str:
-    """The standard has no "or", so alternatives become the one range that spans them."""
+    """Converts a Poetry constraint to a standard range. That has no "or", so one range spans all alternatives."""
     from poetry.core.constraints.version import Version, VersionUnion, parse_constraint  # It is slow to import.
 
     parsed = parse_constraint(within_the_limit(constraint, "A version in Poetry's tables"))

@@ -36,11 +36,11 @@ class _Package(msgspec.Struct):
     version: str | None = None
     python_versions: str = msgspec.field(default=poetry.ANY_VERSION, name="python-versions")
     markers: str | dict[str, str] | None = None
-    """A table gives a marker for each group."""
+    """One marker, or a table with a marker for each group."""
     optional: bool = False
     groups: list[str] | None = None
     category: str = _MAIN_GROUP
-    """Older locks have it in place of `groups`."""
+    """The package's group in older locks, which have no `groups`."""
     dependencies: dict[str, str | _Dependency | list[str | _Dependency]] = msgspec.field(default_factory=dict)
     source: _Source | None = None
 
@@ -55,7 +55,10 @@ class _Lock(msgspec.Struct):
 
 
 def read_graph(document: TomlTable, path: Path) -> LockGraph:
-    """Poetry's lock has no entry for the project itself, so the roots come from the pyproject.toml beside it."""
+    """Returns the lock's graph.
+
+    It has no entry for the project, so the roots come from the pyproject.toml beside it.
+    """
     lock = msgspec.convert(document, _Lock)
     nodes = [_node(package, path) for package in lock.package]
     roots = []
@@ -99,7 +102,10 @@ def _python_range(constraint: str, path: Path) -> SpecifierSet:
 
 
 def _edge(name: str, dependency: str | _Dependency) -> Edge:
-    """Poetry lists a package's optional dependency only if it is asked for, so a test for an extra always holds."""
+    """Returns the edge for a dependency.
+
+    Poetry lists a package's optional dependency only if it is asked for, so a test for an extra always holds.
+    """
     marker = None
     if isinstance(dependency, _Dependency) and dependency.markers:
         marker = Marker(_TEST_FOR_AN_EXTRA.sub(ALWAYS, dependency.markers))
@@ -112,7 +118,7 @@ def _edges_of_lines(lines: list[str], pyproject: Path) -> list[Edge]:
 
 
 def _make_optional(nodes: list[LockedPackage], group: list[Edge]) -> None:
-    """A package of an extra or of another group is installed only if the main requirements lead to it too."""
+    """Marks the packages of an extra or a group, so that they are installed only if a main requirement needs them."""
     names = {edge.name for edge in group}
     for node in nodes:
         if node.name in names:

@@ -1,4 +1,8 @@
-"""pylock.toml, the standard lock of PEP 751. The classes hold only the fields that envbuild reads."""
+"""pylock.toml, the standard lock of PEP 751. The classes hold only the fields that envbuild reads.
+
+packaging.pylock is not used, since it refuses locks that list no files or hashes, and file names that do not match the
+package's version, all of which this reader must accept.
+"""
 
 import re
 from pathlib import Path
@@ -43,7 +47,7 @@ class _Lock(msgspec.Struct, rename="kebab"):
 
 
 def read_graph(document: TomlTable, path: Path) -> LockGraph:
-    """Such a lock lists exactly what is installed, so no package depends on another and every one is a root."""
+    """Returns the lock's graph. The lock lists exactly what is installed, so there are no edges and all are roots."""
     lock = msgspec.convert(document, _Lock)
     nodes = [_node(package, lock.default_groups) for package in lock.packages]
     return LockGraph(nodes, roots=[], python_range=parse_range(lock.requires_python, str(path)))

@@ -15,7 +15,7 @@ def read_pyproject(path: Path) -> PackageFile:
     package.describes_package = "project" in document or "poetry" in tools
     for name, group in document.get("dependency-groups", {}).items():
         package.extras.setdefault(name, [line for line in group if isinstance(line, str)])
-    _add_setuptools_files(_inside(tools, "setuptools", "dynamic"), package)
+    _add_setuptools_files(_nested_table(tools, "setuptools", "dynamic"), package)
     package.code_folders = _code_folders(tools)
     if "poetry" in tools:
         poetry.add_tables(tools["poetry"], package)
@@ -42,7 +42,7 @@ def _strings(lines: object, path: Path) -> list[str]:
 
 
 def _add_setuptools_files(dynamic: TomlTable, package: PackageFile) -> None:
-    """setuptools can take the dependencies from requirements files."""
+    """Adds an `-r` line for each requirements file that [tool.setuptools.dynamic] names."""
     package.requirements += _includes(dynamic.get("dependencies", {}))
     for name, table in dynamic.get("optional-dependencies", {}).items():
         package.extras[name] = _includes(table)
@@ -57,12 +57,12 @@ def _includes(table: TomlTable) -> list[str]:
 
 def _code_folders(tools: TomlTable) -> list[str]:
     """Returns the folders in which the build tools are told to find the packages."""
-    folders = list(_inside(tools, "setuptools", "packages", "find").get("where", []))
-    folders += folders_of_package_dir(_inside(tools, "setuptools", "package-dir"))
-    for package in _inside(tools, "hatch", "build", "targets", "wheel").get("packages", []):
+    folders = list(_nested_table(tools, "setuptools", "packages", "find").get("where", []))
+    folders += folders_of_package_dir(_nested_table(tools, "setuptools", "package-dir"))
+    for package in _nested_table(tools, "hatch", "build", "targets", "wheel").get("packages", []):
         folders.append(str(PurePosixPath(package).parent))
-    folders.append(_inside(tools, "pdm", "build").get("package-dir"))
-    folders.append(_inside(tools, "uv", "build-backend").get("module-root"))
+    folders.append(_nested_table(tools, "pdm", "build").get("package-dir"))
+    folders.append(_nested_table(tools, "uv", "build-backend").get("module-root"))
     return [folder for folder in folders if isinstance(folder, str)]
 
 
@@ -77,7 +77,7 @@ def folders_of_package_dir(package_dir: dict[str, str]) -> list[str]:
     return folders
 
 
-def _inside(table: object, *keys: str) -> TomlTable:
+def _nested_table(table: object, *keys: str) -> TomlTable:
     """Returns a nested table, or an empty one if the file has none there."""
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None

@@ -10,7 +10,7 @@ from builder.system.files import parse_toml, read_text
 
 _START = re.compile(r"^# /// script\s*\n", re.MULTILINE)
 _END = re.compile(r"^(?:(?P<closing># ///[ \t]*$)|(?!#(?: |$)))", re.MULTILINE)
-"""It matches the line that closes a block, or the first that cannot be part of one."""
+"""The line that closes a block, or the first that cannot be part of one."""
 _COMMENT_SIGN = re.compile(r"^# ?", re.MULTILINE)
 
 

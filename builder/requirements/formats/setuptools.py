@@ -1,4 +1,7 @@
-"""setup.py and setup.cfg. setup.py is read and never run: it is a stranger's code, and would go by this machine."""
+"""setup.py and setup.cfg.
+
+setup.py is read and never run: it is untrusted code, and its result would depend on this machine.
+"""
 
 import configparser
 import os
@@ -23,7 +26,7 @@ _TENSORFLOW_PIN = re.compile(r"""["'](tensorflow(?:[-_][cg]pu)? *[<>=~]=? *\d[\d
 class _Requirements:
     lines: list[str]
     is_complete: bool
-    """It is false if some of them are computed."""
+    """False if some of the requirements are computed, and so missing from `lines`."""
 
 
 def read_setup_py(path: Path) -> PackageFile:
@@ -73,7 +76,7 @@ def _add_extra(package: PackageFile, name: str, lines: list[str]) -> None:
 
 
 def _add_tensorflow_of_other_branches(package: PackageFile) -> None:
-    """A TensorFlow pin under a condition that was misjudged must not be lost in silence, so it counts as an extra."""
+    """Adds each TensorFlow pin in the file's text as an extra, so that one under a misjudged condition is not lost."""
     code = _COMMENT_LINE.sub("", read_text(package.path))
     for number, pin in enumerate(_TENSORFLOW_PIN.findall(code)):
         package.extras[f"mention-{number}"] = [pin]
@@ -103,12 +106,12 @@ def _table(value: object) -> Names:
 
 
 def read_setup_cfg(path: Path) -> PackageFile:
-    parser = _parse(path)
-    metadata = _section(parser, "metadata")
-    options = _section(parser, "options")
+    parser = _parse_cfg(path)
+    metadata = _cfg_section(parser, "metadata")
+    options = _cfg_section(parser, "options")
     code_folders = folders_of_package_dir(_cfg_table(options.get("package_dir", "")))
-    code_folders += _items(_section(parser, "options.packages.find").get("where", ""))
-    extras = _section(parser, "options.extras_require")
+    code_folders += _cfg_items(_cfg_section(parser, "options.packages.find").get("where", ""))
+    extras = _cfg_section(parser, "options.extras_require")
     return PackageFile(
         path,
         describes_package="name" in metadata or bool(options),
@@ -121,7 +124,7 @@ def read_setup_cfg(path: Path) -> PackageFile:
     )
 
 
-def _parse(path: Path) -> configparser.RawConfigParser:
+def _parse_cfg(path: Path) -> configparser.RawConfigParser:
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read_string(without_padding(read_text(path)).replace(NO_BREAK_SPACE, " "), str(path))
@@ -131,7 +134,7 @@ def _parse(path: Path) -> configparser.RawConfigParser:
     return parser
 
 
-def _section(parser: configparser.RawConfigParser, name: str) -> dict[str, str]:
+def _cfg_section(parser: configparser.RawConfigParser, name: str) -> dict[str, str]:
     if not parser.has_section(name):
         return {}
     return {key.replace("-", "_"): value for key, value in parser.items(name)}
@@ -142,18 +145,18 @@ def _cfg_requirements(value: str) -> list[str]:
         files = value.strip().removeprefix("file:").split(",")
         return [f"-r {file.strip()}" for file in files]
     if "\n" not in value:  # On one line, setuptools separates them with semicolons.
-        return _items(value.replace(";", "\n"))
-    return _items(value)
+        return _cfg_items(value.replace(";", "\n"))
+    return _cfg_items(value)
 
 
 def _cfg_table(value: str) -> dict[str, str]:
     table = {}
-    for item in _items(value):
+    for item in _cfg_items(value):
         key, _, text = item.partition("=")
         table[key.strip()] = text.strip()
     return table
 
 
-def _items(value: str) -> list[str]:
+def _cfg_items(value: str) -> list[str]:
     lines = [without_comment(line) for line in value.split("\n")]
     return [line for line in lines if line]

@@ -19,7 +19,7 @@ MOST_STRINGS = 100
 MOST_PARTS_OF_A_PATH = 3
 LONGEST_PART_OF_A_PATH = 200
 UNKNOWN_KEYWORDS = "**"
-"""It stands among a call's keywords where `**` passed some that could not be worked out."""
+"""The key that stands among a call's keywords where `**` passed some that could not be worked out."""
 
 _RESULT = "return"
 """A function's result is kept among its names under this key, which no variable can have."""
@@ -51,7 +51,7 @@ class Computed:
 
 
 class Interpreter:
-    """Follows a file's statements within fixed limits, so that no file can keep it busy."""
+    """An evaluator of a file's statements. It has fixed limits, so that no file can keep it busy."""
 
     def __init__(self, folder: Path) -> None:
         self.setup_arguments: Names | None = None
@@ -61,7 +61,7 @@ class Interpreter:
         self._depth = 0
 
     def run_file(self, path: Path, names: Names) -> None:
-        """Raises SyntaxError or ValueError for a file that cannot be followed."""
+        """Evaluates a file's statements into `names`. Raises SyntaxError or ValueError if they cannot be followed."""
         self._run(parse_quietly(read_text(path)).body, names)
 
     def _run(self, statements: list[ast.stmt], names: Names) -> None:
@@ -99,7 +99,10 @@ class Interpreter:
                 self._run(body + otherwise, names)
 
     def _run_loop(self, target: ast.expr, source: Any, body: list[ast.stmt], names: Names) -> None:
-        """A loop mostly filters a file's lines into a list, so whatever it appends to gains the whole source."""
+        """Approximates a loop: each list that it appends to gains the whole source.
+
+        Most loops filter a file's lines.
+        """
         self._assign(target, _computed(source), names)
         for node in ast.walk(ast.Module(body, [])):
             match node:
@@ -160,7 +163,7 @@ class Interpreter:
         return values
 
     def _dict(self, keys: list[ast.expr | None], values: list[ast.expr], names: Names) -> dict[Any, Any]:
-        """Keeps only the entries whose keys are written out."""
+        """Evaluates a dictionary, keeping only the entries whose keys are constants."""
         table = {}
         for key, value in zip(keys, values, strict=True):
             if isinstance(key, ast.Constant):
@@ -202,19 +205,21 @@ class Interpreter:
             return Computed()
         parameters = [parameter.arg for parameter in function.args.args]
         defaults = [self._value(default, names) for default in function.args.defaults]
-        own = dict(names)
-        own.update(zip(reversed(parameters), reversed(defaults), strict=False))  # The last parameters have them.
-        own.update(zip(parameters, arguments, strict=False))
-        own.update(keywords)
+        local_names = dict(names)
+        local_names.update(
+            zip(reversed(parameters), reversed(defaults), strict=False)
+        )  # The last parameters have them.
+        local_names.update(zip(parameters, arguments, strict=False))
+        local_names.update(keywords)
         if function.args.vararg:
-            own[function.args.vararg.arg] = arguments[len(parameters) :]
+            local_names[function.args.vararg.arg] = arguments[len(parameters) :]
         self._depth += 1
-        self._run(function.body, own)
+        self._run(function.body, local_names)
         self._depth -= 1
-        return own.get(_RESULT, _computed(*arguments))
+        return local_names.get(_RESULT, _computed(*arguments))
 
     def _execute(self, code: Computed, scope: Any) -> None:
-        """Projects read their version.py with `exec`."""
+        """Follows an `exec` of a file's content, which is how projects read their version.py."""
         file = code.file(self._folder, ".py")
         if file and isinstance(scope, dict) and self._depth < MOST_CALL_DEPTH:
             self._depth += 1
@@ -242,7 +247,10 @@ def _method_result(owner: Any, method: str, arguments: list[Any]) -> Any:
 
 
 def _holds_on_linux(test: ast.expr) -> bool:
-    """Judges the usual tests of the platform and of Python's version. Any other counts as an option that is off."""
+    """Tells whether a condition holds on Linux, going by the usual tests of the platform and of Python's version.
+
+    Any other condition counts as an option that is off.
+    """
     text = ast.unparse(test).lower()
     negated = bool(_NEGATION.search(text))
     if _TRUE_ELSEWHERE.search(text):

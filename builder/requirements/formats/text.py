@@ -47,7 +47,7 @@ _NAME_IN_AN_ADDRESS = (
     re.compile(r"^git\+.*/([\w.-]+?)(?:\.git)?(?:@[^/]*)?$"),
     re.compile(r"/([\w.-]+?)(?:/archive/|-\d[^/]*\.(?:tar\.gz|zip))"),
 )
-"""Each finds a package's name in one kind of address. The surest comes first."""
+"""Patterns for the package's name in each kind of address, the surest first."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class _SetupFile:
 
 
 class RequirementsReader:
-    """Adds the lines of requirements files to a project's needs. The other formats are turned into such lines."""
+    """A reader that adds requirements files to a project's needs. The other formats are turned into their lines."""
 
     def __init__(self, needs: Needs) -> None:
         self._needs = needs
@@ -68,7 +68,7 @@ class RequirementsReader:
         self._constraints_read: set[Path] = set()
         self._line_count = 0
         self._extras_read: dict[Path, set[str]] = {}
-        """For each `-e` folder, this holds the text in brackets of each line that has named it."""
+        """For each `-e` folder, the text in brackets of each line that has named it."""
         self._setup_files: list[_SetupFile] = []
 
     def read(self, path: Path, *, constraints: bool = False) -> None:
@@ -112,7 +112,7 @@ class RequirementsReader:
         """Adds what `pip install` of the package would install, with these extras."""
         self.read_lines(unnumbered(package.lines_with(extras)), package.path)
         self._needs.python_range &= parse_range(package.python_range, str(package.path))
-        self._add_optional_tensorflow(package)
+        self._add_optional_framework(package)
         if package.unread:
             self._needs.unread.append(f"{package.path} {package.unread}.")
 
@@ -125,8 +125,11 @@ class RequirementsReader:
             reader.read_package(read_package_file(file.path), file.extras)
             self._needs.fill_from(own)
 
-    def _add_optional_tensorflow(self, package: PackageFile) -> None:
-        """Many libraries name TensorFlow only in an extra, so that their users can choose its CPU or GPU build."""
+    def _add_optional_framework(self, package: PackageFile) -> None:
+        """Records the framework's lines among a package's extras.
+
+        Many libraries name it only there, so that their users can choose its CPU or GPU build.
+        """
         for name in sorted(package.extras, key=is_for_another_platform):
             if any(line.requirement.specifier for line in self._needs.optional_framework_lines):
                 return
@@ -137,7 +140,10 @@ class RequirementsReader:
             self._needs.optional_framework_lines = extra.framework_lines or self._needs.optional_framework_lines
 
     def _read_row(self, row: re.Match[str], where: str, *, is_conda_list: bool) -> None:
-        """After the version, `conda list` prints a build and a channel, and `pip list` an editable project's folder."""
+        """Reads a row of `pip list` or `conda list`.
+
+        After the version, `conda list` prints a build and a channel, and `pip list` an editable project's folder.
+        """
         name = row["name"]
         rest = row["rest"] or ""
         has_a_folder = ("/" in rest or "\\" in rest) and not _CONDA_CHANNEL.search(rest)
@@ -213,7 +219,10 @@ class RequirementsReader:
                 self._setup_files.append(_SetupFile(file, extras))
 
     def _add_built_elsewhere(self, name: str, location: str, where: str) -> None:
-        """`pip freeze` names the machine that built a conda package, and gives its version only in a wheel's name."""
+        """Adds a package that is listed by a path on another machine, if its version or its name is known.
+
+        `pip freeze` lists a conda package by its path on the build machine, with a version only in a wheel's name.
+        """
         if version := version_in_wheel_name(location):
             self._needs.add(f"{name}=={version}", where)
         elif canonicalize_name(name) in known_packages():

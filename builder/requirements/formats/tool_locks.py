@@ -10,7 +10,7 @@ from builder.system.files import read_text, read_toml
 
 
 def is_tool_lock(path: Path) -> bool:
-    """Other files that end in .lock are requirements files, or envbuild's own locks."""
+    """Tells whether a .lock file is Poetry's or uv's. Others are requirements files, or envbuild's own locks."""
     return path.name.lower() in ("poetry.lock", "uv.lock") or "[[package]]" in read_text(path)
 
 
@@ -26,7 +26,7 @@ def read_tool_lock(path: Path, needs: Needs) -> list[Line]:
 
 
 def _read_graph(path: Path) -> LockGraph:
-    """The tool is told by the file's keys, since the file may have been renamed."""
+    """Reads a lock in the format that its keys show. The name does not tell, since the file may have been renamed."""
     document = read_toml(path)
     if "packages" in document:
         return pylock.read_graph(document, path)
