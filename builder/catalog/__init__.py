@@ -1,1 +1,1 @@
-"""What `envs/` knows: TensorFlow releases, CUDA stacks, GPUs, and which suit each other."""
+"""Typed access to the tables in `envs/`: releases, CUDA stacks, GPUs, packages and rewrites."""

@@ -1,4 +1,4 @@
-"""Known-good combinations: ours, and those that the user adds from a file."""
+"""Known-good combinations of a framework, Python, CUDA and cuDNN: envbuild's own, and those of the user's file."""
 
 from dataclasses import replace
 from functools import cache
@@ -17,6 +17,8 @@ from builder.system.files import read_yaml
 
 
 class Combinations:
+    """A framework's combinations, one for each minor version, with the rows of the user's file applied."""
+
     def __init__(self, framework: Framework, users_file: Path | None = None) -> None:
         self.framework = framework
         self._by_minor = {combination.minor: combination for combination in _our_combinations(framework)}
@@ -29,7 +31,7 @@ class Combinations:
         return sorted(self._by_minor.values(), key=lambda combination: numbers(combination.minor))
 
     def of(self, version: str) -> Combination:
-        """Returns a version's combination. A minor that has none borrows the newest, with none of its evidence."""
+        """Returns the combination for a version. An unlisted minor gets the newest one, marked as unverified."""
         name = minor(version)
         if name in self._by_minor:
             return self._by_minor[name]
@@ -52,7 +54,7 @@ class Combinations:
 
 def _checked_constraints(combination: Combination, row: Row) -> tuple[str, ...]:
     """Returns the constraints in their normal spelling, and refuses one that is not a requirement."""
-    from packaging.requirements import InvalidRequirement, Requirement  # It is slow, and `explain` does without it.
+    from packaging.requirements import InvalidRequirement, Requirement  # Slow to import, and `explain` needs none.
 
     constraints = []
     for line in combination.constraints:
@@ -64,6 +66,7 @@ def _checked_constraints(combination: Combination, row: Row) -> tuple[str, ...]:
 
 
 def _check_sources(combination: Combination, row: Row) -> None:
+    """Refuses the row if envbuild has no source for its CUDA or its cuDNN."""
     try:
         cuda_stacks.toolkit(combination.cuda)
     except Unbuildable as error:

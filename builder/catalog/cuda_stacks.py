@@ -77,7 +77,7 @@ def toolkit(cuda: str) -> Source:
 
 
 def cudnn(version: str, cuda: str) -> Source:
-    """Returns where a cuDNN comes from. One that the table lacks is looked for on the index, if it can be there."""
+    """Returns where a cuDNN comes from. An unlisted version is taken from the index, if it may have a wheel there."""
     listed = _table().cudnn[major(cuda)]
     if version in listed:
         return _source(listed[version], cuda)
@@ -124,7 +124,7 @@ def cudnn_oldest_architecture(version: str) -> int:
 
 
 def libraries(cuda: str, cudnn: str) -> list[str]:
-    """Returns the file names that a wheel built for this pair loads."""
+    """Returns the file names of the libraries that a wheel built for this CUDA and cuDNN loads."""
     names = [*_row_for(cuda, _table().libraries), f"cudnn.so.{major(cudnn)}"]
     return [f"lib{name}" for name in names]
 
@@ -146,7 +146,7 @@ def _table() -> _Table:
 
 
 def _row_for(cuda: str, rows: Mapping[str, T]) -> T:
-    """Returns the row of this CUDA's minor if it has one of its own, and otherwise that of its family."""
+    """Returns the row for this CUDA's minor version if there is one, and otherwise the row for its major version."""
     if minor(cuda) in rows:
         return rows[minor(cuda)]
     return rows[major(cuda)]

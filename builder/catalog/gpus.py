@@ -26,7 +26,33 @@ _NOISE = re.compile(
 )
 _MOST_SUGGESTIONS = 3
 _MOST_CLOSE_KEYS = 5
-"""It is more than the suggestions, since most cards have two keys."""
+"""More than the number of suggestions, since most cards have two keys."""
+
+
+class Support(str, Enum):
+    """How a wheel runs on a card: with native code, with PTX that the driver compiles, or not at all."""
+
+    NATIVE = "native"
+    PTX = "ptx"
+    IMPOSSIBLE = "impossible"
+
+
+@dataclass(frozen=True)
+class Suitability:
+    """How well a combination suits a GPU, and why."""
+
+    support: Support
+    reason: str = ""
+    doubt: str = ""
+    """Why NVIDIA's documents suggest that the combination will fail, although it may run."""
+
+    def __str__(self) -> str:
+        return "; ".join(part for part in (self.reason, self.doubt) if part)
+
+    @property
+    def is_long_shot(self) -> bool:
+        """Whether the combination needs PTX, and there is also a reason to doubt that this works."""
+        return self.support is Support.PTX and bool(self.doubt)
 
 
 def find_gpu(name: str) -> Gpu:
@@ -49,52 +75,6 @@ def match_gpu(name: str) -> Gpu | None:
     if _OTHER_VENDORS.search(name):
         return Gpu(name, None)
     return _cards().get(_key(name))
-
-
-def _similar_cards(name: str) -> list[str]:
-    cards = _cards()
-    keys = difflib.get_close_matches(_key(name), cards, n=_MOST_CLOSE_KEYS)
-    names = dict.fromkeys(cards[key].name for key in keys)
-    return list(names)[:_MOST_SUGGESTIONS]
-
-
-def _key(name: str) -> str:
-    """Returns what all spellings of a card's name have in common, such as rtx3070ti."""
-    words = name.lower().replace("_", " ")
-    telling_words = _NOISE.sub(" ", words)
-    return re.sub(r"[^a-z0-9]", "", telling_words)
-
-
-@cache
-def _cards() -> dict[str, Gpu]:
-    """Returns each card by its key, and also by that key without the series, since people often leave it out."""
-    cards = {}
-    for capability, names in read_table("gpus", dict[int, list[str]]).items():
-        for name in names:
-            cards[_key(name)] = Gpu(name, capability)
-    without_series = {_SERIES.sub("", key): gpu for key, gpu in cards.items()}
-    return without_series | cards
-
-
-class Support(str, Enum):
-    NATIVE = "native"
-    PTX = "ptx"
-    IMPOSSIBLE = "impossible"
-
-
-@dataclass(frozen=True)
-class Suitability:
-    support: Support
-    reason: str = ""
-    doubt: str = ""
-    """What NVIDIA's documents hold against it, although it may run."""
-
-    def __str__(self) -> str:
-        return "; ".join(part for part in (self.reason, self.doubt) if part)
-
-    @property
-    def is_long_shot(self) -> bool:
-        return self.support is Support.PTX and bool(self.doubt)
 
 
 def suitability(combination: Combination, gpu: Gpu) -> Suitability:
@@ -133,7 +113,33 @@ def untested_mix(
     return warning
 
 
+def _similar_cards(name: str) -> list[str]:
+    cards = _cards()
+    keys = difflib.get_close_matches(_key(name), cards, n=_MOST_CLOSE_KEYS)
+    names = dict.fromkeys(cards[key].name for key in keys)
+    return list(names)[:_MOST_SUGGESTIONS]
+
+
+def _key(name: str) -> str:
+    """Returns what all spellings of a card's name have in common, such as rtx3070ti."""
+    words = name.lower().replace("_", " ")
+    significant_words = _NOISE.sub(" ", words)
+    return re.sub(r"[^a-z0-9]", "", significant_words)
+
+
+@cache
+def _cards() -> dict[str, Gpu]:
+    """Returns each card by its key, and also by that key without the series, since people often leave it out."""
+    cards = {}
+    for capability, names in read_table("gpus", dict[int, list[str]]).items():
+        for name in names:
+            cards[_key(name)] = Gpu(name, capability)
+    without_series = {_SERIES.sub("", key): gpu for key, gpu in cards.items()}
+    return without_series | cards
+
+
 def _wheel_suitability(combination: Combination, gpu: Gpu, capability: int) -> Suitability:
+    """Returns how the wheel's own kernels suit the card, given that its CUDA stack and the driver do."""
     if not combination.native:
         return Suitability(Support.PTX, "this wheel's architectures are not known, so it is unproven")
     usable = [architecture for architecture in combination.native if _runs_on(architecture, capability)]
@@ -149,7 +155,13 @@ def _wheel_suitability(combination: Combination, gpu: Gpu, capability: int) -> S
     return Suitability(Support.IMPOSSIBLE, f"the wheel has no code for sm_{capability}")
 
 
+def _runs_on(architecture: int, capability: int) -> bool:
+    """Tells whether native code runs on a card. Code for X.y runs on X.z where z >= y, and never across majors."""
+    return architecture // 10 == capability // 10 and architecture <= capability
+
+
 def _stack_doubt(combination: Combination, capability: int) -> str:
+    """Returns why the CUDA or cuDNN may be too old for the card, or an empty string."""
     newest = cuda_stacks.cudnn_newest_architecture(combination.cudnn)
     if newest and capability > newest:
         return f"NVIDIA does not support cuDNN {major(combination.cudnn)} on this card"
@@ -160,7 +172,8 @@ def _stack_doubt(combination: Combination, capability: int) -> str:
 
 
 def _driver_doubt(combination: Combination, gpu: Gpu) -> str:
-    """The wheel's PTX comes from the toolkit that it was built with, whichever one it runs on."""
+    """Returns why the driver may be too old to compile the wheel's PTX, or an empty string."""
+    # The PTX comes from the toolkit that the wheel was built with, whichever one it runs on.
     built_with = combination.built_for.cuda
     branch = cuda_stacks.ptx_driver(built_with)
     if not branch:
@@ -173,12 +186,8 @@ def _driver_doubt(combination: Combination, gpu: Gpu) -> str:
     return f"a driver before {branch} may refuse this wheel's PTX" if is_older else ""
 
 
-def _runs_on(architecture: int, capability: int) -> bool:
-    """Tells whether native code runs on a card. Code for X.y runs on X.z where z >= y, and never across majors."""
-    return architecture // 10 == capability // 10 and architecture <= capability
-
-
 def _stack_obstacle(combination: Combination, capability: int) -> str | None:
+    """Returns why the CUDA or cuDNN cannot run on the card, or None."""
     supported = cuda_stacks.architectures(combination.cuda)
     if supported.newest and capability > supported.newest:
         return f"CUDA {major(combination.cuda)} predates sm_{capability}"
@@ -190,6 +199,7 @@ def _stack_obstacle(combination: Combination, capability: int) -> str | None:
 
 
 def _driver_obstacle(cuda: str, gpu: Gpu) -> str | None:
+    """Returns why the driver cannot run this CUDA, or None."""
     lowest = cuda_stacks.lowest_driver(cuda, windows=gpu.windows_driver)
     too_old = False
     if gpu.driver:

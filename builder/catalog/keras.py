@@ -1,4 +1,4 @@
-"""Which Keras goes with a TensorFlow, and where the files of the two keep their public modules."""
+"""Which Keras goes with a TensorFlow, and how the public names of both map to the modules that define them."""
 
 import datetime
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ KERAS = "keras"
 LEGACY_KERAS = "tf-keras"
 """The package that keeps Keras 2 going on the releases of TensorFlow that come with Keras 3."""
 BUILT_IN_FOLDERS = ("tensorflow/python/keras/", "tensorflow_core/python/keras/")
-"""Until 2.6, `tf.keras` was a part of TensorFlow's own wheel."""
+"""Where TensorFlow's own wheel held `tf.keras`, before 2.6."""
 _FIRST_WITH_SEPARATE_KERAS = (2, 6)
 _FIRST_WITH_KERAS_3 = (2, 16)
 
@@ -31,7 +31,7 @@ _PUBLIC_NAMES = {
     "tensorflow._api.v1": "tensorflow",
     "tensorflow._api.v2": "tensorflow",
 }
-"""An error names a module by the place of its file. The longer of two prefixes comes first."""
+"""The public name of each internal module, by which errors name it. The longer of two prefixes comes first."""
 _ALIASES = {
     _TF_KERAS: KERAS,
     "tensorflow.compat.v2.keras": KERAS,
@@ -44,12 +44,15 @@ def has_separate_keras(tensorflow: str) -> bool:
 
 
 def has_keras_3(tensorflow: str) -> bool:
-    """Such a TensorFlow takes many releases of Keras. An earlier one takes only that of its own minor."""
+    """Tells whether this TensorFlow comes with Keras 3.
+
+    Such a TensorFlow accepts many releases of Keras. An earlier one accepts only the Keras of its own minor version.
+    """
     return numbers(tensorflow) >= _FIRST_WITH_KERAS_3
 
 
 def usual_keras(tensorflow: str, released: Mapping[str, datetime.date | None]) -> str | None:
-    """Returns the Keras that was installed with this TensorFlow in its day. `released` has each Keras with its date."""
+    """Returns the Keras that pip chose when this TensorFlow was new. `released` has the date of each Keras."""
     if has_keras_3(tensorflow):
         fitting = [version for version in released if numbers(version) >= (3,)]
     elif has_separate_keras(tensorflow):
@@ -62,7 +65,7 @@ def usual_keras(tensorflow: str, released: Mapping[str, datetime.date | None]) -
 
 
 def public_name(dotted: str) -> str:
-    """Returns the name that people write, which stays the same when the files move."""
+    """Returns the public spelling of an internal dotted name, which stays the same when the files move."""
     for place, public in _PUBLIC_NAMES.items():
         if f"{dotted}.".startswith(f"{place}."):
             return public + dotted.removeprefix(place)

@@ -1,4 +1,4 @@
-"""The packages that envbuild knows by name."""
+"""What envbuild knows of packages: their import names, system libraries, conda names, versions and sizes."""
 
 import datetime
 import re
@@ -15,7 +15,7 @@ from builder.resources import Fields, read_table
 
 _MOST_PARTS_IN_AN_IMPORT_NAME = 3
 MEGABYTE = 10**6
-_OF_AN_UNLISTED_PACKAGE = MEGABYTE
+_SIZE_OF_UNLISTED_PACKAGE = MEGABYTE
 
 
 class PackageTable(Fields, frozen=True):
@@ -63,7 +63,7 @@ def providers_like(package: str) -> set[str]:
 
 
 def undeclared_limits(released: datetime.date) -> list[str]:
-    """Returns the limits that a release of that day has on the packages that it requires, and does not declare."""
+    """Returns the limits, such as numpy<2, that a package released on that day needs and does not declare."""
     return [limit for limit, day in package_table().undeclared_limits.items() if released < day]
 
 
@@ -111,22 +111,23 @@ def package_size(package: Package) -> int:
     """Returns the size that the lock gives, or else an estimate from envs/sizes.yaml."""
     if package.size or not package.files:
         return package.size
-    steps = _table().get(package.name)
-    if not steps:
-        return _OF_AN_UNLISTED_PACKAGE
-    megabytes = next(iter(steps.values()))
-    for version, size in steps.items():
+    megabytes_by_version = _size_table().get(package.name)
+    if not megabytes_by_version:
+        return _SIZE_OF_UNLISTED_PACKAGE
+    megabytes = next(iter(megabytes_by_version.values()))
+    for version, size in megabytes_by_version.items():
         if version_key(version) <= version_key(package.version):
             megabytes = size
     return megabytes * MEGABYTE
 
 
 def prefix_size(prefix: Prefix) -> int:
-    """A conda channel always gives sizes."""
+    """Returns the download size of the prefix's conda packages and wheels."""
+    # A conda channel always gives sizes, so these need no estimate.
     conda_size = sum(package.file.size for package in prefix.conda)
     return conda_size + sum(package_size(wheel) for wheel in prefix.wheels)
 
 
 @cache
-def _table() -> dict[str, dict[str, int]]:
+def _size_table() -> dict[str, dict[str, int]]:
     return read_table("sizes", dict[str, dict[str, int]])

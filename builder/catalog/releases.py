@@ -1,4 +1,7 @@
-"""The releases of each framework, and what each resolved to on its own day, for an index that gives no dates."""
+"""The releases of each framework, and the versions that their dependencies resolved to when they were new.
+
+Those versions are for package indexes that give no upload dates.
+"""
 
 import datetime
 import re
@@ -24,11 +27,11 @@ class Release:
     pythons: tuple[str, ...]
     """The minors of Python that it has wheels for, the oldest first."""
     listed: bool = True
-    """It is False for a release that is newer than the catalogue, whose date and Pythons are guesses."""
+    """False for a release that is newer than the catalogue, whose date and Pythons are guesses."""
 
     @property
     def as_of(self) -> datetime.date:
-        """The day to resolve its dependencies on. Its companions often ship a few days after it."""
+        """The day as of which its dependencies are resolved. Companion packages often ship a few days after it."""
         return min(self.date + SETTLING_TIME, datetime.date.today())
 
     def supports(self, python: str) -> bool:
@@ -74,19 +77,12 @@ def nearest_release(framework: Framework, version: str) -> Release:
     return all_releases(framework)[-1]
 
 
-def _hint_for_unknown(framework: Framework, version: str) -> str:
-    known = [release.version for release in all_releases(framework)]
-    patches = [other for other in known if minor(other) == minor(version)]
-    if patches:
-        return f"That minor has {', '.join(patches)}."
-    return f"envbuild knows {known[0]} to {known[-1]}; `envbuild combos` lists them."
-
-
 def resolved_versions(release: Release, python: str) -> dict[str, str]:
-    """Returns the versions of the packages that the release brings. One that the table lacks has none."""
+    """Returns the versions that the release's dependencies resolved to, or nothing if the table lacks the release."""
     by_python = _resolved(release.framework).get(release.version)
     if not by_python:
         return {}
+    # The first Python's row has every package, and the others have only what differs from it.
     in_full = next(iter(by_python.values()))
     return {**in_full, **by_python.get(minor(python), {})}
 
@@ -101,6 +97,14 @@ def build_tools_of(day: datetime.date) -> list[str]:
         for tool in versions.keys() & resolved.keys():
             versions[tool].append(resolved[tool])
     return [f"{tool}<={max(known, key=version_key)}" for tool, known in versions.items() if known]
+
+
+def _hint_for_unknown(framework: Framework, version: str) -> str:
+    known = [release.version for release in all_releases(framework)]
+    patches = [other for other in known if minor(other) == minor(version)]
+    if patches:
+        return f"That minor has {', '.join(patches)}."
+    return f"envbuild knows {known[0]} to {known[-1]}; `envbuild combos` lists them."
 
 
 @cache

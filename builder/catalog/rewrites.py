@@ -7,6 +7,8 @@ from builder.resources import Fields, read_table
 
 
 class Where(Enum):
+    """Which uses of the old code a rewrite changes."""
+
     ANYWHERE = "anywhere"
     FAILURE = "failure"
     """Only the statement that failed is changed, since the same spelling may mean something else in another."""
@@ -22,11 +24,14 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     why: str
     """The reason that the user is given. With `names`, it may mention `$old` and `$new`."""
 
-    # When it is tried. These are regular expressions.
+    # When the rewrite is tried. The strings are regular expressions.
     error: str | None = None
-    """It matches the failure's message or a library's file on its traceback. `names` need none if they are missing."""
+    """Matches the failure's message, or a library's file on its traceback.
+
+    A rewrite with `names` needs no `error` where the failure is that one of those names is missing.
+    """
     warning: str | None = None
-    """It matches the output of a run that ignores what the code asks for."""
+    """Matches the output of a run that ignores what the code asks for."""
     good_warning: str | None = None
     """The rewrite fits only if this matches the output of the good environment."""
     silent: bool = False
@@ -38,13 +43,13 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     """Shell patterns for the full names of functions and classes."""
     methods: tuple[str, ...] = ()
     inside: tuple[str, ...] = ()
-    """The call must be in a class that derives from one of these."""
+    """Base classes. The call must be in a class that derives from one of them."""
     file_has: str | None = None
     """A template for a statement that the same file must have."""
     parameters: tuple[str, ...] = ()
     """The names that the first arguments had."""
     when: dict[str, str] = {}
-    """A regular expression for the code of each of these arguments."""
+    """A regular expression that the argument's code must match, by the argument's name."""
     defaults: dict[str, str] = {}
     """The code that counts for an argument which the call leaves out."""
 
@@ -53,10 +58,11 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     """The arguments after this many are passed by name."""
     rename: dict[str, str] = {}
     set: dict[str, str] = {}
-    """A template for the new value of each of these arguments that the call has."""
+    """A template for an argument's new value, by its name. It applies only if the call has that argument."""
     unless: str | None = None
     """An argument, or the owner of an attribute, is left alone if its code matches this."""
     drop: tuple[str, ...] = ()
+    """The arguments to remove."""
     method: str | None = None
     """The method's new name."""
     becomes: str | None = None
@@ -66,15 +72,15 @@ class Rewrite(Fields, frozen=True, kw_only=True):
     layer_before: str | None = None
     """A template for a layer, which goes before this one in a Sequential model."""
 
-    # What it does instead.
+    # Other kinds of change.
     suffix: str | None = None
     """The new ending of the file that the call's first argument names."""
     names: dict[str, str] = {}
-    """The new place of each of these modules and names."""
+    """The new dotted name of each module or name that has moved."""
     attributes: dict[str, str] = {}
-    """A template for each of these attributes, whatever their owner is."""
+    """A template for the code that replaces an attribute, by the attribute's name and whatever its owner is."""
     strings: dict[str, str] = {}
-    """The new text of each of these strings."""
+    """The new text of a string, by its old text."""
 
 
 @cache

@@ -32,12 +32,13 @@ def main() -> NoReturn:
     except EnvbuildError as error:
         code = _report(error)
     except OSError as error:
-        code = _report(_fault_of_the_disk(error))
+        code = _report(_disk_fault(error))
     _end(code)
 
 
 def _set_up_streams() -> None:
-    """Windows would give a pipe its code page, while the script's output is passed on as the UTF-8 that it is."""
+    """Makes standard output and standard error escape what they cannot encode, and use UTF-8 on Windows."""
+    # Windows would encode a pipe in its code page, but the script's output is passed on as UTF-8.
     encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
@@ -46,7 +47,7 @@ def _set_up_streams() -> None:
 def _end_interrupted() -> NoReturn:
     from rich.console import Console  # It is slow to import.
 
-    Console(stderr=True).show_cursor()  # The line of progress hides it, and may still be there.
+    Console(stderr=True).show_cursor()  # The progress line hides the cursor, and may still be there.
     click.echo("Interrupted. The same command goes on from here.", err=True)
     _end(INTERRUPTED)
 
@@ -68,13 +69,14 @@ def _report(error: EnvbuildError) -> int:
 
 
 def _say_in_json_if_asked(message: str, hint: str) -> None:
-    """The error may have come before the options were parsed, so this looks for --json by itself."""
+    """Prints the error as JSON if the command line has --json."""
+    # The error may have come before click parsed the options, so this reads the arguments itself.
     own_arguments = itertools.takewhile(lambda argument: argument != "--", sys.argv)
     if "--json" in own_arguments:
         say_json({"error": {"message": message, "hint": hint}})
 
 
-def _fault_of_the_disk(error: OSError) -> Fault:
+def _disk_fault(error: OSError) -> Fault:
     where = f" ({error.filename})" if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         hint = "Free some space (`envbuild cache prune`) and run the same command again."

@@ -1,4 +1,4 @@
-"""`envbuild bench`"""
+"""`envbuild bench`: prints the measurements as a table or as JSON."""
 
 import statistics
 
@@ -80,7 +80,7 @@ def _speed_quartiles(trial: Trial) -> tuple[float, float] | None:
     """Returns the lowest and the highest speed of the middle half of the steps."""
     if len(trial.steady_times) < 2:
         return None
-    short, _, long = statistics.quantiles(trial.steady_times, n=4, method="inclusive")
-    if not short:
+    fast_step, _, slow_step = statistics.quantiles(trial.steady_times, n=4, method="inclusive")
+    if not fast_step:
         return None
-    return 1 / long, 1 / short
+    return 1 / slow_step, 1 / fast_step

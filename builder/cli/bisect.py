@@ -1,4 +1,4 @@
-"""`envbuild bisect`"""
+"""`envbuild bisect`: shows the trials and the verdict, and offers to write the fix into the user's requirements."""
 
 from functools import partial
 

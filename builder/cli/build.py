@@ -1,4 +1,4 @@
-"""`envbuild render` and `envbuild build`"""
+"""`envbuild render` and `envbuild build`: print what was written or built."""
 
 from builder.cli.given import Given, environment_options, project_options, results_folder
 from builder.cli.output import say, say_json

@@ -1,4 +1,4 @@
-"""`envbuild cache` and `envbuild cache prune`"""
+"""`envbuild cache` and `envbuild cache prune`: print what the store holds, or what was removed from it."""
 
 import datetime
 from collections.abc import Iterable

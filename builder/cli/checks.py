@@ -1,4 +1,4 @@
-"""`envbuild verify` and `envbuild doctor`"""
+"""`envbuild verify` and `envbuild doctor`: both print a list of checks."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""`envbuild combos`"""
+"""`envbuild combos`: prints the known-good combinations, and advice for the GPU."""
 
 from builder.catalog.gpus import Support
 from builder.cli.given import Given, gpu_options

@@ -1,4 +1,4 @@
-"""`envbuild exec`"""
+"""`envbuild exec`: runs the user's command, and returns its exit code."""
 
 from builder.cli.given import Given, environment_options, project_options, results_folder_to_read, runtime_options
 from builder.cli.terminal import on_terminal

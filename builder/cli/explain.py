@@ -1,4 +1,4 @@
-"""`envbuild explain`"""
+"""`envbuild explain`: prints the causes found in a log, and the command to run next."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ LONGEST_HARMLESS_LINE = 150
 
 def explain_command(given: Given) -> int:
     explanation = explain(given["log"])
-    suggestion = _looked_up(explanation) if given["lookup"] else None
+    suggestion = _run_lookup(explanation) if given["lookup"] else None
     if given["as_json"]:
         say_json({**_as_json(explanation), "lookup": suggestion_json(suggestion) if suggestion else None})
         return 0
@@ -30,8 +30,9 @@ def explain_command(given: Given) -> int:
     return 0
 
 
-def _looked_up(explanation: Explanation) -> Suggestion | None:
-    """These are slow to import, and `explain` has no other use for them."""
+def _run_lookup(explanation: Explanation) -> Suggestion | None:
+    """Runs the lookup for --lookup, and shows its progress."""
+    # These modules are slow to import, and `explain` has no other use for them.
     from builder.cli.terminal import on_terminal
     from builder.commands.explain import look_up
 
@@ -88,7 +89,7 @@ def _say_next(explanation: Explanation) -> None:
 
 
 def _quoting_each_line_once(causes: list[Cause]) -> list[Cause]:
-    """One error often fits several causes."""
+    """Returns the causes without the evidence that an earlier one quotes. One error often fits several causes."""
     quoted: set[str] = set()
     shown = []
     for cause in causes:

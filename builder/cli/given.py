@@ -1,4 +1,4 @@
-"""From the options as click has parsed them to the values that commands take."""
+"""Turning the options that click has parsed into the typed values that commands take."""
 
 import os
 from pathlib import Path
@@ -75,7 +75,10 @@ def results_folder(given: Given) -> ResultsFolder:
 
 
 def results_folder_to_read(given: Given) -> ResultsFolder:
-    """Only the default gives way if it cannot be written. A folder that the user names is that or an error."""
+    """Returns the folder that --out names, or one in the store if the default folder cannot be written.
+
+    A folder that the user names is never replaced: if it cannot be written, that is an error.
+    """
     results = ResultsFolder(Path(given["out"]))
     is_default = click.get_current_context().get_parameter_source("out") is ParameterSource.DEFAULT
     if not is_default or os.path.isfile(results.path) or results.is_writable():

@@ -1,4 +1,4 @@
-"""The commands with their options and their help. Each imports its work only when it runs, so `--help` is quick."""
+"""The click commands, with their options and help. Each imports its implementation late, so `--help` is quick."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""`envbuild migrate`"""
+"""`envbuild migrate`: shows the trials, the verdict and the patch."""
 
 from functools import partial
 

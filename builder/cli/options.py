@@ -49,6 +49,7 @@ class _UsersPath(click.Path):
 
 
 def budget(trials: int) -> Decorator:
+    """Returns the options that limit a search. `trials` is the default of --max-trials."""
     return together(
         click.option(
             "--max-trials", type=click.IntRange(1), default=trials, show_default=True, help="The budget in trials."

@@ -1,4 +1,4 @@
-"""Results, on standard output. Text from scripts and logs loses its secrets and its control codes."""
+"""Printing results on standard output. Secrets and control codes are removed from what scripts and logs say."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -20,10 +20,11 @@ _QUOTING_FIELDS = {
     *("message", "hint", "signature", "summary", "evidence", "stacks", "reason", "fix", "detail"),
     *("diff", "remarks", "source", "error", "next", "harmless"),
 }
-"""These fields of the JSON may quote a script or a log. The others hold names, versions and paths that programs use."""
+"""The JSON fields that may quote a script or a log. The others hold names, versions and paths that programs use."""
 
 
 def shown(text: str) -> str:
+    """Returns the text without secrets and control codes."""
     return plain(redacted(text))
 
 
@@ -33,14 +34,6 @@ def say(text: str = "", *, bold: bool = False) -> None:
 
 def say_json(fields: Mapping[str, object]) -> None:
     click.echo(json.dumps(_redacted_json({"schema": SCHEMA, **fields}, is_quote=False)))
-
-
-def _redacted_json(value: object, *, is_quote: bool) -> object:
-    if isinstance(value, Mapping):
-        return {name: _redacted_json(each, is_quote=name in _QUOTING_FIELDS) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted_json(each, is_quote=is_quote) for each in value]
-    return redacted(value) if is_quote and isinstance(value, str) else value
 
 
 def say_diff(diff: str) -> None:
@@ -68,6 +61,15 @@ def say_causes(causes: Sequence["Cause"]) -> None:
         for line in cause.evidence[:MOST_QUOTES]:
             say(f"  > {line}")
         say(cause.fix)
+
+
+def _redacted_json(value: object, *, is_quote: bool) -> object:
+    """Returns the value with the secrets removed from every field that may quote a script or a log."""
+    if isinstance(value, Mapping):
+        return {name: _redacted_json(each, is_quote=name in _QUOTING_FIELDS) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted_json(each, is_quote=is_quote) for each in value]
+    return redacted(value) if is_quote and isinstance(value, str) else value
 
 
 def _coloured(cell: str) -> str:

@@ -1,4 +1,4 @@
-"""`envbuild publish`"""
+"""`envbuild publish`: prints the status and the digest of each image."""
 
 from dataclasses import replace
 
@@ -37,7 +37,7 @@ def publish_command(given: Given) -> int:
 
 
 def _with_script(options: ProjectOptions, script: str | None) -> ProjectOptions:
-    """With --script, the words on the command line are that script's arguments."""
+    """Returns the options with --script as the program, and the words on the command line as its arguments."""
     if not script:
         return options
     if options.module:

@@ -1,4 +1,4 @@
-"""`envbuild run`"""
+"""`envbuild run`: prints the outcome of one trial, and its likely causes."""
 
 from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
 from builder.cli.output import say, say_causes, say_json

@@ -33,7 +33,7 @@ def search_options(given: Given) -> dict[str, Any]:
 
 
 def show_trial(terminal: Terminal, finished: FinishedTrial, change: str) -> None:
-    """Adds one row. `change` says what is particular to this trial."""
+    """Adds a row to the table of trials. `change` says what was changed for this trial."""
     if finished.number == 1:
         terminal.line(Text(_ROW.format("#", "change", "why") + "outcome", style="bold"))
     trial = finished.trial

@@ -22,14 +22,19 @@ from builder.system.progress import LARGE_DOWNLOAD, Progress
 
 ANNOUNCED_DOWNLOAD = 10**8
 ROOM_FOR_A_REMARK = 40
-"""A remark that is cut to fewer characters says too little."""
+"""The fewest columns that a remark may be cut to. With less room it gets a line of its own."""
 LONGEST_LINE = 2**16
 _INDENT = " " * 5
 
 
 class Terminal(Progress):
+    """Shows progress, notes and the script's output on standard error, and asks the user questions."""
+
     def __init__(self, *, yes: bool = False, echo: bool = False) -> None:
-        """With `yes`, large downloads need no consent. With `echo`, what the script prints is passed on."""
+        """Sets up the display.
+
+        With `yes`, large downloads need no consent. With `echo`, what the script prints is passed on.
+        """
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._may_download = yes
         self._echo = echo
@@ -123,7 +128,7 @@ class Terminal(Progress):
         self._pass_on(data[:end])
 
     def end_output(self) -> None:
-        """Passes on the script's last line, if that had no end."""
+        """Passes on the script's last line, if that had no line ending."""
         self._pass_on(self._unfinished_line)
         self._unfinished_line = b""
 

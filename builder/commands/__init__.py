@@ -1,1 +1,1 @@
-"""One module for each of envbuild's jobs. A command takes options, returns a value, and prints nothing."""
+"""What each command does, apart from its command line. A command takes options, returns a value and prints nothing."""

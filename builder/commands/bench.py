@@ -39,7 +39,7 @@ class Measurement:
 def bench(request: BenchRequest) -> list[Measurement]:
     """Returns one measurement for each version, model and device."""
     project = open_project(request.project)
-    # Every version is locked first, so that a slip in the last costs no measuring.
+    # Every version is locked first, so that a mistake in the last one shows before anything is measured.
     origins = [choose_origin(project, options, to_run=True) for options in _environments(request)]
     programs = _programs(project, request.limits)
     measurements = []
@@ -57,6 +57,7 @@ def _environments(request: BenchRequest) -> list[EnvironmentOptions]:
 
 
 def _programs(project: Project, limits: Limits) -> dict[str, Program]:
+    """Returns the programs to measure by their names: the user's own, or else the built-in models."""
     if project.program:
         name = project.options.module or project.options.words[0]
         return {name: project.runnable_program()}

@@ -41,12 +41,6 @@ from builder.system import host, progress
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, REPORTS, ResultsFolder
 
 
-@dataclass(frozen=True)
-class Bisected:
-    origin: Origin
-    result: BisectResult
-
-
 @dataclass(frozen=True, kw_only=True)
 class BisectRequest(SearchRequest):
     slower: float | None
@@ -61,7 +55,14 @@ class BisectRequest(SearchRequest):
     """Write the answer as the project's own lock too."""
 
 
+@dataclass(frozen=True)
+class Bisected:
+    origin: Origin
+    result: BisectResult
+
+
 def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
+    """Runs the search, and writes the recommended environment and the reports into the results folder."""
     _refuse_contradictions(request)
     project = open_project(request.project)
     program = project.runnable_program()
@@ -77,10 +78,10 @@ def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
         slower=request.slower,
         prefetch=request.prefetch,
     )
-    early_lock = EarlyLock(request.results, search_goes_on=not request.quick)
+    early_lock = _EarlyLock(request.results, search_goes_on=not request.quick)
     result = _search(request, origin, conditions, on_trial, early_lock)
     if lock := result.recommended:
-        write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
+        _write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
         conditions.runtime.recommend(lock)
     else:
         early_lock.take_back()
@@ -89,12 +90,31 @@ def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
     return Bisected(origin, result)
 
 
-def write_recommendation(lock: Lock, request: BisectRequest, project: Project) -> None:
-    """Writes the environment's files, and records it as the answer that other commands go on to use."""
-    write_environment(lock, request.results, code={})
-    if request.save:
-        save_as_project_lock(lock, project)
-    write_answer(lock, project, request.environment.pins, request.results)
+def propose_fix(bisected: Bisected, recommended: Lock) -> RequirementsFix:
+    """Returns the change that makes the requirements ask for the recommended versions. Nothing is written."""
+    project = bisected.origin.project
+    fixed = recommended.environment
+    to_pin = {*bisected.result.packages_to_pin(fixed), *bisected.origin.needs.inferred}
+    if to_pin and not _pins_this_release(project, fixed):
+        to_pin.add(fixed.framework_axis)  # The other pins were tried with this release alone.
+    folder = project.script.parent if project.script else Path.cwd()
+    fix = requirements_fix(project.needs, recommended, to_pin, new_file=host.relative(folder / "requirements.txt"))
+
+    if minor(fixed.python) != minor(bisected.result.origin.python):
+        fix.remarks.append(f"These versions were tried on Python {minor(fixed.python)}.")
+    for name, value in fixed.variables.items():
+        fix.remarks.append(f"It also needs {setting_in_words(name, value, fixed)}.")
+    if in_cells := to_pin & _pinned_by_notebook(project):
+        fix.remarks.append(f"The notebook installs {', '.join(sorted(in_cells))} itself: change those cells too.")
+    return fix
+
+
+def apply_fix(fix: RequirementsFix, recommended: Lock, request: BisectRequest) -> None:
+    """Writes the change to the requirements, and records the answer again for the changed project."""
+    fix.write()
+    # The requirements now ask for the answer, so this change must not make the answer look out of date.
+    changed_project = open_project(request.project)
+    _write_recommendation(replace(recommended, requested=changed_project.requested), request, changed_project)
 
 
 def _refuse_contradictions(request: BisectRequest) -> None:
@@ -104,7 +124,9 @@ def _refuse_contradictions(request: BisectRequest) -> None:
         raise InputError("Step times from different nodes cannot be compared.", "Use --slower without --ray.")
 
 
-class EarlyLock:
+class _EarlyLock:
+    """Writes an environment into the results folder as soon as it has trained, so that Ctrl-C does not lose it."""
+
     def __init__(self, results: ResultsFolder, *, search_goes_on: bool) -> None:
         self._results = results
         self._search_goes_on = search_goes_on
@@ -135,11 +157,11 @@ class EarlyLock:
 
 
 def _search(
-    request: BisectRequest, origin: Origin, conditions: Conditions, on_trial: OnTrial, early_lock: EarlyLock
+    request: BisectRequest, origin: Origin, conditions: Conditions, on_trial: OnTrial, early_lock: _EarlyLock
 ) -> BisectResult:
     imported = packages_in_use(conditions.program, origin.lock.environment.packages)
     candidates = Candidates(origin.planner, origin.lock, origin.needs, imported)
-    question = question_for(request, origin, candidates, imported)
+    question = _question_for(request, origin, candidates, imported)
     conditions = replace(conditions, baseline=question.good)
     former_identity = first_release_identity(conditions.program, origin.project.layout, open_store().metadata)
     with open_lab(
@@ -176,19 +198,7 @@ def _search(
     )
 
 
-def _upstream_changes(verdict: Verdict, forecaster: Forecaster) -> dict[Culprit, Change]:
-    """The answer is whole without these, so Ctrl-C only leaves them out."""
-    changes: dict[Culprit, Change] = {}
-    if isinstance(verdict.reason, Interrupted):
-        return changes
-    with suppress(KeyboardInterrupt):
-        for culprit in verdict.culprits:
-            if change := forecaster.change_behind(culprit):
-                changes[culprit] = change
-    return changes
-
-
-def question_for(request: BisectRequest, origin: Origin, candidates: Candidates, imported: list[str]) -> Question:
+def _question_for(request: BisectRequest, origin: Origin, candidates: Candidates, imported: list[str]) -> Question:
     good = None
     if request.good:
         good = good_environment(request.good, origin, candidates)
@@ -207,6 +217,7 @@ def question_for(request: BisectRequest, origin: Origin, candidates: Candidates,
 
 
 def card_for(by_minor: Mapping[str, Suitability]) -> Card:
+    """Returns what the search must know of the GPU: which minors run from PTX, and which of those are doubtful."""
     from_ptx = [name for name, suits in by_minor.items() if suits.support is Support.PTX]
     long_shots = [name for name, suits in by_minor.items() if suits.is_long_shot]
     return Card(from_ptx=frozenset(from_ptx), long_shots=frozenset(long_shots))
@@ -216,8 +227,8 @@ def _as_of_today(request: BisectRequest, origin: Origin, candidates: Candidates)
     """Returns what pip would install today, where the requirements leave that open and it is not the origin."""
     pins = request.environment.pins
     has_requirements = origin.project.needs or origin.project.notebook_installs
-    asks_for_a_known_good_one = pins.release and not has_requirements
-    if not origin.leaves_versions_open or pins.as_of or asks_for_a_known_good_one:
+    wants_known_good_combination = pins.release and not has_requirements
+    if not origin.leaves_versions_open or pins.as_of or wants_known_good_combination:
         return None
     try:
         today = candidates.add(origin.planner.as_of_today(origin.lock, origin.needs))
@@ -227,33 +238,28 @@ def _as_of_today(request: BisectRequest, origin: Origin, candidates: Candidates)
     return today if today != origin.lock.environment else None
 
 
-def propose_fix(bisected: Bisected, recommended: Lock) -> RequirementsFix:
-    """Returns the change that makes the requirements ask for the recommended versions. Nothing is written."""
-    project = bisected.origin.project
-    fixed = recommended.environment
-    to_pin = {*bisected.result.packages_to_pin(fixed), *bisected.origin.needs.inferred}
-    if to_pin and not _pins_this_release(project, fixed):
-        to_pin.add(fixed.framework_axis)  # The other pins were tried with this release alone.
-    folder = project.script.parent if project.script else Path.cwd()
-    fix = requirements_fix(project.needs, recommended, to_pin, new_file=host.relative(folder / "requirements.txt"))
-
-    if minor(fixed.python) != minor(bisected.result.origin.python):
-        fix.remarks.append(f"These versions were tried on Python {minor(fixed.python)}.")
-    for name, value in fixed.variables.items():
-        fix.remarks.append(f"It also needs {setting_in_words(name, value, fixed)}.")
-    if in_cells := to_pin & _pinned_by_notebook(project):
-        fix.remarks.append(f"The notebook installs {', '.join(sorted(in_cells))} itself: change those cells too.")
-    return fix
+def _upstream_changes(verdict: Verdict, forecaster: Forecaster) -> dict[Culprit, Change]:
+    """Returns what changed upstream for each culprit. The verdict stands without that, so Ctrl-C only cuts it short."""
+    changes: dict[Culprit, Change] = {}
+    if isinstance(verdict.reason, Interrupted):
+        return changes
+    with suppress(KeyboardInterrupt):
+        for culprit in verdict.culprits:
+            if change := forecaster.change_behind(culprit):
+                changes[culprit] = change
+    return changes
 
 
-def apply_fix(fix: RequirementsFix, recommended: Lock, request: BisectRequest) -> None:
-    fix.write()
-    # The requirements now ask for the answer, so this change must not make the answer look out of date.
-    changed_project = open_project(request.project)
-    write_recommendation(replace(recommended, requested=changed_project.requested), request, changed_project)
+def _write_recommendation(lock: Lock, request: BisectRequest, project: Project) -> None:
+    """Writes the environment's files, and records it as the answer that other commands go on to use."""
+    write_environment(lock, request.results, code={})
+    if request.save:
+        save_as_project_lock(lock, project)
+    write_answer(lock, project, request.environment.pins, request.results)
 
 
 def _pins_this_release(project: Project, environment: Environment) -> bool:
+    """Tells whether the requirements pin exactly the environment's release of the framework."""
     if not project.needs:
         return False
     return project.needs.framework_range(environment.python) == f"=={environment.framework_version}"

@@ -42,6 +42,7 @@ class Built:
 
 
 def render(request: BuildRequest) -> Rendered:
+    """Locks the environment, and writes its files into the results folder."""
     review = review_answer(request.project, request.environment, request.results)
     check_writable(review.project, request.results, save=request.save)
     lock = _lock_to_write(request, review)
@@ -50,7 +51,7 @@ def render(request: BuildRequest) -> Rendered:
 
 
 def build(request: BuildRequest, *, tag: str | None = None) -> Built:
-    """Puts the image into the Docker engine."""
+    """Writes the environment's files, and builds its image into the Docker engine."""
     from builder.context.docker import images_for  # The Docker SDK is slow to import, and `render` needs none.
 
     review = review_answer(request.project, request.environment, request.results)
@@ -92,6 +93,7 @@ def _check_output(output: Path) -> None:
 
 
 def _lock_to_write(request: BuildRequest, review: Review) -> Lock:
+    """Returns the last bisect's answer if that is still valid, and otherwise the project's lock, brought up to date."""
     if review.answer:
         return review.origin(request.environment, to_run=False).lock
     return choose_origin_to_write(review.project, request.environment, request.results).lock

@@ -23,11 +23,14 @@ _SECONDS_TO_FIND_AN_ENGINE = 2
 
 @dataclass(frozen=True)
 class InVolume(Generic[T]):
+    """What was found in, or pruned from, the Docker volume of this name."""
+
     name: str
     found: T
 
 
 def usage() -> tuple[Usage, InVolume[Usage] | None]:
+    """Returns what the store holds, and what its Docker volume holds if there is one."""
     in_volume = None
     if node := _node_with_volume():
         try:
@@ -39,7 +42,10 @@ def usage() -> tuple[Usage, InVolume[Usage] | None]:
 
 
 def prune(*, everything: bool) -> tuple[Pruned, InVolume[Pruned] | None]:
-    """A volume that is left empty goes too. While it stays, so does the image that is needed to look into it."""
+    """Prunes the store and its Docker volume, and returns what was removed from each.
+
+    A volume that is left empty is removed too. While the volume stays, so does the image that is needed to read it.
+    """
     in_volume = None
     keep = []
     if node := _node_with_volume():
@@ -66,6 +72,7 @@ def _prune_volume(node: "EngineNode", *, everything: bool) -> InVolume[Pruned] |
 
 
 def _node_with_volume() -> "EngineNode | None":
+    """Returns the Docker engine's node, or None if no engine answers or the store has no volume there."""
     from builder.context.docker import engine_node, has_volume
     from builder.system.engine import Engine
 

@@ -20,14 +20,14 @@ class ListedCombination:
     """The last patch of the combination's minor."""
     lowest_driver: str
     suitability: Suitability | None
-    """It is None if no GPU is the target."""
+    """None if no GPU is the target."""
 
 
 @dataclass(frozen=True)
 class Listing:
     gpu: Gpu | None
     rows: list[ListedCombination]
-    """The oldest comes first."""
+    """The combinations, the oldest first."""
 
     def newest_tensorflow(self, support: Support) -> str | None:
         for row in reversed(self.rows):

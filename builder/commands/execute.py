@@ -37,7 +37,7 @@ class ExecuteRequest:
 
 
 def execute(request: ExecuteRequest) -> int:
-    """Returns the command's exit code. On the local runtime, the command takes this process over instead."""
+    """Runs the command, and returns its exit code. On the local runtime, the command replaces this process instead."""
     if request.extra_packages and request.environment.image:
         raise InputError("--with cannot add to a finished image.", "Use --lock in place of --image.")
     extra_packages = [parse_requirement(text, "--with") for text in request.extra_packages]
@@ -51,7 +51,11 @@ def execute(request: ExecuteRequest) -> int:
 
 
 def _choose_origin(request: ExecuteRequest) -> Origin:
-    """With nothing named, no answer and no lock of the project's, the lock that was last rendered is used."""
+    """Returns the environment to run in.
+
+    If the options name none, and there is neither a bisect's answer nor a project lock, it is the lock that was last
+    rendered.
+    """
     options = request.environment
     asked = replace(request.project, words=_script_among(request.words))
     review = review_answer(asked, options, request.results)
@@ -79,6 +83,7 @@ def _is_notebook(word: str) -> bool:
 
 
 def _command(request: ExecuteRequest, origin: Origin) -> Command:
+    """Returns the user's command with the folders, variables and ports that it needs in the environment."""
     project = origin.project
     program = project.program
     store = open_store()
@@ -118,6 +123,7 @@ def _command(request: ExecuteRequest, origin: Origin) -> Command:
 
 
 def _serving(jupyter: Command, port: int, *, is_local: bool) -> Command:
+    """Returns the Jupyter command with the options that make it serve on this port."""
     # A container's own loopback is out of reach. Docker publishes its port on the host's loopback alone.
     address = "127.0.0.1" if is_local else "0.0.0.0"
     options = [f"--port={port}", "--no-browser", "--allow-root", f"--ip={address}"]

@@ -19,17 +19,19 @@ _BISECT = f"envbuild bisect {SCRIPT_PLACEHOLDER}"
 _NOTEBOOK_PLACEHOLDER = "notebook.ipynb"
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:|\.\.\.")
 _SAFE_IN_ANY_SHELL = re.compile(r"[\w ./()+,=@-]+")
-"""A log is untrusted, and shells quote differently, so a name with any other character is not put into a command."""
+"""The names that may be put into a command. A log is untrusted, and shells quote other characters differently."""
 
 
 @dataclass(frozen=True)
 class UsersScript:
+    """The script to name in the commands that `explain` suggests."""
+
     path: str
     is_known: bool = True
-    """It is False if the log does not name the script, and `path` only stands in for it."""
+    """False if the log does not name the script, so that `path` is only a placeholder."""
 
     def put_into(self, text: str) -> str:
-        """Puts the script in place of the placeholder. `exec` takes a notebook without `python`."""
+        """Returns the text with the script in place of the placeholder. `exec` takes a notebook without `python`."""
         if self.path.endswith(".ipynb"):
             text = text.replace(f"python {SCRIPT_PLACEHOLDER}", SCRIPT_PLACEHOLDER)
         return text.replace(SCRIPT_PLACEHOLDER, _quoted(self.path))
@@ -38,13 +40,13 @@ class UsersScript:
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
     causes: list[Cause]
-    """The likeliest comes first."""
+    """The causes, the likeliest first."""
     sure: bool
     """The evidence for the first cause is strong, and no other cause comes close."""
     harmless: dict[str, str]
     """For each alarming line that does no harm, the reason why."""
     error: Error | None
-    """The exception that matters, if the log has one."""
+    """The main exception, if the log has one."""
     found: dict[str, str]
     """The TensorFlow, Python, CUDA, cuDNN, GPU and driver that the log names."""
     packages: dict[str, str]
@@ -57,7 +59,7 @@ class Explanation:
 def explain(log: BinaryIO) -> Explanation:
     diagnosis = diagnose(pieces(log))
     found = diagnosis.system.described()
-    script = users_script(diagnosis.script, in_notebook=diagnosis.in_notebook)
+    script = _users_script(diagnosis.script, in_notebook=diagnosis.in_notebook)
     remarks = diagnosis.system.remarks()
     if diagnosis.error and (sentence := _who_lacks_what(diagnosis.error)):
         remarks.insert(0, sentence)
@@ -74,60 +76,8 @@ def explain(log: BinaryIO) -> Explanation:
     )
 
 
-def users_script(logged: str | None, *, in_notebook: bool) -> UsersScript:
-    path = _path_from_here(logged) if logged else None
-    if path and _SAFE_IN_ANY_SHELL.fullmatch(path):
-        return UsersScript(f"./{path}" if path.startswith("-") else path)
-    return UsersScript(_NOTEBOOK_PLACEHOLDER if in_notebook else SCRIPT_PLACEHOLDER, is_known=False)
-
-
-def next_command(causes: Sequence[Cause], script: UsersScript, found: Mapping[str, str]) -> str:
-    """Returns the likeliest cause's command, with the options that tell it of the user's GPU or TensorFlow."""
-    command = (known_causes()[causes[0].id].command if causes else None) or _BISECT
-    options = {}
-    if command.startswith("envbuild combos"):
-        options = {"--gpu": found.get("gpu"), "--driver": found.get("driver")}
-    elif SCRIPT_PLACEHOLDER in command:
-        options = {"--tf": found.get("tensorflow")}
-    own_words, separator, users_words = command.partition(" -- ")
-    command = script.put_into(own_words)
-    for option, value in options.items():
-        if value and _SAFE_IN_ANY_SHELL.fullmatch(value):
-            command += f" {option} {_quoted(value)}"
-    return command + separator + script.put_into(users_words)
-
-
-def _path_from_here(logged: str) -> str:
-    """The log may be from another machine. The longest end of its path that exists here is taken, or else the name."""
-    path = logged.replace("\\", "/")
-    parts = [part for part in path.split("/") if part not in ("", ".")]
-    for start in range(len(parts)):
-        end = "/".join(parts[start:])
-        if ":" not in end and os.path.isfile(end):
-            return end
-    if path.startswith("/") and not path.startswith("//") and os.path.isfile(path):
-        return path
-    return parts[-1] if _ABSOLUTE.match(path) else "/".join(parts)
-
-
-def _quoted(word: str) -> str:
-    """Double quotes work in sh, PowerShell and cmd.exe alike, for the characters that are let through."""
-    return word if shlex.quote(word) == word else f'"{word}"'
-
-
-def _who_lacks_what(error: Error) -> str | None:
-    """Returns a sentence that names both sides, if the exception is about a name that a package lacks."""
-    if not (error.lacking_module and error.asked_at):
-        return None
-    asker = error.asked_at.owner
-    if asker == error.lacking_module:
-        return f"{asker} asks for its own {error.missing_name}, and does not find it."
-    who = asker or "Your code"
-    return f"{who} asks for {error.missing_name}, and the {error.lacking_module} that it imports lacks that."
-
-
 def look_up(explanation: Explanation) -> Suggestion | None:
-    """Reads the releases behind the logged error, to name a pin."""
+    """Returns a pin that should avoid the logged error, found by reading the source of the packages' releases."""
     # These are slow to import, and only --lookup needs them.
     from builder.context.wiring import open_reader
     from builder.index.releases import Index
@@ -148,3 +98,60 @@ def look_up(explanation: Explanation) -> Suggestion | None:
         versions[framework] = release
     with open_reader(Index(Uv(download_variables()))) as reader:
         return reader.suggestion_for(replace(error, packages=packages), versions)
+
+
+def next_command(causes: Sequence[Cause], script: UsersScript, found: Mapping[str, str]) -> str:
+    """Returns the likeliest cause's command, with the options that tell it of the user's GPU or TensorFlow."""
+    command = (known_causes()[causes[0].id].command if causes else None) or _BISECT
+    options = {}
+    if command.startswith("envbuild combos"):
+        options = {"--gpu": found.get("gpu"), "--driver": found.get("driver")}
+    elif SCRIPT_PLACEHOLDER in command:
+        options = {"--tf": found.get("tensorflow")}
+    own_words, separator, users_words = command.partition(" -- ")
+    command = script.put_into(own_words)
+    for option, value in options.items():
+        if value and _SAFE_IN_ANY_SHELL.fullmatch(value):
+            command += f" {option} {_quoted(value)}"
+    return command + separator + script.put_into(users_words)
+
+
+def _users_script(logged: str | None, *, in_notebook: bool) -> UsersScript:
+    path = _path_from_here(logged) if logged else None
+    if path and _SAFE_IN_ANY_SHELL.fullmatch(path):
+        return UsersScript(f"./{path}" if path.startswith("-") else path)
+    return UsersScript(_NOTEBOOK_PLACEHOLDER if in_notebook else SCRIPT_PLACEHOLDER, is_known=False)
+
+
+def _path_from_here(logged: str) -> str:
+    """Returns a local path for the script that the log names.
+
+    The log may be from another machine, so this takes the longest end of the path that exists here. If none does, an
+    absolute path is cut to its file name.
+    """
+    path = logged.replace("\\", "/")
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    for start in range(len(parts)):
+        end = "/".join(parts[start:])
+        if ":" not in end and os.path.isfile(end):
+            return end
+    if path.startswith("/") and not path.startswith("//") and os.path.isfile(path):
+        return path
+    return parts[-1] if _ABSOLUTE.match(path) else "/".join(parts)
+
+
+def _quoted(word: str) -> str:
+    """Returns the word in double quotes if it needs any."""
+    # For the characters of _SAFE_IN_ANY_SHELL, double quotes work in sh, PowerShell and cmd.exe alike.
+    return word if shlex.quote(word) == word else f'"{word}"'
+
+
+def _who_lacks_what(error: Error) -> str | None:
+    """Returns a sentence that says who asks for a missing name and which package lacks it, if both are known."""
+    if not (error.lacking_module and error.asked_at):
+        return None
+    asker = error.asked_at.owner
+    if asker == error.lacking_module:
+        return f"{asker} asks for its own {error.missing_name}, and does not find it."
+    who = asker or "Your code"
+    return f"{who} asks for {error.missing_name}, and the {error.lacking_module} that it imports lacks that."

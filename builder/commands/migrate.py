@@ -41,9 +41,21 @@ from builder.system import host, progress
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_RECORD, PATCH, REPORTS, ResultsFolder
 
 
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    """The project to migrate, and the environment in which it is known to train."""
+
+    project: Project
+    good: str | Lock
+    """The value of --good, or the lock of the last bisect's answer."""
+
+
 def migrate_project(request: SearchRequest, on_trial: OnTrial) -> MigrationResult:
-    """The pins of the request describe the environment to move to."""
-    start = find_start(request.project, request.good, request.results)
+    """Runs the migration, and writes its patch, its environment and its reports into the results folder.
+
+    The request's pins describe the environment to move to.
+    """
+    start = _find_start(request.project, request.good, request.results)
     project = start.project
     program = project.runnable_program()
     _refuse_legacy_keras(project)
@@ -92,74 +104,17 @@ def migrate_project(request: SearchRequest, on_trial: OnTrial) -> MigrationResul
         gpu=origin.gpu.name if origin.gpu else None,
         native_windows=sys.platform == "win32",
     )
-    _hand_over(result, request.results)
+    _write_results(result, request.results)
     if recommended:
         conditions.runtime.recommend(recommended)
     return result
 
 
-@dataclass(frozen=True, kw_only=True)
-class Start:
-    project: Project
-    good: str | Lock
-    """The value of --good, or the lock of the last bisect's answer."""
+def _find_start(asked: ProjectOptions, good: str | None, results: ResultsFolder) -> Start:
+    """Returns the project with the value of --good, or else with the last bisect's answer.
 
-
-def _lasting_command(request: SearchRequest, start: Start) -> list[str]:
-    """Returns the user's command in a form that does not depend on which bisect was the last."""
-    ours, scripts = split_at_dashes(with_lasting_files(request.command_line, request.results))
-    if not isinstance(start.good, Lock):
-        return [*ours, *scripts]
-    requirements = None if request.project.requirements else start.project.options.requirements
-    return [*ours, *options_to_start_from(start.good, requirements, request.results), *scripts]
-
-
-def _refuse_legacy_keras(project: Project) -> None:
-    if project.variables.get("TF_USE_LEGACY_KERAS", "0").lower() in ("1", "true"):
-        raise InputError(
-            "With TF_USE_LEGACY_KERAS the script stays on Keras 2.",
-            "To migrate, take it out of --env or environment.yml.",
-        )
-
-
-def _upstream_change(migration: Migration, forecaster: Forecaster) -> Change | None:
-    """Reads what lies behind the failure that is left, in the first package that it points at and that has moved."""
-    if migration.ending is not Ending.NO_REWRITE or not (migration.good and migration.best):
-        return None
-    if isinstance(migration.stopped_by, Interrupted):
-        return None
-    good = migration.good.environment
-    bad = migration.best.environment
-    failure = migration.best.trial
-    packages = [
-        bad.framework_axis if package in default_framework().packages else package for package in failure.packages
-    ]
-    for package in dict.fromkeys([*packages, bad.framework_axis]):
-        if good.packages.get(package) == bad.packages.get(package):
-            continue
-        if change := forecaster.change_between(package, good=good, bad=bad, failure=failure):
-            return change
-    return None
-
-
-def _hand_over(result: MigrationResult, results: ResultsFolder) -> None:
-    """The last bisect's answer stays, so that a later migration can start from it too."""
-    write_no_answer(results)
-    if result.recommended:
-        write_environment(result.recommended, results, code={})
-        if results.wrote(ANSWER_LOCK):
-            kept = host.shown(results.path / ANSWER_LOCK)
-            progress.note(f"{LOCK_NAME} is now the migration's. The environment of the last bisect stays in {kept}.")
-    results.write(render_migration_reports(result), replace_all=False)
-    if result.diff:
-        results.write({PATCH: result.diff.data}, replace_all=False)
-    elif results.wrote(PATCH):
-        progress.note(f"{host.shown(result.patch_file)} was of an earlier migration, and has been removed.")
-        result.patch_file.unlink()
-
-
-def find_start(asked: ProjectOptions, good: str | None, results: ResultsFolder) -> Start:
-    """The answer need not be up to date, since it is tried before anything rests on it."""
+    The answer need not be up to date, since the migration tries it before relying on it.
+    """
     if good:
         return Start(project=open_project(asked), good=good)
     folder = results.to_read(ANSWER_RECORD)
@@ -173,8 +128,28 @@ def find_start(asked: ProjectOptions, good: str | None, results: ResultsFolder) 
     return Start(project=open_project(replace(asked, requirements=requirements)), good=answer.lock)
 
 
+def _refuse_legacy_keras(project: Project) -> None:
+    if project.variables.get("TF_USE_LEGACY_KERAS", "0").lower() in ("1", "true"):
+        raise InputError(
+            "With TF_USE_LEGACY_KERAS the script stays on Keras 2.",
+            "To migrate, take it out of --env or environment.yml.",
+        )
+
+
+def _lasting_command(request: SearchRequest, start: Start) -> list[str]:
+    """Returns the user's command in a form that does not depend on which bisect was the last."""
+    own_words, script_words = split_at_dashes(with_lasting_files(request.command_line, request.results))
+    if not isinstance(start.good, Lock):
+        return [*own_words, *script_words]
+    requirements = None if request.project.requirements else start.project.options.requirements
+    return [*own_words, *options_to_start_from(start.good, requirements, request.results), *script_words]
+
+
 def project_origin(project: Project, options: EnvironmentOptions) -> Origin:
-    """Returns the project's own environment. It is never run: both ends take their other packages from it."""
+    """Returns the project's own environment.
+
+    It is never run: the good and the target environment take their other packages from it.
+    """
     options = replace(options, pins=Pins())
     try:
         with progress.without_notes():
@@ -194,6 +169,20 @@ def project_origin(project: Project, options: EnvironmentOptions) -> Origin:
     return _without_legacy_keras(origin)
 
 
+def _without_legacy_keras(origin: Origin) -> Origin:
+    """Returns the origin without the legacy Keras switch and its package.
+
+    A bisect may have saved them in the project's lock, and they would make any script look migrated.
+    """
+    lock = origin.lock
+    switch = all_switches()["legacy-keras"]
+    if not switch.variables.keys() & lock.variables.keys():
+        return origin
+    variables = {name: value for name, value in lock.variables.items() if name not in switch.variables}
+    packages = tuple(package for package in lock.packages if package.name != LEGACY_KERAS)
+    return replace(origin, lock=replace(lock, variables=variables, packages=packages))
+
+
 def candidates_of(origin: Origin) -> Candidates:
     assert origin.project.program
     imported = packages_in_use(origin.project.program, origin.lock.environment.packages)
@@ -201,9 +190,9 @@ def candidates_of(origin: Origin) -> Candidates:
 
 
 def good_locks(start: Start, origin: Origin, options: EnvironmentOptions) -> list[Lock]:
-    """Returns what the good environment may be, the likeliest first.
+    """Returns the locks that may serve as the good environment, the likeliest first.
 
-    A new GPU is a common reason to migrate, so an environment that it is unlikely to run trains on the CPU.
+    A new GPU is a common reason to migrate, so an environment that this GPU is unlikely to run is locked for the CPU.
     """
     if not origin.gpu:
         return _good_locks_for(start, origin)
@@ -218,12 +207,35 @@ def good_locks(start: Start, origin: Origin, options: EnvironmentOptions) -> lis
     return [_on_the_base_of(origin, lock) for lock in locks]
 
 
+def _good_locks_for(start: Start, origin: Origin) -> list[Lock]:
+    """Returns the locks for the good environment on the origin's GPU.
+
+    A bare version says nothing of the other packages, and the project's pins for those may be too new for its code. So
+    a second lock has the packages of that release's own day.
+    """
+    if isinstance(start.good, Lock):
+        return [_on_the_base_of(origin, origin.planner.retargeted(start.good))]
+    candidates = candidates_of(origin)
+    environments = [good_environment(start.good, origin, candidates)]
+    if is_a_version(start.good):
+        with_packages_of_its_day = candidates.known_good(environments[0].framework_version, keep_pins=False)
+        if with_packages_of_its_day and with_packages_of_its_day not in environments:
+            environments.append(with_packages_of_its_day)
+    return [candidates.lock(environment) for environment in environments]
+
+
+def _on_the_base_of(origin: Origin, lock: Lock) -> Lock:
+    """Returns the lock with the origin's base image."""
+    return replace(lock, base_image=origin.lock.base_image, base_digest=origin.lock.base_digest)
+
+
 def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins: Pins) -> Environment:
+    """Returns the environment to migrate to, with the release that --tf names or else the newest that the GPU runs."""
     release = find_release(default_framework(), pins.release) if pins.release else origin.planner.releases()[-1]
-    trains = good.environment.framework_version
-    if version_key(release.version) < version_key(trains):
+    good_version = good.environment.framework_version
+    if version_key(release.version) < version_key(good_version):
         raise InputError(
-            f"{release} is older than {trains}, which the good environment has.",
+            f"{release} is older than {good_version}, which the good environment has.",
             "A migration goes forward. Give --tf a newer release.",
         )
     if pins.python and not release.supports(pins.python):
@@ -241,29 +253,43 @@ def target_environment(origin: Origin, candidates: Candidates, good: Lock, pins:
     return target
 
 
-def _good_locks_for(start: Start, origin: Origin) -> list[Lock]:
-    """A version says nothing of the other packages. The project's pins for those may be too new for its code."""
-    if isinstance(start.good, Lock):
-        return [_on_the_base_of(origin, origin.planner.retargeted(start.good))]
-    candidates = candidates_of(origin)
-    environments = [good_environment(start.good, origin, candidates)]
-    if is_a_version(start.good):
-        of_its_day = candidates.known_good(environments[0].framework_version, keep_pins=False)
-        if of_its_day and of_its_day not in environments:
-            environments.append(of_its_day)
-    return [candidates.lock(environment) for environment in environments]
+def _upstream_change(migration: Migration, forecaster: Forecaster) -> Change | None:
+    """Returns the upstream change behind the remaining failure, if one is found.
+
+    The packages that the failure points at are read in turn, except those that have the same version on both sides.
+    """
+    if migration.ending is not Ending.NO_REWRITE or not (migration.good and migration.best):
+        return None
+    if isinstance(migration.stopped_by, Interrupted):
+        return None
+    good = migration.good.environment
+    bad = migration.best.environment
+    failure = migration.best.trial
+    packages = [
+        bad.framework_axis if package in default_framework().packages else package for package in failure.packages
+    ]
+    for package in dict.fromkeys([*packages, bad.framework_axis]):
+        if good.packages.get(package) == bad.packages.get(package):
+            continue
+        if change := forecaster.change_between(package, good=good, bad=bad, failure=failure):
+            return change
+    return None
 
 
-def _on_the_base_of(origin: Origin, lock: Lock) -> Lock:
-    return replace(lock, base_image=origin.lock.base_image, base_digest=origin.lock.base_digest)
+def _write_results(result: MigrationResult, results: ResultsFolder) -> None:
+    """Writes the environment, the reports and the patch.
 
-
-def _without_legacy_keras(origin: Origin) -> Origin:
-    """A bisect may have saved it in the project's lock, and it would make any script look migrated."""
-    lock = origin.lock
-    switch = all_switches()["legacy-keras"]
-    if not switch.variables.keys() & lock.variables.keys():
-        return origin
-    variables = {name: value for name, value in lock.variables.items() if name not in switch.variables}
-    packages = tuple(package for package in lock.packages if package.name != LEGACY_KERAS)
-    return replace(origin, lock=replace(lock, variables=variables, packages=packages))
+    The last bisect's answer stays, so that a later migration can start from it too.
+    """
+    write_no_answer(results)
+    if result.recommended:
+        write_environment(result.recommended, results, code={})
+        if results.wrote(ANSWER_LOCK):
+            kept = host.shown(results.path / ANSWER_LOCK)
+            progress.note(f"{LOCK_NAME} is now the migration's. The environment of the last bisect stays in {kept}.")
+    results.write(render_migration_reports(result), replace_all=False)
+    if result.diff:
+        results.write({PATCH: result.diff.data}, replace_all=False)
+    elif results.wrote(PATCH):
+        progress.note(f"{host.shown(result.patch_file)} was of an earlier migration, and has been removed.")
+        result.patch_file.unlink()

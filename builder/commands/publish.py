@@ -40,7 +40,7 @@ from builder.trial.verify import check_stack
 
 _REPOSITORY = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9]+([._/-]+[a-z0-9]+)*")
 _TAG = re.compile(r"\w[\w.-]{0,80}", re.ASCII)
-_HINT = "Nothing was pushed. `envbuild bisect` finds what trains."
+_NOT_PUSHED_HINT = "Nothing was pushed. `envbuild bisect` finds what trains."
 _NO_GPU = ("none", "cpu")
 
 
@@ -86,7 +86,7 @@ class Publication:
     gate: ScriptGate | None = None
     lock: Lock | None = None
     tags: list[str] = field(default_factory=list)
-    """The readable tag comes first, and then the one that never moves."""
+    """The readable tag, and then the immutable one."""
     status: ImageStatus = ImageStatus.PLANNED
     digest: str | None = None
     sbom: Path | None = None
@@ -94,7 +94,10 @@ class Publication:
 
 
 def publish(request: PublishRequest) -> list[Publication]:
-    """An image that fails does not stop the others."""
+    """Builds, checks and pushes each image, and returns what became of each.
+
+    One that fails does not stop the others.
+    """
     _check_names(request)
     publications = []
     for review, options in _starting_points(request):
@@ -146,6 +149,19 @@ def _starting_points(request: PublishRequest) -> list[tuple[Review, EnvironmentO
     return [(review, options)]
 
 
+def read_matrix(path: Path) -> list[Cell]:
+    """Returns the images to publish. Every name is checked here, so that a mistake shows before any build."""
+    cells = parse_matrix(read_yaml(path), str(path))
+    try:
+        for cell in cells:
+            find_release(default_framework(), cell.tensorflow)
+            if cell.gpu.lower() not in _NO_GPU:
+                find_gpu(cell.gpu)
+    except InputError as error:
+        raise InputError(f"{path}: {error.message}", error.hint) from None
+    return cells
+
+
 def _options_for(cell: Cell, options: EnvironmentOptions) -> EnvironmentOptions:
     python = cell.python or options.pins.python
     pins = replace(options.pins, release=cell.tensorflow, python=python, cuda=cell.cuda, cudnn=cell.cudnn)
@@ -153,6 +169,7 @@ def _options_for(cell: Cell, options: EnvironmentOptions) -> EnvironmentOptions:
 
 
 def _plan(request: PublishRequest, review: Review, options: EnvironmentOptions) -> Publication:
+    """Locks one image. With --matrix, a failure to lock is recorded and not raised."""
     publication = Publication(project=review.project, options=options)
     if request.script_limits:
         program = review.project.runnable_program()
@@ -174,7 +191,7 @@ def _record_failure(publication: Publication, error: EnvbuildError) -> None:
 
 
 def _give_readable_tags(publications: list[Publication], given_tag: str | None) -> None:
-    """Images that would share a tag are told apart by their cuDNN and their GPU."""
+    """Gives each image its readable tag. Images that would share one are told apart by their cuDNN and their GPU."""
     uses = Counter(readable_tag(publication.lock) for publication in publications if publication.lock)
     for publication in publications:
         lock = publication.lock
@@ -189,13 +206,14 @@ def _give_readable_tags(publications: list[Publication], given_tag: str | None) 
 
 
 def _push(request: PublishRequest, publication: Publication, lock: Lock, code: Code) -> None:
+    """Assembles, checks and pushes the image unless the registry has it, then tags it and writes its SBOM."""
     assembler = assembler_for(publication.project)
     lock = assembler.bases.pinned(lock)
     repository = Repository(request.repository)
     readable = publication.tags[0]
     status = ImageStatus.UNCHANGED
 
-    # Only an image that can be reproduced bears the name of its inputs. Any other must be assembled to learn its tag.
+    # Only a reproducible image is named after its inputs. Any other must be assembled to learn its tag.
     immutable = _immutable_tag(assembler.name_of_inputs(lock, code))
     digest = repository.digest(immutable)
     if not digest:
@@ -206,7 +224,7 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, code: C
                 with in_new_image(image, lock, code, publication.project) as in_image:
                     check_image(in_image, lock, Combinations(lock.framework, publication.options.gpu.combinations))
                     if publication.gate:
-                        check_script(in_image, lock, publication.gate)
+                        _check_script(in_image, lock, publication.gate)
             # The checks take minutes, in which another publish may have set the tag. It must never move.
             digest = repository.digest(immutable)
             if not digest:
@@ -217,11 +235,11 @@ def _push(request: PublishRequest, publication: Publication, lock: Lock, code: C
 
     if status is ImageStatus.UNCHANGED:
         if publication.gate:  # The script may have changed, although the image has not.
-            with in_published_image(request.repository, digest, publication.project) as in_image:
-                check_script(in_image, lock, publication.gate)
+            with _in_published_image(request.repository, digest, publication.project) as in_image:
+                _check_script(in_image, lock, publication.gate)
         if repository.digest(readable) != digest:
             status = ImageStatus.RETAGGED
-    if status is not ImageStatus.UNCHANGED:  # The readable tag moves only once the immutable one stands.
+    if status is not ImageStatus.UNCHANGED:  # The readable tag moves only once the immutable one is pushed.
         repository.retag(digest, readable)
 
     sbom_name = f"sbom/{readable}.cdx.json"
@@ -240,30 +258,34 @@ def check_image(in_image: JobRunner, lock: Lock, combinations: Combinations) -> 
     checks = check_stack(in_image, lock, combinations, gpu=False)
     failed = [f"{check.name} ({check.detail})" for check in checks if check.status is Status.FAIL]
     if failed:
-        raise EnvbuildError(f"The image of {lock.environment} fails verify: {'; '.join(failed)}.", _HINT)
+        raise EnvbuildError(f"The image of {lock.environment} fails verify: {'; '.join(failed)}.", _NOT_PUSHED_HINT)
     trial = run_trial(in_image, TrialPlan(lock=lock, program=SHORT_FITS, limits=Limits(), gpu=False))
     if not (trial.passed and trial.steps):
-        raise EnvbuildError(f"The image of {lock.environment} fails a short fit: {summary(trial)}", _HINT)
+        raise EnvbuildError(f"The image of {lock.environment} fails a short fit: {summary(trial)}", _NOT_PUSHED_HINT)
 
 
-def check_script(in_image: JobRunner, lock: Lock, gate: ScriptGate) -> None:
+def _check_script(in_image: JobRunner, lock: Lock, gate: ScriptGate) -> None:
     """Raises an error unless the user's script trains in the image."""
     plan = TrialPlan(lock=lock, program=gate.program, limits=gate.limits, gpu=False)
     with progress.working(f"Running {gate.name} in the image"):
         trial = run_trial(in_image, plan)
     if not (trial.passed and trial.steps):
-        raise EnvbuildError(f"{gate.name} does not train in the image of {lock.environment}: {summary(trial)}", _HINT)
+        raise EnvbuildError(
+            f"{gate.name} does not train in the image of {lock.environment}: {summary(trial)}", _NOT_PUSHED_HINT
+        )
     progress.note(f"{gate.name} trains in the image: {summary(trial)}.")
 
 
 def in_new_image(image: AssembledImage, lock: Lock, code: Code, project: Project) -> AbstractContextManager[JobRunner]:
+    """Returns a context in which jobs run inside an image that has just been assembled."""
     if _checks_need_the_engine():
         name = images_for(project).build(lock, code, ready=image)
         return nullcontext(docker_runtime(project, image=name))
     return running_in(image, open_store())
 
 
-def in_published_image(repository: str, digest: str, project: Project) -> AbstractContextManager[JobRunner]:
+def _in_published_image(repository: str, digest: str, project: Project) -> AbstractContextManager[JobRunner]:
+    """Returns a context in which jobs run inside an image from the registry."""
     name = f"{repository}@{digest}"
     if _checks_need_the_engine():
         return nullcontext(docker_runtime(project, image=name))
@@ -273,7 +295,11 @@ def in_published_image(repository: str, digest: str, project: Project) -> Abstra
 
 
 def _checks_need_the_engine() -> bool:
-    """A namespace is quicker, and takes less disk. With neither, the checks lack the base's system libraries."""
+    """Tells whether the checks are to run in Docker, and not in the unpacked image on this machine.
+
+    A namespace is preferred, since it is quicker and takes less disk. With neither namespaces nor an engine, the checks
+    run without the base image's system libraries.
+    """
     if not host.runs_environments():
         return True
     if has_namespaces():
@@ -283,16 +309,3 @@ def _checks_need_the_engine() -> bool:
     except EngineFault:
         return False
     return True
-
-
-def read_matrix(path: Path) -> list[Cell]:
-    """Returns the images to publish. Every name is checked here, so that a slip in the last row costs no build."""
-    cells = parse_matrix(read_yaml(path), str(path))
-    try:
-        for cell in cells:
-            find_release(default_framework(), cell.tensorflow)
-            if cell.gpu.lower() not in _NO_GPU:
-                find_gpu(cell.gpu)
-    except InputError as error:
-        raise InputError(f"{path}: {error.message}", error.hint) from None
-    return cells

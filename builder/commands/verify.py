@@ -44,6 +44,7 @@ def verify(request: VerifyRequest) -> Verified:
 
 
 def _has_gpu_for(lock: Lock, variables: Mapping[str, str]) -> bool:
+    """Tells whether this machine has the kind of GPU that the lock is made for, with CUDA or with DirectML."""
     if lock.cuda:
         here = detect_gpu(variables)
         return bool(here and here.capability)

@@ -21,8 +21,8 @@ def write_answer(lock: Lock, project: Project, pins: Pins, results: ResultsFolde
     """Keeps the lock that a bisect recommends, together with what the bisect was given."""
     answer = Answer(
         lock=lock,
-        script=_seen_from(results, project.script),
-        requirements=_seen_from(results, project.options.requirements),
+        script=_relative_to_results(results, project.script),
+        requirements=_relative_to_results(results, project.options.requirements),
         as_of=pins.as_of.isoformat() if pins.as_of else None,
         requested=project.requested,
         notebook_installs=described_notebook_installs(project),
@@ -33,7 +33,7 @@ def write_answer(lock: Lock, project: Project, pins: Pins, results: ResultsFolde
 
 
 def lasting_copy(content: bytes, suffix: str, results: ResultsFolder) -> Path:
-    """Returns a file with this content, which no later command changes or removes, since it is named after it."""
+    """Returns a file with this content that no later command changes or removes. It is named after its hash."""
     path = results.path / LASTING_COPIES / (hashlib.sha256(content).hexdigest()[:8] + suffix)
     if not (path.is_file() and path.read_bytes() == content):
         write_atomically(path, content)
@@ -51,7 +51,10 @@ def lasting_pins(lock: Lock, results: ResultsFolder) -> str:
 
 
 def write_no_answer(results: ResultsFolder) -> None:
-    """Call it before writing reports with no recommendation, so that a lock beside them is not taken for one."""
+    """Records that there is no answer, unless the folder holds an earlier one.
+
+    Call it before writing reports with no recommendation, so that a lock beside them is not taken for one.
+    """
     if not read_answer(results.to_read(ANSWER_RECORD)):
         results.write({ANSWER_RECORD: NO_ANSWER_TEXT}, replace_all=False)
 
@@ -69,6 +72,7 @@ def described_notebook_installs(project: Project) -> tuple[str, ...]:
 
 
 def versions_in_project_lock(project: Project) -> str | None:
+    """Returns the fingerprint of the versions in the project's own lock, or None if it has no lock."""
     path = project.lock_path()
     return versions_in(read_lock(path)) if path else None
 
@@ -80,7 +84,8 @@ def versions_in(lock: Lock) -> str:
 
 
 def _pins_text(lock: Lock) -> str:
-    """The hashes in requirements.txt are those of Linux's files, and the user's own installation may be elsewhere."""
+    """Returns the lock's pins, one to a line and without hashes."""
+    # The hashes in requirements.txt are those of Linux's files, and the user may install on another system.
     return "".join(f"{package.pin}\n" for package in (*lock.packages, *lock.cuda_wheels))
 
 
@@ -88,7 +93,7 @@ def _write(answer: Answer, results: ResultsFolder) -> None:
     results.write({ANSWER_LOCK: lock_text(answer.lock), ANSWER_RECORD: answer_text(answer)}, replace_all=False)
 
 
-def _seen_from(results: ResultsFolder, path: Path | None) -> str | None:
+def _relative_to_results(results: ResultsFolder, path: Path | None) -> str | None:
     if not path:
         return None
     return host.relative(path, results.path.resolve()).as_posix()

@@ -1,4 +1,4 @@
-"""Whether the last bisect's answer still stands, for the commands that build or use an environment."""
+"""Whether the last bisect's answer is still valid, for the commands that build or use an environment."""
 
 import os
 from dataclasses import dataclass, replace
@@ -25,14 +25,16 @@ _REQUIREMENTS_CHANGED = "the requirements have changed"
 
 @dataclass(frozen=True)
 class Review:
+    """The project, and whether the last bisect's answer applies to it."""
+
     project: Project
-    """It has the bisect's script and requirements file, unless the user has named others."""
+    """The project with the bisect's script and requirements file, unless the user has named others."""
     answer: Lock | None = None
-    """The answer's lock, if it still stands."""
+    """The answer's lock, if it is still valid."""
     requirements_changed: bool = False
 
     def origin(self, options: EnvironmentOptions, *, to_run: bool) -> Origin:
-        """Returns the answer if it stands, and otherwise what a command would start from without one."""
+        """Returns the answer if it is valid, and otherwise what a command would start from without one."""
         if self.answer:
             return origin_from_lock(self.answer, self.project, options, to_run=to_run)
         return choose_origin(self.project, options, to_run=to_run)
@@ -88,7 +90,7 @@ def _existing_file(name: str | None, results: ResultsFolder) -> Path | None:
 
 
 def _with_the_script_asked_for(bisected: Project, asked: ProjectOptions) -> Project:
-    """The answer serves the project's other scripts too."""
+    """Returns the project for the script that the user names, since the answer serves other scripts too."""
     options = replace(asked, requirements=bisected.options.requirements)
     if (asked.words or asked.module) and options != bisected.options:
         return open_project(options)
@@ -104,7 +106,7 @@ def _how_a_named_lock_differs(path: Path, bisected: Project, answer: Answer) -> 
 
 
 def _other_versions_asked_for(options: EnvironmentOptions, answer: Answer) -> str | None:
-    """Says which option asks for other versions than the answer's. A pin that the answer meets does not."""
+    """Returns which option asks for other versions than the answer's, if any. A pin that the answer meets does not."""
     pins = options.pins
     environment = answer.lock.environment
     given_and_held = {
@@ -124,7 +126,7 @@ def _other_versions_asked_for(options: EnvironmentOptions, answer: Answer) -> st
 
 
 def _other_versions_written(bisected: Project, results: ResultsFolder, answer: Answer) -> str | None:
-    """Says which lock has been given other versions since the answer."""
+    """Returns which lock has been given other versions since the answer was written, if any."""
     answered = versions_in(answer.lock)
     rendered = results.to_read(LOCK_NAME)
     if rendered.wrote(LOCK_NAME) and versions_in(read_lock(rendered.path / LOCK_NAME)) != answered:

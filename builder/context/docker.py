@@ -64,7 +64,7 @@ def engine_node(engine: Engine, installer: Installer) -> EngineNode:
 
 
 def resolve_in_engine(project: Project, query: Query) -> Resolution | None:
-    """Returns None if the engine cannot be used."""
+    """Resolves the query on the Docker engine's node. Returns None if the engine cannot be used."""
     try:
         return node_for(Engine(), project).call(work.resolve, query)
     except Fault as fault:
@@ -78,6 +78,7 @@ def has_volume(engine: Engine) -> bool:
 
 
 def _base_of_helper(lock: Lock | None) -> str:
+    """Returns the base image of the helper container that works on the store's volume."""
     if lock:
         return base_reference(lock)
     return os.environ.get("ENVBUILD_BASE_IMAGE") or DEFAULT_BASE

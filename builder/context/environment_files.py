@@ -47,7 +47,7 @@ def project_code(results: ResultsFolder, *, archive: Path | None = None) -> dict
 
 
 def write_environment(lock: Lock, results: ResultsFolder, code: Mapping[str, Snapshot]) -> list[Path]:
-    """Returns the files that were written. git is told to ignore the copy of the project."""
+    """Writes the environment's files and the project's copy, which git is told to ignore. Returns their paths."""
     texts = render(lock, with_code=bool(code))
     if code and results.is_taken(GITIGNORE):
         # The user's own file stays as it is, so the copy ignores itself.

@@ -25,7 +25,7 @@ _DATE = re.compile(r"\d{4}([-/.])\d\d?(\1\d\d?)?")
 
 
 def good_environment(given: str, origin: Origin, candidates: Candidates) -> Environment:
-    """Returns the environment, which it also adds to the candidates."""
+    """Returns the environment that the value of --good names, and adds it to the candidates."""
     path = Path(given)
     if path.is_file():
         return candidates.add(_lock_for_file(path, origin))
@@ -78,7 +78,7 @@ def _lock_for_day(given: str, origin: Origin) -> Lock:
 
 
 def _lock_for_needs(needs: Needs, pins: Pins, origin: Origin) -> Lock:
-    """Locks them on the failing environment's Python where it can, so that less differs between the two."""
+    """Locks the needs, on the failing environment's Python if possible, so that less differs between the two."""
     planner = origin.planner
     needs.framework = planner.framework
     leave_out_own_packages(origin.project, needs)

@@ -37,9 +37,9 @@ class Origin:
     needs: Needs
     """What the lock was made from, which the other environments of a search must provide too."""
     planner: Planner
-    """It makes other locks for the same GPU."""
+    """Makes other locks for the same GPU."""
     resolved_on: datetime.date | None = None
-    """The day that decided the versions which the needs leave open, if they leave any and one day did."""
+    """The day as of which the unpinned versions were resolved, if there are any and a day was used."""
     leaves_versions_open: bool = False
     image: str | None = None
     """The finished image to run in, if the user named one."""
@@ -50,8 +50,11 @@ class Origin:
 
 
 def choose_origin(project: Project, options: EnvironmentOptions, *, to_run: bool) -> Origin:
-    """With `to_run`, the environment is for this machine, and is reproduced even if its GPU is known not to run it."""
-    if lock := named_lock(project, options):
+    """Returns the environment to start from.
+
+    With `to_run`, it is for this machine, and is reproduced even if the GPU is known not to run it.
+    """
+    if lock := _named_lock(project, options):
         return origin_from_lock(lock, project, options, to_run=to_run)
 
     path = project.lock_path()
@@ -66,7 +69,7 @@ def choose_origin(project: Project, options: EnvironmentOptions, *, to_run: bool
         gpu = gpu_to_run_on(gpu, options.gpu, project.variables)
     planner = _planner(project, options, gpu, project.framework)
     locked = lock_project(project, planner, options.pins, to_run=to_run)
-    lock = on_base_image(locked.lock, options.base_image)
+    lock = _on_base_image(locked.lock, options.base_image)
     return Origin(
         project=project,
         lock=lock,
@@ -78,8 +81,11 @@ def choose_origin(project: Project, options: EnvironmentOptions, *, to_run: bool
 
 
 def choose_origin_to_write(project: Project, options: EnvironmentOptions, results: ResultsFolder) -> Origin:
-    """Chooses for `render` and `build`, which bring a lock up to date and keep as many of its versions as they can."""
-    if lock := named_lock(project, options):
+    """Returns the environment that `render` and `build` write.
+
+    An existing lock is brought up to date, and keeps as many of its versions as it can.
+    """
+    if lock := _named_lock(project, options):
         return origin_from_lock(lock, project, options, to_run=False)
 
     earlier = None
@@ -99,18 +105,21 @@ def choose_origin_to_write(project: Project, options: EnvironmentOptions, result
         lock = replace(
             lock, variables=keeping.variables, base_image=keeping.base_image, base_digest=keeping.base_digest
         )
-    return Origin(project=project, lock=on_base_image(lock, options.base_image), needs=locked.needs, planner=planner)
+    return Origin(project=project, lock=_on_base_image(lock, options.base_image), needs=locked.needs, planner=planner)
 
 
 def origin_from_lock(lock: Lock, project: Project, options: EnvironmentOptions, *, to_run: bool) -> Origin:
-    """Keeps the lock's packages. Its CUDA changes only if it is to run on, or is asked for, another GPU."""
+    """Returns an origin with the lock's packages.
+
+    Its CUDA changes only if it is to run on another GPU, or the user names another.
+    """
     gpu = target_gpu(options.gpu, lock, project.variables)
     if to_run:
         gpu = gpu_to_run_on(gpu, options.gpu, project.variables)
     planner = _planner(project, options, gpu, lock.framework)
     if to_run or not options.gpu.is_automatic:
         lock = planner.retargeted(lock, allow_impossible=to_run)
-    lock = on_base_image(lock, options.base_image)
+    lock = _on_base_image(lock, options.base_image)
     return Origin(
         project=project,
         lock=lock,
@@ -118,6 +127,76 @@ def origin_from_lock(lock: Lock, project: Project, options: EnvironmentOptions, 
         planner=planner,
         image=options.image,
     )
+
+
+def lock_in_image(image: str) -> Lock:
+    from builder.system.engine import Engine  # The Docker SDK is slow to import.
+
+    engine = Engine()
+    engine.fetch(image)
+    text = engine.read_file(image, LOCK_PATH)
+    if not text:
+        raise InputError(f"{image} holds no envbuild lock.", "Name an image that `envbuild build` or `publish` made.")
+    return without_tokens(parse_lock(text, f"the lock in {image}"))
+
+
+def _named_lock(project: Project, options: EnvironmentOptions) -> Lock | None:
+    """Returns the lock that --image, --locked or --lock names, or None if none of them is given."""
+    _refuse_other_versions(project, options)
+    if options.image:
+        return lock_in_image(options.image)
+    if options.locked:
+        return _lock_that_still_matches(project, options)
+    if options.lock:
+        return read_lock(options.lock)
+    return None
+
+
+def _refuse_other_versions(project: Project, options: EnvironmentOptions) -> None:
+    """Refuses any option that sets a version beside --locked, --image or --lock."""
+    if options.locked:
+        flag = "--locked"
+    elif options.image:
+        flag = "--image"
+    elif options.lock:
+        flag = "--lock"
+    else:
+        return
+    two_locks = options.image and options.lock
+    # With --locked, -r sets no version: it names the file that the lock must match.
+    other_requirements = project.options.requirements and not options.locked
+    if options.pins or options.upgrade or two_locks or other_requirements:
+        message = f"{flag} fixes every version, so nothing else may set one."
+        raise InputError(message, "Drop the other options, or this one.")
+
+
+def _lock_that_still_matches(project: Project, options: EnvironmentOptions) -> Lock:
+    """Returns the lock for --locked, and refuses one that no longer matches the requirements or the base image."""
+    path = options.lock or project.lock_path()
+    if not path:
+        raise InputError(f"--locked needs the project's {LOCK_NAME}.", "Write it with `envbuild render --save`.")
+    lock = read_lock(path)
+    if project.needs and (changes := project.changes_since(lock)):
+        shown = ", ".join(changes[:MOST_CHANGES_SHOWN])
+        raise EnvbuildError(
+            f"{host.shown(path)} no longer matches {project.needs.came_from}: {shown}.",
+            "Run `envbuild render --save` and commit the lock.",
+        )
+    if not lock.base_digest:
+        progress.note("Warning: the lock has no base digest, so its base image can change. `build --save` adds one.")
+    elif _on_base_image(lock, options.base_image) != lock:
+        raise EnvbuildError(
+            f"{host.shown(path)} pins another base image than {options.base_image}.",
+            "Drop --base-image and ENVBUILD_BASE_IMAGE, or lock again with `envbuild build --save`.",
+        )
+    return lock
+
+
+def _on_base_image(lock: Lock, base_image: str | None) -> Lock:
+    """Returns the lock with the base image that the user names, if that is another."""
+    if base_image and base_image != lock.base_image:
+        return replace(lock, base_image=base_image, base_digest=None)
+    return lock
 
 
 def _asks_for_other_versions(project: Project, options: EnvironmentOptions) -> bool:
@@ -142,71 +221,3 @@ def _planner(project: Project, options: EnvironmentOptions, gpu: Gpu | None, fra
         own_packages=project.own_package_names,
     )
     return Planner(locker, combinations, gpu, named=not options.gpu.is_automatic)
-
-
-def named_lock(project: Project, options: EnvironmentOptions) -> Lock | None:
-    """Returns None if the user has named none."""
-    _refuse_other_versions(project, options)
-    if options.image:
-        return lock_in_image(options.image)
-    if options.locked:
-        return _lock_that_still_matches(project, options)
-    if options.lock:
-        return read_lock(options.lock)
-    return None
-
-
-def lock_in_image(image: str) -> Lock:
-    from builder.system.engine import Engine  # The Docker SDK is slow to import.
-
-    engine = Engine()
-    engine.fetch(image)
-    text = engine.read_file(image, LOCK_PATH)
-    if not text:
-        raise InputError(f"{image} holds no envbuild lock.", "Name an image that `envbuild build` or `publish` made.")
-    return without_tokens(parse_lock(text, f"the lock in {image}"))
-
-
-def on_base_image(lock: Lock, base_image: str | None) -> Lock:
-    """Returns the lock with the base image that the user names, if that is another."""
-    if base_image and base_image != lock.base_image:
-        return replace(lock, base_image=base_image, base_digest=None)
-    return lock
-
-
-def _refuse_other_versions(project: Project, options: EnvironmentOptions) -> None:
-    if options.locked:
-        flag = "--locked"
-    elif options.image:
-        flag = "--image"
-    elif options.lock:
-        flag = "--lock"
-    else:
-        return
-    two_locks = options.image and options.lock
-    # With --locked, -r sets no version: it names the file that the lock must match.
-    other_requirements = project.options.requirements and not options.locked
-    if options.pins or options.upgrade or two_locks or other_requirements:
-        message = f"{flag} fixes every version, so nothing else may set one."
-        raise InputError(message, "Drop the other options, or this one.")
-
-
-def _lock_that_still_matches(project: Project, options: EnvironmentOptions) -> Lock:
-    path = options.lock or project.lock_path()
-    if not path:
-        raise InputError(f"--locked needs the project's {LOCK_NAME}.", "Write it with `envbuild render --save`.")
-    lock = read_lock(path)
-    if project.needs and (changes := project.changes_since(lock)):
-        shown = ", ".join(changes[:MOST_CHANGES_SHOWN])
-        raise EnvbuildError(
-            f"{host.shown(path)} no longer matches {project.needs.came_from}: {shown}.",
-            "Run `envbuild render --save` and commit the lock.",
-        )
-    if not lock.base_digest:
-        progress.note("Warning: the lock has no base digest, so its base image can change. `build --save` adds one.")
-    elif on_base_image(lock, options.base_image) != lock:
-        raise EnvbuildError(
-            f"{host.shown(path)} pins another base image than {options.base_image}.",
-            "Drop --base-image and ENVBUILD_BASE_IMAGE, or lock again with `envbuild build --save`.",
-        )
-    return lock

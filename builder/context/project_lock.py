@@ -26,7 +26,7 @@ class ProjectLock:
     lock: Lock
     needs: Needs
     resolved_on: datetime.date | None
-    """The day that decided the versions which the needs leave open, if they leave any and one day did."""
+    """The day as of which the unpinned versions were resolved, if there are any and a day was used."""
     leaves_versions_open: bool
 
 
@@ -92,6 +92,7 @@ def choose_with_imports(project: Project, needs: Needs, choose: imports.Choose) 
 
 
 def leave_out_own_packages(project: Project, needs: Needs) -> None:
+    """Removes from `needs` the packages that the project's own folder provides."""
     listed = needs.names & project.own_package_names
     if listed:
         needs.remove(listed)
@@ -110,7 +111,10 @@ def _leaves_versions_open(needs: Needs, lock: Lock) -> bool:
 
 
 def _declared_needs(project: Project, pins: Pins) -> Needs:
-    """Returns a copy, since the lock records what the project declares and not what is added to that here."""
+    """Returns what the project's files ask for.
+
+    It is a copy, since the lock records what the project declares and not what is added to that here.
+    """
     notebook = project.notebook_installs
     version_is_given = pins.release or (notebook and notebook.framework_lines)
     if project.declaration.problem and not version_is_given:

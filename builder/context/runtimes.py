@@ -31,7 +31,7 @@ def choose_runtime(origin: Origin, options: RuntimeOptions, *, gpu: bool) -> Run
     try:
         runtime = docker_runtime(origin.project, image=origin.image, memory=options.memory)
         runtime.fetch_base(origin.lock)
-        # An engine that the user names is taken on trust, but for the GPU, which can go missing in silence.
+        # With --runtime docker the engine is checked only for a GPU run, since a missing GPU raises no error.
         if gpu or options.runtime == AUTO:
             runtime.check(origin.lock, gpu=gpu)
     except EngineFault as fault:
@@ -46,7 +46,10 @@ def choose_runtime(origin: Origin, options: RuntimeOptions, *, gpu: bool) -> Run
 def docker_runtime(
     project: Project, *, image: str | None = None, memory: str | None = None, real_images: bool = False
 ) -> "DockerRuntime":
-    """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
+    """Returns a runtime on the Docker engine.
+
+    With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it.
+    """
     from builder.context.docker import images_for, node_for
     from builder.runtime.docker.runtime import DockerRuntime
 

@@ -25,7 +25,7 @@ from builder.system.files import remove_tree
 from builder.system.results_folder import ResultsFolder
 
 OnTrial = Callable[[Environment, FinishedTrial], None]
-"""It is called as each trial ends, with the environment that the trial is to be described against."""
+"""A callback for the end of each trial. It also gets the environment that the trial is to be compared with."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ class SearchRequest:
 
 
 def conditions_for(request: SearchRequest, origin: Origin, program: Program) -> tuple[Origin, Conditions]:
-    """Chooses where the trials run, and returns the origin as it is pinned to that runtime's base image."""
+    """Chooses where the trials run. Returns the origin, pinned to that runtime's base image, and the conditions."""
     runtime: Runtime
     devices: list[str | None]
     if request.ray:
@@ -83,7 +83,7 @@ def open_lab(
     on_finished: Callable[[FinishedTrial], None],
     on_training: Callable[[Lock], None] = lambda lock: None,
 ) -> Iterator[RealLab]:
-    """Gives a lab with the trial log of that name. `former_log_name` is what the first release called it."""
+    """Yields a lab with the trial log of that name. `former_log_name` is the log's name in envbuild's first release."""
     installed = conditions.runtime.installed_releases(origin.lock.framework.name)
     with (
         open_trial_log(request.results, log_name, installed, former_name=former_log_name, fresh=request.fresh) as log,
@@ -99,6 +99,10 @@ def open_lab(
 def open_trial_log(
     results: ResultsFolder, name: str, installed: Iterable[str], *, former_name: str | None, fresh: bool
 ) -> Iterator[TrialLog]:
+    """Locks and yields the trial log.
+
+    With `fresh` it starts empty, and otherwise a log of the former name is copied.
+    """
     with locked_logs(results) as logs:
         if fresh:
             remove_tree(logs / name)

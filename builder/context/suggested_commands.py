@@ -67,15 +67,15 @@ def options_to_start_from(lock: Lock, requirements: Path | None, results: Result
 
 def with_lasting_files(command: Sequence[str], results: ResultsFolder) -> list[str]:
     """Returns the command with a lasting copy in place of each file of the results folder that an option names."""
-    ours, scripts = split_at_dashes(command)
+    own_words, script_words = split_at_dashes(command)
     words = []
-    for word in ours:
+    for word in own_words:
         value = word.partition("=")[2] if word.startswith("--") else word
         path = Path(os.path.abspath(value))
         if path.parent == Path(os.path.abspath(results.path)) and results.wrote(path.name):
             word = word.removesuffix(value) + host.shown(lasting_copy(path.read_bytes(), path.suffix, results))
         words.append(word)
-    return [*words, *scripts]
+    return [*words, *script_words]
 
 
 def _run_options(project: ProjectOptions, runtime: RuntimeOptions) -> list[str]:

@@ -19,7 +19,7 @@ from builder.system.results_folder import ResultsFolder
 from builder.upstream.reader import ReleaseReader
 
 _FILES_OF_OTHER_TOOLS = ("pipfile", "pipfile.lock", "poetry.lock", "uv.lock")
-_ENTRY = "readings"
+_READER_ENTRY = "readings"
 
 
 def open_store() -> Store:
@@ -48,12 +48,23 @@ def installer_for(project: Project) -> Installer:
             urls = first_index_urls if _is_another_tools_index(url, needs) else extra_index_urls
             urls.append(url)
     settings = download_variables(index_url, extra_index_urls, first_index_urls)
-    # This is a view and no copy, since a file that is read later, such as that of --good, may hold a token too.
+    # A view and not a copy, since a file that is read later, such as that of --good, may hold a token too.
     return Installer(open_store(), Uv(ChainMap(settings, url_variables.written_out)))
 
 
+@contextmanager
+def open_reader(index: Index) -> Iterator[ReleaseReader]:
+    """Yields a reader of the releases on the index, which keeps what it fetches in the store."""
+    store = open_store()
+    with store.collecting(_READER_ENTRY, label="parts of releases that were read") as folder:
+        yield ReleaseReader(index, folder)
+
+
 def _is_another_tools_index(url: str, needs: Needs) -> bool:
-    """Poetry, Pipenv and uv tie a package to its index, so no public package of the same name may take its place."""
+    """Tells whether a file of Poetry, Pipenv or uv names this index.
+
+    Those tools tie a package to its index, so no public package of the same name may take its place.
+    """
     for file in needs.files:
         is_not_for_pip = file.suffix.lower() == ".toml" or file.name.lower() in _FILES_OF_OTHER_TOOLS
         if is_not_for_pip and url in read_text(file):
@@ -65,10 +76,3 @@ def _remove_image(tag: str) -> bool:
     from builder.image.build import remove_image  # The Docker SDK is slow to import.
 
     return remove_image(tag)
-
-
-@contextmanager
-def open_reader(index: Index) -> Iterator[ReleaseReader]:
-    store = open_store()
-    with store.collecting(_ENTRY, label="parts of releases that were read") as folder:
-        yield ReleaseReader(index, folder)

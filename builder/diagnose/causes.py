@@ -8,11 +8,11 @@ from builder import resources
 from builder.model.diagnosis import Cause, KnownCause, Switch
 
 _SHELL_OFFSET = 128
-"""A shell reports a signal as its number plus this, and Python as its number negated."""
+"""What a shell adds to a signal's number to make an exit code. Python negates the number instead."""
 
 
 class HarmlessLine(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A line that alarms people, and that runs which work print too."""
+    """A line that looks alarming, although working runs print it too."""
 
     text: str
     why: str
@@ -44,7 +44,7 @@ def causes_table() -> CausesTable:
 
 
 def exit_meaning(code: str) -> str | None:
-    """Explains a Windows status in decimal or hex, a signal, or one of Docker's own codes."""
+    """Returns a sentence on an exit code that is a Windows status (decimal or hex), a signal or one of Docker's."""
     table = causes_table()
     number = int(code, 16) if code.startswith("0x") else int(code)
     status = f"{number % 2**32:08X}"
@@ -68,5 +68,6 @@ def all_switches() -> dict[str, Switch]:
 
 
 def known_cause(cause_id: str, *evidence: str) -> Cause:
+    """Returns the cause of this id, with these lines as its evidence."""
     known = known_causes()[cause_id]
     return Cause(cause_id, known.side, known.summary, known.fix, evidence)

@@ -15,19 +15,18 @@ from builder.redaction.text import plain
 
 _IMPORTED_FROM = re.compile(r"from (\w[\w.]*) import")
 _IMPORTED_PACKAGE = re.compile(r"(?:from|import) +(\w+)[^,]*$")
-_PASSES_THE_QUESTION_ON = re.compile(r"__getattr__|__getattribute__|_load$|error_handler|import_module")
+_FORWARDING_FUNCTION = re.compile(r"__getattr__|__getattribute__|_load$|error_handler|import_module")
 _INSTALLED = re.compile(r".*(?:site|dist)[-_]?packages/+(?:[^/]+\.egg/)?(\w+)")
-_IN_PYTHONS_FOLDER = re.compile(r"(?:/python ?\d[\d.]*|/[Ll]ib)/(\w+)(?:\.py$|/)")
+_IN_STDLIB_FOLDER = re.compile(r"(?:/python ?\d[\d.]*|/[Ll]ib)/(\w+)(?:\.py$|/)")
 _FROZEN = re.compile(r"<frozen (\w+)")
 _COMPILED = re.compile(r"(\w+)/.*\.(?:pyx|pxi|pxd)$")
 _FRAMEWORK_ELSEWHERE = re.compile(
     r"(?:^|/)(tensorflow|tensorflow_core|keras|tf_keras)/(?:python|_api|src|api|engine|backend)/"
 )
-"""A bundled program, a source tree and a shortened path have no site-packages."""
+"""The framework's files in a path with no site-packages, as in a bundled program, a source tree or a cut path."""
 _EDITOR = re.compile(r"/_?(pydev|debugpy)")
-_OTHER_NAMES = {"tensorflow_core": "tensorflow"}
+_MODULE_ALIASES = {"tensorflow_core": "tensorflow"}
 _LAUNCHERS = ("ipykernel", "ipykernel_launcher", "colab_kernel_launcher", "spyder_kernels", "pydev", "debugpy")
-
 
 LONGEST_MESSAGE = 300
 _ERROR_LINE = re.compile(r"^\s*(?:[\w.]+\.)?(\w*(?:Error|Exception)): +(\S.*)$", re.MULTILINE)
@@ -35,9 +34,12 @@ _WRAPPING = re.compile(
     r"in (user|converted) code|Exception encountered when calling|Graph execution error|Detected at node|^\s|^Node:"
     r"|^Traceback|root error\(s\) found"
 )
-"""TensorFlow and Keras put such lines around the real error."""
+"""The lines that TensorFlow and Keras put around the real error."""
 _IN_A_LAYER = re.compile(r"(?:(\w+): )?Exception encountered when calling (?:.*\n|.*?\)\. )\s*(\S.*)")
-"""Keras names the layer, and the real message follows. AutoGraph may indent both, and a pasted log may join them."""
+"""Keras's line that names the layer, and the real message after it.
+
+AutoGraph may indent both, and a pasted log may join them.
+"""
 _MOST_LIBRARY_FRAMES = 30
 
 
@@ -46,15 +48,15 @@ class Error:
     type: str
     """The name of the exception's class. It is empty where only a message is known."""
     message: str
-    """A log does not mark where a message ends, so lines after the first may be other output."""
+    """The exception's message. A log does not mark where that ends, so lines after the first may be other output."""
     frames: tuple[Frame, ...] = ()
-    """The outermost comes first, each with its owner. Those that the message quotes come last."""
+    """The frames with their owners, the outermost first. Frames that the message quotes come last."""
     in_import: bool = False
-    """A library was being imported. It is False where the user's own `import` merely found nothing."""
+    """Whether a library was being imported. It is False where the user's own `import` merely found nothing."""
     callees: tuple[str, ...] = ()
-    """The names that are called on the line which raised it."""
+    """The names that are called on the line which raised the exception."""
     packages: tuple[str, ...] = ()
-    """The packages that it points at, the likeliest first."""
+    """The packages that the exception points at, the likeliest first."""
 
     @classmethod
     def of_trial(cls, trial: Trial) -> "Error":
@@ -96,14 +98,15 @@ class Error:
 
     @property
     def library_frames(self) -> tuple[LibraryFrame, ...]:
-        """The innermost of those that lie in installed packages."""
+        """The innermost frames below the user's own code that lie in installed packages."""
         return tuple(filter(None, map(in_library, self.below_own_code)))[-_MOST_LIBRARY_FRAMES:]
 
     @cached_property
     def missing(self) -> MissingName | None:
+        """The module, name, attribute or keyword that the message says is missing."""
         missing = missing_name_in(self.message)
         if missing and missing.kind is Missing.NAME and not missing.holder:
-            return replace(missing, holder=_imported_from(self._asker))
+            return replace(missing, holder=_imported_from(self._asking_frame))
         return missing
 
     @property
@@ -123,23 +126,58 @@ class Error:
     @property
     def asked_at(self) -> Frame | None:
         """The frame that asked for the missing name, if it is known."""
-        if not self.missing or _imports_something_else(self._asker, self.missing.dotted):
+        if not self.missing or _imports_something_else(self._asking_frame, self.missing.dotted):
             return None
-        return self._asker
+        return self._asking_frame
 
     @property
-    def _asker(self) -> Frame | None:
-        """The deepest frame that is not of the machinery for imports, lazy attributes and error messages."""
+    def _asking_frame(self) -> Frame | None:
+        """The deepest frame that is not part of the machinery for imports, lazy attributes and error messages."""
         for frame in reversed(self.frames):
-            if not (frame.owner and _PASSES_THE_QUESTION_ON.search(frame.function)) and not is_pythons(frame.owner):
+            if not (frame.owner and _FORWARDING_FUNCTION.search(frame.function)) and not is_pythons(frame.owner):
                 return frame
         return None
+
+
+def owner_of(file: str) -> str | None:
+    """Returns the top-level module that holds the file, or None if the file is the user's own."""
+    path = re.sub(r"\\+", "/", file)
+    found = _INSTALLED.match(path) or _FROZEN.match(path) or _COMPILED.match(path)
+    found = found or _FRAMEWORK_ELSEWHERE.search(path) or _EDITOR.search(path)
+    if found:
+        return _MODULE_ALIASES.get(found[1], found[1])
+    for name in _IN_STDLIB_FOLDER.findall(path):
+        if is_pythons(name):
+            return str(name)
+    return None
+
+
+def installed_path(file: str) -> str | None:
+    """Returns the path within the folder of installed packages, with forward slashes, if the file is in one."""
+    _, in_the_folder, path = re.sub(r"[\\/]+", "/", file).rpartition("-packages/")
+    return path if in_the_folder else None
 
 
 def in_library(frame: Frame) -> LibraryFrame | None:
     """Returns the frame by its path within an installed package, if it lies in one."""
     path = installed_path(frame.file)
     return LibraryFrame(path, frame.line or 0, frame.function) if path else None
+
+
+def is_pythons(module: str | None) -> bool:
+    """Tells whether a top-level module belongs to the standard library."""
+    return module in sys.stdlib_module_names
+
+
+def is_importing(frames: Sequence[Frame]) -> bool:
+    """Tells whether the frames run through the top level of a library's module, other than one run as a program."""
+    caller = None
+    for frame in frames:
+        is_a_program = caller == "runpy" or frame.owner in _LAUNCHERS or frame.file.endswith("__main__.py")
+        if frame.owner and frame.function == MODULE_LEVEL and not is_a_program:
+            return True
+        caller = frame.owner
+    return False
 
 
 def _unwrapped(raised_type: str, raw_message: str) -> tuple[str, str]:
@@ -163,47 +201,15 @@ def _most_useful_line(message: str) -> str:
 
 
 def _imports_something_else(frame: Frame | None, name: str) -> bool:
-    """Tells whether the frame that really asked is not in the log. Colab folds frames away, and people cut them out."""
+    """Tells whether this frame of the user's imports something other than the missing name.
+
+    If so, the frame that asked for the name is not in the log: Colab folds frames away, and people cut them out.
+    """
     imported = _IMPORTED_PACKAGE.match(frame.source or "") if frame and frame.owner is None else None
     return imported is not None and imported[1] not in name and not name.startswith(("keras", "tf_keras"))
 
 
 def _imported_from(frame: Frame | None) -> str | None:
-    """Before Python 3.7, the message does not name the module."""
+    """Returns the module of the frame's `from ... import`. Before Python 3.7, the message does not name it."""
     found = _IMPORTED_FROM.match(frame.source or "") if frame else None
     return found[1] if found else None
-
-
-def owner_of(file: str) -> str | None:
-    """Returns the top-level module that holds the file, or None if the file is the user's own."""
-    path = re.sub(r"\\+", "/", file)
-    found = _INSTALLED.match(path) or _FROZEN.match(path) or _COMPILED.match(path)
-    found = found or _FRAMEWORK_ELSEWHERE.search(path) or _EDITOR.search(path)
-    if found:
-        return _OTHER_NAMES.get(found[1], found[1])
-    for name in _IN_PYTHONS_FOLDER.findall(path):
-        if is_pythons(name):
-            return str(name)
-    return None
-
-
-def installed_path(file: str) -> str | None:
-    """Returns the path within the folder of installed packages, with forward slashes, if the file is in one."""
-    _, in_the_folder, path = re.sub(r"[\\/]+", "/", file).rpartition("-packages/")
-    return path if in_the_folder else None
-
-
-def is_pythons(module: str | None) -> bool:
-    """Tells whether a top-level module is of the standard library."""
-    return module in sys.stdlib_module_names
-
-
-def is_importing(frames: Sequence[Frame]) -> bool:
-    """Tells whether the frames run through the top level of a library's module, other than one run as a program."""
-    caller = None
-    for frame in frames:
-        is_a_program = caller == "runpy" or frame.owner in _LAUNCHERS or frame.file.endswith("__main__.py")
-        if frame.owner and frame.function == MODULE_LEVEL and not is_a_program:
-            return True
-        caller = frame.owner
-    return False

@@ -1,4 +1,4 @@
-"""What a log says about the machine and the versions, held against the catalogue."""
+"""What a log says about the machine and the versions, and how that compares with the catalogue."""
 
 import re
 from dataclasses import replace
@@ -22,40 +22,42 @@ _FIRST_CUDNN_WITH_ZLIB = (8, 3)
 _FIRST_FOR_AMPERE = (2, 4)
 _AMPERE = 80
 _BLACKWELL = 100
-_GAP = r"(?:[ .]_*version_*)?(?: is)?[ =:(_-]{0,30}(?:v\.? ?)?"
-"""It is what people write between a name and its version."""
+_SEPARATOR = r"(?:[ .]_*version_*)?(?: is)?[ =:(_-]{0,30}(?:v\.? ?)?"
+"""What people write between a name and its version."""
 _VERSION = r"(?P<version>\d+(?:\.\d+){1,3}(?:\.?(?:rc|a|b|dev|post)\d+)?)(?![\d*]|\.[\dx*])"
 _NAME_AND_VERSION = re.compile(
     r"(?<![\w.-])(?P<name>[a-z][a-z0-9]*(?:[-_][a-z][a-z0-9]*){0,4})"
     r"(?:[ .]_*version_*(?: is)?[ :=]{0,9}|\nversion: |==?|-|: | {1,60}\(?)(?:v\.? ?)?" + _VERSION
 )
-_ONLY_WANTED = re.compile(
+_NOT_INSTALLED_PREFIX = re.compile(
     r"(requires?|requirement|depends on|found for|requested|compiled (using|with|against)|built (with|against|for)"
     r"|(removed|deprecated|added) in|since|before|after|prior to|than|least|(up|down)grade( \w+)? to|install)"
     r"( the)?:? [\"'`]?$"
 )
-"""These words come before a version that may not be the installed one."""
-_OWN_FAMILY = re.compile(r"tensorflow([-_](gpu|cpu|intel|macos|metal|rocm|directml(-plugin)?))?|tf[-_]nightly\S*")
+"""Words after which a version may not be the installed one."""
+_TENSORFLOW_PACKAGE = re.compile(
+    r"tensorflow([-_](gpu|cpu|intel|macos|metal|rocm|directml(-plugin)?))?|tf[-_]nightly\S*"
+)
 _WORDS_BEFORE = 40
 
 
 class _Clue(Enum):
-    """Each is a pattern for lower-case text. The one group that takes part in a match holds the value."""
+    """The facts to look for, as patterns for lower-case text. The one group that matches holds the value."""
 
     TENSORFLOW = (
         r"(?<!prior to )(?<!than )(?<!since )(?<!before )(?<!after )(?<!requires )(?<!in )"
         r"(?:tensorflow(?:[-_ ](?:gpu|intel|cpu|macos))?|\btf(?:[-_ ]nightly)?(?:[-_]gpu)?)(?:\nversion)?"
-        rf"{_GAP}([12]\.\d+(?:\.\d+)?)(?![\d+]| or )"
+        rf"{_SEPARATOR}([12]\.\d+(?:\.\d+)?)(?![\d+]| or )"
     )
-    PYTHON = rf"[/\\]python(3\.\d\d?)[/\\]|[/\\]python(3\d\d?)[/\\]|-cp(3\d\d?)-|\bpython{_GAP}(3\.\d\d?)(?!\d)"
+    PYTHON = rf"[/\\]python(3\.\d\d?)[/\\]|[/\\]python(3\d\d?)[/\\]|-cp(3\d\d?)-|\bpython{_SEPARATOR}(3\.\d\d?)(?!\d)"
     CARD = r"name: ([^,\n]{3,40}?)(?:,| computecap| major|$)|(?:adapter:? \d+ \()((?:amd|radeon|intel)[^\n]{3,40})\)"
     CARD_IN_WORDS = r"\b([rg]tx ?\d{3,4}(?: ?ti| super)?)\b"
     CAPABILITY = r"compute ?capability:? (\d+\.\d)"
     LOADED_CUDNN = r"loaded cudnn version (\d{4,5})|loaded runtime cudnn library: (\d+\.\d+)"
-    CUDNN = rf"cudnn(?:[-_]cu1\d|-windows-x86_64|-linux-x86_64|-[\d.]+-\w+-x64|[\\/])?{_GAP}([789]\.\d+)"
-    CUDA = rf"cuda(?:[ _-]?toolkit|[\\/])?{_GAP}((?:9|1\d)\.\d)(?!\d|\S* +\|)"
-    """In the table of nvidia-smi it is only the newest that the driver can run."""
-    DRIVER = rf"driver{_GAP}(\d{{3}}\.\d+)"
+    CUDNN = rf"cudnn(?:[-_]cu1\d|-windows-x86_64|-linux-x86_64|-[\d.]+-\w+-x64|[\\/])?{_SEPARATOR}([789]\.\d+)"
+    CUDA = rf"cuda(?:[ _-]?toolkit|[\\/])?{_SEPARATOR}((?:9|1\d)\.\d)(?!\d|\S* +\|)"
+    """Does not match the table of nvidia-smi, whose CUDA is only the newest that the driver can run."""
+    DRIVER = rf"driver{_SEPARATOR}(\d{{3}}\.\d+)"
     EXIT_CODE = (
         r"(?:exit(?:ed)?(?: with)?|return(?:ed)?)[ _]?(?:code|status)[ :=(]*(0x[0-9a-f]{8}|-?[1-9]\d{0,10})"
         r"|(0xc0000[0-9a-f]{3})|(-10737\d{5})\b|\b(32212\d{5})\b"
@@ -67,6 +69,8 @@ _ABOUT_THE_GPU = (_Clue.CARD, _Clue.CAPABILITY, _Clue.CARD_IN_WORDS)
 
 
 class LoggedSystem:
+    """Collects the versions, the GPU and the circumstances that a log shows, as it is read piece by piece."""
+
     def __init__(self) -> None:
         self.packages: dict[str, str] = {}
         """The versions of packages that the log names as installed, by the packages' canonical names."""
@@ -83,7 +87,7 @@ class LoggedSystem:
         for name, pattern in causes_table().circumstances.items():
             if name not in self._shown and (line := piece.quote_line(pattern)):
                 self._shown[name] = line
-        self.packages.update(package_versions(piece))
+        self.packages.update(_package_versions(piece))
 
     def described(self) -> dict[str, str]:
         """Returns the versions and the GPU that the log names."""
@@ -179,7 +183,8 @@ class LoggedSystem:
         return next(self._lines[clue] for clue in _ABOUT_THE_GPU if match_gpu(self._clues.get(clue, "")))
 
     def _needs_zlib(self) -> bool:
-        """cuDNN 9 has zlib linked in, and a run that has trained a step with cuDNN has found it."""
+        """Tells whether the log shows a cuDNN on Windows that needs zlibwapi.dll, and may not have found it."""
+        # cuDNN 9 has zlib linked in, and a run that has trained a step with cuDNN has found it.
         if "trained" in self._shown and _Clue.LOADED_CUDNN in self._clues:
             return False
         return "windows" in self._shown and _FIRST_CUDNN_WITH_ZLIB <= numbers(self._cudnn() or "") < (9,)
@@ -191,14 +196,14 @@ class LoggedSystem:
         return text
 
 
-def package_versions(piece: Piece) -> dict[str, str]:
+def _package_versions(piece: Piece) -> dict[str, str]:
     """Returns the last version that the piece gives for each package that envbuild knows, by its canonical name."""
     versions: dict[str, str] = {}
     for found in _NAME_AND_VERSION.finditer(piece.lower):
         name = canonicalize_name(found["name"])
-        if name not in known_packages() and not _OWN_FAMILY.fullmatch(name):
+        if name not in known_packages() and not _TENSORFLOW_PACKAGE.fullmatch(name):
             continue
         before = piece.lower[max(0, found.start() - _WORDS_BEFORE) : found.start()]
-        if not _ONLY_WANTED.search(before):
+        if not _NOT_INSTALLED_PREFIX.search(before):
             versions[name] = found["version"]
     return versions

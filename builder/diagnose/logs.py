@@ -17,12 +17,12 @@ LONGEST_QUOTE = 300
 _WHOLE_PIECES_AT_THE_END = 2
 _OVERLAP_LINES = 40
 _LONGEST_OVERLAP_LINE = 2000
-_MOST_REMEMBERED = 200_000
+_MOST_REMEMBERED_LINES = 200_000
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _TOKEN = re.compile(r"[\w ',:;=<>/@\"!#%&~`-]+|\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{[\d,]*\}|.", re.DOTALL)
 _SPECIAL = "\\[{.^$+*?()|"
-_MAY_DROP_THE_LAST = ("?", "*", "{")
+_OPTIONAL_QUANTIFIERS = ("?", "*", "{")
 
 
 class Piece:
@@ -86,9 +86,30 @@ def pieces(log: BinaryIO) -> Iterator[Piece]:
             overlap = [line[-_LONGEST_OVERLAP_LINE:] for line in lines[-_OVERLAP_LINES:]]
 
 
+def shortened(text: str, *, around: int = 0) -> str:
+    """Cuts a long quote down to the part around this position."""
+    if len(text) <= LONGEST_QUOTE:
+        return text
+    begin = max(0, around - LONGEST_QUOTE // 3)
+    part = text[begin : begin + LONGEST_QUOTE]
+    return f"…{part}…" if begin else f"{part}…"
+
+
+def search(pattern: str, text: str) -> re.Match[str] | None:
+    """Searches like `re.search`, with `^` and `$` matching at each line. The pattern must set no flags of its own.
+
+    Compiling all the rules would take longer than the rest of `explain`. So a pattern is compiled only once the text is
+    seen to hold the plain words that it needs.
+    """
+    for words in _needed_words(pattern):
+        if all(word in text for word in words):
+            return _compiled(pattern).search(text)
+    return None
+
+
 def _lines_worth_reading(log: BinaryIO) -> Iterator[list[str]]:
     """Yields the start and the end whole. Between them, lines that differ only in their numbers are yielded once."""
-    texts = _texts(log)
+    texts = _decoded_chunks(log)
     yield _lines_of(next(texts, ""))
     seen: set[str] = set()
     held_back: deque[str] = deque()
@@ -97,14 +118,15 @@ def _lines_worth_reading(log: BinaryIO) -> Iterator[list[str]]:
         if len(held_back) > _WHOLE_PIECES_AT_THE_END:
             by_shape = {line.translate(_NO_DIGITS): line for line in _lines_of(held_back.popleft())}
             yield [line for shape, line in by_shape.items() if shape not in seen]
-            if len(seen) >= _MOST_REMEMBERED:
+            if len(seen) >= _MOST_REMEMBERED_LINES:
                 seen.clear()
             seen.update(by_shape)
     for text in held_back:
         yield _lines_of(text)
 
 
-def _texts(log: BinaryIO) -> Iterator[str]:
+def _decoded_chunks(log: BinaryIO) -> Iterator[str]:
+    """Yields the log in chunks, decoded as the UTF-8, UTF-16 or UTF-32 that its first bytes show."""
     data = log.read(PIECE_BYTES)
     decoder = codecs.getincrementaldecoder(json.detect_encoding(data))(errors="replace")
     while data:
@@ -122,29 +144,8 @@ def _without_spaces(pattern: str) -> str:
     return pattern.replace(" ?", "").replace(" ", "").replace(r"\b", "")
 
 
-def shortened(text: str, *, around: int = 0) -> str:
-    """Cuts a long quote down to the part around this position."""
-    if len(text) <= LONGEST_QUOTE:
-        return text
-    begin = max(0, around - LONGEST_QUOTE // 3)
-    part = text[begin : begin + LONGEST_QUOTE]
-    return f"…{part}…" if begin else f"{part}…"
-
-
-def search(pattern: str, text: str) -> re.Match[str] | None:
-    """Does what `re.search` does. `^` and `$` match at each line. The pattern must set no flags of its own.
-
-    Compiling all the rules would take longer than the rest of `explain`. So a pattern is compiled only once the text is
-    seen to hold the plain words that it needs.
-    """
-    for words in needed_words(pattern):
-        if all(word in text for word in words):
-            return _compiled(pattern).search(text)
-    return None
-
-
 @cache
-def needed_words(pattern: str) -> list[list[str]]:
+def _needed_words(pattern: str) -> list[list[str]]:
     """Returns, for each of the pattern's alternatives, plain runs of text that every match of it holds."""
     alternatives: list[list[str]] = [[]]
     depth = 0
@@ -159,7 +160,7 @@ def needed_words(pattern: str) -> list[list[str]]:
         elif token == "|":
             alternatives.append([])
         elif token[0] not in _SPECIAL:
-            alternatives[-1].append(token[:-1] if following.startswith(_MAY_DROP_THE_LAST) else token)
+            alternatives[-1].append(token[:-1] if following.startswith(_OPTIONAL_QUANTIFIERS) else token)
     return alternatives
 
 

@@ -35,7 +35,7 @@ _IN_A_STACK = re.compile(r"0x[0-9a-f]{6}|\+0x[0-9a-f]|segfault at|[Ff]aulting mo
 @dataclass(frozen=True, kw_only=True)
 class NativeLine:
     severity: str
-    """It is I, W, E or F, as TensorFlow writes it. A frame of a crash counts as F."""
+    """I, W, E or F, as TensorFlow writes it. A frame of a crash counts as F."""
     source: str
     """The name of the source file that logged it, or of the library that the frame is in."""
     message: str
@@ -43,7 +43,7 @@ class NativeLine:
 
 
 def native_line(line: str) -> NativeLine | None:
-    """Reads a line that native code logged, or a frame of a native stack."""
+    """Parses a line that native code logged, or a frame of a native stack. Returns None for any other line."""
     if "]" in line and (logged := _LOG_LINE.search(line[:400])):
         message = line[logged.end() :]
         status = _status_in(message)
@@ -69,7 +69,7 @@ def op_in(message: str) -> str | None:
 
 
 def _status_in(message: str) -> str | None:
-    """Releases before 2.7 write INVALID_ARGUMENT as "Invalid argument"."""
+    """Returns the status code that the message names. Releases before 2.7 write it as in "Invalid argument"."""
     for words in _STATUS.findall(message):
         status = str(words).upper().replace(" ", "_")
         if status in _STATUS_OF_EXCEPTION.values():

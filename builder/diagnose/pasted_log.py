@@ -1,4 +1,4 @@
-"""Reading a pasted log in one pass, and weighing all that it shows."""
+"""Diagnosing a pasted log in one pass: its causes, its harmless lines, its system and the script that it is from."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,9 +23,9 @@ from builder.diagnose.structure import StructureReader
 from builder.model.diagnosis import HARMLESS, Cause
 from builder.model.trial import MODULE_LEVEL, Frame
 
-_SURE = 62
-"""A lighter cause is a guess."""
-_CLEAR_LEAD = 5
+_SURE_WEIGHT = 62
+"""The least weight at which a cause counts as sure."""
+_SURE_MARGIN = 5
 """The first cause must be this far ahead of the second to count as sure."""
 _MOST_CAUSES = 3
 _COMMAND_LINE = re.compile(
@@ -38,13 +38,13 @@ _CELL = re.compile(r"<ipython-input|Cell In ?\[|Input In ?\[|ipykernel_\d|/ipyth
 @dataclass(frozen=True, kw_only=True)
 class Diagnosis:
     causes: list[Cause]
-    """The likeliest comes first."""
+    """The causes, the likeliest first."""
     sure: bool
     """The evidence for the first cause is strong, and no other cause comes close."""
     harmless: dict[str, str]
     """For each alarming line that does no harm, the reason why."""
     error: Error | None
-    """The exception that matters, if the log has one."""
+    """The main exception, if the log has one."""
     system: LoggedSystem
     script: str | None
     """The path of the script as the log spells it."""
@@ -54,9 +54,9 @@ class Diagnosis:
 def diagnose(pieces: Iterable[Piece]) -> Diagnosis:
     matcher = LogMatcher(rules_for("log").logs)
     structure = StructureReader()
-    notices = NoticeReader()
+    notices = _NoticeReader()
     system = LoggedSystem()
-    script = ScriptReader()
+    script = _ScriptReader()
     for piece in pieces:
         for reader in (matcher, structure, notices, system, script):
             reader.read(piece)
@@ -97,6 +97,7 @@ def _worth_naming(leads: list[Lead], error: Error | None) -> list[Lead]:
 
 
 def _is_about_the_gpu(error: Error) -> bool:
+    """Tells whether a problem with the GPU could lie behind the exception."""
     if error.status in ("INTERNAL", "UNKNOWN", "FAILED_PRECONDITION") or error.type == "KeyboardInterrupt":
         return True
     source = error.frames[-1].source if error.frames else None
@@ -104,12 +105,14 @@ def _is_about_the_gpu(error: Error) -> bool:
 
 
 def _is_sure(leads: Sequence[Lead]) -> bool:
-    if not leads or leads[0].weight < _SURE:
+    if not leads or leads[0].weight < _SURE_WEIGHT:
         return False
-    return len(leads) == 1 or leads[0].weight - leads[1].weight >= _CLEAR_LEAD
+    return len(leads) == 1 or leads[0].weight - leads[1].weight >= _SURE_MARGIN
 
 
-class NoticeReader:
+class _NoticeReader:
+    """Finds a log's notices, which are the known harmless lines, and notes whether any other line is alarming."""
+
     def __init__(self) -> None:
         self._table = causes_table()
         self._quotes: dict[str, str] = {}
@@ -132,7 +135,7 @@ class NoticeReader:
             if self._is_alarming:
                 break
             if number not in notices:
-                self._take(piece.lines[number])
+                self._classify(piece.lines[number])
 
     def harmless(self) -> dict[str, str]:
         """Returns, for each alarming line that does no harm, the reason why."""
@@ -145,12 +148,15 @@ class NoticeReader:
         return self._last_line.strip() if is_unfinished else None
 
     def is_all_clear(self) -> bool:
-        """Every alarming line must be a known notice. The log must end with one, or show the program at work."""
+        """Tells whether the log shows that nothing is wrong.
+
+        Every alarming line must be a known notice, and the log must end with a notice or show the program at work.
+        """
         if not self._quotes or self._is_alarming or self.unfinished_line():
             return False
         return self._ends_in_a_notice or self._shows_work
 
-    def _take(self, line: str) -> None:
+    def _classify(self, line: str) -> None:
         native = native_line(line)
         is_a_native_warning = native is not None and native.severity != "I"
         if is_a_native_warning or search(self._table.all_clear.alarming, line.lower()):
@@ -160,15 +166,18 @@ class NoticeReader:
 
 
 def _ends_in_a_notice(lines: list[str], notices: set[int]) -> bool:
-    """An indented line carries on the one before it, as the code that a warning quotes does."""
+    """Tells whether the last line is a notice, or a line of information from native code."""
     last = len(lines) - 1
+    # An indented line continues the one before it, as the code that a warning quotes does.
     if last in notices or (lines[last][0].isspace() and last - 1 in notices):
         return True
     native = native_line(lines[last])
     return native is not None and native.severity == "I"
 
 
-class ScriptReader:
+class _ScriptReader:
+    """Finds which script a log is from, and whether that ran in a notebook."""
+
     def __init__(self) -> None:
         self._from_command_line: str | None = None
         self.in_notebook = False
@@ -182,9 +191,11 @@ class ScriptReader:
                 self._from_command_line = path
 
     def script(self, stacks: Sequence[Sequence[Frame]]) -> str | None:
-        """Returns the user's outermost file in the last traceback that starts at the top of one.
+        """Returns the path of the script, if the log shows it.
 
-        A traceback that was cut short starts in the middle, where only a function called `main` speaks for a script.
+        The first choice is the user's outermost file in the last traceback that starts at a file's top level. The
+        second is the script on a logged command line. The third is for a traceback that has lost its start: the file of
+        an outermost function called `main`.
         """
         from_main = None
         for stack in reversed(stacks):

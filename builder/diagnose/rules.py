@@ -22,38 +22,36 @@ from builder.diagnose.traits import (
 from builder.model.diagnosis import Cause
 from builder.resources import Fields, read_table
 
-_BEHIND_THE_MAIN_ERROR = 14
-"""An exception other than the one that matters weighs this much less."""
 Patterns = str | list[str]
-CONVINCING = 40
-"""A lighter rule also fits runs that work, so it only adds to the evidence for a cause that has a heavier."""
-_ABOUT_THE_GPU = re.compile(r"gpu|cuda|dnn|blas|physical_device|nccl|ptx|jit compil", re.IGNORECASE)
-_PLACE_OF_AN_OPERATION = re.compile(r"\{\{function_node .*?\}\}|\[\[.*?\]\]")
-"""TensorFlow adds these to any error of an operation, and they name the device that it ran on."""
+Place = Literal["log", "trial"]
 Circumstances = Mapping[str, str]
 """For each circumstance that holds, such as "windows", the line of the log that shows it."""
+
+_SECONDARY_ERROR_PENALTY = 14
+"""How much less a lead weighs if it comes from another exception than the main one."""
+CONVINCING = 40
+"""The least weight at which a cause is named.
+
+A lighter rule also fits runs that work, so it only adds evidence to a cause that has a heavier rule.
+"""
+_ABOUT_THE_GPU = re.compile(r"gpu|cuda|dnn|blas|physical_device|nccl|ptx|jit compil", re.IGNORECASE)
+_PLACE_OF_AN_OPERATION = re.compile(r"\{\{function_node .*?\}\}|\[\[.*?\]\]")
+"""The markers that TensorFlow adds to any error of an operation. They name the device, whatever went wrong."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lead:
-    """Some evidence for a cause."""
+    """Evidence for a cause, with the weight of the rule that found it."""
 
     cause: str
     weight: int
     evidence: tuple[str, ...]
     warning: bool = False
-    """The run went on after it."""
-
-
-def cause_of(lead: Lead) -> Cause:
-    return known_cause(lead.cause, *lead.evidence)
-
-
-Place = Literal["log", "trial"]
+    """Whether the evidence is only a warning, after which the run went on."""
 
 
 class Rule(Fields, frozen=True):
-    """The header of envs/rules.yaml describes the fields."""
+    """One rule of envs/rules.yaml, whose header describes the fields."""
 
     when: dict[Trait, Patterns]
     then: dict[str, int]
@@ -64,7 +62,10 @@ class Rule(Fields, frozen=True):
     counts_in: Literal["log", "trial", "both"] = "log"
 
     def fits(self, has: Callable[[Trait, Patterns], object], circumstances: Circumstances) -> bool:
-        """`has` tells whether a trait of the log or the error matches one of some patterns."""
+        """Tells whether the rule applies.
+
+        `has` tells whether a trait of the log or the error matches one of some patterns.
+        """
         return (
             all(name in circumstances for name in self.given)
             and all(has(trait, patterns) for trait, patterns in self.when.items())
@@ -84,14 +85,6 @@ class Rules(Fields, frozen=True):
     exceptions: list[Rule]
     native: list[Rule]
     installs: list[Rule]
-
-
-@cache
-def rules_for(place: Place) -> Rules:
-    """Returns the rules that count in a pasted log, or in a trial."""
-    sections = msgspec.structs.asdict(read_table("rules", Rules))
-    counting = {name: [rule for rule in rules if rule.counts_in in (place, "both")] for name, rules in sections.items()}
-    return Rules(**counting)
 
 
 class LogMatcher:
@@ -127,6 +120,14 @@ class LogMatcher:
         return [self._quotes[trait, pattern] for pattern in _alternatives(patterns) if (trait, pattern) in self._quotes]
 
 
+@cache
+def rules_for(place: Place) -> Rules:
+    """Returns the rules that count in a pasted log, or in a trial."""
+    sections = msgspec.structs.asdict(read_table("rules", Rules))
+    counting = {name: [rule for rule in rules if rule.counts_in in (place, "both")] for name, rules in sections.items()}
+    return Rules(**counting)
+
+
 def causes_of_failed_run(log: str, error: Error | None = None, *, with_warnings: bool = True) -> list[Cause]:
     """Returns the causes in the log and the error of a run that envbuild watched, the likeliest first."""
     rules = rules_for("trial")
@@ -138,58 +139,20 @@ def causes_of_failed_run(log: str, error: Error | None = None, *, with_warnings:
 
 
 def leads_of_errors(structure: StructureReader, errors: Sequence[Error], given: Circumstances) -> list[Lead]:
-    """Returns the leads of a pasted log's parsed errors. `errors` are its exceptions, the one that matters first."""
+    """Returns the leads of a pasted log's parsed errors. `errors` are its exceptions, the main one first."""
     rules = rules_for("log")
     leads = []
     if structure.bare_message and not errors:
         leads += _leads_of_exception(rules, structure.bare_message, given)
     for position, error in enumerate(errors):
         for lead in _leads_of_exception(rules, error, given):
-            leads.append(replace(lead, weight=lead.weight - _BEHIND_THE_MAIN_ERROR) if position else lead)
+            leads.append(replace(lead, weight=lead.weight - _SECONDARY_ERROR_PENALTY) if position else lead)
     for line, native in structure.native.items():
         for lead in _leads(rules.native, described_native_line(line, native), given):
             leads.append(replace(lead, warning=native.severity != "F"))
-    for refusal in structure.install_errors:
-        leads += _leads(rules.installs, described_install_error(refusal), given)
+    for install_error in structure.install_errors:
+        leads += _leads(rules.installs, described_install_error(install_error), given)
     return leads
-
-
-def _leads_of_exception(rules: Rules, error: Error, given: Circumstances) -> list[Lead]:
-    """Quotes the line that the rule matched too, since what went wrong is often far down in a message."""
-    described = described_exception(error)
-    rule = _first_rule(rules.exceptions, described, given)
-    if rule and Trait.MESSAGE in rule.when:
-        headline, *place = described.evidence
-        first_line, *later_lines = error.message.split("\n")
-        patterns = rule.when[Trait.MESSAGE]
-        telling = [line for line in later_lines if _matches(patterns, line.lower())]
-        if telling and not _matches(patterns, first_line.lower()):
-            described = replace(described, evidence=(headline, shortened(telling[0]), *place))
-    return rule.leads(described.evidence, given) if rule else []
-
-
-def _first_rule(rules: Sequence[Rule], described: Described, given: Circumstances) -> Rule | None:
-    def has(trait: Trait, patterns: Patterns) -> bool:
-        return _matches(patterns, described.traits.get(trait, ""))
-
-    return next((rule for rule in rules if rule.fits(has, given)), None)
-
-
-def _leads(rules: Sequence[Rule], described: Described, given: Circumstances) -> list[Lead]:
-    rule = _first_rule(rules, described, given)
-    return rule.leads(described.evidence, given) if rule else []
-
-
-def _matches(patterns: Patterns, text: str) -> bool:
-    return any(search(pattern, text) for pattern in _alternatives(patterns))
-
-
-def _alternatives(patterns: Patterns) -> list[str]:
-    return [patterns] if isinstance(patterns, str) else patterns
-
-
-def mentions_the_gpu(error_text: str) -> bool:
-    return bool(_ABOUT_THE_GPU.search(_PLACE_OF_AN_OPERATION.sub("", error_text)))
 
 
 def ranked(leads: Iterable[Lead]) -> list[Lead]:
@@ -200,3 +163,48 @@ def ranked(leads: Iterable[Lead]) -> list[Lead]:
         evidence = dict.fromkeys([*heaviest.evidence, *lead.evidence])
         by_cause[lead.cause] = replace(heaviest, evidence=tuple(evidence))
     return list(by_cause.values())
+
+
+def cause_of(lead: Lead) -> Cause:
+    return known_cause(lead.cause, *lead.evidence)
+
+
+def mentions_the_gpu(error_text: str) -> bool:
+    return bool(_ABOUT_THE_GPU.search(_PLACE_OF_AN_OPERATION.sub("", error_text)))
+
+
+def _leads_of_exception(rules: Rules, error: Error, given: Circumstances) -> list[Lead]:
+    """Returns the leads of the first rule that fits the exception.
+
+    The evidence includes the line that the rule matched, since what went wrong is often far down in a message.
+    """
+    described = described_exception(error)
+    rule = _first_rule(rules.exceptions, described, given)
+    if rule and Trait.MESSAGE in rule.when:
+        headline, *place = described.evidence
+        first_line, *later_lines = error.message.split("\n")
+        patterns = rule.when[Trait.MESSAGE]
+        matching_lines = [line for line in later_lines if _matches(patterns, line.lower())]
+        if matching_lines and not _matches(patterns, first_line.lower()):
+            described = replace(described, evidence=(headline, shortened(matching_lines[0]), *place))
+    return rule.leads(described.evidence, given) if rule else []
+
+
+def _leads(rules: Sequence[Rule], described: Described, given: Circumstances) -> list[Lead]:
+    rule = _first_rule(rules, described, given)
+    return rule.leads(described.evidence, given) if rule else []
+
+
+def _first_rule(rules: Sequence[Rule], described: Described, given: Circumstances) -> Rule | None:
+    def has(trait: Trait, patterns: Patterns) -> bool:
+        return _matches(patterns, described.traits.get(trait, ""))
+
+    return next((rule for rule in rules if rule.fits(has, given)), None)
+
+
+def _matches(patterns: Patterns, text: str) -> bool:
+    return any(search(pattern, text) for pattern in _alternatives(patterns))
+
+
+def _alternatives(patterns: Patterns) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else patterns

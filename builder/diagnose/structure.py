@@ -1,4 +1,4 @@
-"""The errors in a log, parsed: Python's exceptions, native code's complaints and an installer's refusals."""
+"""Parsing the errors in a log: Python's exceptions, native code's warnings and errors, and an installer's errors."""
 
 import re
 from collections import deque
@@ -24,12 +24,12 @@ _AFTER_EFFECTS = (
     "ConnectionResetError",
     "EOFError",
 )
-"""A program raises these because another process or thread has failed."""
+"""Exceptions that a program raises because another process or thread has failed."""
 _AFTER_A_FAILED_IMPORT = ("Unable to convert function return value", "initialization of _pywrap")
-"""Native code prints the error of an import that failed, carries on, and then raises one of these."""
-_SHOWS_A_TRACEBACK = "ultratb.py"
-"""IPython can itself fail while it shows an exception."""
-_ENOUGH_TO_RECOGNISE = 40
+"""The messages that native code raises after it has printed the error of a failed import and carried on."""
+_IPYTHON_TRACEBACK_FILE = "ultratb.py"
+"""The file in which IPython shows an exception, and in which it can itself fail."""
+_QUOTED_PREFIX_LENGTH = 40
 _DLL_ERROR = "DLL load failed"
 _NAMES_A_NODE = re.compile(r"\s*\[\[(\{\{)?[Nn]ode")
 _LINES_BEFORE_A_NODE = 2
@@ -54,14 +54,24 @@ _PROBLEMS = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class InstallError:
+    problem: str
+    """One of no-release, no-wheel, conflict and build."""
+    package: str
+    line: str
+
+
 class StructureReader:
+    """Collects the errors of a log, as it is read piece by piece."""
+
     def __init__(self) -> None:
         self._tracebacks = TracebackReader()
         self.native: dict[str, NativeLine] = {}
         """The last warnings, errors and frames of native code, by their lines."""
         self.install_errors: list[InstallError] = []
         self.bare_message: Error | None = None
-        """The last message that reads like an exception's, for a log from which the type has been cut. It has none."""
+        """The last message that reads like an exception's, for a log from which the exception's type was cut."""
         self._recent: deque[str] = deque(maxlen=_LINES_BEFORE_A_NODE)
 
     def read(self, piece: Piece) -> None:
@@ -76,8 +86,8 @@ class StructureReader:
                 self.native[line.strip()] = native
                 if len(self.native) > _MOST_LINES:
                     del self.native[next(iter(self.native))]
-            elif len(self.install_errors) < _MOST_LINES and (refusal := install_error(line)):
-                self.install_errors.append(refusal)
+            elif len(self.install_errors) < _MOST_LINES and (install_error := _install_error(line)):
+                self.install_errors.append(install_error)
 
     def _look_for_a_bare_message(self, line: str) -> None:
         if opens_with_a_missing_name(line.lstrip()) or line.lstrip().startswith(_DLL_ERROR):
@@ -88,8 +98,11 @@ class StructureReader:
             self.bare_message = Error(type="", message="\n".join([*self._recent, line.strip()]))
 
     def errors(self) -> list[Error]:
-        """Returns the exceptions, with the one that matters first, and then the others from the last backwards."""
-        tracebacks = [traceback for traceback in self._tracebacks.tracebacks if _counts(traceback)]
+        """Returns the exceptions: the main one first, and then the others from the last backwards.
+
+        The main one is the last, or the earlier exception that the last one only passes on.
+        """
+        tracebacks = [traceback for traceback in self._tracebacks.tracebacks if _is_relevant(traceback)]
         whole = [traceback for traceback in tracebacks if traceback.message is not None]
         tracebacks = whole or tracebacks
         if not tracebacks:
@@ -106,10 +119,11 @@ class StructureReader:
         return [traceback.frames for traceback in self._tracebacks.tracebacks]
 
 
-def _counts(traceback: Traceback) -> bool:
+def _is_relevant(traceback: Traceback) -> bool:
+    """Tells whether the traceback names an exception that was neither ignored nor raised by IPython's display."""
     if not traceback.type or traceback.link is PartKind.IGNORED:
         return False
-    return not any(frame.file.endswith(_SHOWS_A_TRACEBACK) for frame in traceback.frames)
+    return not any(frame.file.endswith(_IPYTHON_TRACEBACK_FILE) for frame in traceback.frames)
 
 
 def _follows_from(later: Traceback, earlier: Traceback) -> bool:
@@ -120,12 +134,15 @@ def _follows_from(later: Traceback, earlier: Traceback) -> bool:
         return False
     if later.message[0].startswith(_AFTER_A_FAILED_IMPORT):
         return True
-    is_quoted = earlier.message[0][:_ENOUGH_TO_RECOGNISE] in " ".join(later.message)
+    is_quoted = earlier.message[0][:_QUOTED_PREFIX_LENGTH] in " ".join(later.message)
     return is_quoted and (later.link is PartKind.HANDLING or not later.frames)
 
 
 def _with_outer_frames(inner: Traceback, later: list[Traceback]) -> Traceback:
-    """The traceback of a handled exception starts at its `try`. The one that passes it on has the frames above that."""
+    """Returns the inner traceback with the outer frames that the later ones show.
+
+    The traceback of a handled exception starts at its `try`. The one that passes it on has the frames above that.
+    """
     frames = inner.frames
     for traceback in later:
         if not frames or traceback.link is None:
@@ -137,15 +154,7 @@ def _with_outer_frames(inner: Traceback, later: list[Traceback]) -> Traceback:
     return replace(inner, frames=frames)
 
 
-@dataclass(frozen=True, kw_only=True)
-class InstallError:
-    problem: str
-    """It is no-release, no-wheel, conflict or build."""
-    package: str
-    line: str
-
-
-def install_error(line: str) -> InstallError | None:
+def _install_error(line: str) -> InstallError | None:
     for problem, word, pattern in _PROBLEMS:
         if word in line and (found := re.search(pattern, line)):
             return InstallError(problem=problem, package=canonicalize_name(found["package"]), line=line)

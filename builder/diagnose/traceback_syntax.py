@@ -15,12 +15,12 @@ from builder.model.trial import MODULE_LEVEL, Frame
 
 class PartKind(Enum):
     START = "start"
-    """It is the heading of a traceback. IPython's names the type of the exception."""
+    """The heading of a traceback. In IPython it names the type of the exception."""
     FRAME = "frame"
     ARROW = "arrow"
-    """IPython and Rich point at the line that was running, among its neighbours."""
+    """The mark with which IPython and Rich point at the line that was running, among its neighbours."""
     RAISED = "raised"
-    """It is the type of the exception, which the message follows."""
+    """The type of the exception, which the message follows."""
     CAUSED = "caused"
     """The next traceback is of an exception that was raised from the last one."""
     HANDLING = "handling"
@@ -39,7 +39,7 @@ _TYPE = r"(?<![\w.])(?:\w{1,40}\.){0,8}(?P<type>_?[A-Z]\w{0,60}(?:Error|Exceptio
 _PATH = r"(?:(?<!\w)[A-Za-z]:[\\/][^:\"<>|*?]{1,300}?|(?<![^\s\[])[^\s:\"\[(]{1,300}?)\.py"
 _FUNCTION = r"(?P<function><[^>]{1,30}>|[\w.<>]+)"
 
-# Each format has a word that a line must hold, so that most lines meet no regular expression.
+# Each format has a word that a line must hold, so that most lines need no regular expression.
 _FORMATS = (
     (PartKind.START, "Traceback", rf"(?:{_TYPE}\s*)?Traceback \(most recent call last\):?"),
     (PartKind.CAUSED, "direct cause", r"The above exception was the direct cause of the following exception:?"),
@@ -85,7 +85,7 @@ def parts_of(line: str) -> list[Part]:
 
 
 def unusual_exception(line: str) -> Part | None:
-    """Reads a line after some frames as an exception whose name does not say so, such as BadZipFile."""
+    """Parses a line after some frames as an exception whose name does not show that it is one, such as BadZipFile."""
     found = _ANY_TYPE.match(line)
     return Part(PartKind.RAISED, found) if found else None
 

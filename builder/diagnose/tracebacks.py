@@ -28,11 +28,11 @@ _QUOTES_THE_GRAPH = "defined at (most recent call last):"
 class Traceback:
     frames: list[Frame] = field(default_factory=list)
     type: str = ""
-    """It is empty if the log was cut off before it named the exception."""
+    """The name of the exception's class. It is empty if the log was cut off before that."""
     message: list[str] | None = None
-    """It is None until the line with the exception has come."""
+    """The lines of the message, or None until the line with the exception has been read."""
     link: PartKind | None = None
-    """What the log said between the last traceback and this one."""
+    """How the log connects this traceback to the one before: CAUSED, HANDLING or IGNORED."""
 
     def error(self) -> Error:
         message = "\n".join(self.message or [])
@@ -54,7 +54,7 @@ class TracebackReader:
         self._prefix = ""
         self._awaits_source = False
         self._graph_indent: int | None = None
-        """It is set while a message lists the frames in which a graph's node was defined."""
+        """The indent of the frames, while a message lists those in which a graph's node was defined."""
 
     def read(self, line: str) -> None:
         line = self._without_prefix(line).rstrip(" │")
@@ -88,7 +88,10 @@ class TracebackReader:
         return parts
 
     def _is_raised(self, part: Part, earlier: list[Part], *, in_frames: bool) -> bool:
-        """The name of an exception also turns up in quoted code, in warnings and in other exceptions' messages."""
+        """Tells whether an exception's name stands for a raised exception here.
+
+        Such names also turn up in quoted code, in warnings and in other exceptions' messages.
+        """
         if earlier:
             return earlier[-1].kind is not PartKind.RAISED
         before = part.match.string[: part.match.start()]
@@ -97,10 +100,11 @@ class TracebackReader:
         return in_frames or not _ONLY_A_WARNING.search(before)
 
     def _in_frames(self) -> bool:
+        """Tells whether a traceback is open and has not reached its exception yet."""
         return self._open is not None and self._open.message is None
 
     def _take_start_of_line(self, text: str, first: Part) -> None:
-        """What stands before the first part is a logger's prefix, or else the end of the line before."""
+        """Handles the text before a line's first part, which is a logger's prefix or the end of the line before."""
         if not text.strip():
             return
         if first.kind is PartKind.START or (first.kind is PartKind.FRAME and not self._open):
@@ -165,6 +169,7 @@ class TracebackReader:
         self._add_to_message(rest)
 
     def _take_line(self, line: str) -> None:
+        """Handles text that holds no part: a frame's source, more of a message, or output that ends the traceback."""
         if self._open is None:
             return
         if self._open.message is None:

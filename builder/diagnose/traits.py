@@ -15,10 +15,15 @@ from builder.model.framework import default_framework, framework_of_module
 from builder.model.trial import Frame
 
 _LISTS_THE_ARGUMENTS = re.compile(r"(Call a|A)rguments received")
-"""Keras appends these to any error in a layer, with words such as "shape" that say nothing about it."""
+"""The start of the arguments that Keras appends to any error in a layer.
+
+Their words, such as "shape", say nothing about the error.
+"""
 
 
 class Trait(Enum):
+    """What a rule can match on. The header of envs/rules.yaml describes each."""
+
     LOG = "log"
     LINE = "line"
     ALSO = "also"
@@ -43,6 +48,8 @@ class Trait(Enum):
 
 @dataclass(frozen=True)
 class Described:
+    """An error's traits, and the lines to quote if a rule fits them."""
+
     traits: dict[Trait, str]
     evidence: tuple[str, ...]
 
@@ -50,7 +57,7 @@ class Described:
 def described_exception(error: Error) -> Described:
     frames = [frame for frame in error.frames if not is_pythons(frame.owner) and frame.function != "error_handler"]
     raiser = frames[-1] if frames else None
-    callers = [frame for frame in frames if raiser and _side(frame) != _side(raiser)]
+    callers = [frame for frame in frames if raiser and _code_owner(frame) != _code_owner(raiser)]
     caller = callers[-1] if callers else None
     message = _LISTS_THE_ARGUMENTS.split(error.message)[0]
     traits = {
@@ -59,8 +66,8 @@ def described_exception(error: Error) -> Described:
         Trait.STATUS: error.status or "",
         Trait.OP: error.op or "",
         Trait.IMPORTING: "yes" if error.in_import else "no",
-        Trait.RAISER: _whose(raiser),
-        Trait.CALLER: _whose(caller),
+        Trait.RAISER: _owner_label(raiser),
+        Trait.CALLER: _owner_label(caller),
         Trait.STACK: " ".join(f"{frame.file}:{frame.function}" for frame in frames).replace("\\", "/"),
     }
     if raiser:
@@ -72,7 +79,7 @@ def described_exception(error: Error) -> Described:
         is_itself = shown is not None and shown.owner is not None and shown.owner == error.lacking_module
         traits[Trait.KIND] = error.missing.kind.value
         traits[Trait.MISSING] = name
-        traits[Trait.ASKER] = "itself" if is_itself else _whose(shown)
+        traits[Trait.ASKER] = "itself" if is_itself else _owner_label(shown)
         traits[Trait.PROVIDER] = "known" if error.lacking_module and _is_known(name) else "other"
     evidence = [shortened(error.headline)]
     if shown:
@@ -96,18 +103,19 @@ def described_install_error(error: InstallError) -> Described:
 
 
 def _is_known(module: str) -> bool:
-    """Tells whether a module is of a public package, and so not one of the user's."""
+    """Tells whether a module belongs to a public package, and so is not one of the user's."""
     top = module.partition(".")[0]
     return package_of(module) is not None or canonicalize_name(top) in default_framework().companions
 
 
-def _side(frame: Frame) -> str | None:
+def _code_owner(frame: Frame) -> str | None:
     """Returns whose code a frame is. A framework's modules call each other all the time, so they count as one."""
     framework = framework_of_module(frame.owner)
     return framework.name if framework else frame.owner
 
 
-def _whose(frame: Frame | None) -> str:
+def _owner_label(frame: Frame | None) -> str:
+    """Returns whose code a frame is, as the rules spell it."""
     if frame is None:
         return "unknown"
     if frame.owner is None:

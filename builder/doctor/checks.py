@@ -1,4 +1,4 @@
-"""Judging a recorded machine. It reads nothing itself, and whatever does not pass comes with its fix."""
+"""Judging a recorded machine. The checks read nothing from the machine, and each that does not pass has a fix."""
 
 from collections.abc import Iterator
 
@@ -21,8 +21,10 @@ LITTLE_DISK = 10 * 10**9
 _SYSTEM_NAMES = {System.LINUX: "Linux", System.WSL2: "WSL2", System.WINDOWS: "Windows", System.MACOS: "macOS"}
 MOST_SHADOWED_SHOWN = 3
 LONGEST_DETAIL = 200
-_NAME = "your TensorFlow"
-_IN_LINUX = "Train in Linux with `envbuild exec -- python train.py`, which brings its own TensorFlow, CUDA and cuDNN."
+_TENSORFLOW_CHECK = "your TensorFlow"
+_TRAIN_IN_LINUX = (
+    "Train in Linux with `envbuild exec -- python train.py`, which brings its own TensorFlow, CUDA and cuDNN."
+)
 
 
 def checks_of(machine: Machine) -> list[Check]:
@@ -32,7 +34,7 @@ def checks_of(machine: Machine) -> list[Check]:
         *_disks(machine),
         *_card(machine),
         *_engine(machine),
-        *tensorflow_checks(machine),
+        *_tensorflow_checks(machine),
     ]
 
 
@@ -154,29 +156,34 @@ def _gpu_in_a_container(docker: Docker) -> Check:
     return Check(name, Status.FAIL, detail, known_causes()["docker-no-gpu-runtime"].fix)
 
 
-def tensorflow_checks(machine: Machine) -> Iterator[Check]:
+def _tensorflow_checks(machine: Machine) -> Iterator[Check]:
+    """Yields the checks of the TensorFlow in the user's active environment."""
     active = machine.active
     if not active:
-        yield Check(_NAME, Status.SKIP, "no active virtual or conda environment holds it")
+        yield Check(_TENSORFLOW_CHECK, Status.SKIP, "no active virtual or conda environment holds it")
         return
     release = nearest_release(default_framework(), active.tensorflow).version
     combination = Combinations(default_framework()).of(release)
     installed = f"{active.tensorflow} in {active.prefix}"
 
     if not (machine.gpu and machine.gpu.capability):
-        yield Check(_NAME, Status.PASS, installed)
+        yield Check(_TENSORFLOW_CHECK, Status.PASS, installed)
         yield _convolution(active, wants_gpu=False)
         return
     if machine.system is System.WINDOWS and numbers(release)[:2] > LAST_WITH_WINDOWS_GPU:
-        yield Check(_NAME, Status.FAIL, f"{installed} has no GPU support on native Windows", _IN_LINUX)
+        yield Check(
+            _TENSORFLOW_CHECK, Status.FAIL, f"{installed} has no GPU support on native Windows", _TRAIN_IN_LINUX
+        )
         yield _convolution(active, wants_gpu=False)
         return
 
     fit = suitability(combination, machine.gpu)
     if fit.support is Support.IMPOSSIBLE:
-        yield Check(_NAME, Status.FAIL, f"{installed}: {fit.reason}", "Take one that `envbuild combos` allows.")
+        yield Check(
+            _TENSORFLOW_CHECK, Status.FAIL, f"{installed}: {fit.reason}", "Take one that `envbuild combos` allows."
+        )
     else:
-        yield Check(_NAME, Status.PASS, installed)
+        yield Check(_TENSORFLOW_CHECK, Status.PASS, installed)
     yield from _libraries(active, release, combination)
     yield _convolution(active, wants_gpu=True)
 
@@ -185,14 +192,14 @@ def _libraries(active: ActiveTensorflow, release: str, combination: Combination)
     cuda, cudnn = combination.built_for
     tested = f"CUDA {cuda} and cuDNN {cudnn}"
     if mix := untested_mix(default_framework(), release, combination.built_for, active.cuda, active.cudnn):
-        yield Check("CUDA and cuDNN", Status.WARN, mix, f"{_IN_LINUX} Or install {tested}, and no other.")
+        yield Check("CUDA and cuDNN", Status.WARN, mix, f"{_TRAIN_IN_LINUX} Or install {tested}, and no other.")
     elif active.cuda and active.cudnn:
         yield Check("CUDA and cuDNN", Status.PASS, f"{active.cuda} and {active.cudnn}")
 
     missing = [name for name, paths in active.libraries.items() if not paths]
     shadowed = [paths for paths in active.libraries.values() if len(paths) > 1]
     if missing:
-        fix = f"{_IN_LINUX} Or put these on the search path; this TensorFlow needs {tested}."
+        fix = f"{_TRAIN_IN_LINUX} Or put these on the search path; this TensorFlow needs {tested}."
         yield Check("libraries", Status.FAIL, f"not on the search path: {', '.join(missing)}", fix)
     for paths in shadowed[:MOST_SHADOWED_SHOWN]:
         fix = "Take every CUDA and cuDNN folder but one off the search path: parts of two versions abort together."
@@ -203,12 +210,12 @@ def _libraries(active: ActiveTensorflow, release: str, combination: Combination)
 
 def _convolution(active: ActiveTensorflow, *, wants_gpu: bool) -> Check:
     if active.exit_code is None:
-        return Check("Conv2D", Status.FAIL, "it hung", _IN_LINUX)
+        return Check("Conv2D", Status.FAIL, "it hung", _TRAIN_IN_LINUX)
     if active.exit_code != 0:
         detail = exit_meaning(str(active.exit_code)) or _last_line(active.output)
         return Check("Conv2D", Status.FAIL, detail, _fix_for(f"{active.output}\nexit code {active.exit_code}"))
     if wants_gpu and active.device != "GPU":
-        return Check("Conv2D", Status.FAIL, "TensorFlow lists no GPU, and ran it on the CPU", _IN_LINUX)
+        return Check("Conv2D", Status.FAIL, "TensorFlow lists no GPU, and ran it on the CPU", _TRAIN_IN_LINUX)
     return Check("Conv2D", Status.PASS, f"ran forward and backward on the {active.device}")
 
 
@@ -221,4 +228,4 @@ def _fix_for(log: str) -> str:
     for cause in causes_of_failed_run(log):
         if cause.id != SCRIPT_ERROR:  # The script is envbuild's own.
             return f"{cause.summary} {cause.fix}"
-    return _IN_LINUX
+    return _TRAIN_IN_LINUX

@@ -59,30 +59,7 @@ def examine(store: Path, base_image: str) -> Machine:
         machine = replace(machine, docker=_docker(Engine(), base_image, machine.gpu))
     except Fault as fault:
         machine = replace(machine, docker_problem=f"{fault.message} {fault.hint}")
-    return replace(machine, active=examine_active())
-
-
-def ask_driver_in_container(
-    engine: Engine, image: str, *, gpu: bool = True, mounts: Sequence[Mount] = ()
-) -> tuple[bool | None, str]:
-    """Tells whether cuInit works in a container, or gives None if it could not be called, and says what happened.
-
-    `docker info` cannot tell, since --gpus needs no runtime that it would list.
-    """
-    script = DRIVER_SCRIPT.read_text(encoding="utf-8")
-    try:
-        output = engine.run_briefly(image, ["sh", "-c", _WITH_PYTHON, script], gpu=gpu, mounts=mounts, network=True)
-    except Fault as fault:
-        return False, fault.message
-    json_lines = [line for line in output.splitlines() if line.startswith("{")]
-    if not json_lines:
-        return None, "a container starts with the GPU, but could not install Python to call cuInit"
-    driver = read_driver_report(json_lines[0])
-    if driver.devices:
-        return True, f"cuInit lists {driver.devices[0].name}"
-    if driver.error:
-        return False, f"cuInit gave {driver.error}"
-    return False, "the container has no libcuda.so.1"
+    return replace(machine, active=_examine_active())
 
 
 def _system() -> System:
@@ -93,6 +70,16 @@ def _system() -> System:
     if sys.platform == "darwin":
         return System.MACOS
     return System.LINUX
+
+
+def _has_avx() -> bool | None:
+    """Tells whether the processor has AVX, or returns None on a system that does not say."""
+    if sys.platform == "win32":
+        import ctypes
+
+        return bool(ctypes.windll.kernel32.IsProcessorFeaturePresent(_AVX_FEATURE))
+    flags = Path("/proc/cpuinfo")
+    return "avx" in flags.read_text().split() if flags.exists() else None
 
 
 def _with_wsl_details(machine: Machine, store: Path) -> Machine:
@@ -129,18 +116,31 @@ def _docker(engine: Engine, base_image: str, gpu: Gpu | None) -> Docker:
     return replace(found, gpu_works=works, gpu_detail=detail)
 
 
-def _has_avx() -> bool | None:
-    """Returns None on a system that does not say."""
-    if sys.platform == "win32":
-        import ctypes
+def ask_driver_in_container(
+    engine: Engine, image: str, *, gpu: bool = True, mounts: Sequence[Mount] = ()
+) -> tuple[bool | None, str]:
+    """Calls cuInit in a container. Returns whether that works, or None if it could not be called, and what happened.
 
-        return bool(ctypes.windll.kernel32.IsProcessorFeaturePresent(_AVX_FEATURE))
-    flags = Path("/proc/cpuinfo")
-    return "avx" in flags.read_text().split() if flags.exists() else None
+    `docker info` cannot tell, since --gpus needs no runtime that it would list.
+    """
+    script = DRIVER_SCRIPT.read_text(encoding="utf-8")
+    try:
+        output = engine.run_briefly(image, ["sh", "-c", _WITH_PYTHON, script], gpu=gpu, mounts=mounts, network=True)
+    except Fault as fault:
+        return False, fault.message
+    json_lines = [line for line in output.splitlines() if line.startswith("{")]
+    if not json_lines:
+        return None, "a container starts with the GPU, but could not install Python to call cuInit"
+    driver = read_driver_report(json_lines[0])
+    if driver.devices:
+        return True, f"cuInit lists {driver.devices[0].name}"
+    if driver.error:
+        return False, f"cuInit gave {driver.error}"
+    return False, "the container has no libcuda.so.1"
 
 
-def examine_active() -> ActiveTensorflow | None:
-    """Returns None unless a virtual or conda environment is active and holds TensorFlow."""
+def _examine_active() -> ActiveTensorflow | None:
+    """Examines the TensorFlow of the active virtual or conda environment. Returns None if there is none."""
     prefix = active_prefix()
     if not prefix:
         return None

@@ -25,7 +25,7 @@ class Docker:
     base_image_problem: str | None = None
     helper_problem: str | None = None
     gpu_works: bool | None = None
-    """It is None if no container could be asked."""
+    """Whether cuInit works in a container, or None if it could not be called in one."""
     gpu_detail: str = ""
 
 

@@ -27,7 +27,7 @@ def actions(result: BisectResult) -> list[Action]:
 
 
 def in_each_shell(shells: Sequence[Shell], actions_in: Callable[[Shell], list[Action]]) -> list[Action]:
-    """An action that the user's shells spell differently comes once for each."""
+    """Returns the actions for the user's shells. One that the shells spell differently comes once for each."""
     for_each_shell = [actions_in(shell) for shell in shells]
     found = []
     for spellings in zip(*for_each_shell, strict=True):
@@ -39,11 +39,17 @@ def in_each_shell(shells: Sequence[Shell], actions_in: Callable[[Shell], list[Ac
     return [Action(label, Redacted(command)) for label, command in found]
 
 
+def split_at_dashes(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """Returns envbuild's own words, and the script's arguments with the `--` before them."""
+    end = words.index("--") if "--" in words else len(words)
+    return words[:end], words[end:]
+
+
 def _actions_in(shell: Shell, result: BisectResult) -> list[Action]:
     found = _ways_to_train(shell, result)
-    if result.migrate_command and _fix_goes_back(result):
+    if result.migrate_command and _fix_is_a_downgrade(result):
         found.append(Action("Or move forward", shell.command(result.migrate_command)))
-    for label, words in _ways_to_search_on(result).items():
+    for label, words in _follow_up_searches(result).items():
         found.append(Action(label, shell.command(words)))
     return found
 
@@ -56,7 +62,7 @@ def _ways_to_train(shell: Shell, result: BisectResult) -> list[Action]:
         if fix := fix_in_place(result, verdict.recommended, shell):
             found.append(Action(f"Fix in place{caveat}", fix))
         train_now = Action("Train now", shell.command(result.exec_command))
-        if result.native_windows:  # There, only this has been tried.
+        if result.native_windows:  # The fix in place is untested on Windows, so this comes first.
             found.insert(0, train_now)
         else:
             found.append(train_now)
@@ -67,7 +73,7 @@ def _ways_to_train(shell: Shell, result: BisectResult) -> list[Action]:
     return found
 
 
-def _fix_goes_back(result: BisectResult) -> bool:
+def _fix_is_a_downgrade(result: BisectResult) -> bool:
     """Tells whether the answer has an older TensorFlow or Keras than the user's own environment, or legacy Keras."""
     fixed = result.verdict.recommended
     if not fixed:
@@ -83,29 +89,23 @@ def _fix_goes_back(result: BisectResult) -> bool:
     return LEGACY_KERAS in fixed.packages and LEGACY_KERAS not in own
 
 
-def _ways_to_search_on(result: BisectResult) -> dict[str, list[str]]:
-    """Returns the user's command with other options, by label."""
+def _follow_up_searches(result: BisectResult) -> dict[str, list[str]]:
+    """Returns the user's command with other options that would take the search further, by label."""
     verdict = result.verdict
-    ours, scripts = split_at_dashes(result.command)
+    own_words, script_words = split_at_dashes(result.command)
     found = {}
     ends_with_own_trial = verdict.kind is VerdictKind.PASSES or isinstance(verdict.reason, NothingToLookFor)
     if ends_with_own_trial and result.trials[-1].trial.shortened:
-        found["Run it whole"] = [*ours, "--full", *scripts]
+        found["Run it whole"] = [*own_words, "--full", *script_words]
     if verdict.kind is VerdictKind.PASSES:
-        found["If it is rare"] = [*ours, "--repeat", "10", *scripts]
+        found["If it is rare"] = [*own_words, "--repeat", "10", *script_words]
     if isinstance(verdict.reason, BudgetEnded):
         more_trials = max(2 * len(result.trials), DEFAULT_MAX_TRIALS)
-        found["Go on"] = [*ours, "--max-trials", str(more_trials), *scripts]
+        found["Go on"] = [*own_words, "--max-trials", str(more_trials), *script_words]
     if isinstance(verdict.reason, StoppedEarly):
-        without_quick = [word for word in ours if word != "--quick"]
-        found["Find the culprits"] = [*without_quick, *scripts]
+        without_quick = [word for word in own_words if word != "--quick"]
+        found["Find the culprits"] = [*without_quick, *script_words]
     left_some_out = any(isinstance(finding, LongShotsLeftOut) for finding in verdict.findings)
     if left_some_out or isinstance(verdict.reason, NoKernelsForTheCard):
-        found["On the CPU"] = [*ours, "--gpu", "none", *scripts]
+        found["On the CPU"] = [*own_words, "--gpu", "none", *script_words]
     return found
-
-
-def split_at_dashes(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
-    """Returns envbuild's own words, and the script's arguments with the `--` before them."""
-    end = words.index("--") if "--" in words else len(words)
-    return words[:end], words[end:]

@@ -23,7 +23,7 @@ class BisectResult(Result):
     today: Environment | None = None
     """What pip would install today, where the requirements leave that open."""
     resolved_on: datetime.date | None = None
-    """The day that decided the open versions of the first trial."""
+    """The day as of which the first trial's unpinned versions were resolved."""
     imported: Sequence[str] = ()
     """The packages that the user's code imports."""
     migrate_command: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""The line that turns the user's own installation into an environment that a trial has passed."""
+"""The shell line that turns the user's own installation into an environment that has passed a trial."""
 
 from builder.catalog.releases import LAST_WITH_WINDOWS_GPU
 from builder.model.environment import Environment
@@ -8,7 +8,7 @@ from builder.report.bisect_result import BisectResult
 from builder.report.shells import Shell
 
 MOST_PINS = 8
-"""If more packages change, the line names the important ones and takes the rest from a file."""
+"""The most packages that the line names. If more change, it takes all but the important ones from a file."""
 _STACK_NAMES = {"cuda": "CUDA", "cudnn": "cuDNN"}
 _FIRST_WITH_JIT_COMPILE = (2, 5)
 _FIRST_WITH_COMPILED_MODELS = (2, 8)
@@ -40,7 +40,7 @@ def fix_in_place(result: BisectResult, fixed: Environment, shell: Shell) -> str 
 
 
 def setting_in_words(name: str, value: str, environment: Environment) -> str:
-    """Says how the user gets the effect of one of the environment's variables in their own installation."""
+    """Returns how the user gets the effect of one of the environment's variables in their own installation."""
     if name == XLA_OFF:
         return _xla_off_in_code(environment)
     return f"{name}={value}"
@@ -74,8 +74,9 @@ def _needs_other_cuda_wheels(result: BisectResult, fixed: Environment) -> bool:
 
 
 def _install_everything(result: BisectResult, fixed: Environment, shell: Shell) -> str:
-    """The file is complete, and a freeze may break declared requirements. Only Windows needs further packages."""
+    """Returns the pip command that installs every package from the pins file."""
     words = ["pip install", *_pins(result, fixed, result.packages_to_pin(fixed)[:MOST_PINS], shell)]
+    # The file is complete, and a freeze may break declared requirements. Only Windows needs further packages.
     if not result.native_windows:
         words.append("--no-deps")
     return " ".join([*words, "-r", shell.word(result.pins_file)])
@@ -90,16 +91,17 @@ def _pins(result: BisectResult, fixed: Environment, names: list[str], shell: She
 
 
 def _uninstall(result: BisectResult, fixed: Environment) -> list[str]:
-    """What another TensorFlow merely does not bring may serve the user's other tools, so it stays."""
+    """Returns the command that removes the packages which the fixed environment lacks, if there are any."""
     removed = [name for name in result.origin.packages if name not in fixed.packages]
     if fixed.framework_version != result.origin.framework_version:
+        # A package that the other TensorFlow merely does not need may serve the user's other tools, so it stays.
         in_the_way = {"keras", *fixed.framework.tied.keys(), *(culprit.package for culprit in result.verdict.culprits)}
         removed = [name for name in removed if name in in_the_way]
     return [f"pip uninstall -y {' '.join(removed)}"] if removed else []
 
 
 def _xla_off_in_code(environment: Environment) -> str:
-    """Says what takes the place of envbuild's own variable in the user's installation, where no variable can."""
+    """Returns the change to the code that turns XLA off, since no variable can do that outside envbuild."""
     tensorflow = numbers(environment.framework_version)[:2]
     if tensorflow < _FIRST_WITH_JIT_COMPILE:
         return "experimental_compile=False in tf.function()"

@@ -27,7 +27,8 @@ def environment_json(environment: Environment) -> Json:
 
 
 def trial_json(trial: Trial) -> Json:
-    trial = trial.with_quotes(redacted)  # A signature changes the digits in a secret, which then would not be found.
+    # Redact first: a signature changes the digits in a secret, which could then no longer be recognised.
+    trial = trial.with_quotes(redacted)
     return {
         "outcome": trial.outcome.value,
         "steps": trial.steps,

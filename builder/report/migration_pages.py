@@ -1,4 +1,4 @@
-"""report.md and report.html of a migration, with a chart of the losses."""
+"""A migration's reports: report.md and report.html with their charts of the losses, and the object for --json."""
 
 import math
 from collections.abc import Sequence
@@ -20,6 +20,20 @@ HEIGHT = 200
 _MARGIN = 6
 
 
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """One model's loss in the good runs and in the migrated run.
+
+    Each line is the points of an SVG polyline. The steps are on a logarithmic scale, as the samples are.
+    """
+
+    good_lines: Sequence[str]
+    line: str
+    lowest: float
+    highest: float
+    last_step: int
+
+
 def render_migration_reports(result: MigrationResult) -> dict[str, str]:
     """Returns the text of each report by its file name."""
     result = replace(result, is_shared=True)
@@ -34,51 +48,10 @@ def render_migration_reports(result: MigrationResult) -> dict[str, str]:
         "upstream": [evidence(result.change)] if result.change else [],
         "reasons": reasons(result),
         "diff": redacted(result.diff.text) if result.diff else "",
-        "charts": loss_charts(best.trial, result.good_runs) if best else [],
+        "charts": _loss_charts(best.trial, result.good_runs) if best else [],
         "difference": partial(what_was_tried, result.target),
     }
     return rendered("migration", fields)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Chart:
-    """Each line is the points of a polyline. The steps are on a logarithmic scale, as the samples are."""
-
-    good_lines: Sequence[str]
-    line: str
-    lowest: float
-    highest: float
-    last_step: int
-
-
-def loss_charts(trial: Trial, good_runs: Sequence[Trial]) -> list[Chart]:
-    """Returns a chart for each model that trained on both sides."""
-    charts = []
-    for number, curve in enumerate(trial.losses):
-        good_curves = [run.losses[number] for run in good_runs if number < len(run.losses)]
-        if good_curves:
-            charts.append(_chart(curve, good_curves))
-    return charts
-
-
-def _chart(curve: LossCurve, good_curves: Sequence[LossCurve]) -> Chart:
-    samples = [sample for each in (curve, *good_curves) for sample in each]
-    lowest = min(sample.loss for sample in samples)
-    highest = max(sample.loss for sample in samples)
-    last_step = max(sample.step for sample in samples)
-
-    def line(of: LossCurve) -> str:
-        points = []
-        for step, loss in of:
-            across = math.log(step) / (math.log(last_step) or 1)
-            down = (highest - loss) / (highest - lowest or 1)
-            points.append(
-                f"{_MARGIN + across * (WIDTH - 2 * _MARGIN):.1f},{_MARGIN + down * (HEIGHT - 2 * _MARGIN):.1f}"
-            )
-        return " ".join(points if len(points) > 1 else points * 2)  # A line from a point to itself shows as a dot.
-
-    good_lines = [line(good) for good in good_curves]
-    return Chart(good_lines=good_lines, line=line(curve), lowest=lowest, highest=highest, last_step=last_step)
 
 
 def migration_json(result: MigrationResult) -> Json:
@@ -104,3 +77,33 @@ def migration_json(result: MigrationResult) -> Json:
         "runtime": result.runtime,
         "trials": trials,
     }
+
+
+def _loss_charts(trial: Trial, good_runs: Sequence[Trial]) -> list[Chart]:
+    """Returns a chart for each model that trained on both sides."""
+    charts = []
+    for number, curve in enumerate(trial.losses):
+        good_curves = [run.losses[number] for run in good_runs if number < len(run.losses)]
+        if good_curves:
+            charts.append(_chart(curve, good_curves))
+    return charts
+
+
+def _chart(curve: LossCurve, good_curves: Sequence[LossCurve]) -> Chart:
+    samples = [sample for each in (curve, *good_curves) for sample in each]
+    lowest = min(sample.loss for sample in samples)
+    highest = max(sample.loss for sample in samples)
+    last_step = max(sample.step for sample in samples)
+
+    def line(plotted: LossCurve) -> str:
+        points = []
+        for step, loss in plotted:
+            across = math.log(step) / (math.log(last_step) or 1)
+            down = (highest - loss) / (highest - lowest or 1)
+            points.append(
+                f"{_MARGIN + across * (WIDTH - 2 * _MARGIN):.1f},{_MARGIN + down * (HEIGHT - 2 * _MARGIN):.1f}"
+            )
+        return " ".join(points if len(points) > 1 else points * 2)  # A line from a point to itself shows as a dot.
+
+    good_lines = [line(good) for good in good_curves]
+    return Chart(good_lines=good_lines, line=line(curve), lowest=lowest, highest=highest, last_step=last_step)

@@ -17,13 +17,13 @@ from builder.search.reasons import Interrupted
 class MigrationResult(Result):
     migration: Migration
     target: Environment
-    """The environment that was aimed at, before any package was moved in it."""
+    """The target environment, before the migration changed any package in it."""
     diff: Diff | None
     patch_file: Path
     lasting_patch: Path | None
     """A copy of the patch that no later migration replaces."""
     change: Change | None = None
-    """What changed upstream, behind the failure that is left."""
+    """The upstream change behind the remaining failure."""
     good_runs: Sequence[Trial]
 
     @property

@@ -24,7 +24,7 @@ _BY_HAND = "No rewrite mends this. Change the code so that the good environment 
 
 
 def what_was_tried(target: Environment, finished: FinishedTrial) -> str:
-    """Names the lines of a trial's edit, or else how its environment and its code differ from the user's."""
+    """Returns the lines that a trial edited, or else how its environment and its code differ from the user's."""
     if finished.lines:
         sign = "-" if finished.why is Why.PUT_BACK else "+"
         return f"{sign} {some_of([str(line) for line in finished.lines], most=1)}"
@@ -61,6 +61,7 @@ def headline(result: MigrationResult) -> str:
 
 
 def explanation(result: MigrationResult) -> list[str]:
+    """Returns the lines that follow the headline."""
     migration = result.migration
     best = migration.best
     good = migration.good
@@ -75,8 +76,8 @@ def explanation(result: MigrationResult) -> list[str]:
     else:
         lines = _what_is_left(result, best)
     lines += _new_findings(best.trial, good.trial)
-    if heeded := good.patch.changed_lines:
-        places = some_of([str(line.location) for line in heeded], most=_MOST_PLACES)
+    if edited_in_good := good.patch.changed_lines:
+        places = some_of([str(line.location) for line in edited_in_good], most=_MOST_PLACES)
         lines.append(f"The good environment ignores an argument at {places}, so it was compared with that edit made.")
     if best.environment != result.target:
         lines.append(f"Other packages were moved too: {changes_in_words(result.target, best.environment, ())}.")
@@ -99,7 +100,7 @@ def reasons(result: MigrationResult) -> list[tuple[str, str]]:
 
 
 def remaining(result: MigrationResult) -> list[Cause]:
-    """Returns what keeps the migration from its end, if a trial shows that."""
+    """Returns the cause of the failure that the migration did not fix, if a trial shows one."""
     best = result.migration.best
     if not best or best.trial.passed:
         return []
@@ -138,10 +139,10 @@ def _actions_in(result: MigrationResult, shell: Shell) -> list[Action]:
         settings = [shell.setting(name, value) for name, value in environment.variables.items()]
         found.append(Action("Or legacy Keras", shell.in_sequence([" ".join(["pip install", *pins]), *settings])))
     if isinstance(migration.stopped_by, BudgetEnded):
-        ours, scripts = split_at_dashes(result.command)
+        own_words, script_words = split_at_dashes(result.command)
         if isinstance(migration.stopped_by.limit, TrialLimit):
-            ours = [*ours, "--max-trials", str(2 * migration.stopped_by.limit.trials)]
-        found.append(Action("Go on", shell.command([*ours, *scripts])))
+            own_words = [*own_words, "--max-trials", str(2 * migration.stopped_by.limit.trials)]
+        found.append(Action("Go on", shell.command([*own_words, *script_words])))
     return found
 
 
@@ -168,12 +169,12 @@ def _new_findings(trial: Trial, good: Trial) -> list[str]:
 
 
 def _losses_in_words(best: Attempt, good: Attempt) -> str:
-    """Quotes the first model's loss on both sides, as far as both got."""
-    mine = best.trial.losses[0]
-    theirs = good.trial.losses[0]
-    last_step = max(min(mine[-1].step, theirs[-1].step), mine[0].step, theirs[0].step)
+    """Returns a sentence that compares the first model's loss in both runs, up to the step that both reached."""
+    migrated_curve = best.trial.losses[0]
+    good_curve = good.trial.losses[0]
+    last_step = max(min(migrated_curve[-1].step, good_curve[-1].step), migrated_curve[0].step, good_curve[0].step)
     courses = []
-    for curve in (mine, theirs):
+    for curve in (migrated_curve, good_curve):
         losses = [sample.loss for sample in curve if sample.step <= last_step]
         courses.append(f"from {losses[0]:.3g} to {losses[-1]:.3g}")
     return f"Its loss goes {courses[0]}, and so follows the good environment's, which goes {courses[1]}."

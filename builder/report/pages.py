@@ -1,4 +1,8 @@
-"""report.md, to paste into a bug report, and report.html, one file that needs no network."""
+"""A bisect's reports, and the rendering of templates that a migration's reports share.
+
+report.md is to paste into a bug report, and report.html is one file that needs no network. The object that `bisect
+--json` prints is made here too.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -51,6 +55,26 @@ def render_reports(result: BisectResult) -> dict[str, str]:
     return rendered("bisect", fields)
 
 
+def bisect_json(result: BisectResult) -> Json:
+    verdict = result.verdict
+    switches = []
+    for name, environment in verdict.switches.items():
+        switches.append({"name": name, "variables": dict(environment.variables)})
+    return {
+        "verdict": verdict.kind.value,
+        "summary": " ".join(map(redacted, [headline(result), *explanation(result)])),
+        "culprits": [_culprit_json(culprit, result.changes.get(culprit)) for culprit in verdict.culprits],
+        "alongside": verdict.alongside,
+        "confidence": verdict.confidence,
+        "recommended": environment_json(result.recommended.full_environment) if result.recommended else None,
+        "switches": switches,
+        "location": location_json(verdict.location),
+        "causes": [cause_json(cause) for cause in verdict.causes],
+        "runtime": result.runtime,
+        "trials": [finished_trial_json(finished) for finished in result.trials],
+    }
+
+
 def rendered(command: str, fields: Mapping[str, object]) -> dict[str, str]:
     """Fills in the two templates of a command."""
     templates = _templates()
@@ -59,6 +83,45 @@ def rendered(command: str, fields: Mapping[str, object]) -> dict[str, str]:
         template = templates.get_template(f"{command}{PurePath(name).suffix}.j2")
         pages[name] = template.render(fields, version=__version__)
     return pages
+
+
+def _culprit_json(culprit: Culprit, change: Change | None) -> Json:
+    failure = culprit.failure
+    return {
+        "package": culprit.package,
+        "good": culprit.good,
+        "bad": culprit.bad,
+        "exact": culprit.exact,
+        "reason": reason(change) if change else None,
+        "location": location_json(failure.location if failure else None),
+        "message": failure.message if failure else None,
+    }
+
+
+def _ladders(result: BisectResult) -> dict[str, Ladder]:
+    """Returns the trials by version, for each culprit and for TensorFlow.
+
+    An axis with one version is left out, unless it is the first.
+    """
+    of_the_script = [each for each in result.trials if each.purpose not in (Purpose.ON_CPU, Purpose.BENCHMARK)]
+    axes = [culprit.package for culprit in result.verdict.culprits]
+    axes.append(result.origin.framework_axis)
+    ladders: dict[str, Ladder] = {}
+    for axis in axes:
+        ladder = _ladder(of_the_script, axis)
+        if len(ladder) > 1 or not ladders:
+            ladders[axis] = ladder
+    return ladders
+
+
+def _ladder(trials: Sequence[FinishedTrial], axis: str) -> Ladder:
+    def version_in(finished: FinishedTrial) -> str:
+        return finished.environment.axes.get(axis, "absent")
+
+    ladder: Ladder = {}
+    for finished in sorted(trials, key=lambda finished: version_key(version_in(finished))):
+        ladder.setdefault(version_in(finished), []).append(finished)
+    return ladder
 
 
 def _templates() -> jinja2.Environment:
@@ -83,31 +146,8 @@ def _templates() -> jinja2.Environment:
 
 
 def _scrubbed_if_text(value: object) -> object:
-    """Every value that a template prints passes through here."""
+    """Returns the value, scrubbed if it is a plain string. Every value that a template prints passes through here."""
     return scrubbed(value) if type(value) is str else value
-
-
-def _ladders(result: BisectResult) -> dict[str, Ladder]:
-    """Returns a ladder for each culprit and for TensorFlow. Only the first may have a single version."""
-    of_the_script = [each for each in result.trials if each.purpose not in (Purpose.ON_CPU, Purpose.BENCHMARK)]
-    axes = [culprit.package for culprit in result.verdict.culprits]
-    axes.append(result.origin.framework_axis)
-    ladders: dict[str, Ladder] = {}
-    for axis in axes:
-        ladder = _ladder(of_the_script, axis)
-        if len(ladder) > 1 or not ladders:
-            ladders[axis] = ladder
-    return ladders
-
-
-def _ladder(trials: Sequence[FinishedTrial], axis: str) -> Ladder:
-    def version_in(finished: FinishedTrial) -> str:
-        return finished.environment.axes.get(axis, "absent")
-
-    ladder: Ladder = {}
-    for finished in sorted(trials, key=lambda finished: version_key(version_in(finished))):
-        ladder.setdefault(version_in(finished), []).append(finished)
-    return ladder
 
 
 def _end_of_log(finished: FinishedTrial, characters: int = LOG_CHARACTERS) -> str:
@@ -139,39 +179,6 @@ def _fenced(text: str, language: str = "text") -> str:
 
 
 def _prose(text: str) -> str:
-    """Escapes a script's words, so that they cannot turn into Markdown, HTML, a table's edge or a mention."""
+    """Returns the text as one escaped line, which cannot turn into Markdown, HTML, a table cell or a mention."""
     one_line = " ".join(scrubbed(text).split())
     return Redacted(re.sub(r"([\\`*_<>\[\]|#@!&])", r"\\\1", one_line))
-
-
-def bisect_json(result: BisectResult) -> Json:
-    verdict = result.verdict
-    switches = []
-    for name, environment in verdict.switches.items():
-        switches.append({"name": name, "variables": dict(environment.variables)})
-    return {
-        "verdict": verdict.kind.value,
-        "summary": " ".join(map(redacted, [headline(result), *explanation(result)])),
-        "culprits": [_culprit_json(culprit, result.changes.get(culprit)) for culprit in verdict.culprits],
-        "alongside": verdict.alongside,
-        "confidence": verdict.confidence,
-        "recommended": environment_json(result.recommended.full_environment) if result.recommended else None,
-        "switches": switches,
-        "location": location_json(verdict.location),
-        "causes": [cause_json(cause) for cause in verdict.causes],
-        "runtime": result.runtime,
-        "trials": [finished_trial_json(finished) for finished in result.trials],
-    }
-
-
-def _culprit_json(culprit: Culprit, change: Change | None) -> Json:
-    failure = culprit.failure
-    return {
-        "package": culprit.package,
-        "good": culprit.good,
-        "bad": culprit.bad,
-        "exact": culprit.exact,
-        "reason": reason(change) if change else None,
-        "location": location_json(failure.location if failure else None),
-        "message": failure.message if failure else None,
-    }

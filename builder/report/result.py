@@ -21,7 +21,7 @@ class Result:
     gpu: str | None
     native_windows: bool = False
     is_shared: bool = False
-    """The commands go into a report, which others may read."""
+    """Whether the commands go into a report, which others may read."""
 
     @property
     def caveats(self) -> list[str]:

@@ -39,7 +39,7 @@ def _without_the_value(found: re.Match[str]) -> str:
 
 
 class TerminalShell(Shell):
-    """Writes commands for the user's own terminal. They keep all that was typed, but for --env's passwords and keys."""
+    """Writes commands for the user's own terminal. They keep all that was typed, except secret values of --env."""
 
     def __init__(self, shell: Shell) -> None:
         self.title = shell.title
@@ -65,7 +65,8 @@ class ReportShell(TerminalShell):
     """Writes commands for a report. Each word is scrubbed before it is quoted, so that the quoting stays whole."""
 
     def word(self, text: str) -> str:
-        """Only a POSIX shell expands `~`, and only if that starts a word and is not quoted."""
+        """Returns the word scrubbed and quoted."""
+        # Only a POSIX shell expands `~`, and only if that starts a word and is not quoted.
         in_the_home = text.removeprefix(f"{Path.home()}/")
         if self._is_posix and in_the_home != text and redacted(text) == text:
             return f"~/{self._shell.word(_scrubbed_word(in_the_home))}"

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 # What Windows' two shells make of a word. Where one form suits both, both get it, so that one line can be shown.
 _NEEDS_NO_QUOTES = re.compile(r"-\w+|(--|[\w./\\])[\w@+=:./\\-]*|--?")
-"""PowerShell splits a word with one dash at a dot or a colon."""
+"""A word that both shells take as it is. PowerShell splits a word with one dash at a dot or a colon."""
 _SINGLE_QUOTES = "'\u2018\u2019\u201a\u201b"
-"""PowerShell takes each of these for a single quote."""
+"""The characters that PowerShell takes for a single quote."""
 _SPECIAL_IN_POWERSHELLS_QUOTES = re.compile('["$`\u201c\u201d\u201e]')
 _LOST_BY_POWERSHELL_5 = re.compile(r'^$|"|\s.*\\$')
-"""Windows' own PowerShell drops an empty word, and does not escape a quote or a last backslash for the program."""
+"""A word that PowerShell 5 damages: it drops an empty one, and does not escape a quote or a last backslash."""
 _SPECIAL_AFTER_STOP_PARSING = re.compile(r"[%|\n]")
 _SPECIAL_IN_CMDS_QUOTES = re.compile(r'["%\n]')
 _SPECIAL_IN_CMD = re.compile(r'["%^&|<>()]')
@@ -60,7 +60,7 @@ class Cmd(Shell):
 
 
 class PowerShell(Shell):
-    """Version 5, which comes with Windows, and version 7."""
+    """PowerShell 5, which comes with Windows, and PowerShell 7."""
 
     title = "PowerShell"
 
@@ -72,12 +72,13 @@ class PowerShell(Shell):
         return f'"{text}"'
 
     def command(self, words: Sequence[str]) -> str:
-        """After `--%`, version 5 passes the rest of the line on as it stands. The setting makes version 7 do so too."""
+        """Returns the command line, with `--%` if PowerShell 5 would otherwise damage an argument."""
         program, *arguments = words
         would_be_damaged = any(_LOST_BY_POWERSHELL_5.search(text) for text in arguments)
         can_stop_parsing = not any(_SPECIAL_AFTER_STOP_PARSING.search(text) for text in arguments)
         if not (would_be_damaged and can_stop_parsing):
             return super().command(words)
+        # After `--%`, version 5 passes the rest of the line on as it stands. The setting makes version 7 do so too.
         line = ["$PSNativeCommandArgumentPassing = 'Legacy';", program, "--%"]
         for text in arguments:
             line.append(text if _NEEDS_NO_QUOTES.fullmatch(text) else _quoted_for_a_windows_program(text))
@@ -87,7 +88,7 @@ class PowerShell(Shell):
         return f"$env:{name} = {_powershell_literal(value)}"
 
     def in_sequence(self, commands: Sequence[str]) -> str:
-        """Version 5 has no `&&`."""
+        # PowerShell 5 has no `&&`.
         if len(commands) < 2:
             return "".join(commands)
         return f"{commands[0]}; if ($?) {{ {self.in_sequence(commands[1:])} }}"
@@ -98,7 +99,8 @@ WINDOWS_SHELLS = (Cmd(), PowerShell())
 
 
 def _quoted_for_a_windows_program(text: str) -> str:
-    """A Windows program splits its command line itself. To it, backslashes are special only before a quote."""
+    """Returns the word quoted for a Windows program, which splits its command line itself."""
+    # To such a program, backslashes are special only before a quote.
     escaped = re.sub(r'(\\*)"', r'\1\1\\"', text)
     escaped = re.sub(r"(\\+)\Z", r"\1\1", escaped)
     return f'"{escaped}"'

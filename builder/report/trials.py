@@ -11,7 +11,7 @@ from builder.redaction.variables import redacted
 from builder.search.lab import Why
 
 FEW_CHANGES = 2
-"""Up to this many changes are all named."""
+"""The most changes that are all named. Of more, some are only counted."""
 
 _INSTALLED_IN = re.compile(r"/[^\s'\"()]*/lib/python3[.\d]*/(site-packages/)?")
 _PURPOSES = {
@@ -45,20 +45,20 @@ _WHYS = {
 
 
 def summary(trial: Trial) -> str:
-    """Says how far and how fast a trial trained, or how and where it failed."""
+    """Returns how far and how fast a trial trained, or how and where it failed."""
     if trial.outcome in (Outcome.PASS, Outcome.SLOW):
         if not trial.step_time:
             return extent(trial)
         speed = 1 / trial.step_time
         decimals = 0 if speed >= 10 else 2
         return f"{extent(trial)}, {speed:.{decimals}f} steps/s"
-    # A message may be cut in the middle of a secret, which shows only while the cut is at the end.
+    # Redact before appending: a secret that was cut short is recognised only at the end of the text.
     message = _INSTALLED_IN.sub("", redacted(trial.message))
     return f"{message} ({trial.location})" if trial.location else message
 
 
 def extent(trial: Trial) -> str:
-    """Says how much of the script a trial covered."""
+    """Returns how much of the script a trial covered."""
     if trial.steps == 0:
         steps = "no training step seen"
     elif trial.steps == 1:
@@ -74,19 +74,19 @@ def why_it_ran(finished: FinishedTrial) -> str:
 
 
 def difference(origin: Environment, finished: FinishedTrial) -> str:
-    """Says how a trial's environment differs from the user's own."""
+    """Returns how a trial's environment differs from the user's own."""
     return changes_in_words(origin, finished.environment, finished.edited) or "(yours)"
 
 
 def changes_in_words(before: Environment, after: Environment, edited: Sequence[str]) -> str:
-    """Names what was moved on purpose, and counts what came along."""
+    """Returns a phrase that names the axes which were changed on purpose, and counts those that changed with them."""
     changes = before.changes_to(after)
     first = [axis for axis in dict.fromkeys([before.framework_axis, *edited]) if axis in changes]
     settings = [f"{name}={value}" for name, value in after.variables.items() if name not in before.variables]
     # Where a whole environment has changed, these say more than the first name in the alphabet.
-    telling = [axis for axis in ("python", *before.framework.left_open) if axis in changes]
+    significant = [axis for axis in ("python", *before.framework.left_open) if axis in changes]
     parts = list(settings)
-    for axis in dict.fromkeys([*first, *telling, *changes]):
+    for axis in dict.fromkeys([*first, *significant, *changes]):
         parts.append(f"{axis} {changes[axis] or 'removed'}")
     if len(parts) <= FEW_CHANGES:
         return ", ".join(parts)

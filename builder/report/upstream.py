@@ -11,7 +11,7 @@ from builder.report.json_objects import Json
 MOST_LINES = 16
 LONGEST_LINE = 200
 _HEADINGS_OF_A_DIFF = 3
-"""difflib starts with two file names and the numbers of the first lines, which here would count from the excerpt."""
+"""How many lines of difflib's output to drop: two file names, and line numbers that would count from the excerpt."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,20 +25,20 @@ class SourceEvidence:
 
 
 def reason(change: Change) -> str:
-    """Says what the later of the two releases did, such as "keras 2.13.1 removed `keras.utils.np_utils`"."""
-    older, newer = _in_order(change)
-    sentence = f"{change.package} {newer.version} {_deed(change)}"
+    """Returns what the later of the two releases did, such as "keras 2.13.1 removed `keras.utils.np_utils`"."""
+    older, newer = _older_and_newer(change)
+    sentence = f"{change.package} {newer.version} {_what_it_did(change)}"
     if not change.is_adjacent:
-        sentence = f"Between {older.version} and {newer.version}, {change.package} {_deed(change)}"
+        sentence = f"Between {older.version} and {newer.version}, {change.package} {_what_it_did(change)}"
     if dependent := change.dependent:
         sentence += f", which {dependent.package} {'imports' if dependent.imports else 'uses'}"
     return plain(sentence)
 
 
 def no_way_forward(change: Change) -> str | None:
-    """Says that the package which needs the older release has not caught up with the newer one."""
+    """Returns a sentence if no release of the dependent package works with the newer version, and otherwise None."""
     dependent = change.dependent
-    if not (dependent and dependent.newest) or change.bad is not _in_order(change)[1]:
+    if not (dependent and dependent.newest) or change.bad is not _older_and_newer(change)[1]:
         return None
     advice = f"No upgrade of {dependent.package} works with {change.package} {change.bad.version}"
     if dependent.newest == dependent.version:
@@ -47,7 +47,7 @@ def no_way_forward(change: Change) -> str | None:
 
 
 def evidence(change: Change) -> SourceEvidence:
-    older, newer = _in_order(change)
+    older, newer = _older_and_newer(change)
     return SourceEvidence(
         reason=reason(change),
         releases=f"From {change.package} {_with_date(older)} to {_with_date(newer)}.",
@@ -59,8 +59,8 @@ def evidence(change: Change) -> SourceEvidence:
 def suggestion_in_words(suggestion: Suggestion) -> list[str]:
     shown = evidence(suggestion.change)
     lines = [f"{shown.reason}. {shown.releases}"]
-    if dead_end := no_way_forward(suggestion.change):
-        lines.append(dead_end)
+    if no_upgrade := no_way_forward(suggestion.change):
+        lines.append(no_upgrade)
     if shown.changelog:
         lines.append(f"Changelog: {shown.changelog}")
     lines.append("This pin follows from the source, and has not been tried:")
@@ -79,8 +79,8 @@ def suggestion_json(suggestion: Suggestion) -> Json:
     }
 
 
-def _deed(change: Change) -> str:
-    is_the_newer_bad = change.bad is _in_order(change)[1]
+def _what_it_did(change: Change) -> str:
+    is_the_newer_bad = change.bad is _older_and_newer(change)[1]
     subject = f"`{change.subject}`"
     match change.sought:
         case Sought.NAME:
@@ -99,7 +99,7 @@ def _deed(change: Change) -> str:
             return f"changed {subject}, a function on the traceback"
 
 
-def _in_order(change: Change) -> tuple[Side, Side]:
+def _older_and_newer(change: Change) -> tuple[Side, Side]:
     if version_key(change.good.version) < version_key(change.bad.version):
         return change.good, change.bad
     return change.bad, change.good
@@ -110,7 +110,7 @@ def _with_date(side: Side) -> str:
 
 
 def _diff(older: Side, newer: Side) -> str:
-    """Returns the lines as in a unified diff. A module that came or went has only the two headings."""
+    """Returns the two excerpts as a unified diff. For a module that was added or removed, it has only the headings."""
     before = older.excerpt.lines if older.excerpt else ()
     after = newer.excerpt.lines if newer.excerpt else ()
     unified = list(difflib.unified_diff(before, after, n=2, lineterm=""))

@@ -78,24 +78,59 @@ def explanation(result: BisectResult) -> list[str]:
     return [line for line in lines if line]
 
 
+def blame(culprit: Culprit) -> str:
+    """Returns a sentence on which version fails and which does not.
+
+    A version that only gets as far as the next failure is not said to train.
+    """
+    package = culprit.package
+    does_well = "trains" if culprit.good_trains else "is free of this error"
+    if culprit.bad is None:
+        return f"{package} is missing: with {culprit.good} it {does_well}."
+    if culprit.good is None:
+        return f"{package} breaks it: it fails with {culprit.bad} and {does_well} without."
+    return f"{package} breaks it: {culprit.good} {does_well}, {culprit.bad} fails."
+
+
+def details(culprit: Culprit, change: Change | None, *, with_failure: bool) -> list[str]:
+    """Returns the lines about a culprit that follow its `blame` sentence."""
+    lines = []
+    if change:
+        lines.append(f"{upstream.reason(change)}.")
+        if no_upgrade := upstream.no_way_forward(change):
+            lines.append(no_upgrade)
+    if culprit.failure and with_failure:
+        lines.append(summary(culprit.failure))
+    library = _library_that_raised(culprit)
+    if library and not (change and change.dependent):
+        lines.append(f"The error is raised inside {library}.")
+    if culprit.gap:
+        lines.append(f"The change lies between the two versions. {_GAPS[culprit.gap]}")
+    if culprit.alongside:
+        names = some_of(culprit.alongside, most=MOST_NAMES)
+        lines.append(f"These changed with it, and no trial told them apart from it: {names}.")
+    return lines
+
+
 def _no_version(result: BisectResult) -> str:
+    """Returns the clause that says why no other version is recommended."""
     if result.verdict.remedies or isinstance(result.verdict.reason, reasons.FailsEverywhere):
         return "No version that was tried helps"
     return "The error shows that versions are not the cause"
 
 
 def _culprits(result: BisectResult) -> list[str]:
-    """A single culprit of a whole answer is in the headline already."""
+    """Returns the lines about the culprits. The only culprit of a finished search is named in the headline instead."""
     culprits = result.verdict.culprits
-    is_whole = result.verdict.kind is VerdictKind.FIXED
-    if is_whole and len(culprits) == 1:
+    is_fixed = result.verdict.kind is VerdictKind.FIXED
+    if is_fixed and len(culprits) == 1:
         failure = culprits[0].failure
         own = result.own_failure
         is_reworded = bool(failure and own and signature(failure) != signature(own.trial))
         return details(culprits[0], result.changes.get(culprits[0]), with_failure=is_reworded)
     lines = []
     for culprit in culprits:
-        lines.append(blame(culprit) if is_whole else f"So far: {blame(culprit)}")
+        lines.append(blame(culprit) if is_fixed else f"So far: {blame(culprit)}")
         lines += [f"  {line}" for line in details(culprit, result.changes.get(culprit), with_failure=True)]
     return lines
 
@@ -106,7 +141,7 @@ def _remedy(remedy: Remedy) -> str:
 
 
 def _added_variables(result: BisectResult) -> str:
-    """Names what a recommendation without a culprit changes."""
+    """Returns, in words, the variables that the recommendation sets. Without a culprit, they are the whole fix."""
     recommended = result.verdict.recommended or result.origin
     added = []
     for name, value in recommended.variables.items():
@@ -206,40 +241,10 @@ def _where_it_passed(result: BisectResult) -> str:
     return text
 
 
-def blame(culprit: Culprit) -> str:
-    """Says which version fails and which does not. One that only meets the next failure is not said to train."""
-    package = culprit.package
-    does_well = "trains" if culprit.good_trains else "is free of this error"
-    if culprit.bad is None:
-        return f"{package} is missing: with {culprit.good} it {does_well}."
-    if culprit.good is None:
-        return f"{package} breaks it: it fails with {culprit.bad} and {does_well} without."
-    return f"{package} breaks it: {culprit.good} {does_well}, {culprit.bad} fails."
-
-
-def details(culprit: Culprit, change: Change | None, *, with_failure: bool) -> list[str]:
-    lines = []
-    if change:
-        lines.append(f"{upstream.reason(change)}.")
-        if dead_end := upstream.no_way_forward(change):
-            lines.append(dead_end)
-    if culprit.failure and with_failure:
-        lines.append(summary(culprit.failure))
-    library = _library_that_raised(culprit)
-    if library and not (change and change.dependent):
-        lines.append(f"The error is raised inside {library}.")
-    if culprit.gap:
-        lines.append(f"The change lies between the two versions. {_GAPS[culprit.gap]}")
-    if culprit.alongside:
-        names = some_of(culprit.alongside, most=MOST_NAMES)
-        lines.append(f"These changed with it, and no trial told them apart from it: {names}.")
-    return lines
-
-
 def _library_that_raised(culprit: Culprit) -> str | None:
-    """Names a third package in which the failure shows, since that is the one which has not kept up."""
+    """Returns the third package whose import failed, if any. That is the one which has not kept up with the culprit."""
     if not (culprit.failure and culprit.failure.in_import and culprit.failure.packages):
         return None
     innermost = culprit.failure.packages[0]
-    is_a_frameworks = any(framework.owns(innermost) for framework in all_frameworks())
-    return None if innermost == culprit.package or is_a_frameworks else innermost
+    belongs_to_framework = any(framework.owns(innermost) for framework in all_frameworks())
+    return None if innermost == culprit.package or belongs_to_framework else innermost
