@@ -78,7 +78,7 @@ def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
         slower=request.slower,
         prefetch=request.prefetch,
     )
-    early_lock = _EarlyLock(request.results, search_goes_on=not request.quick)
+    early_lock = EarlyLock(request.results, search_goes_on=not request.quick)
     result = _search(request, origin, conditions, on_trial, early_lock)
     if lock := result.recommended:
         _write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
@@ -124,7 +124,7 @@ def _refuse_contradictions(request: BisectRequest) -> None:
         raise InputError("Step times from different nodes cannot be compared.", "Use --slower without --ray.")
 
 
-class _EarlyLock:
+class EarlyLock:
     """Writes an environment into the results folder as soon as it has trained, so that Ctrl-C does not lose it."""
 
     def __init__(self, results: ResultsFolder, *, search_goes_on: bool) -> None:
@@ -157,7 +157,7 @@ class _EarlyLock:
 
 
 def _search(
-    request: BisectRequest, origin: Origin, conditions: Conditions, on_trial: OnTrial, early_lock: _EarlyLock
+    request: BisectRequest, origin: Origin, conditions: Conditions, on_trial: OnTrial, early_lock: EarlyLock
 ) -> BisectResult:
     imported = packages_in_use(conditions.program, origin.lock.environment.packages)
     candidates = Candidates(origin.planner, origin.lock, origin.needs, imported)
