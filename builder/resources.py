@@ -1,4 +1,7 @@
-"""The files that ship with envbuild: the tables of `envs/`, the templates, and the programs that it runs elsewhere."""
+"""Finding the files that ship with envbuild, and reading the tables of `envs/`.
+
+The other files are the templates, and the programs that envbuild runs inside environments and containers.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -15,6 +18,10 @@ PREFIX_INSTALLER = PACKAGE / "store" / "install_prefix.py"
 T = TypeVar("T")
 
 
+class Fields(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base class for a table or one of its rows. A misspelt field is an error, so it cannot go unnoticed."""
+
+
 def folder(name: str) -> Path:
     """Finds `envs` or `templates`, which are inside the package in a wheel and beside it in a checkout."""
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
@@ -25,10 +32,6 @@ def table(name: str) -> Any:
     """Reads a file of `envs/`. Every scalar is read as text, so that 2.10 never becomes 2.1."""
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     return yaml.load((folder("envs") / f"{name}.yaml").read_text(encoding="utf-8"), loader)
-
-
-class Fields(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The fields of a table or of one of its rows. A misspelt field is an error, so it cannot go unnoticed."""
 
 
 def read_table(name: str, shape: type[T]) -> T:

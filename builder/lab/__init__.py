@@ -1,1 +1,1 @@
-"""The real world of a search: the locks that it can ask for, the trials that it runs, and their log."""
+"""The real Lab behind a search: it locks candidates, runs and logs trials, and reads releases for forecasts."""

@@ -23,7 +23,10 @@ _YEAR = datetime.timedelta(days=365)
 
 
 class Candidates:
-    """The search's Lab describes these methods. What cannot be installed, or cannot run on the GPU, is None."""
+    """Makes and locks environments. `Lab` in search/lab.py describes the methods that it shares with this class.
+
+    A method returns None for an environment that cannot be installed, or cannot run on the GPU.
+    """
 
     def __init__(self, planner: Planner, origin: Lock, needs: Needs, imported: Collection[str]) -> None:
         """`imported` names the packages that the script imports, which every candidate must have."""
@@ -77,9 +80,9 @@ class Candidates:
             return cuda_stacks.toolkit_versions()
         if axis == "cudnn":
             return cuda_stacks.cudnn_versions(environment.cuda or "")
-        if axis in environment.revisions:  # A package of that name on the index may be anyone's.
+        if axis in environment.revisions:  # It is not from the index, whose package of that name may be unrelated.
             return []
-        return self._releases_of_our_time(axis, environment.python)
+        return self._recent_versions(axis, environment.python)
 
     def known_good(self, release: str, *, python: str | None = None, keep_pins: bool = True) -> Environment | None:
         try:
@@ -99,7 +102,7 @@ class Candidates:
         self, environment: Environment, changes: Changes, *, force: bool = False, toward: Mapping[str, str] = {}
     ) -> Environment | None:
         lock = self.lock(environment)
-        asked = {axis: self._as_asked_of_the_locker(axis, version) for axis, version in changes.items()}
+        asked = {axis: self._version_or_address(axis, version) for axis, version in changes.items()}
         releases = {name: version for name, version in toward.items() if (name, version) not in self._addresses}
         for limits in [[]] if force else self._limits_to_try(lock, changes):
             with suppress(Unbuildable):
@@ -134,27 +137,27 @@ class Candidates:
         variables = {**environment.variables, **switch.variables}
         return self.add(replace(self.lock(environment), variables=variables))
 
-    def _as_asked_of_the_locker(self, axis: str, version: str | None) -> str | None:
+    def _version_or_address(self, axis: str, version: str | None) -> str | None:
         address = self._addresses.get((axis, version or ""))
         return f"@ {address}" if address else version
 
     def _limits_to_try(self, lock: Lock, changes: Changes) -> list[list[str]]:
-        """Returns the limits that keep a change from breaking the environment: all of them, and then the sure ones."""
+        """Returns the sets of limits to lock a change under, in order: all that may apply, and then the sure ones."""
         given = {axis: version for axis, version in changes.items() if version != ANY}
-        of_the_framework = self._planner.locker.limits_met_by(lock)
-        of_the_packages = []
+        framework_limits = self._planner.locker.limits_met_by(lock)
+        package_limits = []
         for package, version in given.items():
             if version and package not in PLATFORM_AXES and lock.environment.packages.get(package) != version:
-                of_the_packages += self._undeclared_limits(package, version, lock)
+                package_limits += self._undeclared_limits(package, version, lock)
 
         # A tied package often works a release or two beyond its limit, so it may be asked for there.
         asked_beyond = given.keys() & lock.framework.tied.keys()
-        sure = [limit for limit in of_the_framework if Requirement(limit).name not in asked_beyond]
-        likely = [limit for limit in of_the_packages if Requirement(limit).name not in given]
+        sure = [limit for limit in framework_limits if Requirement(limit).name not in asked_beyond]
+        likely = [limit for limit in package_limits if Requirement(limit).name not in given]
         return [sorted({*sure, *likely}), sure] if likely else [sure]
 
     def _undeclared_limits(self, package: str, version: str, lock: Lock) -> list[str]:
-        """Returns the limits that this release has and that the lock breaks."""
+        """Returns the limits that a package's release needs without declaring them, and that the lock breaks."""
         is_a_release = version[0].isdigit() and (package, version) not in self._addresses
         released = self._planner.locker.release_dates(package).get(version) if is_a_release else None
         installed = lock.environment.packages
@@ -168,8 +171,8 @@ class Candidates:
         alone = self._planner.locker.try_out(Query(python=lock.python.version, requirements=[f"{package}=={version}"]))
         return [limit for limit in broken if Requirement(limit).name in (alone.versions or {})]
 
-    def _releases_of_our_time(self, package: str, python: str) -> list[str]:
-        """Leaves out what was long outdated when the oldest release of the catalogue came out."""
+    def _recent_versions(self, package: str, python: str) -> list[str]:
+        """Returns a package's versions, except those long outdated at the framework's oldest known release."""
         locker = self._planner.locker
         versions = locker.versions(package, python)
         dates = locker.release_dates(package)

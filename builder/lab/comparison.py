@@ -13,9 +13,10 @@ SEEDED_GOOD_RUNS = 5
 SEEDED_PATCHED_RUNS = 3
 """Before patched code is said to differ, the two sides run this often, each time with other seeds."""
 LEAST_ROUNDS = 2
+"""The fewest rounds of timing, each of which runs the candidate and the baseline once."""
 MOST_ROUNDS = 5
 CLOSE = 1.4
-"""A ratio within this factor of the threshold earns another round."""
+"""A ratio of step times within this factor of the threshold gets another round of timing."""
 
 
 def compared(trial: Trial, run_good: Callable[[int], Trial], run_again: Callable[[], Trial]) -> Trial:
@@ -26,15 +27,16 @@ def compared(trial: Trial, run_good: Callable[[int], Trial], run_again: Callable
     worse = trial
     for number in range(GOOD_RUNS):
         good_runs.append(run_good(number))
-        worse = _judged(trial, good_runs)
+        worse = _judged_against(trial, good_runs)
         if worse.passed:
             return trial
     if worse.outcome is Outcome.NOT_LEARNING:  # One run can have an unlucky seed, so a second must agree.
-        return _judged(run_again(), good_runs)
+        return _judged_against(run_again(), good_runs)
     return worse
 
 
-def _judged(trial: Trial, good_runs: Sequence[Trial]) -> Trial:
+def _judged_against(trial: Trial, good_runs: Sequence[Trial]) -> Trial:
+    """Returns the trial, as a failure if it learns less than the good runs or leaks memory where they do not."""
     if not all(run.passed for run in (trial, *good_runs)):
         return trial
     if message := shortfall(trial, good_runs):
@@ -49,7 +51,8 @@ def following(
 ) -> Trial:
     """Returns a run of patched code that trains as the good runs do, or else the trial as a failure.
 
-    The two functions give the run with the nth seeds. New runs of the good environment are added to `good_runs`.
+    `run_good(n)` and `run_again(n)` run the good and the patched code with the nth seeds. New runs of the good
+    environment are added to `good_runs`.
     """
     found = departure(trial, good_runs)
     while found and len(good_runs) < (SEEDED_GOOD_RUNS if found.may_be_chance else 2):

@@ -1,4 +1,4 @@
-"""What all the trials of one bisect or migration have in common, and each of them once it has ended."""
+"""The conditions that all trials of a bisect or a migration share, and finished trials with their output."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,14 +16,16 @@ from builder.search.lab import Why
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
+    """What is the same for every trial of one bisect or migration."""
+
     program: Program
     limits: Limits
     runtime: Runtime
     image_runtime: Runtime | None = None
-    """It runs a lock in its own image, where `runtime` only mounts the store."""
+    """The runtime that runs a lock in its own image, if `runtime` only mounts the store."""
     gpu: Gpu | None = None
     devices: Sequence[str | None] = (None,)
-    """There is one for each trial that may run at a time: a GPU's number or UUID, or None for whatever is there."""
+    """One device for each trial that may run at a time: a GPU's number or UUID, or None for whatever is there."""
     memory: str | None = None
     """The memory limit that the runtime has been given."""
     slower: float | None = None
@@ -34,7 +36,7 @@ class Conditions:
     """The id of the image that Docker trials start from."""
     prefetch: bool = True
     patched_program: Callable[[Mapping[Path, bytes]], Program] | None = None
-    """For a migration, it gives the program as it is with these new contents of files."""
+    """For a migration, a function that returns the program with these new contents of files."""
     known_errors: Sequence[str] = ()
     """Patterns for the errors that a migration's rewrites mend."""
 
@@ -50,14 +52,14 @@ class FinishedTrial:
     """The axes that the search moved on purpose."""
     environment: Environment
     full_environment: Environment
-    """The same, with the wheels of CUDA and cuDNN among its packages."""
+    """The environment with the wheels of CUDA and cuDNN among its packages."""
     trial: Trial
     cached: bool
-    """It was taken from the log, and not run again."""
+    """Whether the trial was taken from the log, and not run again."""
     is_unconfirmed: bool = False
-    """The log cannot vouch for it, and there was no time left to run the user's own environment again."""
+    """Whether its record is incomplete, and no time was left to check it by running the user's environment again."""
     folder: Path
-    """Where its output is kept."""
+    """The folder that keeps the trial's output."""
     is_patched: bool = False
     lines: tuple[Location, ...] = ()
     """The lines that this trial's edit changes, or leaves as they were."""

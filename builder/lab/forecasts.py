@@ -1,4 +1,4 @@
-"""Reading the releases behind a trial's failure.
+"""Reading the source of releases, to forecast where a failure begins and to show what changed there.
 
 The answers are kept beside the trial log. The network may answer differently another time, and a search that is
 resumed must choose as it did before.
@@ -28,7 +28,10 @@ T = TypeVar("T")
 
 
 class Forecaster:
-    """The search's Lab describes the forecasts. Only an exception says what to look for."""
+    """A ReleaseReader whose answers are stored. `Lab` in search/lab.py describes the forecasts.
+
+    Only an exception says what to look for in the source, so other failures get no answer.
+    """
 
     def __init__(self, reader: ReleaseReader, candidates: Candidates, log_folder: Path) -> None:
         self._reader = reader
@@ -45,7 +48,7 @@ class Forecaster:
         def read() -> list[Forecast]:
             return self._reader.forecasts(Error.of_trial(failure), environment, versions)
 
-        return self._kept(["forecasts", environment.axes, _key_of(failure)], list[Forecast], read)
+        return self._cached(["forecasts", environment.axes, _key_of(failure)], list[Forecast], read)
 
     def forecast_between(self, axis: str, *, good: Environment, bad: Environment, failure: Trial) -> Forecast | None:
         if failure.outcome is not Outcome.EXCEPTION:
@@ -55,7 +58,7 @@ class Forecaster:
             versions = self._candidates.versions(bad, axis)
             return self._reader.forecast_between(Error.of_trial(failure), axis, good=good, bad=bad, versions=versions)
 
-        return self._kept(["between", axis, good.axes, bad.axes, _key_of(failure)], Forecast | None, read)
+        return self._cached(["between", axis, good.axes, bad.axes, _key_of(failure)], Forecast | None, read)
 
     def change_behind(self, culprit: Culprit) -> Change | None:
         """Returns what changed upstream between a culprit's two sides, if the source shows it."""
@@ -71,14 +74,14 @@ class Forecaster:
         def read() -> Change | None:
             return self._reader.change_between(Error.of_trial(failure), axis, good=good, bad=bad)
 
-        return self._kept(["change", axis, good.axes, bad.axes, _key_of(failure)], Change | None, read)
+        return self._cached(["change", axis, good.axes, bad.axes, _key_of(failure)], Change | None, read)
 
     def moved_names(self, names: Sequence[str], *, good: Environment, bad: Environment) -> dict[str, str]:
         read = partial(self._reader.moved_names, names, good=good, bad=bad)
-        return self._kept(["moves", names, good.axes, bad.axes], dict[str, str], read)
+        return self._cached(["moves", names, good.axes, bad.axes], dict[str, str], read)
 
-    def _kept(self, question: object, shape: Any, read: Callable[[], T]) -> T:
-        """Returns the stored answer, and reads only if there is none in the shape that this release writes."""
+    def _cached(self, question: object, shape: Any, read: Callable[[], T]) -> T:
+        """Returns the stored answer. If there is none, or it has another shape, calls `read` and stores the result."""
         path = self._folder / fingerprint(question)
         with suppress(FileNotFoundError, UnicodeDecodeError, msgspec.MsgspecError):
             return cast(T, msgspec.json.decode(path.read_bytes(), type=shape))
@@ -88,5 +91,5 @@ class Forecaster:
 
 
 def _key_of(failure: Trial) -> str:
-    """The key is hashed into a file's name, from which a secret must not be guessable."""
+    """Returns the failure's signature with secrets hidden, so that none can be guessed from a file name made of it."""
     return signature(failure.with_quotes(known_secrets().hidden))

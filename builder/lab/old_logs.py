@@ -1,4 +1,4 @@
-"""Opening the trial logs of earlier releases, which were named otherwise and recorded less."""
+"""Opening the trial logs of earlier releases of envbuild, which had other names and recorded less."""
 
 import re
 import shutil
@@ -27,11 +27,12 @@ _NOTEBOOK_PREAMBLE = "display = print; get_ipython = __import__('unittest.mock')
 _LINE_WITHOUT_EFFECT = re.compile(
     r"(\s*)(%(matplotlib|load_ext|reload_ext|autoreload|config|tensorboard|tensorflow_version)\b.*|[%!]pip3? [^|&;]*)"
 )
-"""The first release ran no magics and no shell lines. Whether these ones run makes no difference to a trial."""
+"""The first release ran no magics and no shell lines. The lines that match here make no difference to a trial."""
+_ERRORS_OF_THE_FIRST_RELEASE = ("ModuleNotFoundError", "PackageNotFoundError", "SyntaxError")
+"""Errors that the first release may itself have caused.
 
-
-_MAY_HAVE_BEEN_OUR_FAULT = ("ModuleNotFoundError", "PackageNotFoundError", "SyntaxError")
-"""The first release made less of a project importable, and broke a notebook's `from __future__` imports."""
+It made less of a project importable, and broke a notebook's `from __future__` imports.
+"""
 _NOT_BUILT_FOR_THE_CARD = "not built with CUDA kernel binaries"
 """Every run on a new card prints this warning, and older releases gave it as the cause of any failure there."""
 
@@ -64,6 +65,7 @@ def first_release_identity(program: Program, layout: Layout, metadata: Path) -> 
 
 
 def _notebook_as_python(path: Path) -> str:
+    """Returns the script that the first release made of a notebook."""
     lines = [_NOTEBOOK_PREAMBLE]
     for source in code_cells(path).values():
         for line in source.replace("\r\n", "\n").split("\n"):
@@ -79,7 +81,7 @@ def carry_over(old_folder: Path, new_folder: Path) -> None:
     old = TrialLog(old_folder, installed=())
     lines = [header_line(old.installed)]
     for logged in old.trials.values():
-        if logged.trial.error in _MAY_HAVE_BEEN_OUR_FAULT:
+        if logged.trial.error in _ERRORS_OF_THE_FIRST_RELEASE:
             continue
         lines.append(line_for(logged))
         if (old_folder / logged.key).is_dir():
@@ -125,8 +127,8 @@ def as_judged_today(logged: LoggedTrial, program: Program, folder: Path) -> Tria
     must_train = program.code.training.present and logged.purpose is not Purpose.BENCHMARK
     if not logged.basis and must_train and trial.passed and not trial.steps:
         return no_training(output_in(folder))
-    return replace(trial, causes=tuple(cause for cause in trial.causes if not _rests_on_the_warning(cause)))
+    return replace(trial, causes=tuple(cause for cause in trial.causes if not _is_only_the_kernel_warning(cause)))
 
 
-def _rests_on_the_warning(cause: Cause) -> bool:
+def _is_only_the_kernel_warning(cause: Cause) -> bool:
     return cause.id == GPU_TOO_NEW and len(cause.evidence) == 1 and _NOT_BUILT_FOR_THE_CARD in cause.evidence[0]

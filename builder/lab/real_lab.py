@@ -1,4 +1,4 @@
-"""The lab of a bisect or a migration. It runs the trials that are asked for, unless the trial log has them already."""
+"""The lab of a bisect or a migration, and its prefetching of the releases that a search may ask for next."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -33,7 +33,10 @@ Work = Callable[[], object]
 
 
 class RealLab:
-    """search/lab.py and migration/attempts.py describe the public methods."""
+    """Runs the trials that are asked for, unless the trial log has them already.
+
+    It implements `Lab` of search/lab.py and `MigrationLab` of migration/attempts.py, which describe the public methods.
+    """
 
     def __init__(
         self,
@@ -67,7 +70,7 @@ class RealLab:
         self._log = log
         self._on_finished = on_finished
         self._on_training = on_training
-        self._downloads = Prefetcher()
+        self._prefetcher = Prefetcher()
         self._inputs = InputsCheck(conditions)
         self._replay = Replay(log, self._inputs)
         self._running_baseline = threading.Lock()
@@ -80,7 +83,7 @@ class RealLab:
             self._replay.add(self._measure(new[0], self._conditions.devices[0]))
         else:
             self._run_side_by_side(new)
-        self._downloads.guess = None
+        self._prefetcher.guess = None
         return [self._finish(request, self._log.trials[trial_key(request)]) for request in requests]
 
     def confirm_the_log(self, first: Request) -> None:
@@ -116,8 +119,8 @@ class RealLab:
         return release in self._log.installed
 
     def expect(self, releases: Sequence[str], *, surely: bool = False) -> None:
-        self._downloads.guess = partial(self._install, releases[0]) if releases else None
-        self._downloads.is_sure = surely
+        self._prefetcher.guess = partial(self._install, releases[0]) if releases else None
+        self._prefetcher.is_sure = surely
 
     def _run_side_by_side(self, requests: Sequence[Request]) -> None:
         """Logs each trial as soon as it ends, so that an interrupt or a fault in one loses none that are done."""
@@ -161,11 +164,11 @@ class RealLab:
         return trial
 
     def _judged_as_patched(self, trial: Trial, request: Request, patch: PatchedCode) -> Trial:
-        """Compares a pass with the good runs, and gives the lines as the user's own files number them."""
+        """Compares a pass with the good runs, and maps the trial's lines back to the user's own files."""
 
-        def with_other_seeds(of: Request, number: int) -> Trial:
-            with progress.working(f"Another seed, to compare the loss: {of.environment}", slow=True):
-                return self._extra_run(replace(of, attempt=number, reach=request.reach), self._conditions.devices[0])
+        def with_other_seeds(base: Request, number: int) -> Trial:
+            with progress.working(f"Another seed, to compare the loss: {base.environment}", slow=True):
+                return self._extra_run(replace(base, attempt=number, reach=request.reach), self._conditions.devices[0])
 
         if trial.passed and self._good:
             run_good = partial(with_other_seeds, self._good)
@@ -177,7 +180,10 @@ class RealLab:
         )
 
     def _measure(self, request: Request, device: str | None) -> LoggedTrial:
-        """Runs the trial, and in a bisect with --good whatever it takes to compare it with that environment."""
+        """Runs a trial and returns its log entry.
+
+        In a bisect with --good, it also makes the runs to compare it with.
+        """
         key = trial_key(request)
         recording = Recording()
         run_candidate = partial(self._run_once, request, device, self._log.folder / key, recording)
@@ -220,7 +226,7 @@ class RealLab:
                 progress.note("The last trial runs in the answer's own image. --no-build skips it.")
             plan = self._plan(request, device, folder)
             # An optional download starts only after this trial's install, so that it takes no bandwidth from that.
-            if self._downloads.is_sure:
+            if self._prefetcher.is_sure:
                 self._prefetch()
             return run_trial(
                 runtime,
@@ -256,7 +262,7 @@ class RealLab:
 
     def _prefetch(self) -> None:
         if self._conditions.prefetch and not self._conditions.slower:
-            self._downloads.start()
+            self._prefetcher.start()
 
     def _install(self, release: str) -> None:
         if environment := self._candidates.known_good(release):
@@ -264,10 +270,11 @@ class RealLab:
 
 
 class Prefetcher:
-    """Does one piece of work at a time. A new guess replaces one that has not been started."""
+    """Does work that may be needed soon in the background, one piece at a time."""
 
     def __init__(self) -> None:
         self.guess: Work | None = None
+        """The work to start next. A new guess replaces one that has not been started."""
         self.is_sure = False
         """Whether the guess will be needed in any case."""
         self._running: Future[None] | None = None
@@ -277,11 +284,11 @@ class Prefetcher:
         if self._running and not self._running.done():
             return
         if self.guess:
-            self._running = threads.in_background(partial(_quietly, self.guess))
+            self._running = threads.in_background(partial(_run_quietly, self.guess))
             self.guess = None
 
 
-def _quietly(work: Work) -> None:
+def _run_quietly(work: Work) -> None:
     # If the work is needed after all, whatever needs it reports the fault.
     with suppress(EnvbuildError), progress.reported_to(_RefusingLargeDownloads()):
         work()

@@ -28,12 +28,12 @@ from builder.system.host import store_folder
 MOST_ENTRIES_OF_A_TREE = 2000
 """A folder that is not watched is recorded whole, if it holds no more than this."""
 _KEY_FILE = "trial-log-key"
-_OF_THE_STORE = re.compile(r".*/store-\d+/")
-_OF_A_CONTAINER = re.compile(r"/(bin|etc|lib|lib64|run|sbin|usr)/")
+_STORE_PATH = re.compile(r".*/store-\d+/")
+_CONTAINER_PATH = re.compile(r"/(bin|etc|lib|lib64|run|sbin|usr)/")
 _SHARED_LISTING = re.compile(r"(/tmp|/var/tmp|/home)?/\*$")
 _REMOTE_FILES = re.compile(r"(gs|s3|hdfs|viewfs|az|grpc)://")
-_ABOUT_A_CONNECTION = re.compile(r"(?i)\bconnect(ion)?\b|\bsocket\b")
-_OF_THE_TERMINAL = re.compile(
+_CONNECTION_ERROR = re.compile(r"(?i)\bconnect(ion)?\b|\bsocket\b")
+_TERMINAL_VARIABLE = re.compile(
     r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|PS[0-4]|PROMPT_COMMAND|LS_?COLORS|HIST(FILE|SIZE|FILESIZE|CONTROL)|TTY|GPG_TTY"
     r"|(COLOR)?TERM(CAP|INFO)?|COLORFGBG|WINDOW(ID|PATH)?|STY|(WAYLAND_)?DISPLAY|XAUTHORITY|SESSION_MANAGER"
     r"|SECURITYSESSIONID|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|MANAGERPID|DESKTOP_STARTUP_ID|MOTD_SHOWN"
@@ -61,6 +61,8 @@ class Recording:
 
 
 class InputsCheck:
+    """Records the inputs of new trials, and tells whether those of logged trials have changed."""
+
     def __init__(self, conditions: Conditions) -> None:
         self._program = conditions.program
         self._runtime = conditions.runtime.name
@@ -70,15 +72,15 @@ class InputsCheck:
         self._card = [gpu.name, gpu.capability, gpu.driver, gpu.driver_cuda, gpu.devices] if gpu else None
         self._inherited = self._inherited_variables()
         self._states: dict[tuple[str, bool], str] = {}
-        """The logged trials of a search mostly read the same files, which are looked at once."""
+        """A cache of `file_state`, since the logged trials of a search mostly read the same files."""
 
     def record(self, trial: Trial, recording: Recording) -> TrialInputs:
         """Describes what a trial that has just run depended on. A file that changed while it ran makes it stale."""
-        consulted = set(self._of_the_user(each for each in recording.consulted if not host.is_containers_own(each)))
+        consulted = set(self._users_patterns(each for each in recording.consulted if not host.is_containers_own(each)))
         listings = {pattern for pattern in consulted if _SHARED_LISTING.match(pattern)}  # These change all the time.
         patterns = consulted - listings
         is_complete = recording.is_complete and not listings and not self._may_depend_on_more(trial)
-        for path in {*self._named_outside(), *self._downloads_among(recording.consulted)}:
+        for path in {*self._unwatched_paths(), *self._downloads_among(recording.consulted)}:
             patterns.add(glob.escape(str(path)))
             tree = os.path.join(glob.escape(str(path)), "**")
             if next(islice(glob.iglob(tree, recursive=True), MOST_ENTRIES_OF_A_TREE, None), None):
@@ -89,6 +91,7 @@ class InputsCheck:
         return TrialInputs(tuple(sorted(patterns)), self._fingerprint(trial, states), is_complete)
 
     def is_stale(self, logged: LoggedTrial) -> bool:
+        """Tells whether anything that a logged trial is known to depend on has changed."""
         basis = logged.basis
         if not basis:
             return False
@@ -104,17 +107,23 @@ class InputsCheck:
         return self._states[pattern, contents_only]
 
     def _fingerprint(self, trial: Trial, states: Sequence[str]) -> str:
-        """It is keyed, so that nobody who has the log can test a guess at a variable's value or a file's content."""
+        """Returns a hash of a trial's inputs.
+
+        It is keyed, so that nobody who has the log can test a guess at a variable's value or a file's content.
+        """
         variables = {}
         for name, value in self._inherited.items():
-            if not _OF_THE_TERMINAL.fullmatch(name) or self._is_named(name, trial):
+            if not _TERMINAL_VARIABLE.fullmatch(name) or self._is_named(name, trial):
                 variables[name] = value
-        plain = fingerprint([self._setting, self._card, self._program.mounts, variables, states])
-        return hmac.new(self._key, plain.encode(), "sha256").hexdigest()[:16]
+        unkeyed = fingerprint([self._setting, self._card, self._program.mounts, variables, states])
+        return hmac.new(self._key, unkeyed.encode(), "sha256").hexdigest()[:16]
 
     @cached_property
     def _key(self) -> bytes:
-        """It stays in the store, apart from the logs. Without it, their trials run again."""
+        """The key of the fingerprints.
+
+        It is kept in the store, apart from the logs. If it is lost, trials run again.
+        """
         path = store_folder() / _KEY_FILE
         with suppress(OSError):
             if not (path.is_file() and path.stat().st_size):
@@ -123,15 +132,15 @@ class InputsCheck:
         return secrets.token_bytes()
 
     def _inherited_variables(self) -> dict[str, str]:
-        """Returns the variables of ours that may reach a trial. Nothing shows which of them native code reads."""
+        """Returns all of envbuild's variables that may reach a trial, since nothing shows which native code reads."""
         inherited = dict(os.environ)
         if self._runtime == "local":
             return inherited
-        of_downloads = {name: inherited[name] for kind in KINDS for name in kind.variables if name in inherited}
-        return {**for_the_driver(inherited), **of_downloads}
+        download_variables = {name: inherited[name] for kind in KINDS for name in kind.variables if name in inherited}
+        return {**for_the_driver(inherited), **download_variables}
 
     def _is_named(self, variable: str, trial: Trial) -> bool:
-        """Tells whether the code, the check or the failure speaks of a variable."""
+        """Tells whether the code, the check or the failure mentions a variable."""
         if variable == "_":
             return False
         texts = (*self._program.code.strings, self._program.check or "")
@@ -139,20 +148,20 @@ class InputsCheck:
         return in_a_shell or variable in texts or bool(re.search(rf"\b{variable}\b", trial.message))
 
     def _may_depend_on_more(self, trial: Trial) -> bool:
-        """Tells whether a trial may rest on other machines, or on how busy this one was."""
+        """Tells whether a trial may depend on other machines, or on how busy this one was."""
         program = self._program
         texts = (*program.code.strings, *program.arguments, *program.variables.values(), *self._values_in_use())
         if self._runtime == "ray" or any(map(_REMOTE_FILES.search, texts)):
             return True
         ran_out = trial.outcome in (Outcome.TIMEOUT, Outcome.UNBUILDABLE) or trial.error == "SIGKILL"
-        return ran_out or bool(_ABOUT_A_CONNECTION.search(trial.message))
+        return ran_out or bool(_CONNECTION_ERROR.search(trial.message))
 
     def _values_in_use(self) -> list[str]:
         """Returns the values of the inherited variables that the code names."""
         return [value for name, value in self._inherited.items() if name in self._program.code.strings]
 
-    def _named_outside(self) -> list[Path]:
-        """Returns the paths that the code or its variables name, and in which nothing sees what native code reads."""
+    def _unwatched_paths(self) -> list[Path]:
+        """Returns the paths that the code or its variables name outside the folders in which reads are watched."""
         program = self._program
         if not program.directory:
             return []
@@ -164,22 +173,22 @@ class InputsCheck:
         variables = {**self._inherited, **self._program.variables}
         found = set()
         for kind in KINDS:
-            users = kind.folder(variables, home=host.home(), temporary=Path(tempfile.gettempdir()))
-            places = (f"{glob.escape(host.inside(users))}/", f"/{kind.default.removeprefix('~/')}/")
+            users_folder = kind.folder(variables, home=host.home(), temporary=Path(tempfile.gettempdir()))
+            places = (f"{glob.escape(host.inside(users_folder))}/", f"/{kind.default.removeprefix('~/')}/")
             inside = re.compile(f"(?:{'|'.join(map(re.escape, places))})([^/*]+)")
             for pattern in patterns:
                 if download := inside.search(pattern):
-                    found.add(users / download[1])
+                    found.add(users_folder / download[1])
         return found
 
-    def _of_the_user(self, consulted: Iterable[str]) -> Iterator[str]:
+    def _users_patterns(self, consulted: Iterable[str]) -> Iterator[str]:
         """Yields the patterns as this machine writes them, without those for the store's and a container's files."""
         directory = glob.escape(str(self._program.directory or ""))
         folders = [glob.escape(str(folder)) for folder in self._program.folders]
         for seen in consulted:
             pattern = Path(os.path.normpath(os.path.join(directory, host.outside(seen))))
-            is_a_containers = self._runtime != "local" and _OF_A_CONTAINER.match(seen)
-            is_ours = is_a_containers or _OF_THE_STORE.match(pattern.as_posix())
+            is_in_container = self._runtime != "local" and _CONTAINER_PATH.match(seen)
+            is_ours = is_in_container or _STORE_PATH.match(pattern.as_posix())
             if not is_ours or any(pattern.is_relative_to(folder) for folder in folders):
                 yield str(pattern)
 
@@ -193,7 +202,7 @@ class InputsCheck:
 
 
 def file_state(pattern: str, *, contents_only: bool = False, unless_changed_since: float | None = None) -> str:
-    """Returns a fingerprint of what the pattern matches now. Older logs hold that of the `contents_only`."""
+    """Returns a fingerprint of what the pattern matches now. `contents_only` gives the form that older logs hold."""
     if "\0" in pattern:
         return ""
     matches = sorted(glob.iglob(pattern, recursive=True))
@@ -212,7 +221,7 @@ def file_state(pattern: str, *, contents_only: bool = False, unless_changed_sinc
                 contents.append(hashlib.sha256(Path(match).read_bytes()).hexdigest())
             else:
                 contents.append([status.st_size, status.st_mtime_ns])
-                details.append(status.st_ctime_ns)  # A copy can keep the other time.
+                details.append(status.st_ctime_ns)  # A copy can keep the modification time.
     if contents_only:
         return fingerprint(contents)
     return fingerprint([contents, details, _surroundings(pattern, is_missing=not matches)])

@@ -1,4 +1,4 @@
-"""Asking the lab for a migration's trials."""
+"""A migration's attempts, each an environment with a patch, and asking the lab for their trials."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ class Attempt:
     environment: Environment
     patch: Patch
     trial: Trial
-    """Its lines are those of the user's own files. It has passed only if it trained as the good environment does."""
+    """The trial, with lines numbered as in the user's files. It passes only if it trains as the good run does."""
     output: str = ""
 
 
@@ -30,7 +30,7 @@ class Step:
     patch: Patch
     why: Why
     lines: tuple[Location, ...] = ()
-    """The lines that it is about, for the user to see."""
+    """The lines that the step changes or restores, for the user to see."""
 
     @property
     def key(self) -> tuple[Environment, str]:
@@ -41,10 +41,10 @@ class MigrationLab(Lab, Protocol):
     """What a migration asks of the lab, beyond what a bisect does."""
 
     def confirm_the_log(self, first: Request) -> None:
-        """Runs this trial again if the log cannot vouch for its trials."""
+        """Runs this trial again if the logged trials may depend on more than the log records."""
 
     def compare_with(self, good: Request, trial: Trial) -> None:
-        """Has all later trials pass only if they train as this one did."""
+        """Makes all later trials pass only if they train as this one did."""
 
     def output_of(self, request: Request) -> str: ...
 
@@ -58,7 +58,7 @@ class Attempts:
     """Makes each attempt once, however often it is asked for."""
 
     def __init__(self, lab: MigrationLab, goods: Sequence[Environment]) -> None:
-        """`goods` are what the good environment may be."""
+        """`goods` are the candidates for the good environment."""
         self.lab = lab
         self._goods = goods
         self._made: dict[tuple[Environment, str], Attempt] = {}
@@ -69,7 +69,7 @@ class Attempts:
         return replace(self._made[step.key], patch=step.patch)
 
     def ahead(self, steps: Iterable[Step]) -> Iterator[Step]:
-        """Yields the steps. Where trials can run side by side, it first makes as many attempts as can."""
+        """Yields the steps. Where trials can run side by side, it makes each batch of attempts before yielding it."""
         waiting = iter(steps)
         while batch := list(islice(waiting, max(min(self.lab.width, self.lab.budget.trials_left), 1))):
             if len(batch) > 1:
@@ -77,7 +77,7 @@ class Attempts:
             yield from batch
 
     def compare_with(self, good: Attempt) -> None:
-        """Has all later attempts compared with this one. None is cut before the step that it got to."""
+        """Makes this attempt the baseline of all later ones, which then train for at least as many steps."""
         self.lab.compare_with(self._request(Step(good.environment, good.patch, Why.GIVEN)), good.trial)
         self._reach = good.trial.steps if good.trial.shortened else good.trial.steps + 1
 

@@ -17,10 +17,12 @@ from builder.search.lab import BudgetSpent, Why
 from builder.search.reasons import BudgetEnded, Interrupted
 from builder.trial.losses import has_losses_to_compare
 
-_SAY_NOTHING_OF_THE_CODE = (Outcome.UNBUILDABLE, Outcome.SKIPPED, Outcome.NO_GPU)
+_UNINFORMATIVE_OUTCOMES = (Outcome.UNBUILDABLE, Outcome.SKIPPED, Outcome.NO_GPU)
 
 
 class Ending(Enum):
+    """How a migration ended."""
+
     MIGRATED = "migrated"
     NO_REWRITE = "no-rewrite"
     """The script still fails, and no edit gets it further."""
@@ -36,15 +38,17 @@ class Ending(Enum):
 
 @dataclass(kw_only=True)
 class Migration:
+    """The result of a migration, as far as it got."""
+
     ending: Ending = Ending.STOPPED
     good: Attempt | None = None
-    """What the others were compared with. It has edits only for arguments that the good environment ignores."""
+    """The attempt that the others were compared with. Its only edits are for arguments that its release ignores."""
     best: Attempt | None = None
     """The attempt on the newer TensorFlow that got furthest."""
     newest_that_trains: Attempt | None = None
     legacy_keras: Attempt | None = None
     stopped_by: BudgetEnded | Interrupted | None = None
-    """It may also have come after the verdict, while edits were dropped or fallbacks were looked for."""
+    """What stopped the work. That may come after the verdict, while edits are dropped or fallbacks are sought."""
 
     @property
     def verdict(self) -> str:
@@ -59,7 +63,10 @@ class Migration:
 def migrate(
     lab: MigrationLab, code: Patch, goods: Sequence[Environment], target: Environment, *, imports_keras: bool
 ) -> Migration:
-    """Returns how far the migration got. `code` has no edits, and the first of `goods` that trains is the good one."""
+    """Runs a migration and returns how far it got.
+
+    `code` has no edits. The first of `goods` that trains is the baseline.
+    """
     migration = Migration()
     try:
         _carry_out(migration, Attempts(lab, goods), code, goods, target, imports_keras=imports_keras)
@@ -81,13 +88,13 @@ def _carry_out(
 ) -> None:
     """Fills in the migration as it goes, so that what is known stays if the work is stopped."""
     for environment in goods:
-        migration.good = as_it_is = attempts.make(Step(environment, code, Why.GIVEN))
-        if _trains(as_it_is):
+        migration.good = unpatched = attempts.make(Step(environment, code, Why.GIVEN))
+        if _trains(unpatched):
             break
     else:
         migration.ending = Ending.GOOD_FAILS
         return
-    migration.good = good = _as_it_was_meant(attempts, as_it_is)
+    migration.good = good = _with_ignored_arguments_fixed(attempts, unpatched)
     attempts.compare_with(good)
 
     repair = PatchRepair(attempts, good, attempts.make(Step(target, code, Why.TARGET)))
@@ -100,11 +107,11 @@ def _carry_out(
         if migration.ending is not Ending.STOPPED:
             migration.ending = _ending(repair.best, good)
         if migration.ending is Ending.NO_REWRITE:
-            migration.newest_that_trains = as_it_is
+            migration.newest_that_trains = unpatched
     if migration.ending is Ending.NO_REWRITE:
         for attempt in _newer_that_train(attempts, good, repair.best):
             migration.newest_that_trains = attempt
-        if not imports_keras:  # The setting reaches only tf.keras.
+        if not imports_keras:  # The switch affects only tf.keras.
             migration.legacy_keras = _with_legacy_keras(attempts, repair.best)
 
 
@@ -112,17 +119,20 @@ def _trains(attempt: Attempt) -> bool:
     return attempt.trial.passed and attempt.trial.steps > 0
 
 
-def _as_it_was_meant(attempts: Attempts, good: Attempt) -> Attempt:
-    """Keras 2.11 to 2.15 ignore `lr`. A patch should keep the author's rate, so the good side gets that edit too."""
-    heeded = good.patch.with_edits(edits_for_warnings(good.output, good_output=""))
-    if not heeded.edits:
+def _with_ignored_arguments_fixed(attempts: Attempts, good: Attempt) -> Attempt:
+    """Returns the good attempt with the edits that its own warnings call for, if it still trains with them.
+
+    Keras 2.11 to 2.15 ignore `lr`. A patch should keep the author's rate, so the good side gets that edit too.
+    """
+    fixed = good.patch.with_edits(edits_for_warnings(good.output, good_output=""))
+    if not fixed.edits:
         return good
-    attempt = attempts.make(Step(good.environment, heeded, Why.GIVEN))
+    attempt = attempts.make(Step(good.environment, fixed, Why.GIVEN))
     return attempt if _trains(attempt) else good
 
 
 def _ending(best: Attempt, good: Attempt) -> Ending:
-    if best.trial.outcome in _SAY_NOTHING_OF_THE_CODE:
+    if best.trial.outcome in _UNINFORMATIVE_OUTCOMES:
         return Ending.NO_ANSWER
     if not best.trial.passed:
         return Ending.NO_REWRITE
@@ -130,42 +140,44 @@ def _ending(best: Attempt, good: Attempt) -> Ending:
 
 
 def _newer_that_train(attempts: Attempts, good: Attempt, stuck: Attempt) -> Iterator[Attempt]:
-    """Bisects the minors between the two, and yields each attempt that trains. Each is newer than the one before."""
+    """Bisects the minors between the two attempts, and yields each attempt that trains, each newer than the last."""
     low = numbers(minor(good.environment.framework_version))
     high = numbers(minor(stuck.environment.framework_version))
     releases = attempts.lab.versions(stuck.environment, stuck.environment.framework_axis)
     versions = [version for version in last_patches(releases) if low < numbers(minor(version)) < high]
     previous = good.environment.framework_version
     while versions:
-        place = _next_place(versions, previous)
-        attempt = _training(attempts, attempts.lab.known_good(versions[place]), stuck.patch, Why.FRAMEWORK)
+        index = _next_index(versions, previous)
+        attempt = _attempt_that_trains(attempts, attempts.lab.known_good(versions[index]), stuck.patch, Why.FRAMEWORK)
         if attempt:
             yield attempt
-            previous = versions[place]
-            versions = versions[place + 1 :]
+            previous = versions[index]
+            versions = versions[index + 1 :]
         else:
-            versions = versions[:place]
+            versions = versions[:index]
+
+
+def _next_index(versions: Sequence[str], newest_that_trains: str) -> int:
+    """Returns the index of the version to try next. Most code breaks just after a turning point, so those are first."""
+    for index in reversed(range(len(versions))):
+        if minor(versions[index]) in default_framework().turning_points:
+            return index
+    if minor(newest_that_trains) in default_framework().turning_points:
+        return 0
+    return len(versions) // 2
 
 
 def _with_legacy_keras(attempts: Attempts, stuck: Attempt) -> Attempt | None:
     """Returns an attempt that trains on the same TensorFlow with Keras 2, if there is one."""
     if not has_keras_3(stuck.environment.framework_version):
         return None
-    return _training(attempts, attempts.lab.with_switch(stuck.environment, "legacy-keras"), stuck.patch, Why.SWITCH)
+    return _attempt_that_trains(
+        attempts, attempts.lab.with_switch(stuck.environment, "legacy-keras"), stuck.patch, Why.SWITCH
+    )
 
 
-def _next_place(versions: Sequence[str], newest_that_trains: str) -> int:
-    """Most code breaks just after a turning point, so that is looked at before the middle."""
-    for place in reversed(range(len(versions))):
-        if minor(versions[place]) in default_framework().turning_points:
-            return place
-    if minor(newest_that_trains) in default_framework().turning_points:
-        return 0
-    return len(versions) // 2
-
-
-def _training(attempts: Attempts, environment: Environment | None, patch: Patch, why: Why) -> Attempt | None:
-    """An edit for Keras 3 may fail on an older release, so the code is also tried as it is."""
+def _attempt_that_trains(attempts: Attempts, environment: Environment | None, patch: Patch, why: Why) -> Attempt | None:
+    """Returns an attempt that trains with the patch, or else without it: an edit for Keras 3 may fail on Keras 2."""
     if not environment:
         return None
     for step in attempts.ahead(Step(environment, code, why) for code in (patch, patch.undone())):

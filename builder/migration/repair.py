@@ -20,19 +20,22 @@ MOST_PACKAGES = 3
 
 
 class PatchRepair:
+    """The search for the edits with which the script trains on the target environment."""
+
     def __init__(self, attempts: Attempts, good: Attempt, first: Attempt) -> None:
         self.best = first
-        """The attempt that has got furthest. It holds even if the budget ends a method."""
+        """The attempt that has got furthest. It stays valid if a method is ended by BudgetSpent."""
         self._attempts = attempts
         self._lab = attempts.lab
         self._good = good
         self._tried = {(first.environment, first.patch.identity)}
 
     def go_on(self) -> None:
+        """Adds edits for as long as the script gets further."""
         self._go_on_from(self.best)
 
     def drop_needless_edits(self) -> None:
-        """Keeps an edit only if the script does worse without it. The first edits go first, as they fail soonest."""
+        """Drops each edit that the script does as well without. The earliest are tested first, as they fail soonest."""
         edits = self.best.patch.edits
         for edit, _ in zip(edits, self._attempts.ahead(map(self._without, edits)), strict=True):
             attempt = self._attempts.make(self._without(edit))  # The patch may have shrunk since the batch began.
@@ -45,7 +48,7 @@ class PatchRepair:
         return Step(self.best.environment, smaller, Why.PUT_BACK, _lines_only_in(patch, smaller))
 
     def _go_on_from(self, current: Attempt) -> None:
-        """The costlier steps are tried only where no rewrite helps."""
+        """Tries the rewrites for this attempt, and the costlier last resorts only if none of them helps."""
         if not self._follow(self._rewrites(current), current) and not current.trial.passed:
             self._follow(self._last_resorts(current), current)
 
@@ -80,12 +83,13 @@ class PatchRepair:
             yield _with_edits(current, [edit], Why.NAMED)
 
     def _last_resorts(self, current: Attempt) -> Iterator[Step]:
-        """Yields moved names, silent edits and other packages. Silent edits go together first: one may show nothing."""
+        """Yields steps for moved names, for changes that raise no error, and for other versions of packages."""
         if names := proposals.names_that_may_have_moved(current.patch, current.trial):
             moves = self._lab.moved_names(names, good=self._good.environment, bad=current.environment)
             yield _with_edits(current, proposals.edits_for_moves(moves), Why.READ)
         warned = self._warned_edits(current)
         silent = proposals.silent_edits()
+        # These edits are tried together first, because one alone may show no effect.
         for edits in ([*warned, *silent], silent, warned):
             yield _with_edits(current, edits, Why.SILENT)
         for environment in other_environments(self._lab, current, self._good.environment):
@@ -95,6 +99,7 @@ class PatchRepair:
         return proposals.edits_for_warnings(attempt.output, good_output=self._good.output)
 
     def _does_as_well(self, attempt: Attempt) -> bool:
+        """Tells whether the attempt gets as far as the best one, with no new warning that calls for an edit."""
         best = self.best
         if any(edit not in self._warned_edits(best) for edit in self._warned_edits(attempt)):
             return False
@@ -104,29 +109,32 @@ class PatchRepair:
 
 
 def _with_edits(current: Attempt, edits: Sequence[Edit], why: Why) -> Step:
-    """An edit is never made twice. A step that changes nothing has been tried, and so is passed over."""
+    """Returns the step that adds those edits that the patch lacks. If there are none, it counts as tried already."""
     new_edits = [edit for edit in edits if edit not in current.patch.edits]
     patch = current.patch.with_edits(new_edits)
     return Step(current.environment, patch, why, _lines_only_in(patch, current.patch))
 
 
 def _lines_only_in(patch: Patch, other: Patch) -> tuple[Location, ...]:
-    """A line that has failed comes first."""
+    """Returns the lines that `patch` changes and `other` does not, starting with those that have failed."""
     lines = dict.fromkeys(line.location for line in patch.changed_lines if line not in other.changed_lines)
     failures = [edit.failure for edit in patch.edits]
     return tuple(sorted(lines, key=lambda line: line not in failures))
 
 
 def _has_helped(trial: Trial, before: Trial) -> bool:
-    """One line often has several faults, so another error at the same line counts too."""
+    """Tells whether a trial improves on the one before.
+
+    One line often has several faults, so another error at the same line counts too.
+    """
     if before.passed:
         return trial.passed
     if before.outcome is Outcome.UNBUILDABLE:
         return trial.outcome is not Outcome.UNBUILDABLE
-    place = advance(trial, before)
-    if place is Advance.SAME:
+    reached = advance(trial, before)
+    if reached is Advance.SAME:
         return signature(trial) != signature(before)
-    return place is not Advance.HIDDEN
+    return reached is not Advance.HIDDEN
 
 
 def other_environments(lab: MigrationLab, current: Attempt, good: Environment) -> Iterator[Environment]:
@@ -146,19 +154,19 @@ def other_environments(lab: MigrationLab, current: Attempt, good: Environment) -
 
 
 def _versions_to_try(installable: Sequence[str], in_good: str | None) -> list[str]:
-    """Returns the newest, and the nearest to the good environment's. That itself may have no build for this Python."""
+    """Returns the newest version, and the nearest to the good environment's, which may itself not suit this Python."""
     not_newer = [version for version in installable if in_good and version_key(version) <= version_key(in_good)]
     nearest = not_newer[-1:] or installable[:1]
     return [*installable[-1:], *nearest] if in_good else list(installable[-1:])
 
 
 def _suspects(failure: Trial, environment: Environment, good: Environment) -> list[str]:
-    """A package that the error names, and that only the good environment has, comes first."""
-    lacking = good.packages.keys() - environment.packages.keys()
+    """Returns the packages to try other versions of, starting with missing ones that the error names."""
+    only_in_good = good.packages.keys() - environment.packages.keys()
     packages = []
     for word in re.findall(r"[A-Za-z][\w-]+", failure.message):
         package = package_of(word) or canonicalize_name(word)
-        if package in lacking or (package_of(word) and word in modules_to_install(failure.message)):
+        if package in only_in_good or (package_of(word) and word in modules_to_install(failure.message)):
             packages.append(package)
     packages += failure.packages
     others = [package for package in packages if not environment.framework.owns(package)]

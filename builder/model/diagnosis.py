@@ -1,4 +1,4 @@
-"""The causes of failures, and the checks of `verify` and `doctor`."""
+"""The causes of failures, the switches that may avoid them, and the checks of `verify` and `doctor`."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -10,18 +10,20 @@ HARMLESS = "harmless-noise"
 SCRIPT_ERROR = "script-error"
 """The id of the cause that stands for an ordinary mistake in the script."""
 SCRIPT_PLACEHOLDER = "train.py"
-"""It stands for the user's script in a cause's `fix` and `command`."""
+"""The name that stands for the user's script in a cause's `fix` and `command`."""
 
 
 @dataclass(frozen=True)
 class Cause:
+    """A cause that was found for one failure."""
+
     id: str
     side: str
     """Where the fault lies, such as in the environment or in the script."""
     summary: str
     fix: str
     evidence: tuple[str, ...]
-    """The lines of the log that speak for it."""
+    """The lines of the log that point to this cause."""
 
 
 class KnownCause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,9 +41,9 @@ class KnownCause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     switches: tuple[str, ...] = ()
     """The names of the switches that a search tries."""
     host: bool = False
-    """The fault is in the driver, the card or the memory, so no version helps."""
+    """Whether the fault is in the driver, the card or the memory, so that no version helps."""
     older: bool = False
-    """An older release of the framework is likelier to help than a newer one."""
+    """Whether an older release of the framework is likelier to help than a newer one."""
 
 
 class Switch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,6 +65,8 @@ class Status(Enum):
 
 @dataclass(frozen=True)
 class Check:
+    """The result of one check of `verify` or `doctor`."""
+
     name: str
     status: Status
     detail: str

@@ -5,7 +5,7 @@ DISK_HINT = "Free some space (`envbuild cache prune`) or set ENVBUILD_CACHE_DIR,
 
 
 class EnvbuildError(Exception):
-    """`message` says what went wrong, and `hint` says what to do next."""
+    """An error that is shown to the user. `message` says what went wrong, and `hint` says what to do next."""
 
     exit_code = 1
 

@@ -6,27 +6,27 @@ from enum import Enum
 from builder.model.missing_names import IMPORT_ERRORS, lacks_a_name_for_sure
 from builder.model.trial import ENDLESS, Location, Outcome, Trial
 
-_VARYING = re.compile(r"0x[0-9a-f]+|/[^\s'\"]+|\d+(\.\d+)*", re.IGNORECASE)
+_VARYING_TEXT = re.compile(r"0x[0-9a-f]+|/[^\s'\"]+|\d+(\.\d+)*", re.IGNORECASE)
 _MISSING_NAMES = {*IMPORT_ERRORS, "NameError", "SyntaxError"}
-_ABOUT_AN_INTERFACE = re.compile(
+_API_ERROR = re.compile(
     r"keyword argument|not recognized|deprecated|no longer|(was|been) removed"
     r"|not installed|bad marshal data",
     re.IGNORECASE,
 )
-_ABOUT_AN_INTERFACE_OR_A_RECORD = re.compile(
+_API_OR_DATA_ERROR = re.compile(
     r"(?<!'NoneType' object )has no attribute|positional argument|values to unpack|not understood|not supported",
     re.IGNORECASE,
 )
-"""Once training has begun, these may come from one odd record in shuffled data."""
-_SAY_NOTHING = (Outcome.UNBUILDABLE, Outcome.SKIPPED, Outcome.NO_GPU, Outcome.NO_TRAINING)
+"""Messages that mean an API error before training. Later they may come from one odd record in shuffled data."""
+_UNINFORMATIVE_OUTCOMES = (Outcome.UNBUILDABLE, Outcome.SKIPPED, Outcome.NO_GPU, Outcome.NO_TRAINING)
 """These outcomes do not show how far the script would get."""
-_OF_A_WHOLE_RUN = (Outcome.NAN, Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.DIFFERS, Outcome.REJECTED)
+_WHOLE_RUN_OUTCOMES = (Outcome.NAN, Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.DIFFERS, Outcome.REJECTED)
 """These outcomes are given only to a run that no error ended."""
 _REACH_FACTOR = 3
 
 
 class Advance(Enum):
-    """Where a trial ended, seen from one failure."""
+    """Where a trial ended, relative to a given failure."""
 
     SAME = "same"
     """It shows that failure."""
@@ -41,7 +41,7 @@ class Advance(Enum):
 def signature(trial: Trial) -> str:
     """Returns the outcome, the user's line and the message, in a form that is the same from one run to the next."""
     location = str(trial.location or "")
-    return f"{trial.outcome} | {location} | {_steady_message(trial)}"
+    return f"{trial.outcome} | {location} | {_normalised_message(trial)}"
 
 
 def is_api_error(failure: Trial) -> bool:
@@ -50,12 +50,12 @@ def is_api_error(failure: Trial) -> bool:
         return False
     if failure.in_import or failure.error in _MISSING_NAMES:
         return True
-    if lacks_a_name_for_sure(failure.message) or _ABOUT_AN_INTERFACE.search(failure.message):
+    if lacks_a_name_for_sure(failure.message) or _API_ERROR.search(failure.message):
         return True
     if failure.steps:
         return False
     is_explained = "python" in failure.suspects or any(cause.side == "environment" for cause in failure.causes)
-    return is_explained or bool(_ABOUT_AN_INTERFACE_OR_A_RECORD.search(failure.message))
+    return is_explained or bool(_API_OR_DATA_ERROR.search(failure.message))
 
 
 def steps_to_reach(failure: Trial) -> int:
@@ -68,16 +68,19 @@ def steps_to_reach(failure: Trial) -> int:
 
 
 def same_failure(one: Trial, other: Trial) -> bool:
-    """Releases reword their errors, so two exceptions of one type at one line of the user's count as the same."""
+    """Tells whether two trials failed in the same way.
+
+    Releases reword their errors, so two exceptions of one type at the same line of the user's code count as the same.
+    """
     if _kind(one) != _kind(other):
         return False
     if one.outcome is Outcome.CRASH:  # One fault in native code can end in any signal, but only in its own place.
         return one.location == other.location
     if one.outcome is not Outcome.EXCEPTION:
         return True
-    if _steady_message(one) == _steady_message(other):
+    if _normalised_message(one) == _normalised_message(other):
         return one.location == other.location or not (one.location and other.location)
-    # Every broken install fails at the line of `import tensorflow`, and one `fit` can fail before a step or after.
+    # Every broken install fails at the framework's import, and one `fit` can fail before a step or after.
     if one.in_import or other.in_import or bool(one.steps) != bool(other.steps):
         return False
     same_type = one.error == other.error or {one.error, other.error} <= set(IMPORT_ERRORS)
@@ -85,15 +88,15 @@ def same_failure(one: Trial, other: Trial) -> bool:
 
 
 def advance(trial: Trial, failure: Trial) -> Advance:
-    """Tells where the trial ended, seen from the failure."""
+    """Returns where the trial ended, relative to the failure."""
     if trial.passed:
         was_cut_before_it = trial.shortened and trial.steps < min(failure.steps, steps_to_reach(failure))
         return Advance.HIDDEN if was_cut_before_it else Advance.FURTHER
     if same_failure(trial, failure):
         return Advance.SAME
-    if trial.outcome in _SAY_NOTHING or failure.outcome in _OF_A_WHOLE_RUN:
+    if trial.outcome in _UNINFORMATIVE_OUTCOMES or failure.outcome in _WHOLE_RUN_OUTCOMES:
         return Advance.HIDDEN
-    if trial.outcome in _OF_A_WHOLE_RUN:
+    if trial.outcome in _WHOLE_RUN_OUTCOMES:
         return Advance.FURTHER
     if bool(trial.steps) != bool(failure.steps):
         return Advance.FURTHER if trial.steps else Advance.HIDDEN
@@ -107,7 +110,7 @@ def advance(trial: Trial, failure: Trial) -> Advance:
 
 
 def _advance_by_lines(trial: Trial, failure: Trial) -> Advance:
-    """Compares the outermost lines at which the two runs had parted."""
+    """Returns where the trial ended, by the outermost of the user's lines in which the two stacks differ."""
     lines = _running_lines(trial)
     failing_lines = _running_lines(failure)
     if not (lines and failing_lines):
@@ -129,9 +132,9 @@ def _running_lines(trial: Trial) -> tuple[Location, ...]:
     return (trial.location,)
 
 
-def _steady_message(trial: Trial) -> str:
+def _normalised_message(trial: Trial) -> str:
     """Returns the message without its addresses, paths and numbers."""
-    return _VARYING.sub("#", trial.message)
+    return _VARYING_TEXT.sub("#", trial.message)
 
 
 def _kind(trial: Trial) -> Outcome:

@@ -1,6 +1,6 @@
-"""A framework: the large package that trains, and that decides which Python and which CUDA an environment has.
+"""Frameworks: the large packages that train, and that decide which Python and which CUDA an environment has.
 
-Each has a folder in `envs/`, with a framework.yaml of these fields beside its releases and its combinations.
+Each has a folder in `envs/`, with a framework.yaml beside its releases and its combinations.
 """
 
 import re
@@ -27,25 +27,27 @@ class DirectMl(Fields, frozen=True):
 
 
 class Framework(Fields, frozen=True, kw_only=True):
+    """One framework, as its framework.yaml describes it."""
+
     name: str
-    """The name of its folder, and of its usual package."""
+    """The name of the framework's folder, and of its usual package."""
     title: str
     tag: str
-    """It stands before the version in the tag of an image."""
+    """The prefix of the version in an image's tag."""
     builds: tuple[str, ...]
-    """The packages that hold it. An environment has one of them."""
+    """The packages that provide the framework. An environment has one of them."""
     listed_as: str
-    """A pattern for the names that mean it in a list of requirements."""
+    """A pattern for the names that mean the framework in a list of requirements."""
     chosen_with_it: str = ""
-    """A pattern for the packages whose lines in such a list are passed over, since they follow from the release."""
+    """A pattern for the packages that are ignored in a list of requirements, since the release decides them."""
     front_end: str | None = None
-    """The package that its releases bring for users to write their models in."""
+    """The package in which users write their models, and which the framework's releases bring with them."""
     modules: tuple[str, ...]
-    """The top-level modules that count as its own code."""
+    """The top-level modules that count as the framework's own code."""
     companions: frozenset[str] = frozenset()
     """The packages that some release brings with it."""
     left_open: tuple[str, ...] = ()
-    """The companions that it allows in a wide range, so that installing it does not bring the versions of a trial."""
+    """The companions that a release allows in a wide range, so that pinning it does not reproduce their versions."""
     tied: dict[str, dict[str, str]] = msgspec.field(default_factory=dict)
     """The packages that are made for certain releases. Each has, by minor, its first version that is too new."""
     turning_points: tuple[str, ...] = ()
@@ -59,7 +61,7 @@ class Framework(Fields, frozen=True, kw_only=True):
 
     @property
     def packages(self) -> tuple[str, ...]:
-        """Its builds and its front end. A search moves these by choosing a release."""
+        """The builds and the front end. A search moves these by choosing a release."""
         return (*self.builds, self.front_end) if self.front_end else self.builds
 
     def owns(self, package: str) -> bool:
@@ -70,7 +72,7 @@ class Framework(Fields, frozen=True, kw_only=True):
         return bool(re.fullmatch(self.listed_as, name))
 
     def limits_of_tied_packages(self, version: str) -> list[str]:
-        """Returns the requirements that keep out what is too new for this release and does not say so."""
+        """Returns upper limits for the tied packages that do not themselves declare which releases they suit."""
         name = minor(version)
         return [f"{package}<{too_new[name]}" for package, too_new in self.tied.items() if name in too_new]
 
@@ -89,7 +91,7 @@ def default_framework() -> Framework:
 
 
 def framework_among(packages: Container[str]) -> Framework | None:
-    """Returns the first framework that one of these packages holds."""
+    """Returns the first framework that has a build among these packages."""
     return next((each for each in all_frameworks() if any(build in packages for build in each.builds)), None)
 
 
@@ -98,7 +100,7 @@ def framework_listed_as(name: str) -> Framework | None:
 
 
 def framework_of_module(module: str | None) -> Framework | None:
-    """Returns the framework whose own code a top-level module is."""
+    """Returns the framework that a top-level module belongs to."""
     return next((each for each in all_frameworks() if module in each.modules), None)
 
 

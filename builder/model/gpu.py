@@ -8,7 +8,7 @@ from typing import ClassVar
 class Gpu:
     name: str
     capability: int | None
-    """The architecture as a number, such as 86 for sm_86. It is None for a card that CUDA does not run on."""
+    """The architecture as a number, such as 86 for sm_86, or None for a card that CUDA does not run on."""
     driver: str | None = None
     windows_driver: bool = False
     driver_cuda: str | None = None

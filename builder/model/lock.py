@@ -30,12 +30,12 @@ class Package:
 
     @property
     def size(self) -> int:
-        """The most that installing it downloads, since only one of its files is needed. It is 0 if unknown."""
+        """The most bytes that installing it downloads, since only one of its files is needed, or 0 if unknown."""
         return max((file.size for file in self.files), default=0)
 
     @property
     def from_source(self) -> bool:
-        """It has no wheel, so installing it means building it."""
+        """Whether the package has no wheel, so that installing it means building it."""
         return not any(file.name.endswith(".whl") for file in self.files)
 
     @property
@@ -88,7 +88,7 @@ class Lock:
     cuda: Prefix | None = None
     cudnn: Prefix | None = None
     target: Gpu | None = None
-    """The GPU that it was made for."""
+    """The GPU that the lock was made for."""
     variables: Mapping[str, str] = field(default_factory=dict)
     system: tuple[str, ...] = ()
     """The Debian packages that its image needs."""
@@ -120,7 +120,7 @@ class Lock:
 
     @property
     def uses_directx(self) -> bool:
-        """It reaches its GPU through DirectML under WSL2, since CUDA does not run on that card."""
+        """Whether the GPU is reached through DirectML under WSL2, since CUDA does not run on that card."""
         return self.target is not None and not self.target.capability
 
     @property

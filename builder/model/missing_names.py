@@ -74,7 +74,7 @@ def missing_name_in(message: str) -> MissingName | None:
 
 
 def opens_with_a_missing_name(line: str) -> bool:
-    """Tells whether a line begins as the message about a missing module, or about a name in one, does."""
+    """Tells whether a line begins with the message about a missing module, or about a name missing from one."""
     return any(kind.is_of_a_module and words in line and re.match(pattern, line) for kind, words, pattern in _WORDINGS)
 
 
@@ -86,6 +86,6 @@ def modules_to_install(message: str) -> list[str]:
 
 
 def lacks_a_name_for_sure(message: str) -> bool:
-    """Tells whether a module or a function lacks the name. An object's attribute may also depend on the data."""
+    """Tells whether a module, a name in one or a keyword is missing. An object's attribute may depend on the data."""
     missing = missing_name_in(message)
     return missing is not None and missing.kind is not Missing.ATTRIBUTE

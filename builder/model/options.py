@@ -9,7 +9,7 @@ AUTO = "auto"
 DEFAULT_RESULTS = ".envbuild"
 DEFAULT_MAX_TRIALS = 40
 DEFAULT_MIGRATION_TRIALS = 60
-"""Each edit takes one trial to make, and one to show that it is needed."""
+"""A migration's budget. Each edit takes one trial to make, and one to show that it is needed."""
 DEFAULT_STEPS = 200
 AT_LEAST_SECONDS = 20
 """A trial trains for this long, even if it has taken its steps sooner."""
@@ -27,11 +27,11 @@ class ProjectOptions:
     """The script and its arguments, or with `module` only the arguments."""
     module: str | None = None
     variables: tuple[str, ...] = ()
-    """Each is NAME=VALUE, or only a NAME whose value is taken from envbuild's own environment."""
+    """The script's variables: each is NAME=VALUE, or a NAME whose value is taken from envbuild's own environment."""
     mounts: tuple[Path, ...] = ()
     requirements: Path | None = None
     ignores_requirements: bool = False
-    """The project's files of requirements are not read, so the code's imports alone say what it needs."""
+    """Whether to skip the project's requirements files, so that the code's imports alone say what it needs."""
     check: str | None = None
     """The user's own test, as a shell command."""
 
@@ -45,7 +45,7 @@ class GpuOptions:
     combinations: Path | None = None
     """A file of the user's own known-good combinations."""
     on_cluster: bool = False
-    """The card is in the nodes of a Ray cluster, and not in this machine."""
+    """Whether the card is in the nodes of a Ray cluster, and not in this machine."""
 
     @property
     def is_automatic(self) -> bool:
@@ -54,6 +54,8 @@ class GpuOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class Pins:
+    """The versions that were given as options. They win over the project's requirements."""
+
     release: str | None = None
     """The framework's version."""
     python: str | None = None
@@ -96,7 +98,7 @@ class Limits:
 
     max_steps: int | None = None
     full: bool = False
-    """The script runs to its end, with no budget."""
+    """Whether the script runs to its end, with no budget."""
     stall_timeout: float = DEFAULT_STALL_SECONDS
     timeout: float | None = None
     reach: int = 0

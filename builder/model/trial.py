@@ -31,7 +31,7 @@ class Outcome(str, Enum):
     NOT_LEARNING = "not-learning"
     LEAK = "leak"
     DIFFERS = "differs"
-    """It trains, but not as the good environment does. Only a migration judges this."""
+    """The script trains, but not as in the good environment. Only a migration judges this."""
     REJECTED = "rejected"
     SKIPPED = "skipped"
     """The run says nothing either way: the user's check said so, or our own budget may have made it fail."""
@@ -53,17 +53,17 @@ class Purpose(Enum):
     """Why a search ran a trial."""
 
     SCRIPT = "script"
-    """It runs the user's script."""
+    """To run the user's script."""
     LONGER = "longer"
-    """It runs the script with a larger budget."""
+    """To run the script with a larger budget."""
     IN_IMAGE = "image"
-    """It runs the script in the image that is handed over."""
+    """To run the script in the image that is handed over."""
     ON_CPU = "cpu"
-    """It runs the script without the GPU."""
+    """To run the script without the GPU."""
     BENCHMARK = "benchmark"
-    """It trains envbuild's own small models, which tells a broken installation from a broken script."""
+    """To train envbuild's own small models, which tells a broken installation from a broken script."""
     BASELINE = "baseline"
-    """It runs the script in the environment of --good, so that the loss and the memory of others can be compared."""
+    """To run the script in the environment of --good, whose loss and memory other trials are compared with."""
 
 
 @dataclass(frozen=True)
@@ -86,12 +86,12 @@ class Frame(NamedTuple):
     file: str
     """The path as the script or the log spells it, or the name of a notebook's cell."""
     line: int | None
-    """Python does not know the line of every instruction, and a log may leave it out."""
+    """The line's number, or None where Python does not know it or a log leaves it out."""
     function: str
     source: str | None = None
     """The line of code, if a log quotes it."""
     owner: str | None = None
-    """In an Error, the top-level module that holds the file. It is None for the user's own code."""
+    """In an Error, the top-level module that holds the file, or None for the user's own code."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +122,8 @@ LossCurve = tuple[LossSample, ...]
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
+    """What one watched run of the script did: its outcome, its diagnosis and its measurements."""
+
     outcome: Outcome
     error: str = ""
     """The exception's type, the signal's name, or the kind of stall."""
@@ -129,7 +131,7 @@ class Trial:
     """The line that says most about the failure."""
     location: Location | None = None
     in_import: bool = False
-    """The failure came while a library was being imported."""
+    """Whether the failure came while a library was being imported."""
     causes: tuple[Cause, ...] = ()
     suspects: tuple[str, ...] = ()
     """The axes that the failure names, the likeliest first."""
@@ -138,7 +140,7 @@ class Trial:
     script_fault: ScriptFault | None = None
     steps: int = 0
     shortened: bool = False
-    """The budget ended the training before the script did."""
+    """Whether the budget ended the training before the script did."""
     seconds: int | float = 0
     step_seconds: tuple[float, ...] = ()
     import_seconds: float | None = None
@@ -156,9 +158,9 @@ class Trial:
     """The names that are called on the line which raised the exception."""
     findings: tuple[TrialFinding, ...] = ()
     fits: int = 0
-    """This many calls of `fit` returned."""
+    """How many calls of `fit` returned."""
     losses: tuple[LossCurve, ...] = ()
-    """There is one for each model, in the order in which they began to train."""
+    """One curve for each model, in the order in which the models began to train."""
     trained_weights: tuple[int, ...] = ()
     """Each different count of weights that were trained together, in order. Only a migration's trials count them."""
     memory_by_epoch: tuple[int, ...] = ()
@@ -198,7 +200,7 @@ class Trial:
         return statistics.median(self.steady_times)
 
     def with_quotes(self, change: Callable[[str], str]) -> "Trial":
-        """Returns the trial with a change made to all that it quotes of the script's output."""
+        """Returns the trial with `change` applied to every text that it quotes from the script's output."""
         return replace(
             self,
             message=change(self.message),
@@ -211,14 +213,14 @@ class Trial:
 
 @dataclass(frozen=True)
 class TrialInputs:
-    """What a trial's outcome rests on, besides the program and the environment."""
+    """What a trial's outcome depends on, besides the program and the environment."""
 
     patterns: tuple[str, ...]
-    """They match the user's files that the trial read or missed."""
+    """Glob patterns for the user's files that the trial read or missed."""
     fingerprint: str
-    """It changes with those files, the inherited variables, the card, its driver, the base image and --good."""
+    """A hash of those files, the inherited variables, the card, its driver, the base image and --good."""
     complete: bool | None = None
-    """The trial is not known to have used anything else. Older releases recorded less, and do not say."""
+    """Whether that is all the trial is known to have used. None in older logs, which recorded less."""
 
     optional_fields: ClassVar = ("complete",)
 
@@ -235,6 +237,6 @@ class LoggedTrial:
     baseline_step_time: float | None = None
     """With --slower, the step time of the good environment, which ran in turns with this one."""
     basis: TrialInputs | None = None
-    """The first release recorded none."""
+    """What the trial depended on, or None in a log of envbuild's first release."""
 
     optional_fields: ClassVar = ("basis",)

@@ -31,7 +31,10 @@ class Forecast:
 
     @property
     def is_strong(self) -> bool:
-        """A missing name or argument is the failure itself. A message may be reworded, or lie in unused code."""
+        """Whether it is based on a missing name or argument, which is the failure itself.
+
+        A message is weaker evidence, since it may be reworded or lie in unused code.
+        """
         return self.sought in (Sought.NAME, Sought.KEYWORD)
 
 
@@ -60,7 +63,7 @@ class Dependent:
     package: str
     version: str | None
     imports: bool
-    """The line is an import."""
+    """Whether the failing line is an import."""
     newest: str | None = None
     """Its newest release, if that was read and still has the failing statement unchanged."""
 
@@ -77,7 +80,7 @@ class Change:
     good: Side
     bad: Side
     is_adjacent: bool
-    """No release lies between the two. Otherwise those between them could not be read."""
+    """Whether no release lies between the two. If some do, they could not be read."""
     changelog: str | None = None
     dependent: Dependent | None = None
 
@@ -88,6 +91,6 @@ class Suggestion:
 
     change: Change
     requirements: tuple[str, ...]
-    """The pin comes first. Any others are what that release needs and does not declare."""
+    """The pin, followed by whatever that release needs and does not declare."""
     pythons: tuple[str, ...] = ()
-    """For a pin of TensorFlow, the Pythons that it installs on."""
+    """For a pin of the framework, the Pythons that it installs on."""

@@ -1,4 +1,4 @@
-"""Environment variables."""
+"""The names of envbuild's own environment variables, and merging sets of variables."""
 
 import re
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ XLA_OFF = "ENVBUILD_XLA_OFF"
 """With this variable, an environment of envbuild's ignores jit_compile=True. It means nothing anywhere else."""
 
 _SEPARATORS = {"PATH": ":", "LD_LIBRARY_PATH": ":", "PYTHONPATH": ":", "XLA_FLAGS": " "}
-"""These variables hold lists."""
+"""The variables that hold lists, each with its separator."""
 
 
 def combined(*layers: Mapping[str, str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Comparing and shortening version strings."""
+"""Sorting, shortening and selecting version strings."""
 
 import re
 from collections.abc import Iterable

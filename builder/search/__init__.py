@@ -1,7 +1,7 @@
-"""The search. It reaches the world through a Lab alone, so that replaying a trial log resumes it.
+"""The search behind `bisect`. It runs and locks only through a Lab, so replaying a trial log resumes it.
 
-search.py is the driver. It repairs (repair.py, passes.py), minimises (minimise.py, isolate.py, narrow.py) and confirms
-(confidence.py). These invariants hold, and tests/unit/search/test_search_invariants.py has a property test for each:
+search.py is the driver. It repairs (repair.py, passes.py), minimises (minimise.py, isolate.py, boundary.py) and
+confirms (confidence.py). tests/unit/search/test_search_invariants.py has a property test for each of these invariants:
 
 1. A recommendation has trained.
 2. A culprit rests on two environments that differ in it alone, or in a named group that only moved together.

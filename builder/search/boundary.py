@@ -1,4 +1,4 @@
-"""One failure and two environments on either side of it, and bisecting an axis until the two are neighbours."""
+"""A failure's boundary, which is a good and a bad environment, and bisecting an axis until the two are neighbours."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -16,17 +16,19 @@ from builder.search.trials import Trials
 from builder.search.verdict import Culprit, Gap
 
 Make = Callable[[str], Candidate | None]
-"""Returns the candidate with that version of the axis, or None if it cannot be installed."""
+"""A function that returns the candidate with a given version of the axis, or None if that cannot be installed."""
 
 
 @dataclass(frozen=True)
 class Boundary:
+    """Two candidates on either side of a failure, and the axis that is held responsible."""
+
     axis: str
     good: Candidate
-    """It gets past the failure, though it may fail later."""
+    """The candidate that gets past the failure, though it may fail later."""
     bad: Candidate
     was_narrowed: bool = False
-    """The versions between the two were tried, as far as they could be."""
+    """Whether the versions between the two were tried, as far as they could be."""
 
     @property
     def alongside(self) -> dict[str, str | None]:
@@ -76,7 +78,7 @@ class BoundarySearch:
         sides = (boundary.good.environment, boundary.bad.environment)
         if any(axis not in side.axes or axis in side.revisions for side in sides):
             return []
-        good, bad = (_place(axis, side.axes[axis]) for side in sides)
+        good, bad = (_sort_key(axis, side.axes[axis]) for side in sides)
         every = self.trials.lab.versions(boundary.bad.environment, axis)
         between = [version for version in every if min(good, bad) < version_key(version) < max(good, bad)]
         return sorted(between, key=version_key, reverse=good > bad)
@@ -102,49 +104,47 @@ class BoundarySearch:
         )
 
     def failure_in(self, bad: Environment) -> Trial:
-        """Releases reword their errors, and the bad side's own words say most about what changed there."""
+        """Returns the failure as the bad side shows it. Releases reword errors, and its wording shows what changed."""
         return next(trial for trial in self.trials.evidence.trials_of(bad) if same_failure(trial, self.failure))
 
 
-def _place(axis: str, version: str) -> Version:
-    """Python is searched by its minors alone."""
-    return version_key(minor(version) if axis == "python" else version)
-
-
 def narrow(search: BoundarySearch, boundary: Boundary, make: Make) -> Boundary:
+    """Bisects the boundary's axis, and returns the boundary with its two sides as close as trials can bring them."""
     return _Narrowing(search, boundary, make).run()
 
 
 class _Narrowing:
+    """The state of one bisection."""
+
     def __init__(self, search: BoundarySearch, boundary: Boundary, make: Make) -> None:
-        self._hunt = search
+        self._search = search
         self._boundary = boundary
         self._make = make
         self._lab = search.trials.lab
         self._axis = boundary.axis
         self._is_the_framework = boundary.axis == boundary.bad.environment.framework_axis
-        self._every = self._lab.versions(boundary.bad.environment, boundary.axis)
+        self._all_versions = self._lab.versions(boundary.bad.environment, boundary.axis)
         self._unbuildable: set[str] = set()
         self._hidden: set[str] = set()
-        """These versions fail in another way, before they would meet the failure."""
+        """The versions that fail in another way, before they would meet the failure."""
 
     def run(self) -> Boundary:
-        self._use_what_is_known()
+        self._record_earlier_trials()
         forecast = self._forecast() if len(self._between()) > 1 else None
-        while stretch := self._open_stretch():
+        while undecided := self._undecided_versions():
             made = {}
-            for version in self._foretold(forecast, stretch) or self._choose(stretch):
+            for version in self._predicted(forecast, undecided) or self._choose(undecided):
                 if candidate := self._make(version):
                     made[version] = candidate
                 else:
                     self._unbuildable.add(version)
-            self._expect_the_other_side(forecast, stretch, made)
-            self._hunt.trials.run_new(list(made.values()), Why.NARROW)
+            self._expect_the_other_side(forecast, undecided, made)
+            self._search.trials.run_new(list(made.values()), Why.NARROW)
             self._record(made)
         return replace(self._boundary, was_narrowed=True)
 
-    def _use_what_is_known(self) -> None:
-        evidence = self._hunt.trials.evidence
+    def _record_earlier_trials(self) -> None:
+        evidence = self._search.trials.evidence
         seen = {environment.axes.get(self._axis) for environment in evidence.environments}
         known = {}
         for version in self._between():
@@ -154,26 +154,30 @@ class _Narrowing:
         self._record(known)
 
     def _record(self, tried: dict[str, Candidate]) -> None:
-        """Goes from the good side to the bad, so that a failure counts before any pass beyond it."""
+        """Moves the boundary's sides in to the versions that were tried."""
+        # The order is from the good side to the bad, so that a failure counts before any pass beyond it.
         for version in self._between():
             if not (candidate := tried.get(version)):
                 continue
-            if self._hunt.is_shown_by(candidate.environment):
+            if self._search.is_shown_by(candidate.environment):
                 self._boundary = replace(self._boundary, bad=candidate)
                 return
-            if self._hunt.is_past(candidate.environment):
+            if self._search.is_past(candidate.environment):
                 self._boundary = replace(self._boundary, good=candidate)
             else:
                 self._hidden.add(version)
 
     def _between(self) -> list[str]:
-        between = self._hunt.versions_between(self._boundary)
+        between = self._search.versions_between(self._boundary)
         return [version for version in between if version not in self._unbuildable]
 
-    def _open_stretch(self) -> list[str]:
-        """Where other failures hide the boundary, only the two edges of what they hide are looked for."""
+    def _undecided_versions(self) -> list[str]:
+        """Returns the versions that are left to try.
+
+        Where other failures hide the boundary, only the two edges of the hidden range are looked for.
+        """
         between = self._between()
-        hidden = [place for place, version in enumerate(between) if version in self._hidden]
+        hidden = [index for index, version in enumerate(between) if version in self._hidden]
         if not hidden:
             return between
         return between[hidden[-1] + 1 :] or between[: hidden[0]]
@@ -181,78 +185,87 @@ class _Narrowing:
     def _forecast(self) -> Forecast | None:
         good = self._boundary.good.environment
         bad = self._boundary.bad.environment
-        return self._lab.forecast_between(self._axis, good=good, bad=bad, failure=self._hunt.failure_in(bad))
+        return self._lab.forecast_between(self._axis, good=good, bad=bad, failure=self._search.failure_in(bad))
 
-    def _foretold(self, forecast: Forecast | None, stretch: Sequence[str]) -> list[str]:
-        """Returns the forecast's two versions as long as they are open. Once trials have settled them, it is spent.
-
-        A weak forecast waits while a turning point is in question, unless its good side has proved right.
-        """
+    def _predicted(self, forecast: Forecast | None, undecided: Sequence[str]) -> list[str]:
+        """Returns those of the forecast's two versions that are still undecided, if they should be tried next."""
         if not forecast:
             return []
-        is_half_proved = forecast.good == self._boundary.good.environment.axes[self._axis]
-        if not (forecast.is_strong or is_half_proved) and self._at_a_turning_point(stretch):
+        good_side_is_confirmed = forecast.good == self._boundary.good.environment.axes[self._axis]
+        # Known breaking releases are tested before a weak forecast, unless its good side has proved right.
+        if not (forecast.is_strong or good_side_is_confirmed) and self._at_a_turning_point(undecided):
             return []
-        versions = [version for version in (forecast.good, forecast.bad) if version in stretch]
+        versions = [version for version in (forecast.good, forecast.bad) if version in undecided]
         return versions[: self._lab.width]
 
-    def _expect_the_other_side(self, forecast: Forecast | None, stretch: Sequence[str], made: Collection[str]) -> None:
-        """A forecast takes a trial on each of its sides, whatever led to the first of them."""
+    def _expect_the_other_side(
+        self, forecast: Forecast | None, undecided: Sequence[str], made: Collection[str]
+    ) -> None:
+        """Tells the lab to expect the forecast's bad release when its good one is tried, since both need a trial."""
         if not (forecast and self._is_the_framework):
             return
-        if forecast.good in made and forecast.bad in stretch and forecast.bad not in made:
+        if forecast.good in made and forecast.bad in undecided and forecast.bad not in made:
             self._lab.expect([forecast.bad])
 
-    def _at_a_turning_point(self, stretch: Sequence[str]) -> list[str]:
-        """Returns the turning points in the stretch to try next, or else the version that follows one."""
+    def _at_a_turning_point(self, undecided: Sequence[str]) -> list[str]:
+        """Returns the undecided turning points, or else the oldest undecided version if it directly follows one."""
         turning_points = self._turning_points()
-        if inside := [version for version in stretch if version in turning_points]:
+        if inside := [version for version in undecided if version in turning_points]:
             return inside
-        oldest = min(stretch, key=version_key)
+        oldest = min(undecided, key=version_key)
         follows_one = self._previous(oldest) in turning_points
         return [oldest] if follows_one else []
 
     def _previous(self, version: str) -> str | None:
-        place = self._every.index(version)
-        return self._every[place - 1] if place else None
+        index = self._all_versions.index(version)
+        return self._all_versions[index - 1] if index else None
 
-    def _choose(self, stretch: Sequence[str]) -> list[str]:
-        """Most changes arrive with a new major or minor, so the versions around those come before the others."""
-        if likeliest := self._at_a_turning_point(stretch):
+    def _choose(self, undecided: Sequence[str]) -> list[str]:
+        """Returns the versions to try next. Those around a new major or minor come first, as most changes are there."""
+        if likeliest := self._at_a_turning_point(undecided):
             return self._evenly(likeliest)
-        oldest_first = sorted(stretch, key=version_key)
+        oldest_first = sorted(undecided, key=version_key)
         previous = self._previous(oldest_first[0])
-        begun = {minor(previous)} if previous else set()
-        last = {version for version in last_patches(self._every) if minor(version) not in begun}
-        if ends_of_minors := [version for version in stretch if version in last]:
-            return self._evenly(ends_of_minors)
-        begins_a_minor = [version for version in oldest_first if minor(version) not in begun]
-        if begun and begins_a_minor:
-            return begins_a_minor[:1]
-        return self._evenly(stretch)
+        previous_minor = {minor(previous)} if previous else set()
+        minor_ends = {version for version in last_patches(self._all_versions) if minor(version) not in previous_minor}
+        if undecided_ends := [version for version in undecided if version in minor_ends]:
+            return self._evenly(undecided_ends)
+        in_later_minors = [version for version in oldest_first if minor(version) not in previous_minor]
+        if previous_minor and in_later_minors:
+            return in_later_minors[:1]
+        return self._evenly(undecided)
 
     def _turning_points(self) -> list[str]:
+        """Returns the last version before each known break: the framework's own list, or else each new major."""
         if not self._is_the_framework:
-            return last_of_each_major(self._every)[:-1]
-        minors = self._hunt.trials.question.framework.turning_points
-        return [version for version in last_patches(self._every) if minor(version) in minors]
+            return last_of_each_major(self._all_versions)[:-1]
+        minors = self._search.trials.question.framework.turning_points
+        return [version for version in last_patches(self._all_versions) if minor(version) in minors]
 
     def _evenly(self, versions: Sequence[str]) -> list[str]:
         """Returns the versions that cut these into equal parts, one for each trial that can run at a time."""
         count = len(versions)
         width = self._lab.width
-        places = sorted({count * part // (width + 1) for part in range(1, width + 1)})
+        indexes = sorted({count * part // (width + 1) for part in range(1, width + 1)})
         if self._is_the_framework and width == 1:
-            places = [self._installed_near_the_middle(versions)]
-            halves = (versions[places[0] + 1 :], versions[: places[0]])
+            indexes = [self._installed_near_the_middle(versions)]
+            halves = (versions[indexes[0] + 1 :], versions[: indexes[0]])
             self._lab.expect([half[len(half) // 2] for half in halves if half])
-        return [versions[place] for place in places]
+        return [versions[index] for index in indexes]
 
     def _installed_near_the_middle(self, versions: Sequence[str]) -> int:
-        """An installed release saves a download. It is taken if that cannot cost a further trial."""
+        """Returns the index of an installed release, which saves a download, or else the middle one.
+
+        An installed release counts only if it is so near the middle that it cannot cost a further trial.
+        """
         count = len(versions)
         largest_half = 2 ** (count.bit_length() - 1) - 1
-        for place in sorted(range(count), key=lambda place: abs(place - count // 2)):
-            if max(place, count - 1 - place) <= largest_half and self._lab.is_installed(versions[place]):
-                return place
+        for index in sorted(range(count), key=lambda index: abs(index - count // 2)):
+            if max(index, count - 1 - index) <= largest_half and self._lab.is_installed(versions[index]):
+                return index
         return count // 2
+
+
+def _sort_key(axis: str, version: str) -> Version:
+    """Returns a version's sort key. Python is searched by its minors alone."""
+    return version_key(minor(version) if axis == "python" else version)

@@ -1,4 +1,4 @@
-"""A candidate is the user's environment plus edits. These functions make one from another, and run nothing."""
+"""Candidates, which are the user's environment plus edits, and making one from another. Nothing here runs a trial."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ def edited(lab: Lab, candidate: Candidate, changes: Changes, *, insist: bool = F
     With `insist`, changes that break a declared requirement are made all the same, as a freeze may have them.
     """
     environment = lab.change(candidate.environment, changes)
-    if insist and not (environment and _has(environment, changes)):
+    if insist and not (environment and _removals_hold(environment, changes)):
         environment = lab.change(candidate.environment, changes, force=True)
     if not environment:
         return None
@@ -40,7 +40,7 @@ def switched(lab: Lab, candidate: Candidate, name: str) -> Candidate | None:
 
 
 def with_what_fits(lab: Lab, candidate: Candidate, wanted: Mapping[str, str], holding: Changes) -> Candidate | None:
-    """Returns the candidate with `holding`, and with each of the wanted versions that the requirements then allow."""
+    """Returns the candidate with the changes in `holding`, and with each wanted version that the requirements allow."""
     attempt = lab.change(candidate.environment, holding, toward=wanted)
     if not attempt:
         return None
@@ -68,7 +68,7 @@ def carried_onto(lab: Lab, origin: Environment, candidate: Candidate, base: Envi
     for axis, version in candidate.edits.items():
         if axis in (origin.framework_axis, "cuda", "cudnn"):  # Each release has a CUDA of its own.
             continue
-        if change := _still_to_do(axis, version, origin, environment):
+        if change := _change_for_edit(axis, version, origin, environment):
             changed = lab.change(environment, change)
             if not changed and axis == "python":
                 return None
@@ -79,22 +79,25 @@ def carried_onto(lab: Lab, origin: Environment, candidate: Candidate, base: Envi
     return carried
 
 
-def _still_to_do(axis: str, version: str | None, origin: Environment, environment: Environment) -> Changes:
-    """An edit away from the user's version is met by any version that lies as far, or further, in that direction."""
+def _change_for_edit(axis: str, version: str | None, origin: Environment, environment: Environment) -> Changes:
+    """Returns the change that repeats an edit in this environment, or none if the environment satisfies the edit.
+
+    An edit away from the user's version is satisfied by any version that lies as far, or further, in that direction.
+    """
     present = environment.axes.get(axis)
     if version == present or (version == ANY and present):
         return {}
     if version is None or version == ANY or "+" in version:
         return {axis: version}
-    own = origin.axes.get(axis)
-    went_back = own is None or version_key(version) < version_key(own)
-    if present and (version_key(present) < version_key(version)) == went_back:
+    original = origin.axes.get(axis)
+    is_downgrade = original is None or version_key(version) < version_key(original)
+    if present and (version_key(present) < version_key(version)) == is_downgrade:
         return {}
     if axis in PLATFORM_AXES:
         return {axis: minor(version)}
-    return {axis: f"<={version}" if went_back else f">={version}"}
+    return {axis: f"<={version}" if is_downgrade else f">={version}"}
 
 
-def _has(environment: Environment, changes: Changes) -> bool:
-    """A package that another one requires comes back when it is removed."""
+def _removals_hold(environment: Environment, changes: Changes) -> bool:
+    """Tells whether the packages that the changes remove are gone. One that another package requires comes back."""
     return all(axis not in environment.axes for axis, version in changes.items() if version is None)

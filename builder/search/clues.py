@@ -21,14 +21,15 @@ def is_api_error_of(framework: Framework, failure: Trial) -> bool:
 
 
 def involves(framework: Framework, failure: Trial) -> bool:
-    """Only an exception shows which packages took part. Any other failure comes from training."""
+    """Tells whether the framework may have a part in the failure."""
+    # Only an exception shows which packages took part. Any other failure comes from training.
     if failure.outcome is not Outcome.EXCEPTION:
         return True
     return any(map(framework.owns, pointed_at(failure)))
 
 
 def looks_like_a_mistake(failure: Trial) -> bool:
-    """Tells whether the trial or its likeliest cause speaks for an ordinary mistake in the script or its data."""
+    """Tells whether the trial or its likeliest cause suggests an ordinary mistake in the script or its data."""
     if failure.in_import:
         return False
     if failure.script_fault:

@@ -19,13 +19,15 @@ from builder.search.trials import Trials
 WANTED_ODDS = 30
 """Three more failures on one side, and three more passes on the other, reach these odds."""
 REPEATED_FAILURES = 3
-"""The bad side is repeated until it has failed this often, since the rate says what a pass is worth."""
+"""The bad side is repeated until it has failed this often, since its failure rate says how much a pass proves."""
 _MEASURED_REPEATEDLY = (Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK)
-"""Such an outcome rests on several runs already."""
+"""The outcomes that are based on several runs already."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tally:
+    """The counts of repeated trials, from which the two hypotheses are weighed."""
+
     failures: int
     """The repeats of bad environments that failed again."""
     escapes: int
@@ -55,6 +57,7 @@ class Tally:
 
 
 def may_be_chance(failure: Trial) -> bool:
+    """Tells whether a failure may come and go, so that a single pass proves little."""
     return not is_api_error(failure) and failure.outcome not in _MEASURED_REPEATEDLY
 
 
@@ -73,12 +76,16 @@ def tally(evidence: Evidence, failure: Trial, good: Environment) -> Tally:
 
 
 def confirm(trials: Trials, failure: Trial, *, good: Candidate, bad: Candidate) -> bool:
-    """Repeats the two sides until the good one can be believed, or until it no longer gets as far as it did."""
+    """Tells whether the good side is really past the failure.
+
+    It repeats the two sides until the odds are high enough, or until the good one no longer gets as far as it did.
+    """
     evidence = trials.evidence
     at_first = evidence.advance(good.environment, failure)
     if at_first is Advance.SAME:
         return False
-    if at_first is Advance.SIDEWAYS and not failure.steps:  # It stops at the same point, so it has not been lucky.
+    if at_first is Advance.SIDEWAYS and not failure.steps:
+        # Another error at the same point, before any training, is not luck and needs no repeats.
         return True
     while evidence.advance(good.environment, failure) is at_first:
         counted = tally(evidence, failure, good.environment)
@@ -109,7 +116,7 @@ def worth_following(trials: Trials, failure: Trial, *, good: Candidate, bad: Can
 
 
 def fails_each_time(trials: Trials, failure: Trial, bad: Candidate) -> bool:
-    """Repeats a candidate that has shown the failure, until it gets past it once or has failed often enough."""
+    """Tells whether a candidate always shows the failure, by repeating it until it escapes or has failed enough."""
     evidence = trials.evidence
     while evidence.always_shows(bad.environment, failure):
         repeats = len(evidence.trials_of(bad.environment)) - 1
@@ -129,5 +136,5 @@ def _is_enough(counted: Tally, failure: Trial, repeat: int | None) -> bool:
 
 
 def _log_beta(a: int, b: int) -> float:
-    """The beta function is the chance of a sequence of outcomes, averaged over all rates."""
+    """Returns the log of the beta function, which is the chance of a sequence of outcomes averaged over all rates."""
     return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)

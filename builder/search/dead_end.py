@@ -13,7 +13,7 @@ from builder.search.verdict import Verdict, VerdictKind
 
 MINORS_FOR_BLAME = 3
 """The script is blamed on trials alone only if it failed at the same place on this many minors."""
-_NEVER_THE_SCRIPTS = (Outcome.TIMEOUT, Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.NO_TRAINING)
+_NEVER_A_SCRIPT_FAULT = (Outcome.TIMEOUT, Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK, Outcome.NO_TRAINING)
 """These outcomes point at no line of the script, however many versions give them."""
 
 
@@ -39,21 +39,22 @@ def dead_end(trials: Trials, environment: Environment, failure: Trial, *, stack_
     if card.a_long_shot_has_missed(evidence):  # The releases that were then left out might have helped.
         return Verdict(VerdictKind.INCONCLUSIVE, reason)
 
-    may_be_the_scripts = clues.looks_like_a_mistake(failure) and failure.outcome not in _NEVER_THE_SCRIPTS
-    outlasts_the_framework = _outlasts_the_framework(reason) and not _has_a_broken_end(trials.evidence, reason)
-    if may_be_the_scripts and outlasts_the_framework and _outlasts_the_packages(trials, environment, alike):
+    may_be_script_fault = clues.looks_like_a_mistake(failure) and failure.outcome not in _NEVER_A_SCRIPT_FAULT
+    no_release_helps = _persists_across_releases(reason) and not _oldest_or_newest_never_ran(trials.evidence, reason)
+    if may_be_script_fault and no_release_helps and _persists_across_packages(trials, environment, alike):
         return Verdict(VerdictKind.SCRIPT, reason)
     return Verdict(VerdictKind.INCONCLUSIVE, reason)
 
 
-def _outlasts_the_framework(reason: reasons.FailsEverywhere) -> bool:
-    """A release that fails in another way might have helped, so those must be the fewer."""
+def _persists_across_releases(reason: reasons.FailsEverywhere) -> bool:
+    """Tells whether enough minors failed alike. They must outnumber the releases that failed in another way."""
     minors = {minor(version) for version in reason.alike}
     enough = 2 if reason.trial.script_fault else MINORS_FOR_BLAME
+    # A release that failed in another way might have helped with this failure.
     return len(minors) >= enough and len(minors) > len(reason.otherwise)
 
 
-def _has_a_broken_end(evidence: Evidence, reason: reasons.FailsEverywhere) -> bool:
+def _oldest_or_newest_never_ran(evidence: Evidence, reason: reasons.FailsEverywhere) -> bool:
     """Tells whether the oldest or the newest release never ran the script, so that it says nothing of those near it."""
     tried = _releases_of(evidence.environments)
     for version in {tried[0], tried[-1]} & set(reason.otherwise):
@@ -63,7 +64,7 @@ def _has_a_broken_end(evidence: Evidence, reason: reasons.FailsEverywhere) -> bo
     return False
 
 
-def _outlasts_the_packages(trials: Trials, environment: Environment, alike: Sequence[Environment]) -> bool:
+def _persists_across_packages(trials: Trials, environment: Environment, alike: Sequence[Environment]) -> bool:
     """Tells whether the failure stayed while each imported package that has other releases moved."""
     for package in trials.question.third_party:
         versions = {each.axes.get(package) for each in alike}

@@ -6,10 +6,12 @@ from builder.model.trial import Purpose, Trial
 from builder.search.lab import Observation
 
 OF_THE_SCRIPT = (Purpose.SCRIPT, Purpose.LONGER, Purpose.IN_IMAGE)
-"""Trials for these purposes run the user's script as the user does, so they say what an environment is."""
+"""The purposes whose trials run the script as the user does. Only those show whether an environment works."""
 
 
 class Evidence:
+    """The append-only list of a search's trials, with queries by environment."""
+
     def __init__(self) -> None:
         self._observations: list[Observation] = []
         self._trials: dict[Environment, list[Trial]] = {}
@@ -57,11 +59,11 @@ class Evidence:
         return advances
 
     def advance(self, environment: Environment, failure: Trial) -> Advance:
-        """Returns the least that the environment has achieved. To show the failure once is to have it."""
+        """Returns the worst result among the environment's trials. One that shows the failure outweighs all passes."""
         advances = self.advances(environment, failure)
-        for least in (Advance.SAME, Advance.HIDDEN, Advance.SIDEWAYS, Advance.FURTHER):
-            if least in advances:
-                return least
+        for worst in (Advance.SAME, Advance.HIDDEN, Advance.SIDEWAYS, Advance.FURTHER):
+            if worst in advances:
+                return worst
         return Advance.HIDDEN
 
     def shows(self, environment: Environment, failure: Trial) -> bool:

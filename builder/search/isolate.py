@@ -1,4 +1,4 @@
-"""From a good and a bad environment that differ in much, to the one difference that matters to a failure."""
+"""Reducing the many differences between a good and a bad environment to the one that matters to a failure."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from builder.search.confidence import fails_each_time, may_be_chance
 from builder.search.lab import Why
 
 MOST_DEPTH = 2
-"""The blame passes from a package to one that moved with it no more often than this."""
+"""How many times the blame may pass from a package to one that moved with it."""
 MOST_SINGLES = 3
 """This many of the packages that the failure points at are moved alone, before any group is."""
 
@@ -22,7 +22,7 @@ def among_packages(search: BoundarySearch, *, good: Candidate, bad: Candidate, d
     There is usually one. There are several if the failure stays until each of several packages has moved. The good
     side of the last has all of those moves.
     """
-    needed, good = _fewest(search, good=good, bad=bad)
+    needed, good = _minimal_changes(search, good=good, bad=bad)
     boundaries = []
     for axis in needed:
         undone = bad if len(needed) == 1 else _undone(search, axis, good=good, bad=bad)
@@ -40,10 +40,11 @@ def among_packages(search: BoundarySearch, *, good: Candidate, bad: Candidate, d
 def isolated(
     search: BoundarySearch, boundary: Boundary, *, depth: int = 0, steady: Candidate | None = None
 ) -> list[Boundary]:
-    """Holds the axis at its bad version and moves what came along with it, before the axis gets the blame.
+    """Returns the boundaries of the real culprits: the axis itself, or packages that moved along with it.
 
-    A failure may be rare next to its boundary, where a pass then says little. In that case the same question is put to
-    `steady`, a version further away that has failed in every run.
+    It holds the axis at its bad version and moves the rest. A failure may be rare next to its boundary, where a pass
+    then says little. In that case the test is repeated on `steady`, a version further away that has failed in every
+    run.
     """
     for mix in _mixes(search, boundary):
         if search.if_past(mix, Why.ISOLATE):
@@ -60,7 +61,10 @@ def isolated(
 
 
 def _may_be_luck(search: BoundarySearch, found: Sequence[Boundary], *, bad: Candidate, steady: Candidate) -> bool:
-    """What was found is believed if it mends the steady version too, or if the bad side fails each time."""
+    """Tells whether the fix in `found` may have passed by chance.
+
+    The fix is believed if it also works on the steady version, or if the bad side fails each time.
+    """
     if not may_be_chance(search.failure):
         return False
     mended = edited(search.trials.lab, steady, remedy_of(found))
@@ -92,7 +96,7 @@ def _mixes(search: BoundarySearch, boundary: Boundary) -> Iterator[Candidate]:
     for fixed in ({**python, **added}, python, {}):
         if not mix and (fixed or wanted):
             mix = with_what_fits(lab, bad, wanted, {**held, **fixed})
-    if mix and _agree(boundary.axis, mix.environment, bad.environment):
+    if mix and _have_same_version(boundary.axis, mix.environment, bad.environment):
         yield mix
 
     stack = {axis: version for axis, version in differences.items() if axis in ("cuda", "cudnn")}
@@ -100,7 +104,7 @@ def _mixes(search: BoundarySearch, boundary: Boundary) -> Iterator[Candidate]:
         yield with_stack
 
 
-def _agree(axis: str, one: Environment, other: Environment) -> bool:
+def _have_same_version(axis: str, one: Environment, other: Environment) -> bool:
     return one.axes.get(axis) == other.axes.get(axis)
 
 
@@ -121,11 +125,11 @@ def _undone(search: BoundarySearch, axis: str, *, good: Candidate, bad: Candidat
     return undone if search.is_shown_by(undone.environment) else None
 
 
-def _fewest(search: BoundarySearch, *, good: Candidate, bad: Candidate) -> tuple[list[str], Candidate]:
-    """Returns the changes without which the bad side does not get past the failure, and that side with those alone.
+def _minimal_changes(search: BoundarySearch, *, good: Candidate, bad: Candidate) -> tuple[list[str], Candidate]:
+    """Returns a minimal set of axes that gets the bad side past the failure, and that side with only those moved.
 
-    Each round finds the shortest run of the remaining changes, likeliest first, that is enough. The last of that run
-    is needed, and nothing after it is.
+    Each round finds the shortest prefix of the remaining changes, likeliest first, that is enough. The last change of
+    that prefix is needed, and nothing after it is.
     """
     changes = bad.environment.changes_to(good.environment)
 
@@ -134,7 +138,7 @@ def _fewest(search: BoundarySearch, *, good: Candidate, bad: Candidate) -> tuple
         return search.if_past(mix, Why.ISOLATE)
 
     edits = [axis for axis in good.edits if axis in changes]
-    pointed = [axis for axis in _pointed(search) if axis in changes]
+    pointed = [axis for axis in _axes_pointed_at(search) if axis in changes]
     likely = list(dict.fromkeys([*edits, *pointed])) if len(edits) == 1 else pointed
     for axis in likely[:MOST_SINGLES]:
         if mix := if_enough([axis]):
@@ -165,7 +169,7 @@ def _fewest(search: BoundarySearch, *, good: Candidate, bad: Candidate) -> tuple
     return needed, exactly or good
 
 
-def _pointed(search: BoundarySearch) -> list[str]:
+def _axes_pointed_at(search: BoundarySearch) -> list[str]:
     """Returns what the failure points at. A package that the script imports comes before one that it only requires."""
     pointed = clues.pointed_at(search.failure)
     imported = search.trials.question.third_party

@@ -1,4 +1,4 @@
-"""What a bisect or a migration asks of the world, and its budget."""
+"""The Lab protocol, through which a bisect or a migration gets environments and trials; its requests and budget."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -54,15 +54,17 @@ class PatchedCode(Protocol):
 
 @dataclass(frozen=True)
 class Request:
+    """One trial that a search asks for."""
+
     environment: Environment
     purpose: Purpose = Purpose.SCRIPT
     attempt: int = 0
-    """It counts the repeats of one environment. Patched code gets other seeds in each."""
+    """The number of this repeat of the environment, from 0. Patched code gets other seeds in each repeat."""
     reach: int = 0
-    """Train at least this many steps."""
+    """The least number of steps to train."""
     why: Why = Why.REPRODUCE
     edited: tuple[str, ...] = ()
-    """The axes that the search moved on purpose. Whatever else differs from the user's environment came along."""
+    """The axes that the search moved on purpose. Any other difference from the origin follows from those."""
     patch: PatchedCode | None = None
     lines: tuple[Location, ...] = ()
     """The lines in which the patch differs from the one before, for the user to see."""
@@ -70,6 +72,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Observation:
+    """A finished trial, with its environment and its purpose."""
+
     environment: Environment
     purpose: Purpose
     trial: Trial
@@ -101,7 +105,7 @@ class Budget:
         return self.max_minutes is not None and time.perf_counter() - self.started > self.max_minutes * 60
 
     def spend(self, trials: int, *, takes_time: bool = True) -> None:
-        """Counts these trials, or raises BudgetSpent. Those that come from the log take no time."""
+        """Counts these trials, or raises BudgetSpent. `takes_time` is False if all are replayed from the log."""
         if trials > self.trials_left:
             raise BudgetSpent(TrialLimit(self.max_trials))
         if takes_time and self.max_minutes and self.is_out_of_time:
@@ -110,18 +114,22 @@ class Budget:
 
 
 class Lab(Protocol):
-    """Whatever cannot be installed, or cannot run on the GPU, comes back as None."""
+    """Makes environments and runs trials for a search.
+
+    A method that makes an environment returns None if it cannot be installed, or cannot run on the GPU.
+    """
 
     budget: Budget
     width: int
     """How many trials can run side by side."""
     has_images: bool
+    """Whether a trial can run in the environment's own image."""
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
         """Runs the trials side by side, or raises BudgetSpent."""
 
     def inherited(self) -> list[Observation]:
-        """Returns the trials that the first release logged. It searched in another order, so they come all at once.
+        """Returns all the trials that envbuild's first release logged, at once, since it searched in another order.
 
         A search calls this first. If the log cannot vouch for its trials, the user's own environment runs again here.
         """
@@ -150,13 +158,13 @@ class Lab(Protocol):
     def with_switch(self, environment: Environment, name: str) -> Environment | None: ...
 
     def forecasts(self, environment: Environment, failure: Trial) -> list[Forecast]:
-        """Reads the releases for the nearest ways out of the failure, the smallest change first. They may be wrong."""
+        """Predicts from the releases' source which nearby versions avoid the failure, the smallest change first."""
 
     def forecast_between(self, axis: str, *, good: Environment, bad: Environment, failure: Trial) -> Forecast | None:
-        """Reads the releases between two environments for the place where the failure begins. It may be wrong."""
+        """Predicts from the source of the releases between two environments where the failure begins."""
 
     def is_installed(self, release: str) -> bool:
-        """It answers as of the search's first start, so that a replay chooses as the first run did."""
+        """Tells whether the release was in the store when the search first started, so that a replay chooses alike."""
 
     def expect(self, releases: Sequence[str], *, surely: bool = False) -> None:
-        """Says that these releases may be asked for next. With `surely`, the first will be, however this trial ends."""
+        """Hints at the releases that may be asked for next. With `surely`, the first is needed in any case."""

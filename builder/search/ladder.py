@@ -1,8 +1,9 @@
 """Choosing which versions of one axis to try, when none is known to help.
 
-The rungs are numbered from the oldest. First come a few probes, further and further from the failing version. Then the
-search looks between two rungs that fail differently, since a version there may have neither fault. Last, it looks
-inside the stretches that fail alike at both ends, where a window of good versions can hide.
+A ladder is the axis's versions in order. A rung is an index into it, from the oldest, and `home` is the rung that
+fails. First come a few probes, further and further from home. Then the search looks between two rungs that fail
+differently, since a version there may have neither fault. Last, it looks between rungs that fail alike, where a window
+of good versions can hide.
 """
 
 from collections.abc import Collection, Sequence
@@ -13,13 +14,13 @@ from builder.model.failures import Advance, advance, same_failure
 from builder.model.trial import Trial
 
 NEAR = 2
-"""Most breakage is a release or two old."""
+"""The distance of the first probe from home. Most breakage is a release or two old."""
 _STRIDES = (4, 12)
 _MOST_TURNING_POINTS = 2
 
 
 def probes_back(home: int, turning_points: Collection[int]) -> list[int]:
-    """Returns older rungs, the nearest first and the oldest last. Much broke right after each turning point."""
+    """Returns the older rungs to probe, the nearest first. Turning points lead, since much broke right after each."""
     if home == 0:
         return []
     earlier_turns = sorted((rung for rung in turning_points if rung < home), reverse=True)
@@ -31,7 +32,7 @@ def probes_back(home: int, turning_points: Collection[int]) -> list[int]:
 
 
 def probes_forward(home: int, size: int) -> list[int]:
-    """Returns newer rungs, the nearest first and the newest last."""
+    """Returns the newer rungs to probe, the nearest first and the newest last."""
     newest = size - 1
     if home == newest:
         return []
@@ -41,13 +42,15 @@ def probes_forward(home: int, size: int) -> list[int]:
 
 
 def probes_with(likely: int, probes: Sequence[int], home: int) -> list[int]:
-    """Puts an older rung before the probes. Those between it and home stay ahead, since much broke at them."""
+    """Returns the probes with a likely older rung put early. Only nearer ones stay ahead, as much broke at those."""
     nearer = [rung for rung in probes if likely < rung < home]
     return list(dict.fromkeys([*nearer, likely, *probes]))
 
 
 @dataclass
 class Ladder:
+    """The results on one axis so far, and the choice of the next rungs to try."""
+
     home: int
     """The rung that shows the failure."""
     failure: Trial
@@ -55,7 +58,7 @@ class Ladder:
     repaired: Sequence[Trial] = ()
     """Earlier failures. The versions between two that have one of them are taken to have it too."""
     results: dict[int, Trial | None] = field(default_factory=dict)
-    """How each rung that was tried failed. It is None for one that cannot be installed."""
+    """How each rung that was tried failed, or None for one that cannot be installed."""
 
     def next_rungs(self, *, widest_window: int | None) -> list[int]:
         """Returns the rungs that are worth a trial now, the best first.
@@ -63,16 +66,19 @@ class Ladder:
         With `widest_window`, no more than that many rungs in a row are left untried.
         """
         probes = [rung for rung in self.probes if rung not in self.results]
-        in_clear_view = [rung for rung in probes if not self._is_behind_another_failure(rung)]
+        unobstructed = [rung for rung in probes if not self._is_behind_another_failure(rung)]
         return (
-            in_clear_view
+            unobstructed
             or self._between_different_failures()
             or self._beyond_other_failures(probes)
             or self._in_windows(widest_window)
         )
 
     def _beyond_other_failures(self, probes: Sequence[int]) -> list[int]:
-        """Beyond a failure that was repaired, only the last rung is tried, in case that failure has been mended."""
+        """Returns the probes that are worth a trial although another failure lies between them and home.
+
+        Beyond a failure that was repaired, only the furthest probe is tried, in case that failure is fixed there.
+        """
         ends = (min(self.probes, default=0), max(self.probes, default=0))
         worth_a_trial = []
         for rung in probes:
@@ -89,12 +95,13 @@ class Ladder:
         return middles
 
     def _in_windows(self, widest: int | None) -> list[int]:
+        """Returns the middle of each run of untried rungs that is longer than `widest`."""
         if widest is None:
             return []
         return [(low + high) // 2 for low, high in self._gaps() if high - low - 1 > widest]
 
     def _gaps(self) -> list[tuple[int, int]]:
-        """Returns each pair of tried rungs that has open ones between them, the widest pair first."""
+        """Returns each pair of tried rungs that has untried ones between them, the widest pair first."""
         gaps = []
         for low, high in pairwise(sorted({self.home, *self.results})):
             is_settled = self._was_repaired(self.results.get(low)) and self._was_repaired(self.results.get(high))

@@ -1,7 +1,7 @@
 """Finding each breakage's own boundary, and the smallest change that trains.
 
-The repair has shown a way, with edits that may go too far. This walks that way again from the user's environment, and
-gets past each failure with the least that does.
+The repair's edits train, but may go too far. The minimiser starts again from the user's environment, and gets past
+each failure with the smallest edit that does so.
 """
 
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ from builder.search.verdict import Culprit
 
 @dataclass(frozen=True)
 class Breakage:
+    """One failure with its confirmed boundary."""
+
     search: BoundarySearch
     boundary: Boundary
 
@@ -33,16 +35,18 @@ class Breakage:
 
     @property
     def confidence(self) -> float | None:
-        """It is None for a failure that needed no repeats."""
+        """The chance that the good side is free of the failure, or None if the failure needed no repeats."""
         failure = self.search.failure
         counted = tally(self.search.trials.evidence, failure, self.boundary.good.environment)
         return counted.confidence if may_be_chance(failure) and counted.passes else None
 
 
 class Minimiser:
+    """Reduces a repair's steps to the smallest change that trains, and finds the culprit of each failure."""
+
     def __init__(self, trials: Trials, origin: Environment, steps: Sequence[RepairStep]) -> None:
         self.breakages: list[Breakage] = []
-        """Those that have been confirmed so far."""
+        """The breakages that have been confirmed so far."""
         self._trials = trials
         self._evidence = trials.evidence
         self._lab = trials.lab
@@ -51,34 +55,36 @@ class Minimiser:
         self._trained = steps[-1].after
 
     def run(self) -> Candidate | None:
-        """Returns the candidate to recommend, or None if a pass that the way rested on has turned out to be luck."""
+        """Returns the candidate to recommend, or None if a pass that the repair relied on proves to be luck."""
         current = Candidate(self._origin)
-        met: list[Trial] = []
+        failures_met: list[Trial] = []
         while failure := self._evidence.failure_of(current.environment):
             if not self._evidence.trains(self._trained.environment):
                 return None
-            if any(same_failure(failure, earlier) for earlier in met):  # One small edit has undone another.
+            if any(same_failure(failure, earlier) for earlier in failures_met):  # One small edit has undone another.
                 return self._trained
-            met.append(failure)
+            failures_met.append(failure)
             self._trials.reach_past(failure)
-            past = self._past(BoundarySearch(self._trials, failure, [step.failure for step in self._steps]), current)
+            past = self._nearest_past(
+                BoundarySearch(self._trials, failure, [step.failure for step in self._steps]), current
+            )
             if not past:
                 return None
             moved_the_framework = past.environment.framework_version != current.environment.framework_version
             if moved_the_framework and self._evidence.trains(past.environment):
-                past = self._with_own_packages(past, met)
+                past = self._with_own_packages(past, failures_met)
             current = past
         return self._without_needless_edits(current)
 
-    def _past(self, search: BoundarySearch, current: Candidate) -> Candidate | None:
+    def _nearest_past(self, search: BoundarySearch, current: Candidate) -> Candidate | None:
         """Returns the nearest candidate that is past this failure, and records what had to change."""
-        good = self._a_way_past(search, current)
+        good = self._any_candidate_past(search, current)
         boundaries = []
         if good.environment.framework_version != current.environment.framework_version:
             boundaries = self._across_releases(search, good=good, bad=current)
         elif good.switches == current.switches:
             boundaries = among_packages(search, good=good, bad=current)
-        if not boundaries:  # A setting made the difference.
+        if not boundaries:  # A switch made the difference.
             return good if confirm(self._trials, search.failure, good=good, bad=current) else None
 
         boundaries[-1] = self._within_the_budget(search, boundaries[-1])
@@ -88,7 +94,7 @@ class Minimiser:
         self.breakages += [Breakage(search, boundary) for boundary in boundaries]
         return self._nearest(search, boundaries, current)
 
-    def _a_way_past(self, search: BoundarySearch, current: Candidate) -> Candidate:
+    def _any_candidate_past(self, search: BoundarySearch, current: Candidate) -> Candidate:
         """Returns a candidate that gets past the failure, with the current release if one can be had."""
         release = current.environment.framework_version
         step = next(step for step in self._steps if search.is_past(step.after.environment) or step is self._steps[-1])
@@ -115,6 +121,8 @@ class Minimiser:
         return search.if_past(self._with_packages_of(good.environment, current), Why.ISOLATE) or good
 
     def _across_releases(self, search: BoundarySearch, *, good: Candidate, bad: Candidate) -> list[Boundary]:
+        """Bisects the framework's releases, and then checks whether a package that moved with it is to blame."""
+
         def make(version: str) -> Candidate | None:
             return on_release(self._lab, self._origin, bad, version)
 
@@ -138,9 +146,9 @@ class Minimiser:
         """Returns the candidate to go on from. It keeps the current release unless that is the culprit."""
         last = boundaries[-1]
         changes = remedy_of(boundaries)
-        # The release that brought a name has it for sure, and its last patch would be one more download.
-        brought_a_name = is_api_error(search.failure) and self._is_fixed_later(last)
-        nearest = last.good if brought_a_name else self._last_patch(search, last) or last.good
+        # The release that added a missing name is sure to have it, and its last patch would be one more download.
+        added_missing_name = is_api_error(search.failure) and self._is_fixed_later(last)
+        nearest = last.good if added_missing_name else self._last_patch(search, last) or last.good
         release = self._origin.framework_axis
         if release not in changes and nearest.environment.framework_version != current.environment.framework_version:
             nearest = search.if_past(edited(self._lab, current, changes), Why.PUT_BACK) or nearest
@@ -159,17 +167,23 @@ class Minimiser:
         return search.if_past(on_release(self._lab, self._origin, boundary.good, patches[0]), Why.NARROW)
 
     def _is_fixed_later(self, boundary: Boundary) -> bool:
+        """Tells whether the good side has the newer release of the framework."""
         return version_key(boundary.good.environment.framework_version) > version_key(
             boundary.bad.environment.framework_version
         )
 
-    def _with_own_packages(self, good: Candidate, met: Sequence[Trial]) -> Candidate:
-        """Puts the user's packages back. Another release came with those of its time, which can hide a breakage."""
+    def _with_own_packages(self, good: Candidate, failures_met: Sequence[Trial]) -> Candidate:
+        """Returns the candidate with the user's own packages put back, if it still gets past these failures.
+
+        Another release comes with the packages of its time, which can hide a breakage.
+        """
         restored = self._with_packages_of(self._origin, good)
         if not restored:
             return good
         self._trials.run_new([restored], Why.PUT_BACK)
-        is_past_all = all(BoundarySearch(self._trials, failure).is_past(restored.environment) for failure in met)
+        is_past_all = all(
+            BoundarySearch(self._trials, failure).is_past(restored.environment) for failure in failures_met
+        )
         return restored if is_past_all else good
 
     def _with_packages_of(self, other: Environment, candidate: Candidate) -> Candidate | None:
@@ -186,15 +200,15 @@ class Minimiser:
         return with_what_fits(self._lab, candidate, wanted, held)
 
     def _without_needless_edits(self, current: Candidate) -> Candidate:
-        """A later edit may have mended an earlier failure too."""
+        """Undoes each edit that a later one has made needless, and drops its breakage."""
         axes = [breakage.boundary.axis for breakage in self.breakages]
         for breakage in self.breakages[:-1]:
             axis = breakage.boundary.axis
             failure = breakage.search.failure
             own = self._origin.axes.get(axis)
             # A name that the package itself lacks stays missing, whatever else has moved.
-            follows = is_api_error(failure) and not failure.in_import and clues.first_pointed_at(failure) == axis
-            if follows or not own or axes.count(axis) > 1 or axis == self._origin.framework_axis:
+            stays_missing = is_api_error(failure) and not failure.in_import and clues.first_pointed_at(failure) == axis
+            if stays_missing or not own or axes.count(axis) > 1 or axis == self._origin.framework_axis:
                 continue
             if breakage.search is self.breakages[-1].search or may_be_chance(failure):
                 continue

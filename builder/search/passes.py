@@ -21,20 +21,22 @@ from builder.search.ladder import Ladder, probes_back, probes_forward, probes_wi
 from builder.search.question import Question
 
 MOST_PACKAGES = 3
-"""No more of the packages that a failure points at are moved one by one."""
+"""At most this many of the packages that a failure points at are moved one by one."""
 FEW_YEARS = 2
 MOST_YEARS_BACK = 6
 PATIENCE = 8
-"""After this many trials on a failure that looks like a mistake, the search no longer looks for narrow windows."""
+"""After this many trials on what looks like a mistake in the script, the gaps between tried releases are left alone."""
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """Candidates that a pass wants tried."""
+
     why: Why
     candidates: Sequence[Candidate]
-    """They may run side by side."""
+    """The candidates, which may run side by side."""
     axis: str | None = None
-    """The one package that they move."""
+    """The axis that the candidates move, if they move only one."""
 
 
 Proposals = Iterator[Proposal]
@@ -42,6 +44,8 @@ Proposals = Iterator[Proposal]
 
 @dataclass(frozen=True, kw_only=True)
 class Passes:
+    """The passes for one candidate and its failure."""
+
     question: Question
     lab: Lab
     evidence: Evidence
@@ -50,16 +54,16 @@ class Passes:
     failure: Trial
     """How the current candidate fails."""
     repaired: Sequence[Trial] = ()
-    """The failures that its edits have got past."""
+    """The failures that the current candidate's edits have got past."""
     with_long_shots: bool = False
-    """Releases that are unlikely to run on the card are proposed too."""
+    """Whether to also propose releases that are unlikely to run on the card."""
 
     @property
     def framework(self) -> Framework:
         return self.question.framework
 
     def all(self) -> Proposals:
-        """On a card that is newer than some releases, whatever has a better chance comes before any of those."""
+        """Yields the proposals of every pass. Releases that are unlikely to run on the card come after all others."""
         card = self.question.card
         releases = self.lab.versions(self.current.environment, self.current.environment.framework_axis)
         lacks_kernels = card.lacks_kernels(self.evidence, self.current.environment)
@@ -70,12 +74,12 @@ class Passes:
                 return
         yield from self._in_order()
         if card.long_shots:
-            at_last = replace(self, with_long_shots=True)
-            for each in (at_last.read, at_last.named, at_last.other_releases):
-                yield from each()
+            with_unlikely = replace(self, with_long_shots=True)
+            for run_pass in (with_unlikely.read, with_unlikely.named, with_unlikely.other_releases):
+                yield from run_pass()
 
     def for_the_card(self, releases: Sequence[str]) -> Proposals:
-        """Where no wheel has native code, proposes those with the best chance, the newest first.
+        """Proposes the releases with the best chance, the newest first, for a card that no wheel has native code for.
 
         Each also gets the switches that its own failure suggests, since there is no other release to turn to.
         """
@@ -96,8 +100,8 @@ class Passes:
             passes += [self.other_releases, self.by_date, self.less_far]
         else:
             passes += [self.by_date, self.less_far, self.other_releases]
-        for each in [*passes, self.switches]:
-            yield from each()
+        for run_pass in [*passes, self.switches]:
+            yield from run_pass()
 
     def given(self) -> Proposals:
         """Proposes the environment of --good."""
@@ -107,14 +111,14 @@ class Passes:
     def read_first(self) -> Proposals:
         """Proposes what `read` does, but leaves the framework alone where another package may be the one to move."""
         is_a_direct_use = clues.first_pointed_at(self.failure) in self.framework.packages and not self.failure.in_import
-        for forecast in self._telling_forecasts():
+        for forecast in self._reliable_forecasts():
             if is_a_direct_use or forecast.axis not in self.framework.packages:
-                yield from self._foretold(forecast)
+                yield from self._from_forecast(forecast)
 
     def read(self) -> Proposals:
         """Proposes the nearest release whose source is free of the error."""
-        for forecast in self._telling_forecasts():
-            yield from self._foretold(forecast)
+        for forecast in self._reliable_forecasts():
+            yield from self._from_forecast(forecast)
 
     def named(self) -> Proposals:
         """Proposes what the failure or its known cause names."""
@@ -135,14 +139,14 @@ class Passes:
         for package in self.failure.packages:
             # Nearly every line that trains handles NumPy's arrays, so a companion needs a stronger sign than that.
             is_bystander = package in self.framework.companions and package != first
-            is_done = package in self.framework.packages or package in self.failure.suspects
-            if package in self.current.environment.packages and not (is_bystander or is_done):
+            has_its_own_pass = package in self.framework.packages or package in self.failure.suspects
+            if package in self.current.environment.packages and not (is_bystander or has_its_own_pass):
                 packages.append(package)
         for package in packages[:MOST_PACKAGES]:
             yield from self._other_versions(package, Why.ON_THE_LINE)
 
     def companions(self) -> Proposals:
-        """Keeps the framework, and proposes the packages of its own time and those of today."""
+        """Proposes the same release of the framework with the packages of its own time, and with those of today."""
         environment = self.current.environment
         bases = [self.lab.known_good(environment.framework_version)]
         has_a_better_clue = clues.looks_like_a_mistake(self.failure) or clues.is_api_error_of(
@@ -155,19 +159,19 @@ class Passes:
                 yield from _one(Why.COMPANIONS, carried_onto(self.lab, self.origin, self.current, base))
 
     def newer(self) -> Proposals:
-        """Keeps the framework's minor, and proposes the newest front end that fits it, and its last patch."""
+        """Proposes the newest front end that fits the framework's minor, and that minor's last patch."""
         environment = self.current.environment
         if not clues.involves(self.framework, self.failure):
             return
         front_end = self.framework.front_end
         if front_end and front_end in environment.packages and not clues.is_api_error_of(self.framework, self.failure):
-            yield from self._with({front_end: f">{environment.packages[front_end]}"}, Why.COMPANIONS)
+            yield from self._with_changes({front_end: f">{environment.packages[front_end]}"}, Why.COMPANIONS)
         for version in last_patches(self.lab.versions(environment, environment.framework_axis)):
             if minor(version) == minor(environment.framework_version) and version != environment.framework_version:
                 yield from _one(Why.COMPANIONS, self._on_release(version))
 
     def by_date(self) -> Proposals:
-        """Keeps the framework, and takes all the other imported packages back in time together, and then forward."""
+        """Proposes older versions of all the other imported packages together, and then their newest."""
         environment = self.current.environment
         packages = [package for package in self.question.third_party if package in environment.packages]
         if not packages:
@@ -178,7 +182,7 @@ class Passes:
             return self._as_edits(replace(self.current, environment=older), environment) if older else None
 
         ladder = self._ladder(MOST_YEARS_BACK, probes=[MOST_YEARS_BACK - FEW_YEARS, 0])
-        yield from self._climb(ladder, on_rung, Why.BY_DATE)
+        yield from self._search_ladder(ladder, on_rung, Why.BY_DATE)
 
         newest = {}
         for package in packages:
@@ -189,7 +193,7 @@ class Passes:
             yield Proposal(Why.BY_DATE, [self._as_edits(newer, environment)])
 
     def less_far(self) -> Proposals:
-        """An earlier edit may have gone too far, so this proposes versions between it and the user's own."""
+        """Proposes versions between an earlier edit and the user's own, since that edit may have gone too far."""
         environment = self.current.environment
         for package in self.current.edits:
             is_in_both = package in environment.packages and package in self.origin.packages
@@ -212,15 +216,15 @@ class Passes:
             self.lab.expect([rungs[each] for each in later if self._may_try(rungs[each])])
             return self._on_release(rungs[rung])
 
-        yield from self._climb(ladder, on_rung, Why.FRAMEWORK, widest_window=self._widest_window)
+        yield from self._search_ladder(ladder, on_rung, Why.FRAMEWORK, widest_window=self._widest_window)
 
     def switches(self) -> Proposals:
-        """Proposes the settings that the failure suggests. They come last, since they name no culprit."""
+        """Proposes the switches that the failure suggests. They come last, since they name no culprit."""
         for name in self.failure.switches:
             yield from _one(Why.SWITCH, switched(self.lab, self.current, name))
 
     def without_the_harmful_edit(self, before: Candidate) -> Proposals:
-        """Where several packages moved together and one of them now fails, proposes to move the others alone."""
+        """Proposes to repeat a move of several packages without those that the new failure points at."""
         environment = self.current.environment
         only_lacks_a_package = any(axis not in environment.axes for axis in self.failure.suspects)
         if only_lacks_a_package or environment.framework_version != before.environment.framework_version:
@@ -232,15 +236,18 @@ class Passes:
         if harmless != moved and moves_more_than_additions:
             yield from _one(Why.DETOUR, edited(self.lab, before, harmless))
 
-    def _telling_forecasts(self) -> list[Forecast]:
-        """Unless an error is plain, its text can stand in a release long before it applies to the script."""
+    def _reliable_forecasts(self) -> list[Forecast]:
+        """Returns the strong forecasts, and for an API error the weak ones too.
+
+        The text of any other error can be in a release long before it applies to the script.
+        """
         forecasts = self.lab.forecasts(self.current.environment, self.failure)
         return [forecast for forecast in forecasts if forecast.is_strong or is_api_error(self.failure)]
 
-    def _foretold(self, forecast: Forecast) -> Proposals:
+    def _from_forecast(self, forecast: Forecast) -> Proposals:
         environment = self.current.environment
         if forecast.axis != environment.framework_axis:
-            yield from self._with({forecast.axis: forecast.good}, Why.READ, forecast.axis)
+            yield from self._with_changes({forecast.axis: forecast.good}, Why.READ, forecast.axis)
         elif self._may_try(forecast.good):
             self.lab.expect([forecast.bad])
             yield from _one(Why.READ, self._on_release(forecast.good))
@@ -254,17 +261,20 @@ class Passes:
         return probes
 
     def _added(self, package: str) -> Proposals:
-        """Its newest release may have dropped what is missing, so older ones follow."""
+        """Proposes to add a missing package.
+
+        Older releases follow, since a newer one may have dropped what is needed.
+        """
         added = edited(self.lab, self.current, {package: ANY})
         if not added or package not in added.environment.packages:
             return
         yield Proposal(Why.NAMED, [added], package)
         if older := self.lab.years_back(added.environment, [package], FEW_YEARS):
-            yield from self._with({package: older.packages[package]}, Why.NAMED, package)
+            yield from self._with_changes({package: older.packages[package]}, Why.NAMED, package)
         yield from replace(self, current=added)._other_versions(package, Why.NAMED)
 
     def _release_that_a_cause_names(self) -> Proposals:
-        """Where that release cannot be had, the cause's own switch takes its place."""
+        """Proposes the release that a known cause names, or the cause's switches if that release is not available."""
         environment = self.current.environment
         releases = last_patches(self.lab.versions(environment, environment.framework_axis))
         for cause in self.question.known_causes_of(self.failure):
@@ -277,13 +287,14 @@ class Passes:
                 yield from _one(Why.NAMED, candidate)
 
     def _other_versions(self, axis: str, why: Why) -> Proposals:
+        """Proposes other versions of one axis, starting with the one that is known to work with the framework."""
         environment = self.current.environment
         own = environment.axes[axis]
         known_good = self.lab.known_good(environment.framework_version)
         usual = known_good.axes.get(axis) if known_good else None
         if usual and usual != own:
-            yield from self._with({axis: usual}, why, axis)
-        if axis == "cuda" or axis in environment.revisions:  # Another toolkit than the wheel's own is a long shot.
+            yield from self._with_changes({axis: usual}, why, axis)
+        if axis == "cuda" or axis in environment.revisions:  # Only the wheel's own toolkit is likely to work.
             return
 
         versions = self.lab.versions(environment, axis)
@@ -302,12 +313,12 @@ class Passes:
         def on_rung(rung: int) -> Candidate | None:
             return edited(self.lab, self.current, {axis: rungs[rung]})
 
-        yield from self._climb(self._ladder(home, probes), on_rung, why, axis)
+        yield from self._search_ladder(self._ladder(home, probes), on_rung, why, axis)
         has_a_later_patch = (
             versions and minor(versions[-1]) == minor(own) and version_key(versions[-1]) > version_key(own)
         )
         if has_a_later_patch:
-            yield from self._with({axis: versions[-1]}, why, axis)
+            yield from self._with_changes({axis: versions[-1]}, why, axis)
 
     def _between_here_and_the_origin(self, package: str) -> Proposals:
         environment = self.current.environment
@@ -321,23 +332,24 @@ class Passes:
         def on_rung(rung: int) -> Candidate | None:
             return edited(self.lab, self.current, {package: rungs[rung]})
 
-        yield from self._climb(ladder, on_rung, Why.PUT_BACK, package)
+        yield from self._search_ladder(ladder, on_rung, Why.PUT_BACK, package)
 
     def _release_probes(self, rungs: Sequence[str], home: int) -> list[int]:
+        """Returns the rungs of the framework's releases to probe, in the order that suits the failure."""
         turning_points = [rung for rung, version in enumerate(rungs) if minor(version) in self.framework.turning_points]
         back = probes_back(home, turning_points)
         forward = probes_forward(home, len(rungs))
-        if self._is_likely_not_the_frameworks:
+        if self._framework_is_unlikely:
             return list(dict.fromkeys([*back[:1], *forward[-1:], *back[-1:]]))
         if is_api_error(self.failure) or any(cause.older for cause in self.question.known_causes_of(self.failure)):
             return [*back, *forward]
-        in_turns = []
+        alternating = []
         for pair in zip_longest(back, forward):
-            in_turns += [rung for rung in pair if rung is not None]
-        return in_turns
+            alternating += [rung for rung in pair if rung is not None]
+        return alternating
 
     @property
-    def _is_likely_not_the_frameworks(self) -> bool:
+    def _framework_is_unlikely(self) -> bool:
         if self.failure.script_fault:
             return True
         return clues.looks_like_a_mistake(self.failure) and not clues.involves(self.framework, self.failure)
@@ -345,15 +357,15 @@ class Passes:
     def _widest_window(self) -> int | None:
         """Returns how many of the framework's minors in a row may stay untried, or None if any number may."""
         failure = self.failure
-        is_another_packages = clues.pointed_at(failure) and not clues.involves(self.framework, failure)
-        if is_another_packages or self._is_likely_not_the_frameworks:
+        blames_another_package = clues.pointed_at(failure) and not clues.involves(self.framework, failure)
+        if blames_another_package or self._framework_is_unlikely:
             return None
         if clues.looks_like_a_mistake(failure) or failure.outcome in (Outcome.OOM, Outcome.NO_GPU):
             return 0 if len(self.evidence) <= PATIENCE * (len(self.repaired) + 1) else None
         # A crash or a stall takes longer to meet, and often needs repeats.
         return 0 if failure.outcome is Outcome.EXCEPTION else 1
 
-    def _climb(
+    def _search_ladder(
         self,
         ladder: Ladder,
         on_rung: Callable[[int], Candidate | None],
@@ -361,6 +373,7 @@ class Passes:
         axis: str | None = None,
         widest_window: Callable[[], int | None] = lambda: None,
     ) -> Proposals:
+        """Proposes the rungs that the ladder asks for, and records their results in it, until it asks for no more."""
         while rungs := ladder.next_rungs(widest_window=widest_window())[: self.lab.width]:
             made = {rung: on_rung(rung) for rung in rungs}
             yield Proposal(why, [candidate for candidate in made.values() if candidate], axis)
@@ -378,7 +391,7 @@ class Passes:
     def _ladder(self, home: int, probes: Sequence[int]) -> Ladder:
         return Ladder(home, self.failure, probes, self.repaired)
 
-    def _with(self, changes: Changes, why: Why, axis: str | None = None) -> Proposals:
+    def _with_changes(self, changes: Changes, why: Why, axis: str | None = None) -> Proposals:
         return _one(why, edited(self.lab, self.current, changes), axis)
 
     def _on_release(self, version: str) -> Candidate | None:
@@ -387,6 +400,7 @@ class Passes:
         return on_release(self.lab, self.origin, self.current, version)
 
     def _may_try(self, release: str) -> bool:
+        """Tells whether a release may be proposed. Long shots wait for the last round, and end when one fails."""
         card = self.question.card
         if not card.is_long_shot(release) or minor(release) == minor(self.current.environment.framework_version):
             return True
@@ -401,7 +415,7 @@ def _one(why: Why, candidate: Candidate | None, axis: str | None = None) -> Prop
 def _rungs(versions: Sequence[str], own: str) -> list[str]:
     """Returns the last patch of each minor, with the given version in the place of its own minor.
 
-    The very first version is among them too, since no older minor stands for the time before its patches.
+    The very first version is included too, since no older minor represents the time before its patches.
     """
     others = [version for version in last_patches(versions) if minor(version) != minor(own)]
     first = [version for version in versions[:1] if version_key(version) < version_key(own) and version != minor(own)]

@@ -1,4 +1,4 @@
-"""What a search is asked, and what it is told of the packages."""
+"""The input of a search: the user's environment and options, and what is known of the packages and the GPU."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,41 +16,46 @@ GPU_TOO_NEW = "gpu-too-new"
 
 @dataclass(frozen=True, kw_only=True)
 class Card:
-    """With neither field, every release that can be tried has native code for the card."""
+    """The releases that lack native code for the user's GPU. If both sets are empty, every release has it."""
 
     from_ptx: frozenset[str] = frozenset()
-    """The minors whose kernels the driver would have to compile for it."""
+    """The minors whose kernels the driver would have to compile from PTX."""
     long_shots: frozenset[str] = frozenset()
-    """Those among them that NVIDIA's documents give little hope for. Each costs gigabytes and a long compilation."""
+    """The minors of `from_ptx` that are unlikely to run, by NVIDIA's documents.
+
+    Each costs gigabytes and a long compilation.
+    """
 
     def is_long_shot(self, release: str) -> bool:
         return minor(release) in self.long_shots
 
     def lacks_kernels(self, evidence: Evidence, environment: Environment) -> bool:
-        """Tells whether the environment has failed for want of kernels, by its own log and by the catalogue alike."""
+        """Tells whether the environment has failed for lack of kernels, according to both its log and the catalogue."""
         failure = evidence.failure_of(environment)
         if not (failure and failure.causes and minor(environment.framework_version) in self.from_ptx):
             return False
         return failure.causes[0].id == GPU_TOO_NEW
 
     def without_kernels(self, evidence: Evidence) -> list[str]:
-        """Returns the releases that have failed for want of kernels, in the order of their trials."""
+        """Returns the releases that have failed for lack of kernels, in the order of their trials."""
         failed = [each.framework_version for each in evidence.environments if self.lacks_kernels(evidence, each)]
         return list(dict.fromkeys(failed))
 
     def a_long_shot_has_missed(self, evidence: Evidence) -> bool:
-        """Once one has, no other is tried."""
+        """Tells whether a long shot has failed for lack of kernels. After that, no other is tried."""
         return any(self.is_long_shot(version) for version in self.without_kernels(evidence))
 
     def nothing_runs(self, evidence: Evidence, releases: list[str]) -> bool:
-        """Tells whether each of the minors that is no long shot has failed for want of kernels."""
+        """Tells whether every minor but the long shots has failed for lack of kernels."""
         failed = {minor(version) for version in self.without_kernels(evidence)}
-        hopeful = {minor(version) for version in releases} - self.long_shots
-        return bool(failed) and hopeful <= failed
+        likely_to_run = {minor(version) for version in releases} - self.long_shots
+        return bool(failed) and likely_to_run <= failed
 
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
+    """What a search is asked to explain, and how."""
+
     origin: Environment
     """The user's own environment."""
     today: Environment | None = None
@@ -60,7 +65,7 @@ class Question:
     repeat: int | None = None
     """The user's own number for how often a pass must repeat."""
     quick: bool = False
-    """The search stops at the first environment that trains."""
+    """Whether to stop at the first environment that trains."""
     may_train_longer: bool = True
     on_gpu: bool = False
     card: Card = field(default_factory=Card)
@@ -76,8 +81,8 @@ class Question:
     @property
     def third_party(self) -> list[str]:
         """The imported packages that can move apart from the framework."""
-        following = {*self.framework.packages, *self.framework.companions, *self.framework.tied}
-        return [package for package in self.imported if package not in following]
+        tied_to_framework = {*self.framework.packages, *self.framework.companions, *self.framework.tied}
+        return [package for package in self.imported if package not in tied_to_framework]
 
     def known_causes_of(self, failure: Trial) -> list[KnownCause]:
         """Returns what is known of the failure's causes, the likeliest first."""

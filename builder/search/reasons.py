@@ -85,11 +85,13 @@ class StoppedEarly:
 
 @dataclass(frozen=True)
 class OnlySwitchHelps:
-    """No version that was tried trains, and the user's own does with a switch."""
+    """No version that was tried trains, but the user's own environment does with a switch."""
 
 
 @dataclass(frozen=True)
 class FailsEverywhere:
+    """No edit got the script past a failure."""
+
     trial: Trial
     """The failure that no edit got past."""
     alike: tuple[str, ...]
@@ -100,7 +102,7 @@ class FailsEverywhere:
 
 @dataclass(frozen=True)
 class NoKernelsForTheCard:
-    """No wheel has native code for the card, and those with the best chance have all failed for want of kernels."""
+    """No wheel has native code for the card, and those with the best chance have all failed for lack of kernels."""
 
     tried: tuple[str, ...]
 
@@ -169,7 +171,7 @@ class LongShotsLeftOut:
     """Some releases were not tried, since they are unlikely to run on the card."""
 
     without_kernels: tuple[str, ...]
-    """The releases that were tried, and failed for want of kernels."""
+    """The releases that were tried, and failed for lack of kernels."""
 
 
 Finding = OnCpu | SmallModelsOnGpu | GoodFailsToo | AsOfToday | FixNotEnoughToday | ComesAndGoes | LongShotsLeftOut

@@ -14,7 +14,7 @@ from builder.search.passes import Passes, Proposal
 from builder.search.trials import Trials
 
 DETOUR_EDITS = 3
-"""A candidate that fails for a reason of its own gets this many further edits before it is given up."""
+"""A detour fixes a new failure that an edit has caused. It makes at most this many further edits."""
 DETOUR_PROPOSALS = 2
 """This many proposals are tried for each of those edits."""
 
@@ -29,6 +29,8 @@ class RepairStep:
 
 
 class Repair:
+    """The search for any environment that trains, however much it changes."""
+
     def __init__(self, trials: Trials, origin: Environment, failure: Trial) -> None:
         """`failure` is how the origin fails."""
         self.steps: list[RepairStep] = []
@@ -65,6 +67,7 @@ class Repair:
         return None
 
     def _proposed(self, failure: Trial) -> Candidate | None:
+        """Tries the passes' proposals, and returns the first candidate that gets the script further."""
         passes = self._passes(self.current, failure)
         # Only --good outweighs direct evidence in the user's own environment. Elsewhere, an edit may have caused it.
         is_settled = failure.script_fault is ScriptFault.CERTAIN and not self.steps
@@ -75,7 +78,7 @@ class Repair:
             for candidate in proposal.candidates:
                 if better := self._better(candidate, proposal, failure):
                     return better
-                if self._meets_the_next_fault(candidate, failure):
+                if self._has_next_api_error(candidate, failure):
                     sideways.append(candidate)
         for candidate in sideways:
             if self._is_kept(candidate, failure):
@@ -92,34 +95,40 @@ class Repair:
         return candidate if self._is_kept(candidate, failure) else None
 
     def _is_progress(self, candidate: Candidate, axis: str | None, failure: Trial) -> bool:
-        """Another error on the same line is progress too, if the package that was moved is no longer in question."""
+        """Tells whether the candidate, which moved `axis`, gets further than the failure.
+
+        Another error on the same line counts too, if it no longer points at the package that was moved.
+        """
         advance = self._evidence.advance(candidate.environment, failure)
         new_failure = self._evidence.failure_of(candidate.environment)
         if not new_failure:
             return advance is Advance.FURTHER
-        if self._was_repaired(new_failure) or self._has_left_the_card_behind(candidate):
+        if self._was_repaired(new_failure) or self._moved_to_release_without_kernels(candidate):
             return False
         if advance is Advance.SIDEWAYS and axis and axis == clues.first_pointed_at(failure):
             was_missing = axis not in self.current.environment.axes
             return was_missing or axis not in clues.pointed_at(new_failure)
         return advance is Advance.FURTHER
 
-    def _meets_the_next_fault(self, candidate: Candidate, failure: Trial) -> bool:
-        """Tells whether the candidate has a plain error of its own on the same line. That is a last resort."""
+    def _has_next_api_error(self, candidate: Candidate, failure: Trial) -> bool:
+        """Tells whether the candidate swaps one API error for another on the same line. That is a last resort."""
         new_failure = self._evidence.failure_of(candidate.environment)
         if not new_failure or not is_api_error(new_failure) or self._was_repaired(new_failure):
             return False
-        if self._has_left_the_card_behind(candidate):
+        if self._moved_to_release_without_kernels(candidate):
             return False
         return is_api_error(failure) and self._evidence.advance(candidate.environment, failure) is Advance.SIDEWAYS
 
-    def _has_left_the_card_behind(self, candidate: Candidate) -> bool:
+    def _moved_to_release_without_kernels(self, candidate: Candidate) -> bool:
         """Tells whether the candidate has moved to a release with no kernels for the card, which leads nowhere."""
-        is_another = candidate.environment.framework_version != self.current.environment.framework_version
-        return is_another and self._trials.question.card.lacks_kernels(self._evidence, candidate.environment)
+        is_another_release = candidate.environment.framework_version != self.current.environment.framework_version
+        return is_another_release and self._trials.question.card.lacks_kernels(self._evidence, candidate.environment)
 
     def _after_a_detour(self, candidate: Candidate, axis: str | None, failure: Trial) -> Candidate | None:
-        """An edit can break another package, which then hides its effect. This mends that package too."""
+        """Returns the candidate with further edits that make it progress, if there are any.
+
+        An edit can break another package, whose failure then hides the edit's effect. The detour fixes that package.
+        """
         for _ in range(DETOUR_EDITS):
             obstacle = self._evidence.failure_of(candidate.environment)
             if not obstacle or not self._is_worth_a_detour(obstacle, candidate, axis, failure):
@@ -143,8 +152,8 @@ class Repair:
 
     def _past_an_obstacle(self, candidate: Candidate, obstacle: Trial) -> Candidate | None:
         passes = self._passes(candidate, obstacle)
-        every = chain(passes.without_the_harmful_edit(self.current), passes.named(), passes.on_the_line())
-        proposals = (proposal for proposal in every if proposal.candidates)
+        all_proposals = chain(passes.without_the_harmful_edit(self.current), passes.named(), passes.on_the_line())
+        proposals = (proposal for proposal in all_proposals if proposal.candidates)
         for proposal in islice(proposals, DETOUR_PROPOSALS):
             self._trials.run_new(proposal.candidates, Why.DETOUR)
             for mended in proposal.candidates:
@@ -153,6 +162,7 @@ class Repair:
         return None
 
     def _is_kept(self, candidate: Candidate, failure: Trial) -> bool:
+        """Tells whether the repair may build on the candidate. One that trains is handed to the user at once."""
         if self._evidence.trains(candidate.environment):
             self._trials.lab.keep(candidate.environment)
         return worth_following(self._trials, failure, good=candidate, bad=self.current)

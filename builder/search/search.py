@@ -1,4 +1,4 @@
-"""The driver: reproduce the failure, repair it, find the culprits, and say no more than the trials show."""
+"""The search's driver: it reproduces the failure, repairs it, finds the culprits and gives the verdict."""
 
 from dataclasses import replace
 
@@ -21,22 +21,24 @@ from builder.search.verdict import Culprit, Remedy, Verdict, VerdictKind
 QUICK_SECONDS = 60
 QUICK_RUNS = 3
 """A script that passes within QUICK_SECONDS runs this often, since a crash may spare one run."""
-_NO_USE_WITHOUT_THE_GPU = (Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK)
+_NOT_WORTH_A_CPU_RUN = (Outcome.SLOW, Outcome.NOT_LEARNING, Outcome.LEAK)
 
 
 def search(question: Question, lab: Lab) -> Verdict:
-    """Returns the verdict. If the budget or the user ends the search, that says what is known by then."""
+    """Runs a search and returns its verdict. One that the budget or the user ends gives what is known by then."""
     return _Search(question, lab).verdict()
 
 
 class _Search:
+    """The state of one search, from which a verdict can be made at any point."""
+
     def __init__(self, question: Question, lab: Lab) -> None:
         self._question = question
         self._lab = lab
         self._trials = Trials(question, lab)
         self._evidence = self._trials.evidence
         self._origin = question.origin
-        self._own: Trial | None = None
+        self._own_trial: Trial | None = None
         """The trial of the user's environment that the verdict is about."""
         self._findings: list[reasons.Finding] = []
         self._repair: Repair | None = None
@@ -49,7 +51,7 @@ class _Search:
             verdict = self._cut_short(reasons.BudgetEnded(spent.limit))
         except KeyboardInterrupt:
             verdict = self._cut_short(reasons.Interrupted())
-        return self._with_what_was_seen(verdict)
+        return self._with_observations(verdict)
 
     def _answer(self) -> Verdict:
         for observation in self._lab.inherited():
@@ -58,18 +60,18 @@ class _Search:
         if good:
             self._lab.expect([good.framework_version], surely=True)
         self._origin, own = reproduce(self._trials)
-        self._own = own
+        self._own_trial = own
         if verdict := self._without_a_search(own):
             return verdict
 
         # A confirmation that fails changes what is known. Every trial is remembered, so starting over is free.
-        failure = self._with_the_stack_in_question(own)
+        failure = self._with_gpu_suspects(own)
         while True:
             self._minimiser = None
             self._repair = Repair(self._trials, self._origin, failure)
             if not self._repair.run():
                 return self._nothing_trains(self._repair)
-            if verdict := self._fixed(self._repair, own):
+            if verdict := self._verdict_after_repair(self._repair, own):
                 return verdict
 
     def _without_a_search(self, own: Trial) -> Verdict | None:
@@ -85,21 +87,21 @@ class _Search:
             return None
         if own.outcome is Outcome.SKIPPED or (own.outcome is Outcome.NO_TRAINING and not good):
             return Verdict(VerdictKind.INCONCLUSIVE, reasons.NothingToLookFor(own))
-        is_the_hosts = any(cause.host for cause in self._question.known_causes_of(own)[:1])
-        if is_the_hosts and not (good and self._trials.trains(Candidate(good), Why.GIVEN)):
+        is_host_fault = any(cause.host for cause in self._question.known_causes_of(own)[:1])
+        if is_host_fault and not (good and self._trials.trains(Candidate(good), Why.GIVEN)):
             return Verdict(VerdictKind.HOST, reasons.HostCause(own.causes[0]))
         return None
 
-    def _with_the_stack_in_question(self, own: Trial) -> Trial:
-        """Adds CUDA and cuDNN to the suspects, if the script fails on the GPU alone."""
+    def _with_gpu_suspects(self, own: Trial) -> Trial:
+        """Runs the GPU experiments, and adds CUDA and cuDNN to the suspects if the script fails on the GPU alone."""
         if own.script_fault is not ScriptFault.CERTAIN:
             self._findings += experiments(self._trials, self._origin, own)
         if own.outcome is Outcome.NO_GPU or reasons.OnCpu(Outcome.PASS) in self._findings:
             return replace(own, suspects=tuple(dict.fromkeys([*own.suspects, "cuda", "cudnn"])))
         return own
 
-    def _fixed(self, repair: Repair, own: Trial) -> Verdict | None:
-        """Returns None if a pass that the repair rested on has turned out to be luck."""
+    def _verdict_after_repair(self, repair: Repair, own: Trial) -> Verdict | None:
+        """Returns the verdict after a successful repair, or None if a pass that it relied on proves to be luck."""
         trained = repair.current
         if self._question.quick:
             if not all(confirm(self._trials, step.failure, good=trained, bad=step.before) for step in repair.steps):
@@ -124,7 +126,7 @@ class _Search:
         return self._with_extras(verdict, recommended, own)
 
     def _with_extras(self, verdict: Verdict, recommended: Candidate, own: Trial) -> Verdict:
-        """Adds what a whole answer can do without, as far as the budget goes."""
+        """Adds the optional checks, as far as the budget goes: switches, today's versions and a trial in the image."""
         try:
             verdict = replace(verdict, switches={**self._working_switches(own), **verdict.switches})
             verdict = replace(verdict, fix_suits_today=self._suits_today(recommended))
@@ -142,6 +144,7 @@ class _Search:
         return verdict
 
     def _working_switches(self, own: Trial) -> dict[str, Environment]:
+        """Returns the switches that make the user's own environment train, each with the resulting environment."""
         origin = Candidate(self._origin)
         working = {}
         for name in own.switches:
@@ -153,7 +156,7 @@ class _Search:
         return working
 
     def _suits_today(self, recommended: Candidate) -> bool:
-        """The user may have installed the requirements today, so a fix of a few pins is tried there too."""
+        """Tells whether a fix of a few pins also trains on today's versions, which the user may have installed."""
         today = self._question.today
         if not today or today == self._origin or recommended.switches:
             return False
@@ -169,27 +172,30 @@ class _Search:
         return not failure
 
     def _nothing_trains(self, repair: Repair) -> Verdict:
+        """Returns the verdict after a repair that found no environment that trains."""
         assert repair.failure
         stack_is_broken = False
         for finding in self._findings:
             if isinstance(finding, reasons.SmallModelsOnGpu) and finding.outcome is not Outcome.PASS:
                 stack_is_broken = True
         verdict = dead_end(self._trials, repair.current.environment, repair.failure, stack_is_broken=stack_is_broken)
-        is_the_cards = isinstance(verdict.reason, reasons.NoKernelsForTheCard)
-        if (
-            verdict.kind is VerdictKind.SCRIPT or is_the_cards
-        ):  # The fault may lie behind the failure that the user has seen.
-            self._own = repair.failure
+        card_lacks_kernels = isinstance(verdict.reason, reasons.NoKernelsForTheCard)
+        if verdict.kind is VerdictKind.SCRIPT or card_lacks_kernels:
+            # The real fault may come after the failure that the user has seen.
+            self._own_trial = repair.failure
         card = self._question.card
         untried = card.long_shots - {
             minor(environment.framework_version) for environment in self._evidence.environments
         }
-        if untried and (is_the_cards or card.a_long_shot_has_missed(self._evidence)):
+        if untried and (card_lacks_kernels or card.a_long_shot_has_missed(self._evidence)):
             self._findings.append(reasons.LongShotsLeftOut(tuple(card.without_kernels(self._evidence))))
         return verdict
 
     def _cut_short(self, reason: reasons.Reason) -> Verdict:
-        """Recommends the environment that has passed most often, and of those the one that is nearest the user's."""
+        """Returns an inconclusive verdict, for a search that was stopped.
+
+        It recommends the environment that has passed most often, and of those the one that is nearest the user's.
+        """
 
         def rank(environment: Environment) -> tuple[int, int]:
             return -len(self._evidence.trials_of(environment)), len(self._origin.changes_to(environment))
@@ -203,12 +209,12 @@ class _Search:
             return ()
         return tuple(breakage.culprit for breakage in self._minimiser.breakages)
 
-    def _with_what_was_seen(self, verdict: Verdict) -> Verdict:
-        own = self._own or self._evidence.failure_of(self._origin)
+    def _with_observations(self, verdict: Verdict) -> Verdict:
+        """Adds the origin, the remedies, the failure's location and causes, and the findings to a verdict."""
+        own = self._own_trial or self._evidence.failure_of(self._origin)
         causes = own.causes if own else ()
-        if (
-            verdict.recommended and verdict.kind is not VerdictKind.PASSES
-        ):  # It trains elsewhere, so it is no plain mistake.
+        if verdict.recommended and verdict.kind is not VerdictKind.PASSES:
+            # The script trains in another environment, so the failure is not an ordinary mistake in it.
             causes = tuple(cause for cause in causes if cause.id != SCRIPT_ERROR)
         is_explained = verdict.kind is VerdictKind.FIXED and not isinstance(verdict.reason, reasons.StoppedEarly)
         return replace(
@@ -249,22 +255,22 @@ class _Search:
 def reproduce(trials: Trials) -> tuple[Environment, Trial]:
     """Returns the user's environment and its failure, or its last trial if it never failed.
 
-    Requirements that are not pinned can be read in two ways. If the first reading trains, the user may have the other.
+    Unpinned requirements can mean the origin or today's versions. If the origin trains, the user may have today's.
     """
     question = trials.question
-    readings = [(question.origin, Why.REPRODUCE)]
+    to_try = [(question.origin, Why.REPRODUCE)]
     if question.today:
-        readings.append((question.today, Why.TODAY))
-    for environment, why in readings:
+        to_try.append((question.today, Why.TODAY))
+    for environment, why in to_try:
         trials.run_new([Candidate(environment)], why)
         own = trials.evidence.failure_of(environment) or trials.evidence.trials_of(environment)[0]
         if why is Why.TODAY and own.outcome in (Outcome.UNBUILDABLE, Outcome.SKIPPED):
-            readings.pop()
+            to_try.pop()
         elif not own.passed or own.script_fault:
             return environment, own
 
-    for environment, why in readings:
-        last = _repeated(trials, environment, why, runs=QUICK_RUNS + 1 - len(readings))
+    for environment, why in to_try:
+        last = _repeated(trials, environment, why, runs=QUICK_RUNS + 1 - len(to_try))
         if last.passed and last.shortened and question.may_train_longer:
             last = trials.run_once(Candidate(environment), why, Purpose.LONGER)
         if not last.passed:
@@ -272,21 +278,11 @@ def reproduce(trials: Trials) -> tuple[Environment, Trial]:
     return question.origin, last
 
 
-def experiments(trials: Trials, origin: Environment, failure: Trial) -> list[reasons.Finding]:
-    """On a GPU, runs the script on the CPU and envbuild's own small models on the GPU."""
-    if not trials.question.on_gpu or failure.in_import:
-        return []
-    if failure.outcome in (*_NO_USE_WITHOUT_THE_GPU, Outcome.NO_GPU):
-        return []
-    on_cpu = trials.run_once(Candidate(origin), Why.EXPERIMENT, Purpose.ON_CPU)
-    if not on_cpu.passed:
-        return [reasons.OnCpu(on_cpu.outcome)]
-    small_models = trials.run_once(Candidate(origin), Why.EXPERIMENT, Purpose.BENCHMARK)
-    return [reasons.OnCpu(on_cpu.outcome), reasons.SmallModelsOnGpu(small_models.outcome)]
-
-
 def _repeated(trials: Trials, environment: Environment, why: Why, *, runs: int) -> Trial:
-    """Returns the environment's first failure, or its last pass. A small budget is not spent on these repeats."""
+    """Repeats an environment that passed, and returns its first failure or else its last pass.
+
+    Unless the user asked for repeats, they stop at the end of the budget and do not exceed it.
+    """
     done = trials.evidence.trials_of(environment)
     last = done[-1]
     if trials.question.repeat:
@@ -300,3 +296,16 @@ def _repeated(trials: Trials, environment: Environment, why: Why, *, runs: int) 
         if not last.passed:
             break
     return last
+
+
+def experiments(trials: Trials, origin: Environment, failure: Trial) -> list[reasons.Finding]:
+    """Runs the script on the CPU and, if that passes, envbuild's small models on the GPU. Without a GPU, runs none."""
+    if not trials.question.on_gpu or failure.in_import:
+        return []
+    if failure.outcome in (*_NOT_WORTH_A_CPU_RUN, Outcome.NO_GPU):
+        return []
+    on_cpu = trials.run_once(Candidate(origin), Why.EXPERIMENT, Purpose.ON_CPU)
+    if not on_cpu.passed:
+        return [reasons.OnCpu(on_cpu.outcome)]
+    small_models = trials.run_once(Candidate(origin), Why.EXPERIMENT, Purpose.BENCHMARK)
+    return [reasons.OnCpu(on_cpu.outcome), reasons.SmallModelsOnGpu(small_models.outcome)]

@@ -12,6 +12,8 @@ from builder.search.question import Question
 
 
 class Trials:
+    """Runs a search's candidates through the lab, and adds each result to the evidence."""
+
     def __init__(self, question: Question, lab: Lab) -> None:
         self.question = question
         self.lab = lab
@@ -57,7 +59,7 @@ class Trials:
         return self.evidence.trains(candidate.environment)
 
     def _needs_a_trial(self, environment: Environment) -> bool:
-        """A pass from before a late failure was known may have been ended short of it."""
+        """Tells whether the environment is untried, or has passed only in runs too short to meet a late failure."""
         trials = self.evidence.trials_of(environment)
         if not trials:
             return True

@@ -21,12 +21,14 @@ class Gap(Enum):
     """Why other versions lie between a culprit's good one and its bad one."""
 
     HIDDEN = "hidden"
-    """Those next to the two sides were tried, and they fail in another way or cannot be installed."""
+    """The versions next to the two sides were tried, and they fail in another way or cannot be installed."""
     UNTRIED = "untried"
 
 
 @dataclass(frozen=True)
 class Culprit:
+    """The axis that is blamed for one breakage, with its good and its bad version."""
+
     package: str
     good: str | None
     bad: str | None
@@ -34,7 +36,7 @@ class Culprit:
     failure: Trial | None = field(default=None, compare=False)
     """How the bad version fails."""
     good_trains: bool = field(default=True, compare=False)
-    """It is False if the good version gets past this failure and then meets another."""
+    """False if the good version gets past this failure and then meets another."""
     alongside: tuple[str, ...] = field(default=(), compare=False)
     """The other axes that differ between the two sides. They could not be moved apart from the package."""
     sides: tuple[Environment, ...] = field(default=(), compare=False, repr=False)
@@ -59,9 +61,9 @@ class Remedy:
 class Verdict:
     kind: VerdictKind
     reason: Reason | None = None
-    """Why it is this verdict, where no culprit says so."""
+    """Why the search gave this verdict, where no culprit explains it."""
     culprits: tuple[Culprit, ...] = ()
-    """There is one for each breakage, in the order in which the script meets them."""
+    """One culprit for each breakage, in the order in which the script meets them."""
     recommended: Environment | None = None
     confidence: float | None = None
     """For a failure that may come and go: the chance that the good side is really free of it."""
@@ -70,9 +72,9 @@ class Verdict:
     remedies: tuple[Remedy, ...] = ()
     """What the repair achieved, if the search ended before it could name all the culprits."""
     origin: Environment | None = None
-    """The environment that the verdict is about. It is today's, if only that one fails."""
+    """The environment that the verdict is about: the user's own, or today's if only that one fails."""
     fix_suits_today: bool = False
-    """The same changes also trained on top of what pip would install today."""
+    """Whether the same changes also trained on top of what pip would install today."""
     location: Location | None = None
     causes: tuple[Cause, ...] = ()
     findings: tuple[Finding, ...] = ()

@@ -1,1 +1,1 @@
-"""One watched run, and what it did."""
+"""Running a script once under watch, and judging what it did."""

@@ -22,27 +22,27 @@ from builder.trial.outcome import threads_of
 
 _ONLY_WITH_CUDA = {"cuda-library-missing", "pip-cuda-libs-not-found", "driver-missing", "gpu-out-of-memory"}
 _ONLY_WITH_KERAS_3 = {"keras3-api"}
-_ERRORS_OF_A_DEVICE = ("InternalError", "UnknownError", "FailedPreconditionError", "ResourceExhaustedError")
+_DEVICE_ERRORS = ("InternalError", "UnknownError", "FailedPreconditionError", "ResourceExhaustedError")
 _PACKAGE_MISSING = "package-missing"
 _PACKAGES_DO_NOT_FIT = "package-version-mismatch"
 _UNDEFINED_NAME = re.compile(r"NameError: name '(\w+)' is not defined")
-_OF_ANOTHER_PYTHON = re.compile(
+_PYTHON_VERSION_ERROR = re.compile(
     r"bad marshal data|unknown opcode|unsupported pickle protocol|code\(\) (takes|argument)"
     r"|'float' object cannot be interpreted as an integer|'type' object is not subscriptable|mutable default"
     r"|(module|from) '(collections|inspect|typing|time|asyncio|random|fractions|math|pkgutil|importlib)'"
     r"|No module named '(imp|distutils|cgi|imghdr|pipes|asyncore|tomllib|zoneinfo|dataclasses)['.]"
 )
-"""These errors follow from a change in Python or its standard library."""
+"""Errors that follow from a change in Python or its standard library."""
 _SWITCH_SIGNS = {
     "onednn-off": r"(?i)_mkl|dnnl|onednn (?!custom)",
     "xla-off": r"(?i)xla_?(compile|launch|run)|tf2xla|xla_[cg]pu_jit|failed at xla_ops\.cc|LLVM ERROR: ptx",
 }
-"""A switch is worth trying if the log mentions the feature that it turns off."""
+"""For each switch, a pattern for the feature that it turns off. It is worth trying if the log mentions that."""
 _LIBRARY = re.compile(r"-packages/(\w+)")
 _NAME_IN_A_MESSAGE = re.compile(
     r"""['"`]([A-Za-z_][\w.-]*)['"`]|(?<![\w./])([A-Za-z_]\w*)\.[A-Za-z_]|\b([A-Za-z][\w-]*) ?(?:[<>=]=|v?\d+\.\d)"""
 )
-"""A name counts if it is quoted, starts a dotted name, or has a version. A bare word such as "six" is just a word."""
+"""A possible package name: one that is quoted, starts a dotted name, or has a version. A bare "six" is just a word."""
 
 
 def with_diagnosis(trial: Trial, log: str, error: Error | None, environment: Environment) -> Trial:
@@ -58,8 +58,21 @@ def with_diagnosis(trial: Trial, log: str, error: Error | None, environment: Env
     )
 
 
+def with_pointers(trial: Trial, facts: Facts, locate: Locate, environment: Environment) -> Trial:
+    """Adds the user's lines that were running at the failure, and the installed packages that it points at."""
+    stack = _failing_stack(trial, facts, locate)
+    modules = _modules_in_frames(frames.below_own_code(stack, locate))
+    if trial.outcome is Outcome.EXCEPTION:
+        modules += _modules_in_message(trial.message)
+        for raised in reversed(facts.exception_chain):
+            if raised.declared:
+                modules += [*raised.deciding, *raised.modules]
+    own_lines = dict.fromkeys(frames.own_locations(stack, locate))
+    return replace(trial, own_lines=tuple(own_lines), packages=_installed(modules, environment))
+
+
 def with_empty_batch(trial: Trial, batch: EmptyBatch, locate: Locate) -> Trial:
-    """Adds the batch as a cause. It is the fault only if nothing else went wrong, or the failure came in its step."""
+    """Adds an empty batch as a cause. It gets the blame only if nothing else went wrong, or its own step failed."""
     if batch.in_pipeline and (trial.steps < batch.step or (trial.passed and trial.steps == batch.step)):
         return trial  # Training never took it.
     location = frames.innermost(batch.stack, locate)
@@ -72,7 +85,10 @@ def with_empty_batch(trial: Trial, batch: EmptyBatch, locate: Locate) -> Trial:
 
 
 def _causes(trial: Trial, log: str, error: Error | None, environment: Environment) -> tuple[Cause, ...]:
-    """The trial's own causes come first. One that the log shows too keeps its place, and takes the log's evidence."""
+    """Returns the trial's own causes, and then the log's.
+
+    One that is in both keeps its place, with the log's evidence.
+    """
     causes = {cause.id: cause for cause in trial.causes}
     for cause in causes_of_failed_run(log, error, with_warnings=_may_follow_from_a_warning(trial)):
         if cause.id == _PACKAGE_MISSING and _lacks_only_a_submodule(trial, environment):
@@ -83,10 +99,10 @@ def _causes(trial: Trial, log: str, error: Error | None, environment: Environmen
 
 
 def _may_follow_from_a_warning(trial: Trial) -> bool:
-    """All the warnings that are known are about the GPU, so they do not explain an exception about something else."""
+    """Tells whether a warning in the log may explain the failure. All the known warnings are about the GPU."""
     if trial.outcome is not Outcome.EXCEPTION or trial.in_import or not trial.error:
         return True
-    return trial.error.endswith(_ERRORS_OF_A_DEVICE) or mentions_the_gpu(trial.message)
+    return trial.error.endswith(_DEVICE_ERRORS) or mentions_the_gpu(trial.message)
 
 
 def _lacks_only_a_submodule(trial: Trial, environment: Environment) -> bool:
@@ -99,7 +115,7 @@ def _lacks_only_a_submodule(trial: Trial, environment: Environment) -> bool:
 
 
 def _applies(cause: Cause, trial: Trial, environment: Environment) -> bool:
-    """A trial knows more than a bare log. An environment without CUDA, say, always complains that CUDA is missing."""
+    """Tells whether a cause from the log fits this trial. One without CUDA, say, always logs that CUDA is missing."""
     if cause.id in _ONLY_WITH_CUDA:
         return environment.cuda is not None
     if cause.id in _ONLY_WITH_KERAS_3:
@@ -110,7 +126,8 @@ def _applies(cause: Cause, trial: Trial, environment: Environment) -> bool:
 
 
 def _message(trial: Trial, causes: Sequence[Cause]) -> str:
-    """What a failing import raises last is mostly an after-effect, so a cause that names a suspect says more."""
+    """Returns the line that says most about the failure."""
+    # What a failing import raises last is mostly an after-effect, so a cause that names a suspect says more.
     if trial.in_import and causes and known_causes()[causes[0].id].suspects:
         return causes[0].evidence[0]
     return trial.message
@@ -125,7 +142,7 @@ def _suspects(trial: Trial, causes: Sequence[Cause]) -> tuple[str, ...]:
         suspects += packages_of(_UNDEFINED_NAME.findall(trial.message))
     if "'distutils" in trial.message:  # setuptools provides it where Python no longer does.
         suspects.append("setuptools")
-    if _OF_ANOTHER_PYTHON.search(trial.message):
+    if _PYTHON_VERSION_ERROR.search(trial.message):
         suspects.append("python")
     suspects += trial.suspects
     return tuple(dict.fromkeys(suspects))
@@ -143,23 +160,11 @@ def _no_version_helps(trial: Trial, log: str) -> bool:
     """Tells whether the script refused its arguments, or itself imports a module that no known package provides."""
     if trial.error == SystemExit.__name__:
         return "usage:" in log
-    if trial.error != ModuleNotFoundError.__name__ or trial.in_import or _OF_ANOTHER_PYTHON.search(trial.message):
+    if trial.error != ModuleNotFoundError.__name__ or trial.in_import or _PYTHON_VERSION_ERROR.search(trial.message):
         return False
     modules = modules_to_install(trial.message)
     names_a_submodule = any("." in module for module in modules)  # Another release of its package may have it.
     return not names_a_submodule and not packages_of(modules)
-
-
-def with_pointers(trial: Trial, facts: Facts, locate: Locate, environment: Environment) -> Trial:
-    stack = _failing_stack(trial, facts, locate)
-    modules = _modules_in_frames(frames.below_own_code(stack, locate))
-    if trial.outcome is Outcome.EXCEPTION:
-        modules += _modules_in_message(trial.message)
-        for raised in reversed(facts.exception_chain):
-            if raised.declared:
-                modules += [*raised.deciding, *raised.modules]
-    own_lines = dict.fromkeys(frames.own_locations(stack, locate))
-    return replace(trial, own_lines=tuple(own_lines), packages=_installed(modules, environment))
 
 
 def _failing_stack(trial: Trial, facts: Facts, locate: Locate) -> Stack:
@@ -174,7 +179,7 @@ def _failing_stack(trial: Trial, facts: Facts, locate: Locate) -> Stack:
 
 
 def _modules_in_frames(stack: Stack) -> list[str]:
-    """The innermost comes first."""
+    """Returns the top-level module of each library frame, the innermost first."""
     modules = []
     for frame in reversed(stack):
         if library := _LIBRARY.search(frame.file):

@@ -1,4 +1,4 @@
-"""Making a trial of the exception that ended a script, or of one that the script caught."""
+"""Making a trial of the exception that ended a script, and finding failures that the script caught or only printed."""
 
 import re
 from collections.abc import Sequence
@@ -22,14 +22,14 @@ _NO_VERSION_HELPS = {*_UNDEFINED, "FileNotFoundError", "IsADirectoryError", "Not
 _OUT_OF_MEMORY = {"ResourceExhaustedError", "MemoryError", "_ArrayMemoryError"}
 _TRACEBACK = "Traceback (most recent call last):"
 _PRINTED_ERROR = re.compile(r"^(?:[\w.]+\.)?(\w+)(?:: (.*)|$)", re.MULTILINE)
-_SIGNALS_AN_END = re.compile(r"Stop|OutOfRange|(?<!Error)(?<!Exception)$")
-"""It matches the names of exceptions such as queue.Empty, or a script's own Converged."""
-_NOT_THERE_YET = ("FileNotFoundError", "NotFoundError")
-"""A script that trains after one of these has mostly looked for a checkpoint to resume from."""
+_DELIBERATE_STOP = re.compile(r"Stop|OutOfRange|(?<!Error)(?<!Exception)$")
+"""The names of exceptions that end a loop on purpose, such as queue.Empty or a script's own Converged."""
+_NOT_FOUND_ERRORS = ("FileNotFoundError", "NotFoundError")
+"""A script that trains after one of these errors has usually just looked for a checkpoint to resume from."""
 
 
 def error_of(chain: Sequence[RaisedException], locate: Locate) -> Error:
-    """Returns the real error, with the frames from the script's start down to it."""
+    """Returns the root cause of an exception chain, with the frames from the script's start down to it."""
     root = _root_cause(chain)
     stack = _stack_to(root, chain)
     return Error(
@@ -70,55 +70,20 @@ def trial_from_exception(chain: Sequence[RaisedException], locate: Locate) -> Tr
     )
 
 
-def _stack_to(root: RaisedException, chain: Sequence[RaisedException]) -> Stack:
-    uncaught = chain[0]
-    return uncaught.stack if root is uncaught else uncaught.stack + root.stack
-
-
-def _root_cause(chain: Sequence[RaisedException]) -> RaisedException:
-    """Returns a RecursionError from anywhere in the chain, or else the last of the declared causes."""
-    root = chain[0]
-    for raised in chain:
-        if raised.type == _RECURSION:
-            return raised
-        if raised.declared:
-            root = raised
-    return root
-
-
-def _suspects(error_type: str, libraries: Sequence[str | None]) -> tuple[str, ...]:
-    """Names Python for a syntax error, and otherwise the innermost library that envbuild knows."""
-    if error_type in _SYNTAX:
-        return ("python",)
-    for module in reversed(libraries):
-        if module and not is_pythons(module) and (package := package_of(module)):
-            return (package,)
-    return ()
-
-
-def _script_fault(error_type: str, libraries: Sequence[str | None]) -> ScriptFault | None:
-    """Tells how surely the error is the script's. `libraries` own the frames below the user's last one."""
-    if error_type in _SYNTAX and not libraries:
-        return ScriptFault.LIKELY  # A newer Python may accept it.
-    if error_type not in _NO_VERSION_HELPS or (error_type in _UNDEFINED and libraries):
-        return None
-    return ScriptFault.LIKELY if any(map(is_framework_or_add_on, libraries)) else ScriptFault.CERTAIN
-
-
 def fatal_caught_error(facts: Facts) -> CaughtError | None:
     """Returns the first caught error that the script did not follow with another attempt to train."""
     for caught in caught_errors(facts):
-        is_final = caught.final and caught.chain[0].type not in _NOT_THERE_YET
+        is_final = caught.final and caught.chain[0].type not in _NOT_FOUND_ERRORS
         if (is_final or not caught.tried_again) and not _ended_the_script(caught, facts):
             return caught
     return None
 
 
 def caught_errors(facts: Facts) -> list[CaughtError]:
-    """Leaves out the exceptions with which a script ends its training on purpose."""
+    """Returns the errors that the script caught, without those with which it ends its training on purpose."""
     errors = []
     for caught in facts.caught:
-        if caught.chain and not (caught.step and _SIGNALS_AN_END.search(caught.chain[0].type)):
+        if caught.chain and not (caught.step and _DELIBERATE_STOP.search(caught.chain[0].type)):
             errors.append(caught)
     return errors
 
@@ -150,8 +115,43 @@ def printed_error(log: str) -> CaughtError | None:
     return CaughtError(chain=(error,), final=True, step=0, fits=0, after_cut=False)
 
 
+def _stack_to(root: RaisedException, chain: Sequence[RaisedException]) -> Stack:
+    uncaught = chain[0]
+    return uncaught.stack if root is uncaught else uncaught.stack + root.stack
+
+
+def _root_cause(chain: Sequence[RaisedException]) -> RaisedException:
+    """Returns a RecursionError from anywhere in the chain, or else the last of the declared causes."""
+    root = chain[0]
+    for raised in chain:
+        if raised.type == _RECURSION:
+            return raised
+        if raised.declared:
+            root = raised
+    return root
+
+
+def _suspects(error_type: str, libraries: Sequence[str | None]) -> tuple[str, ...]:
+    """Names Python for a syntax error, and otherwise the innermost library that envbuild knows."""
+    if error_type in _SYNTAX:
+        return ("python",)
+    for module in reversed(libraries):
+        if module and not is_pythons(module) and (package := package_of(module)):
+            return (package,)
+    return ()
+
+
+def _script_fault(error_type: str, libraries: Sequence[str | None]) -> ScriptFault | None:
+    """Returns how surely the error is the script's fault. `libraries` own the frames below the user's last one."""
+    if error_type in _SYNTAX and not libraries:
+        return ScriptFault.LIKELY  # A newer Python may accept it.
+    if error_type not in _NO_VERSION_HELPS or (error_type in _UNDEFINED and libraries):
+        return None
+    return ScriptFault.LIKELY if any(map(is_framework_or_add_on, libraries)) else ScriptFault.CERTAIN
+
+
 def _ended_the_script(caught: CaughtError, facts: Facts) -> bool:
-    """The error was raised again, or the script's second attempt failed while it was being handled."""
+    """Tells whether a caught error was raised again, or a second attempt failed while it was being handled."""
     error = caught.chain[0]
     for raised in facts.exception_chain if facts.exit_code else ():
         if (raised.type, raised.message) == (error.type, error.message):

@@ -11,7 +11,7 @@ from builder.model.trial import Frame, Location
 from builder.runtime.facts import Stack
 
 Locate = Callable[[str, int], Location | None]
-"""It takes a file and a line as the script saw them, and returns None for a file that is not the user's."""
+"""A function from a file and a line, as the script saw them, to a Location, or None if the file is not the user's."""
 
 _DUMPED_THREAD = re.compile(r"^(Current thread|Thread) 0x.*$", re.MULTILINE)
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
@@ -25,7 +25,7 @@ _WAITING_MODULES = ("/threading.py", "/queue.py")
 class Thread:
     stack: Stack
     current: bool = False
-    """It received the signal."""
+    """Whether this thread received the signal."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Wait:
 
     location: Location | None
     feeds_training: bool = False
-    """The line is in a thread that the framework started to fetch data."""
+    """Whether the line is in a thread that the framework started to fetch data."""
 
 
 def dumped_threads(dump: str) -> list[Thread]:
@@ -139,5 +139,5 @@ def _own_positions(stack: Stack, locate: Locate) -> list[int]:
 
 
 def _unescaped(file: str) -> str:
-    """faulthandler writes each character outside ASCII as an escape."""
+    """Decodes the escapes that faulthandler writes for characters outside ASCII."""
     return _ESCAPED.sub(lambda escape: chr(int(escape[0][2:], 16)), file)

@@ -18,7 +18,7 @@ from builder.trial.outside_world import with_outside_cause
 
 _LONGEST_QUOTE = 200
 _WARNING = re.compile(r"(?:UserWarning: |WARNING:(?:absl|tensorflow):)(.*)")
-_WORTH_TELLING = {
+_REPORTED_WARNINGS = {
     "no-trainable-weights": re.compile(r"not have any trainable weights|not present in its tracked objects"),
     "no-gradients": re.compile(r"Gradients do not exist for variables"),
     "ignored-argument": re.compile(
@@ -30,13 +30,18 @@ _WORTH_TELLING = {
 
 @dataclass(frozen=True)
 class Judged:
+    """A trial, with the facts that it was judged on."""
+
     trial: Trial
     facts: Facts
-    """The facts that the trial rests on. If the script caught its failure, they end there."""
+    """The probe's facts. If the script caught its failure, they end at that failure."""
 
 
 def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, must_train: bool = False) -> Judged:
-    """With `must_train`, the script has a training call, so a run without a step is no pass."""
+    """Returns the trial that a run's facts and output amount to.
+
+    With `must_train`, the script has a training call, so a run without a step does not pass.
+    """
     has_not_trained = must_train and not facts.steps and not facts.may_train_uncounted
     findings = []
     if error := _hidden_failure(facts, log, has_not_trained=has_not_trained):
@@ -65,6 +70,7 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, m
 
 
 def _hidden_failure(facts: Facts, log: str, *, has_not_trained: bool) -> CaughtError | None:
+    """Returns an error that stopped the training although the script caught it or only printed it."""
     if facts.stop_reason is StopReason.NO_GPU:
         return None
     if error := exceptions.fatal_caught_error(facts):
@@ -105,7 +111,7 @@ def findings_of(trial: Trial, log: str) -> list[TrialFinding]:
     if growth := steady_growth(trial):
         findings.append(TrialFinding("memory-growth", growth))
     warnings = _WARNING.findall(plain(log))
-    for name, pattern in _WORTH_TELLING.items():
+    for name, pattern in _REPORTED_WARNINGS.items():
         for warning in filter(pattern.search, warnings):
             findings.append(TrialFinding(name, f"Keras warned: {warning.strip()[:_LONGEST_QUOTE]}"))
             break

@@ -11,7 +11,7 @@ from builder.redaction.text import Secrets
 from builder.system.files import write_atomically
 
 SHORTEST_IN_BINARY = 6
-"""A shorter value would turn up among a model's weights by chance."""
+"""The shortest secret to look for in a binary file. A shorter one would turn up among weights by chance."""
 MOST_UNPACKED_BYTES = 2**27
 _GZIP_START = b"\x1f\x8b"
 _ZIP_START = b"PK\x03\x04"
@@ -44,7 +44,7 @@ def _redact_file(path: Path, secrets: Secrets, forms: list[bytes]) -> None:
 
 
 def _redacted(data: bytes, secrets: Secrets, forms: list[bytes]) -> bytes:
-    """A binary file keeps its length, so that the offsets in it stay right."""
+    """Returns the data without secrets. A binary file keeps its length, so that the offsets in it stay right."""
     if b"\0" not in data and not data.startswith(b"\x80"):  # A small pickle may hold no null.
         return secrets.redacted(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     for form in forms:

@@ -11,7 +11,7 @@ PACE = 2
 SHARE_OF_THE_LOSS = 0.1
 SHARE_OF_THE_START = 0.02
 SHARE_OF_THE_SPREAD = 0.25
-"""A loss may lie outside the good runs' by these shares: of itself, of the first loss, and of what those differ by."""
+"""The tolerance is the sum of these shares of the good runs' loss, their first loss and their spread."""
 TELLING_SAMPLES = 3
 TELLING_SHARE = 1 / 3
 """A loss departs if its last few samples are too high, or if this share of them lie outside on one side."""
@@ -20,9 +20,9 @@ LEVEL_SAMPLES = 3
 LEAST_FALL = 0.2
 """The good environment must lower the loss by this share, or there is no learning to compare with."""
 LEAST_MARGIN = 0.1
-"""The loss must stay above the good environment's by this share of where that started."""
+"""The loss must end above the good environment's by this share of the good environment's first loss."""
 NOISE_MARGIN = 2
-"""The share of it that is left must also exceed theirs by this many times the spread between the good runs."""
+"""The share of the first loss that is left must also exceed the good runs' by this many times their spread."""
 FLAT_STEPS = 20
 FLAT_SAMPLES = 4
 FLAT_BAND = 0.01
@@ -32,9 +32,11 @@ FLAT_LEVEL = 0.7
 
 @dataclass(frozen=True)
 class Departure:
+    """How a trial of patched code differs from the good runs."""
+
     message: str
     may_be_chance: bool = True
-    """Another seed may not show it."""
+    """Whether another seed may not show the difference."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,21 @@ class _Outlier:
     nearest_good: float
 
 
+@dataclass(frozen=True)
+class _Trend:
+    """The level of a loss at the start and at the end of a run."""
+
+    start: float
+    end: float
+
+    @property
+    def share_left(self) -> float:
+        """How much of the starting loss is left at the end. Unlike the loss, it does not depend on its scale."""
+        return 1 + (self.end - self.start) / abs(self.start)
+
+
 def departure(trial: Trial, good_runs: Sequence[Trial]) -> Departure | None:
-    """Says how the trial differs from all the good runs, if it does."""
+    """Returns how the trial differs from all the good runs in its weights, its steps or its loss, if it does."""
     if message := _fewer_weights(trial, good_runs):
         return Departure(message, may_be_chance=len({run.trained_weights for run in good_runs}) > 1)
     if message := _fewer_steps(trial, good_runs) or _other_loss(trial, good_runs):
@@ -56,6 +71,34 @@ def has_losses_to_compare(trial: Trial, good: Trial) -> bool:
     return bool(trial.losses and good.losses)
 
 
+def shortfall(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
+    """Returns a message if a model's loss stays clearly above that of the same model in every good run."""
+    for curves in zip(trial.losses, *(run.losses for run in good_runs), strict=False):
+        steps = _common_steps(curves)
+        if len(steps) < 2 * LEVEL_SAMPLES:
+            continue
+        trend, *good = [_trend(curve, steps) for curve in curves]
+        if _stays_above(trend, good):
+            worst = max(each.end for each in good)
+            return f"after {steps[-1]} steps the loss is {trend.end:.4g}, and with --good {worst:.4g} at most"
+    return None
+
+
+def flat_loss(trial: Trial) -> str | None:
+    """Returns a message if a model's loss stays near the level at which it began."""
+    for curve in trial.losses:
+        if len(curve) < 2 * FLAT_SAMPLES or curve[-1].step < FLAT_STEPS:
+            continue
+        tail = curve[-FLAT_SAMPLES:]
+        losses = [sample.loss for sample in tail]
+        start = statistics.median(sample.loss for sample in curve[:LEVEL_SAMPLES])
+        is_still = max(losses) - min(losses) <= FLAT_BAND * max(losses)
+        if is_still and min(losses) >= FLAT_LEVEL * start > 0:
+            first, last = tail[0], tail[-1]
+            return f"The loss is flat: {first.loss:.4g} at step {first.step}, and {last.loss:.4g} at step {last.step}."
+    return None
+
+
 def _fewer_weights(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
     for number, count in enumerate(trial.trained_weights):
         good_counts = [run.trained_weights[number] for run in good_runs if number < len(run.trained_weights)]
@@ -65,9 +108,9 @@ def _fewer_weights(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
 
 
 def _fewer_steps(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
-    """With early stopping, the good runs themselves differ in their steps."""
+    """Returns a message if the trial takes clearly fewer steps than the good runs."""
     steps = [run.steps for run in good_runs if run.passed]
-    spread = max(steps) - min(steps)
+    spread = max(steps) - min(steps)  # With early stopping, the good runs themselves differ.
     if trial.steps < max(min(steps) - spread, min(steps) / 2):
         return f"it takes {trial.steps:,} steps, and the good environment {min(steps):,}"
     return None
@@ -76,7 +119,7 @@ def _fewer_steps(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
 def _other_loss(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
     for number, curve in enumerate(trial.losses):
         good_curves = [run.losses[number] for run in good_runs if number < len(run.losses)]
-        if good_curves and (outlier := _telling_outlier(curve, good_curves)):
+        if good_curves and (outlier := _significant_outlier(curve, good_curves)):
             step, loss = outlier.sample
             limit = "at most" if loss > outlier.nearest_good else "at least"
             return (
@@ -85,8 +128,11 @@ def _other_loss(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
     return None
 
 
-def _telling_outlier(curve: LossCurve, good_curves: Sequence[LossCurve]) -> _Outlier | None:
-    """Compares each sample with the good runs' losses from half to twice its step."""
+def _significant_outlier(curve: LossCurve, good_curves: Sequence[LossCurve]) -> _Outlier | None:
+    """Returns a sample that shows the curve to lie outside the good runs', if enough of them do.
+
+    Each sample is compared with the good runs' losses from half to twice its step.
+    """
     last_step = max(good[-1].step for good in good_curves)
     start = statistics.median(abs(good[0].loss) for good in good_curves)
     compared = []
@@ -119,65 +165,29 @@ def _losses_around(step: int, curve: LossCurve) -> list[float]:
     return [sample.loss for sample in curve if step / PACE <= sample.step <= step * PACE]
 
 
-@dataclass(frozen=True)
-class _Course:
-    start: float
-    end: float
-
-    @property
-    def share_left(self) -> float:
-        """How much of the starting loss is left at the end. Unlike the loss, it does not depend on its scale."""
-        return 1 + (self.end - self.start) / abs(self.start)
-
-
-def shortfall(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
-    """Says how a model's loss stays clearly above that of the same model in every good run, if one does."""
-    for curves in zip(trial.losses, *(run.losses for run in good_runs), strict=False):
-        steps = _common_steps(curves)
-        if len(steps) < 2 * LEVEL_SAMPLES:
-            continue
-        course, *good = [_course(curve, steps) for curve in curves]
-        if _stays_above(course, good):
-            worst = max(each.end for each in good)
-            return f"after {steps[-1]} steps the loss is {course.end:.4g}, and with --good {worst:.4g} at most"
-    return None
-
-
-def flat_loss(trial: Trial) -> str | None:
-    """Says where a model's loss stays near the level at which it began, if one does."""
-    for curve in trial.losses:
-        if len(curve) < 2 * FLAT_SAMPLES or curve[-1].step < FLAT_STEPS:
-            continue
-        tail = curve[-FLAT_SAMPLES:]
-        losses = [sample.loss for sample in tail]
-        start = statistics.median(sample.loss for sample in curve[:LEVEL_SAMPLES])
-        is_still = max(losses) - min(losses) <= FLAT_BAND * max(losses)
-        if is_still and min(losses) >= FLAT_LEVEL * start > 0:
-            first, last = tail[0], tail[-1]
-            return f"The loss is flat: {first.loss:.4g} at step {first.step}, and {last.loss:.4g} at step {last.step}."
-    return None
-
-
 def _common_steps(curves: Sequence[LossCurve]) -> list[int]:
     steps_of_each = [{sample.step for sample in curve} for curve in curves]
     return sorted(set.intersection(*steps_of_each))
 
 
-def _course(curve: LossCurve, steps: Sequence[int]) -> _Course:
+def _trend(curve: LossCurve, steps: Sequence[int]) -> _Trend:
     loss_at = dict(curve)
     losses = [loss_at[step] for step in steps]
-    return _Course(statistics.median(losses[:LEVEL_SAMPLES]), statistics.median(losses[-LEVEL_SAMPLES:]))
+    return _Trend(statistics.median(losses[:LEVEL_SAMPLES]), statistics.median(losses[-LEVEL_SAMPLES:]))
 
 
-def _stays_above(course: _Course, good: Sequence[_Course]) -> bool:
-    """A loss can end higher because it started higher, and fall less because it started lower, so both must hold."""
-    if not all(each.start for each in (course, *good)):
+def _stays_above(trend: _Trend, good: Sequence[_Trend]) -> bool:
+    """Tells whether the loss both ends higher and falls less than in the good runs.
+
+    Either alone is not enough: a loss can end higher because it started higher, and fall less because it started lower.
+    """
+    if not all(each.start for each in (trend, *good)):
         return False
     shares = [each.share_left for each in good]
     if max(shares) > 1 - LEAST_FALL:
         return False
     scale = statistics.median(abs(each.start) for each in good)
-    ends_higher = course.end > max(each.end for each in good) + LEAST_MARGIN * scale
+    ends_higher = trend.end > max(each.end for each in good) + LEAST_MARGIN * scale
     spread = max(shares) - min(shares)
-    falls_less = course.share_left > max(shares) + max(LEAST_MARGIN, NOISE_MARGIN * spread)
+    falls_less = trend.share_left > max(shares) + max(LEAST_MARGIN, NOISE_MARGIN * spread)
     return ends_higher and falls_less

@@ -15,7 +15,7 @@ MOST_SHARE_IN_GOOD = 0.25
 
 
 def steady_growth(trial: Trial) -> str | None:
-    """Says how the memory grows, if it does so steadily."""
+    """Returns a message if the memory grows steadily."""
     for unit, samples in _series(trial).items():
         if _is_steady(samples):
             return f"The {_described(samples, unit)}."
@@ -23,7 +23,7 @@ def steady_growth(trial: Trial) -> str | None:
 
 
 def leak(trial: Trial, good_runs: Sequence[Trial]) -> str | None:
-    """Says how the memory grows, if it does so steadily and in no good run over the same epochs or fits."""
+    """Returns a message if the memory grows steadily, and does not in any good run over the same epochs or fits."""
     for unit, all_samples in _series(trial).items():
         all_good = [_series(run)[unit] for run in good_runs]
         length = min(len(each) for each in (all_samples, *all_good))
@@ -48,7 +48,7 @@ def _is_steady(samples: Sequence[int]) -> bool:
 
 
 def _rises(samples: Sequence[int]) -> tuple[int, int]:
-    """Returns how the lowest level rises from each third of the samples to the next. Peaks come and go."""
+    """Returns how the lowest level rises from each third of the samples to the next, which ignores peaks."""
     samples = _after_warm_up(samples)
     third = len(samples) // 3
     first = min(samples[:third])

@@ -45,7 +45,7 @@ def folders_to_add(judged: Judged, job: Job) -> list[Path]:
 
 
 def _refuse_backslashes(missing: Iterable[str], directory: Path) -> None:
-    """On Windows such a path is right, so neither the script nor a package is to blame."""
+    """Raises an error for a missing path that works only on Windows. Neither the script nor a package is to blame."""
     for path in missing:
         if sys.platform == "win32" and "\\" in path and _on_this_machine(path, directory):
             as_written = path.replace("\\\\", "\\")  # Python's message doubles them.
@@ -67,7 +67,8 @@ def _on_this_machine(pattern: str, directory: Path) -> Path | None:
 
 
 def _folder_to_share(path: Path, directory: Path) -> Path | None:
-    """A hidden folder may hold keys, and libraries look into many. None of those is shared unasked."""
+    """Returns the folder to mount for a path, or None if it must not be shared unasked."""
+    # A hidden folder may hold keys, and libraries look into many of them.
     own_parts = set(directory.parts)
     if any(part.startswith(".") and part not in own_parts for part in path.parts):
         return None

@@ -14,15 +14,16 @@ from builder.trial.exceptions import trial_from_exception
 from builder.trial.frames import Locate, Thread
 
 _SIGKILL = 9
-"""It is Linux's number. The `signal` module lacks it on Windows."""
+"""Linux's number for the signal, which the `signal` module lacks on Windows."""
 _DATA_HANG = "data-pipeline-hang"
 _LONGEST_QUOTE = 200
 _NATIVE_NOTICE = re.compile(r"[\d-]{10} [\d:.]+: [IW] |[IW]\d{4} [\d:.]+ |To enable the following instructions")
 _TRACEBACK_CHARACTERS = 20000
 """A traceback that a script printed itself is looked for in this much of the log's end."""
 SKIP = 125
+"""The exit code with which the command of --check asks to skip a trial."""
 _CANNOT_RUN = (126, 127)
-"""The shell gives these for a command that is not executable, and for one that it cannot find."""
+"""The shell's exit codes for a command that is not executable, and for one that it cannot find."""
 
 
 def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
@@ -48,6 +49,21 @@ def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
     return Trial(outcome=Outcome.PASS)
 
 
+def outcome_of_check(check: UserCheck) -> Trial:
+    """Returns a trial that says how the command of --check ended, or raises an error if that could not be run."""
+    last_output = last_line(check.output)
+    if check.exit_code in _CANNOT_RUN:
+        hint = "It runs in the trial's working folder, as in `--check 'python check.py'`."
+        raise InputError(f"The command of --check could not be run: {last_output}", hint)
+    if check.exit_code is None:
+        return Trial(outcome=Outcome.TIMEOUT, message=f"your check was still running at the time limit: {last_output}")
+    if check.exit_code == SKIP:
+        return Trial(outcome=Outcome.SKIPPED, message=f"your check asked to skip it: {last_output}")
+    if check.exit_code:
+        return Trial(outcome=Outcome.REJECTED, message=f"your check gave exit code {check.exit_code}: {last_output}")
+    return Trial(outcome=Outcome.PASS)
+
+
 def no_training(log: str) -> Trial:
     """Returns the trial of a script that has a training call, and ended without an error and without a step."""
     message = f"it ended without a training step. Its last output: {last_line(log)}"
@@ -62,7 +78,7 @@ def threads_of(facts: Facts) -> list[Thread]:
 
 
 def last_line(log: str) -> str:
-    """Passes over TensorFlow's own notices, unless there is nothing else."""
+    """Returns the last line of the output. It passes over TensorFlow's own notices, unless there is nothing else."""
     lines = [line.strip() for line in plain(log).splitlines() if line.strip()]
     scripts_own = [line for line in lines if not _NATIVE_NOTICE.match(line)]
     return (scripts_own or lines or ["no output"])[-1][:_LONGEST_QUOTE]
@@ -150,7 +166,7 @@ def _crash(signal: int, threads: Sequence[Thread], facts: Facts, locate: Locate)
 
 
 def _exit_with_error(exit_code: int, log: str, locate: Locate) -> Trial:
-    """The script chose its exit code itself, so only the log can say why."""
+    """Returns the trial of a script that chose a failing exit code itself, so that only the log can say why."""
     quoted_frames = frames.quoted_frames(log[-_TRACEBACK_CHARACTERS:])
     return Trial(
         outcome=Outcome.EXCEPTION,
@@ -167,17 +183,3 @@ def _nan(loss: Loss, locate: Locate) -> Trial:
 
 def _how_far(facts: Facts) -> str:
     return f"after step {facts.steps}" if facts.steps else "before the first step"
-
-
-def outcome_of_check(check: UserCheck) -> Trial:
-    said = last_line(check.output)
-    if check.exit_code in _CANNOT_RUN:
-        hint = "It runs in the trial's working folder, as in `--check 'python check.py'`."
-        raise InputError(f"The command of --check could not be run: {said}", hint)
-    if check.exit_code is None:
-        return Trial(outcome=Outcome.TIMEOUT, message=f"your check was still running at the time limit: {said}")
-    if check.exit_code == SKIP:
-        return Trial(outcome=Outcome.SKIPPED, message=f"your check asked to skip it: {said}")
-    if check.exit_code:
-        return Trial(outcome=Outcome.REJECTED, message=f"your check gave exit code {check.exit_code}: {said}")
-    return Trial(outcome=Outcome.PASS)

@@ -27,8 +27,8 @@ _FAILED_DOWNLOAD = re.compile(
 )
 _BROKEN_CONNECTION = re.compile(r"Connection\w*Error|TimeoutError|timeout")
 _HTTP_CLIENT = "/http/client.py"
-_BRINGS_ITS_OWN_ADDRESS = re.compile(r"-packages/.*(datasets|applications)/")
-"""Another release of such a library may know where the data has moved to."""
+_LIBRARY_WITH_OWN_URLS = re.compile(r"-packages/.*(datasets|applications)/")
+"""Libraries that download from addresses of their own. Another release may know where the data has moved to."""
 _MISSING_FILE_WORDINGS = (
     r"No such file(?: or directory)?: b?'(.+?)'",  # Python and imageio
     r"(?:OSError|FileNotFoundError): (\S+) not found\.",  # NumPy
@@ -41,8 +41,8 @@ _MISSING_FILE_WORDINGS = (
     r"File not found: filepath=(\S+)\. ",  # Keras 3
 )
 _MISSING_FILE = re.compile("|".join(_MISSING_FILE_WORDINGS))
-_ANOTHER_VERSION_MAY_HAVE_IT = re.compile(r"-packages/|\.so\b|/\.keras/|/\.cache/|create file")
-"""The file is a library's own or one that it unpacks, or it was to be written into a folder that some versions make."""
+_VERSION_DEPENDENT_FILE = re.compile(r"-packages/|\.so\b|/\.keras/|/\.cache/|create file")
+"""Signs that a missing file is a library's own or one that it unpacks, or needs a folder that some versions make."""
 _NO_DATA = re.compile(
     r"need at least one array|No objects to concatenate|with 0 sample|n_samples=0|contains 0 samples"
     r"|No images found|No (text|audio) files found|Sequence has length 0|PyDataset has length 0"
@@ -50,7 +50,7 @@ _NO_DATA = re.compile(
 
 
 def passing_fault(trial: Trial, facts: Facts) -> Fault | None:
-    """Returns the fault if the disk or the network ended the run. Such a run is no observation of the script."""
+    """Returns the fault if the disk or the network ended the run. Such a run says nothing about the script."""
     if trial.passed:
         return None
     said = without_credentials(trial.message)
@@ -65,9 +65,9 @@ def passing_fault(trial: Trial, facts: Facts) -> Fault | None:
 
 
 def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
-    """Holds a dead link, missing data and a question at the terminal against the script, and not against a version.
+    """Blames the script, and not a version, for a dead link, missing data or a prompt for input.
 
-    A failure that may come from a write which the isolation refused is held against neither.
+    A failure that may come from a write which the isolation refused is skipped, and blames neither.
     """
     text = _error_text(trial, facts)
     was_refused = REFUSED_BY_ISOLATION.search(text) or _REFUSED_BY_THE_STORE.search(text)
@@ -78,13 +78,13 @@ def with_outside_cause(trial: Trial, facts: Facts) -> Trial:
     if "EOF when reading a line" in text or (trial.error == "EOFError" and "/getpass.py" in trial.stacks):
         asking = replace(trial, message=f"it asks for input, and a trial has no terminal: {trial.message}")
         return _blaming_the_script(asking, "needs-terminal", trial.message)
-    if _DEAD_LINK.search(text) and not _BRINGS_ITS_OWN_ADDRESS.search(trial.stacks):
+    if _DEAD_LINK.search(text) and not _LIBRARY_WITH_OWN_URLS.search(trial.stacks):
         return _blaming_the_script(trial, "dead-link", trial.message)
     if missing_paths(trial, facts):
-        if _ANOTHER_VERSION_MAY_HAVE_IT.search(text):
+        if _VERSION_DEPENDENT_FILE.search(text):
             return replace(trial, script_fault=None)
         # After training, the file may be a checkpoint that another version would have written.
-        is_in_doubt = trial.steps or _may_be_no_path(facts)
+        is_in_doubt = trial.steps or _library_wrapped_the_error(facts)
         return replace(trial, script_fault=ScriptFault.LIKELY if is_in_doubt else ScriptFault.CERTAIN)
     searches = [pattern for pattern in facts.not_found if _is_a_search_for_data(pattern)]
     if searches and not trial.steps and _NO_DATA.search(text):
@@ -116,7 +116,7 @@ def _skipped_for_isolation(trial: Trial, facts: Facts) -> Trial:
     return replace(trial, outcome=Outcome.SKIPPED, message=message, causes=(), script_fault=None)
 
 
-def _may_be_no_path(facts: Facts) -> bool:
+def _library_wrapped_the_error(facts: Facts) -> bool:
     """Tells whether a library turned the missing file into an error of its own.
 
     It may have tried the file only because it does not know the name, as Matplotlib does for a style that it dropped.
@@ -129,11 +129,11 @@ def _may_be_no_path(facts: Facts) -> bool:
 
 
 def _is_a_search_for_data(pattern: str) -> bool:
-    return "*" in pattern and not _ANOTHER_VERSION_MAY_HAVE_IT.search(pattern)
+    return "*" in pattern and not _VERSION_DEPENDENT_FILE.search(pattern)
 
 
 def _was_there(path: str, facts: Facts) -> bool:
-    """Keras 3 also calls a file "not found" if it is in an older format."""
+    """Tells whether the probe saw that the file exists. Keras 3 also calls a file in an older format "not found"."""
     ending = glob.escape(posixpath.normpath(f"/{path}").replace("//", "/"))
     asked_for = [pattern for pattern in facts.consulted if pattern.endswith(ending)]
     return bool(asked_for) and not set(asked_for) & set(facts.not_found)

@@ -1,6 +1,7 @@
-"""Running one trial.
+"""Running one trial, and deciding when its script has to run again.
 
-A trial is one run of the script, unless that run shows that envbuild itself may have been in its way.
+A trial is one run of the script, unless envbuild itself may have caused that run's failure: by not mounting a folder,
+by damaged installed files, or by cutting the training short.
 """
 
 import glob
@@ -30,12 +31,12 @@ from builder.trial.missing_files import folders_to_add
 from builder.trial.outside_world import missing_paths, passing_fault
 
 MOST_ADDED_FOLDERS = 10
-_PATH_IN_AN_ERROR = re.compile(r"""\[Errno \d+\] [^:\n]+: b?'([^'\n]+)'|(?<![\w.:/])(/[\w.][^\s'"`:;,()]*)""")
 AFFORDABLE_SECONDS = 300
 """The second run trains to the end if that should take no longer. Otherwise it spends this long on short epochs."""
 ESTIMATE_MARGIN = 2
-_CAN_FOLLOW_FROM_A_CUT = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED)
-_ABOUT_AN_INTERFACE = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)")
+_OUTCOMES_A_CUT_CAN_CAUSE = (Outcome.EXCEPTION, Outcome.STALL, Outcome.REJECTED)
+_PATH_IN_AN_ERROR = re.compile(r"""\[Errno \d+\] [^:\n]+: b?'([^'\n]+)'|(?<![\w.:/])(/[\w.][^\s'"`:;,()]*)""")
+_API_ERROR = re.compile(r"^(TypeError|AttributeError|KeyError: '|NotImplementedError)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +55,7 @@ class TrialPlan:
     """The folders that the script has turned out to need, besides the program's own."""
     comparison: Comparison | None = None
     is_compared: bool = False
-    """A pass may yet count as a failure, beside the run of a good environment."""
+    """Whether a pass may still become a failure when it is compared with a good environment's run."""
     known_errors: Sequence[str] = ()
     """Patterns for errors that no amount of training mends, so that a trial which was cut short need not run again."""
 
@@ -71,7 +72,7 @@ def run_trial(
     on_consulted: Callable[[Sequence[str]], None] = lambda patterns: None,
     on_unrecorded: Callable[[], None] = lambda: None,
 ) -> Trial:
-    """Runs one trial and says what it did.
+    """Runs one trial and returns what it did.
 
     `on_start` is called once the environment is installed. `on_consulted` gets glob patterns for the files that the
     script opened or missed. `on_unrecorded` is called if it may have used more than these, such as the network.
@@ -103,7 +104,7 @@ class _Runs:
         return replace(trial, mounted=tuple(str(folder) for folder in self.plan.added_folders))
 
     def _run_with_its_files(self) -> Judged:
-        """Runs the script again for as long as it misses files that this machine has in other folders."""
+        """Runs the script, and again with more mounts for as long as it misses files that this machine has."""
         judged = self._run_undamaged()
         while needed := folders_to_add(judged, _job(self.plan)):
             names = ", ".join(str(folder) for folder in needed)
@@ -117,7 +118,7 @@ class _Runs:
         return judged
 
     def _run_undamaged(self) -> Judged:
-        """A package is blamed only once its files have been checked. If they were damaged, the run did not count."""
+        """Runs the script, and again if the installed files prove damaged, so that no package is wrongly blamed."""
         began = time.monotonic()
         judged = self._run()
         may_be_blamed = not judged.trial.passed or self.plan.is_compared
@@ -188,8 +189,11 @@ def _job(plan: TrialPlan) -> Job:
 
 
 def may_follow_from_the_cut(trial: Trial) -> bool:
-    """No amount of training brings back a missing name, or mends what a rule knows as the environment's fault."""
-    if not trial.shortened or trial.outcome not in _CAN_FOLLOW_FROM_A_CUT or trial.error == ENDLESS:
+    """Tells whether the script may have failed only because the budget cut its training short.
+
+    No amount of training brings back a missing name, or fixes what a rule knows as the environment's fault.
+    """
+    if not trial.shortened or trial.outcome not in _OUTCOMES_A_CUT_CAN_CAUSE or trial.error == ENDLESS:
         return False
     if trial.in_import or trial.message.startswith(IMPORT_ERRORS) or lacks_a_name_for_sure(trial.message):
         return False
@@ -198,7 +202,10 @@ def may_follow_from_the_cut(trial: Trial) -> bool:
 
 
 def limits_for_second_run(limits: Limits, seconds_cut: float | None) -> Limits:
-    """`seconds_cut` is None for a custom loop, whose length is not known."""
+    """Returns the larger limits for the second run of a script that failed after its training was cut short.
+
+    `seconds_cut` is how much training was left out. It is None for a custom loop, whose length is not known.
+    """
     if (seconds_cut or 0) <= AFFORDABLE_SECONDS:
         seconds = max(limits.train_seconds, ESTIMATE_MARGIN * AFFORDABLE_SECONDS)
         limits = replace(limits, max_steps=None, train_seconds=seconds)
@@ -214,10 +221,10 @@ def after_second_run(first: Trial, second: Trial) -> Trial:
 
 
 def _does_not_depend_on_training(first: Trial, second: Trial) -> bool:
-    """The framework's error, or one about an interface, counts if more training has changed no word or number in it."""
+    """Tells whether both runs raised the very same error, and it is the framework's or an API error."""
     if second.outcome is not Outcome.EXCEPTION or second.script_fault or first.message != second.message:
         return False
-    if "None" in second.message:  # It is what a search for a checkpoint gives if none has been written yet.
+    if "None" in second.message:  # A lookup of the latest checkpoint gives None if none has been written yet.
         return False
     raised_in_framework = is_framework_or_add_on(owner_of(second.stacks.rpartition("\n")[2]))
-    return bool(raised_in_framework or _ABOUT_AN_INTERFACE.search(second.message))
+    return bool(raised_in_framework or _API_ERROR.search(second.message))

@@ -29,11 +29,11 @@ class _Expected:
 
     tensorflow: str
     target: bool
-    """The lock was made for a GPU."""
+    """Whether the lock was made for a GPU."""
     capability: int | None
     cudnn: str | None
     libraries: dict[str, str]
-    """The locked version of each library that must load, by its file name. It is empty if the lock does not say."""
+    """The locked version of each library that must load, by its file name, or "" where the lock does not say."""
     ptxas: str | None
     gpu_present: bool
 
@@ -70,7 +70,7 @@ def _cudnn_is_new_enough(cudnn: Prefix, needed: str) -> Check:
 
 
 def _expected(lock: Lock, built_for_cuda: str, built_for_cudnn: str, *, gpu: bool) -> _Expected:
-    """The CUDA and cuDNN that TensorFlow was built for decide which libraries it loads."""
+    """Returns what the checks should find. The CUDA and cuDNN that the wheel was built for decide what it loads."""
     versions = _component_versions(lock)
     libraries = {}
     if lock.cudnn:

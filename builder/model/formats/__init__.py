@@ -1,4 +1,4 @@
-"""The files that users keep. docs/formats.md describes them.
+"""The files that users keep, and converting dataclasses to and from their JSON. docs/formats.md describes the files.
 
 Locks, trial logs and answers hold envbuild's own dataclasses, field by field and in order. Renaming or moving such a
 field changes a format, and the real files of each release in tests/released/ then fail their tests. A new field goes
@@ -43,7 +43,7 @@ def from_data(data: Any, kind: type[T]) -> T:
 
 
 def without_format(data: Any, *, newest: int, file: str, hint: str, called: str = "format") -> dict[str, Any]:
-    """Returns a file's other fields, and refuses a newer format, which may have others."""
+    """Returns a file's fields other than `format`. It refuses a newer format, whose fields may differ."""
     found = msgspec.convert(data, _Versioned).format
     if found > newest:
         raise InputError(f"{file} has {called} {found}, and this envbuild reads up to {newest}.", hint)

@@ -9,12 +9,12 @@ from builder.model.lock import Lock
 
 FORMAT = 1
 NO_ANSWER_TEXT = json.dumps({"format": FORMAT}) + "\n"
-"""The file after a bisect that recommended nothing. No lock lies beside it, so it is never read."""
+"""The text of answer.json after a bisect that recommended nothing. No lock lies beside it, so it is never read."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """Beside the lock, it keeps what the bisect was given, to tell when the answer is out of date."""
+    """The recommended lock, with what the bisect was given, which shows when the answer is out of date."""
 
     lock: Lock
     script: str | None = None

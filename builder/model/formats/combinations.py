@@ -1,7 +1,8 @@
-"""A combination: the Python, CUDA and cuDNN that a framework's minor is known to work with.
+"""Combinations, and the user's file of changes to them.
 
-It also reads the file that a user passes with --combinations, which docs/gpus.md describes. Its rows are written like
-those in `envs/`, but give only the fields that they change. Its other sections are ignored.
+A combination is the Python, CUDA and cuDNN that a framework's minor is known to work with. docs/gpus.md describes the
+file, which is passed with --combinations. Its rows are written like those in `envs/`, but give only the fields that
+they change. Its other sections are ignored.
 """
 
 from collections.abc import Mapping
@@ -39,17 +40,19 @@ class Combination:
     built_for: BuiltFor
     evidence: EvidenceLevel
     native: tuple[int, ...] = ()
-    """The architectures that the wheel has native code for. It is empty where they are not known."""
+    """The architectures that the wheel has native code for, or none if they are not known."""
     partly: int | None = None
     """The architecture for which only some kernels are native."""
     ptx: int | None = None
     """The architecture of the wheel's PTX, which the driver can compile for that card and for later ones."""
     constraints: tuple[str, ...] = ()
-    """Limits for TensorFlow's companions, where the release's date is not enough."""
+    """Limits for the framework's companions, where the release's date is not enough."""
 
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a file of combinations: the fields that it sets for one minor."""
+
     file: str
     version: str
     """The version that the row stands under. Only its minor counts."""
@@ -103,7 +106,7 @@ def _with_field(combination: Combination, field: str, value: object) -> Combinat
             return replace(combination, ptx=_architecture(value))
         case "evidence":
             return replace(combination, evidence=_evidence(value))
-        case "minor":  # It is not documented, but the first release accepts it.
+        case "minor":  # It is not documented, but envbuild's first release accepts it.
             return replace(combination, minor=_text(value))
         case _:
             raise ValueError("There is no such field.")

@@ -39,6 +39,7 @@ def parse_lock(text: str, file: str) -> Lock:
 
 
 def _checked(lock: Lock) -> Lock:
+    """Returns the lock, or raises ValueError if it has no framework or holds a value that is unsafe to use."""
     if not framework_among({package.name for package in lock.packages}):
         raise ValueError(f"it has no {' or '.join(each.title for each in all_frameworks())}")
     prefixes = [prefix for prefix in (lock.python, lock.cuda, lock.cudnn) if prefix]

@@ -27,7 +27,7 @@ class _Image(Fields, frozen=True):
 
 
 class _Matrix(Fields, frozen=True):
-    """Every scalar is text, so that 2.10 stays 2.10. A single item may stand in place of a list."""
+    """The file as written. Every scalar is text, so that 2.10 stays 2.10, and one item may stand for a list."""
 
     format: str | None = None
     tensorflow: list[str] | str = msgspec.field(default_factory=list)
@@ -77,7 +77,7 @@ def _read_fields(data: object, file: str) -> _Matrix:
 
 
 def _check_format(data: Mapping[str, object], file: str) -> None:
-    """It comes before the other checks, since a newer format may have other keys."""
+    """Refuses a newer format. It comes before the other checks, since a newer format may have other keys."""
     written = data.get("format", FORMAT)
     try:
         found = int(str(written))
@@ -89,7 +89,7 @@ def _check_format(data: Mapping[str, object], file: str) -> None:
 
 
 def _check_keys(data: Mapping[str, object], document: type[Fields], where: str) -> None:
-    """People write this file by hand, so a slip in a key gets plainer words than msgspec's."""
+    """Refuses an unknown or a missing key, in plainer words than msgspec's, since people write this file by hand."""
     fields = msgspec.structs.fields(document)
     if unknown := data.keys() - {field.name for field in fields}:
         raise InputError(f"{where}: unknown key {min(unknown)}.", _HINT)

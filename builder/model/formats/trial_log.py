@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 from builder.model.errors import InputError
 from builder.model.formats import as_data, from_data, without_format
-from builder.model.trial import (
-    LoggedTrial,
-)
+from builder.model.trial import LoggedTrial
 
 FORMAT = 1
 _HINT = "Start over with --fresh."
