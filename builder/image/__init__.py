@@ -1,1 +1,1 @@
-"""From a Lock to a Dockerfile, an image and a registry."""
+"""From a lock to an image: its plan, its Dockerfile, its layers, and putting it into an engine or an archive."""

@@ -14,10 +14,13 @@ from builder.system.files import remove_abandoned_drafts, replacing
 
 
 def archive_of(image: Image, name: str, *, layers_left_out: int = 0) -> Iterator[bytes]:
-    """The lowest layers may be left out for an engine that has them already."""
+    """Returns the image's archive in pieces. The lowest layers may be left out for an engine that has them already."""
     repository, tag = docker.utils.parse_repository_tag(name)
     tag = tag or "latest"
-    names = {"io.containerd.image.name": f"{_in_full(repository)}:{tag}", "org.opencontainers.image.ref.name": tag}
+    names = {
+        "io.containerd.image.name": f"{_fully_qualified(repository)}:{tag}",
+        "org.opencontainers.image.ref.name": tag,
+    }
     docker_manifest = {
         "Config": _path_of(image.config),
         "RepoTags": [f"{repository}:{tag}"],
@@ -35,19 +38,19 @@ def archive_of(image: Image, name: str, *, layers_left_out: int = 0) -> Iterator
     members = [tars.bytes_member(path, json.dumps(document).encode()) for path, document in documents.items()]
     blobs = {blob.digest: blob for blob in (image.manifest, image.config, *image.layers[layers_left_out:])}
     for blob in blobs.values():
-        members.append(tars.streamed_member(_path_of(blob), blob.size, _when_read(blob)))
+        members.append(tars.streamed_member(_path_of(blob), blob.size, _read_lazily(blob)))
     return tars.tar_of(tars.with_their_folders(members))
 
 
 def write_archive(image: Image, name: str, path: Path) -> None:
-    """The file appears whole or not at all."""
+    """Writes the image's archive to a file, which appears whole or not at all."""
     remove_abandoned_drafts(path.parent)
     with writing(str(path)), replacing(path, durable=False) as file:
         file.writelines(archive_of(image, name))
 
 
-def _when_read(blob: Blob) -> Iterator[bytes]:
-    """Opens the blob only once the archive has come to it."""
+def _read_lazily(blob: Blob) -> Iterator[bytes]:
+    """Yields the blob's pieces, and opens it only once the archive has come to it."""
     yield from blob.read()
 
 
@@ -55,8 +58,8 @@ def _path_of(blob: Blob) -> str:
     return "blobs/" + blob.digest.replace(":", "/")
 
 
-def _in_full(repository: str) -> str:
-    """containerd stores a name as it is given, and Docker looks it up with its registry spelt out."""
+def _fully_qualified(repository: str) -> str:
+    """Returns the repository with its registry. containerd stores a name as given, and Docker looks up the full one."""
     registry, path = docker.auth.resolve_repository_name(repository)
     if registry == docker.auth.INDEX_NAME and "/" not in path:
         path = f"library/{path}"

@@ -26,24 +26,24 @@ Code = Mapping[str, Snapshot]
 """The project's files, by their names in a build context."""
 NO_CODE: Code = {}
 _NAMING = 2
-"""Raise it whenever a name comes to cover more, so that no image is found under a name that said less of it."""
+"""The version of image names. Raise it when a name comes to cover more inputs, so that no older name matches."""
 _DPKG_STATUS = "/var/lib/dpkg/status"
 _DPKG_FIELDS = (b"Package:", b"Architecture:", b"Version:", b"Status:")
 _CREATED = datetime.datetime.fromtimestamp(EPOCH, datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 _DEFAULT_SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-"""Docker gives this PATH to an image that sets none."""
+"""The PATH that Docker gives to an image that sets none."""
 _INHERITED_SETTINGS = ("Entrypoint", "ExposedPorts", "Healthcheck", "Shell", "StopSignal", "Volumes")
 
 
 @dataclass(frozen=True, kw_only=True)
 class AssembledImage(Image):
     identity: str
-    """No image with other content has this name. It is the name of its inputs if all its layers can be reproduced."""
+    """A name that no image with other content has. It is the name of the inputs if all layers can be reproduced."""
 
 
 class Assembler:
     def __init__(self, store: Store, node: Node, bases: BaseSource) -> None:
-        """`store` is this machine's. The node's store has the downloads, and may be the same."""
+        """Takes this machine's store, and the node whose store has the downloads. The two stores may be the same."""
         self.store = store
         self.bases = bases
         self._node = node
@@ -55,7 +55,7 @@ class Assembler:
 
     @contextmanager
     def assembled(self, lock: Lock, code: Code) -> Iterator[AssembledImage]:
-        """Gives the image with its layers as plain tar archives, which an engine takes fastest."""
+        """Yields the image with its layers as plain tar archives, which an engine takes fastest."""
         plan = plan_image(lock)
         with ExitStack() as leases:
             with progress.working(f"Making the layers of {lock.environment}", slow=True):
@@ -79,11 +79,11 @@ class Assembler:
             config = configuration(plan, base.config, added)
             inputs = self.name_of_inputs(lock, code)
             identity = fingerprint([inputs, unpinned]) if unpinned else inputs
-            yield _image_of(config, [*base.layers, *added.values()], identity)
+            yield _assembled_image(config, [*base.layers, *added.values()], identity)
 
     @contextmanager
     def packed(self, lock: Lock, code: Code) -> Iterator[AssembledImage]:
-        """Gives the image with compressed layers, for a registry or a file.
+        """Yields the image with compressed layers, for a registry or a file.
 
         Only those are held meanwhile, so on a small disk the store can drop what they were made from.
         """
@@ -91,7 +91,7 @@ class Assembler:
             blobs = StoredBlobs(self.store, leases)
             with self.assembled(lock, code) as image, progress.working("Compressing the layers", slow=True):
                 layers = [compressed(layer, blobs) for layer in image.layers]
-            yield _image_of(image.config, layers, image.identity)
+            yield _assembled_image(image.config, layers, image.identity)
 
     def _blob_of(self, layer: InstalledLayer) -> Blob:
         if layer.unrepeatable:
@@ -116,21 +116,8 @@ class Assembler:
         return blobs.keep(key, install, TAR_LAYER_TYPE, label=f"layer: Debian's {names}")
 
 
-def _image_of(config: Blob, layers: list[Blob], identity: str) -> AssembledImage:
-    image = image_of(config, layers)
-    return AssembledImage(manifest=image.manifest, config=config, layers=image.layers, identity=identity)
-
-
-def _debian_versions(layer: Blob) -> list[str]:
-    """Returns what dpkg says is installed. The layer's digest would not do: its logs differ after every install."""
-    status = small_layers.system_files([layer], [_DPKG_STATUS]).get(_DPKG_STATUS)
-    if not status:
-        return [layer.digest]
-    return [line.decode(errors="replace") for line in status.splitlines() if line.startswith(_DPKG_FIELDS)]
-
-
 def configuration(plan: ImagePlan, base_config: Mapping[str, Any], added_layers: Mapping[str, Blob]) -> Blob:
-    """`added_layers` are the plain tar archives that lie on the base, by their names."""
+    """Returns the image's OCI configuration. `added_layers` are the plain tar archives on the base, by their names."""
     base_digests = base_config["rootfs"]["diff_ids"]
     history = list(base_config.get("history") or [{"created": _CREATED} for _ in base_digests])
     for name in added_layers:
@@ -147,6 +134,7 @@ def configuration(plan: ImagePlan, base_config: Mapping[str, Any], added_layers:
 
 
 def image_of(config: Blob, layers: Sequence[Blob]) -> Image:
+    """Returns the image of this configuration and these layers, with a manifest for them."""
     manifest = {
         "schemaVersion": 2,
         "mediaType": MANIFEST_TYPE,
@@ -165,7 +153,21 @@ def variables_of(settings: Mapping[str, Any]) -> dict[str, str]:
     return variables
 
 
+def _assembled_image(config: Blob, layers: list[Blob], identity: str) -> AssembledImage:
+    image = image_of(config, layers)
+    return AssembledImage(manifest=image.manifest, config=config, layers=image.layers, identity=identity)
+
+
+def _debian_versions(layer: Blob) -> list[str]:
+    """Returns what dpkg says is installed. The layer's digest would not do: its logs differ after every install."""
+    status = small_layers.system_files([layer], [_DPKG_STATUS]).get(_DPKG_STATUS)
+    if not status:
+        return [layer.digest]
+    return [line.decode(errors="replace") for line in status.splitlines() if line.startswith(_DPKG_FIELDS)]
+
+
 def _settings(plan: ImagePlan, of_base: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the `config` part of a configuration: the plan's settings over those of the base."""
     variables = variables_of(of_base)
     variables["PATH"] = f"{plan.search_path}:{variables.get('PATH', _DEFAULT_SEARCH_PATH)}"
     variables |= plan.stack_variables

@@ -30,14 +30,14 @@ _GZIP_START = b"\x1f\x8b"
 class Base:
     config: dict[str, Any]
     layers: list[Blob]
-    """They are plain tar archives, which an engine and a registry give alike."""
+    """The layers as plain tar archives, the form in which those of an engine and of a registry are the same."""
 
 
 class ImageContent(Protocol):
     def config(self) -> bytes: ...
 
     def layer(self, number: int) -> Iterator[bytes]:
-        """Gives a layer as a plain tar archive."""
+        """Yields a layer as a plain tar archive."""
 
 
 class BaseSource(Protocol):
@@ -50,7 +50,7 @@ class BaseSource(Protocol):
     def content(self, lock: Lock, scratch: Path) -> ImageContent: ...
 
     def debian_layer(self, lock: Lock, base: Base, scratch: Path) -> Iterator[bytes]:
-        """Installs the lock's Debian packages on the base, and gives what changed as a layer."""
+        """Installs the lock's Debian packages on the base, and yields what changed as a layer."""
 
 
 def stored_base(lock: Lock, source: BaseSource, blobs: StoredBlobs) -> Base:
@@ -103,7 +103,10 @@ class BaseInEngine:
         return self._saved(image, scratch).layer(len(base.layers))
 
     def _described(self, lock: Lock) -> dict[str, Any]:
-        """Looks each base up once, so that a tag that moves meanwhile cannot put another base under its identity."""
+        """Returns the engine's description of the base.
+
+        Each is looked up once, so that a tag that moves meanwhile cannot put another base under its identity.
+        """
         reference = base_reference(lock)
         if reference not in self._found:
             self._found[reference] = self._engine.fetch(reference)
@@ -118,9 +121,6 @@ class BaseInEngine:
 
 
 class BaseInRegistry:
-    def __init__(self) -> None:
-        pass
-
     def pinned(self, lock: Lock) -> Lock:
         return replace(lock, base_digest=self.identity(lock))
 
@@ -159,7 +159,7 @@ class _SavedImage:
         return self._read(self._manifest["Layers"][number])
 
     def _read(self, name: str) -> Iterator[bytes]:
-        """An engine that keeps its images in containerd saves a layer as it came, and that is often compressed."""
+        """Yields a file of the archive, decompressed. With containerd, layers are saved as they came, often gzipped."""
         with tarfile.open(self._path) as archive:
             file = archive.extractfile(name)
             assert file

@@ -23,12 +23,12 @@ from builder.system import threads
 _COMPRESSOR = f"libdeflate, from deflate {deflate.__version__}"
 _LEVEL = 3
 _PART_BYTES = 8 * 2**20
-"""A gzip file may be a series of parts, which can be compressed side by side."""
+"""The size of the parts that are compressed in parallel. A gzip file may be a series of such parts."""
 _MOST_THREADS = 8
 
 
 class StoredBlobs:
-    """No envbuild prunes a blob of these until `leases` is closed."""
+    """Access to the store's blobs. Each that `keep` returns is safe from pruning until `leases` is closed."""
 
     def __init__(self, store: Store, leases: ExitStack) -> None:
         self.store = store
@@ -57,11 +57,25 @@ class StoredBlobs:
         )
 
 
-def _matches_its_digest(folder: Path) -> bool:
-    try:
-        return (folder / "digest").read_bytes() == measure(pieces_of(folder / "content"))[0].encode()
-    except OSError:
-        return False
+def compressed(layer: Blob, blobs: StoredBlobs) -> Blob:
+    """Returns the layer compressed with gzip, from the store if it is there."""
+    return blobs.keep(
+        [layer.digest, _COMPRESSOR, _LEVEL, _PART_BYTES],
+        lambda: _gzip_parts(verified(layer.read(), layer.digest)),
+        GZIP_LAYER_TYPE,
+        label=f"compressed layer {layer.digest.removeprefix('sha256:')[:12]}",
+        expected_size=layer.size * 2 // 3,
+    )
+
+
+def plain_tar_of(layer: Blob) -> Iterator[bytes]:
+    """Returns a layer's tar archive in pieces, whether the layer is compressed or not."""
+    if layer.media_type.endswith("gzip"):
+        return pieces_in(gzip.GzipFile(fileobj=as_file(layer.read())))
+    if layer.media_type.endswith("tar"):
+        return layer.read()
+    message = f"envbuild cannot read a layer of the type {layer.media_type}."
+    raise InputError(message, "Name a base image whose layers are compressed with gzip.")
 
 
 def measure(pieces: Iterable[bytes], receive: Callable[[bytes], object] = lambda _: None) -> tuple[str, int]:
@@ -97,24 +111,11 @@ def writing(what: str) -> Iterator[None]:
         raise Fault(f"Cannot write {what}: {error}.", DISK_HINT) from None
 
 
-def compressed(layer: Blob, blobs: StoredBlobs) -> Blob:
-    return blobs.keep(
-        [layer.digest, _COMPRESSOR, _LEVEL, _PART_BYTES],
-        lambda: _gzip_parts(verified(layer.read(), layer.digest)),
-        GZIP_LAYER_TYPE,
-        label=f"compressed layer {layer.digest.removeprefix('sha256:')[:12]}",
-        expected_size=layer.size * 2 // 3,
-    )
-
-
-def plain_tar_of(layer: Blob) -> Iterator[bytes]:
-    """Gives a layer's tar archive, whether the layer is compressed or not."""
-    if layer.media_type.endswith("gzip"):
-        return pieces_in(gzip.GzipFile(fileobj=as_file(layer.read())))
-    if layer.media_type.endswith("tar"):
-        return layer.read()
-    message = f"envbuild cannot read a layer of the type {layer.media_type}."
-    raise InputError(message, "Name a base image whose layers are compressed with gzip.")
+def _matches_its_digest(folder: Path) -> bool:
+    try:
+        return (folder / "digest").read_bytes() == measure(pieces_of(folder / "content"))[0].encode()
+    except OSError:
+        return False
 
 
 def _gzip_parts(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -22,6 +22,8 @@ from builder.system.files import write_atomically
 
 
 class Images:
+    """envbuild's images in one Docker engine."""
+
     def __init__(self, engine: Engine, assembler: Assembler) -> None:
         self.engine = engine
         self._assembler = assembler
@@ -31,7 +33,10 @@ class Images:
         return self._assembler.bases.pinned(lock)
 
     def build(self, lock: Lock, code: Code = NO_CODE, *, ready: AssembledImage | None = None) -> str:
-        """Returns the image's name. It is assembled only if the engine does not have it and none is `ready`."""
+        """Puts the lock's image into the engine, and returns its name.
+
+        It is assembled only if the engine does not have it and none is `ready`.
+        """
         inputs = self._assembler.name_of_inputs(lock, code)
         with self._store.mutex(f"build-{inputs}"):
             identity = self._last_identity(inputs)
@@ -48,10 +53,15 @@ class Images:
         """Returns the name under which the store counts this lock's image toward its budget."""
         return entry_of(self._last_identity(self._assembler.name_of_inputs(lock, NO_CODE)))
 
+    def tag(self, image: str, name: str) -> str:
+        with engine_errors(f"tag {name}"):
+            self.engine.api.tag(image, *docker.utils.parse_repository_tag(name))
+        return name
+
     def _last_identity(self, inputs: str) -> str:
         """Returns the identity of the image that was last built of these inputs.
 
-        With a layer that cannot be reproduced, only building it again would tell that otherwise.
+        It is kept in a file, since with a layer that cannot be reproduced it could otherwise be found only by building.
         """
         with suppress(OSError, ValueError):
             if (identity := self._identity_file(inputs).read_text(encoding="ascii")).isalnum():
@@ -62,7 +72,7 @@ class Images:
         return self._store.metadata / "images" / inputs
 
     def _provide(self, identity: str, image: Image | None, lock: Lock) -> bool:
-        """Tells whether the engine has an image of this identity, after loading `image` if there is need."""
+        """Loads `image`, if one is given and the engine lacks it, and tells whether the engine has this identity."""
         name = image_name(identity)
         entry = entry_of(identity)
         label = f"image: {lock.environment}"
@@ -79,13 +89,8 @@ class Images:
             self._store.mark_used(entry)
         return True
 
-    def tag(self, image: str, name: str) -> str:
-        with engine_errors(f"tag {name}"):
-            self.engine.api.tag(image, *docker.utils.parse_repository_tag(name))
-        return name
-
     def _load(self, image: Image, name: str) -> None:
-        """Sends only the layers that the engine lacks."""
+        """Loads the image into the engine, sending only the layers that it lacks."""
         present = self._layers_present(image)
         lacking = image.layers[present:]
         # Any engine keeps a copy of all that it is sent, at least until it has unpacked the last layer.
@@ -107,9 +112,9 @@ class Images:
         return size
 
     def _size_of_loaded(self, described: Mapping[str, Any]) -> int:
-        """With containerd, an image's own size leaves out the unpacked layers. Its history has those."""
+        """Returns the bytes that an image takes in the engine."""
         size = int(described["Size"])
-        if self.engine.uses_containerd_store:
+        if self.engine.uses_containerd_store:  # Its size leaves out the unpacked layers. The history has those.
             with engine_errors("look up the image"):
                 size += sum(step["Size"] for step in self.engine.api.history(described["Id"]))
         return size
@@ -141,10 +146,6 @@ class Images:
                     raise docker.errors.APIError("stream", explanation=message["stream"])
 
 
-def _size_as_sent(layers: Sequence[Blob]) -> int:
-    return sum(layer.size for layer in layers)
-
-
 def remove_image(tag: str) -> bool:
     """Removes one of envbuild's own tags from the engine, and tells whether it is gone.
 
@@ -161,3 +162,7 @@ def remove_image(tag: str) -> bool:
 
 def image_name(identity: str) -> str:
     return f"{REPOSITORY}:{identity}"
+
+
+def _size_as_sent(layers: Sequence[Blob]) -> int:
+    return sum(layer.size for layer in layers)

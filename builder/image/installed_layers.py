@@ -32,12 +32,12 @@ from builder.system import threads
 from builder.system.files import write_atomically
 
 RECIPE = 1
-"""Raise it whenever the same lock comes to give other layers, so that stored layers and images are made again."""
+"""The version of the layers. Raise it when the same lock comes to give other layers, so that stored ones are remade."""
 _ROOT = "root"
 _SUMMARY = "layer.json"
 PlannedLayer = PrefixLayer | PackageLayer
-_THROUGH_THE_SHELL = rb"""#!/bin/sh\n'''exec' .* "\$0" "\$@"\n' '''"""
-"""uv starts a script so if the path of its Python is long or has a space."""
+_SHELL_LAUNCHER = rb"""#!/bin/sh\n'''exec' .* "\$0" "\$@"\n' '''"""
+"""A pattern for the lines that uv starts a script with if the path of its Python is long or has a space."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,15 +52,15 @@ class InstalledLayer:
 
 @contextmanager
 def installed_layers(installer: Installer, lock: Lock) -> Iterator[list[InstalledLayer]]:
-    """Makes the missing or damaged layers, side by side. It then gives all, and holds them while the block runs."""
+    """Makes the missing or damaged layers in parallel, yields all layers, and holds them while the block runs."""
     plan = plan_image(lock)
     maker = _LayerMaker(installer, lock)
     layers: list[PlannedLayer] = [*plan.prefixes, *plan.packages]
     with installer.store.holding(maker.entry_of(layer) for layer in layers):
         with installer.room_for(lock):
-            making = [threads.in_background(partial(maker.made, layer)) for layer in layers]
-            wait(making)
-        yield [future.result() for future in making]
+            futures = [threads.in_background(partial(maker.made, layer)) for layer in layers]
+            wait(futures)
+        yield [future.result() for future in futures]
 
 
 def layer_content(installer: Installer, entry: str) -> Iterator[bytes]:
@@ -83,6 +83,7 @@ class _LayerMaker:
         return f"layer-{layer.name}-{fingerprint([RECIPE, inputs])}"
 
     def made(self, layer: PlannedLayer) -> InstalledLayer:
+        """Returns the layer from the store, after making or repairing it if need be."""
         entry = self.entry_of(layer)
         folder = self._installer.sealed.ensure(
             entry, partial(self._make, layer), label=self._label(layer), needs=self._linked_entries(layer), by_hash=True
@@ -107,6 +108,7 @@ class _LayerMaker:
         return [self._entries[role]]
 
     def _make(self, layer: PlannedLayer, entry_folder: Path) -> int:
+        """Installs the layer into its entry's folder, and returns the size that it adds to the store."""
         root = entry_folder / _ROOT
         folder = root / layer.folder.lstrip("/")
         folder.mkdir(parents=True)
@@ -115,7 +117,7 @@ class _LayerMaker:
             self._installer.install_prefix_as(layer.role, layer.prefix, folder, layer.folder)
         else:
             self._installer.install_packages_into(folder, layer.packages, self._lock)
-            point_launchers_at(f"{PYTHON_FOLDER}/bin/python", folder, in_place_of=self._python())
+            _point_launchers_at(f"{PYTHON_FOLDER}/bin/python", folder, in_place_of=self._python())
             unrepeatable = self._unrepeatable_builds(layer, folder)
         if layer.folder == PYTHON_FOLDER:
             self._installer.compile(folder, self._lock)
@@ -128,7 +130,10 @@ class _LayerMaker:
         return self._installer.interpreter(self._lock.python)
 
     def _unrepeatable_builds(self, layer: PackageLayer, folder: Path) -> list[str]:
-        """A build from source repeats only if the lock's date pins its tools, and it needs no compiler."""
+        """Returns the names of the layer's source packages that may build differently another time.
+
+        A build repeats only if the lock's date pins its tools, and it needs no compiler.
+        """
         names = []
         for package in layer.packages:
             if not package.from_source:
@@ -153,14 +158,14 @@ def _unshared_size(root: Path) -> int:
     return total
 
 
-def point_launchers_at(python: str, prefix: Path, *, in_place_of: Path) -> None:
-    """Leaves the scripts, and the lists of installed files, as they would be had `python` installed them."""
-    start = re.compile(_THROUGH_THE_SHELL + b"|#!" + re.escape(os.fsencode(in_place_of)))
+def _point_launchers_at(python: str, prefix: Path, *, in_place_of: Path) -> None:
+    """Rewrites the scripts in `bin`, and their RECORD lines, as they would be had `python` installed them."""
+    shebang = re.compile(_SHELL_LAUNCHER + b"|#!" + re.escape(os.fsencode(in_place_of)))
     python_folder = os.fsencode(in_place_of.parent.parent.name)
     changed = {}
     for script in prefix.glob("bin/*"):
         content = script.read_bytes() if script.is_file() else b""
-        found = start.match(content)
+        found = shebang.match(content)
         if found and python_folder in found[0]:
             content = f"#!{python}".encode() + content[found.end() :]
             write_atomically(script, content, durable=False)

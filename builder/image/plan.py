@@ -13,7 +13,7 @@ LOCK_PATH = "/opt/envbuild/envbuild.lock"
 WORK_FOLDER = "/work"
 COMMAND = ("python",)
 EPOCH = 315619200
-"""Every file has this date, 2 January 1980. A wheel can hold no earlier year."""
+"""The date of every file, 2 January 1980. A wheel can hold no earlier year."""
 
 USER_NAME = "trainer"
 USER_ID = 1000
@@ -23,11 +23,11 @@ ACCOUNT_LINES = {
     "/etc/passwd": f"{USER_NAME}:*:{USER}::{HOME_FOLDER}:/bin/sh",
     "/etc/group": f"{USER_NAME}:*:{USER_ID}:",
 }
-"""The user is made by adding one line to each of these files. `useradd` would write down the day."""
+"""The line to add to each of these files to make the user. `useradd` would write down the day."""
 
 _LARGE_PACKAGE_BYTES = 5 * 10**6
 _DRIVER_ON_GKE = "/usr/local/nvidia/lib64"
-"""Google Kubernetes Engine mounts the driver here, and does not tell the loader of it."""
+"""Where Google Kubernetes Engine mounts the driver, without telling the loader of it."""
 _LABEL_PREFIX = "org.opencontainers.image."
 
 
@@ -58,9 +58,10 @@ class PackageLayer:
 
 @dataclass(frozen=True, kw_only=True)
 class ImagePlan:
-    """Layers go from what changes least to what changes most, so that images share their large ones.
+    """The layers and the settings of an image.
 
-    On the base lie the prefixes, the packages, the Debian packages, the user, the lock, and last the project's code.
+    Layers go from what changes least to what changes most, so that images share their large ones. On the base lie the
+    prefixes, the packages, the Debian packages, the lock and the user, and last the project's code.
     """
 
     prefixes: list[PrefixLayer]
@@ -70,10 +71,10 @@ class ImagePlan:
     start_up_files: dict[str, str]
     """The text of each file that is added to site-packages, by its name."""
     search_path: str
-    """These folders go before those of the base's PATH."""
+    """The folders that go before those of the base's PATH."""
     stack_variables: dict[str, str]
     lock_variables: dict[str, str]
-    """They are set last, and so replace any other value."""
+    """The lock's own variables. They are set last, and so replace any other value."""
     labels: dict[str, str]
 
 
@@ -109,13 +110,12 @@ def readable_tag(lock: Lock) -> str:
         device = "directml"
     else:
         device = "cpu"
-    return f"{lock.framework.tag}{lock.framework_package.version}-{device}-py{minor(lock.python.version)}".replace(
-        "+", "_"
-    )
+    tag = f"{lock.framework.tag}{lock.framework_package.version}-{device}-py{minor(lock.python.version)}"
+    return tag.replace("+", "_")
 
 
 def _package_layers(lock: Lock) -> list[PackageLayer]:
-    """Large packages lie below small ones, so that a change to a small one leaves them alone."""
+    """Groups the packages into layers, the large below the small, so a change to a small one spares the large."""
     names = (lock.framework.name, "companions", "packages", "smallpackages", "gitpackages")
     layers: dict[str, list[Package]] = {name: [] for name in names}
     for package in lock.packages:

@@ -43,6 +43,21 @@ def render(lock: Lock, *, with_code: bool = False) -> dict[str, str]:
     return files
 
 
+def sbom(lock: Lock, *, repository: str, digest: str) -> str:
+    """Returns the image's software bill of materials, as CycloneDX JSON."""
+    document = {
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.5",
+        "version": 1,
+        "metadata": {
+            "tools": {"components": [{"type": "application", "name": "envbuild", "version": __version__}]},
+            "component": {"type": "container", "name": repository, "version": digest},
+        },
+        "components": list(_components(lock)),
+    }
+    return json.dumps(document, indent=1) + "\n"
+
+
 def _dockerfile(lock: Lock, plan: ImagePlan, *, with_code: bool) -> str:
     import jinja2  # It is slow to import, and `run` renders nothing.
 
@@ -106,20 +121,6 @@ def _devcontainer(lock: Lock) -> str:
         "customizations": {"vscode": {"settings": {"python.defaultInterpreterPath": "/opt/python/bin/python"}}},
     }
     return json.dumps(description, indent=2) + "\n"
-
-
-def sbom(lock: Lock, *, repository: str, digest: str) -> str:
-    document = {
-        "bomFormat": "CycloneDX",
-        "specVersion": "1.5",
-        "version": 1,
-        "metadata": {
-            "tools": {"components": [{"type": "application", "name": "envbuild", "version": __version__}]},
-            "component": {"type": "container", "name": repository, "version": digest},
-        },
-        "components": list(_components(lock)),
-    }
-    return json.dumps(document, indent=1) + "\n"
 
 
 def _components(lock: Lock) -> Iterator[dict[str, Any]]:

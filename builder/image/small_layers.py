@@ -47,7 +47,7 @@ def code_layer(code: Mapping[str, Snapshot], blobs: StoredBlobs) -> Blob:
         return tars.tar_of(tars.with_their_folders(members, owner=USER_ID))
 
     size = sum(file.size for file in code.values() if isinstance(file, FileSnapshot))
-    # Without its first part, the key would find layers that were stored with no check of their files' hashes.
+    # The first part keeps the key from matching layers that older envbuilds stored without checking their hashes.
     key = ["checked code", code_summary(code)]
     return blobs.keep(key, make, TAR_LAYER_TYPE, label="layer: a project's code", expected_size=size)
 
@@ -60,16 +60,6 @@ def code_summary(code: Mapping[str, Snapshot]) -> dict[str, object]:
     return summary
 
 
-def _code_member(name: str, snapshot: Snapshot) -> tars.Member:
-    if isinstance(snapshot, LinkSnapshot):
-        return tars.link_member(name, snapshot.target, owner=USER_ID)
-    return tars.streamed_member(name, snapshot.size, snapshot.read(), is_program=_is_program(snapshot), owner=USER_ID)
-
-
-def _is_program(file: FileSnapshot) -> bool:
-    return bool(file.mode & stat.S_IXUSR)
-
-
 def system_files(layers: Sequence[Blob], paths: Container[str]) -> dict[str, bytes]:
     """Returns the content that each of these small files has in the highest layer that holds it."""
     found = {}
@@ -80,3 +70,13 @@ def system_files(layers: Sequence[Blob], paths: Container[str]) -> dict[str, byt
                 if path in paths and member.isfile() and (file := archive.extractfile(member)):
                     found[path] = file.read()
     return found
+
+
+def _code_member(name: str, snapshot: Snapshot) -> tars.Member:
+    if isinstance(snapshot, LinkSnapshot):
+        return tars.link_member(name, snapshot.target, owner=USER_ID)
+    return tars.streamed_member(name, snapshot.size, snapshot.read(), is_program=_is_program(snapshot), owner=USER_ID)
+
+
+def _is_program(file: FileSnapshot) -> bool:
+    return bool(file.mode & stat.S_IXUSR)

@@ -47,7 +47,7 @@ def bytes_member(name: str, content: bytes) -> Member:
 
 
 def path_member(name: str, path: str | Path) -> Member:
-    """Returns a file, a folder or a link of this machine. Of its permissions, only the right to run it is kept."""
+    """Returns the member for a file, a folder or a link on disk. Of its mode, only the right to run it is kept."""
     status = os.lstat(path)
     if stat.S_ISDIR(status.st_mode):
         return folder_member(name)
@@ -57,7 +57,7 @@ def path_member(name: str, path: str | Path) -> Member:
 
 
 def with_their_folders(members: Iterable[Member], *, owner: int = 0) -> Iterator[Member]:
-    """Puts before each member those of its folders that have not come yet."""
+    """Yields the members, each after those of its parent folders that have not come yet."""
     seen = {"."}
     for member in members:
         for parent in reversed(PurePosixPath(member.header.name).parents):
@@ -69,7 +69,7 @@ def with_their_folders(members: Iterable[Member], *, owner: int = 0) -> Iterator
 
 
 def paths_below(folder: str | Path, name: str = "") -> Iterator[tuple[str, str]]:
-    """Gives the name in an archive and the path of all that is in a folder. The order depends on the names alone."""
+    """Yields the name in an archive and the path of all that is in a folder. The order depends on the names alone."""
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: os.fsencode(entry.name))
     for entry in entries:
@@ -83,7 +83,7 @@ def tar_of_folder(folder: Path) -> Iterator[bytes]:
 
 
 def tar_of(members: Iterable[Member]) -> Iterator[bytes]:
-    """Gives the archive in pieces of about a megabyte. `tarfile` itself can only write one to a file."""
+    """Yields the archive in pieces of about a megabyte. `tarfile` itself can only write one to a file."""
     waiting: list[bytes] = []
     size = 0
     for part in _parts_of(members):
@@ -108,7 +108,7 @@ def pieces_in(file: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
 
 
 def as_file(pieces: Iterable[bytes]) -> IO[bytes]:
-    """Lets `gzip` and `tarfile` read a stream."""
+    """Returns a stream of pieces as a file, for `gzip` and `tarfile` to read."""
     return io.BufferedReader(_PieceReader(pieces), PIECE_BYTES)
 
 
@@ -139,7 +139,7 @@ def _parts_of(members: Iterable[Member]) -> Iterator[bytes]:
 
 
 def _read_ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Another thread makes the next pieces, while the caller hashes or sends this one."""
+    """Yields the pieces. Another thread makes the next ones while the caller hashes or sends this one."""
     with ThreadPoolExecutor(max_workers=1) as reader:
         upcoming = deque(reader.submit(next, pieces, b"") for _ in range(_PIECES_AHEAD))
         while piece := upcoming.popleft().result():

@@ -15,16 +15,16 @@ from builder.registry.oci import TAR_LAYER_TYPE, Blob
 from builder.system.files import remove_tree
 
 WHITEOUT = ".wh."
-"""A member whose name starts so says that a file of the lower layers is deleted."""
+"""The prefix of a member's name which says that a file of the lower layers is deleted."""
 _OPAQUE = ".wh..wh..opq"
-"""This member says that its folder hides all that the lower layers have there."""
+"""The name of the member which says that its folder hides all that the lower layers have there."""
 _MOST_LINKS = 40
 _UNPACKED_FACTOR = 2.5
 """The compressed layers of the framework and CUDA are about this many times larger once they are unpacked."""
 
 
 def unpacked_size(layers: Iterable[Blob]) -> int:
-    """It is an estimate for a compressed layer."""
+    """Returns the bytes that the layers take once unpacked. For a compressed layer that is an estimate."""
     total = 0.0
     for layer in layers:
         total += layer.size if layer.media_type == TAR_LAYER_TYPE else layer.size * _UNPACKED_FACTOR
@@ -32,7 +32,7 @@ def unpacked_size(layers: Iterable[Blob]) -> int:
 
 
 def unpack(layers: Iterable[Blob], root: Path) -> None:
-    """All files belong to the user, and devices are left out."""
+    """Unpacks the layers into `root`, one over the other. All files belong to the user, and devices are left out."""
     root.mkdir(exist_ok=True)
     for layer in layers:
         stream = as_file(plain_tar_of(layer))
@@ -50,6 +50,7 @@ def path_in(root: Path, name: str) -> Path:
 
 
 def _real_folders(root: str, folder: str) -> list[str]:
+    """Returns the parts of a folder's real path, with links followed as if `root` were the file system's root."""
     real: list[str] = []
     pending = folder.split("/")
     links_followed = 0
@@ -74,7 +75,7 @@ def _real_folders(root: str, folder: str) -> list[str]:
 
 
 def _apply(member: tarfile.TarInfo, archive: tarfile.TarFile, root: Path, written: set[Path]) -> None:
-    """`written` holds the paths that this layer has made so far."""
+    """Creates a member below `root`, or deletes what a whiteout names. `written` has this layer's paths so far."""
     path = path_in(root, member.name)
     if path == root:
         return

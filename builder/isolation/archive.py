@@ -15,9 +15,9 @@ _NOT_SHIPPED = {".git", ".envbuild", ".venv", "__pycache__"}
 
 
 def pack(mounts: Iterable[Mount], *, owner: tuple[int, int] = (0, 0)) -> bytes:
-    """Returns a tar archive of the copies, links and empty folders, each under its whole path.
+    """Returns a tar archive of the copies, links and empty folders, each under its absolute path.
 
-    `owner` is a user and a group. The folders between an empty one and what lies in it are theirs too.
+    `owner` is the user and the group that own them, and the folders between an empty one and what lies in it.
     """
 
     def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:

@@ -26,35 +26,37 @@ from builder.isolation.workspace import Workspace
 from builder.model.errors import InputError
 
 IN_OWN_CONTAINER = "ENVBUILD_IN_OWN_CONTAINER"
-"""This variable is set in the container in which envbuild works on a volume. That holds no file of the user's."""
+"""The variable that is set in the container in which envbuild works on a volume, which has no file of the user's."""
 NO_BUILDS = {"PYTHONHASHSEED": "envbuild-runs-no-build-here"}
-"""With this, Python ends before it runs any code, unless it is started with -I, as uv does to ask it about itself."""
+"""Variables that make Python end before it runs any code, unless it is started with -I, as uv does to query it."""
 
 _SAME_BUILD_EVERYWHERE = {"WRAPT_INSTALL_EXTENSIONS": "false", "PYTHONHASHSEED": "0", "LANG": "C.UTF-8"}
-"""wrapt builds a C extension wherever it finds a compiler, and setuptools lists some metadata in the order of a set."""
-_FOR_DOWNLOADS = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
-_SOFTWARE = ("bin", "sbin", "lib*", "include", "share", "*-linux-gnu")
-"""These folders of /, /usr and /usr/local hold the system's software. Others, such as /usr/src, may hold projects."""
-_SETTINGS = (
+"""Variables that make builds repeatable. wrapt builds a C extension wherever it finds a compiler, and setuptools lists
+some metadata in the order of a set."""
+_DOWNLOAD_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
+_SOFTWARE_FOLDERS = ("bin", "sbin", "lib*", "include", "share", "*-linux-gnu")
+"""The folders of /, /usr and /usr/local with the system's software. Others, such as /usr/src, may hold projects."""
+_PUBLIC_SETTINGS = (
     *("alternatives", "ld.so.*", "localtime", "*-release", "debian_version", "passwd", "group", "python3*"),
     *("hosts", "nsswitch.conf", "resolv.conf", "ssl/certs", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs"),
 )
-"""These files of /etc hold no secret. Others, such as pip.conf, may."""
-_OF_A_PYTHON = ("bin", "include", "lib", "lib64", "compiler_compat", "*-linux-gnu")
+"""The files of /etc that hold no secret. Others, such as pip.conf, may."""
+_PYTHON_FOLDERS = ("bin", "include", "lib", "lib64", "compiler_compat", "*-linux-gnu")
 _SYSTEM_PROGRAMS = "/usr/local/bin:/usr/bin:/bin"
 _IN_THE_SANDBOX = "ENVBUILD_IN_BUILD"
-_ANSWERING = """
+_ANSWER_QUERY = """
 import site, sys
 site.addpackage = site.execsitecustomize = site.execusercustomize = lambda *_: None
 site.main()
 sys._base_executable = sys.argv[1]
 exec(sys.argv[-1])
 """
-"""It runs uv's program, which is the last argument, without the .pth files of the packages installed so far."""
+"""A program that runs uv's query, the last argument, without the .pth files of the packages installed so far."""
 _BYTES_LITERAL = re.compile(r'b"(?:[^"\\]|\\.)*"')
-"""uv writes each path so in the program that calls the build backend."""
-_BECOME = "import os, sys; os.execv(sys.executable, sys.argv[1:])"
-"""Python finds its virtual environment from the name by which it was called, and a shell cannot choose that name."""
+"""A path, as uv writes it in the program that calls the build backend."""
+_EXEC_UNDER_NAME = "import os, sys; os.execv(sys.executable, sys.argv[1:])"
+"""A program that starts Python again under the name in its first argument. Python finds its virtual environment from
+that name, and a shell cannot choose it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +80,7 @@ class Sandbox:
                 "this machine allows neither a user namespace nor Landlock.",
                 "Pin a release that has a wheel, allow user namespaces, or use Linux 5.13 or later with Landlock on.",
             )
-        downloads = {name: index_variables[name] for name in _FOR_DOWNLOADS if name in index_variables}
+        downloads = {name: index_variables[name] for name in _DOWNLOAD_VARIABLES if name in index_variables}
         return cls(
             python=os.path.realpath(python),
             downloads=downloads,
@@ -88,8 +90,8 @@ class Sandbox:
 
     @property
     def python_folders(self) -> list[Path]:
-        """The Python's whole prefix may be a folder that holds much else, such as ~/.local."""
-        return _matching(_OF_A_PYTHON, Path(self.python).parent.parent)
+        """The folders that the Python needs. Its whole prefix may hold much else, as ~/.local does."""
+        return _matching(_PYTHON_FOLDERS, Path(self.python).parent.parent)
 
     def command(
         self,
@@ -113,15 +115,17 @@ class Sandbox:
             assignments = [f"{name}={value}" for name, value in variables.items()]
             return ["/usr/bin/env", "--ignore-environment", f"--chdir={directory}", *assignments, *words]
 
-        system = _matching(_SOFTWARE, ROOT, Path("/usr"), Path("/usr/local")) + _matching(_SETTINGS, Path("/etc"))
+        system = _matching(_SOFTWARE_FOLDERS, ROOT, Path("/usr"), Path("/usr/local")) + _matching(
+            _PUBLIC_SETTINGS, Path("/etc")
+        )
         certificates = []
         if "SSL_CERT_FILE" in variables:
             variables["SSL_CERT_FILE"] = os.path.realpath(variables["SSL_CERT_FILE"])
             certificates.append(Path(variables["SSL_CERT_FILE"]))
-        seen = [*system, *certificates, *self.python_folders, resources.PROBE, *readable]
+        visible = [*system, *certificates, *self.python_folders, resources.PROBE, *readable]
         view = View(
             private=[TEMPORARY, SHARED_MEMORY_FOLDER],
-            read_only={path: path for path in seen if path.exists()},
+            read_only={path: path for path in visible if path.exists()},
             shared={path: path for path in (*KERNEL_FOLDERS, home, temporary, *writable)},
         )
         mounts = plan(view, Abilities(overlays=False), Disk())
@@ -133,16 +137,16 @@ class Sandbox:
 
 @contextmanager
 def python_for_uv(python: Path, uv_cache: Path, build: Sandbox | None) -> Iterator[Path]:
-    """Gives a program that uv takes for this Python, and that runs no package's code outside the sandbox.
+    """Yields a wrapper that uv takes for this Python, and that runs no package's code outside the sandbox.
 
-    It answers uv's questions as the Python does, but names itself as the base from which a build's own virtual
+    It answers uv's queries as the Python does, but names itself as the base from which a build's own virtual
     environment is made. uv then calls it under that environment's name. Without a sandbox, such a call fails.
     """
     with tempfile.TemporaryDirectory(prefix=".python-", dir=uv_cache.resolve(), ignore_cleanup_errors=True) as name:
         folder = Path(name)
         wrapper = folder / "python" / "bin" / "python"
         wrapper.parent.mkdir(parents=True)
-        answering = shlex.join([str(python), "-I", "-B", "-S", "-c", _ANSWERING, str(wrapper)])
+        answering = shlex.join([str(python), "-I", "-B", "-S", "-c", _ANSWER_QUERY, str(wrapper)])
         lines = ["#!/bin/sh", f'[ "$0" = {shlex.quote(str(wrapper))} ] && exec {answering} "$@"']
         if build:
             for part in build.python_folders:
@@ -151,7 +155,7 @@ def python_for_uv(python: Path, uv_cache: Path, build: Sandbox | None) -> Iterat
             search_path = [os.path.abspath(entry) for entry in sys.path]
             starting = f"import sys; sys.path[:] = {search_path!r}; import {__name__} as builds; builds.run_for_uv()"
             outside = shlex.join([sys.executable, "-I", "-S", "-c", starting, json.dumps(asdict(build)), name])
-            inside = shlex.join([build.python, "-I", "-S", "-c", _BECOME])
+            inside = shlex.join([build.python, "-I", "-S", "-c", _EXEC_UNDER_NAME])
             lines += [f'[ -n "${_IN_THE_SANDBOX}" ] && exec {inside} "$0" "$@"', f'exec {outside} "$0" "$@"']
         wrapper.touch(mode=0o700)  # It may hold a proxy's password.
         wrapper.write_text("\n".join(lines) + "\n", encoding="utf-8")
@@ -159,7 +163,7 @@ def python_for_uv(python: Path, uv_cache: Path, build: Sandbox | None) -> Iterat
 
 
 def run_for_uv() -> None:
-    """This is what the wrapper becomes when uv calls it as the Python of a build's virtual environment."""
+    """Runs a step of a build in the sandbox. The wrapper calls it when uv calls the Python of a build's environment."""
     description, wrapper_folder, python, *arguments = sys.argv[1:]
     folder = Path(wrapper_folder)
     venv = Path(python).parent.parent
@@ -168,7 +172,7 @@ def run_for_uv() -> None:
     outputs = [path for path in named if path.parent == venv.parent and path.is_dir()]
     is_in_the_cache = source.is_relative_to(folder.parent)
     command = Sandbox(**json.loads(description)).command(
-        ["-I", "-S", "-c", _BECOME, python, *arguments],
+        ["-I", "-S", "-c", _EXEC_UNDER_NAME, python, *arguments],
         Path(tempfile.mkdtemp(dir=folder)),
         directory=Path.cwd(),
         readable=[folder / "python", source],

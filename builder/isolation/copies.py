@@ -20,22 +20,22 @@ from builder.system import host
 
 MOST_BYTES = 5 * 2**30
 MOST_FILES = 200_000
-"""What a script writes to is copied up to these limits, and up to half of the free disk."""
+"""What a script writes to is copied up to this limit, MOST_BYTES, and half of the free disk."""
 REFUSED_BY_AN_OVERLAY = re.compile(r"Invalid cross-device link|Value too large for defined")
 REFUSED_BY_ISOLATION = re.compile(
     rf"{REFUSED_BY_AN_OVERLAY.pattern}|Read-only file system|Cannot call rmtree on a symbolic link"
 )
-_WORTH_A_LOOK = re.compile(f"{REFUSED_BY_ISOLATION.pattern}|{os.strerror(errno.ELOOP)}|{os.strerror(errno.EBUSY)}")
-"""A disk that is mounted on demand gives the first of the further errors, and a mount point the second."""
+_POSSIBLE_REFUSAL = re.compile(f"{REFUSED_BY_ISOLATION.pattern}|{os.strerror(errno.ELOOP)}|{os.strerror(errno.EBUSY)}")
+"""A refusal, or an error that may be one: a disk that is mounted on demand gives ELOOP, and a mount point EBUSY."""
 _QUOTED_PATH = re.compile(r"['\"\u2018]([^'\"\u2019]+)['\"\u2019]")
 _PATH_BEFORE_REFUSAL = re.compile(r"(?:^|[:}] )([^:;}]+)[:;] (?:Invalid cross|Value too large|Read-only file)")
-"""TensorFlow and the shell put the path first, and without quotes."""
+"""A path as the framework and the shell give it: before the error, and without quotes."""
 _LONGEST_LINE = 10_000
 _MOST_LINES = 20
 
 
 class RefusalWatch:
-    """Collects the lines of a script's output that may report a refusal of the isolation's."""
+    """The lines of a script's output that may report a write which the isolation refused."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -45,10 +45,11 @@ class RefusalWatch:
         finished, _, rest = (self._unfinished_line + data).rpartition(b"\n")
         self._unfinished_line = rest[-_LONGEST_LINE:]
         text = finished.decode(errors="surrogateescape")
-        if len(self.lines) < _MOST_LINES and _WORTH_A_LOOK.search(text):
-            self.lines += [line[-_LONGEST_LINE:] for line in text.splitlines() if _WORTH_A_LOOK.search(line)]
+        if len(self.lines) < _MOST_LINES and _POSSIBLE_REFUSAL.search(text):
+            self.lines += [line[-_LONGEST_LINE:] for line in text.splitlines() if _POSSIBLE_REFUSAL.search(line)]
 
     def named_paths(self, directory: Path) -> set[Path]:
+        """Returns the real paths that those lines name. A relative one starts at `directory`."""
         paths = set()
         for line in self.lines[:_MOST_LINES]:
             for name in _QUOTED_PATH.findall(line) + _PATH_BEFORE_REFUSAL.findall(line):
@@ -64,7 +65,7 @@ class Copies:
         self.copied: set[Path] = set()
         self.divided: set[Path] = set()
         self.has_tried_all = False
-        """A failure has been tried with copies of all that fits."""
+        """Whether a failed run has been repeated with copies of all that fits."""
         self._places = places
         self._store = store
 
@@ -82,15 +83,16 @@ class Copies:
             ):
                 continue
             self.divided.add(path.parent)
-            wanted = [path]
+            choices = [path]
             if around.kind is MountKind.READ_ONLY and path != around.target:
                 if Disk().names_in(around.source_of(path.parent), most=MOST_ENTRIES) is None:
-                    wanted.insert(0, path.parent)
+                    choices.insert(0, path.parent)
                 if not is_first_refusal and self._places.holds(around.target):
-                    wanted.insert(0, around.target)
-            self.copied.update(islice((each for each in wanted if self._fits(around.source_of(each))), 1))
+                    choices.insert(0, around.target)
+            self.copied.update(islice((each for each in choices if self._fits(around.source_of(each))), 1))
 
     def with_all_that_fit(self, paths: Iterable[Path]) -> "Copies":
+        """Returns new Copies that also have each of these paths for which there is room."""
         more = Copies(self._places, self._store)
         more.copied = set(self.copied)
         more.divided = set(self.divided)
@@ -102,7 +104,10 @@ class Copies:
         return more
 
     def add_what_others_own(self) -> None:
-        """Looks at the nearest levels, so that the usual case needs no second run, and no error goes unnoticed."""
+        """Adds the writable files and folders of another owner or group, which an overlay would refuse to change.
+
+        It looks at the nearest levels, so that the usual case needs no second run, and no error goes unnoticed.
+        """
         room = COPIED_BYTES
         for path, status in self._nearest_entries():
             if f"{status.st_uid}:{status.st_gid}" == host.owner() or path.is_symlink() or not os.access(path, os.W_OK):

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 KEEPS_LINKS = sys.platform != "win32"
-"""A link of Windows means nothing in a container, so there a copy holds what the link leads to."""
+"""Whether links are copied as links. One of Windows means nothing in a container, so there its target is copied."""
 _WEIGHTS = {".h5", ".hdf5", ".keras", ".ckpt", ".pb", ".tflite", ".index"}
 _VIRTUAL = {"autofs", "binfmt_misc", "cgroup", "cgroup2", "devpts", "nsfs", "proc", "rpc_pipefs", "sysfs"}
 _SEARCHED_FOR_WEIGHTS = 2000
@@ -31,7 +31,7 @@ class FileType(Enum):
 class Disk:
     @cached_property
     def mount_points(self) -> dict[Path, bool]:
-        """Tells for each mount point whether it holds files that can change."""
+        """For each mount point, whether it holds files that can change."""
         points = {}
         for disk in psutil.disk_partitions(all=True):
             points[Path(disk.mountpoint)] = disk.fstype not in _VIRTUAL and "ro" not in disk.opts.split(",")
@@ -63,7 +63,7 @@ class Disk:
         return Path(os.path.realpath(path))
 
     def names_in(self, folder: Path, *, most: int) -> list[str] | None:
-        """Returns None if the folder has more entries than `most`, or cannot be listed."""
+        """Returns the sorted names in a folder, or None if it has more than `most` or cannot be listed."""
         try:
             with os.scandir(folder) as entries:
                 names = [entry.name for entry in islice(entries, most + 1)]
@@ -86,7 +86,10 @@ class Disk:
         return total if total <= most_bytes else None
 
     def leads_to_weights(self, folder: Path) -> bool:
-        """Looks at the first entries only, since a data set can have millions. A link to a folder may lead to some."""
+        """Tells whether a folder holds a model's weights, or a link to a folder that may.
+
+        It looks at the first entries only, since a data set can have millions.
+        """
         for entry in islice(_entries_below(folder), _SEARCHED_FOR_WEIGHTS):
             if is_weights(Path(entry.path)) or (entry.is_symlink() and os.path.isdir(entry.path)):
                 return True

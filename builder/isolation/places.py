@@ -1,4 +1,7 @@
-"""Working out all that a run must be able to reach: its folders, the paths that it names, and where links lead."""
+"""Working out all that a run must be able to reach: its folders, the paths that it names, and where links lead.
+
+`Privacy` says which of those a container must not get.
+"""
 
 import os
 import re
@@ -25,27 +28,29 @@ SHARED_MEMORY_FOLDER = Path("/dev/shm")
 _HIDDEN_BY_THE_SYSTEM = {"win32": "AppData", "darwin": "Library"}.get(sys.platform)
 _WINDOWS_HOME_UNDER_WSL = re.compile(r"/mnt/[a-z]/Users/[^/]+")
 MOST_ENTRIES = 100_000
-"""A search looks at this many names in all."""
+"""How many names a search for links looks at in all."""
 MOST_ENTRIES_OF_A_FOLDER = 5000
 MOST_LINKS_OF_A_FOLDER = 500
 MOST_LINKS = 5000
 _MOST_LINKS_IN_A_CHAIN = 40
 _NOT_SEARCHED = {".git", ".envbuild", "__pycache__", "node_modules"}
 _MARKS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
-"""The links in a Python environment lead to an interpreter that trials do not use."""
+"""The names that mark a Python environment. Its links lead to an interpreter that trials do not use."""
 Listing = list[os.DirEntry[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Places:
+    """The user's folders and files that a run gets."""
+
     folders: tuple[Path, ...] = ()
-    """None lies inside another. The first holds the project, unless that is a home folder which is withheld."""
+    """The folders, none inside another. The first holds the project, unless that is a home folder which is withheld."""
     files: tuple[Path, ...] = ()
     """Single files, from folders that hold much else, such as the home folder."""
     links: tuple[Path, ...] = ()
     """The links outside those folders through which paths lead into them."""
     has_all_links: bool = True
-    """It is false if the folders hold too many files to search them all."""
+    """Whether all links were found. They are not if the folders hold too many files to search."""
     withheld: tuple[Path, ...] = ()
     """What the project names or links to, and the run does not get."""
 
@@ -54,13 +59,15 @@ class Places:
 
 
 class Privacy:
+    """The rules that keep the whole home folder, and its hidden parts, from a container."""
+
     def __init__(self, project: Path, named: Collection[Path]) -> None:
-        """`project` is the working folder. `named` has the real paths that the user has given with --mount."""
+        """Takes the working folder as `project`, and as `named` the real paths that the user has given with --mount."""
         self._project = project
         self._named = named
         self._home = host.home()
         self._behind_hidden_links: set[Path] = set()
-        """Tools that manage dot files keep ~/.ssh elsewhere, and leave a link."""
+        """Where the home's hidden links lead. Tools that manage dot files keep ~/.ssh elsewhere, and leave a link."""
         with suppress(OSError):
             for entry in self._home.glob(".*"):
                 real = Path(os.path.realpath(entry))
@@ -93,7 +100,7 @@ class Privacy:
 
 
 def find_places(folders: Sequence[Path], further_paths: Sequence[Path], privacy: Privacy | None = None) -> Places:
-    """The first of `folders` is the project. Both sequences are as in a Job."""
+    """Returns the folders, the further paths, and what their links lead to. Both sequences are as in a Job."""
     if not folders:
         return Places()
     finder = _Finder(folders, privacy)
@@ -106,7 +113,7 @@ def find_places(folders: Sequence[Path], further_paths: Sequence[Path], privacy:
 
 
 def containers_home(folders: Sequence[Path]) -> Path:
-    """It is at the path of the user's home. A run with no folders of the user's has no use for that."""
+    """Returns a container's home: the user's own path, or /tmp if that is the system's or the run has no folders."""
     return host.home() if folders and not belongs_to_system(host.home()) else TEMPORARY
 
 
@@ -137,6 +144,7 @@ class _Finder:
             self.search.add(folder)
 
     def reach(self, path: Path) -> None:
+        """Adds what a path leads to and the links on the way, unless that is the system's or is withheld."""
         target, links = follow(path) if KEEPS_LINKS else (path.resolve(), [])
         if not is_within(target, self._folders):
             if belongs_to_system(target) or not self._may_have(target):
@@ -189,7 +197,7 @@ class _Finder:
 
 
 class LinkSearch:
-    """Searches the subfolders in turns, the nearest levels first, so that a data set cannot use up all of the limit."""
+    """A search for links. It takes the subfolders in turns, nearest levels first, so no data set uses up its limit."""
 
     def __init__(self) -> None:
         self.is_complete = True

@@ -22,9 +22,9 @@ ROOT = Path("/")
 KERNEL_FOLDERS = (Path("/dev"), Path("/proc"), Path("/sys"))
 COPIED_BYTES = 50 * 2**20
 COPIED_FILES = 2000
-"""A file or a folder of the user's is copied if it is within these two limits."""
+"""A file or a folder of the user's is copied if it is within this limit and COPIED_BYTES."""
 MOST_ENTRIES = 2500
-"""A folder with more is not divided, since each entry may take a mount."""
+"""A folder with more entries than this is not divided, since each may take a mount."""
 
 _ROOM_FOR_PLACES = 500 * 2**20
 _ROOM_FOR_THE_REST = 50 * 2**20
@@ -32,11 +32,11 @@ _SMALL_FILE_BYTES = 2**20
 _MOST_ENTRIES_OF_A_PRIVATE_FOLDER = 50_000
 _NEVER_COPIED = {".envbuild", "__pycache__"}
 _ENGINES = ("containerd", "containers", "docker", "kubelet", "lxcfs", "lxd", "snapd")
-_OF_SERVICES = {
+_SERVICE_FOLDERS = {
     *map(Path, ["/boot", "/run", "/snap", "/var/snap"]),
     *(Path("/var/lib", name) for name in _ENGINES),
 }
-"""These hold many mounts, and no script has reason to write there."""
+"""The folders of system services. They hold many mounts, and no script has reason to write there."""
 _INSTALLED_SOFTWARE = {Path("/etc"), Path("/usr"), Path("/var/lib")}
 
 
@@ -76,7 +76,7 @@ class View:
 
     places: Places = field(default_factory=Places)
     whole_machine: bool = False
-    """The run sees the rest of this machine too, as a local trial does."""
+    """Whether the run sees the rest of this machine too, as a local trial does."""
     private: Sequence[Path] = ()
     """Folders in which the run may add files, such as the home. Without the whole machine, they start empty."""
     temporary: Path | None = None
@@ -84,18 +84,18 @@ class View:
     merged: Mapping[Path, tuple[Path, ...]] = field(default_factory=dict)
     """Folders that each show the entries of several others, the first on top."""
     left_out: Collection[Path] = ()
-    """Entries of those others that only an overlay is to show."""
+    """Entries of the sources in `merged` that only an overlay is to show."""
     patched: Mapping[Path, Path] = field(default_factory=dict)
     """Files of the user's, each with the file that is seen in its place."""
     read_only: Mapping[Path, Path] = field(default_factory=dict)
     shared: Mapping[Path, Path] = field(default_factory=dict)
-    """Like `read_only`, it gives the source by the target. The run changes these in place."""
+    """What the run changes in place. As in `read_only`, each source is listed by its target."""
     never_copied: Collection[Path] = ()
-    """No copy may hold one of these, which are the store and the folder in which the copies are made."""
+    """The paths that no copy may hold: the store, and the folder in which the copies are made."""
     copied: Collection[Path] = ()
-    """These are copied whatever their size."""
+    """The paths that are copied whatever their size."""
     divided: Collection[Path] = ()
-    """The run must be able to add and remove entries in these folders."""
+    """The folders in which the run must be able to add and remove entries."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +104,11 @@ class Abilities:
 
     overlays: bool
     overlays_above_disks: bool = False
+    """Whether it can make an overlay on a folder below which another disk is mounted."""
     refused_overlays: frozenset[Path] = frozenset()
     """The folders on which the kernel has refused an overlay."""
     divides: bool = True
-    """It can show a folder's entries one by one. An engine on another machine cannot."""
+    """Whether it can show a folder's entries one by one. An engine on another machine cannot."""
 
 
 def plan(view: View, abilities: Abilities, disk: Disk) -> list[Mount]:
@@ -186,6 +187,7 @@ class _Planner:
             self._protect_entry(file, (file,))
 
     def _protect_folder(self, target: Path, sources: tuple[Path, ...]) -> None:
+        """Adds the best mounts that keep a folder unchanged: an overlay, or one for each entry, or a read-only one."""
         if target in KERNEL_FOLDERS:
             self._add(MountKind.SHARED, target, target)
         elif self._needs_no_writes(target):
@@ -222,8 +224,8 @@ class _Planner:
             self._add(MountKind.READ_ONLY, target, source)
 
     def _protect_disks_below(self, folder: Path) -> None:
-        of_services = [path for path in _OF_SERVICES if path in self._above_disks]
-        points = [path for path in (*self._disk.mount_points, *of_services) if folder in path.parents]
+        service_folders = [path for path in _SERVICE_FOLDERS if path in self._above_disks]
+        points = [path for path in (*self._disk.mount_points, *service_folders) if folder in path.parents]
         for point in outermost(points):
             if self._disk.type_of(point) is FileType.FOLDER:
                 self._protect_folder(point, (point,))
@@ -234,7 +236,7 @@ class _Planner:
         """Tells whether a folder of the machine's is one in which the user cannot write, or no script would."""
         if not self._view.whole_machine or folder in self._view.merged or folder in self._view.divided:
             return False
-        if folder in _OF_SERVICES or not self._disk.mount_points.get(folder, True):
+        if folder in _SERVICE_FOLDERS or not self._disk.mount_points.get(folder, True):
             return True
         if self._disk.type_of(folder) and not self._disk.allows(folder, os.X_OK):
             return True
@@ -278,7 +280,10 @@ class _Planner:
         return target.name in _NEVER_COPIED and self._places.holds(target) and target not in self._never_copied
 
     def _take_room_for_copy(self, target: Path, source: Path, file_type: FileType) -> bool:
-        """Tells whether an entry is to be copied. A copy can be renamed and deleted, which a mount cannot."""
+        """Tells whether an entry is to be copied, and counts its size against the room for copies.
+
+        A copy is preferred, since it can be renamed and deleted, which a mount cannot.
+        """
         if file_type is FileType.SPECIAL or source in self._never_copied or not self._disk.allows(source, os.R_OK):
             return False
         is_in_places = self._places.holds(target)
@@ -302,7 +307,7 @@ class _Planner:
         return next((folder for folder in path.parents if self._disk.type_of(folder)), path)
 
     def _add_merged(self, target: Path, sources: tuple[Path, ...]) -> None:
-        """Leaves the folder out where its mount point cannot be made, or where it would hide the user's places."""
+        """Adds a merged folder, unless its mount point cannot be made or it would hide the user's places."""
         around = mount_at(target, self._mounts)
         if around and around.sources and self._disk.type_of(target) is not FileType.FOLDER:
             nearest = self._nearest_folder(target)
@@ -330,7 +335,7 @@ class _Planner:
             self._add(MountKind.COPY, path, source)
 
     def _add_temporary_folder(self, temporary: Path) -> None:
-        """A file cannot be renamed from one mount to another, so the folder shares the project's where it can."""
+        """Adds the temporary folder, on the project's mount where it can, since no rename works between two mounts."""
         folder = temporary
         if self._places.folders and self._abilities.overlays:
             project = self._places.folders[0]
@@ -345,11 +350,12 @@ class _Planner:
                 self._add_merged(folder / target.relative_to(temporary), sources)
 
     def _pass_socket(self, socket: Path) -> None:
-        """A service's socket, such as that of a database in /tmp, takes no connections through an overlay."""
+        """Mounts a service's socket, such as a database's in /tmp, since it takes no connections through an overlay."""
         around = mount_at(socket, self._mounts)
         if around and around.kind is MountKind.OVERLAY:
             self._add(MountKind.READ_ONLY, socket, socket)
 
 
 def _above(paths: Iterable[Path]) -> set[Path]:
+    """Returns every folder that holds one of these paths, at any depth."""
     return {parent for path in paths for parent in path.parents}

@@ -39,7 +39,7 @@ class OverlaysRefused(Exception):
 
 @cache
 def has_namespaces() -> bool:
-    """Ubuntu 24.04 and most containers forbid them."""
+    """Tells whether user and mount namespaces work here. Ubuntu 24.04 and most containers forbid them."""
     if not host.runs_environments():
         return False
     with tempfile.TemporaryDirectory() as folder:
@@ -121,7 +121,7 @@ def guarding(words: Sequence[str], is_writable: Mapping[str, bool], *, loader: s
 
 
 def image_root(root: Path) -> View:
-    """Gives an unpacked image what an engine gives a container, and returns the view in which it is the root."""
+    """Adds the network files and kernel folders that an engine would to an unpacked image, and returns its view."""
     for file in (Path("/etc/hosts"), Path("/etc/resolv.conf")):
         copy = root / file.relative_to(ROOT)
         if file.is_file() and copy.parent.is_dir() and not copy.parent.is_symlink():
@@ -133,14 +133,14 @@ def image_root(root: Path) -> View:
 
 
 def raise_for_refused_overlays(scratch: Path) -> None:
-    """Call it after a command of `in_namespace` has ended."""
+    """Raises OverlaysRefused if a command of `in_namespace`, which must have ended, could not mount its overlays."""
     report = scratch / _REFUSED_OVERLAYS
     if report.exists():
         raise OverlaysRefused(map(Path, json.loads(report.read_text(encoding="utf-8"))))
 
 
 def make_read_only(folders: Iterable[Path]) -> None:
-    """Makes folders read-only for this thread and what it becomes, if it may mount. All else stays as it is."""
+    """Makes folders read-only for this thread and any program that it executes. Does nothing if it may not mount."""
     libc = ctypes.CDLL(None)
     if libc.unshare(_CLONE_NEWNS) or libc.mount(None, b"/", None, _MS_REC | _MS_SLAVE, None):
         return
@@ -157,6 +157,7 @@ def _command(
     directory: Path,
     drops_privileges: bool,
 ) -> list[str]:
+    """Writes the sandbox's description into `scratch`, and returns the command that enters it."""
     description = {
         **isolation,
         "words": list(words),
@@ -171,8 +172,9 @@ def _command(
 
 
 def _described(attachment: Attachment) -> dict[str, object]:
-    """The writes to shared memory stay in memory, unless the workspace has put something there."""
+    """Returns an attachment as probe/sandbox/main.py reads it."""
     private = attachment.private
+    # The writes to shared memory stay in memory, unless the workspace has put something there.
     is_in_memory = attachment.target == SHARED_MEMORY_FOLDER and private and not any(private.iterdir())
     return {
         "source": str(attachment.source),

@@ -25,7 +25,7 @@ KEPT_FILES = 2000
 MOST_LINKED_FILES = 200_000
 """Where nothing can be mounted, a read-only folder of up to this many files gets a link for each."""
 _FILE_CLOCK_LAG = 0.05
-"""The times of files come from a coarser clock, which can be this many seconds behind."""
+"""How many seconds the times of files can be behind, as they come from a coarser clock."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Attachment:
 
     target: Path
     source: Path
-    """For an overlay, this is its top source."""
+    """What is mounted. For an overlay, this is its top source."""
     read_only: bool = False
     overlay: str = ""
     """The options of an overlay."""
@@ -94,13 +94,13 @@ class Workspace:
             self._add(mount, self._place_for(mount.target))
 
     def _add(self, mount: Mount, place: Path | None) -> None:
-        """`place` is where the target lies in the private folder around it, if there is one."""
+        """Makes a mount's files or its attachment. `place` is its path in the private folder around it, if any."""
         around = self._attachment_at(mount.target)
         covers_something = bool(around and around.overlay and os.path.lexists(_lower_path(around, mount.target)))
         if place and (
             mount.kind in (MountKind.COPY, MountKind.LINK) or (mount.kind is MountKind.EMPTY and not covers_something)
         ):
-            with opened_for_writing(place.parent):
+            with _opened_for_writing(place.parent):
                 _make(mount, place)
             if covers_something:
                 _hide_lower_layer(place)
@@ -127,6 +127,7 @@ class Workspace:
         return next((self.attachments[place] for place in (path, *path.parents) if place in self.attachments), None)
 
     def _place_for(self, target: Path) -> Path | None:
+        """Returns a target's path in the private folder around it, if there is one, and makes its parents there."""
         around = self._attachment_at(target)
         if not (around and around.private) or around.target == target:
             return None
@@ -143,7 +144,7 @@ class Workspace:
             if upper.is_symlink():
                 self._replace_link(upper)
             elif not upper.exists():
-                with opened_for_writing(upper.parent):
+                with _opened_for_writing(upper.parent):
                     upper.mkdir()
                 if around.overlay and os.path.isdir(lower):
                     _allow_as_much_as(lower, upper)
@@ -151,7 +152,7 @@ class Workspace:
 
     def _replace_link(self, link: Path) -> None:
         """Puts a folder in the place of a copied link, since nothing may be made where that leads."""
-        with opened_for_writing(link.parent):
+        with _opened_for_writing(link.parent):
             link.unlink()
             link.mkdir()
 
@@ -160,7 +161,7 @@ class LinkedWorkspace(Workspace):
     """The files for a runtime that cannot mount. Each target is below one folder, and what is read-only is a link."""
 
     def __init__(self, mounts: Sequence[Mount], scratch: Path, *, linked_by_file: Collection[Path]) -> None:
-        """A read-only folder in one of `linked_by_file` can be walked and emptied as a real one can."""
+        """Makes the files. A read-only folder in `linked_by_file` gets a link per file, to be walked and emptied."""
         self.root = scratch / "root"
         self._linked_by_file = linked_by_file
         super().__init__(mounts, scratch)
@@ -187,7 +188,7 @@ class LinkedWorkspace(Workspace):
 
     def _add(self, mount: Mount, place: Path | None) -> None:
         assert place
-        with opened_for_writing(place.parent):
+        with _opened_for_writing(place.parent):
             if mount.kind in (MountKind.READ_ONLY, MountKind.SHARED):
                 self._link(mount, place)
             else:
@@ -213,19 +214,19 @@ class LinkedWorkspace(Workspace):
         _link_entries(folder, link)
 
     def _keep_links_below_the_root(self, copy: Path) -> None:
-        """A link with a whole path would lead the run from its copies to the user's own files."""
+        """Points a copy's absolute links below the root. They would otherwise lead the run to the user's own files."""
         paths = [copy]
         if not copy.is_symlink():
             paths += [Path(parent, name) for parent, folders, files in os.walk(copy) for name in (*folders, *files)]
         for link in filter(Path.is_symlink, paths):
             if (target := link.readlink()).is_absolute():
-                with opened_for_writing(link.parent):
+                with _opened_for_writing(link.parent):
                     link.unlink()
                     link.symlink_to(self.path_of(target))
 
 
 @contextmanager
-def opened_for_writing(folder: Path) -> Iterator[None]:
+def _opened_for_writing(folder: Path) -> Iterator[None]:
     """Lets the block write in a folder of our own, whatever its mode."""
     mode = stat.S_IMODE(folder.stat().st_mode)
     folder.chmod(mode | stat.S_IWUSR)
@@ -251,20 +252,20 @@ def _make(mount: Mount, path: Path) -> None:
 
 def _remove_file(path: Path) -> None:
     if path.is_symlink() or path.is_file():
-        if sys.platform == "win32":  # It removes no file that is marked read-only.
+        if sys.platform == "win32":  # Windows removes no file that is marked read-only.
             path.chmod(stat.S_IWRITE)
         path.unlink()
 
 
 def _make_mount_point(path: Path, *, is_folder: bool) -> None:
-    """An engine would make it as root's, and the folders above it too."""
-    with opened_for_writing(path.parent):
+    """Makes an empty file or folder to mount on. An engine would make it, and the folders above it, as root's."""
+    with _opened_for_writing(path.parent):
         _remove_file(path)
         if is_folder:
             path.mkdir(exist_ok=True)
         elif not path.exists():
             path.touch()
-            os.utime(path, (0, 0))  # It is no file that the run wrote.
+            os.utime(path, (0, 0))  # The old date keeps it from counting as a file that the run wrote.
 
 
 def _lower_path(overlay: Attachment, path: Path) -> Path:
@@ -272,9 +273,9 @@ def _lower_path(overlay: Attachment, path: Path) -> Path:
 
 
 def _hide_lower_layer(copy: Path) -> None:
-    """An ordinary user's overlay can rename a folder only if nothing of the layer below shows through it."""
+    """Marks a copied folder as opaque. An ordinary user's overlay renames a folder only if nothing shows through it."""
     if sys.platform == "linux" and copy.is_dir() and not copy.is_symlink():
-        with suppress(OSError), opened_for_writing(copy):
+        with suppress(OSError), _opened_for_writing(copy):
             os.setxattr(copy, "user.overlay.opaque", b"y")
 
 

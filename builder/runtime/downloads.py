@@ -1,7 +1,8 @@
 """Sharing downloaded data sets and models between the trials of one project.
 
 A trial sees what the user has downloaded and what the store keeps for its project, and changes neither. What it adds
-goes into the store afterwards, if the trial got far enough to show that its downloads are whole.
+goes into the store afterwards, if the trial got far enough to show that its downloads are whole. `Downloads` does that
+with this machine's store, and `lend_download_folders` and `keep_downloads` do it with a store in a volume.
 """
 
 import os
@@ -33,7 +34,7 @@ _UNFINISHED = re.compile(r"incomplete|\.(locks?|part|partial|tmp)$|\.tmp\.")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$|_archive$")
 _PACKED = re.compile(r"\.(gz|npz|h5)$")
 MOST_FILES_OF_A_DOWNLOAD = 20
-"""A folder with more was unpacked from an archive."""
+"""A folder with more files than this is taken to be an unpacked archive."""
 _ALIKE_LETTERS = 5
 """An archive and the folder that comes out of it are taken to start with this many of the same letters."""
 
@@ -44,11 +45,11 @@ class DownloadKind:
 
     name: str
     default: str
-    """It starts with `~` for the home folder, and otherwise lies in the temporary folder."""
+    """The usual path. It starts with `~` for the home folder, and otherwise lies in the temporary folder."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    """The variables that move it, the strongest first, each with the path that follows its value."""
+    """The variables that move the folder, the strongest first, each with the path that follows its value."""
     unpacks: bool = False
-    """The library unpacks archives there each time, and its versions do that in ways that trip each other up."""
+    """Whether the library unpacks its archives there on every run. Its versions do that in incompatible ways."""
 
     def folder(self, variables: Mapping[str, str], *, home: Path, temporary: Path) -> Path:
         path = Path(self.default)
@@ -66,15 +67,13 @@ KINDS = read_table("downloads", tuple[DownloadKind, ...])
 
 @dataclass(frozen=True, kw_only=True)
 class DownloadFolder:
+    """One kind of download folder, as one run sees it."""
+
     kind: DownloadKind
     target: Path
-    """Where the script looks for it."""
+    """Where the script looks for the folder."""
     sources: tuple[Path, ...]
-    """What it starts with: the user's own folder and then the store's, as far as they exist."""
-
-
-def entry_for(job: Job) -> str:
-    return f"downloads-{job.project_key}"
+    """The folders whose files it starts with: the user's own and then the store's, as far as they exist."""
 
 
 class Downloads:
@@ -98,22 +97,23 @@ class Downloads:
         """Moves the trial's new downloads into the store, unless it may have ended in the middle of one."""
         for folder in self._folders if shows_whole_downloads(facts) else ():
             if written := workspace.private_path(folder.target):
-                share_downloads(self._store, entry_for(self._job), folder, written)
+                _share_downloads(self._store, entry_for(self._job), folder, written)
 
     def _folder_of(self, kind: DownloadKind) -> DownloadFolder | None:
+        """Returns the run's folder of this kind, or None if the user's own overlaps the project."""
         job = self._job
         project = job.folders[0]
-        users = self._users_folder(kind)
-        if project.is_relative_to(users) or (users.is_relative_to(project) and project != host.home()):
+        users_folder = self._users_folder(kind)
+        if project.is_relative_to(users_folder) or (users_folder.is_relative_to(project) and project != host.home()):
             return None
-        sources = [users, self._store.path(entry_for(job)) / kind.name]
+        sources = [users_folder, self._store.path(entry_for(job)) / kind.name]
         variables = {**os.environ, **job.variables} if self._view.whole_machine else job.variables
         home = host.home() if self._view.whole_machine else containers_home(job.folders)
         target = kind.folder(variables, home=home, temporary=self._view.temporary or TEMPORARY)
         if self._view.whole_machine or self._view.places.holds(target):
             target = Path(os.path.realpath(target))
-        if not self._view.whole_machine and job.privacy.withholds(users):
-            sources.remove(users)
+        if not self._view.whole_machine and job.privacy.withholds(users_folder):
+            sources.remove(users_folder)
         return DownloadFolder(kind=kind, target=target, sources=tuple(filter(os.path.isdir, sources)))
 
     def _users_folder(self, kind: DownloadKind) -> Path:
@@ -124,33 +124,70 @@ class Downloads:
         return Path(os.path.realpath(kind.folder(variables, home=host.home(), temporary=temporary)))
 
 
+def entry_for(job: Job) -> str:
+    """Returns the name of the store entry with the downloads of the job's project."""
+    return f"downloads-{job.project_key}"
+
+
+def shows_whole_downloads(facts: Facts) -> bool:
+    """Tells whether the run got past its downloads: it ended well, spent its budget, or raised after a step."""
+    if facts.exit_code == 0 or facts.stop_reason is StopReason.BUDGET:
+        return True
+    raised = facts.exit_code is not None and facts.exit_code > 0
+    return raised and facts.steps > 0
+
+
+@contextmanager
+def lend_download_folders(installer: Installer, entry: str) -> Iterator[str]:
+    """Yields a folder with a subfolder for each kind of download, in which any user may write.
+
+    This is work for a node (store/node.py).
+    """
+    store = installer.store
+    with store.holding([entry]), store.scratch() as scratch:
+        hide_entries(store)
+        folders = _download_folders(store, entry)
+        left_out = {path for folder in folders for path in unpacked_again(folder)}
+        view = View(merged={folder.target: folder.sources for folder in folders}, left_out=left_out)
+        workspace = LinkedWorkspace(plan(view, Abilities(overlays=False), Disk()), scratch, linked_by_file=[ROOT])
+        for path in _all_but_links(workspace.root):
+            path.chmod(0o777)
+        yield str(workspace.root)
+
+
+def keep_downloads(installer: Installer, entry: str, lent: str) -> None:
+    """Moves a trial's new downloads from `lent` into the store, where no trial can change them.
+
+    This is work for a node (store/node.py).
+    """
+    for path in _all_but_links(Path(lent)):
+        if sys.platform != "win32":
+            os.chown(path, os.getuid(), os.getgid())
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    for folder in _download_folders(installer.store, entry):
+        _share_downloads(installer.store, entry, folder, Path(lent, folder.kind.name))
+
+
 def unpacked_again(folder: DownloadFolder) -> Iterator[Path]:
     """Yields the big folders that a library would unpack an archive over, which it cannot if they are read-only."""
     disk = Disk()
     for source in folder.sources if folder.kind.unpacks else ():
         entries = [source / name for name in disk.names_in(source, most=COPIED_FILES) or ()]
         archives = [path for path in entries if path.is_file() and (_ARCHIVE.search(path.name) or path.suffix == ".gz")]
-        starts = {path.name[:_ALIKE_LETTERS] for path in archives}
+        archive_prefixes = {path.name[:_ALIKE_LETTERS] for path in archives}
         for path in entries:
-            is_alike = path.is_dir() and path.name[:_ALIKE_LETTERS] in starts
+            is_alike = path.is_dir() and path.name[:_ALIKE_LETTERS] in archive_prefixes
             if is_alike and disk.size_of(path, most_bytes=COPIED_BYTES, most_files=COPIED_FILES) is None:
                 yield path
 
 
-def share_downloads(store: Store, entry: str, folder: DownloadFolder, written: Path) -> None:
+def _share_downloads(store: Store, entry: str, folder: DownloadFolder, written: Path) -> None:
     """Moves the finished files that a trial added to a download folder into an entry of the store."""
     if files := _new_files(folder, written):
         kept = store.ensure(entry, lambda _: None, label=_LABEL)
         with store.mutex(entry):
             size = _move_in(files, written, kept / folder.kind.name)
         store.grow(entry, size)
-
-
-def shows_whole_downloads(facts: Facts) -> bool:
-    if facts.exit_code == 0 or facts.stop_reason is StopReason.BUDGET:
-        return True
-    raised = facts.exit_code is not None and facts.exit_code > 0
-    return raised and facts.steps > 0
 
 
 def _new_files(folder: DownloadFolder, written: Path) -> list[Path]:
@@ -169,22 +206,26 @@ def _new_files(folder: DownloadFolder, written: Path) -> list[Path]:
             path = file.relative_to(written)
             is_unfinished = any(_UNFINISHED.search(name) for name in path.parts)
             is_known = any(os.path.lexists(source / path) for source in folder.sources)
-            leads_elsewhere = file.is_symlink() and file.readlink().is_absolute()
-            if not (is_unfinished or is_known or leads_elsewhere):
+            is_absolute_link = file.is_symlink() and file.readlink().is_absolute()
+            if not (is_unfinished or is_known or is_absolute_link):
                 found.append(path)
     return found
 
 
 def _worth_sharing(folder: DownloadFolder, written: Path) -> list[Path]:
-    """Where a library unpacks archives, only those are shared: another version would unpack them differently."""
+    """Returns the entries of `written` that may go into the store.
+
+    Where a library unpacks archives, only the archives are shared, since another version would unpack them differently.
+    """
     entries = list(written.iterdir())
     names = [entry.name for source in (written, *folder.sources) for entry in source.iterdir()]
     if folder.kind.unpacks and any(map(_ARCHIVE.search, names)):
-        return [entry for entry in entries if _is_plainly_downloaded(entry)]
+        return [entry for entry in entries if _is_still_packed(entry)]
     return entries
 
 
-def _is_plainly_downloaded(path: Path) -> bool:
+def _is_still_packed(path: Path) -> bool:
+    """Tells whether a path holds only archives and packed files, and was not itself unpacked from one."""
     names = [file.name for file in islice(_files_in(path), MOST_FILES_OF_A_DOWNLOAD)]
     is_unpacked = path.is_dir() and (path.name.endswith("_extracted") or _ARCHIVE.search(path.name))
     return not is_unpacked and all(_ARCHIVE.search(name) or _PACKED.search(name) for name in names)
@@ -199,7 +240,8 @@ def _files_in(path: Path) -> Iterator[Path]:
 
 
 def _move_in(files: Sequence[Path], written: Path, destination: Path) -> int:
-    """Returns the bytes added. The files are gathered aside first, so that a new folder appears whole or not at all."""
+    """Moves the files from `written` to `destination`, and returns how many bytes that added."""
+    # The files are gathered aside first, so that a new folder appears whole or not at all.
     gathered = destination.with_name("arriving")
     remove_tree(gathered)
     try:
@@ -224,31 +266,6 @@ def _merge(new: Path, destination: Path) -> int:
             for child in list(new.iterdir()):
                 size += _merge(child, destination / child.name)
     return size
-
-
-@contextmanager
-def lend_download_folders(installer: Installer, entry: str) -> Iterator[str]:
-    """Gives, as work for a node, a folder with one for each kind of download, in which any user may write."""
-    store = installer.store
-    with store.holding([entry]), store.scratch() as scratch:
-        hide_entries(store)
-        folders = _download_folders(store, entry)
-        left_out = {path for folder in folders for path in unpacked_again(folder)}
-        view = View(merged={folder.target: folder.sources for folder in folders}, left_out=left_out)
-        workspace = LinkedWorkspace(plan(view, Abilities(overlays=False), Disk()), scratch, linked_by_file=[ROOT])
-        for path in _all_but_links(workspace.root):
-            path.chmod(0o777)
-        yield str(workspace.root)
-
-
-def keep_downloads(installer: Installer, entry: str, lent: str) -> None:
-    """Moves, as work for a node, a trial's new downloads into the store, where no trial can change them."""
-    for path in _all_but_links(Path(lent)):
-        if sys.platform != "win32":
-            os.chown(path, os.getuid(), os.getgid())
-        path.chmod(0o755 if path.is_dir() else 0o644)
-    for folder in _download_folders(installer.store, entry):
-        share_downloads(installer.store, entry, folder, Path(lent, folder.kind.name))
 
 
 def _download_folders(store: Store, entry: str) -> list[DownloadFolder]:

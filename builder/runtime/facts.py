@@ -12,14 +12,14 @@ from builder.model.diagnosis import Check
 from builder.model.trial import ENDLESS, Frame, LossCurve
 
 Stack = tuple[Frame, ...]
-"""The outermost frame comes first."""
+"""The frames of one thread, the outermost first."""
 
 
 class StallKind(Enum):
     IDLE = "idle"
     """The script's processes do nothing."""
     BUSY = "busy"
-    """They work, but training makes no progress."""
+    """The script's processes work, but training makes no progress."""
     ENDLESS = ENDLESS
     """A pass over data of unknown length keeps taking steps and never ends."""
 
@@ -43,7 +43,7 @@ class RaisedException:
     message: str
     stack: Stack
     declared: bool
-    """It ended the script, or `raise ... from` alone leads to it. Otherwise it was only being handled at the time."""
+    """Whether it ended the script, or `raise ... from` alone leads to it. If not, it was only being handled."""
     modules: tuple[str, ...] = ()
     """The top-level modules of the objects and the callees on the user's failing line."""
     callees: tuple[str, ...] = ()
@@ -53,7 +53,7 @@ class RaisedException:
 
 
 Chain = tuple[RaisedException, ...]
-"""An exception, followed each time by the one that led to it."""
+"""An exception, then the one that led to it, and so on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +62,13 @@ class CaughtError:
 
     chain: Chain
     final: bool
-    """The script has no second attempt for it, or it ended a worker that was there to train."""
+    """Whether the script has no second attempt for the error, or the error ended a worker that was there to train."""
     tried_again: bool = False
-    """A `fit` began, or a step was taken, after it."""
+    """Whether a `fit` began, or a step was taken, after the error."""
     step: int
     fits: int
     after_cut: bool
+    """Whether the budget had already ended a `fit` early."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,10 +76,10 @@ class ChildDeath:
     """A child process that trained, and died."""
 
     exit_code: int | None
-    """It is minus the signal's number after a signal, and None if the process vanished in the middle of a `fit`."""
+    """The exit code, or minus the signal's number, or None if the process vanished in the middle of a `fit`."""
     dump: str
     stack: Stack
-    """Where it called the `fit` that was running."""
+    """Where the process called the `fit` that was running."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +87,7 @@ class UserCheck:
     """How the command of --check ended."""
 
     exit_code: int | None
-    """It is None if the command was still running at the time limit."""
+    """The exit code, or None if the command was still running at the time limit."""
     output: str
 
 
@@ -96,7 +97,7 @@ class Loss:
 
     finite: bool
     value: str
-    """It is text such as "nan", because JSON has no such number."""
+    """The loss as text, such as "nan", because JSON has no such number."""
     step: int
     stack: Stack
 
@@ -108,7 +109,7 @@ class EmptyBatch:
     shape: tuple[int | None, ...]
     step: int
     in_pipeline: bool = False
-    """It was seen inside tf.data, which also makes batches that training never asks for."""
+    """Whether the batch was seen in the input pipeline, which also makes batches that training never asks for."""
     stack: Stack
 
 
@@ -116,14 +117,14 @@ class EmptyBatch:
 class Facts:
     # How the run ended.
     exit_code: int | None = None
-    """It is minus the signal's number after a signal, and None if the script had not ended when the watch did."""
+    """The exit code, or minus the signal's number, or None if the script had not ended when the watch did."""
     stop_reason: StopReason | None = None
     stall: Stall | None = None
     timed_out: bool = False
     killed_for_memory: bool = False
-    """The kernel killed some process for lack of memory during the run."""
+    """Whether the kernel killed some process for lack of memory during the run."""
     exception_chain: Chain = ()
-    """It starts with the uncaught exception."""
+    """The uncaught exception, and those that led to it."""
     caught: tuple[CaughtError, ...] = ()
     child_death: ChildDeath | None = None
     user_check: UserCheck | None = None
@@ -138,19 +139,19 @@ class Facts:
     steps: int = 0
     fits: int = 0
     seconds_cut: float | None = None
-    """If the budget ended a `fit` early, about this much training was left out, and the script went on."""
+    """About how much training was left out, if the budget ended a `fit` early and the script went on."""
     may_train_uncounted: bool = False
-    """The script uses a session or a concrete function, in which steps are not counted."""
+    """Whether the script uses a session or a concrete function, in which steps are not counted."""
     infinite_data: bool = False
-    """The `fit` that was running at the end had been given a dataset that repeats for ever."""
+    """Whether the `fit` that was running at the end had been given a dataset that repeats for ever."""
     loss: Loss | None = None
     losses: tuple[LossCurve, ...] = ()
     trained_weights: tuple[int, ...] = ()
     empty_batch: EmptyBatch | None = None
     visible_gpus: int | None = None
-    """It is None if training never began."""
+    """How many GPUs the framework listed, or None if training never began."""
 
-    # What it cost.
+    # What the run cost.
     seconds: float = 0
     import_seconds: float | None = None
     first_step_seconds: float | None = None
@@ -159,13 +160,13 @@ class Facts:
     memory_by_epoch: tuple[int, ...] = ()
     memory_by_fit: tuple[int, ...] = ()
 
-    # Which files it needed.
+    # Which files the script needed.
     consulted: tuple[str, ...] = ()
-    """Glob patterns for the files and the folders that it read or asked for."""
+    """Glob patterns for the files and the folders that the script read or asked for."""
     not_found: tuple[str, ...] = ()
-    """Those of the patterns that matched nothing in the trial."""
+    """The patterns of `consulted` that matched nothing in the trial."""
     unrecorded: bool = False
-    """It may have used more than those: it reached the network or ran another program, or the watch met its limits."""
+    """Whether `consulted` may be incomplete, because of the network, another program or the watch's limits."""
 
     refused_writes: tuple[str, ...] = ()
     """The paths that the script could not write to because of its isolation. The runtime adds these."""

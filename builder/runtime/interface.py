@@ -1,4 +1,4 @@
-"""What every runtime offers, and the jobs that it runs."""
+"""What every runtime offers, the jobs and commands that it runs, and the settings by which the probe watches a job."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -18,42 +18,42 @@ from builder.store.installer import installed_releases
 from builder.store.store import Store
 
 GPU_START_FACTOR = 4
-"""Kernels that are compiled from PTX can take half an hour before the first step."""
+"""The `start_factor` on a GPU, where compiling kernels from PTX can take half an hour before the first step."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingBudget:
-    """Training is ended once it has had both `steps` and `at_least_seconds`, or else after `at_most_seconds`."""
+    """How long to train: until both `steps` and `at_least_seconds` are reached, or else for `at_most_seconds`."""
 
     steps: int
     at_least_seconds: float
     at_most_seconds: float | None
     short_epoch_seconds: float = 0
-    """After that, `fit` goes on through its epochs for this long, at one step each."""
+    """How long `fit` goes on through its epochs, at one step each, once the budget is spent."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """The run is to be compared closely with others, so its weights are counted and a tf.function's loss is read."""
+    """The settings of a run to compare closely with others: the probe counts its weights and reads losses in graphs."""
 
     seed_shift: int = 0
-    """It is added to each seed that the script gives to Python or to the framework."""
+    """What is added to each seed that the script gives to Python or to the framework."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class WatchSettings:
-    """The probe reads each field by its name."""
+    """How the probe watches a run. It reads each field by its name."""
 
     budget: TrainingBudget | None
     idle_seconds: float
     timeout: float | None
     needs_gpu: bool
-    """The run is stopped if the framework lists no GPU."""
+    """Whether to stop the run if the framework lists no GPU."""
     start_factor: int
-    """A busy start may take this many times longer than usual before it counts as a stall."""
+    """How many times longer than usual a busy start may take before it counts as a stall."""
     guards: tuple[Guard, ...] = ()
     training_functions: tuple[str, ...] = ()
-    """An error that ends a thread or a child process inside one of these is a failure."""
+    """The functions inside which an error that ends a thread or a child process is a failure."""
     check: str | None = None
     """A shell command to run after a script that ended well."""
     comparison: Comparison | None = None
@@ -84,19 +84,19 @@ class Job:
 
     @property
     def privacy(self) -> Privacy:
-        """It tells what a container must not get."""
+        """The rules for which of the user's paths a container must not get."""
         assert self.directory
         return Privacy(self.directory, self.mounts)
 
     @property
     def project_key(self) -> str:
-        """It names the store's entries that this project's trials write, and that no other run may use."""
+        """The key in the names of the store entries that this project's trials write, and that no other run may use."""
         return fingerprint(str(self.directory))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Command:
-    """Real work: nothing is watched and the folders are writable."""
+    """A command of `envbuild exec`. Unlike a Job it is not watched, and its folders are writable."""
 
     words: Sequence[str]
     directory: Path
@@ -113,7 +113,7 @@ class JobRunner(Protocol):
         """Runs the job under the probe's supervisor, and returns what that saw."""
 
     def repair(self, lock: Lock, *, within: float) -> bool:
-        """Checks the lock's installed files by their hashes. Tells whether any were damaged in the last seconds."""
+        """Checks the lock's files by hash and repairs them. Tells whether any were damaged `within` these seconds."""
 
 
 class Runtime(ABC):
@@ -134,14 +134,14 @@ class Runtime(ABC):
 
     @abstractmethod
     def execute(self, lock: Lock, command: Command) -> int:
-        """Returns the command's own exit code, if it returns at all."""
+        """Runs the command, and returns its exit code. A runtime may replace this process with it instead."""
 
     def installed_releases(self, framework: str) -> set[str]:
         """Returns the framework's releases that a trial need not download."""
         return installed_releases(self.store, framework)
 
     def recommend(self, lock: Lock) -> None:
-        """Has the store spare this lock when it makes room."""
+        """Marks the lock's entries, so that the store spares them when it makes room."""
         self.store.recommend(list(entry_names(lock).values()))
 
     def pin_base(self, lock: Lock) -> tuple[Lock, str | None]:

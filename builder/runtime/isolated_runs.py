@@ -1,4 +1,7 @@
-"""A job under isolation, on any runtime: what it may see, and running it again where it was refused a write."""
+"""A job under isolation, on any runtime: what it may see, and running it again where it was refused a write.
+
+A runtime that cannot mount points the job at copies of its folders instead, with `moved_below`.
+"""
 
 import os
 import re
@@ -35,7 +38,7 @@ from builder.store.store import Store
 from builder.system import host, progress
 
 NOT_FROM_A_FILE = ("ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError", "SyntaxError")
-"""No file that a script could not read or write explains these errors."""
+"""The errors that a file which the script could not read or write cannot explain."""
 _MOST_REPEATS = 4
 
 
@@ -55,7 +58,10 @@ class Run:
 
     @property
     def is_writable(self) -> dict[str, bool]:
-        """The rules for the probe's write guard. There are none if the script can write wherever it is likely to."""
+        """The rules for the probe's write guard: whether each folder is writable.
+
+        There are none if the script can write wherever it is likely to.
+        """
         rules = {}
         for mount in self.mounts:
             around = mount_at(mount.target.parent, self.by_target)
@@ -72,7 +78,7 @@ CarryOut = Callable[[Run], tuple[Facts, Workspace]]
 
 
 class IsolatedRuns:
-    """It remembers what one runtime has learned: the overlays that were refused, and what scripts write to."""
+    """The isolated runs of one runtime. It remembers which overlays were refused, and what scripts write to."""
 
     def __init__(self, store: Store, abilities: Abilities, *, whole_machine: bool = False) -> None:
         self._store = store
@@ -105,7 +111,10 @@ class IsolatedRuns:
         *,
         scratch: Scratch | None = None,
     ) -> Facts:
-        """`scratch` takes the place of the store's method of that name."""
+        """Has `carry_out` run the job, and run it again on more copies if read-only files may have got in its way.
+
+        `own` has what the runtime itself needs to see. `scratch` takes the place of `Store.scratch`.
+        """
         view = self.view_of(job, own)
         copies = self._copies(view.places)
         run_with = partial(self._run_until_unrefused, job, view, carry_out, log, scratch or self._store.scratch)
@@ -114,19 +123,22 @@ class IsolatedRuns:
             return facts
         # The script may have asked whether it can write, or have met a link where it expects a file.
         copies.has_tried_all = True
-        more = copies.with_all_that_fit(path for path in read_only if path.name != ".git")
-        if more.copied == copies.copied:
+        more_copies = copies.with_all_that_fit(path for path in read_only if path.name != ".git")
+        if more_copies.copied == copies.copied:
             return facts
         progress.note("The script failed beside files that the trial could only read, so it runs again on copies.")
-        on_copies, _ = run_with(more)
+        on_copies, _ = run_with(more_copies)
         if _ending_of(on_copies) != _ending_of(facts):
-            copies.copied |= more.copied
+            copies.copied |= more_copies.copied
         return on_copies
 
     def _run_until_unrefused(
         self, job: Job, view: View, carry_out: CarryOut, log: OutputLog, scratch: Scratch, copies: Copies
     ) -> tuple[Facts, list[Path]]:
-        """Also returns those of the user's files and folders that were read-only in the last run."""
+        """Runs the job, and repeats it with copies of what it was refused a write to, while that adds any.
+
+        Returns the last run's facts, and those of the user's files and folders that were read-only in it.
+        """
         repeats = 0
         while True:
             downloads = Downloads(self._store, job, view)
@@ -145,17 +157,19 @@ class IsolatedRuns:
                 try:
                     facts, workspace = carry_out(run)
                 except OverlaysRefused as refusal:
-                    self._do_without(refusal.folders)
+                    self._give_up_overlays(refusal.folders)
                     continue
                 for caught in facts.caught:  # The script may have printed nothing of these.
                     watch.output(f"{caught.chain[0].message}\n".encode(errors="replace"))
                 refused = self._users_targets(map(host.outside, listener.refused), run)
-                copies.grow([*refused, *self._suspected(run, watch)], run.by_target, is_first_refusal=not repeats)
+                copies.grow(
+                    [*refused, *self._refusals_in_output(run, watch)], run.by_target, is_first_refusal=not repeats
+                )
                 if repeats == _MOST_REPEATS or (copies.copied, copies.divided) == (view.copied, view.divided):
                     if job.folders:
                         workspace.keep_written(job.folders[0], job.keep_files_in)
                     downloads.share(facts, workspace)
-                    facts = replace(facts, refused_writes=_that_may_matter(refused, run, facts))
+                    facts = replace(facts, refused_writes=_relevant_refusals(refused, run, facts))
                     return facts, _read_only_places(run.mounts, view.places)
             repeats += 1
             progress.note("The script changes files that the trial could only read, so it runs again on copies.")
@@ -170,14 +184,14 @@ class IsolatedRuns:
             progress.note(f"Too big to copy ahead, and so read-only until the script writes there: {names}.")
         return mounts
 
-    def _do_without(self, folders: frozenset[Path]) -> None:
-        """With no folder named, no overlay works."""
+    def _give_up_overlays(self, folders: frozenset[Path]) -> None:
+        """Plans no more overlays on these folders, or none at all if no folder is named."""
         abilities = self._abilities
         refused = abilities.refused_overlays | folders
         self._abilities = replace(abilities, overlays=abilities.overlays and bool(folders), refused_overlays=refused)
 
     def _users_targets(self, paths: Iterable[Path], run: Run) -> set[Path]:
-        """Returns the targets for those of the paths at which the user would be allowed to write."""
+        """Returns the mount targets of those paths that the user could write to outside the trial."""
         # Where a link stands for a read-only mount, the script is refused at the mount's source.
         by_source = {mount.source: mount for mount in run.mounts if mount.kind is MountKind.READ_ONLY}
         targets = set()
@@ -191,17 +205,18 @@ class IsolatedRuns:
                 targets.add(target)
         return targets
 
-    def _suspected(self, run: Run, watch: RefusalWatch) -> list[Path]:
-        """Returns what the script's output suggests copying. An error may not name its path in a way that is read."""
+    def _refusals_in_output(self, run: Run, watch: RefusalWatch) -> list[Path]:
+        """Returns the paths that the script's output suggests copying. Some errors name none, so those get a guess."""
         named = self._users_targets(watch.named_paths(run.job.directory), run) if run.job.directory else set()
         if self._has_limited_overlays() and any(map(REFUSED_BY_AN_OVERLAY.search, watch.lines)):
-            small = plan(View(places=run.view.places), Abilities(overlays=False), Disk())
-            return [*named, *(mount.target for mount in small if mount.kind is MountKind.COPY)]
+            without_overlays = plan(View(places=run.view.places), Abilities(overlays=False), Disk())
+            return [*named, *(mount.target for mount in without_overlays if mount.kind is MountKind.COPY)]
         if any("rmtree on a symbolic link" in line for line in watch.lines):
             return _read_only_places(run.mounts, run.view.places)
         return [path for path in named if (at := mount_at(path, run.by_target)) and at.kind is MountKind.READ_ONLY]
 
     def _has_limited_overlays(self) -> bool:
+        """Tells whether the overlays are an ordinary user's, which refuse some writes (isolation/copies.py)."""
         return self._whole_machine and self._abilities.overlays and not self._abilities.overlays_above_disks
 
     def _first_copies(self, places: Places) -> Copies:
@@ -222,9 +237,33 @@ class IsolatedRuns:
 
 
 def containers_private_folders(folders: Sequence[Path]) -> list[Path]:
-    """Returns the home and the folder above the project. An engine would make both as root's."""
+    """Returns the home and the folder above the project, which an engine would otherwise make as root's."""
     private = [containers_home(folders), *_above_the_project(folders)]
     return [folder for folder in private if folder != TEMPORARY and not belongs_to_system(folder)]
+
+
+def moved_below(root: Path, folders: Iterable[Path], job: Job) -> Job:
+    """Returns the job with every mention of these folders, or of a path in one, pointed at the same below `root`."""
+    move = path_mover(root, folders)
+    return replace(
+        job,
+        arguments=[move(argument) for argument in job.arguments],
+        settings=replace(job.settings, check=job.settings.check and move(job.settings.check)),
+        variables={name: move(value) for name, value in job.variables.items()},
+        directory=job.directory and Path(move(str(job.directory))),
+        folders=[Path(move(str(folder))) for folder in job.folders],
+        further_paths=[Path(move(str(path))) for path in job.further_paths],
+    )
+
+
+def path_mover(root: Path, folders: Iterable[Path]) -> Callable[[str], str]:
+    """Returns a function that puts `root` before each mention of these folders in a text.
+
+    Only whole names match, so /x/project-data does not move with /x/project, and neither does /y/x/project.
+    """
+    alternatives = "|".join(re.escape(str(folder)) for folder in folders) or "(?!)"
+    mention = re.compile(rf"""(?:^|(?<=[\s=:,;'"(\[])|(?<=://))(?:{alternatives})(?=$|[/:,;'")\]]|\s+-)""")
+    return lambda text: mention.sub(lambda found: f"{root}{found[0]}", text)
 
 
 def _machines_private_folders(job: Job) -> list[Path]:
@@ -238,7 +277,10 @@ def _above_the_project(folders: Sequence[Path]) -> list[Path]:
 
 
 def _refuse_withheld_code(job: Job, places: Places) -> None:
-    """Without it the script would fail to import, and a search would look for a package."""
+    """Raises an InputError if a folder on the import path is withheld from the container.
+
+    The script would otherwise fail to import, and a search would look for a package.
+    """
     for folder in map(host.outside, filter(None, job.variables.get(IMPORT_PATH, "").split(":"))):
         if is_within(folder, places.withheld) and not places.holds(folder) and folder != job.directory:
             raise InputError(
@@ -248,6 +290,7 @@ def _refuse_withheld_code(job: Job, places: Places) -> None:
 
 
 def _announce(places: Places, project: Path) -> None:
+    """Tells the user which paths outside the project the container gets, and which it may lack."""
     others = [str(path) for path in (*places.folders, *places.files) if path != project]
     if others:
         progress.note(f"Outside the project, the container gets: {some_of(others, most=20)}.")
@@ -267,7 +310,7 @@ def _read_only_places(mounts: Iterable[Mount], places: Places) -> list[Path]:
 
 
 def _is_the_scripts_own_error(facts: Facts) -> bool:
-    """Tells whether the script or its check gave up, and not a library or for want of a file."""
+    """Tells whether the script or its check gave up by itself, and not in a library or for want of a file."""
     if facts.user_check and facts.user_check.exit_code:
         return True
     for raised in facts.exception_chain[:1]:
@@ -277,32 +320,15 @@ def _is_the_scripts_own_error(facts: Facts) -> bool:
 
 
 def _ending_of(facts: Facts) -> object:
+    """Returns a value that is equal for two runs that ended the same way."""
     errors = [(raised.type, raised.stack[-1:]) for raised in facts.exception_chain]
     return facts.exit_code, errors, facts.user_check and facts.user_check.exit_code
 
 
-def _that_may_matter(refused: Iterable[Path], run: Run, facts: Facts) -> tuple[str, ...]:
-    """Libraries try to write caches and logs in many places, and do well without."""
+def _relevant_refusals(refused: Iterable[Path], run: Run, facts: Facts) -> tuple[str, ...]:
+    """Returns the refused paths that lie in the user's places, or that an error names.
+
+    Libraries try to write caches and logs in many other places, and do well without.
+    """
     errors = " ".join(raised.message for raised in facts.exception_chain)
     return tuple(sorted(str(path) for path in refused if run.view.places.holds(path) or path.name in errors))
-
-
-def moved_below(root: Path, folders: Iterable[Path], job: Job) -> Job:
-    """Returns the job with every mention of these folders, or of a path in one, pointed at the same below `root`."""
-    move = path_mover(root, folders)
-    return replace(
-        job,
-        arguments=[move(argument) for argument in job.arguments],
-        settings=replace(job.settings, check=job.settings.check and move(job.settings.check)),
-        variables={name: move(value) for name, value in job.variables.items()},
-        directory=job.directory and Path(move(str(job.directory))),
-        folders=[Path(move(str(folder))) for folder in job.folders],
-        further_paths=[Path(move(str(path))) for path in job.further_paths],
-    )
-
-
-def path_mover(root: Path, folders: Iterable[Path]) -> Callable[[str], str]:
-    """Only whole names match, so /x/project-data does not move with /x/project, and neither does /y/x/project."""
-    alternatives = "|".join(re.escape(str(folder)) for folder in folders) or "(?!)"
-    mention = re.compile(rf"""(?:^|(?<=[\s=:,;'"(\[])|(?<=://))(?:{alternatives})(?=$|[/:,;'")\]]|\s+-)""")
-    return lambda text: mention.sub(lambda found: f"{root}{found[0]}", text)

@@ -9,13 +9,13 @@ from builder.runtime.facts import Facts, read_facts
 from builder.system import progress
 
 QUOTED_BYTES = 600
-"""This much of the last output is quoted if the supervisor never reports."""
+"""How much of the last output is quoted if the supervisor never reports."""
 LOG_BYTES = 2**19
-"""This much of a log's start is kept, and as much of its end."""
+"""How much of a log's start is kept, and how much of its end."""
 
 
 class OutputLog:
-    """Keeps the start and the end of a script's output."""
+    """The start and the end of a script's output."""
 
     def __init__(self, on_start: Callable[[], None] = lambda: None) -> None:
         self._on_start = on_start
@@ -45,6 +45,8 @@ class OutputLog:
 
 
 class Listener:
+    """The receiver of the supervisor's two streams during one run."""
+
     def __init__(self, log: OutputLog, watch_output: Callable[[bytes], None] = lambda _: None) -> None:
         self.refused: list[str] = []
         """The paths at which the probe's write guard saw a write refused."""
@@ -68,6 +70,7 @@ class Listener:
             self.take(json.loads(line))
 
     def take(self, event: dict[str, Any]) -> None:
+        """Handles one event: the final report, the refused writes, or the count of steps."""
         if event["event"] == "end":
             self._facts = read_facts(event)
         elif event["event"] == "refused":
@@ -78,9 +81,9 @@ class Listener:
     def facts(self) -> Facts:
         """Returns the supervisor's report, once both streams have ended."""
         if self._facts is None:
-            said = self._last_output.decode(errors="replace").strip()
+            last_output = self._last_output.decode(errors="replace").strip()
             raise Fault(
-                f"The trial was ended from outside before it could report. Its last output: {said or 'none'}",
+                f"The trial was ended from outside before it could report. Its last output: {last_output or 'none'}",
                 "Check that the engine is up and that memory and disk are not full, then run the same command again.",
             )
         return self._facts

@@ -24,7 +24,7 @@ _UV = '#!/bin/sh\n[ "$1" = pip ] && shift\nexec python "$(dirname "$0")/../pip.p
 def supervisor_command(
     job: Job, *, python: str = "python", loader: str = LOADER, temporary: Path, guard: Mapping[str, bool] = {}
 ) -> list[str]:
-    """Has the supervisor run the job. `guard` has the rules for a write guard, if there is to be one."""
+    """Returns the command that runs the job under the supervisor. `guard` has the rules for a write guard, if any."""
     description = {
         **asdict(job.settings),
         "directory": host.inside(job.directory or temporary),
@@ -38,7 +38,7 @@ def supervisor_command(
 
 
 def sending_written(project: Path, supervisor: list[str]) -> list[str]:
-    """Has the probe run the supervisor's command, and then send the files that are new in the project."""
+    """Returns a command that runs the supervisor's, and then sends the files that are new in the project."""
     python, loader, *arguments = supervisor
     return [
         python,
@@ -52,7 +52,7 @@ def sending_written(project: Path, supervisor: list[str]) -> list[str]:
 
 
 def pip_stand_in(store: Store) -> Path:
-    """Returns a folder for PYTHONPATH, with the commands for PATH in its `bin`."""
+    """Writes the stand-in for pip, and returns its folder for PYTHONPATH. The commands for PATH are in its `bin`."""
     source = (resources.PROBE / "scripts" / "pip_stand_in.py").read_text(encoding="utf-8")
     commands = {"bin/pip": _PIP, "bin/pip3": _PIP, "bin/uv": _UV}
     for minor in _PYTHON_MINORS:

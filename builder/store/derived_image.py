@@ -15,26 +15,28 @@ from builder.system.engine import Engine, engine_errors
 REPOSITORY = IMAGE_REPOSITORY
 _QUOTED_CHARACTERS = 600
 HOST_NAME = "host.docker.internal"
-"""Docker Desktop, and others that run their engine in a virtual machine, give the user's machine this name."""
+"""The name of the user's machine under Docker Desktop, and under other engines that run in a virtual machine."""
 _LOOPBACK = r"(?:localhost|127(?:\.\d+){3}|\[::1\])"
-_AS_THE_HOST_OF_AN_ADDRESS = re.compile(rf"(^|[\s,@]|://){_LOOPBACK}(?=$|[\s,:/])", re.IGNORECASE)
+_LOOPBACK_HOST = re.compile(rf"(^|[\s,@]|://){_LOOPBACK}(?=$|[\s,:/])", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """How to make a derived image."""
+
     tag: str
-    """It must change whenever the layer would."""
+    """The image's tag, which must change whenever the layer would."""
     label: str
     """What the image is, in a few words."""
     base: str
     script: str
-    """It runs as root."""
+    """The shell script that makes the layer. It runs as root."""
     hint: str
     """What the user can do if the script fails."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    """The script gets these and the proxies. The image keeps none of them."""
+    """The script's environment variables, beside the proxies. The image keeps none of them."""
     files: Mapping[str, bytes] = field(default_factory=dict)
-    """The script finds these at their paths, and must remove those that are not to stay."""
+    """The content of files for the script, by their paths. The script must remove those that are not to stay."""
 
 
 def entry_of(tag: str) -> str:
@@ -43,7 +45,7 @@ def entry_of(tag: str) -> str:
 
 
 def derived_image(engine: Engine, store: Store, recipe: Recipe) -> str:
-    """Returns the image's name. It is made only if the engine does not have it."""
+    """Makes the recipe's image unless the engine has it, and returns its name."""
     image = f"{REPOSITORY}:{recipe.tag}"
     entry = entry_of(recipe.tag)
     with store.holding([entry]), store.mutex(entry):
@@ -62,6 +64,16 @@ def apt_install(packages: Iterable[str]) -> str:
     return f"apt-get update && {install} && apt-get clean && rm -rf /var/lib/apt/lists/*"
 
 
+def seen_from_a_container(variables: Mapping[str, str], network: str | None) -> dict[str, str]:
+    """Returns proxy and index variables with their loopback addresses pointed at the user's machine.
+
+    Only a container in the host's network shares our loopback, and for that one they stay as they are.
+    """
+    if network == "host":
+        return dict(variables)
+    return {name: _LOOPBACK_HOST.sub(rf"\1{HOST_NAME}", value) for name, value in variables.items()}
+
+
 def _make(engine: Engine, recipe: Recipe) -> None:
     config = dict(engine.fetch(recipe.base)["Config"])
     # The engine fills in what is null from the container, whose entry point is not the base's.
@@ -78,26 +90,20 @@ def _make(engine: Engine, recipe: Recipe) -> None:
 
 
 def _run_script(engine: Engine, container: str, recipe: Recipe) -> None:
-    """A commit keeps the variables of the container, but not those of a process that was started in it later."""
+    """Runs the recipe's script in the container, and raises a Fault if it fails."""
     proxies = seen_from_a_container(engine.proxies, engine.network)
     variables = {"DEBIAN_FRONTEND": "noninteractive", **proxies, **recipe.variables}
+    # A commit keeps the variables of the container, but not those of a process that was started in it later.
     process = engine.api.exec_create(container, ["sh", "-c", recipe.script], user="0:0", environment=variables)
     output = engine.api.exec_start(process).decode(errors="replace")
     if engine.api.exec_inspect(process)["ExitCode"] == 0:
         return
-    said = " ".join(without_secrets(output).split())[-_QUOTED_CHARACTERS:]
-    if "no space left" in said.lower():
-        raise EngineFault("Docker's disk is full", DISK_HINT, detail=said)
-    raise Fault(f"The image with {recipe.label} could not be made: {said}", recipe.hint)
+    last_output = " ".join(without_secrets(output).split())[-_QUOTED_CHARACTERS:]
+    if "no space left" in last_output.lower():
+        raise EngineFault("Docker's disk is full", DISK_HINT, detail=last_output)
+    raise Fault(f"The image with {recipe.label} could not be made: {last_output}", recipe.hint)
 
 
 def _top_layer_size(engine: Engine, image: str) -> int:
     with engine_errors(f"look up {image}"):
         return int(engine.api.history(image)[0]["Size"])
-
-
-def seen_from_a_container(variables: Mapping[str, str], network: str | None) -> dict[str, str]:
-    """Returns the proxies and indexes for a container in this network. In its own, the loopback is not ours."""
-    if network == "host":
-        return dict(variables)
-    return {name: _AS_THE_HOST_OF_AN_ADDRESS.sub(rf"\1{HOST_NAME}", value) for name, value in variables.items()}

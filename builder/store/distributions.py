@@ -31,7 +31,7 @@ class Distribution:
 
     @property
     def wheel_id(self) -> str:
-        """It is the same in every venv that has this wheel, and tells apart one release's wheels for two Pythons."""
+        """A name that is the same in every venv with this wheel, and differs between the wheels for two Pythons."""
         wheel_metadata = (self.dist_info / "WHEEL").read_text()
         return f"{self.dist_info.stem}-{fingerprint(wheel_metadata)}"
 
@@ -41,6 +41,46 @@ class Distribution:
 
     def is_of(self, package: Package) -> bool:
         return _package_name(self.dist_info) == package.name
+
+
+@dataclass(frozen=True)
+class WheelCache:
+    """A store entry that holds uv's caches, and a note of which packages they have."""
+
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def uv(self) -> Path:
+        return self.folder / "uv"
+
+    @property
+    def builds(self) -> Path:
+        """The folder in which source packages have a uv cache of their own, with the tools that build them."""
+        return self.folder / "builds"
+
+    def has_downloaded(self, package: Package) -> bool:
+        return self._marker_of(package).exists()
+
+    def add(self, packages: Iterable[Package], distributions: Iterable[Distribution]) -> int:
+        """Notes that uv has installed these packages as these distributions, and returns how many bytes are new."""
+        for package in packages:
+            self._marker_of(package).parent.mkdir(exist_ok=True)
+            self._marker_of(package).touch()
+        added_bytes = 0
+        for distribution in distributions:
+            counted = self.folder / "downloaded" / distribution.wheel_id
+            if not counted.exists():
+                counted.touch()
+                added_bytes += distribution.size
+        return added_bytes
+
+    def _marker_of(self, package: Package) -> Path:
+        """Returns the empty file that marks a package as downloaded. uv does not tell what its cache holds."""
+        return self.folder / "downloaded" / fingerprint(as_data(package))
 
 
 def distributions_of(packages: Iterable[Package], prefix: Path) -> list[Distribution]:
@@ -59,7 +99,7 @@ def _package_name(dist_info: Path) -> str:
 
 
 def _recorded_sizes(record: Path) -> dict[str, int]:
-    """A wheel lists the sizes of its files. Asking the disk about the framework's 15,000 would take seconds."""
+    """Returns the size of each file that a RECORD lists. Asking the disk would take seconds for 15,000 files."""
     sizes = {}
     with record.open(encoding="utf-8", newline="") as lines:
         for row in csv.reader(lines):
@@ -67,41 +107,3 @@ def _recorded_sizes(record: Path) -> dict[str, int]:
                 case [path, _hash, size]:
                     sizes[path] = int(size or 0)
     return sizes
-
-
-@dataclass(frozen=True)
-class WheelCache:
-    folder: Path
-
-    @property
-    def name(self) -> str:
-        return self.folder.name
-
-    @property
-    def uv(self) -> Path:
-        return self.folder / "uv"
-
-    @property
-    def builds(self) -> Path:
-        """Source packages have a uv cache of their own in this folder, with the tools that build them."""
-        return self.folder / "builds"
-
-    def has_downloaded(self, package: Package) -> bool:
-        return self._mark_of(package).exists()
-
-    def add(self, packages: Iterable[Package], distributions: Iterable[Distribution]) -> int:
-        """Notes that uv has installed these packages as these distributions, and returns how many bytes are new."""
-        for package in packages:
-            self._mark_of(package).parent.mkdir(exist_ok=True)
-            self._mark_of(package).touch()
-        added_bytes = 0
-        for distribution in distributions:
-            counted = self.folder / "downloaded" / distribution.wheel_id
-            if not counted.exists():
-                counted.touch()
-                added_bytes += distribution.size
-        return added_bytes
-
-    def _mark_of(self, package: Package) -> Path:
-        """uv does not tell what its cache holds, so each download leaves an empty file."""
-        return self.folder / "downloaded" / fingerprint(as_data(package))

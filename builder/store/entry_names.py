@@ -1,4 +1,4 @@
-"""The names of the store entries that a lock uses."""
+"""The names of the store entries that a lock uses, and the files that turn XLA off, which a venv's name covers."""
 
 from enum import Enum
 
@@ -9,12 +9,12 @@ from builder.model.lock import Lock, Prefix
 from builder.model.variables import XLA_OFF
 
 _LAYOUT = 2
-"""It is part of every name. Raise it when what an earlier envbuild installed must not be used, at the price of
-downloading everything again."""
+"""The layout's version, which is part of every name. Raise it when what an earlier envbuild installed must not be
+used, at the price of downloading everything again."""
 _SHARED_WHEELS = f"wheels-shared-{_LAYOUT}"
-_MODULE = "envbuild_xla_off"
+_XLA_OFF_MODULE = "envbuild_xla_off"
 # Python runs this line at start-up. The variable can still turn the switch off for one run.
-_START_UP_LINE = f"import os; os.environ.get('{XLA_OFF}') == '1' and __import__('{_MODULE}')\n"
+_START_UP_LINE = f"import os; os.environ.get('{XLA_OFF}') == '1' and __import__('{_XLA_OFF_MODULE}')\n"
 
 
 class Role(Enum):
@@ -24,11 +24,11 @@ class Role(Enum):
     CUDA = "cuda"
     CUDNN = "cudnn"
     FRAMEWORK_WHEEL = "framework wheel"
-    """The framework's wheel takes most of the space, so each has a cache of its own that can be dropped alone."""
+    """The cache of one wheel of the framework. Those take most of the space, so each can be dropped alone."""
     OTHER_WHEELS = "other wheels"
-    """One cache holds the other wheels of all locks."""
+    """The one cache that holds the other wheels of all locks."""
     BYTECODE = "bytecode"
-    """One cache holds what a Python has compiled, for all venvs and images."""
+    """The cache of what one Python has compiled, for all venvs and images."""
     VENV = "venv"
 
 
@@ -55,19 +55,19 @@ def prefix_name(role: Role, prefix: Prefix) -> str:
     return f"{role.value}-{prefix.version}-{fingerprint([_LAYOUT, as_data(prefix)])}"
 
 
-def _framework_wheel_name(lock: Lock) -> str:
-    package = lock.framework_package
-    return f"{lock.framework.name}-{package.version}-{fingerprint([_LAYOUT, as_data(package)])}"
-
-
 def release_in(name: str, framework: str) -> str | None:
-    """Reads the framework's version back from the name above. Returns None for the name of any other entry."""
+    """Returns the framework's version in the name of its wheel's entry, or None for the name of any other entry."""
     return name.removeprefix(framework).split("-")[1] if name.startswith(f"{framework}-") else None
 
 
 def xla_off_files(lock: Lock) -> dict[str, str]:
-    """Returns the text of each file by its name in site-packages. A lock without the switch needs none."""
+    """Returns the text of the files that turn XLA off, by their names in site-packages, if the lock has that switch."""
     if XLA_OFF not in lock.variables:
         return {}
     source = (resources.PROBE / "scripts" / "xla_off.py").read_text(encoding="utf-8")
-    return {f"{_MODULE}.py": source, f"{_MODULE}.pth": _START_UP_LINE}
+    return {f"{_XLA_OFF_MODULE}.py": source, f"{_XLA_OFF_MODULE}.pth": _START_UP_LINE}
+
+
+def _framework_wheel_name(lock: Lock) -> str:
+    package = lock.framework_package
+    return f"{lock.framework.name}-{package.version}-{fingerprint([_LAYOUT, as_data(package)])}"

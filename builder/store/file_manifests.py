@@ -27,11 +27,11 @@ class FileManifest:
     contents: dict[str, str]
     """What is at each path: a folder, a link to somewhere, or a file with some hash."""
     stamps: dict[str, str]
-    """The stamp that each path had when its content was last seen to be right."""
+    """The stamp (size and times) that each path had when its content was last seen to be right."""
 
     @classmethod
     def read(cls, path: Path) -> "FileManifest | None":
-        """Returns None if the file is missing or damaged."""
+        """Returns the manifest in a file, or None if the file is missing or damaged."""
         try:
             # msgspec's own parser refuses a file name that is not UTF-8.
             return msgspec.convert(json.loads(path.read_bytes()), cls)
@@ -42,35 +42,8 @@ class FileManifest:
         write_atomically(path, json.dumps(vars(self)), durable=False)
 
 
-def listing_of(folder: Path, *, leave_out: Collection[str] = ()) -> Listing:
-    """Lists all that is below a folder, each folder before what it holds. What cannot be read counts as missing."""
-    listing = {}
-    pending = [""]
-    while pending:
-        parent = pending.pop()
-        with suppress(OSError), os.scandir(f"{folder}/{parent}") as entries:
-            for entry in entries:
-                name = parent + entry.name
-                if name not in leave_out:
-                    listing[name] = entry.stat(follow_symlinks=False)
-                    if entry.is_dir(follow_symlinks=False):
-                        pending.append(f"{name}/")
-    return listing
-
-
-def stamps_of(listing: Listing) -> dict[str, str]:
-    return {name: _stamp(status) for name, status in listing.items()}
-
-
-def _stamp(status: os.stat_result) -> str:
-    """Every write changes a file's ctime, which no program can set back. So does a new hard link to the file."""
-    if stat.S_ISDIR(status.st_mode):
-        return str(status.st_mode)
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
 class Hasher:
-    """Finds the contents of files. It reads a file again only if its stamp has changed, whichever link leads to it."""
+    """A cache of file hashes. It reads a file again only if its stamp has changed, whichever hard link leads to it."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[int, int], tuple[str, str]] = {}
@@ -111,13 +84,41 @@ class Hasher:
     def _hash(self, path: str, status: os.stat_result) -> str:
         stamp, checksum = self._known.get(_inode(status), ("", ""))
         if stamp != _stamp(status):
-            running = hashlib.sha256()
+            sha256 = hashlib.sha256()
             with open(path, "rb", buffering=0) as file:
                 while piece := file.read(min(status.st_size + 1, _PIECE_BYTES)):
-                    running.update(piece)
-            checksum = running.hexdigest()
+                    sha256.update(piece)
+            checksum = sha256.hexdigest()
             self._known[_inode(status)] = (_stamp(status), checksum)
         return checksum
+
+
+def listing_of(folder: Path, *, leave_out: Collection[str] = ()) -> Listing:
+    """Lists all that is below a folder, each folder before what it holds. What cannot be read counts as missing."""
+    listing = {}
+    pending = [""]
+    while pending:
+        parent = pending.pop()
+        with suppress(OSError), os.scandir(f"{folder}/{parent}") as entries:
+            for entry in entries:
+                name = parent + entry.name
+                if name not in leave_out:
+                    listing[name] = entry.stat(follow_symlinks=False)
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(f"{name}/")
+    return listing
+
+
+def stamps_of(listing: Listing) -> dict[str, str]:
+    return {name: _stamp(status) for name, status in listing.items()}
+
+
+def _stamp(status: os.stat_result) -> str:
+    """Returns a text that changes whenever the file does, without reading it. A folder's is just its mode."""
+    if stat.S_ISDIR(status.st_mode):
+        return str(status.st_mode)
+    # Every write changes a file's ctime, which no program can set back. So does a new hard link to the file.
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _inode(status: os.stat_result) -> tuple[int, int]:

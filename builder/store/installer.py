@@ -35,10 +35,11 @@ UNPACKED_FACTOR = 3
 """A download is about this many times larger once it is installed."""
 FOLDER_BYTES = 4096
 _HASHER = Hasher()
-"""A command has several installers, and none need read a file that another has just hashed."""
+"""One hasher for all the installers of a command, so that none reads a file that another has just hashed."""
 _PREFIX_TITLES = {Role.PYTHON: "Python", Role.CUDA: "CUDA", Role.CUDNN: "cuDNN"}
 _SEEN_AS = "/opt/python"
-"""Python takes a module's path from where it finds the module. So a venv can share its bytecode with the images."""
+"""The prefix that all bytecode names. Python replaces it with where it finds a module, so venvs and images can share
+their bytecode."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +65,8 @@ class _Target:
 
 
 class Installer:
+    """Installs locks into a store, and parts of them into the layers of an image."""
+
     def __init__(self, store: Store, uv: Uv) -> None:
         self.store = store
         self.uv = uv
@@ -75,10 +78,10 @@ class Installer:
     def installed(self, lock: Lock) -> Iterator[Installed]:
         """Installs what is missing or damaged of the lock, and keeps all of it from pruning while the block runs."""
         with self.room_for(lock):
-            known = set(self.built_without_the_date)
+            undated_before = set(self.built_without_the_date)
             with progress.working(f"Installing {lock.environment}"):
                 installed = self._install(lock)
-            if names := ", ".join(sorted(self.built_without_the_date - known)):
+            if names := ", ".join(sorted(self.built_without_the_date - undated_before)):
                 progress.note(
                     f"The index gives no upload times, so the tools that built {names} are not pinned by date."
                 )
@@ -87,7 +90,7 @@ class Installer:
     def repair(self, lock: Lock, *, within: float = 0) -> bool:
         """Checks every file of the lock's environment by its hash, repairs it, and tells whether any was damaged.
 
-        What another trial or envbuild has repaired `within` so many seconds counts too. Give the time since a failed
+        A repair by another trial or envbuild in the last `within` seconds counts too. Give the time since a failed
         trial began, as that trial may have met the damage.
         """
         since = time.time() - within
@@ -121,7 +124,7 @@ class Installer:
         return size
 
     def interpreter(self, python: Prefix) -> Path:
-        """Installs this Python alone, and returns its program."""
+        """Installs this Python alone, and returns the path of its executable."""
         with self.store.holding([prefix_name(Role.PYTHON, python)]), progress.reported_to(progress.SILENT):
             return _python_in(self._ensure_prefix(Role.PYTHON, python))
 
@@ -144,10 +147,10 @@ class Installer:
                 self._pip_install(sources, lock, target, cache=scratch / "uv")
 
     def compile(self, folder: Path, lock: Lock) -> None:
-        """Gives the modules of a venv or a layer their bytecode. Call it inside `room_for`."""
+        """Compiles the modules of a venv or a layer to bytecode. Call it inside `room_for`."""
         cache = self._ensure_bytecode_cache(lock)
         with self.store.collecting(cache.name, label=_bytecode_label(lock)):
-            compile_modules(folder, self.interpreter(lock.python), cache)
+            _compile_modules(folder, self.interpreter(lock.python), cache)
 
     def _ensure_bytecode_cache(self, lock: Lock) -> Path:
         return self.store.ensure(entry_names(lock)[Role.BYTECODE], lambda _: None, label=_bytecode_label(lock))
@@ -197,7 +200,7 @@ class Installer:
         def build(folder: Path) -> None:
             self._install_prefix(role, prefix, folder, str(self.store.path(name)))
             if role is Role.PYTHON:
-                compile_modules(folder, _python_in(folder))
+                _compile_modules(folder, _python_in(folder))
 
         return self.sealed.ensure(name, build, label=_prefix_label(role, prefix), by_hash=by_hash)
 
@@ -244,7 +247,10 @@ class Installer:
 
     @contextmanager
     def _checked_wheels(self, cache: WheelCache, wheels: Sequence[Package]) -> Iterator[None]:
-        """The block finds these wheels sound or missing. Other wheels can be installed from the cache meanwhile."""
+        """Removes the damaged ones of these wheels from the cache, and locks them all while the block installs them.
+
+        Other wheels can be installed from the cache meanwhile.
+        """
         releases = {release_key(wheel.name, wheel.version) for wheel in wheels}
         unpacked = UnpackedPackages(cache.folder, _HASHER, releases)
         with ExitStack() as mutexes:
@@ -256,7 +262,10 @@ class Installer:
 
     @contextmanager
     def _checked_builds(self, cache: WheelCache) -> Iterator[None]:
-        """After any damage all is built again, since a build may have used the damaged package as a tool."""
+        """Checks the cache of source builds, and locks it while the block installs from it.
+
+        Any damage empties the whole cache, since a build may have used the damaged package as a tool.
+        """
         with self.store.mutex(f"{cache.name}.builds"):
             unpacked = UnpackedPackages(cache.builds, _HASHER)
             if damaged := unpacked.remove_damaged():
@@ -274,29 +283,6 @@ class Installer:
         for group in (hashed, from_git):
             if group and not pip_install(group, lock, target.options, self.uv, cache=cache, python=target.python):
                 self.built_without_the_date.update(package.name for package in group if package.from_source)
-
-
-def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Package]]:
-    """The framework comes last, so that a package that cannot be installed fails before the large download."""
-    framework = lock.framework_package
-    groups = {
-        Role.OTHER_WHEELS: [package for package in packages if package != framework],
-        Role.FRAMEWORK_WHEEL: [package for package in packages if package == framework],
-    }
-    return {role: group for role, group in groups.items() if group}
-
-
-def _note_damaged(packages: Sequence[str]) -> None:
-    if packages:
-        progress.note(f"Fetching {', '.join(sorted(set(packages)))} again, as the store's copy was damaged.")
-
-
-def _bytecode_label(lock: Lock) -> str:
-    return f"bytecode, Python {lock.python.version}"
-
-
-def _prefix_label(role: Role, prefix: Prefix) -> str:
-    return f"{_PREFIX_TITLES[role]} {prefix.version}"
 
 
 def installed_releases(store: Store, framework: str) -> set[str]:
@@ -321,8 +307,43 @@ def path_variables(python: str, cuda: str | None, cudnn: str | None) -> dict[str
 
 
 def site_packages(lock: Lock) -> str:
-    """Returns the folder of the lock's packages, as seen from its venv or its Python's prefix."""
+    """Returns the folder of the lock's packages, relative to its venv or its Python's prefix."""
     return f"lib/python{minor(lock.python.version)}/site-packages"
+
+
+def _compile_modules(folder: Path, python: Path, cache: Path | None = None) -> None:
+    """Compiles the modules of a prefix or a venv. With a cache, each is compiled once and then linked from there."""
+    if not (folder / "lib").is_dir():
+        return
+    command: list[str | Path] = [python, "-I", "-S", "-B", resources.BYTECODE_COMPILER, folder, _SEEN_AS]
+    done = subprocesses.run([*command, cache] if cache else command)
+    if done.returncode:
+        last_line = done.stderr.strip().rpartition("\n")[2]
+        raise Fault(f"Cannot compile the installed modules: {last_line}", DISK_HINT)
+
+
+def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Package]]:
+    """Groups the packages by the cache that they belong in."""
+    framework = lock.framework_package
+    # The framework comes last, so that a package that cannot be installed fails before the large download.
+    groups = {
+        Role.OTHER_WHEELS: [package for package in packages if package != framework],
+        Role.FRAMEWORK_WHEEL: [package for package in packages if package == framework],
+    }
+    return {role: group for role, group in groups.items() if group}
+
+
+def _note_damaged(packages: Sequence[str]) -> None:
+    if packages:
+        progress.note(f"Fetching {', '.join(sorted(set(packages)))} again, as the store's copy was damaged.")
+
+
+def _bytecode_label(lock: Lock) -> str:
+    return f"bytecode, Python {lock.python.version}"
+
+
+def _prefix_label(role: Role, prefix: Prefix) -> str:
+    return f"{_PREFIX_TITLES[role]} {prefix.version}"
 
 
 def _python_in(folder: Path) -> Path:
@@ -342,14 +363,3 @@ def _temporary_file(text: str) -> Iterator[Path]:
         path = Path(folder, "listing.txt")
         path.write_text(text, encoding="utf-8")
         yield path
-
-
-def compile_modules(folder: Path, python: Path, cache: Path | None = None) -> None:
-    """Compiles the modules of a prefix or a venv. With a cache, each is compiled once and then linked from there."""
-    if not (folder / "lib").is_dir():
-        return
-    command: list[str | Path] = [python, "-I", "-S", "-B", resources.BYTECODE_COMPILER, folder, _SEEN_AS]
-    done = subprocesses.run([*command, cache] if cache else command)
-    if done.returncode:
-        last_line = done.stderr.strip().rpartition("\n")[2]
-        raise Fault(f"Cannot compile the installed modules: {last_line}", DISK_HINT)

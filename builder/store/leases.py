@@ -14,7 +14,7 @@ if sys.platform == "win32":
     import msvcrt
 
     _LOCKED_BYTE = 2**30
-    """Windows lets nobody else read what is locked, so the lock lies far beyond the end of the file."""
+    """The offset of the lock, far beyond the end of the file, since Windows lets nobody else read what is locked."""
 
     def _lock(path: Path) -> int:
         descriptor = os.open(path, os.O_RDWR)
@@ -35,10 +35,10 @@ else:
     import fcntl
 
     _LOWEST_DESCRIPTOR = 100
-    """A shell script takes low numbers for its own files, and would close ours."""
+    """The least number for a lease's descriptor. A shell script takes low ones for its files, and would close ours."""
 
     def _lock(path: Path) -> int:
-        """The descriptor stays open when this process becomes another program, so that `exec` keeps its lease."""
+        """Locks the file, and returns a descriptor that survives os.exec, so that `envbuild exec` keeps its lease."""
         with path.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             return fcntl.fcntl(file, fcntl.F_DUPFD, _LOWEST_DESCRIPTOR)
@@ -53,7 +53,7 @@ else:
 
 class Lease:
     def __init__(self, folder: Path, text: str) -> None:
-        """Takes a new lease. Until this returns it looks abandoned, so nobody may remove such leases meanwhile."""
+        """Takes a new lease. It looks abandoned until this returns, so nobody may remove abandoned leases meanwhile."""
         self.path = folder / secrets.token_hex(8)
         folder.mkdir(parents=True, exist_ok=True)
         self.path.write_text(text)

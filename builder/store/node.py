@@ -16,19 +16,21 @@ Work = Callable[Concatenate[Installer, P], T]
 
 
 class Node:
-    """This class does the work in this process. Several threads may use a node at once."""
+    """This machine as a node, which does the work in this process. Several threads may use a node at once."""
 
     def __init__(self, installer: Installer) -> None:
         self.installer = installer
 
     def call(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
+        """Does the work, and returns its result."""
         return work(self.installer, *arguments, **named)
 
     def hold(
         self, work: Work[P, AbstractContextManager[T]], /, *arguments: P.args, **named: P.kwargs
     ) -> AbstractContextManager[T]:
-        """Enters work that is a context manager. It keeps its leases while the block runs."""
+        """Returns the context manager of work that keeps its leases while the block runs."""
         return work(self.installer, *arguments, **named)
 
     def read(self, work: Work[P, Iterator[bytes]], /, *arguments: P.args, **named: P.kwargs) -> Iterator[bytes]:
+        """Returns the pieces of work that yields bytes."""
         return work(self.installer, *arguments, **named)

@@ -13,7 +13,39 @@ from builder.model.lock import Lock, Package, requirements_text
 from builder.redaction import url_variables
 
 _NOT_OFFERED = "No solution found"
-"""uv says this of the packages, or of their build tools, if the date hides them. A build that fails says otherwise."""
+"""What uv says if the date hides the packages or their build tools. A build that fails gives another message."""
+
+
+def pip_install(
+    packages: Sequence[Package], lock: Lock, options: Sequence[str], uv: Uv, *, cache: Path, python: Path
+) -> bool:
+    """Installs the packages for that Python. Returns False if it had to drop the lock's date to do so.
+
+    To uv, a file with no upload time is newer than any date. If that hides a package, the build tools of about that day
+    are tried, and after them the newest.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        requirements = Path(folder, "listing.txt")
+        requirements.write_text(requirements_text(packages), encoding="utf-8")
+
+        def install(*first_options: str | Path) -> None:
+            arguments = ["pip", "install", *first_options, *options, "--requirements", requirements]
+            uv.run(*arguments, cache=cache, python=python, may_build=any(package.from_source for package in packages))
+
+        try:
+            install(*install_options(packages, lock))
+            return True
+        except Unbuildable as refusal:
+            if not is_dated(packages, lock) or _NOT_OFFERED not in refusal.message:
+                raise
+
+        limits = Path(folder, "tools.txt")
+        limits.write_text(tool_limits_text(lock), encoding="utf-8")
+        with suppress(Unbuildable):
+            install(*undated_options(packages), "--build-constraints", limits)
+            return False
+        install(*undated_options(packages))
+        return False
 
 
 def install_options(packages: Sequence[Package], lock: Lock) -> list[str]:
@@ -25,6 +57,7 @@ def install_options(packages: Sequence[Package], lock: Lock) -> list[str]:
 
 
 def undated_options(packages: Sequence[Package]) -> list[str]:
+    """Returns the options of `install_options`, without the limit on upload dates."""
     options = ["--no-deps"]
     if all(package.files for package in packages):  # One from git has no files, and its commit is its hash.
         options.append("--require-hashes")
@@ -42,35 +75,3 @@ def tool_limits_text(lock: Lock) -> str:
     """Returns the constraints on the build tools that stand in for the lock's date."""
     limits = build_tools_of(datetime.date.fromisoformat(lock.as_of)) if lock.as_of else []
     return "".join(f"{limit}\n" for limit in limits)
-
-
-def pip_install(
-    packages: Sequence[Package], lock: Lock, options: Sequence[str], uv: Uv, *, cache: Path, python: Path
-) -> bool:
-    """Installs the packages for that Python. Returns False if that took dropping the lock's date.
-
-    To uv, a file with no upload time is newer than any date. The tools of about that day are then tried, and after
-    them the newest.
-    """
-    with tempfile.TemporaryDirectory() as folder:
-        listing = Path(folder, "listing.txt")
-        listing.write_text(requirements_text(packages), encoding="utf-8")
-
-        def install(*first_options: str | Path) -> None:
-            arguments = ["pip", "install", *first_options, *options, "--requirements", listing]
-            uv.run(*arguments, cache=cache, python=python, may_build=any(package.from_source for package in packages))
-
-        try:
-            install(*install_options(packages, lock))
-            return True
-        except Unbuildable as refusal:
-            if not is_dated(packages, lock) or _NOT_OFFERED not in refusal.message:
-                raise
-
-        limits = Path(folder, "tools.txt")
-        limits.write_text(tool_limits_text(lock), encoding="utf-8")
-        with suppress(Unbuildable):
-            install(*undated_options(packages), "--build-constraints", limits)
-            return False
-        install(*undated_options(packages))
-        return False

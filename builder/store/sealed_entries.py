@@ -18,14 +18,14 @@ from builder.system import progress
 from builder.system.files import remove_tree, write_atomically
 
 DOWNLOADS = ".downloads"
-"""In this folder a prefix keeps its packages, as hard links, so that an image needs no second download."""
+"""The folder in which a prefix keeps its packages, as hard links, so that an image needs no second download."""
 _BOOKKEEPING = ".sealed"
 _MANIFEST = f"{_BOOKKEEPING}/manifest.json"
 _REPAIRED = f"{_BOOKKEEPING}/repaired"
 _NOT_SEALED = (DOWNLOADS, _BOOKKEEPING)
 
 Build = Callable[[Path], int | None]
-"""Fills an empty folder, whose files may then be moved to the entry's own. It may return the entry's size."""
+"""A function that fills an empty folder, whose files may then be moved to the entry's own. It may return the size."""
 
 
 class SealedEntries:
@@ -34,7 +34,7 @@ class SealedEntries:
         self._hasher = hasher
 
     def ensure(self, name: str, build: Build, *, label: str, needs: Iterable[str] = (), by_hash: bool = False) -> Path:
-        """Returns the entry's folder, which it builds or repairs if it must. The caller must hold `name`.
+        """Returns the entry's folder, after building or repairing it if need be. The caller must hold `name`.
 
         It hashes the files whose stamps have changed, and with `by_hash` all of them.
         """
@@ -51,7 +51,7 @@ class SealedEntries:
             manifest = FileManifest.read(folder / _MANIFEST) if self._store.has(name) else None
             damaged = ["its record"] if manifest is None else self._check(folder, manifest, label, by_hash=by_hash)
             if damaged:
-                progress.note(f"Repairing the store: {_listed(damaged)} changed or damaged ({label}).")
+                progress.note(f"Repairing the store: {_subject_and_verb(damaged)} changed or damaged ({label}).")
                 size = self._rebuild(folder, build)
                 self._store.record(name, label=label, size=size or size_of(folder), needs=needs)
             self._store.mark_used(name)
@@ -77,8 +77,8 @@ class SealedEntries:
             return []
 
         kept = {name: status for name, status in listing.items() if name in manifest.contents}
-        doubtful = {name: kept[name] for name in kept if by_hash or stamps[name] != manifest.stamps.get(name)}
-        found = self._hasher.contents(folder, doubtful)
+        to_hash = {name: kept[name] for name in kept if by_hash or stamps[name] != manifest.stamps.get(name)}
+        found = self._hasher.contents(folder, to_hash)
         changed = [name for name, content in found.items() if content != manifest.contents[name]]
         if damaged := sorted([*changed, *(manifest.contents.keys() - kept.keys())]):
             return damaged
@@ -89,8 +89,8 @@ class SealedEntries:
                 _remove(folder / name)
             # Root's Python leaves bytecode of the modules that were not compiled ahead, such as a package's tests.
             if strays := [name for name in added if "__pycache__" not in name.split("/")]:
-                progress.note(f"Repairing the store: {_listed(strays)} added ({label}).")
-                _note_repair(folder)
+                progress.note(f"Repairing the store: {_subject_and_verb(strays)} added ({label}).")
+                _record_repair_time(folder)
             kept = {name: os.lstat(folder / name) if _is_folder(status) else status for name, status in kept.items()}
         if not is_untouched:
             self._write_protect(folder, kept, manifest.contents)
@@ -111,7 +111,7 @@ class SealedEntries:
             for name, status in listing_of(folder, leave_out=_NOT_SEALED).items():
                 if name not in wanted or _is_folder(status) != _is_folder(wanted[name]):
                     _remove(folder / name)
-            _note_repair(folder)
+            _record_repair_time(folder)
             for name, status in wanted.items():
                 if _is_folder(status):
                     (folder / name).mkdir(exist_ok=True)
@@ -119,7 +119,7 @@ class SealedEntries:
                 else:
                     (fresh / name).replace(folder / name)
         self._seal(folder)
-        _note_repair(folder)
+        _record_repair_time(folder)
         return size
 
     def _seal(self, folder: Path) -> None:
@@ -144,10 +144,10 @@ def _unseal(folder: Path) -> None:
     """Lets the owner change what a folder and the folders below it hold."""
     folder.chmod(stat.S_IMODE(folder.stat().st_mode) | stat.S_IRWXU)
     with os.scandir(folder) as entries:
-        below = [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
-    for each in below:
-        if each.name != DOWNLOADS:
-            _unseal(each)
+        subfolders = [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
+    for subfolder in subfolders:
+        if subfolder.name != DOWNLOADS:
+            _unseal(subfolder)
 
 
 def _remove(path: Path) -> None:
@@ -158,7 +158,7 @@ def _remove(path: Path) -> None:
             path.unlink()
 
 
-def _note_repair(folder: Path) -> None:
+def _record_repair_time(folder: Path) -> None:
     write_atomically(folder / _REPAIRED, repr(time.time()), durable=False)
 
 
@@ -166,6 +166,6 @@ def _is_folder(status: os.stat_result) -> bool:
     return stat.S_ISDIR(status.st_mode)
 
 
-def _listed(paths: list[str]) -> str:
+def _subject_and_verb(paths: list[str]) -> str:
     first = paths[0].rpartition("site-packages/")[2]
     return f"{first} was" if len(paths) == 1 else f"{first} and {len(paths) - 1} more were"

@@ -1,4 +1,7 @@
-"""The store: folders that are built once, shared between envbuilds, and dropped when the disk budget is spent."""
+"""The store: folders that are built once, shared between envbuilds, and dropped when the disk budget is spent.
+
+The usage report and the pruning behind `envbuild cache` are here too.
+"""
 
 import json
 import os
@@ -22,16 +25,18 @@ from builder.system.host import free_bytes, store_folder, windows_drive_behind
 GIGABYTE = 10**9
 DEFAULT_BUDGET = 20 * GIGABYTE
 SPARE_DISK = 2 * GIGABYTE
-"""This much is left free for the rest of the machine, whatever the budget."""
+"""The bytes that are left free for the rest of the machine, whatever the budget."""
 IMAGE_REPOSITORY = "envbuild"
 IMAGE_ENTRY_START = "image-"
-"""The entry of an image is named after its tag in the repository."""
+"""The name of an image's entry is this prefix, followed by the image's tag."""
 _WHOLE_STORE = "store"
 """The name of the mutex under which leases are taken and entries are dropped."""
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One item that counts toward the budget: a folder in the store, or a Docker image."""
+
     name: str
     label: str
     size: int
@@ -40,11 +45,31 @@ class Entry:
     used: float
     """When it was last used, as a Unix time."""
     image: str | None = None
-    """It is set for an entry that stands for one of envbuild's Docker images."""
+    """The name of the Docker image, for an entry that stands for one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What a store holds, as `envbuild cache` shows it."""
+
+    path: Path
+    budget: int
+    entries: list[Entry]
+    """All entries, the most recently used first."""
+    in_use: set[str]
+    recommended: set[str]
+
+
+@dataclass(frozen=True)
+class Pruned:
+    dropped: list[Entry]
+    left: list[Entry]
 
 
 @dataclass(frozen=True)
 class _Record:
+    """The part of an Entry that is stored as JSON. The file's name and time give the rest."""
+
     label: str
     size: Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
     needs: tuple[str, ...]
@@ -52,10 +77,13 @@ class _Record:
 
 
 class Store:
-    """An entry counts while it has a record that can be read. That is written last, so no half-built entry is used."""
+    """A folder of entries, each with a record of its size.
+
+    An entry exists only while its record can be read. The record is written last, so no half-built entry is used.
+    """
 
     def __init__(self, root: Path | None = None, *, remove_image: Callable[[str], bool] = lambda _: False) -> None:
-        """`remove_image` takes an image out of the Docker engine, and tells whether it is gone."""
+        """Uses the store at `root`. `remove_image` takes an image out of the engine, and tells whether it is gone."""
         self.root = store_folder(root)
         self.metadata = self.root / "metadata"
         self.generated = self.metadata / "generated"
@@ -78,7 +106,7 @@ class Store:
         needs: Iterable[str] = (),
         is_sound: Callable[[Path], bool] = Path.is_dir,
     ) -> Path:
-        """Returns the entry's folder, which it has `build` fill if the entry is missing or not sound.
+        """Returns the entry's folder, after having `build` fill it if the entry is missing or not sound.
 
         The caller must hold `name`. `build` may return the size, to save measuring it.
         """
@@ -97,7 +125,7 @@ class Store:
 
     @contextmanager
     def collecting(self, name: str, *, label: str) -> Iterator[Path]:
-        """Gives the folder of an entry that files are added to one by one, and records its size afterwards."""
+        """Yields the folder of an entry that files are added to one by one, and records its size afterwards."""
         with self.holding([name]):
             try:
                 yield self.path(name)
@@ -106,7 +134,7 @@ class Store:
                     self.record(name, label=label, size=size)
 
     def record(self, name: str, *, label: str, size: int, needs: Iterable[str] = (), image: str | None = None) -> None:
-        """Writes the record by which an entry counts. An entry for a Docker image has a record and no folder."""
+        """Writes the record that makes an entry exist. An entry for a Docker image has a record and no folder."""
         record = {"label": label, "size": size, "needs": list(needs), "image": image}
         write_atomically(self._record(name), json.dumps(record))
 
@@ -122,7 +150,7 @@ class Store:
 
     @contextmanager
     def holding(self, names: Iterable[str]) -> Iterator[None]:
-        """No envbuild drops these entries while the block runs. The lease ends with the process, however it ends."""
+        """Keeps any envbuild from dropping these entries while the block runs, or until this process dies."""
         with closing(self._take_lease(names)):
             yield
 
@@ -153,7 +181,10 @@ class Store:
         return max(0, min(_allowed_bytes(), self._room_on_disk()))
 
     def make_room(self, size: int, *, temporary: int = 0) -> None:
-        """`temporary` is how many more bytes are needed for a moment. They take disk, and none of the budget."""
+        """Drops old entries until `size` more bytes fit, and raises a Fault if the disk is still too full.
+
+        `temporary` is how many more bytes are needed for a moment. They take disk, and none of the budget.
+        """
         limit = min(_allowed_bytes(), self._room_on_disk() - temporary)
         self.prune(limit - size, keep=self.recommended())
         free = self._free()
@@ -162,9 +193,6 @@ class Store:
             if drive := windows_drive_behind(self.root):
                 shortage += f" on {drive}, the Windows drive that holds WSL2's disk"
             raise Fault(f"The disk is too full: {shortage}.", DISK_HINT)
-
-    def _room_on_disk(self) -> int:
-        return _total_size(self.entries()) + self._free() - SPARE_DISK
 
     def prune(self, down_to: int, *, keep: Iterable[str] = ()) -> list[Entry]:
         """Drops the least recently used entries, and with each whatever is built on it. Returns those it dropped.
@@ -179,10 +207,10 @@ class Store:
             for name in list(left):
                 if down_to > 0 and _total_size(left.values()) <= down_to:
                     break
-                together = [entry for entry in left.values() if entry.name == name or name in entry.needs]
-                if any(entry.name in protected for entry in together):
+                with_dependents = [entry for entry in left.values() if entry.name == name or name in entry.needs]
+                if any(entry.name in protected for entry in with_dependents):
                     continue
-                for entry in together:
+                for entry in with_dependents:
                     if self._drop(entry):
                         del left[entry.name]
                         dropped.append(entry)
@@ -190,7 +218,7 @@ class Store:
 
     @contextmanager
     def scratch(self, *, outside: Iterable[Path] = ()) -> Iterator[Path]:
-        """Gives a folder for one trial. It lies outside the folders that the trial gets copies or overlays of."""
+        """Yields a temporary folder. It lies outside `outside`, the folders that a trial gets copies or overlays of."""
         covered = any(self.root.is_relative_to(folder) for folder in outside)
         parent = Path(tempfile.gettempdir()).resolve() if covered else self.root / "scratch"
         with closing(self._take_lease([])) as lease:
@@ -208,6 +236,9 @@ class Store:
     def _record(self, name: str) -> Path:
         return self.root / "records" / f"{name}.json"
 
+    def _room_on_disk(self) -> int:
+        return _total_size(self.entries()) + self._free() - SPARE_DISK
+
     def _free(self) -> int:
         self.root.mkdir(parents=True, exist_ok=True)
         return free_bytes(self.root)
@@ -217,7 +248,7 @@ class Store:
             return Lease(self._leases, "\n".join(names))
 
     def _drop(self, entry: Entry) -> bool:
-        """Tells whether the entry is gone. The engine may refuse to remove an image."""
+        """Removes the entry, and tells whether it is gone. The engine may refuse to remove an image."""
         if entry.image and not self._remove_image(entry.image):
             return False
         self._record(entry.name).unlink()
@@ -242,82 +273,6 @@ class Store:
                 remove_lease(lease)
 
 
-def _allowed_bytes() -> int:
-    setting = os.environ.get("ENVBUILD_CACHE_GB")
-    if not setting:
-        return DEFAULT_BUDGET
-    try:
-        return int(float(setting) * GIGABYTE)
-    except (ValueError, OverflowError):
-        raise InputError(f"ENVBUILD_CACHE_GB is {setting!r}.", "Set it to a number of gigabytes.") from None
-
-
-def _read_entry(record: Path) -> Entry | None:
-    """Returns None if the record is damaged or missing. Another envbuild may just have dropped it."""
-    try:
-        stored = msgspec.json.decode(record.read_bytes(), type=_Record)
-        return Entry(name=record.stem, used=record.stat().st_mtime, **vars(stored))
-    except (FileNotFoundError, ValueError, RecursionError, msgspec.DecodeError):
-        return None
-
-
-def _remove_entry(folder: Path) -> None:
-    with suppress(OSError):
-        if not folder.is_symlink():
-            folder.chmod(stat.S_IRWXU)  # That of a sealed entry is read-only.
-    remove_tree(folder)
-
-
-def _build_in_place(folder: Path, build: Callable[[Path], int | None]) -> int:
-    """Returns the size of what was built."""
-    _remove_entry(folder)
-    folder.mkdir(parents=True)
-    try:
-        size = build(folder)
-    except BaseException:
-        _remove_entry(folder)
-        raise
-    return size or size_of(folder)
-
-
-def _total_size(entries: Iterable[Entry]) -> int:
-    return sum(entry.size for entry in entries)
-
-
-def size_of(folder: Path) -> int:
-    """A file with several hard links in the folder counts once."""
-    total = 0
-    counted = set()
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            try:
-                status = os.lstat(os.path.join(parent, name))
-            except OSError:
-                continue
-            if status.st_nlink > 1:
-                if status.st_ino in counted:
-                    continue
-                counted.add(status.st_ino)
-            total += status.st_size
-    return total
-
-
-@dataclass(frozen=True, kw_only=True)
-class Usage:
-    path: Path
-    budget: int
-    entries: list[Entry]
-    """The most recently used comes first."""
-    in_use: set[str]
-    recommended: set[str]
-
-
-@dataclass(frozen=True)
-class Pruned:
-    dropped: list[Entry]
-    left: list[Entry]
-
-
 def usage_of(store: Store) -> Usage:
     return Usage(
         path=store.root,
@@ -335,3 +290,63 @@ def prune_store(store: Store, *, everything: bool, keep: Iterable[str] = ()) -> 
     if everything and not store.in_use():
         remove_tree(store.metadata)
     return Pruned(dropped, store.entries())
+
+
+def size_of(folder: Path) -> int:
+    """Returns the bytes in a folder's files. A file with several hard links in the folder counts once."""
+    total = 0
+    counted = set()
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            try:
+                status = os.lstat(os.path.join(parent, name))
+            except OSError:
+                continue
+            if status.st_nlink > 1:
+                if status.st_ino in counted:
+                    continue
+                counted.add(status.st_ino)
+            total += status.st_size
+    return total
+
+
+def _allowed_bytes() -> int:
+    setting = os.environ.get("ENVBUILD_CACHE_GB")
+    if not setting:
+        return DEFAULT_BUDGET
+    try:
+        return int(float(setting) * GIGABYTE)
+    except (ValueError, OverflowError):
+        raise InputError(f"ENVBUILD_CACHE_GB is {setting!r}.", "Set it to a number of gigabytes.") from None
+
+
+def _read_entry(record: Path) -> Entry | None:
+    """Returns the record's entry, or None if it is damaged or missing, as after another envbuild has dropped it."""
+    try:
+        stored = msgspec.json.decode(record.read_bytes(), type=_Record)
+        return Entry(name=record.stem, used=record.stat().st_mtime, **vars(stored))
+    except (FileNotFoundError, ValueError, RecursionError, msgspec.DecodeError):
+        return None
+
+
+def _remove_entry(folder: Path) -> None:
+    with suppress(OSError):
+        if not folder.is_symlink():
+            folder.chmod(stat.S_IRWXU)  # A sealed entry's folder is read-only.
+    remove_tree(folder)
+
+
+def _build_in_place(folder: Path, build: Callable[[Path], int | None]) -> int:
+    """Empties the folder, has `build` fill it, and returns its size. A failed build leaves no folder."""
+    _remove_entry(folder)
+    folder.mkdir(parents=True)
+    try:
+        size = build(folder)
+    except BaseException:
+        _remove_entry(folder)
+        raise
+    return size or size_of(folder)
+
+
+def _total_size(entries: Iterable[Entry]) -> int:
+    return sum(entry.size for entry in entries)

@@ -26,7 +26,7 @@ def release_key(name: str, version: str) -> str:
 
 class UnpackedPackages:
     def __init__(self, folder: Path, hasher: Hasher, releases: Collection[str] | None = None) -> None:
-        """`folder` has the caches, as `uv` and `conda`. With `releases`, only the packages with these keys count.
+        """Watches the caches `uv` and `conda` in `folder`, or only their packages whose keys are in `releases`.
 
         Nobody else may install those packages meanwhile.
         """
@@ -36,9 +36,9 @@ class UnpackedPackages:
         self._sound: dict[Path, Listing] = {}
 
     def remove_damaged(self) -> list[str]:
-        """Checks every file by its hash, and returns the packages that were damaged.
+        """Checks every file by its hash, removes the damaged packages, and returns their names.
 
-        A package with no manifest is removed too. The envbuild that downloaded it was killed.
+        A package with no manifest is removed too, since the envbuild that downloaded it was killed.
         """
         damaged = []
         for package, manifest_path in self._packages().items():
@@ -91,7 +91,7 @@ class UnpackedPackages:
 
 
 def _release_in(package: Path) -> str:
-    """Returns nothing for a conda package."""
+    """Returns the release key of an unpacked wheel, or an empty text for a conda package."""
     for dist_info in package.glob("*.dist-info"):
         name, _, version = dist_info.stem.rpartition("-")
         return release_key(name, version)

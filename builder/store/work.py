@@ -1,4 +1,4 @@
-"""The usual work on a node's store. store/node.py says how it is called."""
+"""The work that a node does on its store: installing, repairing, resolving and pruning. store/node.py calls it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ def repair(installer: Installer, lock: Lock, within: float) -> bool:
 
 
 def resolve(installer: Installer, query: Query) -> Resolution:
-    """Answers a query for a machine that cannot run a source package's code in a sandbox."""
+    """Resolves a query on behalf of a machine that cannot run a source package's code in a sandbox."""
     locker = Locker(
         cache=installer.store.metadata,
         uv=installer.uv,

@@ -47,7 +47,7 @@ _PACKAGE_SETTINGS = _ends_of_paths(
 )
 
 _OVERLAP = 4096
-"""Each piece is searched together with this many bytes of the one before, which is more than any match takes."""
+"""How many bytes of the previous piece are searched together with each piece. No match is that long."""
 _KEY_HEADER = rb"----[- ]BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?[- ]----"
 _KEY_AT_START = re.compile(
     rb"\s*%b|PuTTY-User-Key-File-\d|SSH PRIVATE KEY FILE FORMAT" % _KEY_HEADER
@@ -74,7 +74,7 @@ _JSON_LOGINS = (
     ("AccessKeyId", "SecretAccessKey"),
     ("username", "key"),
 )
-"""A JSON object that has such a field, and a secret in the second, is a login for a cloud service."""
+"""Pairs of fields. A JSON object that has the first, and a secret in the second, is a login for a cloud service."""
 _LARGEST_LOGIN = 2**16
 
 _ADDRESS = re.compile(r"://[^\s\"'`]{1,2000}")
@@ -91,7 +91,7 @@ _PIN = re.compile(r"(?m)^[\w.\[\],-]{1,100}[=>~]=\d")
 
 
 def is_credential_folder(name: str) -> bool:
-    """`name` is the path within the project, with forward slashes."""
+    """Tells whether a folder is known to hold credentials. `name` is its path in the project, with forward slashes."""
     return bool(_FOLDERS.search(name))
 
 
@@ -100,16 +100,18 @@ def is_credential_file(name: str) -> bool:
 
 
 def secret_in(name: str, pieces: Iterable[bytes]) -> str | None:
-    """Says what secret a file's content holds. It reads all the pieces, unless it finds one."""
+    """Returns what kind of secret a file's content holds, if any. It reads all the pieces, unless it finds one."""
     lists_packages = bool(_PACKAGE_SETTINGS.search(name))
-    is_wide = False
+    is_utf16_or_32 = False
     window = b""
     for number, piece in enumerate(pieces):
         is_first = number == 0
         if is_first:
-            is_wide = json.detect_encoding(piece).startswith(("utf-16", "utf-32")) and not _KEY_AT_START.match(piece)
+            is_utf16_or_32 = json.detect_encoding(piece).startswith(("utf-16", "utf-32")) and not _KEY_AT_START.match(
+                piece
+            )
             piece = piece.removeprefix(codecs.BOM_UTF8)
-        if is_wide:  # All that is looked for is ASCII.
+        if is_utf16_or_32:  # All that is looked for is ASCII.
             piece = piece.translate(None, b"\0\xfe\xff")
         window = window[-_OVERLAP:] + piece
         if is_first and (_is_json_login(window) or _is_aws_profile(window)):
@@ -150,7 +152,7 @@ def _is_json_login(content: bytes) -> bool:
 
 
 def _may_be_secret(value: object) -> bool:
-    """A vocabulary or a translation has such names as fields too, but for numbers or for words."""
+    """Tells whether a field's value looks like a secret. A vocabulary or a translation has numbers or words there."""
     return isinstance(value, str) and len(value) >= 8 and " " not in value and not _VARIABLE.search(value)
 
 
@@ -159,7 +161,10 @@ def _is_pin_list(name: str, text: str) -> bool:
 
 
 def _has_secret_address(text: str, *, lists_packages: bool) -> bool:
-    """In a file that does not list packages, only an address to install from counts, and no example in a manual."""
+    """Tells whether the text has an address with a password or a token.
+
+    In a file that does not list packages, only an address to install from counts, and no example in a manual.
+    """
     for address in _ADDRESS.finditer(text):
         secrets = _secrets_in_address(address[0])
         if secrets and lists_packages:

@@ -29,13 +29,13 @@ _LINK_TO_NOTHING = "a link to something that is not in the image"
 @dataclass
 class ProjectCode:
     files: dict[str, Snapshot] = field(default_factory=dict)
-    """They are listed by their names in the build context."""
+    """The files and links that go into the image, by their names in the build context."""
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """The paths in the project, by the reason. A folder's ends with a slash."""
+    """The project's paths that do not, by the reason. A folder's path ends with a slash."""
     has_secrets: bool = False
 
     def summary(self) -> str:
-        """Says what was left out and why, in a line for each reason."""
+        """Returns what was left out and why, with a line for each reason."""
         lines = ["Left out of the image:"]
         for reason, names in sorted(self.left_out.items()):
             lines.append(f"  {reason}: {some_of(sorted(names), most=_MOST_NAMES_SHOWN)}")
@@ -54,11 +54,11 @@ class _Folder:
     path: Path
     rules: IgnoreRules
     holds_credentials: bool = False
-    """It is entered only for what .dockerignore asks for by name."""
+    """Whether the folder holds credentials. It is then entered only for what .dockerignore asks for by name."""
 
 
 class _Walk:
-    """Visits each of the project's real folders once. It follows no link, so no loop can hold it."""
+    """One visit to each of the project's real folders. It follows no link, so it cannot get caught in a loop."""
 
     def __init__(self, project: Path, outputs: Iterable[Path]) -> None:
         self._project = project
@@ -71,8 +71,10 @@ class _Walk:
     def run(self) -> ProjectCode:
         ignore_file = DockerIgnore.file_name
         # With `--out .` the file may be envbuild's own, which is meant for the build context.
-        has_own = os.path.isfile(self._project / ignore_file) and not ResultsFolder(self._project).wrote(ignore_file)
-        rules = DockerIgnore.of(self._project) if has_own else GitIgnore.of(self._project)
+        has_users_dockerignore = os.path.isfile(self._project / ignore_file) and not ResultsFolder(self._project).wrote(
+            ignore_file
+        )
+        rules = DockerIgnore.of(self._project) if has_users_dockerignore else GitIgnore.of(self._project)
         self._pending.append(_Folder(self._project, rules))
         while self._pending:
             self._list(self._pending.pop())
@@ -127,7 +129,10 @@ class _Walk:
             self._pending.append(_Folder(path, rules, holds_credentials))
 
     def _visit_file(self, name: str, path: Path, status: os.stat_result, *, is_asked_for: bool) -> None:
-        """One reading gives both the hash and the search for secrets, so nothing is copied that was not searched."""
+        """Adds a file with its hash, unless it holds a secret and is not asked for.
+
+        One reading gives both the hash and the search for secrets, so nothing is copied that was not searched.
+        """
         checksum = hashlib.sha256()
         size = 0
 

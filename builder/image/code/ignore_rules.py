@@ -15,7 +15,7 @@ from builder.system.files import read_text
 
 _WILDCARDS = frozenset("*?[")
 _IGNORES_CASE = sys.platform in ("win32", "darwin")
-"""git sets a new repository up so on these systems."""
+"""Whether patterns ignore case, which is how git sets up a new repository on these systems."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class DockerIgnore:
 @dataclass(frozen=True)
 class _GitRule:
     folder: Path
-    """The pattern is relative to it."""
+    """The folder that the pattern is relative to."""
     pattern: GitPattern
 
     def matches(self, path: Path, *, is_folder: bool) -> bool:
@@ -80,7 +80,7 @@ class GitIgnore:
 
     @classmethod
     def of(cls, project: Path) -> "GitIgnore":
-        """Starts with the rules of the enclosing repository, if there is one."""
+        """Returns the rules for the project's top folder, with those of the enclosing repository if there is one."""
         folders = [project, *project.parents]
         depth = next((number for number, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
         top, *below = folders[depth::-1]

@@ -33,21 +33,21 @@ class ContainerGpu:
     def added_to(
         self, environment: ContainerEnvironment, asked: Mapping[str, str], project_key: str | None
     ) -> Iterator[ContainerEnvironment]:
-        """`asked` has the variables of the job or the command. What the lock or its image sets stays as it is.
+        """Yields the environment with the choice of cards and a kernel cache. What the lock or its image sets wins.
 
-        `project_key` is that of a job, or None for a command.
+        `asked` has the variables of the job or the command. `project_key` is that of a job, or None for a command.
         """
         if environment.uses_directx:
-            yield _with(environment, _directml_selection(asked))
+            yield _with_defaults(environment, _directml_selection(asked))
             return
         with self._with_kernel_cache(environment, users_settings(asked), project_key) as with_cache:
-            yield _with(with_cache, self._cuda_selection(asked))
+            yield _with_defaults(with_cache, self._cuda_selection(asked))
 
     def _cuda_selection(self, asked: Mapping[str, str]) -> dict[str, str]:
-        """Names the chosen cards by their UUIDs, since the engine may number them otherwise.
+        """Returns the variables that choose the cards, by their UUIDs where the engine may number them otherwise.
 
         That happens where envbuild itself sees only some of the machine's cards, as in a Slurm job or a container. The
-        cards of an engine that is reached over the network are not ours, so it gets the user's words as they are.
+        cards of an engine that is reached over the network are not ours, so it gets the user's values as they are.
         """
         selection = device_selection(asked)
         names = selection.get(VISIBLE_DEVICES)
@@ -68,7 +68,7 @@ class ContainerGpu:
         if self._engine.shares_files or can_mount_users_folder:
             with kernel_cache(self._store, settings, project_key) as variables:
                 shared = {Path(_KERNEL_CACHE): Path(variables[FOLDER_VARIABLE])}
-                yield replace(_with(environment, {**variables, FOLDER_VARIABLE: _KERNEL_CACHE}), shared=shared)
+                yield replace(_with_defaults(environment, {**variables, FOLDER_VARIABLE: _KERNEL_CACHE}), shared=shared)
         else:
             user = self._user_of(environment.image)
             with ExitStack() as leases:
@@ -78,7 +78,10 @@ class ContainerGpu:
     def _with_cache_in_volume(
         self, environment: ContainerEnvironment, borrow: Callable[[], dict[str, str]]
     ) -> ContainerEnvironment:
-        """A finished image needs the volume for nothing else, so it runs without a cache if that cannot be had."""
+        """Returns the environment with a kernel cache in the volume, whose variables `borrow` returns.
+
+        A finished image needs the volume for nothing else, so it runs without a cache if that cannot be had.
+        """
         if not self._volume_is_usable:
             return environment
         try:
@@ -89,10 +92,10 @@ class ContainerGpu:
             self._volume_is_usable = False
             progress.note(f"The GPU kernels that the driver compiles are not kept for the next run. {fault.message}")
             return environment
-        return replace(_with(environment, variables), volumes=[Volume(self._engine, self._store).mount()])
+        return replace(_with_defaults(environment, variables), volumes=[Volume(self._engine, self._store).mount()])
 
     def _user_of(self, image: str) -> str:
-        """Windows has no user ids, so there a container runs as its image says."""
+        """Returns the user that a container runs as. Windows has no user ids, so there the image decides."""
         described = self._engine.inspect(image) or {}
         user = self._engine.user or described.get("Config", {}).get("User") or "0"
         return user.partition(":")[0]
@@ -103,5 +106,5 @@ def _directml_selection(asked: Mapping[str, str]) -> dict[str, str]:
     return {_DIRECTML_DEVICES: given[_DIRECTML_DEVICES]} if _DIRECTML_DEVICES in given else {}
 
 
-def _with(environment: ContainerEnvironment, variables: Mapping[str, str]) -> ContainerEnvironment:
+def _with_defaults(environment: ContainerEnvironment, variables: Mapping[str, str]) -> ContainerEnvironment:
     return replace(environment, variables={**variables, **environment.variables})

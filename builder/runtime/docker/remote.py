@@ -31,7 +31,10 @@ _MOST_SHIPPED_FILES = 100_000
 
 
 def plan_shipment(job: Job, view: View, engine_lacks: Callable[[str], bool]) -> list[Mount]:
-    """The project and envbuild's own files are always sent. Other folders and files are sent if they are small."""
+    """Returns the mounts of a trial on such an engine, in which each copy is to be sent.
+
+    The project and envbuild's own files are always sent. Other folders and files are sent if they are small.
+    """
     disk = Disk()
     sent = [*job.folders[:1], *job.read_only]
     too_big = []
@@ -57,7 +60,7 @@ def plan_shipment(job: Job, view: View, engine_lacks: Callable[[str], bool]) -> 
 
 
 class ListenerForFiles(Listener):
-    """Also takes the files that the script wrote. They come from its container, so their names are checked."""
+    """A listener that also saves the files that the script wrote. A container sends the names, so they are checked."""
 
     def __init__(self, log: OutputLog, destination: Path) -> None:
         super().__init__(log)
@@ -88,7 +91,7 @@ class ListenerForFiles(Listener):
 def lent_downloads(
     node: Node | None, job: Job, mounts: Sequence[Mount]
 ) -> Iterator[tuple[list[Mount], Callable[[Facts], None]]]:
-    """Gives links to the download folders that the node's store lends, and a function that keeps what is new there.
+    """Yields links to the download folders in the node's store, and a function that keeps what a trial adds there.
 
     A trial in a finished image has no node. It gets no folders, and neither do envbuild's own scripts.
     """

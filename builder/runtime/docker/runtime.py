@@ -1,4 +1,4 @@
-"""The Docker runtime.
+"""The Docker runtime, and the check that an engine can run its trials.
 
 A trial mounts the store into the base image: this machine's store where the engine shares our files, and else the one
 in the engine's volume. Only the answer that is handed over runs in the lock's own image.
@@ -36,15 +36,15 @@ from builder.system.containers import ProcessStreams
 from builder.system.engine import LABEL, Engine, engine_errors
 
 _BASE_VARIABLES = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
-_FOLDER = "/opt/envbuild-check"
-_PROJECT = "/opt/envbuild-project"
-_SCRIPT = f"""
+_CHECK_FOLDER = "/opt/envbuild-check"
+_CHECK_PROJECT = "/opt/envbuild-project"
+_CHECK_SCRIPT = f"""
 echo started
 test -e "$1/ours" && touch "$1/theirs" && echo folder
-test -n "$(ls -A {_PROJECT} 2>/dev/null)" && echo project
+test -n "$(ls -A {_CHECK_PROJECT} 2>/dev/null)" && echo project
 for device in /dev/nvidia[0-9]* /dev/dxg; do test -e "$device" && echo gpu; done
 """
-"""It is given the path of our folder, and prints a word for each thing that works."""
+"""The check of an engine. It takes the path of our folder, and prints a word for each thing that works."""
 _OR_LOCAL = "or use --runtime local."
 
 
@@ -61,7 +61,7 @@ class DockerRuntime(Runtime):
         image: str | None = None,
         memory: str | None = None,
     ) -> None:
-        """With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it."""
+        """Runs everything in `image` if that is given, and with `real_images` each lock in an image built from it."""
         self.engine = images.engine
         self.store = installer.store
         self._images = images
@@ -91,9 +91,8 @@ class DockerRuntime(Runtime):
             return self._trials.run(environment, job, log)
 
     def repair(self, lock: Lock, *, within: float) -> bool:
-        """An image's files were checked when it was made."""
         if self._real_images or self._image:
-            return False
+            return False  # An image's files were checked when it was made.
         return self._node.call(work.repair, lock, within)
 
     def installed_releases(self, framework: str) -> set[str]:
@@ -102,7 +101,7 @@ class DockerRuntime(Runtime):
         return self._node.call(work.list_releases, framework)
 
     def recommend(self, lock: Lock) -> None:
-        """Has both stores spare the lock. Its image always counts in this machine's."""
+        """Marks the lock's entries in this machine's store and in the volume. Its image always counts in the first."""
         entries = [*entry_names(lock).values(), self._images.store_entry(lock)]
         if not self.engine.shares_files and self._volume.exists():
             self._node.call(work.recommend, entries)
@@ -180,7 +179,7 @@ def check_engine(
 ) -> None:
     """Raises an EngineFault with the reason, unless the container runs, can use our folders and has the GPU."""
     # A trial has a mount at the project's path, and Podman refuses one with a comma in it.
-    folder = f"{_FOLDER}{host.inside(Path.cwd())}"
+    folder = f"{_CHECK_FOLDER}{host.inside(Path.cwd())}"
     # Other engines say which paths they lack. Podman mounts an empty folder in the place of one.
     must_show_project = engine.mounts_our_folders and engine.is_podman and any(Path.cwd().iterdir())
     with store.scratch() as scratch:
@@ -189,9 +188,9 @@ def check_engine(
             (scratch / "ours").touch()
             mounts.append(Mount(folder, str(scratch), type="bind"))
         if must_show_project:
-            mounts.append(Mount(_PROJECT, str(Path.cwd()), type="bind", read_only=True))
+            mounts.append(Mount(_CHECK_PROJECT, str(Path.cwd()), type="bind", read_only=True))
         settings = trial_settings(engine, mounts, gpu=gpu, uses_directx=uses_directx, memory=memory)
-        working, errors = _run(engine, image, settings, folder)
+        working, errors = _run_check_script(engine, image, settings, folder)
 
     if "started" not in working:
         raise EngineFault(
@@ -217,13 +216,13 @@ def check_engine(
         )
 
 
-def _run(engine: Engine, image: str, settings: HostConfig, folder: str) -> tuple[list[str], str]:
-    """Returns the words that the script printed, and its errors."""
+def _run_check_script(engine: Engine, image: str, settings: HostConfig, folder: str) -> tuple[list[str], str]:
+    """Runs the check in a container, and returns the words that it printed and its standard error."""
     with engine_errors("start a container"), ExitStack() as cleanup:
         created = engine.api.create_container(
             image,
             entrypoint=["sh", "-c"],
-            command=[_SCRIPT, "check", folder],
+            command=[_CHECK_SCRIPT, "check", folder],
             user=engine.user,
             stdin_open=True,
             labels={LABEL: "check"},

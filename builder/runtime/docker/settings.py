@@ -1,4 +1,4 @@
-"""The settings of a container, which trials, real work and the check of the engine have in common."""
+"""The settings of a container, which trials, `envbuild exec` and the check of the engine have in common."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from builder.system import host
 from builder.system.engine import ALL_GPUS, Engine
 
 SHARED_MEMORY = "2g"
-"""Docker's 64 MB is too little for NCCL and for data loaders."""
+"""The size of /dev/shm. Docker's 64 MB is too little for NCCL and for data loaders."""
 DIRECTX_DEVICE = "/dev/dxg"
 """Under WSL2, DirectML reaches the GPU through this device and the libraries below."""
 DIRECTX_LIBRARIES = Mount("/usr/lib/wsl", "/usr/lib/wsl", type="bind", read_only=True)
@@ -28,17 +28,21 @@ class ContainerEnvironment:
     uses_directx: bool
     read_only: Mapping[Path, Path] = field(default_factory=dict)
     shared: Mapping[Path, Path] = field(default_factory=dict)
-    """These two are folders of the store, as in a View."""
+    """Like `read_only`, folders of the store by their targets, as in a View."""
     volumes: list[Mount] = field(default_factory=list)
     node: Node | None = None
-    """It is set if the volumes hold the whole store of this node."""
+    """The node whose whole store is in the volumes, if any."""
 
     def variables_with(self, asked: Mapping[str, str], *, home: Path, gpu: bool) -> dict[str, str]:
         return container_variables(asked, self.variables, home=home, gpu=gpu)
 
 
 def engines_mount(attachment: Attachment) -> Mount:
-    """The engine mounts an overlay as a volume, so the container needs no privileges. It goes with the container."""
+    """Returns an attachment as a Docker mount.
+
+    An overlay becomes a volume, which the engine mounts, so the container needs no privileges. The volume is removed
+    with the container.
+    """
     target = host.inside(attachment.target)
     if not attachment.overlay:
         return Mount(target, str(attachment.source), type="bind", read_only=attachment.read_only)
@@ -49,7 +53,10 @@ def engines_mount(attachment: Attachment) -> Mount:
 def trial_settings(
     engine: Engine, mounts: list[Mount], *, gpu: bool, uses_directx: bool, memory: str | None
 ) -> HostConfig:
-    """The container gets all of NVIDIA's cards, since WSL2 offers no other choice. Its variables choose among them."""
+    """Returns the host configuration of a trial's container.
+
+    With `gpu` it gets all of NVIDIA's cards, since WSL2 offers no other choice. Its variables choose among them.
+    """
     if gpu and uses_directx:
         mounts = [*mounts, DIRECTX_LIBRARIES]
     settings: HostConfig = engine.api.create_host_config(

@@ -1,4 +1,4 @@
-"""Real work in a container. Docker's own client runs it, since it knows every platform's terminal."""
+"""`envbuild exec` in a container. Docker's own client runs the command, since it knows every platform's terminal."""
 
 import csv
 import io
@@ -37,9 +37,9 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 sys.stdin.read()
 subprocess.run(sys.argv[1:])
 """
-"""This program runs its arguments as a command once its standard input closes. On Windows, Ctrl-C reaches it too."""
+"""A program that runs its arguments once its standard input closes. It ignores Ctrl-C, which reaches it on Windows."""
 _HEEDED_BY_CLIENT = re.compile(r"(HOME|PATH|ENV|BASH_ENV)$|(LD|DYLD|GCONV|DOCKER|SSH|XDG)_")
-"""These would change what the client does on this machine, so it cannot carry the container's values."""
+"""The variables that would change what the client itself does, so their values cannot go through its environment."""
 
 
 def execute(
@@ -87,7 +87,7 @@ def _folder_options(environment: ContainerEnvironment, command: Command, places:
 
 
 def _behind_links(places: Places) -> dict[Path, Path]:
-    """The client cannot make a link in a container, so what one leads to is mounted at the link's path as well."""
+    """Returns the sources to mount at the paths of links, since the client cannot make a link in a container."""
     sources = {}
     for link in places.links:
         target = Path(os.path.realpath(link))
@@ -129,7 +129,7 @@ def _gpu_options(environment: ContainerEnvironment, command: Command) -> list[st
 
 
 def _mount_option(mount: Mount) -> str:
-    """The client reads this option as CSV, so a comma in a path stays part of the path."""
+    """Returns the --mount option for a mount. The client reads it as CSV, so a path with a comma is quoted."""
     fields = [f"type={mount['Type']}", f"source={mount['Source']}", f"target={mount['Target']}"]
     if mount["ReadOnly"]:
         fields.append("readonly")
@@ -150,7 +150,10 @@ def _removed_afterwards(client: str, container: str) -> subprocess.Popen[bytes]:
 
 
 def _run_client(words: Sequence[str], variables: Mapping[str, str]) -> int:
-    """Each signal reaches the command once: a terminal's Ctrl-C goes to the client directly, and others through us."""
+    """Runs Docker's client, and returns its exit code.
+
+    Each signal reaches the command once: a terminal's Ctrl-C goes to the client directly, and others through us.
+    """
     on_terminal = sys.stdin.isatty() or sys.platform == "win32"
     with subprocess.Popen(words, env=variables, start_new_session=not on_terminal) as client:
 

@@ -32,7 +32,7 @@ from builder.system.engine import LABEL, Engine, engine_errors
 from builder.system.files import remove_tree
 
 _ANY_USER = "1000:1000"
-"""Windows has no user ids, so there the files that are sent go to this one."""
+"""The owner of the files that are sent from Windows, which has no user ids."""
 
 
 class ContainerTrials:
@@ -60,7 +60,7 @@ class ContainerTrials:
             return self._supervise(container, [pack(links)] if links else [], run.listener), workspace
 
     def _run_on_shipment(self, environment: ContainerEnvironment, job: Job, view: View, log: OutputLog) -> Facts:
-        """The trial gets copies inside its container, and sends back what the script wrote in the project."""
+        """Runs a trial on copies that are sent into its container, and gets back what it wrote in the project."""
         planned = plan_shipment(job, view, self._engine.lacks)
         too_big = [
             mount for mount in planned if mount.kind is MountKind.READ_ONLY and mount.target not in job.read_only
@@ -86,7 +86,7 @@ class ContainerTrials:
     def _create(
         self, environment: ContainerEnvironment, job: Job, mounts: list[Mount], command: list[str], user: str | None
     ) -> str:
-        """Returns the new container's id."""
+        """Creates a trial's container, and returns its id."""
         mounts = mounts + environment.volumes
         settings = trial_settings(
             self._engine, mounts, gpu=job.gpu, uses_directx=environment.uses_directx, memory=self._memory
@@ -126,7 +126,10 @@ class ContainerTrials:
         return listener.facts()
 
     def _insist_on_overlays(self, container: str, asked: Sequence[Mount]) -> None:
-        """Podman makes the volumes and drops their options, so the script would find the user's folders empty."""
+        """Removes the container and raises OverlaysRefused unless it has the overlays that were asked for.
+
+        Podman makes the volumes and drops their options, so the script would find the user's folders empty.
+        """
         targets = {mount["Target"] for mount in asked if "DriverConfig" in mount.get("VolumeOptions", {})}
         if not targets:
             return
@@ -141,7 +144,7 @@ class ContainerTrials:
 
     @contextmanager
     def _scratch(self, image: str, *, outside: Iterable[Path]) -> Iterator[Path]:
-        """Gives a folder for one trial, and afterwards removes even what the user may not."""
+        """Yields a folder for one trial, and afterwards removes even the files that the user may not."""
         folders = self._store.abandoned_scratch()
         try:
             with self._store.scratch(outside=outside) as scratch:
@@ -152,7 +155,10 @@ class ContainerTrials:
                 self._remove_leftovers(image, folders)
 
     def _remove_leftovers(self, image: str, folders: Sequence[Path]) -> None:
-        """The engine mounts overlays as root, and they leave files of other owners in the scratch folder."""
+        """Removes scratch folders, if need be as root in a container.
+
+        The engine mounts overlays as root, and they leave files of other owners there.
+        """
         for folder in folders:
             remove_tree(folder)
             if folder.exists():
@@ -173,7 +179,7 @@ def _pass_on(socket: object, listener: Listener) -> None:
 
 @cache
 def _probe_archive() -> bytes:
-    """The probe is copied in and not mounted, so that it works with a remote engine too."""
+    """Returns the probe as a tar archive. It is copied in and not mounted, so that a remote engine works too."""
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w") as archive:
         archive.add(resources.PROBE, PROBE.as_posix().lstrip("/"), filter=_readable_by_all)

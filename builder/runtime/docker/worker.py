@@ -59,23 +59,26 @@ SUBCOMMANDS: Sequence[Callable[..., Any]] = (
 
 
 class _Caller(progress.Progress):
-    """The envbuild that asked for the work. It takes over the standard streams."""
+    """The connection to the envbuild that asked for the work. It takes over this process's standard streams."""
 
     def __init__(self) -> None:
         self._input = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-        self._talking = threading.RLock()
+        self._mutex = threading.RLock()
         # Whatever the work or its helpers print goes to standard error, where it cannot garble a message.
         os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     def send(self, event: Event, data: bytes = b"") -> None:
-        with self._talking:
+        with self._mutex:
             self._output.writelines([as_line(event), data])
             self._output.flush()
 
     def next_line(self) -> bytes:
-        """Ends the process if the input has closed. The store bears that, as it bears any envbuild that is killed."""
+        """Returns the caller's next line, or ends the process if the input has closed.
+
+        That is safe for the store, which survives any envbuild that is killed.
+        """
         return self._input.readline() or os._exit(0)
 
     def note(self, text: str) -> None:
@@ -93,26 +96,28 @@ class _Caller(progress.Progress):
             self.send(Worked(text))
 
     def download(self, what: str, size: int) -> None:
-        with self._talking:
+        with self._mutex:
             self.send(Download(what, size))
             self.next_line()
 
 
 def main(subcommands: Sequence[Callable[..., Any]] = SUBCOMMANDS) -> NoReturn:
+    """Reads one request, does its work, sends the result or the error, and ends the process."""
     caller = _Caller()
     request = msgspec.json.decode(caller.next_line(), type=WorkRequest)
     function = {each.__name__: each for each in subcommands}[request.subcommand]
     try:
         with progress.reported_to(caller):
-            _do(function, request, caller)
+            _do_work(function, request, caller)
     except Exception as error:
         caller.send(Failed.of(_for_the_user(error)))
     os._exit(0)
 
 
-def _do(function: Callable[..., Any], request: WorkRequest, caller: _Caller) -> None:
-    kinds = get_type_hints(function)
-    arguments = {name: converted(value, kinds[name]) for name, value in request.arguments.items()}
+def _do_work(function: Callable[..., Any], request: WorkRequest, caller: _Caller) -> None:
+    """Calls the function, sends its data and its result, and keeps its leases until the caller releases them."""
+    types = get_type_hints(function)
+    arguments = {name: converted(value, types[name]) for name, value in request.arguments.items()}
     result = function(_installer_with(request.settings), **arguments)
     with ExitStack() as leases:
         if isinstance(result, Iterator):
@@ -146,10 +151,10 @@ def _for_the_user(error: Exception) -> EnvbuildError:
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Fault("Docker's disk is full.", DISK_HINT)
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    said = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    description = f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
     hint = "Run the same command again. If it fails again, run `envbuild cache prune --all` first."
-    return Fault(f"The work on the store in Docker failed with {said}.", hint)
+    return Fault(f"The work on the store in Docker failed with {description}.", hint)
 
 
 if __name__ == "__main__":

@@ -35,8 +35,8 @@ from builder.store.store import Store
 from builder.system import host
 
 _NOT_INHERITED = ("PYTHONHOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE", "CONDA_PREFIX")
-"""These describe envbuild's own interpreter, or would defeat the shared bytecode."""
-_OF_FOLDERS_TO_WRITE_IN = {
+"""The variables that describe envbuild's own interpreter, or that would defeat the shared bytecode."""
+_WRITABLE_FOLDER_VARIABLES = {
     *("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
     *(name for kind in KINDS for name in kind.variables),
 }
@@ -87,7 +87,7 @@ class LocalRuntime(Runtime):
         return self._installer.repair(lock, within=within)
 
     def execute(self, lock: Lock, command: Command) -> NoReturn:
-        """Becomes the command, so that its terminal, its signals and its exit code are its own. The lease stays."""
+        """Replaces this process with the command, which so gets the terminal, the signals and the store's lease."""
         with (
             self._installer.installed(lock) as installed,
             self._with_kernel_cache(lock, command.variables, None, gpu=command.gpu) as (asked, _),
@@ -113,75 +113,12 @@ class LocalRuntime(Runtime):
     def _with_kernel_cache(
         self, lock: Lock, asked: Mapping[str, str], project_key: str | None, *, gpu: bool
     ) -> Iterator[tuple[Mapping[str, str], list[Path]]]:
-        """Gives the variables with those of the driver's cache, and the folders that the driver writes in."""
+        """Yields `asked` plus the kernel cache's variables, and the folders that the driver writes in."""
         if not (gpu and lock.cuda):
             yield asked, []
             return
         with kernel_cache(self.store, users_settings(asked), project_key) as variables:
             yield {**asked, **variables}, [Path(variables[FOLDER_VARIABLE])]
-
-
-def _in_namespace(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, Workspace]:
-    workspace = Workspace(run.mounts, run.scratch)
-    workspace.open_folders([*run.view.places.folders, *run.view.private, *run.view.divided])
-    # The supervisor's own files go where a script that walks the home folder would otherwise meet the workspace.
-    workspace.hide(run.scratch)
-    words = _supervisor(installed, run.job, run.scratch, guard=run.is_writable)
-    variables = _variables(installed, lock, run.job.variables, gpu=run.job.gpu)
-    command = sandbox.in_namespace(workspace, run.scratch, words, variables)
-    return supervise(command, run.scratch, run.listener), workspace
-
-
-def _under_landlock(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, Workspace]:
-    """Nothing can be mounted, so the script is sent to its copies by its working folder, arguments and variables."""
-    view = run.view
-    assert view.temporary
-    users_paths = [*view.places.folders, *view.places.files]
-    workspace = LinkedWorkspace(run.mounts, run.scratch, linked_by_file=[*users_paths, *view.merged])
-    job = moved_below(workspace.root, [*users_paths, *view.private], run.job)
-    inherited = {name: value for name, value in os.environ.items() if _names_a_place_to_write(value, view.private)}
-    variables = {"HOME": str(host.home()), **_variables(installed, lock, job.variables, gpu=job.gpu)}
-    move = path_mover(workspace.root, users_paths)
-    for name, value in variables.items():
-        is_whole_path = inherited.get(name) == value or (name in _OF_FOLDERS_TO_WRITE_IN and value.startswith("/"))
-        is_moved = value.startswith(str(workspace.root))
-        variables[name] = f"{workspace.root}{value}" if is_whole_path and not is_moved else move(value)
-    if run.job.variables["TMPDIR"] == str(view.temporary):  # It stays short, through a link.
-        variables["TMPDIR"] = str(view.temporary)
-    command = sandbox.under_landlock(run.mounts, run.scratch, _supervisor(installed, job, run.scratch), variables)
-    view.temporary.symlink_to(workspace.path_of(view.temporary))
-    try:
-        facts = supervise(command, run.scratch, run.listener)
-    finally:
-        view.temporary.unlink()
-    # The script wrote these by a relative path, and then asked for them by their whole one.
-    whole_paths = [Path(path) for path in facts.consulted if not path.startswith(str(run.scratch))]
-    run.listener.refused += [
-        str(path) for path in whole_paths if view.places.holds(path) and workspace.has_changed(path)
-    ]
-    return without_path_prefix(facts, str(workspace.root)), workspace
-
-
-def _names_a_place_to_write(value: str, private: Sequence[Path]) -> bool:
-    """The path of a socket must stay short."""
-    return ":" not in value and is_within(Path(value), private) and Disk().type_of(Path(value)) is not FileType.SPECIAL
-
-
-def _supervisor(installed: Installed, job: Job, scratch: Path, guard: Mapping[str, bool] = {}) -> list[str]:
-    loader = str(resources.PROBE_LOADER)
-    return supervisor_command(job, python=str(installed.python), loader=loader, temporary=scratch, guard=guard)
-
-
-def _temporary_folder_name() -> Path:
-    """Returns a new path for a trial's TMPDIR. It is short, since the path of a socket in it may have 107 bytes."""
-    parent = TEMPORARY if os.access(TEMPORARY, os.W_OK) else Path(tempfile.gettempdir())
-    return parent.resolve() / f"envbuild-{secrets.token_hex(4)}"
-
-
-def _variables(installed: Installed, lock: Lock, asked: Mapping[str, str], *, gpu: bool) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    activated = {**installed.variables, "VIRTUAL_ENV": str(installed.venv)}
-    return combined(inherited, asked, device_variables(gpu=gpu), activated, lock.variables)
 
 
 def supervise(sandbox: Sequence[str], scratch: Path, listener: Listener) -> Facts:
@@ -202,6 +139,73 @@ def supervise(sandbox: Sequence[str], scratch: Path, listener: Listener) -> Fact
                 child.wait(_SECONDS_TO_CLEAN_UP)
     raise_for_refused_overlays(scratch)
     return listener.facts()
+
+
+def _in_namespace(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, Workspace]:
+    """Carries out a run in a mount namespace."""
+    workspace = Workspace(run.mounts, run.scratch)
+    workspace.open_folders([*run.view.places.folders, *run.view.private, *run.view.divided])
+    # The supervisor's own files go where a script that walks the home folder would otherwise meet the workspace.
+    workspace.hide(run.scratch)
+    words = _supervisor(installed, run.job, run.scratch, guard=run.is_writable)
+    variables = _variables(installed, lock, run.job.variables, gpu=run.job.gpu)
+    command = sandbox.in_namespace(workspace, run.scratch, words, variables)
+    return supervise(command, run.scratch, run.listener), workspace
+
+
+def _under_landlock(installed: Installed, lock: Lock, run: Run) -> tuple[Facts, Workspace]:
+    """Carries out a run under Landlock.
+
+    Nothing can be mounted, so the script is sent to its copies by its working folder, arguments and variables.
+    """
+    view = run.view
+    assert view.temporary
+    users_paths = [*view.places.folders, *view.places.files]
+    workspace = LinkedWorkspace(run.mounts, run.scratch, linked_by_file=[*users_paths, *view.merged])
+    job = moved_below(workspace.root, [*users_paths, *view.private], run.job)
+    inherited = {name: value for name, value in os.environ.items() if _names_a_place_to_write(value, view.private)}
+    variables = {"HOME": str(host.home()), **_variables(installed, lock, job.variables, gpu=job.gpu)}
+    move = path_mover(workspace.root, users_paths)
+    for name, value in variables.items():
+        is_one_path = inherited.get(name) == value or (name in _WRITABLE_FOLDER_VARIABLES and value.startswith("/"))
+        is_moved = value.startswith(str(workspace.root))
+        variables[name] = f"{workspace.root}{value}" if is_one_path and not is_moved else move(value)
+    if run.job.variables["TMPDIR"] == str(view.temporary):  # It stays short, through a link.
+        variables["TMPDIR"] = str(view.temporary)
+    command = sandbox.under_landlock(run.mounts, run.scratch, _supervisor(installed, job, run.scratch), variables)
+    view.temporary.symlink_to(workspace.path_of(view.temporary))
+    try:
+        facts = supervise(command, run.scratch, run.listener)
+    finally:
+        view.temporary.unlink()
+    # The script wrote these by a relative path, and then asked for them by their absolute one.
+    original_paths = [Path(path) for path in facts.consulted if not path.startswith(str(run.scratch))]
+    run.listener.refused += [
+        str(path) for path in original_paths if view.places.holds(path) and workspace.has_changed(path)
+    ]
+    return without_path_prefix(facts, str(workspace.root)), workspace
+
+
+def _names_a_place_to_write(value: str, private: Sequence[Path]) -> bool:
+    """Tells whether a variable's value is one path in a private folder, and no socket, whose path must stay short."""
+    return ":" not in value and is_within(Path(value), private) and Disk().type_of(Path(value)) is not FileType.SPECIAL
+
+
+def _supervisor(installed: Installed, job: Job, scratch: Path, guard: Mapping[str, bool] = {}) -> list[str]:
+    loader = str(resources.PROBE_LOADER)
+    return supervisor_command(job, python=str(installed.python), loader=loader, temporary=scratch, guard=guard)
+
+
+def _temporary_folder_name() -> Path:
+    """Returns a new path for a trial's TMPDIR. It is short, since the path of a socket in it may have 107 bytes."""
+    parent = TEMPORARY if os.access(TEMPORARY, os.W_OK) else Path(tempfile.gettempdir())
+    return parent.resolve() / f"envbuild-{secrets.token_hex(4)}"
+
+
+def _variables(installed: Installed, lock: Lock, asked: Mapping[str, str], *, gpu: bool) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    activated = {**installed.variables, "VIRTUAL_ENV": str(installed.venv)}
+    return combined(inherited, asked, device_variables(gpu=gpu), activated, lock.variables)
 
 
 def _read_to_the_end(selector: selectors.BaseSelector) -> None:

@@ -30,7 +30,7 @@ from builder.system import progress
 
 @contextmanager
 def running_in(image: Image, store: Store) -> Iterator[JobRunner]:
-    """Unpacks the image, and gives what runs jobs in it. Its files are removed when the block ends."""
+    """Unpacks the image, and yields a runner of jobs in it. The files are removed when the block ends."""
     store.make_room(unpacked_size(image.layers))
     with store.scratch() as scratch:
         root = scratch / "root"
@@ -48,7 +48,7 @@ def running_in(image: Image, store: Store) -> Iterator[JobRunner]:
 
 
 class _InImageRoot:
-    """A job sees the image and the user's folders, as it would in a container."""
+    """A runner whose jobs see the image and the user's folders, as they would in a container."""
 
     def __init__(self, root: Path, variables: dict[str, str], store: Store) -> None:
         self._view = replace(sandbox.image_root(root), read_only={PROBE: resources.PROBE})
@@ -59,8 +59,7 @@ class _InImageRoot:
         return self._runs.run(job, self._view, self._carry_out, log)
 
     def repair(self, lock: Lock, *, within: float) -> bool:
-        """The layers were checked as they were unpacked."""
-        return False
+        return False  # The layers were checked as they were unpacked.
 
     def _carry_out(self, run: Run) -> tuple[Facts, Workspace]:
         job = run.job
@@ -72,15 +71,14 @@ class _InImageRoot:
 
 
 class _UnpackedEnvironment:
-    """Offers the image's prefixes to the local runtime, in place of those in the store."""
+    """The image's prefixes, for the local runtime to use in place of those in the store."""
 
     def __init__(self, root: Path, store: Store) -> None:
         self.store = store
         self._root = root
 
     def repair(self, lock: Lock, *, within: float) -> bool:
-        """The layers were checked as they were unpacked."""
-        return False
+        return False  # The layers were checked as they were unpacked.
 
     @contextmanager
     def installed(self, lock: Lock) -> Iterator[Installed]:

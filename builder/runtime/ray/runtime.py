@@ -28,7 +28,7 @@ ATTEMPTS = 4
 _KILLED_FROM_OUTSIDE = (-9, -15)
 """The exit codes after SIGKILL and SIGTERM."""
 _ACCELERATOR = "accelerator_type:"
-"""A node with a GPU has a resource that is named so, followed by the kind of card."""
+"""The prefix of the resource that a node with a GPU has. The kind of card follows it."""
 
 NodeResources = Mapping[str, float]
 """How much a node has of each resource, by Ray's name for it."""
@@ -50,7 +50,7 @@ class RayRuntime(Runtime):
 
     @property
     def width(self) -> int:
-        """This many trials can run at once: one on each GPU, or without a GPU one on each node."""
+        """How many trials can run at once: one on each GPU, or without a GPU one on each node."""
         if not self._accelerator:
             return len([node for node in self._nodes if "CPU" in node])
         return int(sum(node["GPU"] for node in self._nodes if _ACCELERATOR + self._accelerator in node))
@@ -72,8 +72,7 @@ class RayRuntime(Runtime):
         return result.facts
 
     def repair(self, lock: Lock, *, within: float) -> bool:
-        """A node checks its own store after a run that went wrong."""
-        return False
+        return False  # A node checks its own store after a run that went wrong.
 
     def execute(self, lock: Lock, command: Command) -> NoReturn:
         raise InputError("Only trials run on Ray.", "Drop --ray.")

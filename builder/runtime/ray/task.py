@@ -54,16 +54,18 @@ def run_on_node(sender_version: str, lock: Lock, job: Job, archive: bytes, token
     store = Store()
     log = OutputLog()
     entry = f"project-{sha256(archive).hexdigest()[:16]}"
-    with store.holding([entry]), store.scratch() as kept:
+    with store.holding([entry]), store.scratch() as kept_folder:
         root = store.ensure(entry, partial(_unpack, archive), label="a project, sent by Ray")
         runtime = LocalRuntime(Installer(store, Uv({**download_variables(), **tokens})))
         moved = moved_below(root, shipped_folders(job), job)
         present = [folder for folder in moved.folders if folder.is_dir()]
-        run = partial(runtime.run, lock, replace(moved, folders=present, keep_files_in=kept), log)
+        run = partial(runtime.run, lock, replace(moved, folders=present, keep_files_in=kept_folder), log)
         facts = run()
         if not _went_well(facts) and runtime.repair(lock, within=facts.seconds):
             facts = run()
-        files = {str(path.relative_to(kept)): path.read_bytes() for path in kept.rglob("*") if path.is_file()}
+        files = {
+            str(path.relative_to(kept_folder)): path.read_bytes() for path in kept_folder.rglob("*") if path.is_file()
+        }
     return NodeResult(without_path_prefix(facts, str(root)), log.text().replace(str(root), ""), files)
 
 

@@ -44,10 +44,10 @@ _LOST_HINT = "Check that the engine is up and that its memory and disk are not f
 
 
 class EngineNode(Node):
-    """It starts nothing until there is work. Its container ends with `close`, or else with this process."""
+    """A node whose store is in a volume. Its container runs from the first work until `close`, or envbuild's end."""
 
     def __init__(self, engine: Engine, installer: Installer, base_for: Callable[[Lock | None], str]) -> None:
-        """`installer` is this machine's. Its store counts the helper image, and its settings go to the workers.
+        """Takes this machine's installer, whose store counts the helper image and whose settings go to the workers.
 
         If the helper image must be made, `base_for` names its base, given the lock that the work is about.
         """
@@ -57,10 +57,10 @@ class EngineNode(Node):
         """The name under which this machine's store counts the helper image."""
         self._engine = engine
         self._base_for = base_for
-        self._guard = threading.Lock()
+        self._mutex = threading.Lock()
         self._running = ExitStack()
         self._container: str | None = None
-        self._spare: ProcessStreams | None = None
+        self._spare_process: ProcessStreams | None = None
 
     def call(self, work: Work[P, T], /, *arguments: P.args, **named: P.kwargs) -> T:
         with self._result(work, get_type_hints(work)["return"], arguments, named) as value:
@@ -79,16 +79,17 @@ class EngineNode(Node):
 
     def close(self) -> None:
         """Removes the container, and with it all work that is still going on."""
-        with self._guard:
-            if self._spare:
-                self._spare.close()
+        with self._mutex:
+            if self._spare_process:
+                self._spare_process.close()
             self._running.close()
-            self._container = self._spare = None
+            self._container = self._spare_process = None
 
     @contextmanager
     def _result(
         self, work: Callable[..., Any], kind: Any, arguments: Sequence[Any], named: Mapping[str, Any]
     ) -> Iterator[Any]:
+        """Has a worker do the work, and yields its result as a `kind`. The worker keeps its leases for the block."""
         with closing(self._start(work, arguments, named)) as worker:
             result = worker.next_output()
             with _refusing_a_bad_message():
@@ -99,6 +100,7 @@ class EngineNode(Node):
                 worker.release()
 
     def _start(self, work: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]) -> "_Worker":
+        """Sends the work to a worker of its own."""
         _installer, *names = inspect.signature(work).parameters
         given = {**dict(zip(names, arguments, strict=False)), **named}
         settings = settings_for_workers(self.installer, self._engine.proxies, self._engine.network)
@@ -111,14 +113,14 @@ class EngineNode(Node):
 
     def _take_process(self, lock: Lock | None, settings: Settings) -> ProcessStreams:
         """Returns a worker's process, and starts the next, so that its imports are done before it is needed."""
-        with self._guard:
+        with self._mutex:
             if not self._container:
                 store = self.installer.store
                 self._running.enter_context(store.holding([self.image_entry]))
                 image = derived_image(self._engine, store, helper_recipe(self._base_for(lock), settings))
                 self._container = self._running.enter_context(node_container(self._engine, image, self.volume))
-            process = self._spare or start_worker(self._engine, self._container)
-            self._spare = start_worker(self._engine, self._container)
+            process = self._spare_process or start_worker(self._engine, self._container)
+            self._spare_process = start_worker(self._engine, self._container)
             return process
 
 
@@ -130,7 +132,7 @@ class _Worker:
         self._output = io.BufferedReader(process)
 
     def next_output(self) -> Data | WorkResult:
-        """Shows the worker's progress until it has data or its result. If the work has failed, it raises the error."""
+        """Returns the worker's next data or its result, and shows its progress meanwhile. Raises the work's error."""
         with ExitStack() as everything_shown:
             shown: dict[str, ExitStack] = {}
             while True:
@@ -160,11 +162,11 @@ class _Worker:
         return data
 
     def write(self, line: bytes) -> None:
-        with suppress(OSError):  # The worker has ended. Reading will show that, and its last words too.
+        with suppress(OSError):  # The worker has ended. The next read reports that, with its standard error.
             self._process.send(line)
 
     def release(self) -> None:
-        """Waits until the worker has given up its leases."""
+        """Tells the worker to give up its leases, and waits until it has."""
         self.write(b"\n")
         self._received(self._output.read)
 
@@ -180,17 +182,19 @@ class _Worker:
         return event
 
     def _received(self, read: Callable[[], bytes]) -> bytes:
+        """Returns what `read` does, or no bytes if the connection has broken."""
         try:
             return threads.interruptibly(read)
         except OSError:
             return b""
 
     def _cut_off(self) -> EngineFault:
-        said = " ".join(url_variables.without_secrets(self._process.errors()).split())[-_QUOTED_CHARACTERS:]
-        return EngineFault("The work on the store in Docker was cut off", _LOST_HINT, detail=said)
+        last_errors = " ".join(url_variables.without_secrets(self._process.errors()).split())[-_QUOTED_CHARACTERS:]
+        return EngineFault("The work on the store in Docker was cut off", _LOST_HINT, detail=last_errors)
 
 
 def settings_for_workers(installer: Installer, proxies: dict[str, str], network: str | None) -> Settings:
+    """Returns this machine's proxies, index settings, disk budget and certificates, as a container can use them."""
     variables = dict(proxies)
     if budget := os.environ.get("ENVBUILD_CACHE_GB"):
         variables["ENVBUILD_CACHE_GB"] = budget

@@ -30,12 +30,12 @@ DEPENDENCIES = (
     "tomli",
     "uv",
 )
-"""A module with work for a node may import these, and no other package."""
+"""The packages in the helper image. A module with work for a node may import these, and no other."""
 PYTHON = "/opt/envbuild-helper/bin/python"
 VOLUME_PATH = "/opt/envbuild-store"
-"""Every container has the volume here, since an environment has its own path baked in."""
+"""Where every container has the volume. An environment has its own path baked in, so that must not vary."""
 STORE_OWNER = 61717
-"""The store's files belong to this user id. No trial runs with it, so none can change them."""
+"""The user id that owns the store's files. No trial runs with it, so none can change them."""
 _CERTIFICATES = "/tmp/envbuild-ca.crt"
 _HINT = (
     "Check the engine's network, the proxy and your pip or uv index settings, then run the same command again. "
@@ -48,74 +48,33 @@ _PIP_NAMES = {
     "HTTPS_PROXY": "HTTPS_PROXY",
     "NO_PROXY": "NO_PROXY",
 }
-_CONFLICT = 409
-_CODE = "/opt/envbuild-code"
+_HTTP_CONFLICT = 409
+_CODE_PATH = "/opt/envbuild-code"
 _NOT_COPIED = ("cli", "commands", "context", "diagnose", "doctor", "lab", "report", "search", "trial", "upstream")
-"""Work for a node has no use for these packages of envbuild's."""
+"""The packages of envbuild's that the container does not get, since no work for a node uses them."""
 _VARIABLES = {
     "ENVBUILD_CACHE_DIR": VOLUME_PATH,
     "HOME": "/tmp",
     "LANG": "C.UTF-8",
-    "PYTHONPATH": _CODE,
+    "PYTHONPATH": _CODE_PATH,
     IN_OWN_CONTAINER: "1",
 }
-_POWERS = "+chown,+dac_override,+fowner"
-"""A worker keeps these of root's powers, so that it can take over or remove whatever a trial has left."""
+_CAPABILITIES = "+chown,+dac_override,+fowner"
+"""The capabilities that a worker keeps, so that it can take over or remove whatever a trial has left."""
 _AS_THE_STORES_OWNER = [
     "setpriv",
     f"--reuid={STORE_OWNER}",
     f"--regid={STORE_OWNER}",
     "--clear-groups",
-    f"--inh-caps={_POWERS}",
-    f"--ambient-caps={_POWERS}",
+    f"--inh-caps={_CAPABILITIES}",
+    f"--ambient-caps={_CAPABILITIES}",
 ]
 
 
-def helper_tag() -> str:
-    """The base is no part of it. One helper serves all bases, and `cache` finds it without knowing any."""
-    return f"helper-{fingerprint(_script())}"
-
-
-def helper_recipe(base: str, settings: Settings) -> Recipe:
-    return Recipe(
-        tag=helper_tag(),
-        label="envbuild's installer",
-        base=base,
-        script=_script(),
-        hint=_HINT,
-        variables=_pip_variables(settings.download_variables),
-        files={_CERTIFICATES: settings.certificates + b"\n"},
-    )
-
-
-def _script() -> str:
-    pins = [f"{name}=={metadata.version(name)}" for name in DEPENDENCIES]
-    commands = [
-        apt_install(["ca-certificates", "git", "python3-venv"]),
-        f"cat /etc/ssl/certs/ca-certificates.crt >> {_CERTIFICATES}",
-        f"python3 -m venv {PYTHON.removesuffix('/bin/python')}",
-        f"{PYTHON} -m pip install --quiet --no-cache-dir --cert {_CERTIFICATES} {shlex.join(pins)}",
-        f"rm {_CERTIFICATES}",
-        # A new volume takes the owner of the folder that it is mounted over.
-        f"install --directory --owner {STORE_OWNER} --group {STORE_OWNER} {VOLUME_PATH}",
-    ]
-    return " && ".join(commands)
-
-
-def _pip_variables(download_variables: Mapping[str, str]) -> dict[str, str]:
-    variables = {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-    for ours, pips in _PIP_NAMES.items():
-        if ours in download_variables:
-            variables[pips] = download_variables[ours]
-    extras = [download_variables[name] for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL") if name in download_variables]
-    if extras:
-        variables["PIP_EXTRA_INDEX_URL"] = " ".join(extras)
-    return variables
-
-
 class Volume:
+    """The Docker volume that belongs to one store of this machine. The engine makes it when it is first mounted."""
+
     def __init__(self, engine: Engine, store: Store) -> None:
-        """Each store on this machine has a volume of its own. The engine makes it when it is first mounted."""
         self.name = f"envbuild-store-{fingerprint(str(store.root))}"
         self._engine = engine
 
@@ -131,22 +90,42 @@ class Volume:
         return True
 
     def remove(self) -> bool:
-        """Tells whether it is gone. The engine keeps a volume that any container has."""
+        """Removes the volume, and tells whether it is gone. The engine keeps one that any container has mounted."""
         with engine_errors(f"remove the volume {self.name}"):
             try:
                 self._engine.api.remove_volume(self.name)
             except docker.errors.NotFound:
                 return True
             except docker.errors.APIError as error:
-                if error.status_code == _CONFLICT:
+                if error.status_code == _HTTP_CONFLICT:
                     return False
                 raise
         return True
 
 
+def helper_tag() -> str:
+    """Returns the helper image's tag.
+
+    The base is no part of it: one helper serves all bases, and `envbuild cache` finds it without knowing any.
+    """
+    return f"helper-{fingerprint(_script())}"
+
+
+def helper_recipe(base: str, settings: Settings) -> Recipe:
+    return Recipe(
+        tag=helper_tag(),
+        label="envbuild's installer",
+        base=base,
+        script=_script(),
+        hint=_HINT,
+        variables=_pip_variables(settings.download_variables),
+        files={_CERTIFICATES: settings.certificates + b"\n"},
+    )
+
+
 @contextmanager
 def node_container(engine: Engine, image: str, volume: Volume) -> Iterator[str]:
-    """Gives the id of the running container."""
+    """Starts the helper container with the volume and envbuild's code, and yields its id."""
     container = idle_container(
         engine,
         image,
@@ -158,9 +137,9 @@ def node_container(engine: Engine, image: str, volume: Volume) -> Iterator[str]:
     )
     with ExitStack() as running:
         with engine_errors("start the container for its store"):
-            started = running.enter_context(container)
-            put_files(engine, started, _own_code())
-        yield started
+            container_id = running.enter_context(container)
+            put_files(engine, container_id, _own_code())
+        yield container_id
 
 
 def start_worker(engine: Engine, container: str) -> ProcessStreams:
@@ -169,12 +148,39 @@ def start_worker(engine: Engine, container: str) -> ProcessStreams:
         return ProcessStreams.to_new_process(engine, container, command, _VARIABLES)
 
 
+def _script() -> str:
+    """Returns the shell script that makes the helper image from its base."""
+    pins = [f"{name}=={metadata.version(name)}" for name in DEPENDENCIES]
+    commands = [
+        apt_install(["ca-certificates", "git", "python3-venv"]),
+        f"cat /etc/ssl/certs/ca-certificates.crt >> {_CERTIFICATES}",
+        f"python3 -m venv {PYTHON.removesuffix('/bin/python')}",
+        f"{PYTHON} -m pip install --quiet --no-cache-dir --cert {_CERTIFICATES} {shlex.join(pins)}",
+        f"rm {_CERTIFICATES}",
+        # A new volume takes the owner of the folder that it is mounted over.
+        f"install --directory --owner {STORE_OWNER} --group {STORE_OWNER} {VOLUME_PATH}",
+    ]
+    return " && ".join(commands)
+
+
+def _pip_variables(download_variables: Mapping[str, str]) -> dict[str, str]:
+    variables = {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    for uv_name, pip_name in _PIP_NAMES.items():
+        if uv_name in download_variables:
+            variables[pip_name] = download_variables[uv_name]
+    extras = [download_variables[name] for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL") if name in download_variables]
+    if extras:
+        variables["PIP_EXTRA_INDEX_URL"] = " ".join(extras)
+    return variables
+
+
 def _own_code() -> dict[str, bytes]:
+    """Returns the content of envbuild's modules and tables, by their paths in the container."""
     files = {}
     for module in resources.PACKAGE.rglob("*.py"):
         path = module.relative_to(resources.PACKAGE)
         if path.parts[0] not in _NOT_COPIED:
-            files[f"{_CODE}/builder/{path.as_posix()}"] = module.read_bytes()
+            files[f"{_CODE_PATH}/builder/{path.as_posix()}"] = module.read_bytes()
     for table in resources.folder("envs").rglob("*.yaml"):
-        files[f"{_CODE}/envs/{table.relative_to(resources.folder('envs')).as_posix()}"] = table.read_bytes()
+        files[f"{_CODE_PATH}/envs/{table.relative_to(resources.folder('envs')).as_posix()}"] = table.read_bytes()
     return files

@@ -18,10 +18,12 @@ _ERRORS = (BuildFailed, SignInPage, Unbuildable, InputError, Fault, EnvbuildErro
 
 
 class Settings(msgspec.Struct, kw_only=True):
+    """What a worker needs to know of the user's machine."""
+
     variables: dict[str, str]
-    """They go into the worker's environment."""
+    """The variables for the worker's own environment."""
     download_variables: dict[str, str]
-    """They are for its `Uv`."""
+    """The variables for the worker's `Uv`."""
     certificates: bytes
     """The CAs that the user's machine trusts, as PEM."""
 
@@ -41,23 +43,27 @@ class Detail(msgspec.Struct, tag=True):
 
 
 class Working(msgspec.Struct, tag=True):
+    """The start of a `progress.working` block."""
+
     text: str
     slow: bool
 
 
 class Worked(msgspec.Struct, tag=True):
+    """The end of the `progress.working` block with this text."""
+
     text: str
 
 
 class Download(msgspec.Struct, tag=True):
-    """The worker then waits for a line. If the user declines, its input closes instead."""
+    """The announcement of a download. The worker then waits for a line. If the user declines, its input closes."""
 
     what: str
     size: int
 
 
 class Data(msgspec.Struct, tag=True):
-    """This many raw bytes follow the line."""
+    """The header of a piece of output: `size` raw bytes follow the line."""
 
     size: int
 
@@ -67,6 +73,8 @@ class WorkResult(msgspec.Struct, tag=True):
 
 
 class Failed(msgspec.Struct, tag=True):
+    """The error that ended the work. `kind` is the name of its class."""
+
     kind: str
     message: str
     hint: str
