@@ -1,5 +1,6 @@
-"""Runs inside an environment: the standard library only, Python 3.6 and later, and nothing else of envbuild.
+"""The code that runs inside an environment: Python 3.6 or later, the standard library, and nothing else of envbuild.
 
-The supervisor starts the script under plain `python` and watches from outside. The hooks, loaded through
-`site/sitecustomize.py`, tell it from inside what training does.
+supervisor/ starts the script under plain `python` and watches it from outside. hooks/ and frameworks/, loaded through
+site/sitecustomize.py, report from inside what training does. sandbox/ isolates a command, and scripts/ holds programs
+that stand alone.
 """

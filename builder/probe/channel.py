@@ -32,10 +32,12 @@ def send(event: str, **facts: Any) -> None:
 
 
 def stack(frame: Optional[FrameType] = None) -> Stack:
+    """Returns the stack that leads to `frame`, or else the current one."""
     return listed(list(traceback.walk_stack(frame or sys._getframe()))[::-1])
 
 
 def listed(frames: Any) -> Stack:
+    """Returns (frame, line) pairs as a Stack, without the hooks' own frames. A deep stack loses its middle."""
     rows = [[frame.f_code.co_filename, line, frame.f_code.co_name] for frame, line in frames]
     rows = [row for row in rows if os.path.dirname(row[0]) not in _HOOKS]
     return rows if len(rows) <= MOST_FRAMES else rows[: MOST_FRAMES // 4] + rows[-MOST_FRAMES * 3 // 4 :]

@@ -8,7 +8,7 @@ from typing import Set
 
 MOST_PATTERNS = 2000
 MOST_FILES_IN_A_FOLDER = 20
-"""If a run reads more of them, the whole folder stands for its files."""
+"""If a run reads more files than this in one folder, the folder's listing is recorded in their place."""
 _NOT_DATA = re.compile(
     r"(site|dist)-packages(/|$)|/lib/python3|/__pycache__|/\.envbuild|/\.git(/|$)|^/(proc|sys|dev(?!/shm/))/"
 )
@@ -16,7 +16,7 @@ _MADE_BY_AUTOGRAPH = re.compile(r"/(tmp|__autograph_generated_file)\w{8}\.py$")
 
 
 class Consulted:
-    """Holds glob patterns. A single file is a pattern that matches only itself."""
+    """The paths that a run consulted, as glob patterns. A single file is a pattern that matches only itself."""
 
     def __init__(self) -> None:
         self.patterns: Set[str] = set()
@@ -24,6 +24,7 @@ class Consulted:
         self._files_by_folder: "Counter[str]" = Counter()
 
     def pattern_for_file(self, path: str) -> str:
+        """Returns the pattern to record for a file: its own, or its folder's listing once many there have been read."""
         folder, name = os.path.split(path)
         # Many modules in a folder do not make it a data set, and a listing does not match hidden files.
         if name.endswith(".py") or name.startswith("."):
@@ -36,7 +37,7 @@ class Consulted:
         return pattern
 
     def add(self, pattern: str) -> bool:
-        """Tells whether the pattern is new, and worth keeping."""
+        """Keeps the pattern if it is new and worth keeping, and tells whether it did."""
         if pattern in self.patterns or not _is_data(pattern) or self._is_in_a_listing(pattern):
             return False
         if len(self.patterns) >= MOST_PATTERNS:
@@ -49,7 +50,7 @@ class Consulted:
         return True
 
     def _is_in_a_listing(self, pattern: str) -> bool:
-        """A file that is missing keeps its own pattern, so that it can be named."""
+        """Tells whether a recorded listing covers the file. A missing file is not covered, so that it can be named."""
         folder, name = os.path.split(pattern)
         is_listed = folder + "/*" in self.patterns and not name.startswith(".")
         return is_listed and "\0" not in name and os.access(pattern, os.F_OK)

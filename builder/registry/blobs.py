@@ -1,4 +1,4 @@
-"""Sending blobs to a registry, a few side by side, and reading them across broken connections."""
+"""Uploading blobs to a registry, a few in parallel, and downloading them across broken connections."""
 
 import hashlib
 import threading
@@ -18,16 +18,16 @@ from builder.registry.transport import LastingTrouble, Retries, Trouble, with_qu
 from builder.system import progress
 from builder.system.threads import in_background
 
-_SIDE_BY_SIDE = 3
-_UPLOADED_BYTES = 2**16
+_PARALLEL_UPLOADS = 3
+_UPLOAD_PIECE_BYTES = 2**16
 """A timeout applies to the sending of one piece, so the pieces must be small enough for a slow line."""
 _SECONDS_BETWEEN_DETAILS = 0.5
 _LOST_UPLOAD = (HTTPStatus.NOT_FOUND, HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE)
-_DOWNLOADED_BYTES = 2**18
+_DOWNLOAD_PIECE_BYTES = 2**18
 
 
 def start_upload(client: Client) -> str:
-    """Returns the address to which a blob can now be sent."""
+    """Starts an upload, and returns the address to which the blob can be sent."""
     response = client.request("POST", "blobs/uploads/", Access.PUSH)
     if response.status_code == HTTPStatus.NOT_FOUND:
         raise LastingTrouble(
@@ -68,15 +68,15 @@ class _Body:
     def _pieces(self) -> Iterator[bytes]:
         try:
             for data in self.blob.read():
-                for start in range(0, len(data), _UPLOADED_BYTES):
-                    yield data[start : start + _UPLOADED_BYTES]
+                for start in range(0, len(data), _UPLOAD_PIECE_BYTES):
+                    yield data[start : start + _UPLOAD_PIECE_BYTES]
         except OSError as error:
             # requests would take this for a broken connection.
             raise Fault(f"Could not read the layer {self.blob.digest}: {error}", DISK_HINT) from error
 
 
 class Uploads:
-    """The blobs of one push. `doing` names that push in messages."""
+    """The uploads of one push. `doing` names that push in messages."""
 
     def __init__(self, client: Client, blobs: Iterable[Blob], doing: str) -> None:
         self._client = client
@@ -89,9 +89,9 @@ class Uploads:
         self._waiting = deque(self._bodies)
 
     def run(self) -> None:
-        """Returns when the registry has every blob. The first failure, or an interrupt, stops the other uploads."""
+        """Uploads every blob that the registry lacks. The first failure, or an interrupt, stops the other uploads."""
         try:
-            running = {in_background(self._work) for _ in range(_SIDE_BY_SIDE)}
+            running = {in_background(self._work) for _ in range(_PARALLEL_UPLOADS)}
             while running:
                 finished, running = wait(running, _SECONDS_BETWEEN_DETAILS, FIRST_EXCEPTION)
                 for worker in finished:
@@ -138,20 +138,20 @@ class Uploads:
 
 
 def download(client: Client, blob: Descriptor, retries: Retries) -> Iterator[bytes]:
-    """Gives each byte of the blob once. It ends with an error if they are not the bytes that the manifest names."""
+    """Yields the blob in pieces, resuming after a break. It ends with an error if they do not match the descriptor."""
     checksum = hashlib.sha256()
-    given = 0
+    received = 0
     while True:
         try:
-            for piece in _read_from(client, blob, given):
-                given += len(piece)
-                if given > blob.size:
+            for piece in _read_from(client, blob, received):
+                received += len(piece)
+                if received > blob.size:
                     raise LastingTrouble(f"{blob.digest} is larger than its manifest says")
                 checksum.update(piece)
                 retries.forget_failures()
                 yield piece
-            if given < blob.size:
-                raise Trouble(f"{blob.digest} ended after {given} of {blob.size} bytes")
+            if received < blob.size:
+                raise Trouble(f"{blob.digest} ended after {received} of {blob.size} bytes")
             if f"sha256:{checksum.hexdigest()}" != blob.digest:
                 raise LastingTrouble(f"the bytes of {blob.digest} do not match that digest")
             return
@@ -171,7 +171,7 @@ def _read_from(client: Client, blob: Descriptor, start: int) -> Iterator[bytes]:
         # A server may ignore the range, and send everything again.
         to_skip = 0 if response.status_code == HTTPStatus.PARTIAL_CONTENT else start
         # Some storage calls a compressed layer gzip-encoded, but its digest is that of the compressed bytes.
-        for piece in response.raw.stream(_DOWNLOADED_BYTES, decode_content=False):
+        for piece in response.raw.stream(_DOWNLOAD_PIECE_BYTES, decode_content=False):
             if len(piece) > to_skip:
                 yield piece[to_skip:]
             to_skip = max(0, to_skip - len(piece))

@@ -34,8 +34,12 @@ class Access(Enum):
     PUSH = "pull,push"
 
 
+class Denied(InputError):
+    """The registry denies access. Many answer in this way for a repository that does not exist, too."""
+
+
 class Client:
-    """A `location` is a whole address, or a path within the repository such as manifests/latest."""
+    """Sends authorized requests about one repository."""
 
     def __init__(self, reference: Reference) -> None:
         self.transport = Transport(reference.server)
@@ -54,7 +58,10 @@ class Client:
         body: Body = None,
         stream: bool = False,
     ) -> requests.Response:
-        """Sends the request, and once more if a fresh token may help. It raises Denied if the registry refuses."""
+        """Sends the request, and once more if a fresh token may help. It raises Denied if the registry refuses.
+
+        `location` is a whole address, or a path within the repository such as manifests/latest.
+        """
         base = self._base_url()
         url = urljoin(base, location)
         has_renewed = False
@@ -72,7 +79,10 @@ class Client:
             has_renewed = True
 
     def cancel_upload(self, url: str) -> None:
-        """Ignores a refusal, since many registries want the right to delete for this. They clean up by themselves."""
+        """Asks the registry to drop an upload.
+
+        A refusal is ignored: many require the right to delete for this, and clean up by themselves.
+        """
         self.transport.send("DELETE", url, headers=self._authorization(url, Access.PUSH))
 
     def check(self, response: requests.Response) -> None:
@@ -92,14 +102,14 @@ class Client:
         """Returns the repository's address. The first call finds out how the registry is reached and logged in to."""
         with self._lock:
             if self._base is None:
-                root, response = self._greet()
+                root, response = self._find_api_root()
                 if response.status_code == HTTPStatus.UNAUTHORIZED and same_origin(response.url, root):
                     for access in Access:
                         self._authorizer.take_challenge(response, access)
                 self._base = f"{root}{self._reference.path}/"
             return self._base
 
-    def _greet(self) -> tuple[str, requests.Response]:
+    def _find_api_root(self) -> tuple[str, requests.Response]:
         """Returns the root of the registry's API, and its answer. As in Docker, HTTPS is always tried first."""
         root = f"https://{self._reference.address}/v2/"
         try:
@@ -115,12 +125,8 @@ class Client:
             return root, response
 
 
-class Denied(InputError):
-    """The registry denies access. Many answer in this way for a repository that does not exist, too."""
-
-
 @dataclass(frozen=True)
-class _Grant:
+class _Authorization:
     header: str | None = field(repr=False)
     renew_at: float = math.inf
 
@@ -132,7 +138,7 @@ class Authorizer:
         self._reference = reference
         self._transport = transport
         self._challenges: dict[Access, dict[str, dict[str, str]]] = {}
-        self._grants: dict[Access, _Grant] = {}
+        self._grants: dict[Access, _Authorization] = {}
         self._lock = threading.Lock()
 
     def take_challenge(self, response: requests.Response, access: Access) -> None:
@@ -156,21 +162,24 @@ class Authorizer:
 
     @cached_property
     def _login(self) -> Login:
-        """Is read only when a registry asks for it, since a helper may be slow or ask for a passphrase."""
+        """Docker's login for the registry.
+
+        It is read only on demand, since a helper may be slow or want a passphrase.
+        """
         login = find_login(self._reference.server)
         if not login.is_anonymous:
             self._transport.keep_secret(login.password, login.encoded, login.identity_token)
         return login
 
-    def _answer_challenge(self, access: Access) -> _Grant:
+    def _answer_challenge(self, access: Access) -> _Authorization:
         challenges = self._challenges.get(access, {})
         if "realm" in challenges.get("bearer", {}):
             return self._fetch_token(challenges["bearer"], access)
         if "basic" in challenges and self._login.password:
-            return _Grant(f"Basic {self._login.encoded}")
-        return _Grant(None)
+            return _Authorization(f"Basic {self._login.encoded}")
+        return _Authorization(None)
 
-    def _fetch_token(self, challenge: dict[str, str], access: Access) -> _Grant:
+    def _fetch_token(self, challenge: dict[str, str], access: Access) -> _Authorization:
         asked_at = time.time()
         response = self._ask_token_server(challenge, access)
         is_refused = response.status_code in REFUSALS
@@ -184,7 +193,7 @@ class Authorizer:
             raise LastingTrouble(f"the token server answered {self._transport.said(response)}")
         token, lifetime = _read_token(response)
         self._transport.keep_secret(token)
-        return _Grant(f"Bearer {token}", renew_at=asked_at + lifetime * _USED_LIFETIME)
+        return _Authorization(f"Bearer {token}", renew_at=asked_at + lifetime * _USED_LIFETIME)
 
     def _ask_token_server(self, challenge: dict[str, str], access: Access) -> requests.Response:
         scopes = [f"repository:{self._reference.path}:{access.value}"]

@@ -22,7 +22,7 @@ class Platform(msgspec.Struct):
 
     @property
     def name(self) -> str:
-        """Leaves out the variant v1, which every processor has."""
+        """The platform as Docker writes it, without the variant v1, which every processor has."""
         if self.variant and self.variant != "v1":
             return f"{self.os}/{self.architecture}/{self.variant}"
         return f"{self.os}/{self.architecture}"

@@ -19,7 +19,7 @@ class Blob:
     digest: str
     size: int
     read: Callable[[], Iterator[bytes]]
-    """Each call gives all the bytes again, in pieces."""
+    """A function that yields all the bytes in pieces, from the start at each call."""
 
     @classmethod
     def of(cls, content: bytes, media_type: str) -> "Blob":
@@ -40,7 +40,7 @@ class Image:
     manifest: Blob
     config: Blob
     layers: tuple[Blob, ...]
-    """The lowest comes first."""
+    """The layers, the lowest first."""
 
     @property
     def digest(self) -> str:

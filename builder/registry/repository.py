@@ -18,7 +18,7 @@ _DIGEST_HEADER = "Docker-Content-Digest"
 
 
 class Repository:
-    """A refused login raises an InputError, and trouble with the network or the registry raises a Fault."""
+    """One repository. A refused login raises an InputError, and trouble with the network or the registry a Fault."""
 
     def __init__(self, name: str) -> None:
         reference = parse_reference(name)
@@ -28,7 +28,7 @@ class Repository:
         self._client = Client(reference)
 
     def digest(self, tag: str) -> str | None:
-        """Returns the digest of what a tag or a digest names, or None if there is no such thing to be seen."""
+        """Returns the digest that a tag or a digest names, or None if the image is absent or access to it is denied."""
         retries = self._retries(f"look up {self._full_name(tag)}")
         try:
             return retries.run(lambda: self._look_up(tag))

@@ -1,4 +1,4 @@
-"""What Docker's own settings say of a registry: its stored login, and which certificates it needs."""
+"""Docker's settings for a registry: its stored login, the certificates to trust, and whether it may be insecure."""
 
 import base64
 import ipaddress
@@ -42,13 +42,9 @@ class Login:
         return base64.b64encode(f"{self.username}:{self.password}".encode()).decode()
 
 
-def docker_folder() -> Path:
-    return Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker")
-
-
 def find_login(server: str) -> Login:
     """Returns Docker's login for the server. A broken helper, as is common on WSL2, gives an anonymous one."""
-    path = docker_folder() / "config.json"
+    path = _docker_folder() / "config.json"
     try:
         # The SDK would fall back on the home folder, although DOCKER_CONFIG names another.
         if not path.is_file():
@@ -85,7 +81,7 @@ def is_loopback(url: str) -> bool:
 
 
 def may_be_insecure(url: str) -> bool:
-    """Says whether the host may use plain HTTP or a certificate that nobody vouches for, as Docker would allow."""
+    """Tells whether the host may use plain HTTP or a certificate that nobody vouches for, as Docker would allow."""
     if is_loopback(url):
         return True
     address = urlsplit(url).netloc.lower()
@@ -99,7 +95,7 @@ def may_be_insecure(url: str) -> bool:
 
 def tls_hint(address: str) -> str:
     return (
-        f"Put the registry's CA into {docker_folder() / 'certs.d' / address / 'ca.crt'}. "
+        f"Put the registry's CA into {_docker_folder() / 'certs.d' / address / 'ca.crt'}. "
         f"If it has no valid certificate and you trust the network, set {INSECURE_VARIABLE}={address}."
     )
 
@@ -124,7 +120,11 @@ def _certificate_files(server: str) -> list[Path]:
         paths.append(Path(bundle))
     # A folder's name can have no colon on Windows, so Docker leaves it out there.
     name = server.replace(":", "") if os.name == "nt" else server
-    for folder in (_ENGINE_CERTIFICATES / name, docker_folder() / "certs.d" / name):
+    for folder in (_ENGINE_CERTIFICATES / name, _docker_folder() / "certs.d" / name):
         if os.access(folder, os.R_OK):
             paths.extend(sorted(folder.glob("*.crt")))
     return paths
+
+
+def _docker_folder() -> Path:
+    return Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker")

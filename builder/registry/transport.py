@@ -22,14 +22,14 @@ from builder.redaction.text import plain, without_credentials, without_values
 from builder.registry import settings
 from builder.system import progress
 
+T = TypeVar("T")
 Body = bytes | Iterable[bytes] | None
-"""An iterable must have a length, and must start from its first byte each time."""
+"""The body of a request. An iterable must have a length, and must start from its first byte each time."""
 _TIMEOUTS = (30, 300)
 """Seconds to connect and to answer. A registry may need minutes to store a large layer."""
 _MOST_REDIRECTS = 10
 _LONGEST_REASON = 300
 _QUERY = re.compile(r"\?\S+")
-T = TypeVar("T")
 PAUSES = (1, 3, 9)
 """Seconds before each retry."""
 LONGEST_PAUSE = 60
@@ -37,8 +37,55 @@ LONGEST_PAUSE = 60
 REGISTRY_HINT = "Check the registry and run the same command again."
 
 
+class Trouble(Exception):
+    """A request failed, and may succeed the next time. The reason holds no secret."""
+
+    def __init__(self, reason: str, hint: str = REGISTRY_HINT, *, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.hint = hint
+        self.retry_after = retry_after
+
+
+class LastingTrouble(Trouble):
+    """A request failed, and would fail in the same way again."""
+
+
+class Retries:
+    """The attempts at one piece of work, with pauses between them. `doing` completes "Could not ..."."""
+
+    def __init__(self, doing: str) -> None:
+        self._doing = doing
+        self._failures = 0
+
+    def run(self, attempt: Callable[[], T]) -> T:
+        while True:
+            try:
+                return attempt()
+            except Trouble as trouble:
+                self.pause_or_give_up(trouble)
+
+    def pause_or_give_up(self, trouble: Trouble) -> None:
+        """Sleeps until the next attempt is due, or raises a Fault if there is to be none."""
+        failure = f"Could not {self._doing}: {trouble.reason.rstrip('.')}"
+        is_hopeless = isinstance(trouble, LastingTrouble) or trouble.retry_after > LONGEST_PAUSE
+        if is_hopeless or self._failures == len(PAUSES):
+            raise Fault(f"{failure}.", trouble.hint) from None
+        pause = max(PAUSES[self._failures], math.ceil(trouble.retry_after))
+        self._failures += 1
+        progress.note(f"{failure}; trying again in {pause} s.")
+        time.sleep(pause)
+
+    def forget_failures(self) -> None:
+        """Resets the count once the work has advanced, so that a long download survives any number of breaks."""
+        self._failures = 0
+
+
 class Transport:
-    """It has no requests.Session, which would add cookies, and replace the login with the one in ~/.netrc."""
+    """Sends HTTP requests for one registry.
+
+    It uses no requests.Session, which would add cookies, and replace the login with the one in ~/.netrc.
+    """
 
     def __init__(self, server: str) -> None:
         self._server = server
@@ -52,7 +99,7 @@ class Transport:
     def send(
         self, method: str, url: str, *, headers: Mapping[str, str], body: Body = None, stream: bool = False
     ) -> requests.Response:
-        """Follows redirects, and raises Trouble for whatever is worth another attempt.
+        """Sends a request and follows its redirects. It raises Trouble for whatever is worth another attempt.
 
         With `stream`, the caller reads the body of a successful response, and closes it.
         """
@@ -175,47 +222,3 @@ def _retry_after(response: requests.Response) -> float:
         return parsedate_to_datetime(text).timestamp() - time.time()
     except ValueError:
         return 0
-
-
-class Trouble(Exception):
-    """A request failed, and may succeed the next time. The reason holds no secret."""
-
-    def __init__(self, reason: str, hint: str = REGISTRY_HINT, *, retry_after: float = 0) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.hint = hint
-        self.retry_after = retry_after
-
-
-class LastingTrouble(Trouble):
-    """A request failed, and would fail in the same way again."""
-
-
-class Retries:
-    """Counts the failures of one piece of work. `doing` completes the sentence "Could not ..."."""
-
-    def __init__(self, doing: str) -> None:
-        self._doing = doing
-        self._failures = 0
-
-    def run(self, attempt: Callable[[], T]) -> T:
-        while True:
-            try:
-                return attempt()
-            except Trouble as trouble:
-                self.pause_or_give_up(trouble)
-
-    def pause_or_give_up(self, trouble: Trouble) -> None:
-        """Returns when it is time for the next attempt, or raises a Fault if there is to be none."""
-        failure = f"Could not {self._doing}: {trouble.reason.rstrip('.')}"
-        is_hopeless = isinstance(trouble, LastingTrouble) or trouble.retry_after > LONGEST_PAUSE
-        if is_hopeless or self._failures == len(PAUSES):
-            raise Fault(f"{failure}.", trouble.hint) from None
-        pause = max(PAUSES[self._failures], math.ceil(trouble.retry_after))
-        self._failures += 1
-        progress.note(f"{failure}; trying again in {pause} s.")
-        time.sleep(pause)
-
-    def forget_failures(self) -> None:
-        """Is called when the work has moved on, so that a long download survives any number of breaks."""
-        self._failures = 0

@@ -53,9 +53,10 @@ def _has_the_arguments(rewrite: Rewrite, call: cst.Call) -> bool:
 
 
 def _has_the_callee(draft: Draft, rewrite: Rewrite, call: cst.Call) -> bool:
-    """A function of a module, such as `numpy.save`, is no method."""
+    """Tells whether the call is of one of the rewrite's methods, functions or classes."""
     callee = call.func
     if isinstance(callee, cst.Attribute) and callee.attr.value in rewrite.methods:
+        # A function of a module, such as `numpy.save`, is no method.
         return not draft.meanings.of(draft.file, callee)
     return draft.meanings.matches(draft.file, callee, rewrite.calls)
 
@@ -68,7 +69,7 @@ def _is_inside(draft: Draft, rewrite: Rewrite, call: cst.Call) -> bool:
 
 
 def _rewritten(draft: Draft, rewrite: Rewrite, original: cst.Call, call: cst.Call) -> cst.BaseExpression:
-    """A call stays as it is if it lacks an argument that a template needs."""
+    """Returns the call with the rewrite applied. A `becomes` template is skipped if the call lacks its arguments."""
     arguments = Arguments(call, rewrite.parameters)
     if rewrite.positional is not None:
         arguments.pass_by_name(after=rewrite.positional)
@@ -89,6 +90,8 @@ def _rewritten(draft: Draft, rewrite: Rewrite, original: cst.Call, call: cst.Cal
 
 
 class Arguments:
+    """Reads and edits the arguments of a call. `call` always holds the edits so far."""
+
     def __init__(self, call: cst.Call, parameters: Sequence[str]) -> None:
         """`parameters` names the first arguments, for a call that passes them by position."""
         self.call = call
@@ -101,7 +104,7 @@ class Arguments:
         return "".join(map(code_of, self.call.args)) if self.call.args else ""
 
     def pass_by_name(self, *, after: int) -> None:
-        """Does nothing if one of those arguments has no known name."""
+        """Passes all but the first `after` positional arguments by name, unless one of them has no known name."""
         names = {position: name for name, position in self._positions().items()}
         unnamed = [number for number, each in enumerate(self.call.args) if not each.keyword and each.star != "**"]
         if all(position in names for position in unnamed[after:]):
@@ -189,10 +192,13 @@ def _put_around(draft: Draft, node: cst.CSTNode, *, before: str = "", after: str
 
 
 def _put_layer_before(draft: Draft, call: cst.Call, layer: cst.BaseExpression) -> None:
-    """A layer is in a Sequential model if it is first in a list, or is given to `add`. Any other has an input."""
-    holder = draft.tree.parents[call]
-    outer = draft.tree.parents[holder]
-    if isinstance(outer, cst.List) and holder is outer.elements[0]:
+    """Inserts a layer before this one, if this one is in a Sequential model: first in a list, or given to `add`.
+
+    A layer anywhere else already has an input.
+    """
+    element = draft.tree.parents[call]
+    outer = draft.tree.parents[element]
+    if isinstance(outer, cst.List) and element is outer.elements[0]:
         draft.changes[outer] = partial(_starting_with, layer)
     elif isinstance(outer, cst.Call) and isinstance(outer.func, cst.Attribute) and outer.func.attr.value == "add":
         _put_around(draft, outer, before=f"{code_of(outer.func)}({code_of(layer)})")

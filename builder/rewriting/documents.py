@@ -1,4 +1,4 @@
-"""A script or a notebook as the text of one Python module, and the way back from such a text to the file."""
+"""A script or a notebook as the text of one Python module, and turning such a text back into the file's content."""
 
 import json
 import re
@@ -36,6 +36,8 @@ class Document(Protocol):
 
 
 class Script:
+    """A Python file as a Document."""
+
     def __init__(self, name: str, content: bytes) -> None:
         """`name` is the file's path as the user is shown it."""
         self._name = name
@@ -61,7 +63,7 @@ class _Cell:
 
 
 class NotebookDocument:
-    """It is a Document."""
+    """A notebook as a Document: its code cells in order, each after a marker, with placeholders for IPython syntax."""
 
     def __init__(self, name: str, content: bytes) -> None:
         self._name = name
@@ -107,7 +109,7 @@ class NotebookDocument:
         return _LINE.sub(self._hide_line, source)
 
     def _hide_statement(self, found: re.Match[str]) -> str:
-        """A statement stands in for it, since it may be all that a block holds."""
+        """Returns a placeholder for a magic or a shell command. It is a statement, since it may be all of a block."""
         first_line, *_ = found[2].splitlines()
         further_lines = _LINE.sub(self._hide_line, found[2].removeprefix(first_line))
         return f'{found[1]}"{self._hide(first_line)}"{further_lines}'
@@ -116,6 +118,7 @@ class NotebookDocument:
         return f"# {self._hide(found[0])}"
 
     def _hide(self, text: str) -> str:
+        """Stores the text, and returns the placeholder from which `_reveal` restores it."""
         self._hidden.append(text)
         return f"<envbuild {len(self._hidden) - 1}>"
 

@@ -48,6 +48,7 @@ class Draft:
         return cst.parse_expression(self.code(template, values, at))
 
     def code(self, template: str, values: Values, at: cst.CSTNode) -> str:
+        """Returns the code that a template gives at this node. It raises KeyError if a value is missing."""
         return _PLACEHOLDER.sub(partial(self._fill, values, at), template)
 
     def spelled(self, dotted: str, at: cst.CSTNode) -> str:
@@ -55,7 +56,7 @@ class Draft:
         if dotted.startswith(_BUILTINS):
             return dotted.removeprefix(_BUILTINS)
         spellings = []
-        for name in self._names_at_hand(at):
+        for name in self._visible_names(at):
             meanings = self.meanings.of_name(self.file, name, at)
             for wanted in (dotted, in_tensorflow(dotted)):
                 if len(meanings) == 1 and f"{wanted}.".startswith(f"{meanings[0]}."):
@@ -75,7 +76,7 @@ class Draft:
             return f"({bare_code(value)})"
         return bare_code(value)
 
-    def _names_at_hand(self, at: cst.CSTNode) -> list[str]:
+    def _visible_names(self, at: cst.CSTNode) -> list[str]:
         """Returns the name that the node itself starts with, and those that the lines above it import."""
         names = re.findall(r"^\w+", code_of(at))
         line = self.tree.lines_of(at).start
@@ -85,7 +86,7 @@ class Draft:
         return names
 
     def _add_import(self, package: str, at: cst.CSTNode) -> str:
-        """Returns the name under which the package is imported, which is none that the file has a use for."""
+        """Adds an import of the package, under a name that means nothing else here, and returns that name."""
         scope = self.tree.scopes.get(at)
         name = _USUAL_ALIASES.get(package, package)
         while scope and scope[name] and self.meanings.of_name(self.file, name, at) != [package]:
@@ -103,13 +104,17 @@ def bare_code(node: cst.BaseExpression) -> str:
 
 
 def is_left_alone(rewrite: Rewrite, value: cst.BaseExpression | str) -> bool:
+    """Tells whether the rewrite's `unless` exempts this value."""
     if not rewrite.unless or isinstance(value, str):
         return False
     return bool(re.fullmatch(rewrite.unless, bare_code(value), re.DOTALL))
 
 
 def _place_for_imports(module: cst.Module) -> int:
-    """They follow the file's first import of TensorFlow or Keras, since a script may set variables before that."""
+    """Returns the position in the module's body for new imports.
+
+    They follow the file's first import of TensorFlow or Keras, since a script may set variables before that.
+    """
     after_imports = []
     after_frameworks = []
     for number, line in enumerate(module.body, 1):

@@ -16,7 +16,7 @@ from builder.rewriting.trees import code_of
 _Literal = cst.SimpleString | cst.FormattedString
 _OLD_ENDING = re.compile(r"(\.(h5|hdf5|hd5|ckpt|tf|keras|model))?$")
 _NAMES_ONE_FILE = re.compile(r".*\w.*\.\w+")
-"""Such a name means the same file wherever it stands. ".h5" or "model" may be a part of any other."""
+"""Matches a name with a stem and an ending, which means the same file anywhere. ".h5" or "model" may be part of any."""
 _END_IN_THEIR_LAST_ARGUMENT = re.compile(r"str|(os\.)?(path\.)?join|(pathlib\.)?Path")
 _MOST_ASSIGNMENTS = 5
 
@@ -27,7 +27,7 @@ class FileName:
 
     text: str
     is_literal: bool
-    """The text is the end of a string. Otherwise it is the code of a whole argument."""
+    """Whether `text` is the end of a string literal. Otherwise it is the code of a whole argument."""
 
 
 def file_names_at(draft: Draft, rewrite: Rewrite, is_selected: IsSelected) -> list[FileName]:
@@ -43,7 +43,7 @@ def file_names_at(draft: Draft, rewrite: Rewrite, is_selected: IsSelected) -> li
 
 
 def rename_file(draft: Draft, rewrite: Rewrite, name: FileName, suffix: str) -> None:
-    """Changes every mention, since a load that kept the old name could quietly read the file of an earlier run."""
+    """Gives the file the suffix at every mention. A load that kept the old name could read an earlier run's file."""
     arguments = _file_arguments(draft, rewrite)
     if not name.is_literal:
         for argument in arguments:

@@ -21,11 +21,14 @@ class _OwnDefinition:
 
 
 _Meaning = str | _OwnDefinition
-"""Text is a full dotted name, such as numpy.float."""
+"""A full dotted name, such as numpy.float, or a definition in the project."""
 
 
 class Meanings:
-    """A name can have several meanings: it may be imported in two branches, or come from one of two star imports."""
+    """Resolves the names in a project's files.
+
+    A name can have several meanings: it may be imported in two branches, or come from one of two star imports.
+    """
 
     def __init__(self, texts: Mapping[Path, str], search_path: Sequence[Path]) -> None:
         """`texts` has the code of each of the project's files, by its real path."""
@@ -42,7 +45,7 @@ class Meanings:
         return self._from_outside(file, self._of_node(file, node))
 
     def of_name(self, file: Path, name: str, at: cst.CSTNode) -> list[str]:
-        """Returns the same for a plain name, if it stood at that node."""
+        """Returns the full names from outside the project that a plain name would stand for at this node."""
         return self._from_outside(file, self._of_name(file, name, self.tree(file).scopes.get(at)))
 
     def matches(self, file: Path, node: cst.CSTNode, patterns: Sequence[str]) -> bool:
@@ -129,7 +132,7 @@ class Meanings:
         return meanings
 
     def _member(self, importer: Path, module: str, name: str) -> list[_Meaning]:
-        """A name in one of the project's own modules is followed to where that module has it from."""
+        """Returns the meanings of `module.name`. In one of the project's own modules, it is followed to its source."""
         dotted = module + name if module.endswith(".") else f"{module}.{name}"
         own_file = self._file_of(importer, module)
         if own_file is None or self._file_of(importer, dotted):

@@ -11,11 +11,14 @@ from builder.rewriting.draft import Draft, is_left_alone
 from builder.rewriting.trees import code_of, imported_module
 
 IsSelected = Callable[[cst.CSTNode], bool]
-"""It tells whether a node lies where the edit applies."""
+"""A function that tells whether a node lies where the edit applies."""
 
 
 def move_names(draft: Draft, moves: Mapping[str, str], is_selected: IsSelected) -> None:
-    """`moves` has the new place of each module or name. An import goes on binding the same name."""
+    """Rewrites imports and uses to the new place that `moves` gives each name.
+
+    An import binds the same name as before.
+    """
     _move_uses(draft, moves, is_selected)
     for statement in draft.tree.nodes(cst.Import):
         for alias in statement.names:
@@ -63,7 +66,7 @@ def names_used(draft: Draft, is_selected: IsSelected) -> list[str]:
 
 
 def _new_place(dotted: str, moves: Mapping[str, str]) -> str | None:
-    """Whoever reaches Keras through TensorFlow goes on doing so."""
+    """Returns where a name has moved, or None. One that reached Keras through TensorFlow still does so."""
     name = in_keras(dotted)
     for old, new in moves.items():
         if f"{name}.".startswith(f"{old}."):
@@ -87,7 +90,8 @@ def _move_uses(draft: Draft, moves: Mapping[str, str], is_selected: IsSelected) 
 
 
 def _import_of(new: str, alias: cst.ImportAlias) -> cst.ImportAlias:
-    """With no `as`, the import binds its first word, which the code may use for more."""
+    """Returns the alias of an `import`, changed to import `new`."""
+    # With no `as`, the import binds its first word, which the code may use for other things too.
     package = alias.evaluated_name.partition(".")[0]
     stays_in_its_package = new.partition(".")[0] == package
     return alias.with_changes(name=cst.parse_expression(new if alias.asname or stays_in_its_package else package))
@@ -129,7 +133,7 @@ def _import_as(dotted: str, name: str) -> cst.BaseSmallStatement:
 
 
 def _with_only(statement: cst.ImportFrom, aliases: Sequence[cst.ImportAlias]) -> cst.ImportFrom:
-    """A comment after a name belongs to its comma, so such a comma stays."""
+    """Returns the import with only these names. A comment after a name belongs to its comma, so such a comma stays."""
     last = aliases[-1]
     ends_its_line = isinstance(last.comma, cst.Comma) and "\n" in code_of(last.comma)
     if not (statement.lpar and ends_its_line):

@@ -1,4 +1,4 @@
-"""The user's code with some edits applied. A patch is a value: adding an edit makes a new one."""
+"""The user's code with some edits applied, and the diff of that. A patch is a value: adding an edit makes a new one."""
 
 import difflib
 import io
@@ -47,6 +47,19 @@ class ChangedLine:
 
 
 @dataclass(frozen=True)
+class Diff:
+    data: bytes
+    """The diff in each file's own bytes, whatever its encoding and its line ends are."""
+    folder: Path
+    """The folder in which to apply the diff: the working folder, unless a file lies outside that."""
+
+    @property
+    def text(self) -> str:
+        """The diff as the user is shown it."""
+        return self.data.decode(errors="replace").replace("\r\n", "\n")
+
+
+@dataclass(frozen=True)
 class _File:
     document: Document
     text: str
@@ -57,7 +70,7 @@ class _File:
 @dataclass(frozen=True)
 class Patch:
     files: Mapping[Path, _File]
-    """They are found by their real paths."""
+    """The project's files, by their real paths."""
     search_path: Sequence[Path]
     edits: tuple[Edit, ...] = ()
     changed_lines: tuple[ChangedLine, ...] = ()
@@ -73,7 +86,7 @@ class Patch:
         return fingerprint([file.text for file in self.files.values()])
 
     def with_edits(self, edits: Iterable[Edit]) -> "Patch":
-        """An edit that changes nothing is left out."""
+        """Returns a patch with these edits added. An edit that changes nothing is left out."""
         patch = self
         for edit in edits:
             patch = patch._with_edit(edit)
@@ -107,6 +120,7 @@ class Patch:
         return Meanings({path: file.text for path, file in self.files.items()}, self.search_path)
 
     def _lines_from(self, path: Path, location: Location | None) -> list[int]:
+        """Returns the lines of the patched file that came from this line of the user's."""
         file = self.files.get(path)
         if not (file and location and Path(location.file).resolve() == path):
             return []
@@ -139,7 +153,7 @@ class Patch:
 
 
 def unpatched(program: Program) -> Patch:
-    """Reads the program's own files. One that does not parse is left out, and so is never changed."""
+    """Returns a patch of the program's own files, with no edits. A file that does not parse is left out."""
     assert program.script and program.directory
     files = {}
     for path in dict.fromkeys([program.script, *program.code.files]):
@@ -154,8 +168,29 @@ def unpatched(program: Program) -> Patch:
     return Patch(files, [program.script.parent, program.directory, *program.code.borrowed_folders])
 
 
+def unified_diff(contents: Mapping[Path, bytes]) -> Diff:
+    """Returns the diff from the files on disk to these contents.
+
+    It has no `diff --git` lines. With those, git would read the paths from the top of the repository, and would
+    silently skip the files if it is run in a folder below that.
+    """
+    folder = Path.cwd().resolve()
+    if not all(path.is_relative_to(folder) for path in contents):
+        folder = Path(os.path.commonpath([path.parent for path in contents]))
+    lines = []
+    for path, content in contents.items():
+        name = path.relative_to(folder).as_posix().encode(errors="surrogateescape")
+        if b" " in name:
+            name += b"\t"  # The tab marks the end of the name.
+        before = io.BytesIO(path.read_bytes()).readlines()
+        after = io.BytesIO(content).readlines()
+        for line in difflib.diff_bytes(difflib.unified_diff, before, after, b"a/" + name, b"b/" + name):
+            lines.append(line if line.endswith(b"\n") else line + _NO_LINE_END)
+    return Diff(b"".join(lines), folder)
+
+
 def _edited_text(edit: Edit, draft: Draft, is_selected: IsSelected) -> str | None:
-    """Returns None if the edit changes nothing in this file, or would make something of it that is not Python."""
+    """Returns the file's text after the edit, or None if that is unchanged or is not valid Python."""
     with suppress(cst.CSTValidationError, cst.ParserSyntaxError, RecursionError):
         _apply(edit, draft, is_selected)
         if draft.changes and (text := draft.text()) != draft.tree.module.code:
@@ -202,37 +237,3 @@ def _changed(file: _File, text: str) -> tuple[_File, list[int]]:
         if kind in ("replace", "delete"):
             changed += new or old[:1]
     return _File(file.document, text, tuple(origins)), changed
-
-
-@dataclass(frozen=True)
-class Diff:
-    data: bytes
-    """It holds each file's own bytes, whatever its encoding and its line ends are."""
-    folder: Path
-    """It is applied here: in the working folder, unless a file lies outside that."""
-
-    @property
-    def text(self) -> str:
-        """The diff as the user is shown it."""
-        return self.data.decode(errors="replace").replace("\r\n", "\n")
-
-
-def unified_diff(contents: Mapping[Path, bytes]) -> Diff:
-    """Compares the files with these contents.
-
-    It has no `diff --git` lines. With those, git would read the paths from the top of the repository, and would
-    silently skip the files if it is run in a folder below that.
-    """
-    folder = Path.cwd().resolve()
-    if not all(path.is_relative_to(folder) for path in contents):
-        folder = Path(os.path.commonpath([path.parent for path in contents]))
-    lines = []
-    for path, content in contents.items():
-        name = path.relative_to(folder).as_posix().encode(errors="surrogateescape")
-        if b" " in name:
-            name += b"\t"  # It tells where the name ends.
-        before = io.BytesIO(path.read_bytes()).readlines()
-        after = io.BytesIO(content).readlines()
-        for line in difflib.diff_bytes(difflib.unified_diff, before, after, b"a/" + name, b"b/" + name):
-            lines.append(line if line.endswith(b"\n") else line + _NO_LINE_END)
-    return Diff(b"".join(lines), folder)

@@ -1,4 +1,4 @@
-"""Choosing the edits that may mend a trial, by its error, its warnings and the line that failed."""
+"""Choosing the edits that may fix a trial, by its error, its warnings and the line that failed."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -30,7 +30,7 @@ def edits_for_error(patch: Patch, failure: Trial, *, good_output: str) -> Iterat
 
 
 def edits_for_warnings(output: str, *, good_output: str) -> list[Edit]:
-    """Returns the edits for all that a run says it ignores, unless the good environment ignored that too."""
+    """Returns an edit for each warning in the output that has a rewrite, unless the good environment gave it too."""
     edits = []
     for rewrite in all_rewrites().values():
         if rewrite.warning and re.search(rewrite.warning, output) and not re.search(rewrite.warning, good_output):
@@ -39,6 +39,7 @@ def edits_for_warnings(output: str, *, good_output: str) -> list[Edit]:
 
 
 def silent_edits() -> list[Edit]:
+    """Returns the edits for code that fails with no error of its own."""
     return [Edit(rewrite) for rewrite in all_rewrites().values() if rewrite.silent]
 
 
@@ -56,7 +57,7 @@ def names_that_may_have_moved(patch: Patch, failure: Trial) -> list[str]:
 
 
 def edits_for_moves(moves: Mapping[str, str]) -> list[Edit]:
-    """`moves` has the new places that reading the releases has shown."""
+    """Returns an edit for each move that was found in the source of the releases. `moves` maps old names to new."""
     rewrite = Rewrite(why=_SIMPLY_MOVED)
     return [Edit(_for_one_name(rewrite, in_keras(old), new)) for old, new in moves.items()]
 
@@ -77,8 +78,8 @@ def _moves_of_missing_names(rewrite: Rewrite, patch: Patch, failure: Trial) -> I
     words_of_the_error = set(re.findall(r"\w+", failure.message))
     for old, new in rewrite.names.items():
         words = old.split(".")
-        telling_words = set(words) - set(new.split(".")) or {words[-1]}
-        if not telling_words & words_of_the_error or not (found := patch.draft_at(failure.location)):
+        distinctive_words = set(words) - set(new.split(".")) or {words[-1]}
+        if not distinctive_words & words_of_the_error or not (found := patch.draft_at(failure.location)):
             continue
         draft, is_failing = found
         move_names(draft, {old: new}, is_failing)

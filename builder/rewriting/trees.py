@@ -10,7 +10,7 @@ from libcst import metadata
 Node = TypeVar("Node", bound=cst.CSTNode)
 
 Changes = dict[cst.CSTNode, Callable[[Any], Any]]
-"""Each function gets its node, with the changes inside that already made, and returns what takes its place."""
+"""For each node to change, a function that gets it, with its children already changed, and returns its replacement."""
 
 Import = cst.Import | cst.ImportFrom
 _NO_PART_OF_A_STATEMENT = (cst.Module, cst.BaseSuite, cst.BaseStatement, cst.Else, cst.ExceptHandler, cst.Finally)
@@ -40,7 +40,10 @@ class Tree:
         return range(span.start.line, span.end.line + 1)
 
     def is_in_statement_at(self, node: cst.CSTNode, line: int) -> bool:
-        """Pythons differ in which line of a long statement they blame. Of a block, only the heading counts."""
+        """Tells whether the node is part of a statement that spans this line. Of a block, only the heading counts.
+
+        The whole statement is taken, since Pythons differ in which line of a long one they blame.
+        """
         for parent in self.above(node):
             if isinstance(parent, _NO_PART_OF_A_STATEMENT):
                 break
@@ -59,7 +62,7 @@ class Tree:
 
 @lru_cache(maxsize=512)
 def tree_of(text: str) -> Tree:
-    """Most files are the same from one patch to the next, so their trees are kept."""
+    """Returns the tree of a text. Trees are cached, since most files are the same from one patch to the next."""
     return Tree(text)
 
 

@@ -22,7 +22,7 @@ _KEPT_ERROR_BYTES = 4000
 def idle_container(
     engine: Engine, image: str, *, user: str | None = None, labels: Mapping[str, str] | None = None, **settings: Any
 ) -> Iterator[str]:
-    """Gives the running container's id. `settings` go into its host configuration."""
+    """Starts a container that only waits, and yields its id. `settings` go into its host configuration."""
     host_config = engine.api.create_host_config(
         network_mode=engine.network, log_config=LogConfig(type="none"), auto_remove=True, **settings
     )
@@ -46,7 +46,7 @@ def idle_container(
 
 
 def put_files(engine: Engine, container: str, files: Mapping[str, bytes]) -> None:
-    """Writes files into the container, each at its whole path, for everyone there to read."""
+    """Writes files into the container, each at its absolute path, for everyone there to read."""
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w") as archive:
         for path, content in files.items():
@@ -57,7 +57,10 @@ def put_files(engine: Engine, container: str, files: Mapping[str, bytes]) -> Non
 
 
 class ProcessStreams(io.RawIOBase):
-    """As a file, it is the process's standard output. Its standard input closes with it, or when envbuild is killed."""
+    """The standard streams of a process in a container. Reading this file reads the process's standard output.
+
+    Its standard input closes with the file, or when envbuild is killed.
+    """
 
     def __init__(self, opened: Any) -> None:
         """`opened` is what the Docker SDK gives: a socket, or a file around one."""
@@ -118,7 +121,10 @@ class ProcessStreams(io.RawIOBase):
         super().close()
 
     def _read_exactly(self, size: int) -> bytes:
-        """The SDK's own reader asks the system whether there is data, and so misses what TLS has buffered."""
+        """Returns this many bytes, or none at the end of the stream.
+
+        The SDK's own reader asks the system whether there is data, and so misses what TLS has buffered.
+        """
         pieces = []
         while size:
             piece = self._receive(size)

@@ -29,7 +29,7 @@ LABEL = "envbuild.container"
 """The containers of envbuild carry this label, and its value says what each is for."""
 CONNECT_SECONDS = 10
 CALL_SECONDS = 3600
-"""Committing a layer of several gigabytes takes far longer than the SDK's own limit of one minute."""
+"""The time limit of a call. Committing a layer of several gigabytes takes far longer than the SDK's one minute."""
 ALL_GPUS = [DeviceRequest(count=-1, capabilities=[["gpu"]])]
 START_HINT = "Start Docker (`docker info` must work) and run the same command again, or use --runtime local."
 HELPER_ERRORS = (docker.errors.DockerException, RuntimeError, OSError)
@@ -94,7 +94,7 @@ class Engine:
 
     @property
     def uses_containerd_store(self) -> bool:
-        """Such an engine keeps each layer twice: as it was loaded or pulled, and unpacked."""
+        """Whether the engine stores images in containerd, which keeps each layer twice: packed and unpacked."""
         return ["driver-type", "io.containerd.snapshotter.v1"] in (self.info.get("DriverStatus") or ())
 
     @property
@@ -241,7 +241,7 @@ class Engine:
 
 
 def checked(stream: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """Passes the messages on, and raises a failure that the engine reports among them after it has answered 200."""
+    """Yields the engine's messages, and raises any failure that it reports among them after it has answered 200."""
     for message in stream:
         if "error" in message:
             raise docker.errors.APIError("stream", explanation=message["error"])
@@ -250,7 +250,7 @@ def checked(stream: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def as_a_socket() -> Iterator[None]:
-    """Raises a BrokenPipeError in place of the pipe's own error, which is no OSError."""
+    """Turns the error of a Windows named pipe, which is no OSError, into a BrokenPipeError."""
     try:
         yield
     except PIPE_ERRORS as error:

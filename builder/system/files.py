@@ -1,4 +1,4 @@
-"""Reading files as people save them, and writing ours so that a crash leaves no half of one."""
+"""Reading the user's files as people save them, writing ours atomically, removing folders, and checksummed caches."""
 
 import ast
 import hashlib
@@ -23,14 +23,20 @@ from builder.model.fingerprint import fingerprint
 MAX_INPUT_BYTES = 5 * 2**20
 MAX_YAML_DEPTH = 20
 NO_BREAK_SPACE = "\u00a0"
-"""It comes along when a file is copied from a web page."""
+"""A space that gets into a file which is copied from a web page."""
 _BYTE_ORDER_MARK = "\ufeff"
 _CTRL_Z = "\x1a"
-"""The `copy` command of Windows ends a joined file with it."""
-TomlTable = dict[str, Any]
+"""The character with which the `copy` command of Windows ends a joined file."""
 DRAFT_PREFIX = ".envbuild-draft-"
+"""How the name of a draft starts: a temporary file that replaces the real one once it is complete."""
 _OPEN_FILES = "/proc/self/fd"
+
+TomlTable = dict[str, Any]
 T = TypeVar("T")
+
+
+class NotCached(OSError):
+    """A cached file is absent or damaged, and what it held must be made again."""
 
 
 def read_bytes(path: Path, limit: int = MAX_INPUT_BYTES) -> bytes:
@@ -67,7 +73,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def _refuse_runaway_yaml(text: str, path: Path) -> None:
-    """A few lines of aliases can fill the memory, and deep nesting can overflow the stack."""
+    """Refuses aliases, a few of which can fill the memory, and nesting that could overflow the stack."""
     depth = 0
     for event in yaml.parse(text, yaml.BaseLoader):
         if isinstance(event, yaml.CollectionStartEvent):
@@ -102,6 +108,13 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is not valid JSON: {error}.", "Correct that line, or write the file again.") from None
 
 
+def parse_quietly(source: str | bytes) -> ast.Module:
+    """Parses the user's code without printing Python's warnings about it. Bytes are decoded as Python would."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(source)
+
+
 def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
     """Replaces the file in one step.
 
@@ -112,79 +125,9 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
         file.write(data)
 
 
-def can_write_in(folder: Path) -> bool:
-    """Tells whether the user may make files in the folder, or may make the folder if it is not there yet."""
-    folder = folder.absolute()
-    while not os.path.lexists(folder) and folder != folder.parent:
-        folder = folder.parent
-    if sys.platform != "win32":
-        return os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)
-    # On Windows, os.access calls every folder writable.
-    attempt = folder / f".envbuild-{secrets.token_hex(4)}"
-    try:
-        attempt.mkdir()
-        attempt.rmdir()
-    except OSError:
-        return False
-    return True
-
-
-def write_once(parent: Path, files: Mapping[str, str]) -> Path:
-    """Returns a folder that holds these files and no others. They get executed, so any change to them is undone."""
-    folder = parent / fingerprint(files)
-    contents = {folder / name: text.encode(errors="backslashreplace") for name, text in files.items()}
-    subfolders = {each for path in contents for each in path.parents}
-    # A hidden file is a draft, which another envbuild may be writing.
-    found = [Path(top, name) for top, below, names in os.walk(folder) for name in (*below, *names) if name[0] != "."]
-    for path in found:
-        if path.is_symlink() or (path.is_file() and path not in contents):
-            path.unlink(missing_ok=True)
-        elif path.is_dir() and path not in subfolders:
-            remove_tree(path)
-    for path, content in contents.items():
-        if not path.is_file() or path.read_bytes() != content:
-            write_atomically(path, content)
-    return folder
-
-
-def remove_tree(folder: Path) -> None:
-    """Removes a folder and all that is in it, as far as the user's permissions allow."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if not folder.exists():
-        return
-    if sys.platform == "win32":
-        shutil.rmtree(folder, onerror=_remove_read_only)
-        return
-    # An overlay leaves a folder with no permissions, and a script may do so too.
-    for parent, names, _ in os.walk(folder):
-        for name in names:
-            path = Path(parent, name)
-            with suppress(OSError):
-                if not path.is_symlink():
-                    path.chmod(stat.S_IRWXU)
-            with suppress(OSError):
-                path.rmdir()
-    shutil.rmtree(folder, ignore_errors=True)
-
-
-def _remove_read_only(remove: Callable[[str], object], path: str, _error: object) -> None:
-    """Windows removes nothing that is marked read-only, and a copy keeps the mark of its original."""
-    with suppress(OSError):
-        if remove in (os.unlink, os.rmdir):
-            os.chmod(path, stat.S_IWRITE)
-            remove(path)
-
-
-def parse_quietly(source: str | bytes) -> ast.Module:
-    """Parses the user's code without printing Python's warnings about it. Bytes are decoded as Python would."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return ast.parse(source)
-
-
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Gives a file to write in, which takes the place of `path` if the block ends well.
+    """Yields a file to write in, which takes the place of `path` if the block ends well.
 
     On most of Linux's file systems the draft has no name until it is whole, so it goes with the process.
     Elsewhere a killed process leaves it for `remove_abandoned_drafts`.
@@ -201,7 +144,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             if durable:
                 os.fsync(file.fileno())
             if unnamed:
-                # Python has the link in /proc followed only if it is given a descriptor. The kernel ignores that one.
+                # os.link follows the link in /proc only if it gets a src_dir_fd, whose value the kernel ignores here.
                 os.link(f"{_OPEN_FILES}/{file.fileno()}", draft, src_dir_fd=file.fileno())
             if sys.platform == "win32":
                 file.close()  # Windows renames no open file.
@@ -236,8 +179,70 @@ def _lock(file: BinaryIO) -> None:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-class NotCached(OSError):
-    """The file is absent or damaged, and what it held must be made again."""
+def write_once(parent: Path, files: Mapping[str, str]) -> Path:
+    """Returns a folder, named by its content, that holds these files and no others.
+
+    The files get executed, so any change that was made to them is undone.
+    """
+    folder = parent / fingerprint(files)
+    contents = {folder / name: text.encode(errors="backslashreplace") for name, text in files.items()}
+    subfolders = {each for path in contents for each in path.parents}
+    # A hidden file is a draft, which another envbuild may be writing.
+    found = [Path(top, name) for top, below, names in os.walk(folder) for name in (*below, *names) if name[0] != "."]
+    for path in found:
+        if path.is_symlink() or (path.is_file() and path not in contents):
+            path.unlink(missing_ok=True)
+        elif path.is_dir() and path not in subfolders:
+            remove_tree(path)
+    for path, content in contents.items():
+        if not path.is_file() or path.read_bytes() != content:
+            write_atomically(path, content)
+    return folder
+
+
+def can_write_in(folder: Path) -> bool:
+    """Tells whether the user may make files in the folder, or may make the folder if it is not there yet."""
+    folder = folder.absolute()
+    while not os.path.lexists(folder) and folder != folder.parent:
+        folder = folder.parent
+    if sys.platform != "win32":
+        return os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)
+    # On Windows, os.access calls every folder writable.
+    attempt = folder / f".envbuild-{secrets.token_hex(4)}"
+    try:
+        attempt.mkdir()
+        attempt.rmdir()
+    except OSError:
+        return False
+    return True
+
+
+def remove_tree(folder: Path) -> None:
+    """Removes a folder and all that is in it, as far as the user's permissions allow."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        return
+    if sys.platform == "win32":
+        shutil.rmtree(folder, onerror=_remove_read_only)
+        return
+    # An overlay leaves a folder with no permissions, and a script may do so too.
+    for parent, names, _ in os.walk(folder):
+        for name in names:
+            path = Path(parent, name)
+            with suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
+            with suppress(OSError):
+                path.rmdir()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_read_only(remove: Callable[[str], object], path: str, _error: object) -> None:
+    """Removes a path after clearing its read-only mark. Windows refuses otherwise, and copies inherit the mark."""
+    with suppress(OSError):
+        if remove in (os.unlink, os.rmdir):
+            os.chmod(path, stat.S_IWRITE)
+            remove(path)
 
 
 def write_cached(path: Path, content: bytes) -> None:

@@ -26,7 +26,7 @@ _DISCRETE_CARD = re.compile(
     r"Radeon.*\b(RX ?\d{3,4}|R9 (M?\d{3}|Fury)|Pro|VII\b|Vega (56|64)\b|RX Vega$)|Intel.*\bArc\b.*\b[AB]\d{2,3}",
     re.IGNORECASE,
 )
-"""Processors lend their graphics the same brands, so it takes the model's number to tell a card.
+"""Matches the name of a discrete card. Integrated graphics have the same brands, so only the model's number tells.
 
 Arc A770 and Radeon RX 580 are cards. Arc 140V, Radeon RX Vega 10 and Radeon 780M are parts of a processor.
 """
@@ -64,7 +64,10 @@ def device_selection(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def ask_driver(selection: Mapping[str, str]) -> DriverReport:
-    """Asks the driver's library, since that is what TensorFlow uses and an older nvidia-smi gives no architecture."""
+    """Returns what the NVIDIA driver reports of the selected cards.
+
+    It asks the driver's library, since that is what TensorFlow uses and an older nvidia-smi gives no architecture.
+    """
     command = [sys.executable, "-I", "-S", str(DRIVER_SCRIPT)]
     try:
         done = subprocesses.run(command, env={**os.environ, **selection}, timeout=_SECONDS_FOR_THE_DRIVER)
@@ -100,7 +103,8 @@ def has_directx() -> bool:
 
 
 def _devices_like_the_first(devices: list[Device], selection: Mapping[str, str]) -> tuple[str, ...]:
-    """The driver lists the devices in the order in which the user names them, and otherwise by their numbers."""
+    """Returns what CUDA_VISIBLE_DEVICES calls each device of the same model as the first."""
+    # The driver lists the devices in the order in which the user names them, and otherwise by their numbers.
     names = [str(number) for number in range(len(devices))]
     if selection.get(VISIBLE_DEVICES):
         names = [name.strip() for name in selection[VISIBLE_DEVICES].split(",")]
@@ -119,7 +123,10 @@ def _driver_version() -> str | None:
 
 
 def _directx_card() -> Gpu | None:
-    """Integrated graphics are passed over: DirectML on them is a poor default, and --gpu can still name one."""
+    """Returns the discrete card that WSL offers through DirectX, if there is one.
+
+    Integrated graphics are passed over: DirectML on them is a poor default, and --gpu can still name one.
+    """
     if not has_directx():
         return None
     names = subprocesses.output(*host.POWERSHELL, "(Get-CimInstance Win32_VideoController).Name")

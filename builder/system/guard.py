@@ -38,7 +38,7 @@ if sys.platform == "win32":
             ("memory_limits", ctypes.c_size_t * 4),
         )
 
-    def _take_charge() -> None:
+    def _adopt_descendants() -> None:
         """Joins a new job, as all descendants then do. Windows kills the job's processes when this one ends."""
         signal.signal(signal.SIGINT, lambda *_: None)
         kernel = ctypes.WinDLL("kernel32")
@@ -57,8 +57,8 @@ else:
 
     _PR_SET_CHILD_SUBREAPER = 36
 
-    def _take_charge() -> None:
-        """Outlasts the signals that a whole process group gets, and on Linux adopts the orphans of its descendants."""
+    def _adopt_descendants() -> None:
+        """Adopts orphaned descendants on Linux, and makes this process survive the signals that its group gets."""
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
             # The helper does not inherit a handler, but it does inherit that a signal is ignored, as under nohup.
             if signal.getsignal(number) != signal.SIG_IGN:
@@ -114,7 +114,7 @@ else:
 
 
 def main(command: list[str]) -> None:
-    _take_charge()
+    _adopt_descendants()
     try:
         helper = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     except OSError as error:

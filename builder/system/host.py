@@ -1,4 +1,4 @@
-"""The operating system that envbuild runs on, and how its paths are written."""
+"""The operating system that envbuild runs on: its user, how its paths are written, and its disks, WSL's included."""
 
 import os
 import platform
@@ -16,7 +16,7 @@ from builder.system import subprocesses
 WSL_LIBRARIES = "/usr/lib/wsl/lib"
 POWERSHELL = ("powershell.exe", "-NoProfile", "-Command")
 _DISTRIBUTIONS = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Lxss"
-"""The registry has a key below this one for each distribution, with its name and the folder of its disk."""
+"""The key of the Windows registry that lists each WSL distribution, with its name and the folder of its disk."""
 _USUAL_DRIVE = "c"
 _WINDOWS_FILE_SYSTEMS = ("9p", "drvfs", "virtiofs")
 
@@ -30,12 +30,12 @@ def has_windows_driver() -> bool:
 
 
 def runs_environments() -> bool:
-    """Environments are built for Linux on x86-64. Any other machine needs Docker to run them."""
+    """Tells whether this machine can run environments without Docker. They are built for Linux on x86-64."""
     return sys.platform == "linux" and platform.machine() == "x86_64"
 
 
 def is_container() -> bool:
-    """Docker and Podman each leave a file in their containers."""
+    # Docker and Podman each leave a file in their containers.
     return os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv")
 
 
@@ -82,7 +82,7 @@ def outside(path: str) -> Path:
 
 
 def is_containers_own(path: str) -> bool:
-    """Tells whether a path that a run names can be nothing of this machine's. On Windows, that lacks a drive."""
+    """Tells whether a path from a run can exist only in the container. On Windows, that is one with no drive."""
     return sys.platform == "win32" and path.startswith("/") and not outside(path).drive
 
 
@@ -103,12 +103,17 @@ def relative(path: Path, start: Path = Path()) -> Path:
 
 
 def store_folder(parent: Path | None = None) -> Path:
-    """It is always a folder of our own: pruning must never meet the user's files, whatever the variable names."""
+    """Returns the folder of the store: below `parent`, ENVBUILD_CACHE_DIR, or else the user's cache folder."""
     chosen = parent or os.environ.get("ENVBUILD_CACHE_DIR") or platformdirs.user_cache_path("envbuild", appauthor=False)
+    # Always a subfolder of our own, so that pruning never meets the user's files, whatever folder was chosen.
     return Path(chosen).expanduser().resolve() / "store-1"
 
 
 def free_bytes(folder: Path) -> int:
+    """Returns the free space for a folder.
+
+    Under WSL2, the Windows drive that holds its virtual disk limits that too.
+    """
     free = shutil.disk_usage(folder).free
     if drive := windows_drive_behind(folder):
         return min(free, shutil.disk_usage(drive).free)
@@ -127,7 +132,7 @@ def windows_drive_behind(folder: Path) -> Path | None:
 
 
 def on_windows_drive(path: Path) -> bool:
-    """Goes by the kind of mount, since /mnt is only the default place for Windows drives."""
+    # The kind of mount decides, since /mnt is only the default place for Windows drives.
     mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
     innermost = max(mounts, key=lambda mount: len(mount.mountpoint))
     return innermost.fstype in _WINDOWS_FILE_SYSTEMS

@@ -14,7 +14,7 @@ LARGE_DOWNLOAD = 10**9
 
 
 class Progress:
-    """Shows nothing and asks nobody. A subclass does; the functions below describe its methods."""
+    """A silent receiver of progress, and the base of those that show it. The functions below describe its methods."""
 
     def note(self, text: str) -> None: ...
 

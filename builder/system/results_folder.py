@@ -32,9 +32,9 @@ ANSWER_RECORD = "answer.json"
 ANSWER_PINS = "pins.txt"
 PATCH = "migrate.patch"
 _RECORDS = (*REPORTS, PATCH, ANSWER_LOCK, ANSWER_RECORD, ANSWER_PINS, "sbom/")
-"""These tell what happened, and stay true whatever is rendered later."""
+"""The files that tell what happened, and so stay true whatever is rendered later."""
 _LITTER = ("__pycache__", ".DS_Store")
-"""Programs leave these in the copy of the project, and nobody misses them."""
+"""What other programs leave in the copy of the project, and can safely be removed."""
 _PIECE_BYTES = 2**20
 
 
@@ -45,7 +45,7 @@ class ResultsFolder:
         self.in_place_of = in_place_of
 
     def is_writable(self) -> bool:
-        """A single run under sudo can leave the trials to root, in a folder that is the user's."""
+        # A single run under sudo can leave the trials' folder to root, inside a folder that is the user's.
         return can_write_in(self.path) and can_write_in(self.path / TRIALS)
 
     def to_read(self, name: str) -> "ResultsFolder":
@@ -70,7 +70,7 @@ class ResultsFolder:
         return [*paths, self.path / CODE] if any(map(_is_code, manifest)) else paths
 
     def check(self, names: Iterable[str]) -> None:
-        """Fails before any work is done if one of these files could not be written afterwards."""
+        """Raises an error if one of these files could not be written. Call it before doing the work."""
         if os.path.isfile(self.path):
             raise InputError(f"{host.shown(self.path)} is a file.", "Give --out a folder.")
         if not self.is_writable():
@@ -103,30 +103,33 @@ class ResultsFolder:
             if name.startswith(_RECORDS) or not replace_all:
                 after.setdefault(name, digests)
         # Both versions count as ours until all is written, so that a crash in between locks nobody out.
-        self._record({name: before.get(name, []) + after.get(name, []) for name in before | after})
+        self._write_manifest({name: before.get(name, []) + after.get(name, []) for name in before | after})
         remove_abandoned_drafts(self.path)
         if (self.path / TRIALS).is_dir():
             self._ignore_trials()
         self._remove(before.keys() - after.keys(), before)
         for name, content in contents.items():
             _write(self.path / name, content)
-        self._record(after)
+        self._write_manifest(after)
 
     def remove_code(self, *, keeping: Iterable[str]) -> None:
         """Removes from the copy of the project all that envbuild wrote there, except for these names."""
         manifest = self._manifest()
         if stale := set(filter(_is_code, manifest)) - {*keeping, GITIGNORE_IN_CODE}:
             self._remove(stale, manifest)
-            self._record({name: digests for name, digests in manifest.items() if name not in stale})
+            self._write_manifest({name: digests for name, digests in manifest.items() if name not in stale})
 
     def _ignore_trials(self) -> None:
-        """A folder that ignores itself needs no line in a .gitignore of the user's."""
+        """Gives the trials' folder a .gitignore of its own, so that the user's needs no line for it."""
         path = self.path / TRIALS / GITIGNORE
         if not os.path.lexists(path):
             _write(path, b"*\n")
 
     def _check_code(self) -> None:
-        """`docker build` takes the whole copy of the project, so nothing but envbuild's files may be in it."""
+        """Raises an error if the copy of the project has a file of the user's, and removes litter from it.
+
+        `docker build` takes the whole copy, so nothing but envbuild's files may be in it.
+        """
         if not _is_real_folder(self.path / CODE):
             self.check([CODE])
         found = list(_paths_below(self.path / CODE))
@@ -159,7 +162,7 @@ class ResultsFolder:
         # What is listed may be deleted, so a name that leads out of the folder is ignored.
         return {name: digests for name, digests in listed.items() if _stays_inside(name)}
 
-    def _record(self, manifest: Mapping[str, list[str]]) -> None:
+    def _write_manifest(self, manifest: Mapping[str, list[str]]) -> None:
         write_atomically(self.path / MANIFEST, json.dumps(manifest, indent=1, sort_keys=True) + "\n")
 
 
@@ -181,7 +184,7 @@ def _is_real_folder(path: Path) -> bool:
 
 
 def _paths_below(folder: Path) -> Iterator[Path]:
-    """Gives what is in a folder before the folder itself. It enters no link and no litter."""
+    """Yields every path below the folder, contents before their folder. It enters no link and no litter."""
     for path in folder.iterdir() if _is_real_folder(folder) else ():
         if not _is_litter(path):
             yield from _paths_below(path)
@@ -238,7 +241,7 @@ def _digest(content: bytes | Snapshot) -> str:
 
 
 def _digests_of_file(path: Path) -> Iterator[str]:
-    """Gives the digest of the file as it is, and then with plain line ends, since git may convert those."""
+    """Yields the digest of the file as it is, and then with plain line ends, since git may convert those."""
     for line_end in (b"\r\n", b"\n"):
         checksum = hashlib.sha256()
         held_back = b""

@@ -19,7 +19,7 @@ class FileSnapshot:
     sha256: str
 
     def read(self) -> Iterator[bytes]:
-        """Gives the content, and raises an error at its end if it has changed. What was appended since is ignored."""
+        """Yields the content, and raises an error at its end if it has changed. What was appended since is ignored."""
         checksum = hashlib.sha256()
         for piece in first_bytes_of(self.path, self.size):
             checksum.update(piece)
@@ -34,7 +34,7 @@ class FileSnapshot:
 @dataclass(frozen=True)
 class LinkSnapshot:
     target: str
-    """It is relative to the link's folder, and has forward slashes."""
+    """Where the link leads, relative to its folder and with forward slashes."""
     is_to_folder: bool = False
 
 
@@ -42,7 +42,7 @@ Snapshot = FileSnapshot | LinkSnapshot
 
 
 def first_bytes_of(path: Path, size: int) -> Iterator[bytes]:
-    """Gives up to `size` bytes of a project's file, in pieces."""
+    """Yields up to `size` bytes of a project's file, in pieces."""
     try:
         with path.open("rb") as file:
             while piece := file.read(min(size, _PIECE_BYTES)):

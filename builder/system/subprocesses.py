@@ -1,4 +1,4 @@
-"""Helper processes, which never outlive envbuild. guard.py sees to that."""
+"""Running helper processes under guard.py, so that they never outlive envbuild."""
 
 import math
 import os

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 A = TypeVar("A")
 T = TypeVar("T")
-_SECONDS_BETWEEN_LOOKS = 0.2
+_POLL_SECONDS = 0.2
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
@@ -35,7 +35,7 @@ def map_in_parallel(work: Callable[[A], T], items: Iterable[A], *, at_once: int 
 
 
 def interruptibly(work: Callable[[], T]) -> T:
-    """Does work that waits for a socket. On Windows, Ctrl-C would not end that wait, so another thread does it."""
+    """Runs work that waits for a socket. On Windows it runs in another thread, since Ctrl-C would not end that wait."""
     if sys.platform != "win32":
         return work()
     running = in_background(work)
@@ -44,13 +44,13 @@ def interruptibly(work: Callable[[], T]) -> T:
 
 
 def wait_for_any(futures: Collection[Future[T]], *, seconds: float = math.inf) -> set[Future[T]]:
-    """Returns those that are done as soon as one is, or none once the time is up.
+    """Returns the futures that are done as soon as one is, or none once the time is up.
 
     On Windows, Ctrl-C does not end a wait for a thread, so this waits in short spells.
     """
     deadline = time.monotonic() + seconds
     while (seconds_left := deadline - time.monotonic()) > 0:
-        done, _ = wait(futures, min(seconds_left, _SECONDS_BETWEEN_LOOKS), FIRST_COMPLETED)
+        done, _ = wait(futures, min(seconds_left, _POLL_SECONDS), FIRST_COMPLETED)
         if done:
             return done
     return set()

@@ -72,14 +72,14 @@ def telling_symptom(error: Error, *, good: Sources, bad: Sources) -> Symptom | N
 
 
 def _every_symptom(error: Error, bad: Sources) -> Iterator[Symptom | None]:
-    """The last two say too little to lead a search, and enough to tell two releases apart."""
+    """Yields the usual symptoms, and then two that are too weak to lead a search but can tell two releases apart."""
     yield from symptoms_of(error, bad)
     yield use_of_the_name(error, bad)
     yield changed_functions(error, bad)
 
 
 def _package_that_changed(axis: str, sightings: list[Sighting], *, good: Installed, bad: Installed) -> str:
-    """A change that came with another TensorFlow is often one in its Keras."""
+    """Returns the package in which the change lies: the axis, or the Keras that came with another TensorFlow."""
     if axis not in default_framework().builds:
         return axis
     both_have_keras = all(KERAS in side and has_separate_keras(side[axis]) for side in (good, bad))
@@ -89,7 +89,7 @@ def _package_that_changed(axis: str, sightings: list[Sighting], *, good: Install
 
 
 def _dependent(wheels: RemoteWheels, error: Error, changed: Sources, installed: Installed) -> Dependent | None:
-    """Returns the package that asked for what is missing, if that is another than the one which changed."""
+    """Returns the package that asked for what is missing, unless that is the one which changed."""
     frame = asking_frame(error)
     if not frame or changed.is_home_of(package_with(frame.file)):
         return None
@@ -102,16 +102,16 @@ def _dependent(wheels: RemoteWheels, error: Error, changed: Sources, installed: 
     return Dependent(package=package, version=installed.get(package), imports=is_an_import, newest=newest)
 
 
-def _newest_that_is_unchanged(wheels: RemoteWheels, frame: LibraryFrame, package: str, own: str) -> str | None:
+def _newest_that_is_unchanged(wheels: RemoteWheels, frame: LibraryFrame, package: str, installed: str) -> str | None:
     """Returns the package's newest release, if that still has the frame's statement and all that surrounds it.
 
     A release that has caught up often keeps the old line, under another `if` or in a `try`.
     """
     newest = max(wheels.releases(package), key=version_key, default=None)
-    if not newest or newest == own:
+    if not newest or newest == installed:
         return newest
     around_the_line = set()
-    for file in Sources(wheels, package, own).namesakes(frame.file):
+    for file in Sources(wheels, package, installed).namesakes(frame.file):
         for statement in file.tree.body:
             if statement.lineno <= frame.line <= (statement.end_lineno or 0):
                 around_the_line.add(ast.dump(statement))

@@ -13,7 +13,7 @@ from builder.upstream.sources import FrameworkSources, Sources
 from builder.upstream.symptoms import Sighting, Symptom
 from builder.upstream.wheels import RemoteWheels
 
-_MOST_SIDE_BY_SIDE = 8
+_MOST_IN_PARALLEL = 8
 _NEAR_MINORS = 24
 _STRIDE = 4
 """Beyond the near minors, only one in this many is read at first."""
@@ -57,7 +57,7 @@ class History:
         self._sightings: dict[str, Sighting | None] = {}
 
     def sighting(self, version: str) -> Sighting | None:
-        """Returns None for a release that cannot be read."""
+        """Returns what a release's source says about the symptom, or None if it cannot be read."""
         if version not in self._sightings:
             try:
                 self._sightings[version] = self._symptom.look_in(self._sources(version))
@@ -66,7 +66,7 @@ class History:
         return self._sightings[version]
 
     def nearest_change(self, bad: str) -> Neighbours | None:
-        """Looks at older releases first. In a newer one, a message is often only reworded."""
+        """Returns the change nearest the bad release. Older ones go first: a newer one often only rewords a message."""
         older = [version for version in reversed(self._versions) if version_key(version) < version_key(bad)]
         newer = [version for version in self._versions if version_key(version) > version_key(bad)]
         return self._change_along(bad, older) or self._change_along(bad, newer)
@@ -82,7 +82,7 @@ class History:
     def _change_along(self, bad: str, outward: Sequence[str]) -> Neighbours | None:
         """Reads a release of each minor until one is free of the symptom, and then those that were stepped over."""
         stepped_over = list(outward)
-        for version, sighting in self._read(rungs_of(outward)):
+        for version, sighting in self._read(_sampled_versions(outward)):
             place = stepped_over.index(version)
             if sighting.fails:
                 bad = version
@@ -92,7 +92,7 @@ class History:
         return None
 
     def _exact_pair(self, pair: Neighbours, between: Sequence[str]) -> Neighbours:
-        """`between` goes from the bad side to the good one."""
+        """Narrows the pair by reading the releases between its two. `between` goes from the bad side to the good."""
         for version, sighting in self._read(between):
             if not sighting.fails:
                 return Neighbours(version, pair.bad)
@@ -100,7 +100,10 @@ class History:
         return pair
 
     def _read(self, versions: Sequence[str]) -> Iterator[tuple[str, Sighting]]:
-        """Reads a few side by side, and then more. Most changes lie near the failing release."""
+        """Yields each readable version with its sighting, in order.
+
+        They are read in parallel batches that start small, since most changes lie near the failing release.
+        """
         done = 0
         width = 2
         while batch := versions[done : done + width]:
@@ -110,12 +113,12 @@ class History:
                 if sighting:
                     yield version, sighting
             done += width
-            width = min(2 * width, _MOST_SIDE_BY_SIDE)
+            width = min(2 * width, _MOST_IN_PARALLEL)
 
 
-def rungs_of(outward: Sequence[str]) -> list[str]:
+def _sampled_versions(outward: Sequence[str]) -> list[str]:
     """Returns, in the same order, the versions that are read first: one of each minor, and the last of all."""
     ends_of_minors = set(last_patches(outward))
-    rungs = [version for version in outward if version in ends_of_minors]
-    thinned = rungs[:_NEAR_MINORS] + rungs[_NEAR_MINORS::_STRIDE]
+    one_per_minor = [version for version in outward if version in ends_of_minors]
+    thinned = one_per_minor[:_NEAR_MINORS] + one_per_minor[_NEAR_MINORS::_STRIDE]
     return list(dict.fromkeys([*thinned, *outward[-1:]]))

@@ -28,7 +28,7 @@ _YEAR = datetime.timedelta(days=365)
 
 
 def suggestion_for(wheels: RemoteWheels, error: Error, logged: Installed) -> Suggestion | None:
-    """`logged` has the versions as the log spells them."""
+    """Returns the pins that avoid the error, if reading finds any. `logged` has the versions as the log spells them."""
     asker = asking_frame(error)
     missing = missing_in_module(error)
     if asker and missing and package_with(asker.file) == package_with(missing):
@@ -44,10 +44,10 @@ class _Lookup:
 
     def suggestion(self) -> Suggestion | None:
         for package in self._packages():
-            for version in self._may_have_raised_it(package):
+            for version in self._likely_bad_versions(package):
                 bad = self._as_in_the_log(package, version)
                 if symptom := shown_symptom(self._error, sources_of(self._wheels, package, bad)):
-                    return self._within_keras_3(symptom, package, bad) or self._along(symptom, package, bad)
+                    return self._other_keras_3(symptom, package, bad) or self._other_release(symptom, package, bad)
         return None
 
     def _packages(self) -> list[str]:
@@ -60,8 +60,8 @@ class _Lookup:
                 packages.append(package)
         return list(dict.fromkeys(packages))[:MOST_PACKAGES]
 
-    def _may_have_raised_it(self, package: str) -> list[str]:
-        """Returns the log's own version, or else the newest release and one from each earlier era."""
+    def _likely_bad_versions(self, package: str) -> list[str]:
+        """Returns the log's version, or else the newest release, the last before each major break, and the oldest."""
         if own := self._logged_release(package):
             return [own]
         versions = self._releases(package)
@@ -69,15 +69,18 @@ class _Lookup:
         if missing and "." not in missing:  # Unless its package dropped it, it is just not installed.
             return versions[-1:]
         if package == TENSORFLOW:
-            ends_of_eras = [
+            before_breaks = [
                 find_release(default_framework(), point).version for point in default_framework().turning_points
             ]
         else:
-            ends_of_eras = last_of_each_major(versions)
-        return list(dict.fromkeys([*versions[-1:], *reversed(ends_of_eras), *versions[:1]]))
+            before_breaks = last_of_each_major(versions)
+        return list(dict.fromkeys([*versions[-1:], *reversed(before_breaks), *versions[:1]]))
 
-    def _within_keras_3(self, symptom: Symptom, package: str, bad: Installed) -> Suggestion | None:
-        """Keeps the log's TensorFlow. Any Keras 3 fits it that is no older than its usual one, or than the log's."""
+    def _other_keras_3(self, symptom: Symptom, package: str, bad: Installed) -> Suggestion | None:
+        """Suggests another Keras 3, and keeps the log's TensorFlow.
+
+        Any Keras 3 fits that TensorFlow if it is no older than its usual one, or than the log's.
+        """
         if package != TENSORFLOW or not self._logged_release(TENSORFLOW) or not has_keras_3(bad[TENSORFLOW]):
             return None
         usual = self._with_its_keras(TENSORFLOW, bad[TENSORFLOW]).get(KERAS)
@@ -91,7 +94,8 @@ class _Lookup:
         change = change_between(self._wheels, self._error, KERAS, good={**bad, KERAS: good}, bad=bad)
         return Suggestion(change=change, requirements=(f"{KERAS}=={good}",)) if change else None
 
-    def _along(self, symptom: Symptom, package: str, bad: Installed) -> Suggestion | None:
+    def _other_release(self, symptom: Symptom, package: str, bad: Installed) -> Suggestion | None:
+        """Suggests the nearest release of the package that is free of the symptom."""
         version = self._nearest_good(symptom, package, self._releases(package), bad)
         if not version:
             return None
@@ -106,9 +110,10 @@ class _Lookup:
         )
 
     def _nearest_good(self, symptom: Symptom, package: str, versions: Sequence[str], bad: Installed) -> str | None:
-        """If the newest release has a missing name, the code was likely written for a later release than the log's."""
+        """Returns the nearest of the versions that is free of the symptom."""
         history = History(symptom, versions, sources_by_version(self._wheels, package, bad))
         in_the_newest = history.sighting(versions[-1]) if symptom.sought is not Sought.MESSAGE else None
+        # If the newest release has the missing name, the code was likely written for a later release than the log's.
         if in_the_newest and not in_the_newest.fails:
             pair = history.change_between(good=versions[-1], bad=bad[package])
         else:
@@ -151,7 +156,7 @@ class _Lookup:
         return None
 
     def _releases(self, package: str) -> list[str]:
-        """Leaves out what came more than a year before the oldest TensorFlow of the catalogue."""
+        """Returns a package's versions, except those from over a year before the catalogue's oldest TensorFlow."""
         if package == TENSORFLOW:
             return [release.version for release in all_releases(default_framework())]
         earliest = all_releases(default_framework())[0].date - _YEAR

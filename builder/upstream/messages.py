@@ -1,4 +1,4 @@
-"""Finding the statement that words an error's message, in the failing release and in others."""
+"""Finding the statement that builds an error's message, in the failing release and in others."""
 
 import ast
 import re
@@ -15,16 +15,18 @@ from builder.upstream.symptoms import Sighting
 FEWEST_WORDS = 4
 """A shorter phrase, such as "has no attribute", says nothing about where a message comes from."""
 _MOST_FRAMES = 3
-_ENOUGH = 0.5
+_SMALLEST_SHARE = 0.5
 _DISTINCTIVE_LENGTH = 40
 _BETWEEN_PHRASES = re.compile(r"\{[^{}]*\}|%[srd]|%\(\w+\)\w|[.,:;]\s|\n")
 """A literal is cut at its placeholders and its punctuation, so that a message which is partly reworded still counts."""
 _TWO_LONG_WORDS = re.compile(r"(?=\b([A-Za-z]{2,} [A-Za-z]{4,}|[A-Za-z]{4,} [A-Za-z]{2,})\b)")
-_STATEMENTS_THAT_WORD_ERRORS = (ast.Raise, ast.Assert, ast.Assign, ast.AugAssign)
+_MESSAGE_STATEMENTS = (ast.Raise, ast.Assert, ast.Assign, ast.AugAssign)
 
 
 @dataclass(frozen=True)
 class RaisedMessage:
+    """The symptom that a release has the statement which builds the error's message."""
+
     phrases: tuple[str, ...]
     """The parts of the message that stand in the source, without what was filled in."""
     path: str
@@ -54,13 +56,13 @@ class RaisedMessage:
 
     def _statement_in(self, file: ReleaseFile) -> ast.stmt | None:
         """Returns the statement that has the most of the text, if that is at least half."""
-        if self._share_in(file.letters) < _ENOUGH:  # This spares the parsing of nearly every file.
+        if self._share_in(file.letters) < _SMALLEST_SHARE:  # This spares the parsing of nearly every file.
             return None
         shares = {}
-        for statement in _statements_with_words(file):
+        for statement in _message_statements(file):
             shares[statement] = self._share_in(letters_of("".join(strings_in(statement))))
         best = max(shares, key=shares.__getitem__, default=None)
-        return best if best and shares[best] >= _ENOUGH else None
+        return best if best and shares[best] >= _SMALLEST_SHARE else None
 
     def _share_in(self, letters: str) -> float:
         found = [phrase for phrase in self.phrases if letters_of(phrase) in letters]
@@ -86,17 +88,18 @@ def raised_message(sources: Sources, text: str, frames: Sequence[LibraryFrame]) 
 
 
 def _best_match(files: Iterable[ReleaseFile], text: str) -> RaisedMessage | None:
-    """The statement must account for a third of the text. Less is a stock phrase, which any error may have."""
+    """Returns the symptom for the statement that has the most of the text."""
     letters = letters_of(text)
     best = None
-    most = len(letters) // 3
+    # A statement with less than a third of the text has only a stock phrase, which any error may have.
+    best_length = len(letters) // 3
     for file in files:
-        for statement in _statements_with_words(file):
+        for statement in _message_statements(file):
             phrases = tuple(phrase for phrase in _phrases_of(statement) if letters_of(phrase) in letters)
             length = len(letters_of("".join(phrases)))
-            if length > most:
+            if length > best_length:
                 best = RaisedMessage(phrases, file.path, file.function_at(statement.lineno))
-                most = length
+                best_length = length
     return best
 
 
@@ -114,10 +117,13 @@ def _phrases_of(statement: ast.stmt) -> Iterator[str]:
                 yield phrase.strip()
 
 
-def _statements_with_words(file: ReleaseFile) -> Iterator[ast.stmt]:
-    """Docstrings and warnings are left out. A warning often has the words of the error that later replaces it."""
+def _message_statements(file: ReleaseFile) -> Iterator[ast.stmt]:
+    """Yields the statements that may build an error's message.
+
+    Docstrings and warnings are left out. A warning often has the words of the error that later replaces it.
+    """
     for node in ast.walk(file.tree):
-        if isinstance(node, _STATEMENTS_THAT_WORD_ERRORS):
+        if isinstance(node, _MESSAGE_STATEMENTS):
             yield node
 
 

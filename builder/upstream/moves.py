@@ -44,7 +44,7 @@ def moved_names(
 
 
 def _new_place(dotted: str, old_sources: Sources, new_sources: Sources) -> str | None:
-    """Looks in the modules above the old one, and then in those that people import from."""
+    """Returns where a name has moved, if it has. It looks in the modules above the old one, and then in public ones."""
     if names.find(new_sources, dotted):
         return None
     parameters = _parameters(old_sources, dotted)
@@ -79,6 +79,6 @@ def _parameters(sources: Sources, dotted: str) -> list[str] | None:
 
 
 def _takes_the_same(old: Sequence[str], new: Sequence[str]) -> bool:
-    """A name alone may be chance. Most of the old parameters must be there too."""
+    """Tells whether most of the old parameters are still there. The same name alone may be chance."""
     kept = [name for name in old if name in new]
     return not old or 2 * len(kept) > len(old)

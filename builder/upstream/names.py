@@ -48,7 +48,7 @@ def find(sources: Sources, dotted: str) -> Definition | None:
 
 
 def find_original(sources: Sources, dotted: str) -> Definition | None:
-    """Works like `find`, and follows imports to where the name was defined."""
+    """Returns where the name was defined. Unlike `find`, it follows imports and aliases."""
     finder = _Finder(sources)
     found = finder.find(dotted)
     return finder.original(found) if found else None
@@ -108,7 +108,7 @@ class _Finder:
         if isinstance(parent, Module):
             return self._module(f"{parent.name}.{name}") or self._in_module(parent.name, name)
         if not isinstance(parent.statement, ast.ClassDef):
-            return parent  # Nothing can be said against a member of what cannot be looked into.
+            return parent  # It cannot be looked into, so any member is taken to exist.
         for owner in self.with_bases(parent):
             if member := _in_class(owner, name):
                 return member
@@ -121,7 +121,10 @@ class _Finder:
         return None
 
     def _in_file(self, file: ReleaseFile, name: str, visited: set[str]) -> Binding | None:
-        """`visited` holds the files that star imports have led to, since those may go in a circle."""
+        """Returns the statement that binds the name in this file, or in one that the file imports with a star.
+
+        `visited` holds the files that star imports have led to, since those may go in a circle.
+        """
         visited.add(file.path)
         if bound := _binding_among(file.statements, name, file):
             return bound
@@ -133,7 +136,7 @@ class _Finder:
         return None
 
     def _files_that_may_have(self, module: str, name: str) -> Iterator[ReleaseFile]:
-        """A look at the text spares the parsing of most files."""
+        """Yields the module's files whose text has the name or a star import. That spares parsing most files."""
         if not self._sources.provides(module):
             return
         for path in self._sources.locations(module):
@@ -167,7 +170,7 @@ class _Finder:
 
 
 def _in_class(owner: Binding, name: str) -> Binding | None:
-    """Looks in the body of the class, and then at what its methods assign to `self`."""
+    """Returns the statement that binds a member: in the body of the class, or else an assignment to `self`."""
     if name not in owner.file.text:
         return None
     if bound := _binding_among(statements_in(owner.statement), name, owner.file):
@@ -207,7 +210,10 @@ def _name_bound_by(alias: ast.alias) -> str:
 
 
 def _made_at_run_time(name: str, file: ReleaseFile) -> Binding | None:
-    """A module that makes its names at run time lists them in strings, as Pillow does for the deprecated ones."""
+    """Returns the string that lists the name, in a module that makes its names at run time.
+
+    Pillow does that for its deprecated names.
+    """
     if not _is_quoted(name, file):
         return None
     if not (_binding_among(file.statements, "__getattr__", file) or _EDITS_ITS_OWN_NAMES.search(file.text)):

@@ -36,7 +36,7 @@ class ReadingEnded(Exception):
 
 
 class Downloader:
-    """Asks for ranges, within the bytes and the time that one question may take in all its threads together."""
+    """Downloads ranges, within the bytes and the time that one question may take in all its threads together."""
 
     def __init__(self, session: IndexSession, *, size: int, seconds: float) -> None:
         self._session = session
@@ -76,6 +76,8 @@ class Downloader:
 
 
 class RangeFile(io.RawIOBase):
+    """A remote file that can be read and sought in. Its blocks are downloaded on demand, and cached on disk."""
+
     def __init__(self, url: str, folder: Path, downloader: Downloader) -> None:
         """`folder` keeps the blocks of this one file."""
         super().__init__()
@@ -124,10 +126,11 @@ class RangeFile(io.RawIOBase):
                 write_cached(self._path_of(number), data[place * BLOCK : (place + 1) * BLOCK])
 
     def _read_block(self, number: int) -> bytes:
-        """The more blocks have been missing, the further it reads ahead, since more are then likely to follow."""
+        """Returns a block, which is downloaded if it is not cached."""
         with suppress(NotCached):
             return read_cached(self._path_of(number))
         self._misses += 1
+        # The more blocks have been missing, the further it reads ahead, since more are then likely to follow.
         ahead = min(self._misses // 2, _MOST_BLOCKS_AHEAD)
         self.fetch([range(number * BLOCK, (number + 1 + ahead) * BLOCK)])
         return read_cached(self._path_of(number))
@@ -149,7 +152,7 @@ class RangeFile(io.RawIOBase):
         return self._folder / str(block)
 
     def _stored_size(self) -> int:
-        """Not every index lists sizes, and every answer to a range has the size."""
+        """Returns the file's size from the cache, or else from a request for one byte. Not every index lists sizes."""
         path = self._folder / "size"
         with suppress(NotCached):
             return read_cached_value(path, int)
@@ -159,7 +162,7 @@ class RangeFile(io.RawIOBase):
 
 
 def _size_of_the_whole(response: requests.Response, span: range) -> int:
-    """Also checks that the answer is the part that was asked for."""
+    """Returns the size of the whole file, after checking that the response is the part that was asked for."""
     if not response.ok:
         raise Unreadable(f"The index answered with status {response.status_code}.")
     content_range = _CONTENT_RANGE.fullmatch(response.headers.get("Content-Range", ""))

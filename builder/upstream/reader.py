@@ -26,10 +26,10 @@ from builder.upstream.wheels import RemoteWheels
 T = TypeVar("T")
 MOST_BYTES = 150 * 10**6
 MOST_SECONDS = 30
-"""One question may take about as long as one trial of a TensorFlow that has yet to be downloaded."""
+"""The time limit of one question: about as long as one trial of a TensorFlow that has yet to be downloaded."""
 _GOING_ON = "Going on without reading the releases"
 Versions = Callable[[str], Sequence[str]]
-"""It returns the versions that a search may give to an axis."""
+"""A function that returns the versions that a search may give to an axis."""
 
 
 class ReleaseReader:
@@ -40,7 +40,7 @@ class ReleaseReader:
 
     def forecasts(self, error: Error, environment: Environment, versions: Versions) -> list[Forecast]:
         found: list[Forecast] = []  # If the reading ends early, this keeps those that came before.
-        self._ask(lambda wheels: found.extend(forecasts(wheels, error, environment, versions)))
+        self._ask(lambda wheels: found.extend(_forecasts(wheels, error, environment, versions)))
         return list(found)
 
     def forecast_between(
@@ -48,7 +48,7 @@ class ReleaseReader:
     ) -> Forecast | None:
         if not _has_releases(axis, good, bad):
             return None
-        return self._ask(lambda wheels: forecast_between(wheels, error, axis, good=good, bad=bad, versions=versions))
+        return self._ask(lambda wheels: _forecast_between(wheels, error, axis, good=good, bad=bad, versions=versions))
 
     def change_between(self, error: Error, axis: str, *, good: Environment, bad: Environment) -> Change | None:
         if not _has_releases(axis, good, bad):
@@ -62,7 +62,10 @@ class ReleaseReader:
         return self._ask(lambda wheels: suggestion_for(wheels, error, logged))
 
     def _ask(self, question: Callable[[RemoteWheels], T]) -> T | None:
-        """Returns None if the reading cannot go on. It runs in a thread, so that no slow index can hold this one up."""
+        """Returns the answer to a question, or None if reading fails or passes its limits.
+
+        The question runs in a thread, so that a slow index cannot hold the caller up.
+        """
         running = threads.in_background(partial(self._answer, question))
         with progress.working("Reading releases"):
             threads.wait_for_any([running], seconds=MOST_SECONDS)
@@ -76,7 +79,7 @@ class ReleaseReader:
             progress.note(f"{_GOING_ON}, since {end}.")
         except Fault as fault:
             progress.note(f"{_GOING_ON}. {fault.message}")
-        except Exception as error:  # The code is anyone's, and no surprise in it may cost the user a search.
+        except Exception as error:  # A release may hold any code, and no surprise in it may end the user's search.
             progress.note(f"{_GOING_ON}, after an unexpected {type(error).__name__}.")
         return None
 
@@ -86,13 +89,8 @@ class ReleaseReader:
             return question(RemoteWheels(self._index, self._folder, downloader))
 
 
-def _has_releases(axis: str, *sides: Environment) -> bool:
-    """Tells whether the axis is a package that both sides have from an index."""
-    return all(axis in side.packages and axis not in side.revisions for side in sides)
-
-
-def forecasts(wheels: RemoteWheels, error: Error, environment: Environment, versions: Versions) -> Iterator[Forecast]:
-    """Yields the nearest way out of the error, for each axis of the first package whose source shows it."""
+def _forecasts(wheels: RemoteWheels, error: Error, environment: Environment, versions: Versions) -> Iterator[Forecast]:
+    """Yields the nearest change that ends the error, for each axis of the first package whose source shows it."""
     installed = environment.packages
     for package in _suspects(error, environment):
         symptom = shown_symptom(error, sources_of(wheels, package, installed))
@@ -100,14 +98,14 @@ def forecasts(wheels: RemoteWheels, error: Error, environment: Environment, vers
             continue
         for axis, possible in _axes_of(package, environment, versions).items():
             history = History(symptom, possible, sources_by_version(wheels, axis, installed))
-            # A TensorFlow whose usual Keras is free of it has no need to move.
+            # A TensorFlow whose usual Keras is free of the symptom has no need to move.
             own = history.sighting(installed[axis])
             if own and own.fails and (pair := history.nearest_change(installed[axis])):
                 yield Forecast(axis, pair.good, pair.bad, symptom.sought)
         return
 
 
-def forecast_between(
+def _forecast_between(
     wheels: RemoteWheels, error: Error, axis: str, *, good: Environment, bad: Environment, versions: Sequence[str]
 ) -> Forecast | None:
     """Predicts where the boundary lies between two environments that have been tried."""
@@ -126,8 +124,16 @@ def forecast_between(
     return Forecast(axis, pair.good, pair.bad, symptom.sought)
 
 
+def _has_releases(axis: str, *sides: Environment) -> bool:
+    """Tells whether the axis is a package that both sides have from an index."""
+    return all(axis in side.packages and axis not in side.revisions for side in sides)
+
+
 def _suspects(error: Error, environment: Environment) -> list[str]:
-    """Keras is read together with TensorFlow. A package from a repository has no releases to read."""
+    """Returns the environment's packages that are worth reading, the likeliest first.
+
+    Keras is read together with TensorFlow. A package from a repository has no releases to read.
+    """
     packages = []
     for package in suspects_of(error):
         if package in environment.framework.packages:
@@ -138,7 +144,10 @@ def _suspects(error: Error, environment: Environment) -> list[str]:
 
 
 def _axes_of(package: str, environment: Environment, versions: Versions) -> dict[str, Sequence[str]]:
-    """Keras 3 can move while TensorFlow stays, which is the smaller change."""
+    """Returns the axes that can change the package's code, each with its versions.
+
+    Keras 3 comes first: it can move while TensorFlow stays, which is the smaller change.
+    """
     axes: dict[str, Sequence[str]] = {}
     if (
         package in environment.framework.packages

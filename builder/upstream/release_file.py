@@ -94,7 +94,7 @@ def strings_in(node: ast.AST) -> Iterator[str]:
 
 
 def letters_of(text: str) -> str:
-    """Leaves out what changes when a long string is wrapped anew: spaces, punctuation, quotes and their prefixes."""
+    """Returns the text without what changes when a string is wrapped anew: spaces, punctuation, quotes and prefixes."""
     for piece in _AROUND_LITERALS:
         text = text.replace(piece, "")
     return text.translate(_WITHOUT_SPACES_AND_PUNCTUATION)

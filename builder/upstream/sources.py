@@ -36,6 +36,7 @@ class Sources:
         return self._package, self._version
 
     def is_home_of(self, package: str) -> bool:
+        """Tells whether these files are those of the package, or of another that provides the same modules."""
         return self._package in providers_like(package)
 
     def file(self, path: str) -> ReleaseFile:
@@ -134,7 +135,10 @@ class FrameworkSources(Sources):
         return ["tensorflow.keras", *in_keras, "tensorflow", "tensorflow.data", "tensorflow.nn", "tensorflow.image"]
 
     def _files_around(self, path: str) -> tuple[Wheel, list[str]]:
-        """Keras counts as a package of its own, wherever this release keeps it."""
+        """Returns the wheel and the Python files of the package that has this path.
+
+        Keras counts as a package of its own, wherever this release keeps it.
+        """
         if not path.startswith((f"{KERAS}/", *BUILT_IN_FOLDERS)):
             return super()._files_around(path)
         if has_separate_keras(self._version) and path.startswith(f"{KERAS}/"):

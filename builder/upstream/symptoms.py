@@ -31,16 +31,16 @@ class Symptom(Protocol):
     def sought(self) -> Sought: ...
 
     def look_in(self, sources: Sources) -> Sighting:
-        """Raises Unreadable if this release cannot tell."""
+        """Returns what this release's source says about the symptom, or raises Unreadable if it cannot tell."""
 
 
 @dataclass(frozen=True)
 class LacksName:
-    """A module, or an attribute of a module or of a public class."""
+    """The release lacks a module, or an attribute of a module or of a public class."""
 
     dotted: str
     refusal: Symptom | None = None
-    """A module may list a name only to say that it is gone, as NumPy does. This is the message that says so."""
+    """The message that says that the name is gone. A module may list a name only to raise that, as NumPy does."""
     sought = Sought.NAME
 
     def look_in(self, sources: Sources) -> Sighting:
@@ -52,7 +52,7 @@ class LacksName:
 
 @dataclass(frozen=True)
 class LacksKeyword:
-    """An argument of a public function, class or method."""
+    """A public function, class or method of the release does not take a keyword argument."""
 
     dotted: str
     keyword: str
@@ -81,13 +81,13 @@ class LacksKeyword:
 
 @dataclass(frozen=True)
 class LacksMethod:
-    """A method of a class that is not public, or that is the user's own. Any class of the package may provide it."""
+    """No class of the release has a method. It is for a class that is not public, or that is the user's own."""
 
     name: str
     around: str
     """A path in the package."""
     keyword: str | None = None
-    """With this, the method must also take that argument."""
+    """An argument that the method must also take."""
 
     @property
     def sought(self) -> Sought:
@@ -112,7 +112,7 @@ class LacksMethod:
 
 @dataclass(frozen=True)
 class UsesName:
-    """A file that asks another package for a name or an argument which that one lacks."""
+    """A file of the release asks another package for a name or an argument which that one lacks."""
 
     path: str
     dotted: str
@@ -137,7 +137,7 @@ class ChangedFunctions:
     sought = Sought.FUNCTION
 
     def look_in(self, sources: Sources) -> Sighting:
-        """The sighting is about the innermost function that differs, or else about the innermost of all."""
+        """Returns a sighting of the innermost function that differs, or else of the innermost of all."""
         sightings = []
         for (path, name), code in self.code.items():
             file, function = _function_like(sources, path, name)
@@ -185,7 +185,7 @@ def _names_asked_by(node: ast.AST) -> list[str]:
 
 
 def _takes(function: ast.stmt, keyword: str) -> bool:
-    """A function with `**kwargs` takes those that it mentions."""
+    """Tells whether a function takes the keyword. One with `**kwargs` takes those that it mentions in a string."""
     if not isinstance(function, Function):
         return False
     if keyword in _parameters(function):

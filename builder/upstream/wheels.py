@@ -1,4 +1,4 @@
-"""The wheels of releases, opened where they lie on the index."""
+"""The wheels of a package's releases, read on the index without downloading them whole."""
 
 import datetime
 import re
@@ -19,14 +19,14 @@ from builder.upstream.ranges import Downloader, RangeFile, Unreadable
 from builder.upstream.release_file import ReleaseFile
 
 LARGEST_FILE = 4 * 2**20
-"""A larger file is generated data, and is read as if it were empty."""
+"""A file of more bytes than this is generated data, and is read as if it were empty."""
 _ROOM_FOR_A_HEADER = 1024
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _LIBRARY_FOLDER = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 _CHANGELOG_LABEL = re.compile(r"change|release ?notes|what'?s ?new|history|news", re.IGNORECASE)
 _WEB_ADDRESS = re.compile(r"https?://[\w.~:/?#=&%+-]+", re.ASCII)
 _MALFORMED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
-"""zipfile raises all of these for a damaged archive, the last for one that is encrypted or oddly compressed."""
+"""What zipfile raises for a damaged archive. RuntimeError is for one that is encrypted or oddly compressed."""
 
 
 KnownFiles = dict[tuple[str, int, int], ReleaseFile]
@@ -86,7 +86,7 @@ class Wheel:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """The damage may lie in the stored blocks, so they are dropped."""
+        """Turns a malformed wheel's errors into Unreadable, and drops its cached blocks, which may be the cause."""
         try:
             yield
         except _MALFORMED as error:
@@ -95,7 +95,7 @@ class Wheel:
 
 
 class RemoteWheels:
-    """All the releases on the user's index. Each wheel is opened when it is first needed."""
+    """The wheels of all releases on the user's index. Each is opened when it is first needed."""
 
     def __init__(self, index: Index, folder: Path, downloader: Downloader) -> None:
         """`folder` keeps what has been downloaded, under each wheel's hash."""
@@ -119,7 +119,7 @@ class RemoteWheels:
         return self._opened[package, version]
 
     def _best_upload(self, package: str, version: str) -> Upload:
-        """Prefers a wheel for Linux. The Python files of the others are nearly the same."""
+        """Returns a wheel of the release, one for Linux if possible. The others' Python files are nearly the same."""
         uploads = [upload for upload in self._index.uploads(package) if upload.version == version]
         wheels = [upload for upload in uploads if upload.url and not upload.is_source]
         if not wheels:

@@ -1,7 +1,7 @@
-"""Watching `fit`, `evaluate` and `train_on_batch`.
+"""Watching Keras: `fit`, `evaluate` and `train_on_batch`, their steps and epochs, and ending a fit at the budget.
 
-Keras calls its CallbackList at every step whatever `verbose` is, so that class is patched. A callback of our own
-would make Keras copy each step's logs from the GPU, and the script would see it.
+Keras calls its CallbackList at every step whatever `verbose` is, so that class is patched. A callback of our own would
+make Keras copy each step's logs from the GPU, and the script would see it.
 """
 
 import contextlib
@@ -21,8 +21,8 @@ _KERAS = r"(%s\.keras|(tf_)?keras(\.src)?)" % tensorflow.INTERNALS
 _counted_models: Any = weakref.WeakSet()
 
 
-def patch_model(module: Any, training: Training) -> None:
-    call = functools.partial(_as_keras_call, training)
+def _patch_model(module: Any, training: Training) -> None:
+    call = functools.partial(_as_counted_call, training)
     train = functools.partial(_as_training_call, training)
 
     def fit(original: Any, model: Any, x: Any = None, *args: Any, **kwargs: Any) -> Any:
@@ -51,29 +51,14 @@ def patch_model(module: Any, training: Training) -> None:
         around(model_class, "train_on_batch", untraced(train_on_batch))
 
 
-def patch_generator_loop(module: Any, training: Training) -> None:
-    """Up to Keras 2.3, `fit_generator` is a loop of its own around `train_on_batch`, whose steps would count twice."""
+def _patch_generator_loop(module: Any, training: Training) -> None:
+    # Up to Keras 2.3, `fit_generator` is a loop of its own around `train_on_batch`, whose steps would count twice.
     around(module, "fit_generator", untraced(functools.partial(_as_training_call, training)))
 
 
-def _as_keras_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
-    training.begin()
-    training.counted_calls += 1
-    try:
-        return original(*args, **kwargs)
-    finally:
-        training.counted_calls -= 1
+def _patch_layer(module: Any, training: Training) -> None:
+    """Has each direct call of a model checked for an empty batch."""
 
-
-def _as_training_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
-    try:
-        return _as_keras_call(training, original, *args, **kwargs)
-    except Exception as error:
-        errors.report_leaving_training(error)
-        raise
-
-
-def patch_layer(module: Any, training: Training) -> None:
     def call(original: Any, *args: Any, **kwargs: Any) -> Any:
         if len(args) > 1 and hasattr(type(args[0]), "fit"):
             training.batch(args[1])
@@ -83,18 +68,40 @@ def patch_layer(module: Any, training: Training) -> None:
         around(layer_class, "__call__", untraced(call))
 
 
-def patch_callback_list(module: Any, training: Training) -> None:
+def _patch_callback_list(module: Any, training: Training) -> None:
     for list_class in classes(module, "CallbackList"):
-        _Epochs(training).patch(list_class)
+        _CallbackHooks(training).patch(list_class)
 
 
-class _Epochs:
+def _as_counted_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Runs a call of Keras that counts its own steps, so that the hooks inside it do not count them again."""
+    training.begin()
+    training.counted_calls += 1
+    try:
+        return original(*args, **kwargs)
+    finally:
+        training.counted_calls -= 1
+
+
+def _as_training_call(training: Training, original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Runs a counted call, and reports any error that leaves it."""
+    try:
+        return _as_counted_call(training, original, *args, **kwargs)
+    except Exception as error:
+        errors.report_leaving_training(error)
+        raise
+
+
+class _CallbackHooks:
+    """The hooks on a CallbackList class. They report steps and epochs, and end a fit once the budget is spent."""
+
     def __init__(self, training: Training) -> None:
         self._training = training
         self._in_batch_end = False
         self._length_known = False
-        self._cut = False
-        self._only_the_epoch_is_cut = False
+        self._is_cut = False
+        self._resume_after_epoch = False
+        """Whether `stop_training` was set to end only the current epoch, and not the whole fit."""
         self._epoch = 0
         self._last_batch = -1
 
@@ -112,7 +119,7 @@ class _Epochs:
     def _train_begin(self, original: Any, callbacks: Any, *args: Any, **kwargs: Any) -> Any:
         params = _params(callbacks)
         self._length_known = params.get("steps") is not None or params.get("samples") is not None
-        self._cut = False
+        self._is_cut = False
         return original(callbacks, *args, **kwargs)
 
     def _epoch_begin(self, original: Any, callbacks: Any, epoch: int, *args: Any, **kwargs: Any) -> Any:
@@ -127,12 +134,12 @@ class _Epochs:
         self._length_known = True  # The data came to an end once, so it is finite.
         channel.send("open_pass", open=False)
         self._training.epoch(getattr(callbacks, "model", None), logs)
-        if self._only_the_epoch_is_cut:
-            self._only_the_epoch_is_cut = False
+        if self._resume_after_epoch:
+            self._resume_after_epoch = False
             callbacks.model.stop_training = False
         result = original(callbacks, epoch, logs)
         is_last = epoch + 1 == _params(callbacks).get("epochs")
-        if not is_last and self._is_due(callbacks) and not self._training.budget.allows_short_epochs():
+        if not is_last and self._should_end_early(callbacks) and not self._training.budget.allows_short_epochs():
             self._end_early(callbacks)
         return result
 
@@ -148,7 +155,7 @@ class _Epochs:
     def _batch_hook(
         self, original: Any, callbacks: Any, mode: str, hook: str, batch: int, *args: Any, **kw: Any
     ) -> Any:
-        """TensorFlow 2.1 and graph mode call this in place of on_train_batch_end."""
+        """Counts a step in TensorFlow 2.1 and in graph mode, which call this in place of on_train_batch_end."""
         result = original(callbacks, mode, hook, batch, *args, **kw)
         if hook == "end" and mode != "train":
             self._training.beat()
@@ -175,24 +182,24 @@ class _Epochs:
         _count_weights(getattr(callbacks, "model", None), self._training)
         self._training.step(count, getattr(callbacks, "model", None), logs)
         self._last_batch = batch
-        if self._length_known and self._is_due(callbacks):
-            self._only_the_epoch_is_cut = self._training.budget.allows_short_epochs()
+        if self._length_known and self._should_end_early(callbacks):
+            self._resume_after_epoch = self._training.budget.allows_short_epochs()
             self._end_early(callbacks)
 
-    def _is_due(self, callbacks: Any) -> bool:
+    def _should_end_early(self, callbacks: Any) -> bool:
         """Tells whether the budget is spent, in a fit that the script has not asked to stop itself."""
         model = getattr(callbacks, "model", None)
         return self._training.budget.is_spent() and model is not None and not getattr(model, "stop_training", False)
 
     def _end_early(self, callbacks: Any) -> None:
-        """As EarlyStopping does it, so that validation, checkpoints and the code after `fit` still run."""
+        """Stops training as EarlyStopping does, so that validation, checkpoints and the code after `fit` still run."""
         callbacks.model.stop_training = True
-        if not self._cut:
-            self._cut = True
+        if not self._is_cut:
+            self._is_cut = True
             self._training.cut_fit(self._steps_left(callbacks))
 
     def _steps_left(self, callbacks: Any) -> int:
-        """Where Keras does not say how long an epoch is, it is taken to have one more step."""
+        """Returns the steps that the fit had left. An epoch of unknown length is taken to have one more."""
         params = _params(callbacks)
         steps_taken = self._last_batch + 1
         steps_in_an_epoch = params.get("steps") or steps_taken + 1
@@ -201,7 +208,7 @@ class _Epochs:
 
 
 def _has_raised(logs: Any) -> bool:
-    """TensorFlow 2.1 also ends a batch that has raised an error. Such a batch has no loss."""
+    """Tells whether the batch ended in an error. TensorFlow 2.1 calls the hook for such a batch too, with no loss."""
     is_handling_an_error = sys.exc_info()[0] is not None
     return is_handling_an_error and "loss" not in (logs or {})
 
@@ -222,8 +229,9 @@ def _count_weights(model: Any, training: Training) -> None:
 
 
 def _trained_weights(model: Any) -> List[Any]:
-    """Keras 2 trains what was trainable when the model was compiled, whatever has been frozen since."""
+    """Returns the weights that the model trains."""
     weights = list(getattr(model, "_collected_trainable_weights", None) or model.trainable_weights)
+    # Keras 2 trains what was trainable when the model was compiled, whatever has been frozen since.
     is_keras_2 = hasattr(model, "_set_trainable_state")
     if is_keras_2:
         for layer, was_trainable in list(getattr(model, "_compiled_trainable_state", {}).items()):
@@ -233,10 +241,10 @@ def _trained_weights(model: Any) -> List[Any]:
 
 
 PATCHES: List[Tuple[str, Patch]] = [
-    (_KERAS + r"\.(engine\.training(_v1)?|backend\.tensorflow\.trainer)", patch_model),
-    (r"keras\.engine\.training_generator", patch_generator_loop),
-    (_KERAS + r"\.callbacks(\.callback_list)?", patch_callback_list),
-    (_KERAS + r"\.(engine\.base_layer|layers\.layer)", patch_layer),
+    (_KERAS + r"\.(engine\.training(_v1)?|backend\.tensorflow\.trainer)", _patch_model),
+    (r"keras\.engine\.training_generator", _patch_generator_loop),
+    (_KERAS + r"\.callbacks(\.callback_list)?", _patch_callback_list),
+    (_KERAS + r"\.(engine\.base_layer|layers\.layer)", _patch_layer),
     (_KERAS + r"\.(optimizers?\w*\.)+(optimizer_v2|optimizer|base_optimizer)", tensorflow.patch_optimizers),
     (_KERAS + r"\.utils\.(tf_utils|rng_utils)", tensorflow.patch_seeding),
 ]

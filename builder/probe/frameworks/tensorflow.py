@@ -15,13 +15,15 @@ from ..hooks.training import Patch, Training
 IMPORT_NAME = "tensorflow"
 INTERNALS = r"tensorflow(_core)?\.python"
 
-_calling: List[Any] = []
-"""The outermost tf.function that is running."""
+_running_function: List[Any] = []
+"""The outermost tf.function that is running, if there is one."""
 _called_at: List[float] = []
+"""The time at which that function was called."""
 _optimizers: List[Any] = []
-"""The last few that a tf.function has used."""
+"""The last few optimizers that a tf.function has used."""
 _traced_losses: Any = weakref.WeakKeyDictionary()
-_trains: Any = weakref.WeakSet()
+"""For each tf.function, the variable in which it stores its loss."""
+_training_functions: Any = weakref.WeakSet()
 """The functions that took a gradient while they were traced. Each call of one is a step."""
 _INFINITE = -1
 _NEVER_EMPTY = ("BatchDataset", "PaddedBatchDataset", "ParallelBatchDataset")
@@ -37,15 +39,17 @@ _KEEPS_ELEMENTS = (
     "SnapshotDataset",
     "TakeDataset",
 )
+"""The stages of tf.data that pass elements on unchanged, and so cannot make an empty batch."""
 
 
 def count_gpus() -> Tuple[int, int]:
+    """Returns how many GPUs TensorFlow lists, and how many of those the script has left visible."""
     config = sys.modules["tensorflow"].config.experimental
     return len(config.list_physical_devices("GPU")), len(config.get_visible_devices("GPU"))
 
 
 def size_of(weights: Any) -> int:
-    """Returns how many numbers the variables among these hold."""
+    """Returns the total number of elements in the variables of a nested structure."""
     tf = sys.modules["tensorflow"]
     variables = {id(each): each for each in tf.nest.flatten(weights) if hasattr(each, "trainable")}
     return sum(tf.TensorShape(variable.shape).num_elements() or 0 for variable in variables.values())
@@ -56,7 +60,9 @@ def patch_seeding(module: Any, training: Training) -> None:
         training.comparing.shift_seeds_of(module)
 
 
-def patch_tape(module: Any, training: Training) -> None:
+def _patch_tape(module: Any, training: Training) -> None:
+    """Counts each eager gradient as a step, and notes which tf.functions take a gradient while they are traced."""
+
     def gradient(original: Any, tape: Any, *args: Any, **kwargs: Any) -> Any:
         gradients = original(tape, *args, **kwargs)
         if training.counted_calls:
@@ -66,10 +72,10 @@ def patch_tape(module: Any, training: Training) -> None:
             sources = args[1] if len(args) > 1 else kwargs.get("sources")
             training.comparing.count_weights(lambda: size_of(sources))
         if not sys.modules["tensorflow"].executing_eagerly():
-            _trains.update(_calling)
-            if _calling and training.comparing:
-                _keep_traced_loss(_calling[0], loss)
-            if not _calling:  # It is traced for a concrete function or a graph, whose calls we do not see.
+            _training_functions.update(_running_function)
+            if _running_function and training.comparing:
+                _keep_traced_loss(_running_function[0], loss)
+            if not _running_function:  # It is traced for a concrete function or a graph, whose calls we do not see.
                 channel.send("uncounted")
         elif not getattr(tape, "_envbuild_counted", False):  # A persistent tape is asked several times in a step.
             tape._envbuild_counted = True
@@ -82,25 +88,40 @@ def patch_tape(module: Any, training: Training) -> None:
         around(tape_class, "gradient", untraced(gradient))
 
 
-def patch_function(module: Any, training: Training) -> None:
+def _keep_traced_loss(function: Any, loss: Any) -> None:
+    """Makes a tf.function that is being traced store its loss in a variable of ours, since many return none."""
+    tf = sys.modules["tensorflow"]
+    outer_graph = getattr(tf.compat.v1.get_default_graph(), "outer_graph", None)
+    is_nested = outer_graph is None or outer_graph.building_function
+    if is_nested or tf.distribute.has_strategy() or not tf.is_tensor(loss):
+        return
+    if function not in _traced_losses:
+        with tf.init_scope():
+            _traced_losses[function] = tf.Variable(0.0, trainable=False)
+    _traced_losses[function].assign(tf.reduce_sum(tf.cast(loss, tf.float32)))
+
+
+def _patch_function(module: Any, training: Training) -> None:
+    """Counts each call of a tf.function that trains as a step."""
+
     def call(original: Any, *args: Any, **kwargs: Any) -> Any:
         function = args[0]
-        if training.counted_calls or _calling:
+        if training.counted_calls or _running_function:
             return original(*args, **kwargs)
-        if function in _trains:
+        if function in _training_functions:
             training.batch(args[1:])
-        _calling.append(function)
+        _running_function.append(function)
         _called_at[:] = [time.monotonic()]
         try:
             result = original(*args, **kwargs)
         except Exception as error:
-            if function in _trains:
+            if function in _training_functions:
                 errors.report_leaving_training(error)
             raise
         finally:
             _called_at.clear()
-            _calling.remove(function)
-        if function in _trains:
+            _running_function.remove(function)
+        if function in _training_functions:
             training.begin()
             loss = _traced_losses.get(function, result)
             training.loss(loss, now=False)
@@ -109,14 +130,16 @@ def patch_function(module: Any, training: Training) -> None:
             training.beat()
         return result
 
-    training.steps_in_compiled_loop = _iterations
+    training.steps_in_compiled_loop = _optimizer_steps
     for function_class in classes(module, "Function"):
         around(function_class, "__call__", untraced(call))
 
 
 def patch_optimizers(module: Any, training: Training) -> None:
+    """Notes the optimizers that a tf.function uses, whose counters show the steps of a loop inside it."""
+
     def apply_gradients(original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        if _calling and all(optimizer is not known for known in _optimizers):
+        if _running_function and all(optimizer is not known for known in _optimizers):
             _optimizers[:] = [*_optimizers[-3:], optimizer]
         return original(optimizer, *args, **kwargs)
 
@@ -124,7 +147,18 @@ def patch_optimizers(module: Any, training: Training) -> None:
         around(optimizer_class, "apply_gradients", untraced(apply_gradients))
 
 
-def patch_session(module: Any, training: Training) -> None:
+def _optimizer_steps() -> Optional[int]:
+    """Returns the steps that the optimizers have taken, once a call of a tf.function has lasted for a second."""
+    try:
+        if time.monotonic() - _called_at[0] > 1:
+            return max(int(optimizer.iterations.numpy()) for optimizer in _optimizers)
+    except Exception:  # No call is running, or it has no optimizer yet, or it is still being traced.
+        pass
+    return None
+
+
+def _patch_session(module: Any, training: Training) -> None:
+    """Reports that the script runs a `Session`, in which steps cannot be counted."""
     announced = False
 
     def run(original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -147,7 +181,7 @@ def is_infinite(data: Any) -> bool:
 
 
 def inspected(data: Any, training: Training) -> Any:
-    """Returns `data`, with its batches shown to `training` on their way to the model."""
+    """Returns `data`, set up so that `training` checks each batch for emptiness on its way to the model."""
 
     def batches() -> Iterator[Any]:
         for batch in data:
@@ -185,22 +219,22 @@ def _inspected_dataset(dataset: Any, training: Training) -> Any:
         training.empty_batch([int(size) for size in shape], stack, steps_ahead)
         return True
 
-    def look(position: Any, batch: Any) -> Any:
+    def check_batch(position: Any, batch: Any) -> Any:
         shape = tf.shape(tf.nest.flatten(batch)[0])
-        looked = tf.cond(
+        checked = tf.cond(
             tf.equal(shape[0], 0),
             lambda: tf.numpy_function(report, [position, shape], tf.bool),
             lambda: tf.constant(True),
         )
-        with tf.control_dependencies([looked]):
+        with tf.control_dependencies([checked]):
             return batch
 
-    vars(look).update(autograph_info__=None)
-    return dataset.enumerate().map(look)
+    vars(check_batch).update(autograph_info__=None)
+    return dataset.enumerate().map(check_batch)
 
 
 def _may_be_empty(dataset: Any) -> bool:
-    """Most pipelines end in `batch`, which makes no empty one. They are left exactly as they are."""
+    """Tells whether the dataset may yield an empty batch. Most end in `batch`, which yields none."""
     tf = sys.modules["tensorflow"]
     first = tf.nest.flatten(dataset.element_spec)[0]
     if not isinstance(first, tf.TensorSpec) or first.shape.rank in (0, 1):
@@ -212,33 +246,10 @@ def _may_be_empty(dataset: Any) -> bool:
     return type(dataset).__name__.lstrip("_") not in _NEVER_EMPTY
 
 
-def _iterations() -> Optional[int]:
-    """Returns the steps that the optimizers have taken, once a call of a tf.function has lasted for a second."""
-    try:
-        if time.monotonic() - _called_at[0] > 1:
-            return max(int(optimizer.iterations.numpy()) for optimizer in _optimizers)
-    except Exception:  # No call is running, or it has no optimizer yet, or it is still being traced.
-        pass
-    return None
-
-
-def _keep_traced_loss(function: Any, loss: Any) -> None:
-    """Has a tf.function that is being traced store its loss in a variable of ours, since many return none."""
-    tf = sys.modules["tensorflow"]
-    outer_graph = getattr(tf.compat.v1.get_default_graph(), "outer_graph", None)
-    is_nested = outer_graph is None or outer_graph.building_function
-    if is_nested or tf.distribute.has_strategy() or not tf.is_tensor(loss):
-        return
-    if function not in _traced_losses:
-        with tf.init_scope():
-            _traced_losses[function] = tf.Variable(0.0, trainable=False)
-    _traced_losses[function].assign(tf.reduce_sum(tf.cast(loss, tf.float32)))
-
-
 PATCHES: List[Tuple[str, Patch]] = [
-    (INTERNALS + r"\.eager\.backprop", patch_tape),
-    (INTERNALS + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", patch_function),
-    (INTERNALS + r"\.client\.session", patch_session),
+    (INTERNALS + r"\.eager\.backprop", _patch_tape),
+    (INTERNALS + r"\.eager\.(def_function|polymorphic_function\.polymorphic_function)", _patch_function),
+    (INTERNALS + r"\.client\.session", _patch_session),
     (INTERNALS + r"\.lib\.io\.file_io", path_hooks.patch_file_io),
     (INTERNALS + r"\.framework\.random_seed", patch_seeding),
     (INTERNALS + r"\.(data\.ops\.readers|ops\.gen_io_ops)", path_hooks.patch_file_ops),

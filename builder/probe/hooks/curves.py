@@ -8,7 +8,7 @@ from typing import Any, Optional
 from .. import channel
 
 SPACING = 1.25
-"""Reading a loss waits for the GPU, so each sample is taken after this many times the steps of the one before."""
+"""The ratio between the step numbers of successive samples. They thin out, since reading a loss waits for the GPU."""
 
 
 class _Curve:
@@ -28,7 +28,7 @@ class _Curve:
 
 
 class LossCurves:
-    """Keeps one curve for each thing that trains: a model, a tf.function, or the class of the gradient tapes."""
+    """One loss curve for each learner: a model, a tf.function, or the class of the gradient tapes."""
 
     def __init__(self) -> None:
         self._curves: Any = weakref.WeakKeyDictionary()
@@ -41,7 +41,7 @@ class LossCurves:
             curve.sample(loss)
 
     def epoch(self, learner: Any, loss: Any) -> None:
-        """An epoch's mean is far steadier than a batch's loss, so once there are epochs only they are sampled."""
+        """Samples an epoch's mean loss, and stops sampling the learner's batches, whose loss is far noisier."""
         curve = self._curve_of(learner)
         curve.has_epochs = True
         curve.sample(loss)

@@ -20,7 +20,7 @@ Frames = List[Tuple[FrameType, int]]
 
 
 def report_uncaught(kind: Any, error: BaseException, frames: Any) -> None:
-    """Stands in for `sys.excepthook`."""
+    """Reports an uncaught error, and then prints it. This function replaces `sys.excepthook`."""
     channel.send("exception", chain=_chain(error))
     _hide_hooks(frames)
     sys.__excepthook__(kind, error, frames)
@@ -32,14 +32,15 @@ def report_in_worker(error: BaseException) -> None:
 
 
 def report_leaving_training(error: BaseException) -> None:
-    """Reports an error on its way out of a training call. A pool keeps such an error, and does not try again."""
+    """Reports an error on its way out of a training call."""
     chain = _chain(error)
+    # A pool of threads or processes keeps such an error, and does not try again.
     in_a_pool = any(_POOL.search(file) for file, _, _ in chain[0]["stack"])
     channel.send("caught", chain=chain, final=in_a_pool)
 
 
 def report_caught(error: BaseException, final: bool) -> None:
-    """Reports an error that the script has caught. With `final`, it has no other attempt for that training."""
+    """Reports an error that the script has caught. `final` means that it will not try that training again."""
     channel.send("caught", chain=_chain(error), final=final)
 
 
@@ -69,7 +70,7 @@ def _chain(error: BaseException) -> List[Dict[str, Any]]:
 
 
 def _callers(error: BaseException) -> Frames:
-    """A traceback starts at the frame that the error has reached so far. This returns the frames around that one."""
+    """Returns the callers of the frame that the error has reached so far, which its traceback lacks."""
     caller = error.__traceback__.tb_frame.f_back if error.__traceback__ else None
     return list(traceback.walk_stack(caller))[::-1] if caller else []
 
@@ -100,7 +101,7 @@ def _modules_on_failing_line(frames: Frames) -> List[str]:
 
 
 def _callees_on_innermost_line(frames: Frames) -> List[str]:
-    """Keras ends most tracebacks with a wrapper of its own, so the line of the frame around that one counts too."""
+    """Returns the names that the two innermost lines call. Keras ends most tracebacks with a wrapper of its own."""
     names: List[str] = []
     for frame, line in reversed(frames[-2:]):
         names += names_called(linecache.getline(frame.f_code.co_filename, line or 0))
@@ -108,7 +109,10 @@ def _callees_on_innermost_line(frames: Frames) -> List[str]:
 
 
 def _hide_hooks(frames: Any) -> None:
-    """Makes the traceback read as it does under plain `python`. Python 3.6 does not let it be edited."""
+    """Unlinks the probe's frames from a traceback, so that it reads as under plain `python`.
+
+    Python 3.6 forbids that.
+    """
     while frames and frames.tb_next and sys.version_info[:2] != (3, 6):
         if os.path.dirname(frames.tb_next.tb_frame.f_code.co_filename) == channel.PROBE:
             frames.tb_next = frames.tb_next.tb_next

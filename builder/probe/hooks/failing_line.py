@@ -1,8 +1,8 @@
 """Finding the libraries behind the names on a line that failed, without running any of it.
 
-That also tells a misspelt name from one that another version of a library might have defined. A library has a say in
-three ways: through `import *`, by raising inside a `try` that was to define the name, and in the condition of an `if`
-that was to define it.
+That also tells a misspelt name from one that another version of a library might have defined. A library can decide
+whether a name is defined in three ways: through `import *`, by raising inside a `try` that was to define the name, and
+in the condition of an `if` that was to define it.
 """
 
 import ast
@@ -35,6 +35,18 @@ def names_called(line: str) -> List[str]:
     return _CALLED_NAME.findall(_STRING_OR_COMMENT.sub("", line))
 
 
+def deciding_libraries(error: BaseException, frames: Sequence[FrameType]) -> List[str]:
+    """Returns the libraries that decide whether the name in a NameError is defined. `frames` start outermost."""
+    quoted = _QUOTED_NAME.search(str(error)) if isinstance(error, NameError) else None
+    if not quoted:
+        return []
+    modules = []
+    for frame in reversed(frames):
+        for node in _nodes_of_file(frame):
+            modules += _deciding_modules(node, quoted.group(1), frame)
+    return [module for module in dict.fromkeys(modules) if _is_a_library(module)]
+
+
 def _values_along(dotted_name: str, frame: FrameType) -> List[Any]:
     """Returns `a`, `a.b` and `a.b.c`, as far as they exist. It runs none of their code, such as a property."""
     first, *attributes = dotted_name.split(".")
@@ -61,18 +73,6 @@ def _modules_of(value: Any) -> List[str]:
     return [name.partition(".")[0] for name in names if isinstance(name, str)]
 
 
-def deciding_libraries(error: BaseException, frames: Sequence[FrameType]) -> List[str]:
-    """Returns the libraries that have a say in the name that a NameError misses. `frames` start outermost."""
-    quoted = _QUOTED_NAME.search(str(error)) if isinstance(error, NameError) else None
-    if not quoted:
-        return []
-    modules = []
-    for frame in reversed(frames):
-        for node in _nodes_of_file(frame):
-            modules += _modules_with_a_say(node, quoted.group(1), frame)
-    return [module for module in dict.fromkeys(modules) if _is_a_library(module)]
-
-
 def _nodes_of_file(frame: FrameType) -> List[ast.AST]:
     file = frame.f_code.co_filename
     if not channel.is_users_file(file):
@@ -83,7 +83,7 @@ def _nodes_of_file(frame: FrameType) -> List[ast.AST]:
         return []
 
 
-def _modules_with_a_say(node: ast.AST, name: str, frame: FrameType) -> List[str]:
+def _deciding_modules(node: ast.AST, name: str, frame: FrameType) -> List[str]:
     if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
         return _modules_used(node, frame)
     if isinstance(node, ast.If) and _defines(node, name):
@@ -121,7 +121,7 @@ def _modules_used(code: ast.AST, frame: FrameType) -> List[str]:
 
 
 def _is_a_library(module: str) -> bool:
-    """A module that could not be imported counts too, since a package may be missing."""
+    """Tells whether the module is an installed package's. One that is not imported counts, since it may be missing."""
     if module not in sys.modules:
         return True
     return "-packages/" in str(inspect.getattr_static(sys.modules[module], "__file__", None))

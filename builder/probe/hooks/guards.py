@@ -1,7 +1,7 @@
-"""Noticing when the script enters an `except` block that stands around its training, or suppresses an error there.
+"""Noticing when the script catches an error in a guard: an `except` or `suppress` block around its training.
 
-Python offers no hook for a caught error but the trace function, which slows every call. So it is set only for a
-script that has such a block, which project/code/training_calls.py finds, and it is off while TensorFlow works.
+Python offers no hook for a caught error but the trace function, which slows every call. So it is set only for a script
+that has a guard, which project/code/training_calls.py finds, and it is off while TensorFlow works.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ from .patching import around
 
 _guards: List[Dict[str, Any]] = []
 _guards_by_line: Dict[str, Dict[int, Dict[str, Any]]] = {}
-"""It has an entry for each file that has run."""
+"""For each file that has run, its guards by their line."""
 
 
 def watch(guards: List[Dict[str, Any]]) -> None:
@@ -57,7 +57,8 @@ def _on_call(frame: FrameType, event: str, argument: Any) -> Any:
 
 
 def _on_event(frame: FrameType, event: str, argument: Any) -> Any:
-    """A frame's lines are traced only once an exception has reached it."""
+    """Traces a frame, and reports the error if it enters a guard's `except` block."""
+    # A frame's lines are traced only once an exception has reached it.
     if event == "exception" and hasattr(frame, "f_trace_lines") and not issubclass(argument[0], StopIteration):
         frame.f_trace_lines = True
     guard = _guards_by_line[frame.f_code.co_filename].get(frame.f_lineno)
@@ -78,7 +79,7 @@ def _leaving_suppress(original: Any, context: Any, kind: Any, error: Any, traceb
 
 
 def _guards_in(file: str) -> Dict[int, Dict[str, Any]]:
-    """Goes by the end of the path, since a trial may run in a copy of the project."""
+    """Returns a file's guards by line. Only the path's end must match, since a trial may run in a project's copy."""
     if not channel.is_users_file(file):
         return {}
     path = os.path.abspath(file)

@@ -27,7 +27,7 @@ def around(owner: Any, name: str, hook: Callable[..., Any]) -> None:
 
 
 def around_function(module: Any, name: str, hook: Callable[..., Any]) -> None:
-    """Replaces a function that `module` has imported, in its home too, where pickle looks for it."""
+    """Wraps a function that `module` has imported, and also in the module that defines it, where pickle looks."""
     home = sys.modules[getattr(module, name).__module__]
     around(module, name, hook)
     setattr(home, name, getattr(module, name))

@@ -1,6 +1,6 @@
-"""Reporting the paths that the script asks for, whether or not they exist, and any use of more than files.
+"""Reporting the paths that the script asks for, whether or not they exist, and any input that cannot be recorded.
 
-What it really reads, natively too, the supervisor sees from outside (read_watch.py). A miss shows only here.
+supervisor/read_watch.py sees from outside what is really read, by native code too. A missing file shows only here.
 """
 
 import functools
@@ -16,10 +16,11 @@ from .patching import around, around_function, classes
 _AUDITED = frozenset(["open", "os.listdir", "os.scandir", "glob.glob", "sqlite3.connect"])
 _NETWORK = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
 _FOREIGN_CODE = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "ctypes.dlopen")
-_REACHING_FURTHER = frozenset(_NETWORK + _FOREIGN_CODE)
-"""Nothing records what a server answers, or what another program or a foreign library asks for."""
+_UNRECORDED_INPUTS = frozenset(_NETWORK + _FOREIGN_CODE)
+"""The audit events of inputs that nothing records: a server's answer, or what another program or library reads."""
 _consulted = Consulted()
 _replaced: Set[str] = set()
+"""The files that the script emptied as it opened them."""
 
 
 def install() -> None:
@@ -38,7 +39,7 @@ def patch_pathlib(module: Any, training: Any) -> None:
 
 
 def patch_file_io(module: Any, training: Any) -> None:
-    """This is the module behind `tf.io.gfile`."""
+    """Reports the paths that are given to `tf.io.gfile`."""
     around(module, "file_exists_v2", _asking_for_file)
     around(module, "get_matching_files_v2", _asking_for_matches)
     for file_class in classes(module, "FileIO"):
@@ -46,10 +47,16 @@ def patch_file_io(module: Any, training: Any) -> None:
 
 
 def patch_file_ops(module: Any, training: Any) -> None:
-    """The readers of tf.data, `tf.io.read_file` and `Dataset.list_files` get their paths through these functions."""
+    """Reports the paths that are given to the readers of tf.data, `tf.io.read_file` and `Dataset.list_files`."""
     for name in ("_create_or_validate_filenames_dataset", "read_file"):
         around(module, name, functools.partial(_given_paths, _report_file))
     around(module, "matching_files", functools.partial(_given_paths, lambda pattern: _report(_absolute(pattern))))
+
+
+def patch_native_reader(module: Any, training: Any) -> None:
+    """Reports the files that h5py and OpenCV open in native code, which Python's audit hook does not see."""
+    for name in ("make_fid", "imread"):
+        around(module, name, _asking_for_file)
 
 
 def _given_paths(report: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -64,12 +71,6 @@ def _given_paths(report: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
             break
         report(path)
     return original(*args, **kwargs)
-
-
-def patch_native_reader(module: Any, training: Any) -> None:
-    """These functions of h5py and OpenCV open a file in native code, which Python's audit does not show."""
-    for name in ("make_fid", "imread"):
-        around(module, name, _asking_for_file)
 
 
 def _opening_with_gfile(original: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
@@ -90,7 +91,7 @@ def _asking_for_matches(original: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _audit(event: str, arguments: Tuple[Any, ...]) -> None:
-    if event in _REACHING_FURTHER and not _is_for_a_librarys_import(sys._getframe()):
+    if event in _UNRECORDED_INPUTS and not _is_for_a_librarys_import(sys._getframe()):
         channel.send("unrecorded")
     if event not in _AUDITED:
         return
@@ -116,7 +117,10 @@ def _audit(event: str, arguments: Tuple[Any, ...]) -> None:
 
 
 def _is_for_a_librarys_import(frame: Optional[FrameType]) -> bool:
-    """Libraries load their own code and ask about the processor as they are imported, which is no input of a trial."""
+    """Tells whether the frame runs as part of a library's import.
+
+    Libraries load native code and ask about the processor as they are imported, which is no input of a trial.
+    """
     while frame and not channel.is_users_file(frame.f_code.co_filename):
         if frame.f_code.co_filename.startswith("<frozen importlib"):
             return True
@@ -125,7 +129,7 @@ def _is_for_a_librarys_import(frame: Optional[FrameType]) -> bool:
 
 
 def _is_searched_for_modules(folder: str) -> bool:
-    """Python lists these folders to import from them, and a new file there is no reason to run a trial again."""
+    """Tells whether Python lists this folder to import from it. A new file there is no reason to repeat a trial."""
     is_package = os.access(os.path.join(folder, "__init__.py"), os.F_OK)
     return is_package or any(_absolute(entry or ".") == folder for entry in sys.path)
 

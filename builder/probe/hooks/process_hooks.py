@@ -1,4 +1,4 @@
-"""Reporting how the script's threads and child processes end, and its long sleeps."""
+"""Reporting how the script's threads and child processes end and when they sleep for long, and dumping their stacks."""
 
 import faulthandler
 import os
@@ -12,7 +12,7 @@ from . import errors
 from .patching import around, around_function, classes
 
 DUMP_SIGNAL = 44
-"""A real-time signal, since scripts and schedulers use SIGUSR1 and SIGUSR2."""
+"""The signal that asks for a dump of the stacks. It is a real-time one, since others use SIGUSR1 and SIGUSR2."""
 
 
 def install(folder: str) -> None:
@@ -43,16 +43,17 @@ def patch_process(module: Any, training: Any) -> None:
 
 
 def _dump_stacks_into(folder: str) -> None:
-    """faulthandler writes from the signal handler itself, so it works while native code holds the GIL."""
+    """Has this process write its stacks to a file in the folder, on a crash and on DUMP_SIGNAL."""
     stacks = os.open(stacks_file(folder, os.getpid()), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     channel.send("started")
+    # faulthandler writes from the signal handler itself, so it works while native code holds the GIL.
     faulthandler.enable(stacks, all_threads=True)
     if sys.platform != "win32":
         faulthandler.register(DUMP_SIGNAL, stacks, all_threads=True)
 
 
 def _waitpid(original: Any, *args: Any) -> Any:
-    """Only a process's parent learns how it ended."""
+    """Reports a child's exit status, which only its parent can learn."""
     pid, status = original(*args)
     if pid:
         channel.send("reaped", child=pid, status=status)
@@ -72,7 +73,7 @@ def _thread_error(original: Any, ending: Any) -> Any:
 
 
 class AnnouncedSleep:
-    """Stands in for `time.sleep` and announces a long sleep, which from outside looks like a deadlock.
+    """A replacement for `time.sleep` that announces a long sleep, which from outside looks like a deadlock.
 
     It is an object and not a function, because the built-in never binds as a method.
     """
@@ -87,7 +88,10 @@ class AnnouncedSleep:
 
 
 def _is_in_a_librarys_own_thread() -> bool:
-    """Training may wait for a thread of the script's. A library's thread that sleeps in a loop says nothing."""
+    """Tells whether this is a background thread that runs none of the user's code.
+
+    Training may wait for a thread of the script's, but a library's thread that sleeps in a loop explains no stall.
+    """
     stack = channel.stack()
     in_thread = any(function == "_bootstrap_inner" for _, _, function in stack[:3])
     return in_thread and not any(channel.is_users_file(file) for file, _, _ in stack)

@@ -1,4 +1,4 @@
-"""What a watched interpreter does before the script's first line, and patching modules as the script imports them."""
+"""Installing the hooks before the script's first line, and patching modules as the script imports them."""
 
 import functools
 import json
@@ -14,19 +14,6 @@ from . import errors, guards, path_hooks, process_hooks
 from .guards import untraced
 from .training import Budget, Comparing, Patch, Training
 
-
-def start(folder: str) -> None:
-    with open(os.path.join(folder, "job.json")) as file:
-        job = json.load(file)
-    channel.connect(folder)
-    sys.excepthook = errors.report_uncaught
-    process_hooks.install(folder)
-    path_hooks.install()
-    guards.watch(job["guards"])
-    comparing = Comparing(job["comparison"]["seed_shift"]) if job["comparison"] else None
-    install(Training(Budget(job["budget"]), needs_gpu=job["needs_gpu"], comparing=comparing))
-
-
 FRAMEWORKS: Dict[str, Any] = {tensorflow.IMPORT_NAME: tensorflow}
 PATCHES: List[Tuple[str, Patch]] = [
     *keras.PATCHES,
@@ -35,9 +22,24 @@ PATCHES: List[Tuple[str, Patch]] = [
     (r"pathlib(\._abc)?", path_hooks.patch_pathlib),
     (r"multiprocessing\.process", process_hooks.patch_process),
 ]
+"""Each patch, after a pattern for the names of the modules that it applies to."""
 
 
-def install(training: Training) -> None:
+def start(folder: str) -> None:
+    """Installs all hooks for the job in the supervisor's folder. site/sitecustomize.py calls this."""
+    with open(os.path.join(folder, "job.json")) as file:
+        job = json.load(file)
+    channel.connect(folder)
+    sys.excepthook = errors.report_uncaught
+    process_hooks.install(folder)
+    path_hooks.install()
+    guards.watch(job["guards"])
+    comparing = Comparing(job["comparison"]["seed_shift"]) if job["comparison"] else None
+    _patch_imports(Training(Budget(job["budget"]), needs_gpu=job["needs_gpu"], comparing=comparing))
+
+
+def _patch_imports(training: Training) -> None:
+    """Patches the modules that are imported already, and any that are imported later."""
     sys.meta_path.insert(0, _Finder(training))
     for name, module in list(sys.modules.items()):
         _patch(name, module, training)
@@ -50,12 +52,14 @@ def _patch(name: str, module: Any, training: Training) -> None:
 
 
 class _Finder:
+    """An import hook that patches a module as soon as it has run, and times a framework's import."""
+
     def __init__(self, training: Training) -> None:
         self._training = training
-        self._any = re.compile("|".join([*FRAMEWORKS] + [pattern for pattern, _ in PATCHES]))
+        self._watched_names = re.compile("|".join([*FRAMEWORKS] + [pattern for pattern, _ in PATCHES]))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if not self._any.fullmatch(name):
+        if not self._watched_names.fullmatch(name):
             return None
         spec = self._ask_other_finders(name, path, target)
         if spec is not None and hasattr(spec.loader, "exec_module"):

@@ -1,4 +1,7 @@
-"""What the hooks saw, kept inside the script's process: steps, losses and empty batches."""
+"""The state of training inside the script's process, whatever the framework: steps, losses and empty batches.
+
+It also holds the budget that cuts a trial short, and what a comparison of two environments adds to a run.
+"""
 
 import _thread
 import atexit
@@ -16,19 +19,23 @@ from .patching import around
 FITS_AFTER_BUDGET = 10
 """A script that calls `fit` in a loop is stopped after this many more, of one step each."""
 LOSS_INTERVAL = 0.5
-"""Reading a loss waits for the GPU, so a custom loop's is read only this often."""
+"""The seconds between two readings of a custom loop's loss. Each reading waits for the GPU."""
 LOOP_EPOCH = 10
 """A custom loop has no epochs that we can see, so its memory is sampled after each run of this many steps."""
+MOST_COUNTS = 50
+"""The weights are counted this many times at the start of a run, and then no more."""
 _sleep = time.sleep
+"""The real `sleep`, taken before process_hooks.py replaces it."""
+
 CountGpus = Callable[[], Tuple[int, int]]
 Patch = Callable[[Any, "Training"], None]
-MOST_COUNTS = 50
-"""The weights are counted this often at the start of a run, and then no more."""
+"""A function that installs hooks in a module."""
 
 
 class Budget:
+    """The steps and seconds for which a trial may train. With no settings, it is never spent."""
+
     def __init__(self, settings: Optional[Dict[str, Any]]) -> None:
-        """With no settings, it is never spent."""
         self._settings = settings
         self._steps = 0
         self._began: Optional[float] = None
@@ -59,13 +66,18 @@ class Budget:
 
 
 class Comparing:
+    """What a run does in addition when it is compared with another: it shifts seeds and counts trained weights."""
+
     def __init__(self, seed_shift: int) -> None:
         self._seed_shift = seed_shift
         self._counts = 0
         self.shift_seeds_of(random)
 
     def shift_seeds_of(self, module: Any) -> None:
-        """A script that sets its seeds trains the same way each time, which would hide how much runs differ."""
+        """Adds the run's shift to every seed that is set through this module.
+
+        A script that sets its seeds trains the same way each time, which would hide how much runs differ.
+        """
 
         def set_seed(original: Any, *args: Any, **kwargs: Any) -> Any:
             if args and isinstance(args[0], int):
@@ -84,20 +96,22 @@ class Comparing:
 
 
 class Training:
+    """Receives what the frameworks' hooks see, reports it to the supervisor, and stops the script at its budget."""
+
     def __init__(self, budget: Budget, needs_gpu: bool, comparing: Optional[Comparing] = None) -> None:
         self.counted_calls = 0
-        """It is above zero inside `fit`, `evaluate` or `train_on_batch`, which count their own steps."""
+        """How many calls of `fit`, `evaluate` or `train_on_batch` are running. Those count their own steps."""
         self.steps_in_compiled_loop: Callable[[], Optional[int]] = lambda: None
-        """A framework may set it. It counts the steps so far while a loop runs that no hook can see into."""
+        """A function that returns the steps so far in a loop that no hook can see into. A framework may set it."""
         self.budget = budget
         self.comparing = comparing
         self.steps = 0
         self._needs_gpu = needs_gpu
         self._curves = curves.LossCurves()
-        self._mark = time.monotonic()
+        self._step_started = time.monotonic()
         self._last_beat = 0.0
         self._cut_fits = 0
-        self._loss_read = 0.0
+        self._loss_read_at = 0.0
         self._unread_loss: Any = None
         self._loss_was_finite = True
         self._empty_batch_seen = False
@@ -119,11 +133,11 @@ class Training:
                 self.stop("no-gpu")
 
     def restart_clock(self) -> None:
-        self._mark = time.monotonic()
+        self._step_started = time.monotonic()
 
     def step(self, count: int, learner: Any, loss: Any) -> None:
-        """`learner` is what took the steps, such as a model. It is None if that is not known."""
-        seconds = time.monotonic() - self._mark
+        """Records `count` steps. `learner` is what took them, such as a model, or None if that is not known."""
+        seconds = time.monotonic() - self._step_started
         self.steps += count
         self.budget.count(count)
         channel.send("step", count=count, seconds=round(seconds / count, 6))
@@ -138,7 +152,7 @@ class Training:
         curves.sample_memory(after="epoch")
 
     def loop_step(self, learner: Any, loss: Any, count: int = 1) -> None:
-        """A loop of the user's own has no clean way out, so it ends where the budget does."""
+        """Records a step of a custom loop. Such a loop cannot be asked to stop, so the process ends at the budget."""
         self.step(count, learner, loss)
         if self.steps % LOOP_EPOCH == 0:
             curves.sample_memory(after="epoch")
@@ -154,24 +168,27 @@ class Training:
             channel.send("beat")
 
     def cut_fit(self, steps_left: int) -> None:
+        """Reports that a fit was ended early, and stops a script that keeps starting new ones."""
         self._cut_fits += 1
         channel.send("cut", seconds_left=self.budget.seconds_for(steps_left))
         if self._cut_fits > FITS_AFTER_BUDGET:
             self.stop("budget")
 
     def loss(self, value: Any, now: bool = True) -> None:
+        """Takes the latest loss. Unless `now` is set, it is read at most once in LOSS_INTERVAL."""
         self._unread_loss = value
-        if now or time.monotonic() - self._loss_read > LOSS_INTERVAL:
+        if now or time.monotonic() - self._loss_read_at > LOSS_INTERVAL:
             self._read_loss()
 
     def batch(self, data: Any, maker: Optional[channel.Stack] = None) -> None:
+        """Reports the batch if it is empty. `maker` is the frame of the generator or the Sequence that made it."""
         if not self._empty_batch_seen:
             shape = _first_shape(data)
             if shape and shape[0] == 0:
                 self.empty_batch(list(shape), channel.stack() + (maker or []))
 
     def empty_batch(self, shape: List[int], stack: channel.Stack, steps_ahead: Optional[int] = None) -> None:
-        """`steps_ahead` is given for a batch inside tf.data, which may run ahead of training."""
+        """Reports the first empty batch. `steps_ahead` is given inside tf.data, which may run ahead of training."""
         if not self._empty_batch_seen:
             self._empty_batch_seen = True
             channel.send(
@@ -189,8 +206,9 @@ class Training:
         os._exit(0)
 
     def _read_loss(self) -> None:
+        """Reads the latest loss, and reports it if it has stopped being finite or is finite again."""
         value, self._unread_loss = self._unread_loss, None
-        self._loss_read = time.monotonic()
+        self._loss_read_at = time.monotonic()
         number = curves.first_number(value)
         if number is not None and math.isfinite(number) != self._loss_was_finite:
             self._loss_was_finite = math.isfinite(number)
@@ -202,10 +220,10 @@ class Training:
             self.begin()
 
     def _watch_threads(self) -> None:
-        """Runs in a thread of its own, and has two tasks.
+        """Sends snapshots of the stacks, and counts the steps of a loop that runs inside one compiled function.
 
-        It sends the stacks ahead of time, since a native stack overflow leaves no room to write them. It also counts
-        the steps of a loop that runs inside one compiled function.
+        It runs in a thread of its own. The stacks are sent ahead of time, since a native stack overflow leaves no room
+        to write them.
         """
         counted = None
         sent = None

@@ -19,13 +19,13 @@ PATH_BENEATH = 1
 
 EXECUTE, WRITE_FILE, READ_FILE, READ_DIR, TRUNCATE = 0x1, 0x2, 0x4, 0x8, 0x4000
 RIGHTS_BY_VERSION = {1: 0x1FFF, 2: 0x3FFF, 3: 0x7FFF}
-"""Version 2 adds moving a file to another folder, and version 3 truncating it. Later rights change no file."""
+"""All rights of each version. 2 adds moving a file to another folder, and 3 truncating. Later ones change no file."""
 READING = EXECUTE | READ_FILE | READ_DIR
-OF_A_FILE = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE
+FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE
 
 
 def restrict(readable: List[str], writable: List[str]) -> None:
-    """Allows reading in the first paths, and anything in the second."""
+    """Limits this process and its children to reading below `readable`, and doing anything below `writable`."""
     version = check(libc.syscall(CREATE_RULESET, None, ctypes.c_size_t(0), ASK_FOR_VERSION), "Landlock")
     all_rights = RIGHTS_BY_VERSION[min(version, max(RIGHTS_BY_VERSION))]
     handled = struct.pack("Q", all_rights)
@@ -42,6 +42,6 @@ def restrict(readable: List[str], writable: List[str]) -> None:
 def _allow(ruleset: int, path: str, rights: int) -> None:
     with contextlib.suppress(FileNotFoundError, PermissionError):  # The command could not use it anyway.
         descriptor = os.open(path, os.O_PATH)
-        rule = struct.pack("=Qi", rights if os.path.isdir(path) else rights & OF_A_FILE, descriptor)
+        rule = struct.pack("=Qi", rights if os.path.isdir(path) else rights & FILE_RIGHTS, descriptor)
         check(libc.syscall(ADD_RULE, ruleset, PATH_BENEATH, rule, 0), path)
         os.close(descriptor)

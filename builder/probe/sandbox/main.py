@@ -1,4 +1,4 @@
-"""Entering the mount namespace or the Landlock rules that isolation/sandbox.py describes, and becoming a command."""
+"""Entering the mount namespace or the Landlock rules that isolation/sandbox.py describes, to run a command."""
 
 import contextlib
 import json
@@ -17,7 +17,7 @@ CAPABILITY_BYTES = 24
 
 
 def main(description_file: str) -> int:
-    """With no command, it only tries whether the isolation can be had."""
+    """Isolates this process, and replaces it with the command. With no command, it only tests that isolation works."""
     with open(description_file) as file:
         description = json.load(file)
     os.remove(description_file)
@@ -29,11 +29,11 @@ def main(description_file: str) -> int:
     elif not _enter_namespace(description["namespace"]):
         return 1
     if words:
-        _become(words, description)
+        _exec(words, description)
     return 0
 
 
-def _become(words: List[str], description: Dict[str, Any]) -> None:
+def _exec(words: List[str], description: Dict[str, Any]) -> None:
     if description["drops_privileges"]:
         _drop_privileges()
     os.chdir(description["directory"])
@@ -43,7 +43,10 @@ def _become(words: List[str], description: Dict[str, Any]) -> None:
 
 
 def _enter_namespace(namespace: Dict[str, Any]) -> bool:
-    """Returns False if the kernel refused any overlay, after writing their folders into the report."""
+    """Enters a new namespace with the planned mounts, and tells whether that worked.
+
+    If the kernel refuses any overlay, their folders are written into the report file, and the result is False.
+    """
     is_privileged = mounts.unshare(as_root=namespace["as_root"])
     root = namespace["root"]
     if not any(mount["target"] == "/" for mount in namespace["mounts"]):
@@ -92,6 +95,6 @@ def _make_mount_point(target: str, *, is_folder: bool) -> None:
 
 
 def _drop_privileges() -> None:
-    """With them, root could undo the mounts, or read the variables of the user's other processes."""
+    """Drops all capabilities. With them, root could undo the mounts, or read the variables of other processes."""
     forbid_new_privileges()
     check(libc.capset(struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(CAPABILITY_BYTES)), "capabilities")

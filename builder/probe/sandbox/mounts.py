@@ -21,13 +21,13 @@ MS_MOVE = 0x2000
 MS_REC = 0x4000
 MS_PRIVATE = 0x40000
 LOCKED_FLAGS = {"nosuid": os.ST_NOSUID, "nodev": os.ST_NODEV, "noexec": os.ST_NOEXEC}
-"""An ordinary user may not take these off a mount. They have the same values as the flags of `mount`."""
+"""The flags that an ordinary user may not take off a mount. They have the same values as those of `mount`."""
 _OUT_OF_REACH = (errno.ENOENT, errno.EACCES, errno.EINVAL, errno.ENOTDIR, errno.ENOTCONN, errno.ESTALE)
-"""A mount that gives one of these is covered by another, or cannot be used by the command either."""
+"""The errors of a mount that is covered by another, or that the command cannot use either."""
 
 
 def unshare(*, as_root: bool) -> bool:
-    """Tells whether the process was allowed a mount namespace without a user namespace."""
+    """Enters a new mount namespace, and tells whether that was allowed without a user namespace."""
     is_privileged = bool(libc.unshare(CLONE_NEWNS) == 0)
     if not is_privileged:
         user = os.getuid()
@@ -48,7 +48,10 @@ def bind(source: str, target: str) -> None:
 
 
 def overlay(options: str, target: str, in_memory: str, *, is_privileged: bool) -> bool:
-    """Tells whether the kernel accepted the overlay. `in_memory` may name the folder that holds its upper layer."""
+    """Mounts an overlay, and tells whether the kernel accepted it.
+
+    `in_memory` may name the folder of its upper layer, which then gets a tmpfs.
+    """
     if in_memory:
         _mount("tmpfs", in_memory, kind="tmpfs")
         for name in ("upper", "work"):
@@ -86,8 +89,9 @@ def change_root(root: str) -> None:
 
 
 def _writable_mounts() -> Dict[str, int]:
-    """Returns the locked flags of each by its mount point. The table is read, since asking a dead disk would hang."""
+    """Returns the locked flags of each writable mount, by its mount point."""
     found = {}
+    # The table is read, since `statvfs` would hang on a dead disk.
     with open("/proc/self/mountinfo", "rb") as table:
         for line in table:
             fields = line.split(b" ")

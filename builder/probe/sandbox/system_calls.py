@@ -17,12 +17,12 @@ def check(result: int, subject: str) -> int:
 
 
 def forbid_new_privileges() -> None:
-    """Landlock and seccomp ask this of an ordinary user."""
+    """Sets no_new_privs, which Landlock and seccomp require of an ordinary user."""
     check(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no new privileges")
 
 
 def upwards(path: str) -> Iterator[str]:
-    """Yields a whole path, and then each folder above it."""
+    """Yields an absolute path, and then each folder above it."""
     yield path
     while os.path.dirname(path) != path:
         path = os.path.dirname(path)

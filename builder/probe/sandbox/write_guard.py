@@ -33,7 +33,7 @@ SET_MODE_FILTER = 1
 NEW_LISTENER = 0x8
 RECEIVE, SEND = 0xC0502100, 0xC0182101
 NOTIFICATION = struct.Struct("=QIIiIQ6Q")
-"""Its id, the process, flags, the call's number, the architecture, the instruction, and the call's arguments."""
+"""seccomp_notif: an id, the process, flags, the call's number, the architecture, the instruction, and the arguments."""
 RESPONSE = struct.Struct("=QqiI")
 CONTINUE = 1
 X86_64 = 0xC000003E
@@ -51,7 +51,7 @@ class Operand(NamedTuple):
 
     effect: str
     folder: Optional[int]
-    """The descriptor at which the path starts. With no path, it is that of the file itself."""
+    """The descriptor of the folder at which the path starts, or of the file itself if there is no path."""
     path: Optional[int]
     follows_links: bool = False
     flags: Optional[int] = None
@@ -82,11 +82,11 @@ CALLS = _calls(
     ([280, 452], [Operand(CHANGES, 0, 1, True, flags=3)]),  # utimensat, fchmodat2
     ([260], [Operand(CHANGES, 0, 1, True, flags=4)]),  # fchownat
 )
-"""The numbers are those of x86-64."""
+"""The operands of each system call that changes a file, by its number on x86-64."""
 
 
 def main(enforces: str, *words: str) -> int:
-    """The words are the rules, then "--", and then the command."""
+    """Runs a command under the guard, and returns its exit code. `words` are the rules, "--", and the command."""
     end_of_rules = words.index("--")
     guard = WriteGuard(dict(map(json.loads, words[:end_of_rules])), json.loads(enforces))
     listeners: "queue.Queue[int]" = queue.Queue()
@@ -105,7 +105,7 @@ def main(enforces: str, *words: str) -> int:
 
 
 def start_filter() -> int:
-    """Returns the descriptor on which the calls arrive."""
+    """Installs the seccomp filter, and returns the descriptor on which the calls arrive."""
     program = _filter()
     instructions = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in program))
     description = struct.pack("HP", len(program), ctypes.addressof(instructions))
@@ -126,6 +126,8 @@ def _filter() -> List[Tuple[int, int, int, int]]:
 
 
 class WriteGuard:
+    """Judges each system call that the filter hands over, and remembers the paths that were read-only."""
+
     def __init__(self, is_writable: Dict[str, bool], enforces: bool) -> None:
         self.enforces = enforces
         self.refused: Set[str] = set()
@@ -150,7 +152,7 @@ class WriteGuard:
                 os.remove(path)
 
     def _error_for(self, pid: int, number: int, arguments: List[int]) -> int:
-        """Returns 0 if the call may go on to the kernel."""
+        """Returns the errno that a read-only mount would give for the call, or 0 if the call is allowed."""
         for operand in CALLS[number]:
             flags = 0 if operand.flags is None else arguments[operand.flags]
             try:
@@ -196,7 +198,10 @@ def _text_at(address: int, process: str) -> str:
 
 
 def _would_change(path: str, effect: str, flags: int) -> bool:
-    """A call that would fail anyway is left to the kernel, which gives the error that the script expects."""
+    """Tells whether the call would change or create the file.
+
+    A call that would fail anyway is left to the kernel, which gives the error that the script expects.
+    """
     if not os.path.lexists(path):
         creates = effect in (CREATES, REPLACES) or (effect == OPENS and bool(flags & os.O_CREAT))
         return creates and os.path.isdir(os.path.dirname(path))

@@ -10,7 +10,7 @@ BATCH = 64
 CLASSES = 10
 
 
-def design(name: str) -> Tuple[Any, Any]:
+def _shape_and_layers(name: str) -> Tuple[Any, Any]:
     layers = tf.keras.layers
     if name == "dense":
         return (256,), [layers.Dense(512, activation="relu"), layers.Dense(512, activation="relu")]
@@ -20,8 +20,8 @@ def design(name: str) -> Tuple[Any, Any]:
     return (32, 16), [layers.LSTM(64)]
 
 
-def fit(name: str, steps: int) -> None:
-    shape, body = design(name)
+def _fit(name: str, steps: int) -> None:
+    shape, body = _shape_and_layers(name)
     random = np.random.RandomState(0)
     x = random.rand(BATCH * steps, *shape).astype("float32")
     y = random.randint(0, CLASSES, len(x))
@@ -32,4 +32,4 @@ def fit(name: str, steps: int) -> None:
 
 if __name__ == "__main__":
     for model_name in sys.argv[2:]:
-        fit(model_name, int(sys.argv[1]))
+        _fit(model_name, int(sys.argv[1]))

@@ -7,7 +7,7 @@ import ctypes
 import sys
 
 
-def version(kind: str, path: str) -> str:
+def _version(kind: str, path: str) -> str:
     library = ctypes.CDLL(path)
     number = ctypes.c_int()
     if kind == "cudart":
@@ -20,8 +20,8 @@ def version(kind: str, path: str) -> str:
     return ".".join(parts)
 
 
-def convolve() -> None:
-    """A matmul would prove less: it never touches cuDNN."""
+def _convolve() -> None:
+    """Runs a convolution forward and backward. A matmul would prove less, since it never touches cuDNN."""
     import tensorflow as tf
 
     print("convolving on", "GPU" if tf.config.experimental.list_physical_devices("GPU") else "CPU", flush=True)
@@ -33,6 +33,6 @@ def convolve() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        print(version(*sys.argv[1:]))
+        print(_version(*sys.argv[1:]))
     else:
-        convolve()
+        _convolve()

@@ -1,4 +1,4 @@
-"""Asks the NVIDIA driver, and prints its answer as JSON. A process of its own, since a broken driver can hang."""
+"""Prints what the NVIDIA driver says of its devices, as JSON. It is a process of its own: a broken driver can hang."""
 
 import ctypes
 import json
@@ -6,20 +6,20 @@ import sys
 import uuid
 from typing import Any, Dict, Optional
 
-NAMES = ["nvcuda.dll"] if sys.platform == "win32" else ["libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"]
+LIBRARIES = ["nvcuda.dll"] if sys.platform == "win32" else ["libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"]
 CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
 
 
-def ask() -> Dict[str, Any]:
-    for name in NAMES:
+def _ask_driver() -> Dict[str, Any]:
+    for name in LIBRARIES:
         try:
-            return describe(ctypes.CDLL(name))
+            return _describe(ctypes.CDLL(name))
         except OSError:
             continue
     return {"error": None, "devices": []}
 
 
-def describe(driver: Any) -> Dict[str, Any]:
+def _describe(driver: Any) -> Dict[str, Any]:
     def number(function: Any, *arguments: int) -> int:
         value = ctypes.c_int()
         function(ctypes.byref(value), *arguments)
@@ -37,15 +37,18 @@ def describe(driver: Any) -> Dict[str, Any]:
         major, minor = (
             number(driver.cuDeviceGetAttribute, key, device) for key in (CAPABILITY_MAJOR, CAPABILITY_MINOR)
         )
-        devices.append({"name": name.value.decode(), "capability": major * 10 + minor, "uuid": uuid_of(driver, device)})
+        devices.append(
+            {"name": name.value.decode(), "capability": major * 10 + minor, "uuid": _uuid_of(driver, device)}
+        )
     version = number(driver.cuDriverGetVersion)
     return {"error": None, "devices": devices, "cuda": "%d.%d" % (version // 1000, version % 1000 // 10)}
 
 
-def uuid_of(driver: Any, device: int) -> Optional[str]:
-    """For a part of a card under MIG, the older function gives the card's UUID and the newer one the part's own."""
-    of_card = answer_of(driver, "cuDeviceGetUuid", device)
-    own = answer_of(driver, "cuDeviceGetUuid_v2", device)
+def _uuid_of(driver: Any, device: int) -> Optional[str]:
+    """Returns the device's UUID as CUDA_VISIBLE_DEVICES takes it."""
+    # For a part of a card under MIG, the older function gives the card's UUID and the newer one the part's own.
+    of_card = _ask_for_uuid(driver, "cuDeviceGetUuid", device)
+    own = _ask_for_uuid(driver, "cuDeviceGetUuid_v2", device)
     if not of_card:
         return None
     if own and own != of_card:
@@ -53,8 +56,8 @@ def uuid_of(driver: Any, device: int) -> Optional[str]:
     return "GPU-%s" % of_card
 
 
-def answer_of(driver: Any, function: str, device: int) -> Optional[uuid.UUID]:
-    """Returns None if the driver lacks the function, or the function fails."""
+def _ask_for_uuid(driver: Any, function: str, device: int) -> Optional[uuid.UUID]:
+    """Returns the UUID that this function of the driver gives, or None if the function is absent or fails."""
     answer = ctypes.create_string_buffer(16)
     if not hasattr(driver, function) or getattr(driver, function)(answer, device):
         return None
@@ -62,4 +65,4 @@ def answer_of(driver: Any, function: str, device: int) -> Optional[uuid.UUID]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(ask()))
+    print(json.dumps(_ask_driver()))

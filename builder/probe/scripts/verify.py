@@ -27,13 +27,13 @@ PTX = 1
 NATIVE = 2
 
 
-def report(name: str, status: str, detail: str) -> None:
+def _report(name: str, status: str, detail: str) -> None:
     event = {"event": "check", "pid": os.getpid(), "name": name, "status": status, "detail": detail[:600]}
     with open(os.path.join(os.environ["ENVBUILD_PROBE"], "events"), "w") as events:
         events.write(json.dumps(event) + "\n")
 
 
-def in_new_process(*arguments: str) -> Tuple[bool, str]:
+def _in_new_process(*arguments: str) -> Tuple[bool, str]:
     """Calls a function of this file in a new process. Returns whether that worked, and its result or its error."""
     command = [sys.executable, "-I", __file__, "--do", *arguments]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace")
@@ -44,6 +44,7 @@ def in_new_process(*arguments: str) -> Tuple[bool, str]:
 
 
 def load(name: str) -> str:
+    """Loads a library, and returns its path and its version as JSON."""
     library = ctypes.CDLL(name)
     stem = re.sub(r"^lib|\.so.*", "", name)
     version = []
@@ -58,7 +59,7 @@ def load(name: str) -> str:
 
 
 def load_cudnn_part(front: str, part: str) -> str:
-    """Loads it through the front library, as the first convolution does. A part can load alone and abort here."""
+    """Loads a part of cuDNN through the front library, as a convolution does. One that loads alone can abort here."""
     status = getattr(ctypes.CDLL(front), "cudnn%sVersionCheck" % part.title().replace("_", ""))()
     if status:
         sys.exit("its version check gave status %d" % status)
@@ -91,7 +92,7 @@ def run_kernel(name: str) -> str:
     return "ran forward and backward"
 
 
-def architectures(path: str) -> Tuple[Set[int], Set[int]]:
+def _architectures(path: str) -> Tuple[Set[int], Set[int]]:
     """Returns the architectures with native code and those with PTX, from the headers of the fat binaries."""
     native: Set[int] = set()
     portable: Set[int] = set()
@@ -116,44 +117,44 @@ class Verifier:
         self.prefixes = [os.path.realpath(p + "/..") for p in os.environ.get("LD_LIBRARY_PATH", "").split(":")[:2]]
 
     def tensorflow(self) -> None:
-        imported, said = in_new_process("import_tensorflow")
-        version, gpus = json.loads(said.splitlines()[-1]) if imported else (said, 0)
+        imported, output = _in_new_process("import_tensorflow")
+        version, gpus = json.loads(output.splitlines()[-1]) if imported else (output, 0)
         as_locked = imported and self.expected["tensorflow"].replace("rc", "-rc").startswith(version)
-        report("TensorFlow imports", "pass" if as_locked else "fail", version)
+        _report("TensorFlow imports", "pass" if as_locked else "fail", version)
         if not self.expected["target"]:
             return
         if self.expected["gpu_present"]:
-            report("TensorFlow lists the GPU", "pass" if gpus else "fail", "%d listed" % gpus)
+            _report("TensorFlow lists the GPU", "pass" if gpus else "fail", "%d listed" % gpus)
         else:
-            report("TensorFlow lists the GPU", "skip", "no GPU here")
+            _report("TensorFlow lists the GPU", "skip", "no GPU here")
         for name in KERNELS:
             if gpus and (name != "XLA" or self.expected["ptxas"]):
-                ran, said = in_new_process("run_kernel", name)
-                report(name + " on the GPU", "pass" if ran else "fail", said)
+                ran, output = _in_new_process("run_kernel", name)
+                _report(name + " on the GPU", "pass" if ran else "fail", output)
             else:
-                report(name + " on the GPU", "skip", "this stack has no ptxas" if gpus else "no GPU to run it on")
+                _report(name + " on the GPU", "skip", "this stack has no ptxas" if gpus else "no GPU to run it on")
 
     def library(self, name: str, locked: str = "") -> None:
-        loaded, said = in_new_process("load", name)
-        path, version = json.loads(said) if loaded else ("", "")
+        loaded, output = _in_new_process("load", name)
+        path, version = json.loads(output) if loaded else ("", "")
         if not loaded:
-            report(name, "fail", said)
+            _report(name, "fail", output)
         elif not self.is_locked(path):
-            report(name, "fail", "it is not in the lock, and loads from " + path)
+            _report(name, "fail", "it is not in the lock, and loads from " + path)
         elif version and locked and not (locked + ".").startswith(version + "."):
-            report(name, "fail", "version %s, and the lock has %s" % (version, locked))
+            _report(name, "fail", "version %s, and the lock has %s" % (version, locked))
         else:
-            report(name, "pass", version or os.path.basename(path))
+            _report(name, "pass", version or os.path.basename(path))
 
     def cudnn_parts(self) -> None:
         major = self.expected["cudnn"].split(".")[0]
         for part in CUDNN_PARTS.get(major, ()):
             name = "libcudnn_%s.so.%s" % (part, major)
-            loaded, said = in_new_process("load_cudnn_part", "libcudnn.so." + major, part)
-            if not loaded and "libcuda.so" in said and not self.expected["gpu_present"]:
-                report(name, "skip", "it loads only with a driver")
+            loaded, output = _in_new_process("load_cudnn_part", "libcudnn.so." + major, part)
+            if not loaded and "libcuda.so" in output and not self.expected["gpu_present"]:
+                _report(name, "skip", "it loads only with a driver")
             else:
-                report(name, "pass" if loaded else "fail", said)
+                _report(name, "pass" if loaded else "fail", output)
         if major == "9":
             for part in CUDNN_9_ENGINES:
                 self.library("libcudnn_%s.so.9" % part)
@@ -161,31 +162,31 @@ class Verifier:
     def compiler(self) -> None:
         ptxas, locked = shutil.which("ptxas"), self.expected["ptxas"]
         if not locked:
-            report("ptxas", "skip", "none matches this CUDA, so the driver compiles PTX")
+            _report("ptxas", "skip", "none matches this CUDA, so the driver compiles PTX")
         elif not (ptxas and self.is_locked(ptxas)):
-            report("ptxas", "fail", "the one on PATH is %s, not the lock's" % (ptxas or "missing"))
+            _report("ptxas", "fail", "the one on PATH is %s, not the lock's" % (ptxas or "missing"))
         else:
-            said = subprocess.run([ptxas, "--version"], stdout=subprocess.PIPE, errors="replace").stdout
-            same = "V" + locked in said
-            report("ptxas", "pass" if same else "fail", locked if same else "not version %s: %s" % (locked, said))
+            output = subprocess.run([ptxas, "--version"], stdout=subprocess.PIPE, errors="replace").stdout
+            same = "V" + locked in output
+            _report("ptxas", "pass" if same else "fail", locked if same else "not version %s: %s" % (locked, output))
         folder = re.search(r'cuda_data_dir=(?:"([^"]+)"|(\S+))', os.environ.get("XLA_FLAGS", ""))
         path = os.path.join(folder.group(1) or folder.group(2), "nvvm/libdevice/libdevice.10.bc") if folder else ""
         found = os.path.isfile(path) and self.is_locked(path)
-        report("libdevice", "pass" if found else "fail", "where XLA looks" if found else "not where XLA_FLAGS points")
+        _report("libdevice", "pass" if found else "fail", "where XLA looks" if found else "not where XLA_FLAGS points")
 
     def code(self, name: str, paths: List[str]) -> None:
-        """The largest library of a package holds its kernels."""
+        """Checks that a package has kernels for the target GPU. Of its libraries at `paths`, the largest holds them."""
         target = self.expected["capability"]
         name = "%s has code for sm_%d" % (name, target)
-        native, portable = architectures(max(paths, key=os.path.getsize)) if paths else (set(), set())
+        native, portable = _architectures(max(paths, key=os.path.getsize)) if paths else (set(), set())
         if any(sm // 10 == target // 10 and sm <= target for sm in native):
-            report(name, "pass", "native")
+            _report(name, "pass", "native")
         elif any(sm <= target for sm in portable):
-            report(name, "pass", "only as PTX, compiled at first use")
+            _report(name, "pass", "only as PTX, compiled at first use")
         elif native or portable:
-            report(name, "fail", "it has " + ", ".join("sm_%d" % sm for sm in sorted(native)))
+            _report(name, "fail", "it has " + ", ".join("sm_%d" % sm for sm in sorted(native)))
         else:
-            report(name, "skip", "no kernels could be read")
+            _report(name, "skip", "no kernels could be read")
 
     def is_locked(self, path: str) -> bool:
         return any(os.path.realpath(path).startswith(prefix + "/") for prefix in self.prefixes)

@@ -20,7 +20,7 @@ _SIGNAL_BY_WORD = {
     "Floating": signal.SIGFPE,
     "Illegal": signal.SIGILL,
 }
-"""faulthandler names the signal in words."""
+"""Each signal by the first word with which faulthandler names it."""
 
 
 class _Child:
@@ -29,7 +29,7 @@ class _Child:
         self.fit: Optional[List[Any]] = None
         """The stack of the `fit` that is running."""
         self.status: Optional[int] = None
-        """It is what `waitpid` gave its parent."""
+        """The status that `waitpid` gave the child's parent."""
         self.was_ended_on_purpose = False
 
 
@@ -40,7 +40,7 @@ class Children:
         self._children: Dict[int, _Child] = {}
 
     def take(self, event: Event) -> None:
-        """Takes an event of any of the script's processes."""
+        """Updates what is known of the children from an event of any of the script's processes."""
         kind = event["event"]
         if event["pid"] != self._script:
             child = self._children.setdefault(event["pid"], _Child())
@@ -62,7 +62,7 @@ class Children:
         return None
 
     def first_death(self, any_steps: bool) -> Optional[Dict[str, Any]]:
-        """Describes a child that died in its training. In a run with no steps, one may have died on its way there."""
+        """Describes the first child that died while training. If the run took no steps, any child's crash counts."""
         for pid, child in self._children.items():
             if processes.is_running(pid):
                 continue
@@ -88,7 +88,7 @@ def _died_training(child: _Child, exit_code: Optional[int]) -> bool:
 
 
 def _exit_code(pid: int, child: _Child, dump: str) -> Optional[int]:
-    """It is minus the signal's number after a signal, and None if only a shell has learnt it."""
+    """Returns the child's exit code, or minus its signal's number. It is None if only a shell has learnt it."""
     status = processes.status_of_zombie(pid) if child.status is None else child.status
     if status is not None:
         return processes.exit_code(status)

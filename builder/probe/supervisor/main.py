@@ -43,7 +43,7 @@ def main(description: str) -> int:
     finally:
         _kill_descendants()
         shutil.rmtree(folder, ignore_errors=True)
-    _tell(dict(facts, event="end"))
+    _send_to_envbuild(dict(facts, event="end"))
     return 0
 
 
@@ -68,6 +68,7 @@ class Supervisor:
         self._children = child_processes.Children(folder, self._script.pid)
 
     def watch(self) -> Dict[str, Any]:
+        """Follows the script to its end, runs the user's check if there is one, and returns the facts."""
         facts = self._record.facts
         self._follow_script()
         facts["seconds"] = self._read_events()
@@ -110,7 +111,7 @@ class Supervisor:
                 return
             if now - sampled >= SAMPLE_INTERVAL:
                 sampled = now
-                _tell({"event": "progress", "steps": facts["steps"]})
+                _send_to_envbuild({"event": "progress", "steps": facts["steps"]})
                 is_busy = activity.busy(now)
                 # Another trial may be the one that fills the cache, so that is no progress of a script which rests.
                 if self._kernels.have_grown() and is_busy:
@@ -151,6 +152,7 @@ class Supervisor:
         return bool(pid)
 
     def _read_events(self) -> float:
+        """Handles the events that have arrived, and returns the seconds since the start."""
         now = time.monotonic() - self._started
         for line in self._lines():
             # Long events of two processes can interleave, and any process of the script can write to the pipe.
@@ -208,7 +210,7 @@ def _envbuild_is_gone() -> bool:
     return bool(readable) and not os.read(sys.stdin.fileno(), 512)
 
 
-def _tell(event: Dict[str, Any]) -> None:
+def _send_to_envbuild(event: Dict[str, Any]) -> None:
     print(json.dumps(event), flush=True)
 
 

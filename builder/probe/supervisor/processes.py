@@ -8,7 +8,7 @@ BUSY_CPU_SHARE = 0.05
 BUSY_BYTES_A_SECOND = 8192
 TICKS_A_SECOND = 100
 CPU_TICKS = slice(11, 15)
-"""These fields of `_status` count the ticks of a process and of its ended children, in user and in kernel mode."""
+"""The `_stat_fields` that count the ticks of a process and of its ended children, in user and in kernel mode."""
 EXIT_STATUS = 49
 RUNNABLE = "R"
 WAITING_FOR_DISK = "D"
@@ -18,7 +18,7 @@ TCP_ESTABLISHED = "01"
 def descendants() -> List[int]:
     children: Dict[int, List[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
-        fields = _status("/proc/" + name)
+        fields = _stat_fields("/proc/" + name)
         if fields and fields[0] != "Z":
             children.setdefault(int(fields[1]), []).append(int(name))
     found = list(children.get(os.getpid(), ()))
@@ -28,18 +28,18 @@ def descendants() -> List[int]:
 
 
 def exit_code(status: int) -> int:
-    """Reads what `waitpid` gives. After a signal, the code is minus its number."""
+    """Returns the exit code in a status from `waitpid`. After a signal, that is minus the signal's number."""
     signal = status & 0x7F
     return -signal if signal else status >> 8
 
 
 def is_running(pid: int) -> bool:
-    return _status("/proc/%d" % pid)[:1] not in ([], ["Z"])
+    return _stat_fields("/proc/%d" % pid)[:1] not in ([], ["Z"])
 
 
 def status_of_zombie(pid: int) -> Optional[int]:
     """Returns what `waitpid` would give for a process that has ended, if its parent has not asked yet."""
-    fields = _status("/proc/%d" % pid)
+    fields = _stat_fields("/proc/%d" % pid)
     return int(fields[EXIT_STATUS]) if fields[:1] == ["Z"] else None
 
 
@@ -54,7 +54,7 @@ def peak_memory(pid: int) -> int:
 
 class Activity:
     def __init__(self) -> None:
-        self._before = {"time": 0.0, "cpu": 0.0, "bytes": 0.0, "received": float(_received())}
+        self._before = {"time": 0.0, "cpu": 0.0, "bytes": 0.0, "received": float(_bytes_received())}
 
     def busy(self, now: float) -> bool:
         """Tells whether the processes have done any work since the last call, or are waiting to."""
@@ -63,7 +63,7 @@ class Activity:
             "time": now,
             "cpu": sum(map(_cpu_ticks, folders)) / TICKS_A_SECOND,
             "bytes": sum(map(_bytes_moved, folders)),
-            "received": _received(),
+            "received": _bytes_received(),
         }
         grown = {name: abs(totals[name] - self._before[name]) for name in totals}
         self._before = totals
@@ -77,7 +77,7 @@ class Activity:
 
 
 def _cpu_ticks(folder: str) -> int:
-    return sum(int(ticks) for ticks in _status(folder)[CPU_TICKS])
+    return sum(int(ticks) for ticks in _stat_fields(folder)[CPU_TICKS])
 
 
 def _bytes_moved(folder: str) -> int:
@@ -85,16 +85,16 @@ def _bytes_moved(folder: str) -> int:
 
 
 def _wants_to_run(folder: str) -> bool:
-    """On a loaded machine or a slow disk, a working thread may get next to no CPU."""
+    """Tells whether a thread is runnable or waits for the disk. Under load, such a one may get next to no CPU."""
     for thread in glob.glob(folder + "/task/*"):
-        fields = _status(thread)
+        fields = _stat_fields(thread)
         if fields and fields[0] in (RUNNABLE, WAITING_FOR_DISK):
             return True
     return False
 
 
-def _received() -> int:
-    """A download into memory shows in no counter of the process, only in the interfaces'."""
+def _bytes_received() -> int:
+    """Returns the bytes that all interfaces have received. A download into memory shows in no process's counter."""
     return sum(int(line.split(":")[1].split()[0]) for line in _read("/proc/net/dev").splitlines()[2:])
 
 
@@ -105,7 +105,7 @@ def _is_connected(folder: str) -> bool:
     return any(os.path.basename(os.path.realpath(path)) in established for path in glob.glob(folder + "/fd/*"))
 
 
-def _status(folder: str) -> List[str]:
+def _stat_fields(folder: str) -> List[str]:
     """Returns the fields of `stat` that follow the name: the state, the parent's id, and so on."""
     return _read(folder + "/stat").rpartition(")")[2].split()
 

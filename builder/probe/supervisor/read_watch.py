@@ -15,7 +15,7 @@ assert sys.platform == "linux"
 
 MOST_FOLDERS = 2000
 LISTING_SECONDS = 0.5
-"""Folders are watched from the top down, the hidden ones last, as many as can be found in this time."""
+"""The time allowed for finding folders to watch. They are taken from the top down, the hidden ones last."""
 IN_CLOSE_WRITE = 0x8
 IN_CLOSE_NOWRITE = 0x10
 IN_Q_OVERFLOW = 0x4000
@@ -46,10 +46,10 @@ class ReadWatch:
         """Adds what was read since the last call."""
         with contextlib.suppress(OSError):  # Nothing is left to read, or the system has no watches to spare.
             while True:
-                self._add(os.read(self._descriptor, 2**16))
+                self._take_events(os.read(self._descriptor, 2**16))
 
     def note_replaced(self, path: str) -> None:
-        """Takes a file that the script emptied as it opened it, so that what it held before does not matter."""
+        """Notes a file that the script emptied as it opened it, so that what it held before does not matter."""
         if len(self._replaced) < MOST_PATTERNS:
             self._replaced.add(path)
 
@@ -59,7 +59,7 @@ class ReadWatch:
         for path in sorted(self._written - self._replaced):
             self._consulted.add(self._consulted.pattern_for_file(path))
 
-    def _add(self, events: bytes) -> None:
+    def _take_events(self, events: bytes) -> None:
         start = 0
         while start < len(events):
             watch, kind, _, length = _EVENT.unpack_from(events, start)
@@ -71,7 +71,7 @@ class ReadWatch:
                 self._take(self._watched[watch], name, kind)
 
     def _take(self, watched: str, name: str, kind: int) -> None:
-        """An event with no name is of the watched path itself."""
+        """Records one event. An event with no name is about the watched path itself."""
         path = os.path.join(watched, name) if name else watched
         if kind & IN_ISDIR:
             # Python lists each package that it imports.

@@ -37,13 +37,13 @@ class Record:
             self.facts.setdefault("first_step_seconds", now)
             self.facts["steps"] += event["count"]
             self._keep_time(event["seconds"])
-            self._training_goes_on()
+            self._mark_errors_as_retried()
         elif kind == "check":
             self.facts["checks"].append(event)
         elif kind == "fit":
             self.facts["infinite_data"] = event["infinite"]
             if event["running"]:
-                self._training_goes_on()
+                self._mark_errors_as_retried()
         elif kind == "fit_finished":
             self.facts["fits"] += 1
             self._a_fit_ended_in_nan = "loss" in self.facts and not self.facts["loss"]["finite"]
@@ -89,7 +89,10 @@ class Record:
             self._stride *= 2
 
     def _keep_caught(self, event: Event) -> None:
-        """Keeps the first errors and the last one. An error is reported again by whoever catches it, and knows more."""
+        """Keeps the first errors and the last one.
+
+        A repeated report, by whoever catches the error, replaces the first.
+        """
         caught = self.facts["caught"]
         if caught and _error_in(caught[-1]) == _error_in(event) and not caught[-1].get("tried_again"):
             caught.pop()
@@ -97,7 +100,7 @@ class Record:
         so_far = {"step": self.facts["steps"], "fits": self.facts["fits"], "after_cut": "seconds_cut" in self.facts}
         caught.append(dict(event, **so_far))
 
-    def _training_goes_on(self) -> None:
+    def _mark_errors_as_retried(self) -> None:
         for caught in self.facts["caught"]:
             caught["tried_again"] = True
 

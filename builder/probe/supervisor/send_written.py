@@ -13,7 +13,7 @@ PIECE_BYTES = 2**16
 
 
 def main(project: str, most_bytes: str, most_files: str, *supervisor_arguments: str) -> int:
-    """Sends the smallest files first, each as events that follow the supervisor's own."""
+    """Runs the supervisor, and then sends the written files as further events, the smallest first."""
     started = time.time()
     code = subprocess.call([sys.executable, sys.argv[0], *supervisor_arguments])
     room = int(most_bytes)
@@ -26,7 +26,7 @@ def main(project: str, most_bytes: str, most_files: str, *supervisor_arguments: 
 
 
 def _written(folder: str, since: float) -> Iterator[Tuple[int, str]]:
-    """It goes by a file's status change, since the time at which a sent file was written is from another clock."""
+    """Yields the size and the path of each regular file that has changed since that time."""
     for parent, folders, names in os.walk(folder):
         if "__pycache__" in folders:
             folders.remove("__pycache__")
@@ -34,12 +34,13 @@ def _written(folder: str, since: float) -> Iterator[Tuple[int, str]]:
             path = os.path.join(parent, name)
             if os.access(path, os.R_OK):
                 status = os.lstat(path)
+                # Not st_mtime: a file that was sent here keeps the one from another machine's clock.
                 if stat.S_ISREG(status.st_mode) and status.st_ctime >= since:
                     yield status.st_size, path
 
 
 def _send(path: str, project: str) -> None:
-    """The last piece of a file is short, or even empty."""
+    """Sends a file in pieces. A short or empty piece marks its end."""
     event = {"event": "written", "path": os.path.relpath(path, project)}
     with open(path, "rb") as file:
         while True:

@@ -15,10 +15,10 @@ SLOWEST_STEP_MARGIN = 5
 FIRST_STEP_MARGIN = 3
 """XLA compiles again for a batch of another size and for validation, which may take this many first steps."""
 LONGEST_TUNING_WAIT = 65
-"""Closing a tf.data iterator can wait for the thread that tunes it. That sleeps for up to the iterator's age, and for a
-minute at most."""
+"""The most seconds that closing a tf.data iterator may take. It can wait for the thread that tunes the iterator, which
+sleeps for up to the iterator's age, and for a minute at most."""
 BUSY_SHARE = 0.1
-"""Polling threads wake now and then in a deadlock too."""
+"""The share of busy samples that still counts as idle. Polling threads wake now and then in a deadlock too."""
 
 
 class Watchdog:
@@ -26,7 +26,7 @@ class Watchdog:
         self._idle = idle_seconds
         self._start_factor = start_factor
         self._limit_open_passes = limit_open_passes
-        self._progress = 0.0
+        self._last_progress = 0.0
         self._asleep_until = 0.0
         self._slowest_step = 0.0
         self._slowest_first_step = 0.0
@@ -62,7 +62,7 @@ class Watchdog:
             self._evaluating = event.get("evaluating", False)
         elif kind not in ("beat", "imported"):
             return
-        self._progress = now
+        self._last_progress = now
         self._is_inside_an_epoch = kind == "step" and self._in_fit
         if kind in ("fit", "step") and self._training_since is None:
             self._training_since = now
@@ -73,7 +73,7 @@ class Watchdog:
         self._samples.append((now, busy))
         while self._samples[0][0] < now - idle_limit:
             self._samples.popleft()
-        quiet = now - self._progress
+        quiet = now - self._last_progress
         busy_moments = [moment for moment, was_busy in self._samples if was_busy]
         resting = len(busy_moments) <= BUSY_SHARE * len(self._samples)
         if resting and not busy and min(quiet, now - self._asleep_until) >= idle_limit:
@@ -92,10 +92,12 @@ class Watchdog:
         """Returns how long an iterator that is being closed might take. None is closed between the steps of a fit."""
         if self._is_inside_an_epoch or self._training_since is None:
             return 0
-        return min(self._progress - self._training_since, LONGEST_TUNING_WAIT)
+        return min(self._last_progress - self._training_since, LONGEST_TUNING_WAIT)
 
 
 class CompiledKernels:
+    """The driver's cache of compiled kernels. While it grows, a script that takes no steps may be compiling."""
+
     def __init__(self) -> None:
         self._folder = os.environ.get("CUDA_CACHE_PATH")
         self._last_change = self._latest_change()
@@ -107,7 +109,7 @@ class CompiledKernels:
         return self._last_change != before
 
     def _latest_change(self) -> float:
-        """The driver lists every kernel in a file at the top of the folder, so nothing deeper needs looking at."""
+        """Returns when the cache last changed. The driver lists every kernel in a file at the top of the folder."""
         latest = 0.0
         if self._folder:
             with contextlib.suppress(OSError):
