@@ -105,7 +105,7 @@ def untested_mix(
     if cudnn:
         used.append(f"cuDNN {cudnn}")
     warning = (
-        f"{' and '.join(used)} is an untested mix for {framework.title} {version}, "
+        f"{' and '.join(used)} is an untested mix for {framework} {version}, "
         f"which was built for CUDA {built_cuda} and cuDNN {built_cudnn}."
     )
     if cuda and major(cuda) != major(built_cuda):

@@ -38,7 +38,7 @@ class Release:
         return not self.listed or minor(python) in self.pythons
 
     def __str__(self) -> str:
-        return f"{self.framework.title} {self.version}"
+        return f"{self.framework} {self.version}"
 
 
 class _Row(Fields, frozen=True):
@@ -63,7 +63,7 @@ def find_release(framework: Framework, version: str) -> Release:
     if _VERSION.fullmatch(version) and numbers(version) > numbers(newest.version):
         return Release(framework, version, datetime.date.today(), newest.pythons, listed=False)
     raise InputError(
-        f"{framework.title} {version} is not a release that envbuild can install.",
+        f"{framework} {version} is not a release that envbuild can install.",
         _hint_for_unknown(framework, version),
     )
 

@@ -103,7 +103,7 @@ class Terminal(Progress):
         with self._guard:
             if size > LARGE_DOWNLOAD and not self._may_download:
                 reply = self.ask("Go ahead with this and later downloads? [Y/n]")
-                if reply not in (None, "", "y", "Y", "yes"):
+                if (reply or "").lower() not in ("", "y", "yes"):
                     raise InputError("The download was declined.", "With --gpu none there is no CUDA to fetch.")
                 self._may_download = True
 

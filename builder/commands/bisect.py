@@ -84,7 +84,7 @@ def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
         _write_recommendation(lock, replace(request, save=request.save and not result.was_interrupted), project)
         conditions.runtime.recommend(lock)
     else:
-        early_lock.take_back()
+        early_lock.restore()
         write_no_answer(request.results)
     request.results.write(render_reports(result), replace_all=False)
     return Bisected(origin, result)
@@ -148,7 +148,7 @@ class EarlyLock:
             text += " Ctrl-C now keeps it; the rest finds the exact releases."
         progress.note(text)
 
-    def take_back(self) -> None:
+    def restore(self) -> None:
         """Leaves the folder with the environment that it had before, or with none."""
         if self._written and self._replaced:
             write_environment(self._replaced, self._results, code={})

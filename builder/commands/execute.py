@@ -87,8 +87,8 @@ def _command(request: ExecuteRequest, origin: Origin) -> Command:
     project = origin.project
     program = project.program
     store = open_store()
-    borrowed_folders = program.code.borrowed_folders if program else []
-    own_code = editable(project.layout.packages, borrowed_folders, store.generated)
+    extra_import_folders = program.code.extra_import_folders if program else []
+    own_code = editable(project.layout.packages, extra_import_folders, store.generated)
     read_only = list(own_code.support)
     variables = combined(project.variables, own_code.variables)
     if not origin.image:  # An image that was made from ours may have a pip of its own.

@@ -83,7 +83,7 @@ def look_up(explanation: Explanation) -> Suggestion | None:
     from builder.index.releases import Index
     from builder.index.settings.variables import download_variables
     from builder.index.uv import Uv
-    from builder.upstream.errors import package_with
+    from builder.upstream.errors import package_providing
 
     error = explanation.error
     blames_the_environment = any(cause.side == "environment" for cause in explanation.causes)
@@ -92,7 +92,7 @@ def look_up(explanation: Explanation) -> Suggestion | None:
         return None
     # An error on the user's own line names no package, and is then most often about the framework.
     framework = default_framework().name
-    packages = (*(package_with(frame.file) for frame in reversed(error.library_frames)), framework)
+    packages = (*(package_providing(frame.file) for frame in reversed(error.library_frames)), framework)
     versions = dict(explanation.packages)
     if release := explanation.found.get(framework):
         versions[framework] = release

@@ -35,7 +35,7 @@ def good_environment(given: str, origin: Origin, candidates: Candidates) -> Envi
         environment = candidates.known_good(find_release(origin.lock.framework, given).version)
         if not environment:
             raise InputError(
-                f"{origin.lock.framework.title} {given} cannot be installed for this GPU and project.",
+                f"{origin.lock.framework} {given} cannot be installed for this GPU and project.",
                 "Try another --good.",
             )
         return environment
@@ -70,8 +70,7 @@ def _lock_for_day(given: str, origin: Origin) -> Lock:
     if origin.planner.locker.has_dropped(day, lock):
         raise InputError(
             f"--good {given} cannot be used, since the requirements cannot be resolved as of that day.",
-            f"Give --good a version of {lock.framework.title}, "
-            "or a lock or a `pip freeze` from when the script worked.",
+            f"Give --good a version of {lock.framework}, or a lock or a `pip freeze` from when the script worked.",
         )
     progress.note(f"The good environment is the requirements as they resolved on {day}: {lock.environment}.")
     return lock

@@ -8,7 +8,7 @@ from pathlib import Path
 from builder.model.lock import Lock
 from builder.model.options import Pins
 from builder.model.wording import some_of
-from builder.project.notebook_installs import put_on_top
+from builder.project.notebook_installs import apply_later_install
 from builder.project.project import Project
 from builder.requirements import discovery
 from builder.requirements.formats.active_environment import read_active_environment
@@ -101,7 +101,7 @@ def leave_out_own_packages(project: Project, needs: Needs) -> None:
 
 def _with_notebook_installs(project: Project, needs: Needs) -> Needs:
     if project.notebook_installs:
-        put_on_top(needs, project.notebook_installs)
+        apply_later_install(needs, project.notebook_installs)
     return needs
 
 
@@ -133,6 +133,6 @@ def _remarks_on(needs: Needs, pins: Pins) -> list[str]:
         remarks.append(f"Left out, as not for Linux or not on the index by that name: {names}.")
     remarks += needs.unread
     remarks += needs.notes
-    if not (pins or needs.limits_framework) and (advice := discovery.as_of_advice(Path.cwd())):
+    if not (pins or needs.limits_framework) and (advice := discovery.as_of_advice(Path.cwd(), needs.framework)):
         remarks.append(advice)
     return remarks

@@ -43,12 +43,10 @@ def choose_runtime(origin: Origin, options: RuntimeOptions, *, gpu: bool) -> Run
     return runtime
 
 
-def docker_runtime(
-    project: Project, *, image: str | None = None, memory: str | None = None, real_images: bool = False
-) -> "DockerRuntime":
+def docker_runtime(project: Project, *, image: str | None = None, memory: str | None = None) -> "DockerRuntime":
     """Returns a runtime on the Docker engine.
 
-    With `image`, everything runs in that image. With `real_images`, each lock runs in an image built from it.
+    With `image`, everything runs in that image.
     """
     from builder.context.docker import images_for, node_for
     from builder.runtime.docker.runtime import DockerRuntime
@@ -56,7 +54,7 @@ def docker_runtime(
     images = images_for(project)
     node = node_for(images.engine, project)
     installer = installer_for(project)
-    return DockerRuntime(images, installer, node, real_images=real_images, image=image, memory=memory)
+    return DockerRuntime(images, installer, node, image=image, memory=memory)
 
 
 def cluster_runtime(address: str, gpu: Gpu | None, options: RuntimeOptions) -> "RayRuntime":

@@ -99,7 +99,7 @@ class Error:
     @property
     def library_frames(self) -> tuple[LibraryFrame, ...]:
         """The innermost frames below the user's own code that lie in installed packages."""
-        return tuple(filter(None, map(in_library, self.below_own_code)))[-_MOST_LIBRARY_FRAMES:]
+        return tuple(filter(None, map(as_library_frame, self.below_own_code)))[-_MOST_LIBRARY_FRAMES:]
 
     @cached_property
     def missing(self) -> MissingName | None:
@@ -134,7 +134,7 @@ class Error:
     def _asking_frame(self) -> Frame | None:
         """The deepest frame that is not part of the machinery for imports, lazy attributes and error messages."""
         for frame in reversed(self.frames):
-            if not (frame.owner and _FORWARDING_FUNCTION.search(frame.function)) and not is_pythons(frame.owner):
+            if not (frame.owner and _FORWARDING_FUNCTION.search(frame.function)) and not is_stdlib(frame.owner):
                 return frame
         return None
 
@@ -147,7 +147,7 @@ def owner_of(file: str) -> str | None:
     if found:
         return _MODULE_ALIASES.get(found[1], found[1])
     for name in _IN_STDLIB_FOLDER.findall(path):
-        if is_pythons(name):
+        if is_stdlib(name):
             return str(name)
     return None
 
@@ -158,13 +158,13 @@ def installed_path(file: str) -> str | None:
     return path if in_the_folder else None
 
 
-def in_library(frame: Frame) -> LibraryFrame | None:
+def as_library_frame(frame: Frame) -> LibraryFrame | None:
     """Returns the frame by its path within an installed package, if it lies in one."""
     path = installed_path(frame.file)
     return LibraryFrame(path, frame.line or 0, frame.function) if path else None
 
 
-def is_pythons(module: str | None) -> bool:
+def is_stdlib(module: str | None) -> bool:
     """Tells whether a top-level module belongs to the standard library."""
     return module in sys.stdlib_module_names
 

@@ -13,7 +13,7 @@ from builder.diagnose.error import Error
 from builder.diagnose.logs import Piece, piece_of, search, shortened
 from builder.diagnose.structure import StructureReader
 from builder.diagnose.traits import (
-    Described,
+    ErrorTraits,
     Trait,
     described_exception,
     described_install_error,
@@ -190,12 +190,12 @@ def _leads_of_exception(rules: Rules, error: Error, given: Circumstances) -> lis
     return rule.leads(described.evidence, given) if rule else []
 
 
-def _leads(rules: Sequence[Rule], described: Described, given: Circumstances) -> list[Lead]:
+def _leads(rules: Sequence[Rule], described: ErrorTraits, given: Circumstances) -> list[Lead]:
     rule = _first_rule(rules, described, given)
     return rule.leads(described.evidence, given) if rule else []
 
 
-def _first_rule(rules: Sequence[Rule], described: Described, given: Circumstances) -> Rule | None:
+def _first_rule(rules: Sequence[Rule], described: ErrorTraits, given: Circumstances) -> Rule | None:
     def has(trait: Trait, patterns: Patterns) -> bool:
         return _matches(patterns, described.traits.get(trait, ""))
 

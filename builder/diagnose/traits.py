@@ -7,7 +7,7 @@ from enum import Enum
 from packaging.utils import canonicalize_name
 
 from builder.catalog.packages import package_of
-from builder.diagnose.error import Error, installed_path, is_pythons
+from builder.diagnose.error import Error, installed_path, is_stdlib
 from builder.diagnose.logs import shortened
 from builder.diagnose.native import NativeLine
 from builder.diagnose.structure import InstallError
@@ -47,15 +47,15 @@ class Trait(Enum):
 
 
 @dataclass(frozen=True)
-class Described:
+class ErrorTraits:
     """An error's traits, and the lines to quote if a rule fits them."""
 
     traits: dict[Trait, str]
     evidence: tuple[str, ...]
 
 
-def described_exception(error: Error) -> Described:
-    frames = [frame for frame in error.frames if not is_pythons(frame.owner) and frame.function != "error_handler"]
+def described_exception(error: Error) -> ErrorTraits:
+    frames = [frame for frame in error.frames if not is_stdlib(frame.owner) and frame.function != "error_handler"]
     raiser = frames[-1] if frames else None
     callers = [frame for frame in frames if raiser and _code_owner(frame) != _code_owner(raiser)]
     caller = callers[-1] if callers else None
@@ -84,22 +84,22 @@ def described_exception(error: Error) -> Described:
     evidence = [shortened(error.headline)]
     if shown:
         evidence.append(shortened(_place(shown)))
-    return Described(traits, tuple(evidence))
+    return ErrorTraits(traits, tuple(evidence))
 
 
-def described_native_line(line: str, native: NativeLine) -> Described:
+def described_native_line(line: str, native: NativeLine) -> ErrorTraits:
     traits = {
         Trait.SEVERITY: native.severity,
         Trait.FILE: native.source,
         Trait.STATUS: native.status or "",
         Trait.MESSAGE: native.message.lower(),
     }
-    return Described(traits, (shortened(line),))
+    return ErrorTraits(traits, (shortened(line),))
 
 
-def described_install_error(error: InstallError) -> Described:
+def described_install_error(error: InstallError) -> ErrorTraits:
     traits = {Trait.PROBLEM: error.problem, Trait.PACKAGE: error.package, Trait.MESSAGE: error.line.lower()}
-    return Described(traits, (shortened(error.line.strip()),))
+    return ErrorTraits(traits, (shortened(error.line.strip()),))
 
 
 def _is_known(module: str) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import deflate
 
-from builder.image.tars import as_file, pieces_in, pieces_of
+from builder.image.tars import as_file, measure, pieces_in, pieces_of
 from builder.model.errors import DISK_HINT, Fault, InputError
 from builder.model.fingerprint import fingerprint
 from builder.registry.oci import GZIP_LAYER_TYPE, Blob
@@ -76,17 +76,6 @@ def plain_tar_of(layer: Blob) -> Iterator[bytes]:
         return layer.read()
     message = f"envbuild cannot read a layer of the type {layer.media_type}."
     raise InputError(message, "Name a base image whose layers are compressed with gzip.")
-
-
-def measure(pieces: Iterable[bytes], receive: Callable[[bytes], object] = lambda _: None) -> tuple[str, int]:
-    """Returns the digest and the size of a stream, and passes each piece to `receive`."""
-    checksum = hashlib.sha256()
-    size = 0
-    for piece in pieces:
-        checksum.update(piece)
-        size += len(piece)
-        receive(piece)
-    return f"sha256:{checksum.hexdigest()}", size
 
 
 def verified(pieces: Iterable[bytes], digest: str) -> Iterator[bytes]:

@@ -18,9 +18,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from builder.image.blobs import measure
 from builder.image.plan import PYTHON_FOLDER, PackageLayer, PrefixLayer, plan_image
-from builder.image.tars import paths_below, tar_of_folder
+from builder.image.tars import measure, paths_below, tar_of_folder
 from builder.model.fingerprint import fingerprint
 from builder.model.formats import as_data
 from builder.model.lock import Lock
@@ -93,7 +92,7 @@ class _LayerMaker:
     def _label(self, layer: PlannedLayer) -> str:
         if isinstance(layer, PrefixLayer):
             return f"layer: {layer.name} {layer.prefix.version}"
-        return f"layer: {layer.name}, for {self._lock.framework.title} {self._lock.framework_package.version}"
+        return f"layer: {layer.name}, for {self._lock.framework} {self._lock.framework_package.version}"
 
     def _linked_entries(self, layer: PlannedLayer) -> list[str]:
         """Returns the entries that count the size of the layer's files. The layer must go when one of them does."""

@@ -106,7 +106,7 @@ def readable_tag(lock: Lock) -> str:
     """Returns a tag that names the framework, the device and Python, each with its version."""
     if lock.cuda:
         device = f"cuda{lock.cuda.version}"
-    elif lock.uses_directx:
+    elif lock.uses_directml:
         device = "directml"
     else:
         device = "cpu"
@@ -147,7 +147,7 @@ def _stack_variables(lock: Lock) -> dict[str, str]:
 
 def _labels(lock: Lock) -> dict[str, str]:
     labels = {
-        "title": f"{lock.framework.title} environment",
+        "title": f"{lock.framework} environment",
         "description": str(lock.environment),
         "version": readable_tag(lock),
         "base.name": lock.base_image or DEFAULT_BASE,

@@ -1,11 +1,12 @@
 """Tar archives as streams of bytes. Their members have no date, owner or permissions of this machine."""
 
+import hashlib
 import io
 import os
 import stat
 import tarfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -156,3 +157,14 @@ def _header(name: str, kind: bytes, *, mode: int, owner: int = 0, size: int = 0)
     header.size = size
     header.mtime = EPOCH
     return header
+
+
+def measure(pieces: Iterable[bytes], receive: Callable[[bytes], object] = lambda _: None) -> tuple[str, int]:
+    """Returns the digest and the size of a stream, and passes each piece to `receive`."""
+    checksum = hashlib.sha256()
+    size = 0
+    for piece in pieces:
+        checksum.update(piece)
+        size += len(piece)
+        receive(piece)
+    return f"sha256:{checksum.hexdigest()}", size

@@ -112,7 +112,7 @@ def find_places(folders: Sequence[Path], further_paths: Sequence[Path], privacy:
     return finder.places()
 
 
-def containers_home(folders: Sequence[Path]) -> Path:
+def container_home(folders: Sequence[Path]) -> Path:
     """Returns a container's home: the user's own path, or /tmp if that is the system's or the run has no folders."""
     return host.home() if folders and not belongs_to_system(host.home()) else TEMPORARY
 

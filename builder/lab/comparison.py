@@ -46,7 +46,7 @@ def _judged_against(trial: Trial, good_runs: Sequence[Trial]) -> Trial:
     return trial
 
 
-def following(
+def judged_against_seeded_runs(
     trial: Trial, good_runs: list[Trial], run_good: Callable[[int], Trial], run_again: Callable[[int], Trial]
 ) -> Trial:
     """Returns a run of patched code that trains as the good runs do, or else the trial as a failure.
@@ -67,7 +67,7 @@ def following(
     return replace(trial, outcome=Outcome.DIFFERS, message=found.message)
 
 
-def in_turns(
+def timed_alternately(
     run_candidate: Callable[[], Trial], run_baseline: Callable[[], Trial], slower: float
 ) -> tuple[Trial, float | None]:
     """Runs the two in turns, and returns the candidate's fastest run and the baseline's fastest step time.

@@ -92,4 +92,4 @@ class Forecaster:
 
 def _key_of(failure: Trial) -> str:
     """Returns the failure's signature with secrets hidden, so that none can be guessed from a file name made of it."""
-    return signature(failure.with_quotes(known_secrets().hidden))
+    return signature(failure.with_output_mapped(known_secrets().hidden))

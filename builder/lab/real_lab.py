@@ -21,7 +21,7 @@ from builder.model.trial import LoggedTrial, Purpose, Trial
 from builder.project.program import SHORT_FITS
 from builder.runtime.devices import for_the_driver
 from builder.runtime.interface import Comparison
-from builder.search.evidence import OF_THE_SCRIPT
+from builder.search.evidence import SCRIPT_PURPOSES
 from builder.search.lab import Budget, Observation, PatchedCode, Request
 from builder.system import progress, threads
 from builder.system.progress import LARGE_DOWNLOAD, Progress
@@ -172,7 +172,9 @@ class RealLab:
 
         if trial.passed and self._good:
             run_good = partial(with_other_seeds, self._good)
-            trial = comparison.following(trial, self.good_runs, run_good, partial(with_other_seeds, request))
+            trial = comparison.judged_against_seeded_runs(
+                trial, self.good_runs, run_good, partial(with_other_seeds, request)
+            )
         return replace(
             trial,
             location=patch.original_location(trial.location) if trial.location else None,
@@ -190,13 +192,13 @@ class RealLab:
         slower = self._conditions.slower
         baseline = self._conditions.baseline
         baseline_step_time = None
-        if not baseline or request.patch or request.environment == baseline or request.purpose not in OF_THE_SCRIPT:
+        if not baseline or request.patch or request.environment == baseline or request.purpose not in SCRIPT_PURPOSES:
             trial = run_candidate()
         elif not slower:
             trial = comparison.compared(run_candidate(), partial(self._baseline_run, baseline, device), run_candidate)
         elif request.purpose is Purpose.SCRIPT:
             run_baseline = partial(self._run_once, Request(baseline), device, None, recording)
-            trial, baseline_step_time = comparison.in_turns(run_candidate, run_baseline, slower)
+            trial, baseline_step_time = comparison.timed_alternately(run_candidate, run_baseline, slower)
         else:
             trial = run_candidate()
         return LoggedTrial(

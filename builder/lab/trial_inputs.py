@@ -76,7 +76,7 @@ class InputsCheck:
 
     def record(self, trial: Trial, recording: Recording) -> TrialInputs:
         """Describes what a trial that has just run depended on. A file that changed while it ran makes it stale."""
-        consulted = set(self._users_patterns(each for each in recording.consulted if not host.is_containers_own(each)))
+        consulted = set(self._users_patterns(each for each in recording.consulted if not host.is_container_only(each)))
         listings = {pattern for pattern in consulted if _SHARED_LISTING.match(pattern)}  # These change all the time.
         patterns = consulted - listings
         is_complete = recording.is_complete and not listings and not self._may_depend_on_more(trial)

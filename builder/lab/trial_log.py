@@ -177,7 +177,7 @@ def line_for(logged: LoggedTrial) -> str:
 
 def _with_quotes(logged: LoggedTrial, change: Callable[[str], str]) -> LoggedTrial:
     basis = logged.basis and replace(logged.basis, patterns=tuple(map(change, logged.basis.patterns)))
-    return replace(logged, trial=logged.trial.with_quotes(change), basis=basis)
+    return replace(logged, trial=logged.trial.with_output_mapped(change), basis=basis)
 
 
 def _is_complete(logged: LoggedTrial) -> bool:

@@ -68,7 +68,7 @@ class Attempts:
         self._make_side_by_side([step])
         return replace(self._made[step.key], patch=step.patch)
 
-    def ahead(self, steps: Iterable[Step]) -> Iterator[Step]:
+    def in_batches(self, steps: Iterable[Step]) -> Iterator[Step]:
         """Yields the steps. Where trials can run side by side, it makes each batch of attempts before yielding it."""
         waiting = iter(steps)
         while batch := list(islice(waiting, max(min(self.lab.width, self.lab.budget.trials_left), 1))):

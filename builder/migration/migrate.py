@@ -8,7 +8,6 @@ from builder.catalog.keras import has_keras_3
 from builder.migration.attempts import Attempt, Attempts, MigrationLab, Step
 from builder.migration.repair import PatchRepair
 from builder.model.environment import Environment
-from builder.model.framework import default_framework
 from builder.model.trial import Outcome
 from builder.model.versions import last_patches, minor, numbers
 from builder.rewriting.patch import Patch
@@ -99,7 +98,7 @@ def _carry_out(
 
     repair = PatchRepair(attempts, good, attempts.make(Step(target, code, Why.TARGET)))
     try:
-        repair.go_on()
+        repair.add_edits()
         migration.ending = _ending(repair.best, good)
         repair.drop_needless_edits()
     finally:
@@ -147,7 +146,7 @@ def _newer_that_train(attempts: Attempts, good: Attempt, stuck: Attempt) -> Iter
     versions = [version for version in last_patches(releases) if low < numbers(minor(version)) < high]
     previous = good.environment.framework_version
     while versions:
-        index = _next_index(versions, previous)
+        index = _next_index(versions, previous, good.environment.framework.turning_points)
         attempt = _attempt_that_trains(attempts, attempts.lab.known_good(versions[index]), stuck.patch, Why.FRAMEWORK)
         if attempt:
             yield attempt
@@ -157,12 +156,12 @@ def _newer_that_train(attempts: Attempts, good: Attempt, stuck: Attempt) -> Iter
             versions = versions[:index]
 
 
-def _next_index(versions: Sequence[str], newest_that_trains: str) -> int:
+def _next_index(versions: Sequence[str], newest_that_trains: str, turning_points: Sequence[str]) -> int:
     """Returns the index of the version to try next. Most code breaks just after a turning point, so those are first."""
     for index in reversed(range(len(versions))):
-        if minor(versions[index]) in default_framework().turning_points:
+        if minor(versions[index]) in turning_points:
             return index
-    if minor(newest_that_trains) in default_framework().turning_points:
+    if minor(newest_that_trains) in turning_points:
         return 0
     return len(versions) // 2
 
@@ -180,7 +179,7 @@ def _attempt_that_trains(attempts: Attempts, environment: Environment | None, pa
     """Returns an attempt that trains with the patch, or else without it: an edit for Keras 3 may fail on Keras 2."""
     if not environment:
         return None
-    for step in attempts.ahead(Step(environment, code, why) for code in (patch, patch.undone())):
+    for step in attempts.in_batches(Step(environment, code, why) for code in (patch, patch.undone())):
         attempt = attempts.make(step)
         if attempt.trial.passed:
             return attempt

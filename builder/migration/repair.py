@@ -30,14 +30,14 @@ class PatchRepair:
         self._good = good
         self._tried = {(first.environment, first.patch.identity)}
 
-    def go_on(self) -> None:
+    def add_edits(self) -> None:
         """Adds edits for as long as the script gets further."""
         self._go_on_from(self.best)
 
     def drop_needless_edits(self) -> None:
         """Drops each edit that the script does as well without. The earliest are tested first, as they fail soonest."""
         edits = self.best.patch.edits
-        for edit, _ in zip(edits, self._attempts.ahead(map(self._without, edits)), strict=True):
+        for edit, _ in zip(edits, self._attempts.in_batches(map(self._without, edits)), strict=True):
             attempt = self._attempts.make(self._without(edit))  # The patch may have shrunk since the batch began.
             if self._does_as_well(attempt):
                 self.best = attempt
@@ -55,7 +55,7 @@ class PatchRepair:
     def _follow(self, steps: Iterable[Step], current: Attempt) -> bool:
         """Follows each step that helps to its end, until one trains. Tells whether any helped."""
         has_helped = False
-        for step in self._attempts.ahead(step for step in steps if step.key not in self._tried):
+        for step in self._attempts.in_batches(step for step in steps if step.key not in self._tried):
             if step.key in self._tried:  # Following an earlier step of the same batch has led to it.
                 continue
             self._tried.add(step.key)

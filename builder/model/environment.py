@@ -73,7 +73,7 @@ class Environment:
         return changes
 
     def __str__(self) -> str:
-        text = f"{self.framework.title} {self.framework_version}, Python {self.python}"
+        text = f"{self.framework} {self.framework_version}, Python {self.python}"
         if self.cuda:
             text += f", CUDA {self.cuda}, cuDNN {self.cudnn}"
         return text

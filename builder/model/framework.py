@@ -56,6 +56,9 @@ class Framework(Fields, frozen=True, kw_only=True):
     """The axes that most often break its scripts, the likeliest first."""
     directml: DirectMl | None = None
 
+    def __str__(self) -> str:
+        return self.title
+
     def __hash__(self) -> int:
         return hash(self.name)
 

@@ -119,7 +119,7 @@ class Lock:
         return self.environment.framework
 
     @property
-    def uses_directx(self) -> bool:
+    def uses_directml(self) -> bool:
         """Whether the GPU is reached through DirectML under WSL2, since CUDA does not run on that card."""
         return self.target is not None and not self.target.capability
 

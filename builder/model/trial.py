@@ -199,7 +199,7 @@ class Trial:
             return None
         return statistics.median(self.steady_times)
 
-    def with_quotes(self, change: Callable[[str], str]) -> "Trial":
+    def with_output_mapped(self, change: Callable[[str], str]) -> "Trial":
         """Returns the trial with `change` applied to every text that it quotes from the script's output."""
         return replace(
             self,

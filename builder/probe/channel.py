@@ -39,12 +39,16 @@ def stack(frame: Optional[FrameType] = None) -> Stack:
 def listed(frames: Any) -> Stack:
     """Returns (frame, line) pairs as a Stack, without the hooks' own frames. A deep stack loses its middle."""
     rows = [[frame.f_code.co_filename, line, frame.f_code.co_name] for frame, line in frames]
-    rows = [row for row in rows if os.path.dirname(row[0]) not in _HOOKS]
+    rows = [row for row in rows if not is_a_hook(row[0])]
     return rows if len(rows) <= MOST_FRAMES else rows[: MOST_FRAMES // 4] + rows[-MOST_FRAMES * 3 // 4 :]
+
+
+def is_a_hook(file: str) -> bool:
+    return os.path.dirname(file) in _HOOKS
 
 
 def is_users_file(file: str) -> bool:
     """Tells whether code is the user's own, and neither Python's, nor an installed package's, nor ours."""
-    if file.startswith("<") or os.path.dirname(file) in _HOOKS:
+    if file.startswith("<") or is_a_hook(file):
         return False
     return "-packages/" not in file and "/lib/python3" not in file

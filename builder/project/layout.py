@@ -56,7 +56,7 @@ class Layout:
     def imports_own_package(self, code: Code) -> bool:
         if self.own_package is None:
             return False
-        return any(folder in code.borrowed_folders for folder in self.own_package.code_folders)
+        return any(folder in code.extra_import_folders for folder in self.own_package.code_folders)
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,11 @@ def notebook_installs(notebook: Notebook, path: Path) -> Needs:
     # Messages give a place as `file:line`, so this name makes them say `train.ipynb, cell:3`.
     place = host.relative(path).with_name(f"{path.name}, cell")
     for install in notebook.installs:
-        put_on_top(needs, _read_install(notebook, install, place))
+        apply_later_install(needs, _read_install(notebook, install, place))
     return needs
 
 
-def put_on_top(needs: Needs, later: Needs) -> None:
+def apply_later_install(needs: Needs, later: Needs) -> None:
     """Adds the requirements of a later install to `needs`. Where it gives a version, it replaces the earlier lines."""
     needs.remove({listed.name for listed in later.listed if listed.requirement.specifier or listed.requirement.url})
     if any(line.requirement.specifier for line in later.framework_lines):

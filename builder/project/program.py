@@ -60,7 +60,7 @@ class Program:
 
         Users' trial logs are found by it, so the way in which it is computed must stay the same.
         """
-        variables = self.all_variables if self.code.borrowed_folders else self.variables
+        variables = self.all_variables if self.code.extra_import_folders else self.variables
         sources = [read_bytes(self.patched.get(file.resolve(), file)) for file in self.code.files]
         return self.identity_with(variables, sources)
 

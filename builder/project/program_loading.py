@@ -60,7 +60,7 @@ def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Pro
     set_passed_variables(invocation.variables)
     launch = _launch(invocation, layout, generated)
     code = launch.code
-    own_code = editable(layout.packages_for(code), code.borrowed_folders, generated)
+    own_code = editable(layout.packages_for(code), code.extra_import_folders, generated)
     variables = {**launch.default_variables, **invocation.variables}
 
     argument_values = [word.rpartition("=")[2] for word in invocation.arguments]
@@ -137,7 +137,7 @@ def _launch_module(module: str, layout: Layout, patched: Mapping[Path, Path]) ->
         # `python -m` would not find it here, so the folder that has it must be made importable.
         for folder in layout.code_folders:
             if local_files(module, script, [folder]):
-                code.borrowed_folders.append(folder)
+                code.extra_import_folders.append(folder)
                 break
     return _Launch(script=script, words=("-m", module), directory=directory, code=code)
 

@@ -85,7 +85,7 @@ def is_shared_parent(folder: Path) -> bool:
 
 def _path_named(directory: Path, text: str) -> Path | None:
     """Returns the path outside the folder that a string names in a run, up to its first placeholder."""
-    if not _LEADS_OUTSIDE.match(text) or host.is_containers_own(text):
+    if not _LEADS_OUTSIDE.match(text) or host.is_container_only(text):
         return None
     fixed_part = _PLACEHOLDER.split(text)[0]
     return directory / host.outside(fixed_part).expanduser()
@@ -93,7 +93,7 @@ def _path_named(directory: Path, text: str) -> Path | None:
 
 def _paths_named(directory: Path, text: str) -> list[Path]:
     path = _path_named(directory, text.removeprefix("./"))
-    if not path and directory == host.home() and not host.is_containers_own(text):
+    if not path and directory == host.home() and not host.is_container_only(text):
         # A container never gets the whole home, so there even the paths inside the working folder count.
         path = directory / _PLACEHOLDER.split(text)[0]
     if not path:

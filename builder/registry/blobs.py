@@ -14,7 +14,7 @@ from builder.model.wording import human_size
 from builder.registry.client import Access, Client, Denied
 from builder.registry.manifests import Descriptor
 from builder.registry.oci import Blob
-from builder.registry.transport import LastingTrouble, Retries, Trouble, with_query
+from builder.registry.transport import PermanentFailure, RequestFailed, Retries, with_query
 from builder.system import progress
 from builder.system.threads import in_background
 
@@ -30,12 +30,12 @@ def start_upload(client: Client) -> str:
     """Starts an upload, and returns the address to which the blob can be sent."""
     response = client.request("POST", "blobs/uploads/", Access.PUSH)
     if response.status_code == HTTPStatus.NOT_FOUND:
-        raise LastingTrouble(
+        raise PermanentFailure(
             client.transport.said(response), "Check the name. Some registries need the repository to be created first."
         )
     client.check(response)
     if "Location" not in response.headers:
-        raise LastingTrouble("the registry gave no address for the upload")
+        raise PermanentFailure("the registry gave no address for the upload")
     return urljoin(response.url, response.headers["Location"])
 
 
@@ -61,7 +61,7 @@ class _Body:
             yield piece
         if self.sent != self.blob.size:
             # Without this error, the registry would wait for the missing bytes.
-            raise LastingTrouble(
+            raise PermanentFailure(
                 f"{self.blob.digest} no longer has the size of {self.blob.size} bytes", "Run the same command again."
             )
 
@@ -125,7 +125,7 @@ class Uploads:
         content = body if body.blob.size else None
         response = self._client.request("PUT", url, Access.PUSH, headers=headers, body=content)
         if response.status_code in _LOST_UPLOAD:
-            raise Trouble(self._client.transport.said(response))
+            raise RequestFailed(self._client.transport.said(response))
         self._client.check(response)
 
     def _registry_has(self, blob: Blob) -> bool:
@@ -146,16 +146,16 @@ def download(client: Client, blob: Descriptor, retries: Retries) -> Iterator[byt
             for piece in _read_from(client, blob, received):
                 received += len(piece)
                 if received > blob.size:
-                    raise LastingTrouble(f"{blob.digest} is larger than its manifest says")
+                    raise PermanentFailure(f"{blob.digest} is larger than its manifest says")
                 checksum.update(piece)
                 retries.forget_failures()
                 yield piece
             if received < blob.size:
-                raise Trouble(f"{blob.digest} ended after {received} of {blob.size} bytes")
+                raise RequestFailed(f"{blob.digest} ended after {received} of {blob.size} bytes")
             if f"sha256:{checksum.hexdigest()}" != blob.digest:
-                raise LastingTrouble(f"the bytes of {blob.digest} do not match that digest")
+                raise PermanentFailure(f"the bytes of {blob.digest} do not match that digest")
             return
-        except Trouble as trouble:
+        except RequestFailed as trouble:
             retries.pause_or_give_up(trouble)
 
 

@@ -18,7 +18,7 @@ from builder.model.errors import InputError
 from builder.registry import settings
 from builder.registry.references import Reference
 from builder.registry.settings import Login, find_login
-from builder.registry.transport import Body, LastingTrouble, Transport, Trouble, same_origin, with_query
+from builder.registry.transport import Body, PermanentFailure, RequestFailed, Transport, same_origin, with_query
 
 REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _DEFAULT_LIFETIME = 60
@@ -72,7 +72,7 @@ class Client:
                 return response
             if not same_origin(response.url, base):
                 # Another host's challenge is never answered. Its signed address has probably expired.
-                raise Trouble(f"the registry's storage answered {self.transport.said(response)}")
+                raise RequestFailed(f"the registry's storage answered {self.transport.said(response)}")
             if has_renewed or response.status_code == HTTPStatus.FORBIDDEN:
                 raise self._authorizer.denial(response, access)
             self._authorizer.take_challenge(response, access)
@@ -88,7 +88,7 @@ class Client:
     def check(self, response: requests.Response) -> None:
         """Raises an error unless the request has succeeded."""
         if response.status_code >= HTTPStatus.MULTIPLE_CHOICES:
-            raise LastingTrouble(self.transport.said(response))
+            raise PermanentFailure(self.transport.said(response))
 
     def _authorization(self, url: str, access: Access) -> dict[str, str]:
         if not same_origin(url, self._base_url()):
@@ -114,7 +114,7 @@ class Client:
         root = f"https://{self._reference.address}/v2/"
         try:
             return root, self.transport.send("GET", root, headers={})
-        except Trouble as trouble:
+        except RequestFailed as trouble:
             if not settings.may_be_insecure(root):
                 raise
             root = f"http://{self._reference.address}/v2/"
@@ -190,7 +190,7 @@ class Authorizer:
         if is_refused:
             raise InputError(self._refusal_message(response), self._refusal_hint(access))
         if not response.ok:
-            raise LastingTrouble(f"the token server answered {self._transport.said(response)}")
+            raise PermanentFailure(f"the token server answered {self._transport.said(response)}")
         token, lifetime = _read_token(response)
         self._transport.keep_secret(token)
         return _Authorization(f"Bearer {token}", renew_at=asked_at + lifetime * _USED_LIFETIME)
@@ -258,4 +258,4 @@ def _read_token(response: requests.Response) -> tuple[str, float]:
             return token, float(answer.get("expires_in") or _DEFAULT_LIFETIME)
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    raise LastingTrouble("the token server's answer holds no token")
+    raise PermanentFailure("the token server's answer holds no token")

@@ -10,7 +10,7 @@ from builder.registry.blobs import Uploads, download, start_upload
 from builder.registry.client import Access, Client, Denied
 from builder.registry.oci import Blob, Image
 from builder.registry.references import is_digest, is_tag, parse_reference
-from builder.registry.transport import LastingTrouble, Retries, Trouble
+from builder.registry.transport import PermanentFailure, RequestFailed, Retries
 from builder.system import progress
 
 _ACCEPT = {"Accept": ", ".join(manifests.INDEX_TYPES + manifests.IMAGE_TYPES)}
@@ -51,7 +51,7 @@ class Repository:
     def check_can_push(self) -> None:
         """Starts an upload and cancels it, so that a refused login is reported before an image is built."""
         url = self._retries(f"push to {self._name}").run(lambda: start_upload(self._client))
-        with suppress(Trouble):
+        with suppress(RequestFailed):
             self._client.cancel_upload(url)
 
     def push(self, image: Image, tag: str) -> None:
@@ -110,7 +110,7 @@ class Repository:
         media_type = response.headers.get("Content-Type", "").partition(";")[0].strip()
         manifest = Blob.of(response.content, media_type)
         if is_digest(tag_or_digest) and manifest.digest != tag_or_digest:
-            raise LastingTrouble("the manifest that the registry sent does not match its digest")
+            raise PermanentFailure("the manifest that the registry sent does not match its digest")
         return manifest
 
     def _put_manifest(self, manifest: Blob, tag: str) -> None:
@@ -121,7 +121,7 @@ class Repository:
         self._client.check(response)
         stored = response.headers.get(_DIGEST_HEADER, "")
         if is_digest(stored) and stored != manifest.digest:
-            raise LastingTrouble(f"the registry changed the manifest, and stored it as {stored}")
+            raise PermanentFailure(f"the registry changed the manifest, and stored it as {stored}")
 
     def _lazy_blob(self, descriptor: manifests.Descriptor, name: str) -> Blob:
         def read() -> Iterator[bytes]:

@@ -37,7 +37,7 @@ LONGEST_PAUSE = 60
 REGISTRY_HINT = "Check the registry and run the same command again."
 
 
-class Trouble(Exception):
+class RequestFailed(Exception):
     """A request failed, and may succeed the next time. The reason holds no secret."""
 
     def __init__(self, reason: str, hint: str = REGISTRY_HINT, *, retry_after: float = 0) -> None:
@@ -47,7 +47,7 @@ class Trouble(Exception):
         self.retry_after = retry_after
 
 
-class LastingTrouble(Trouble):
+class PermanentFailure(RequestFailed):
     """A request failed, and would fail in the same way again."""
 
 
@@ -62,13 +62,13 @@ class Retries:
         while True:
             try:
                 return attempt()
-            except Trouble as trouble:
+            except RequestFailed as trouble:
                 self.pause_or_give_up(trouble)
 
-    def pause_or_give_up(self, trouble: Trouble) -> None:
+    def pause_or_give_up(self, trouble: RequestFailed) -> None:
         """Sleeps until the next attempt is due, or raises a Fault if there is to be none."""
         failure = f"Could not {self._doing}: {trouble.reason.rstrip('.')}"
-        is_hopeless = isinstance(trouble, LastingTrouble) or trouble.retry_after > LONGEST_PAUSE
+        is_hopeless = isinstance(trouble, PermanentFailure) or trouble.retry_after > LONGEST_PAUSE
         if is_hopeless or self._failures == len(PAUSES):
             raise Fault(f"{failure}.", trouble.hint) from None
         pause = max(PAUSES[self._failures], math.ceil(trouble.retry_after))
@@ -99,7 +99,7 @@ class Transport:
     def send(
         self, method: str, url: str, *, headers: Mapping[str, str], body: Body = None, stream: bool = False
     ) -> requests.Response:
-        """Sends a request and follows its redirects. It raises Trouble for whatever is worth another attempt.
+        """Sends a request and follows its redirects. It raises RequestFailed for whatever is worth another attempt.
 
         With `stream`, the caller reads the body of a successful response, and closes it.
         """
@@ -116,11 +116,11 @@ class Transport:
                 if not same_origin(url, target):
                     headers.pop("Authorization", None)
             url = target
-        raise LastingTrouble(f"{self._server} redirects without end")
+        raise PermanentFailure(f"{self._server} redirects without end")
 
     @contextmanager
     def network_errors(self, url: str) -> Iterator[None]:
-        """Turns the errors of requests into Trouble. Their own text is not shown, as it may hold a signed address."""
+        """Turns the errors of requests into RequestFailed. Their own text is not shown, as it may hold a signed address."""
         try:
             yield
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
@@ -128,10 +128,10 @@ class Transport:
             cause = _first_cause(error)
             reason = f"the connection to {address} failed ({self._cleaned(str(cause))})"
             if isinstance(cause, ssl.SSLCertVerificationError):
-                raise LastingTrouble(reason, settings.tls_hint(address)) from None
+                raise PermanentFailure(reason, settings.tls_hint(address)) from None
             if isinstance(error, requests.exceptions.SSLError):
-                raise Trouble(reason, settings.tls_hint(address)) from None
-            raise Trouble(reason) from None
+                raise RequestFailed(reason, settings.tls_hint(address)) from None
+            raise RequestFailed(reason) from None
 
     def said(self, response: requests.Response) -> str:
         """Returns the status of a failed response, and the server's own account of it."""
@@ -146,7 +146,7 @@ class Transport:
             warnings.filterwarnings("ignore", f".*'{host}'", urllib3.exceptions.InsecureRequestWarning)
         elif urlsplit(url).scheme != "https":
             address = _address(url)
-            raise LastingTrouble(
+            raise PermanentFailure(
                 f"{self._server} points to {address} without HTTPS",
                 f"If you trust the network, add {address} to {settings.INSECURE_VARIABLE}.",
             )
@@ -160,13 +160,13 @@ class Transport:
     def _check_availability(self, response: requests.Response) -> None:
         status = response.status_code
         if status == HTTPStatus.TOO_MANY_REQUESTS:
-            raise Trouble(
+            raise RequestFailed(
                 f"the rate limit of {self._server} is reached ({self.said(response)})",
                 f"Wait and run the same command again. After `docker login {self._server}`, the limit may be higher.",
                 retry_after=_retry_after(response),
             )
         if status == HTTPStatus.REQUEST_TIMEOUT or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-            raise Trouble(self.said(response), retry_after=_retry_after(response))
+            raise RequestFailed(self.said(response), retry_after=_retry_after(response))
 
     def _cleaned(self, text: str) -> str:
         text = without_values(plain(text), self._secrets)

@@ -28,7 +28,7 @@ def environment_json(environment: Environment) -> Json:
 
 def trial_json(trial: Trial) -> Json:
     # Redact first: a signature changes the digits in a secret, which could then no longer be recognised.
-    trial = trial.with_quotes(redacted)
+    trial = trial.with_output_mapped(redacted)
     return {
         "outcome": trial.outcome.value,
         "steps": trial.steps,

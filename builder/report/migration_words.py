@@ -14,7 +14,7 @@ from builder.report.actions import Action, in_each_shell, split_at_dashes
 from builder.report.migration_result import MigrationResult
 from builder.report.shells import Shell
 from builder.report.trials import changes_in_words, summary
-from builder.report.upstream import no_way_forward, reason
+from builder.report.upstream import no_upgrade_note, reason
 from builder.search.lab import Why
 from builder.search.reasons import BudgetEnded, TrialLimit
 from builder.system import host
@@ -191,7 +191,7 @@ def _what_is_left(result: MigrationResult, best: Attempt) -> list[str]:
         lines.append(f"  > {code}")
     if result.change:
         lines.append(f"{reason(result.change)}.")
-        lines += filter(None, [no_way_forward(result.change)])
+        lines += filter(None, [no_upgrade_note(result.change)])
     return lines
 
 

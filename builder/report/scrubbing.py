@@ -99,9 +99,9 @@ def _without_variables(words: Sequence[str], *, is_secret: Callable[[str, str], 
     """Removes secret values from --env. Where the shell has the same value, the name alone passes it on."""
     shown = list(words)
     for index, word in enumerate(words):
-        option = "--env=" if word.startswith("--env=") else ""
+        option = next((start for start in ("--env=", "-e") if word.startswith(start)), "")
         name, equals, value = word.removeprefix(option).partition("=")
-        is_a_variable = option or (index and words[index - 1] == "--env")
+        is_a_variable = option or (index and words[index - 1] in ("--env", "-e"))
         if is_a_variable and equals and is_secret(name, value):
             shown[index] = option + (name if os.environ.get(name) == value else f"{name}={REMOVED}")
     return shown

@@ -35,7 +35,7 @@ def reason(change: Change) -> str:
     return plain(sentence)
 
 
-def no_way_forward(change: Change) -> str | None:
+def no_upgrade_note(change: Change) -> str | None:
     """Returns a sentence if no release of the dependent package works with the newer version, and otherwise None."""
     dependent = change.dependent
     if not (dependent and dependent.newest) or change.bad is not _older_and_newer(change)[1]:
@@ -59,7 +59,7 @@ def evidence(change: Change) -> SourceEvidence:
 def suggestion_in_words(suggestion: Suggestion) -> list[str]:
     shown = evidence(suggestion.change)
     lines = [f"{shown.reason}. {shown.releases}"]
-    if no_upgrade := no_way_forward(suggestion.change):
+    if no_upgrade := no_upgrade_note(suggestion.change):
         lines.append(no_upgrade)
     if shown.changelog:
         lines.append(f"Changelog: {shown.changelog}")

@@ -44,7 +44,7 @@ def headline(result: BisectResult) -> str:
             place = f"at {verdict.location}" if verdict.location else "in the script"
             return f"{_no_version(result)}: the fault is {place}."
         case VerdictKind.HOST if isinstance(verdict.reason, reasons.NoKernelsForTheCard):
-            return f"No TensorFlow that was tried runs this on {result.gpu}."
+            return f"No {result.origin.framework} that was tried runs this on {result.gpu}."
         case VerdictKind.HOST:
             return f"{_no_version(result)}: the fault is in the driver, the card or the memory."
         case VerdictKind.INCONCLUSIVE if verdict.recommended:
@@ -97,7 +97,7 @@ def details(culprit: Culprit, change: Change | None, *, with_failure: bool) -> l
     lines = []
     if change:
         lines.append(f"{upstream.reason(change)}.")
-        if no_upgrade := upstream.no_way_forward(change):
+        if no_upgrade := upstream.no_upgrade_note(change):
             lines.append(no_upgrade)
     if culprit.failure and with_failure:
         lines.append(summary(culprit.failure))

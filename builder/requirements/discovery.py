@@ -15,6 +15,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from builder.model.errors import InputError
+from builder.model.framework import Framework
 from builder.requirements.formats import nothing_listed, read_needs
 from builder.requirements.formats.local_package import PACKAGE_FILES, LocalPackage, local_package, package_files
 from builder.requirements.formats.script_block import read_script_block
@@ -124,7 +125,7 @@ class Discovery:
         return _DeclarationReader(files).declaration()
 
 
-def as_of_advice(folder: Path) -> str | None:
+def as_of_advice(folder: Path, framework: Framework) -> str | None:
     """Returns the advice to use --as-of with the date of the last commit, if that is long ago."""
     try:
         last = date.fromisoformat(subprocesses.output("git", "-C", str(folder), "log", "-1", "--format=%cs").strip())
@@ -132,7 +133,7 @@ def as_of_advice(folder: Path) -> str | None:
         return None
     if date.today() - last <= _OLD_AFTER:
         return None
-    return f"Nothing pins TensorFlow and the last commit is from {last}: try --as-of {last}."
+    return f"Nothing pins {framework} and the last commit is from {last}: try --as-of {last}."
 
 
 class _DeclarationReader:

@@ -195,7 +195,7 @@ def _is_valid_edit(file: TextFile, edited: str, pin: Pin) -> bool:
 
 
 def _lines_for(name: str, needs: Needs) -> list[Listed]:
-    if name == "tensorflow":
+    if name == needs.framework.name:
         return needs.framework_lines
     return [line for line in needs.listed if line.name == name]
 

@@ -217,7 +217,7 @@ class Needs:
                 self._listed.setdefault(text, listed)
         if not self.names_framework:
             self.framework = other.framework
-        if not any(line.is_exact for line in self.framework_lines):
+        if self.framework == other.framework and not any(line.is_exact for line in self.framework_lines):
             self.framework_lines += other.framework_lines
 
         # Where only one value can hold, the one that is here already wins.

@@ -83,7 +83,7 @@ def _conflict_error(
     """Returns an error that says what the culprits conflict with: the framework, Python, each other, or the index."""
     named = in_words(culprits)
     allowed = sorted({minor(pair.python) for pair in pairs}, key=version_key)
-    if any(fitting.fits_without_tensorflow(culprits, python) for python in allowed):
+    if any(fitting.fits_without_framework(culprits, python) for python in allowed):
         framework = _framework_asked_for(needs, pins, pairs)
         return Unbuildable(f"{named} cannot be installed together with {framework}.", _LOOSEN)
 
@@ -106,7 +106,7 @@ def _conflict_error(
 
 def _all_install_on(python: str, listed: Sequence[Listed], fitting: Fitting) -> bool:
     """Tells whether the requirements fit this Python, and not merely because a marker leaves one of them out."""
-    return all(entry.applies(python) for entry in listed) and fitting.fits_without_tensorflow(listed, python)
+    return all(entry.applies(python) for entry in listed) and fitting.fits_without_framework(listed, python)
 
 
 def _framework_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:
@@ -118,7 +118,7 @@ def _framework_asked_for(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str
     if limited := [line for line in lines if line.requirement.specifier]:
         return in_words(limited)
     versions = sorted((pair.release.version for pair in pairs), key=version_key)
-    return f"any TensorFlow from {versions[0]} to {versions[-1]}"
+    return f"any {pairs[0].release.framework} from {versions[0]} to {versions[-1]}"
 
 
 def _limit_on_python(needs: Needs, pins: Pins, pairs: Sequence[Pair]) -> str:

@@ -80,7 +80,7 @@ class Fitting:
         """Tells whether the requirements can be installed with at least one of the pairs."""
         return any(self.newest_release(listed, group, force_pins=force_pins) for group in _by_python(pairs))
 
-    def fits_without_tensorflow(self, listed: Sequence[Listed], python: str) -> bool:
+    def fits_without_framework(self, listed: Sequence[Listed], python: str) -> bool:
         query = _query(_for_python(listed, python), python, force_pins=True)
         return self._locker.try_out(query).versions is not None
 

@@ -43,7 +43,7 @@ class GpuPolicy:
         framework = self.combinations.framework
         if not framework.directml:
             raise InputError(
-                f"{self.gpu} does not run CUDA, and {framework.title} has no other way to it.", "Use --gpu none."
+                f"{self.gpu} does not run CUDA, and {framework} has no other way to it.", "Use --gpu none."
             )
         return framework.directml
 
@@ -59,7 +59,7 @@ class GpuPolicy:
         version = self.directml.version
         if pins.release not in (version, minor(version)):
             raise InputError(
-                f"DirectML works with {self.combinations.framework.title} {version} alone.",
+                f"DirectML works with {self.combinations.framework} {version} alone.",
                 "Drop --tf, or use --gpu none.",
             )
         return replace(pins, release=version)

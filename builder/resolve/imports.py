@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from packaging.utils import canonicalize_name
 
-from builder.catalog.keras import TENSORFLOW
 from builder.catalog.packages import package_of, providers_like
 from builder.model.errors import InputError, Unbuildable
+from builder.model.framework import framework_among
 from builder.project.code.source_file import Certainty, Mention
 from builder.project.program import Program
 from builder.requirements.needs import Needs
@@ -154,7 +154,7 @@ def _extended(needs: Needs, packages: dict[str, str]) -> Needs:
 
 
 def _is_known(module: str) -> bool:
-    return _top_level(module) == TENSORFLOW or package_of(module) is not None
+    return framework_among([_top_level(module)]) is not None or package_of(module) is not None
 
 
 def _top_level(module: str) -> str:

@@ -32,8 +32,7 @@ def allowed_pairs(needs: Needs, pins: Pins, releases: Sequence[Release], combina
     """
     if needs.unversioned_framework and not (needs.framework_lines or pins.release):
         raise InputError(
-            f"{needs.unversioned_framework} installs {needs.framework.title} from a file "
-            "and does not say which version.",
+            f"{needs.unversioned_framework} installs {needs.framework} from a file and does not say which version.",
             "Add --tf, or write the list with `pip list --format=freeze`.",
         )
     pairs = _with_wheels(_pairs_asked_for(needs, pins, releases), needs, pins)

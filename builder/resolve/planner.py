@@ -78,7 +78,7 @@ class Planner:
         elif self._unused_gpu:
             notes.append(
                 f"{self._unused_gpu} is not used, so this is for the CPU. It needs DirectML and "
-                f"{self.framework.title} {self._policy.directml.version}, "
+                f"{self.framework} {self._policy.directml.version}, "
                 "which do not fit the versions that are asked for."
             )
         if not release.listed:
@@ -228,13 +228,13 @@ class Planner:
     def _directml_does_not_fit(self, needs: Needs, pins: Pins) -> InputError:
         version = self._policy.directml.version
         return InputError(
-            f"DirectML works with {self.framework.title} {version} alone, "
+            f"DirectML works with {self.framework} {version} alone, "
             f"which does not fit {self._limits_in_words(needs, pins)}.",
             f"Add --tf {version} to take it all the same, or use --gpu none.",
         )
 
     def _nothing_fits(self, needs: Needs, pins: Pins) -> InputError:
-        message = f"No {self.framework.title} release fits {self._limits_in_words(needs, pins)}."
+        message = f"No {self.framework} release fits {self._limits_in_words(needs, pins)}."
         return InputError(message, "`envbuild combos` lists what there is, and why not.")
 
     def _limits_in_words(self, needs: Needs, pins: Pins) -> str:

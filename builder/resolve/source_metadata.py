@@ -123,10 +123,13 @@ def _download(upload: Upload, variables: Mapping[str, str], folder: Path) -> Pat
 
 def _unpack(archive: Path, folder: Path) -> Path | None:
     try:
-        if archive.suffix == ".tar" and hasattr(tarfile, "data_filter"):  # Early patches of 3.10 and 3.11 lack it.
-            shutil.unpack_archive(archive, folder, filter="data")
-        else:
+        if archive.suffix != ".tar":
             shutil.unpack_archive(archive, folder)
+        elif hasattr(tarfile, "data_filter"):
+            shutil.unpack_archive(archive, folder, filter="data")
+        else:  # Early patches of 3.10 and 3.11 have no filters, and the archive is a stranger's.
+            with tarfile.open(archive) as members:
+                members.extractall(folder, filter(_is_a_file_inside, members))
     except (OSError, EOFError, tarfile.TarError):
         return None
     contents = [path for path in folder.glob("*") if path.is_dir()]
@@ -161,3 +164,8 @@ def _metadata_in(folder: Path, name: str, version: str) -> Metadata | None:
         requires=tuple(str(requirement) for requirement in requirements),
         requires_python=str(requires_python),
     )
+
+
+def _is_a_file_inside(member: tarfile.TarInfo) -> bool:
+    path = Path(member.name)
+    return member.isfile() and not path.anchor and ".." not in path.parts

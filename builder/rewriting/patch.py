@@ -165,7 +165,7 @@ def unpatched(program: Program) -> Patch:
             document = kind(host.shown(path), read_bytes(path, MAX_NOTEBOOK_BYTES))
             tree_of(document.text)
             files[path.resolve()] = _unchanged(document)
-    return Patch(files, [program.script.parent, program.directory, *program.code.borrowed_folders])
+    return Patch(files, [program.script.parent, program.directory, *program.code.extra_import_folders])
 
 
 def unified_diff(contents: Mapping[Path, bytes]) -> Diff:

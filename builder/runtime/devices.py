@@ -49,7 +49,7 @@ def for_the_driver(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if name.startswith(_DRIVER_PREFIXES)}
 
 
-def users_settings(variables: Mapping[str, str]) -> dict[str, str]:
+def kernel_cache_settings(variables: Mapping[str, str]) -> dict[str, str]:
     """Returns the kernel cache's variables that the user has set. Those in `variables` win over os.environ."""
     given = {**os.environ, **variables}
     return {name: given[name] for name in _CACHE_VARIABLES if given.get(name)}

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 
 from builder.isolation.disk import Disk
-from builder.isolation.places import TEMPORARY, containers_home
+from builder.isolation.places import TEMPORARY, container_home
 from builder.isolation.plan import COPIED_BYTES, COPIED_FILES, ROOT, Abilities, View, plan
 from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.resources import read_table
@@ -108,7 +108,7 @@ class Downloads:
             return None
         sources = [users_folder, self._store.path(entry_for(job)) / kind.name]
         variables = {**os.environ, **job.variables} if self._view.whole_machine else job.variables
-        home = host.home() if self._view.whole_machine else containers_home(job.folders)
+        home = host.home() if self._view.whole_machine else container_home(job.folders)
         target = kind.folder(variables, home=home, temporary=self._view.temporary or TEMPORARY)
         if self._view.whole_machine or self._view.places.holds(target):
             target = Path(os.path.realpath(target))

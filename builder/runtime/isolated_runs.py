@@ -19,7 +19,7 @@ from builder.isolation.places import (
     Places,
     Privacy,
     belongs_to_system,
-    containers_home,
+    container_home,
     find_places,
     is_within,
 )
@@ -238,7 +238,7 @@ class IsolatedRuns:
 
 def containers_private_folders(folders: Sequence[Path]) -> list[Path]:
     """Returns the home and the folder above the project, which an engine would otherwise make as root's."""
-    private = [containers_home(folders), *_above_the_project(folders)]
+    private = [container_home(folders), *_above_the_project(folders)]
     return [folder for folder in private if folder != TEMPORARY and not belongs_to_system(folder)]
 
 

@@ -37,7 +37,7 @@ def supervisor_command(
     return guarding(words, guard, loader=loader, enforces=False) if guard else words
 
 
-def sending_written(project: Path, supervisor: list[str]) -> list[str]:
+def with_file_sender(project: Path, supervisor: list[str]) -> list[str]:
     """Returns a command that runs the supervisor's, and then sends the files that are new in the project."""
     python, loader, *arguments = supervisor
     return [

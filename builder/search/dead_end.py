@@ -36,7 +36,7 @@ def dead_end(trials: Trials, environment: Environment, failure: Trial, *, stack_
     if stack_is_broken or failure.outcome in (Outcome.NO_GPU, Outcome.OOM):
         return Verdict(VerdictKind.HOST, reason)
 
-    if card.a_long_shot_has_missed(evidence):  # The releases that were then left out might have helped.
+    if card.unlikely_release_failed(evidence):  # The releases that were then left out might have helped.
         return Verdict(VerdictKind.INCONCLUSIVE, reason)
 
     may_be_script_fault = clues.looks_like_a_mistake(failure) and failure.outcome not in _NEVER_A_SCRIPT_FAULT

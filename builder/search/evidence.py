@@ -5,7 +5,7 @@ from builder.model.failures import Advance, advance
 from builder.model.trial import Purpose, Trial
 from builder.search.lab import Observation
 
-OF_THE_SCRIPT = (Purpose.SCRIPT, Purpose.LONGER, Purpose.IN_IMAGE)
+SCRIPT_PURPOSES = (Purpose.SCRIPT, Purpose.LONGER, Purpose.IN_IMAGE)
 """The purposes whose trials run the script as the user does. Only those show whether an environment works."""
 
 
@@ -21,7 +21,7 @@ class Evidence:
 
     def add(self, observation: Observation) -> None:
         self._observations.append(observation)
-        if observation.purpose in OF_THE_SCRIPT:
+        if observation.purpose in SCRIPT_PURPOSES:
             self._trials.setdefault(observation.environment, []).append(observation.trial)
 
     @property

@@ -97,9 +97,9 @@ class Passes:
     def _in_order(self) -> Proposals:
         passes = [self.given, self.read_first, self.named, self.on_the_line, self.companions, self.read, self.newer]
         if clues.is_api_error_of(self.framework, self.failure):
-            passes += [self.other_releases, self.by_date, self.less_far]
+            passes += [self.other_releases, self.by_date, self.smaller_edits]
         else:
-            passes += [self.by_date, self.less_far, self.other_releases]
+            passes += [self.by_date, self.smaller_edits, self.other_releases]
         for run_pass in [*passes, self.switches]:
             yield from run_pass()
 
@@ -192,7 +192,7 @@ class Passes:
         if newer := with_what_fits(self.lab, self.current, newest, holding={}):
             yield Proposal(Why.BY_DATE, [self._as_edits(newer, environment)])
 
-    def less_far(self) -> Proposals:
+    def smaller_edits(self) -> Proposals:
         """Proposes versions between an earlier edit and the user's own, since that edit may have gone too far."""
         environment = self.current.environment
         for package in self.current.edits:
@@ -404,7 +404,7 @@ class Passes:
         card = self.question.card
         if not card.is_long_shot(release) or minor(release) == minor(self.current.environment.framework_version):
             return True
-        return self.with_long_shots and not card.a_long_shot_has_missed(self.evidence)
+        return self.with_long_shots and not card.unlikely_release_failed(self.evidence)
 
 
 def _one(why: Why, candidate: Candidate | None, axis: str | None = None) -> Proposals:

@@ -41,7 +41,7 @@ class Card:
         failed = [each.framework_version for each in evidence.environments if self.lacks_kernels(evidence, each)]
         return list(dict.fromkeys(failed))
 
-    def a_long_shot_has_missed(self, evidence: Evidence) -> bool:
+    def unlikely_release_failed(self, evidence: Evidence) -> bool:
         """Tells whether a long shot has failed for lack of kernels. After that, no other is tried."""
         return any(self.is_long_shot(version) for version in self.without_kernels(evidence))
 

@@ -187,7 +187,7 @@ class _Search:
         untried = card.long_shots - {
             minor(environment.framework_version) for environment in self._evidence.environments
         }
-        if untried and (card_lacks_kernels or card.a_long_shot_has_missed(self._evidence)):
+        if untried and (card_lacks_kernels or card.unlikely_release_failed(self._evidence)):
             self._findings.append(reasons.LongShotsLeftOut(tuple(card.without_kernels(self._evidence))))
         return verdict
 

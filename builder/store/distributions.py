@@ -39,9 +39,6 @@ class Distribution:
     def is_compiled(self) -> bool:
         return any(file.endswith(".so") for file in self.file_sizes)
 
-    def is_of(self, package: Package) -> bool:
-        return _package_name(self.dist_info) == package.name
-
 
 @dataclass(frozen=True)
 class WheelCache:

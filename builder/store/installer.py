@@ -183,7 +183,7 @@ class Installer:
         venv = self.sealed.ensure(
             names[Role.VENV],
             build_venv,
-            label=f"environment: {lock.framework.title} {lock.framework_package.version}, Python {lock.python.version}",
+            label=f"environment: {lock.framework} {lock.framework_package.version}, Python {lock.python.version}",
             needs=[names[Role.PYTHON], framework_cache.name, shared_cache.name, bytecode_cache.name],
             by_hash=by_hash,
         )
@@ -225,11 +225,7 @@ class Installer:
 
     def _ensure_wheel_cache(self, role: Role, lock: Lock) -> WheelCache:
         cache = WheelCache(self.store.path(entry_names(lock)[role]))
-        label = (
-            f"{lock.framework.title} {lock.framework_package.version}"
-            if role is Role.FRAMEWORK_WHEEL
-            else "other wheels"
-        )
+        label = f"{lock.framework} {lock.framework_package.version}" if role is Role.FRAMEWORK_WHEEL else "other wheels"
         self.store.ensure(cache.name, lambda _: None, label=label)
         return cache
 

@@ -81,7 +81,7 @@ def outside(path: str) -> Path:
     return Path(path)
 
 
-def is_containers_own(path: str) -> bool:
+def is_container_only(path: str) -> bool:
     """Tells whether a path from a run can exist only in the container. On Windows, that is one with no drive."""
     return sys.platform == "win32" and path.startswith("/") and not outside(path).drive
 

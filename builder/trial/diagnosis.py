@@ -58,7 +58,7 @@ def with_diagnosis(trial: Trial, log: str, error: Error | None, environment: Env
     )
 
 
-def with_pointers(trial: Trial, facts: Facts, locate: Locate, environment: Environment) -> Trial:
+def with_lines_and_packages(trial: Trial, facts: Facts, locate: Locate, environment: Environment) -> Trial:
     """Adds the user's lines that were running at the failure, and the installed packages that it points at."""
     stack = _failing_stack(trial, facts, locate)
     modules = _modules_in_frames(frames.below_own_code(stack, locate))

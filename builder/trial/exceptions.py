@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from builder.catalog.packages import package_of, packages_of
-from builder.diagnose.error import Error, is_pythons
+from builder.diagnose.error import Error, is_stdlib
 from builder.model.framework import is_framework_or_add_on
 from builder.model.trial import MODULE_LEVEL, Outcome, ScriptFault, Trial
 from builder.redaction.text import plain
@@ -136,7 +136,7 @@ def _suspects(error_type: str, libraries: Sequence[str | None]) -> tuple[str, ..
     if error_type in _SYNTAX:
         return ("python",)
     for module in reversed(libraries):
-        if module and not is_pythons(module) and (package := package_of(module)):
+        if module and not is_stdlib(module) and (package := package_of(module)):
             return (package,)
     return ()
 

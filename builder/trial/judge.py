@@ -8,7 +8,7 @@ from builder.model.trial import Trial, TrialFinding
 from builder.redaction.text import plain
 from builder.runtime.facts import CaughtError, Facts, StopReason
 from builder.trial import exceptions
-from builder.trial.diagnosis import with_diagnosis, with_empty_batch, with_pointers
+from builder.trial.diagnosis import with_diagnosis, with_empty_batch, with_lines_and_packages
 from builder.trial.exceptions import error_of, trial_from_exception
 from builder.trial.frames import Locate
 from builder.trial.losses import flat_loss
@@ -62,7 +62,7 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, m
         raised = error_of(facts.exception_chain, locate) if facts.exit_code and facts.exception_chain else None
         trial = with_diagnosis(trial, log, raised, environment)
         trial = with_outside_cause(trial, facts)
-        trial = with_pointers(trial, facts, locate, environment)
+        trial = with_lines_and_packages(trial, facts, locate, environment)
     if facts.empty_batch:
         trial = with_empty_batch(trial, facts.empty_batch, locate)
     findings += findings_of(trial, log)

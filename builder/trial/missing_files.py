@@ -57,7 +57,7 @@ def _refuse_backslashes(missing: Iterable[str], directory: Path) -> None:
 
 def _on_this_machine(pattern: str, directory: Path) -> Path | None:
     """Returns the real path of one file that the pattern matches here."""
-    if host.is_containers_own(pattern):
+    if host.is_container_only(pattern):
         return None
     place = os.path.join(glob.escape(str(directory)), host.outside(pattern))
     match = next(glob.iglob(place, recursive=True), None)

@@ -49,7 +49,7 @@ _NO_DATA = re.compile(
 )
 
 
-def passing_fault(trial: Trial, facts: Facts) -> Fault | None:
+def transient_fault(trial: Trial, facts: Facts) -> Fault | None:
     """Returns the fault if the disk or the network ended the run. Such a run says nothing about the script."""
     if trial.passed:
         return None

@@ -28,7 +28,7 @@ from builder.system.files import remove_tree, write_atomically
 from builder.trial.judge import Judged, judge
 from builder.trial.kept_files import redact_kept_files
 from builder.trial.missing_files import folders_to_add
-from builder.trial.outside_world import missing_paths, passing_fault
+from builder.trial.outside_world import missing_paths, transient_fault
 
 MOST_ADDED_FOLDERS = 10
 AFFORDABLE_SECONDS = 300
@@ -144,7 +144,7 @@ class _Runs:
             write_atomically(plan.folder / "output.log", known_secrets().hidden(output))
         must_train = program.code.training.present
         judged = judge(facts, output, locate=program.locate, environment=plan.lock.environment, must_train=must_train)
-        if fault := passing_fault(judged.trial, judged.facts):
+        if fault := transient_fault(judged.trial, judged.facts):
             raise fault
         self.on_consulted([*facts.consulted, *missing_paths(judged.trial, judged.facts), *_paths_in(judged)])
         if facts.unrecorded:

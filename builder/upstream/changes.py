@@ -13,7 +13,7 @@ from builder.model.versions import version_key
 from builder.upstream.errors import (
     asking_frame,
     changed_functions,
-    package_with,
+    package_providing,
     symptoms_of,
     use_of_the_name,
 )
@@ -31,7 +31,7 @@ def change_between(wheels: RemoteWheels, error: Error, axis: str, *, good: Insta
     """Returns the difference that fits the error, in the very release that brought it."""
     good_sources = sources_of(wheels, axis, good)
     bad_sources = sources_of(wheels, axis, bad)
-    symptom = telling_symptom(error, good=good_sources, bad=bad_sources)
+    symptom = distinguishing_symptom(error, good=good_sources, bad=bad_sources)
     if not symptom:
         return None
     in_good = symptom.look_in(good_sources)
@@ -62,7 +62,7 @@ def change_between(wheels: RemoteWheels, error: Error, axis: str, *, good: Insta
     )
 
 
-def telling_symptom(error: Error, *, good: Sources, bad: Sources) -> Symptom | None:
+def distinguishing_symptom(error: Error, *, good: Sources, bad: Sources) -> Symptom | None:
     """Returns the first symptom that the bad release shows and the good one does not."""
     with suppress(Unreadable):
         for symptom in _every_symptom(error, bad):
@@ -91,9 +91,9 @@ def _package_that_changed(axis: str, sightings: list[Sighting], *, good: Install
 def _dependent(wheels: RemoteWheels, error: Error, changed: Sources, installed: Installed) -> Dependent | None:
     """Returns the package that asked for what is missing, unless that is the one which changed."""
     frame = asking_frame(error)
-    if not frame or changed.is_home_of(package_with(frame.file)):
+    if not frame or changed.is_home_of(package_providing(frame.file)):
         return None
-    package = package_with(frame.file)
+    package = package_providing(frame.file)
     is_an_import = error.summary.startswith(("ImportError", "ModuleNotFoundError"))
     newest = None
     if package in installed and package not in default_framework().packages:

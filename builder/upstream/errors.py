@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from builder.catalog.keras import public_name
 from builder.catalog.packages import package_of
-from builder.diagnose.error import Error, in_library
+from builder.diagnose.error import Error, as_library_frame
 from builder.model.missing_names import Missing
 from builder.model.trial import LibraryFrame
 from builder.upstream import names
@@ -38,16 +38,16 @@ def missing_in_module(error: Error) -> str | None:
 
 def asking_frame(error: Error) -> LibraryFrame | None:
     """Returns the frame that asked for a missing name or passed a refused argument, unless that is the user's own."""
-    return in_library(error.asked_at) if error.asked_at and error.asked_at.owner else None
+    return as_library_frame(error.asked_at) if error.asked_at and error.asked_at.owner else None
 
 
 def suspects_of(error: Error) -> list[str]:
     """Returns the packages whose releases are worth reading, the likeliest first."""
     missing = missing_in_module(error)
-    return list(dict.fromkeys([*([package_with(missing)] if missing else []), *error.packages]))
+    return list(dict.fromkeys([*([package_providing(missing)] if missing else []), *error.packages]))
 
 
-def package_with(module: str) -> str:
+def package_providing(module: str) -> str:
     """Returns the package that provides a module or a file. An unknown one is taken to have the module's name."""
     dotted = public_name(module.removesuffix(".py").replace("/", "."))
     return package_of(dotted) or dotted.partition(".")[0].replace("_", "-").lower()
@@ -65,7 +65,7 @@ def shown_symptom(error: Error, sources: Sources) -> Symptom | None:
 def symptoms_of(error: Error, sources: Sources) -> Iterator[Symptom]:
     """Yields the symptoms that the error's message suggests for this package. The release may not show all of them."""
     missing = error.missing
-    if (dotted := missing_in_module(error)) and sources.is_home_of(package_with(dotted)):
+    if (dotted := missing_in_module(error)) and sources.is_home_of(package_providing(dotted)):
         yield LacksName(dotted)
         if refusal := _message_symptom(error, sources):
             yield LacksName(dotted, refusal)
@@ -145,4 +145,4 @@ def _is_a_wrapper(function: Function) -> bool:
 
 
 def _frames_in_package(error: Error, sources: Sources) -> list[LibraryFrame]:
-    return [frame for frame in error.library_frames if sources.is_home_of(package_with(frame.file))]
+    return [frame for frame in error.library_frames if sources.is_home_of(package_providing(frame.file))]

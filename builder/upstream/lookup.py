@@ -16,7 +16,7 @@ from builder.upstream.errors import (
     MOST_PACKAGES,
     asking_frame,
     missing_in_module,
-    package_with,
+    package_providing,
     shown_symptom,
     suspects_of,
 )
@@ -31,7 +31,7 @@ def suggestion_for(wheels: RemoteWheels, error: Error, logged: Installed) -> Sug
     """Returns the pins that avoid the error, if reading finds any. `logged` has the versions as the log spells them."""
     asker = asking_frame(error)
     missing = missing_in_module(error)
-    if asker and missing and package_with(asker.file) == package_with(missing):
+    if asker and missing and package_providing(asker.file) == package_providing(missing):
         return None  # A package that lacks a part of itself is damaged, whichever release it is.
     return _Lookup(wheels, error, logged).suggestion()
 
@@ -124,7 +124,7 @@ class _Lookup:
         """Returns the pin of a TensorFlow, with what it needs and would not bring by itself."""
         tensorflow = good[TENSORFLOW]
         pins = [f"{TENSORFLOW}=={tensorflow}"]
-        imports_keras_itself = package_with(missing_in_module(self._error) or "") == KERAS
+        imports_keras_itself = package_providing(missing_in_module(self._error) or "") == KERAS
         keras_is_left_open = has_keras_3(tensorflow) or (imports_keras_itself and not has_separate_keras(tensorflow))
         if keras_is_left_open and KERAS in good:
             pins.append(f"{KERAS}=={good[KERAS]}")
@@ -135,7 +135,7 @@ class _Lookup:
         installed = self._with_its_keras(package, version)
         others = [KERAS] if package == TENSORFLOW else []
         if asker := asking_frame(self._error):
-            others.append(package_with(asker.file))
+            others.append(package_providing(asker.file))
         for other in others:
             if other != package and (release := self._logged_release(other)):
                 installed[other] = release

@@ -14,7 +14,7 @@ from builder.model.errors import Fault
 from builder.model.upstream import Change, Forecast, Suggestion
 from builder.model.versions import major
 from builder.system import progress, threads
-from builder.upstream.changes import Installed, change_between, telling_symptom
+from builder.upstream.changes import Installed, change_between, distinguishing_symptom
 from builder.upstream.errors import MOST_PACKAGES, shown_symptom, suspects_of
 from builder.upstream.history import History, sources_by_version, sources_of
 from builder.upstream.lookup import suggestion_for
@@ -110,7 +110,7 @@ def _forecast_between(
 ) -> Forecast | None:
     """Predicts where the boundary lies between two environments that have been tried."""
     good_sources = sources_of(wheels, axis, good.packages)
-    symptom = telling_symptom(error, good=good_sources, bad=sources_of(wheels, axis, bad.packages))
+    symptom = distinguishing_symptom(error, good=good_sources, bad=sources_of(wheels, axis, bad.packages))
     if not symptom:
         return None
     sources = sources_by_version(wheels, axis, bad.packages)

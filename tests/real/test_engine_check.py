@@ -66,4 +66,4 @@ def test_a_container_that_cannot_write_in_our_folders_fails_the_check(monkeypatc
     monkeypatch.setattr(Engine, "user", "54321:54321")
     monkeypatch.setattr(Engine, "groups", [])
     with pytest.raises(EngineFault, match=r"cannot use the files in .*Permission denied"):
-        check_engine(Engine(), open_store(), BASE_IMAGE, gpu=False, uses_directx=False, memory=None)
+        check_engine(Engine(), open_store(), BASE_IMAGE, gpu=False, uses_directml=False, memory=None)

@@ -112,7 +112,7 @@ def test_old_code_trains_before_and_after_its_rewrite(name, new, run_on, project
     assert good.trial.passed and good.trial.steps, good.trial.message
 
     repair = Repair(lab, good, lab.attempt(on(new), code, Why.TARGET))
-    repair.go_on()
+    repair.add_edits()
     repair.drop_needless_edits()
     best = repair.best
     assert best.trial.passed and best.trial.steps, f"{best.trial.message}\n{new_text(best.patch)}"

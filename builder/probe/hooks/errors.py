@@ -1,7 +1,6 @@
 """Describing an exception to the supervisor, whether it ends the process or the script catches it."""
 
 import linecache
-import os
 import re
 import sys
 import traceback
@@ -114,7 +113,7 @@ def _hide_hooks(frames: Any) -> None:
     Python 3.6 forbids that.
     """
     while frames and frames.tb_next and sys.version_info[:2] != (3, 6):
-        if os.path.dirname(frames.tb_next.tb_frame.f_code.co_filename) == channel.PROBE:
+        if channel.is_a_hook(frames.tb_next.tb_frame.f_code.co_filename):
             frames.tb_next = frames.tb_next.tb_next
         else:
             frames = frames.tb_next

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from builder.catalog.packages import package_of
+from builder.model.framework import framework_among
 from builder.project.code.source_file import Certainty, Mention, SourceFile, read_source_file, sure_to_run
 from builder.project.code.training_calls import TrainingCalls, training_calls
 
@@ -23,7 +24,7 @@ class Code:
     files: list[Path] = field(default_factory=list)
     imports: dict[str, Mention] = field(default_factory=dict)
     """The modules from outside the project that the code will or may import. Optional ones are not among them."""
-    borrowed_folders: list[Path] = field(default_factory=list)
+    extra_import_folders: list[Path] = field(default_factory=list)
     """The project's folders that hold imported modules, and that Python would not search by itself."""
     strings: set[str] = field(default_factory=set)
     windows_paths: list[Mention] = field(default_factory=list)
@@ -57,7 +58,7 @@ def read_code(entries: Entries, search_path: Sequence[Path], project_folders: Se
     """
     graph = _ImportGraph(entries, search_path, project_folders)
     training = training_calls({file: source.outline for file, source in graph.sources.items()})
-    code = Code(files=list(graph.sources), borrowed_folders=graph.borrowed_folders, training=training)
+    code = Code(files=list(graph.sources), extra_import_folders=graph.extra_import_folders, training=training)
     for file, file_certainty in graph.certainties().items():
         source = graph.sources[file]
         code.strings |= source.strings
@@ -87,7 +88,7 @@ class _ImportGraph:
     def __init__(self, entries: Entries, search_path: Sequence[Path], project_folders: Sequence[Path]) -> None:
         self.sources: dict[Path, SourceFile] = {}
         self.from_outside: set[Mention] = set()
-        self.borrowed_folders: list[Path] = []
+        self.extra_import_folders: list[Path] = []
         self._entries = entries
         self._search_path = search_path
         self._project_folders = project_folders
@@ -166,8 +167,8 @@ class _ImportGraph:
                 continue
             files = local_files(module, importer, [folder])
             if files is not None:
-                if folder not in self.borrowed_folders:
-                    self.borrowed_folders.append(folder)
+                if folder not in self.extra_import_folders:
+                    self.extra_import_folders.append(folder)
                 return files
         return None
 
@@ -208,4 +209,4 @@ def _top_level(module: str) -> str:
 
 
 def _is_well_known(module: str) -> bool:
-    return module == "tensorflow" or package_of(module) is not None
+    return framework_among([module]) is not None or package_of(module) is not None

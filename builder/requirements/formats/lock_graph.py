@@ -11,7 +11,7 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from builder.model.framework import framework_listed_as
+from builder.model.framework import all_frameworks, framework_listed_as
 from builder.model.versions import version_key
 from builder.requirements import markers
 
@@ -108,7 +108,7 @@ class LockGraph:
         # A framework that is only for another platform, or only in an extra, still names the version.
         framework_nodes = [node for node in self.nodes if framework_listed_as(node.name)]
         if framework_nodes and not any(node in installed_on for node in framework_nodes):
-            plain_builds = [node for node in framework_nodes if node.name == "tensorflow"]
+            plain_builds = [node for node in framework_nodes if node.name in {each.name for each in all_frameworks()}]
             installed.append((plain_builds or framework_nodes)[0].line)
         return Division(installed, constraints)
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from builder.model.errors import Fault
-from builder.runtime.devices import FOLDER_VARIABLE, kernel_cache, lend_kernel_cache, users_settings
+from builder.runtime.devices import FOLDER_VARIABLE, kernel_cache, kernel_cache_settings, lend_kernel_cache
 from builder.runtime.docker.settings import ContainerEnvironment
 from builder.store.node import Node
 from builder.store.store import Store
@@ -37,10 +37,10 @@ class ContainerGpu:
 
         `asked` has the variables of the job or the command. `project_key` is that of a job, or None for a command.
         """
-        if environment.uses_directx:
+        if environment.uses_directml:
             yield _with_defaults(environment, _directml_selection(asked))
             return
-        with self._with_kernel_cache(environment, users_settings(asked), project_key) as with_cache:
+        with self._with_kernel_cache(environment, kernel_cache_settings(asked), project_key) as with_cache:
             yield _with_defaults(with_cache, self._cuda_selection(asked))
 
     def _cuda_selection(self, asked: Mapping[str, str]) -> dict[str, str]:

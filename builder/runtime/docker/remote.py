@@ -9,7 +9,7 @@ from typing import Any
 
 from builder.isolation.archive import MOST_SHIPPED_BYTES
 from builder.isolation.disk import Disk
-from builder.isolation.places import TEMPORARY, containers_home
+from builder.isolation.places import TEMPORARY, container_home
 from builder.isolation.plan import Abilities, Mount, MountKind, View, plan
 from builder.isolation.workspace import KEPT_BYTES, KEPT_FILES
 from builder.model.errors import InputError
@@ -107,7 +107,7 @@ def lent_downloads(
 
         links = []
         for kind in KINDS:
-            target = kind.folder(job.variables, home=containers_home(job.folders), temporary=TEMPORARY)
+            target = kind.folder(job.variables, home=container_home(job.folders), temporary=TEMPORARY)
             if not any(target.is_relative_to(path) or path.is_relative_to(target) for path in users_paths):
                 links.append(Mount(MountKind.LINK, target, (Path(lent, kind.name),)))
         yield links, share

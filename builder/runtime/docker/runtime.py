@@ -80,7 +80,7 @@ class DockerRuntime(Runtime):
     def check(self, lock: Lock, *, gpu: bool) -> None:
         """Starts one container from the base, to fail before any download if trials could not run here."""
         image = self._image or base_reference(lock)
-        check_engine(self.engine, self.store, image, gpu=gpu, uses_directx=lock.uses_directx, memory=self._memory)
+        check_engine(self.engine, self.store, image, gpu=gpu, uses_directml=lock.uses_directml, memory=self._memory)
 
     def prepare(self, lock: Lock) -> None:
         with self._environment(lock):
@@ -150,14 +150,14 @@ class DockerRuntime(Runtime):
         assignments = self.engine.fetch(image)["Config"].get("Env") or []
         variables = dict(assignment.split("=", 1) for assignment in assignments)
         with self._holding_image(image):
-            yield ContainerEnvironment(image=image, variables=variables, uses_directx=lock.uses_directx)
+            yield ContainerEnvironment(image=image, variables=variables, uses_directml=lock.uses_directml)
 
     @contextmanager
     def _from_store(self, lock: Lock) -> Iterator[ContainerEnvironment]:
         image = base_with_packages(self.engine, self.store, lock)
         with self._holding_image(image), self._installed(lock) as installed:
             variables = combined(_BASE_VARIABLES, installed.variables, lock.variables)
-            environment = ContainerEnvironment(image=image, variables=variables, uses_directx=lock.uses_directx)
+            environment = ContainerEnvironment(image=image, variables=variables, uses_directml=lock.uses_directml)
             if self.engine.shares_files:
                 yield replace(environment, read_only={path: path for path in installed.read_only})
             else:
@@ -175,7 +175,7 @@ class DockerRuntime(Runtime):
 
 
 def check_engine(
-    engine: Engine, store: Store, image: str, *, gpu: bool, uses_directx: bool, memory: str | None
+    engine: Engine, store: Store, image: str, *, gpu: bool, uses_directml: bool, memory: str | None
 ) -> None:
     """Raises an EngineFault with the reason, unless the container runs, can use our folders and has the GPU."""
     # A trial has a mount at the project's path, and Podman refuses one with a comma in it.
@@ -189,7 +189,7 @@ def check_engine(
             mounts.append(Mount(folder, str(scratch), type="bind"))
         if must_show_project:
             mounts.append(Mount(_CHECK_PROJECT, str(Path.cwd()), type="bind", read_only=True))
-        settings = trial_settings(engine, mounts, gpu=gpu, uses_directx=uses_directx, memory=memory)
+        settings = trial_settings(engine, mounts, gpu=gpu, uses_directml=uses_directml, memory=memory)
         working, errors = _run_check_script(engine, image, settings, folder)
 
     if "started" not in working:

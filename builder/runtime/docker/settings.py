@@ -25,7 +25,7 @@ class ContainerEnvironment:
 
     image: str
     variables: dict[str, str]
-    uses_directx: bool
+    uses_directml: bool
     read_only: Mapping[Path, Path] = field(default_factory=dict)
     shared: Mapping[Path, Path] = field(default_factory=dict)
     """Like `read_only`, folders of the store by their targets, as in a View."""
@@ -37,7 +37,7 @@ class ContainerEnvironment:
         return container_variables(asked, self.variables, home=home, gpu=gpu)
 
 
-def engines_mount(attachment: Attachment) -> Mount:
+def docker_mount(attachment: Attachment) -> Mount:
     """Returns an attachment as a Docker mount.
 
     An overlay becomes a volume, which the engine mounts, so the container needs no privileges. The volume is removed
@@ -51,18 +51,18 @@ def engines_mount(attachment: Attachment) -> Mount:
 
 
 def trial_settings(
-    engine: Engine, mounts: list[Mount], *, gpu: bool, uses_directx: bool, memory: str | None
+    engine: Engine, mounts: list[Mount], *, gpu: bool, uses_directml: bool, memory: str | None
 ) -> HostConfig:
     """Returns the host configuration of a trial's container.
 
     With `gpu` it gets all of NVIDIA's cards, since WSL2 offers no other choice. Its variables choose among them.
     """
-    if gpu and uses_directx:
+    if gpu and uses_directml:
         mounts = [*mounts, DIRECTX_LIBRARIES]
     settings: HostConfig = engine.api.create_host_config(
         mounts=mounts,
-        devices=[DIRECTX_DEVICE] if gpu and uses_directx else None,
-        device_requests=ALL_GPUS if gpu and not uses_directx else None,
+        devices=[DIRECTX_DEVICE] if gpu and uses_directml else None,
+        device_requests=ALL_GPUS if gpu and not uses_directml else None,
         shm_size=SHARED_MEMORY,
         mem_limit=memory,
         memswap_limit=memory,

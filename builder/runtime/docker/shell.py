@@ -15,7 +15,7 @@ from pathlib import Path
 from docker.types import Mount
 
 from builder.isolation.disk import Disk
-from builder.isolation.places import Places, containers_home, find_places
+from builder.isolation.places import Places, container_home, find_places
 from builder.isolation.plan import Abilities, View, plan
 from builder.isolation.workspace import Workspace
 from builder.model.errors import Fault
@@ -24,7 +24,7 @@ from builder.runtime.docker.settings import (
     DIRECTX_LIBRARIES,
     SHARED_MEMORY,
     ContainerEnvironment,
-    engines_mount,
+    docker_mount,
 )
 from builder.runtime.interface import Command
 from builder.runtime.isolated_runs import containers_private_folders
@@ -51,7 +51,7 @@ def execute(
         raise Fault("`exec` needs the `docker` command, and it is not on PATH.", "Install it, or use --runtime local.")
     name = f"envbuild-{secrets.token_hex(4)}"
     places = find_places(command.folders, command.further_paths)
-    variables = environment.variables_with(command.variables, home=containers_home(command.folders), gpu=command.gpu)
+    variables = environment.variables_with(command.variables, home=container_home(command.folders), gpu=command.gpu)
     # Any process can read a command line, so the user's own values reach the client as its variables.
     private = {key: variables[key] for key in command.variables if not _HEEDED_BY_CLIENT.match(key)}
     options = [
@@ -82,7 +82,7 @@ def _folder_options(environment: ContainerEnvironment, command: Command, places:
         shared={**environment.shared, **_behind_links(places), **own_files},
     )
     workspace = Workspace(plan(view, Abilities(overlays=False), Disk()), scratch)
-    mounts = [*map(engines_mount, workspace.attachments.values()), *environment.volumes]
+    mounts = [*map(docker_mount, workspace.attachments.values()), *environment.volumes]
     return [_mount_option(mount) for mount in mounts]
 
 
@@ -123,7 +123,7 @@ def _process_options(command: Command, *, user: str | None, memory: str | None) 
 def _gpu_options(environment: ContainerEnvironment, command: Command) -> list[str]:
     if not command.gpu:
         return []
-    if not environment.uses_directx:
+    if not environment.uses_directml:
         return ["--gpus=all"]
     return [f"--device={DIRECTX_DEVICE}", _mount_option(DIRECTX_LIBRARIES)]
 

@@ -14,18 +14,18 @@ from docker.utils.socket import STDOUT, frames_iter
 from builder import resources
 from builder.isolation import plan
 from builder.isolation.archive import pack
-from builder.isolation.places import TEMPORARY, containers_home
+from builder.isolation.places import TEMPORARY, container_home
 from builder.isolation.plan import Abilities, MountKind, View
 from builder.isolation.sandbox import OverlaysRefused
 from builder.isolation.workspace import Attachment, Workspace
 from builder.model.errors import Fault
 from builder.runtime.docker.remote import ListenerForFiles, lent_downloads, plan_shipment
-from builder.runtime.docker.settings import ContainerEnvironment, engines_mount, trial_settings
+from builder.runtime.docker.settings import ContainerEnvironment, docker_mount, trial_settings
 from builder.runtime.facts import Facts
 from builder.runtime.interface import Job
 from builder.runtime.isolated_runs import IsolatedRuns, Run
 from builder.runtime.output import Listener, OutputLog
-from builder.runtime.probe import PROBE, sending_written, supervisor_command
+from builder.runtime.probe import PROBE, supervisor_command, with_file_sender
 from builder.store.store import Store
 from builder.system import threads
 from builder.system.engine import LABEL, Engine, engine_errors
@@ -51,7 +51,7 @@ class ContainerTrials:
 
     def _carry_out(self, environment: ContainerEnvironment, run: Run) -> tuple[Facts, Workspace]:
         workspace = Workspace(run.mounts, run.scratch)
-        mounts = [engines_mount(attachment) for attachment in workspace.attachments.values()]
+        mounts = [docker_mount(attachment) for attachment in workspace.attachments.values()]
         links = [plan.Mount(MountKind.LINK, link, (target,)) for link, target in workspace.links.items()]
         command = supervisor_command(run.job, temporary=TEMPORARY, guard=run.is_writable)
         with engine_errors("run the trial"):
@@ -65,14 +65,14 @@ class ContainerTrials:
         too_big = [
             mount for mount in planned if mount.kind is MountKind.READ_ONLY and mount.target not in job.read_only
         ]
-        mounts = [engines_mount(Attachment(mount.target, mount.source, read_only=True)) for mount in too_big]
+        mounts = [docker_mount(Attachment(mount.target, mount.source, read_only=True)) for mount in too_big]
         own_files = [plan.Mount(MountKind.COPY, path, (path,)) for path in job.read_only]
         user = self._engine.user or _ANY_USER
         user_id, group_id = map(int, user.split(":"))
         command = supervisor_command(job, temporary=TEMPORARY)
         listener = Listener(log)
         if job.folders and job.keep_files_in:
-            command = sending_written(job.folders[0], command)
+            command = with_file_sender(job.folders[0], command)
             listener = ListenerForFiles(log, job.keep_files_in)
         with lent_downloads(environment.node, job, planned) as (links, share_downloads):
             empty = [mount for mount in planned if mount.kind is MountKind.EMPTY]
@@ -89,13 +89,13 @@ class ContainerTrials:
         """Creates a trial's container, and returns its id."""
         mounts = mounts + environment.volumes
         settings = trial_settings(
-            self._engine, mounts, gpu=job.gpu, uses_directx=environment.uses_directx, memory=self._memory
+            self._engine, mounts, gpu=job.gpu, uses_directml=environment.uses_directml, memory=self._memory
         )
         created = self._engine.api.create_container(
             environment.image,
             entrypoint=command[:1],
             command=command[1:],
-            environment=environment.variables_with(job.variables, home=containers_home(job.folders), gpu=job.gpu),
+            environment=environment.variables_with(job.variables, home=container_home(job.folders), gpu=job.gpu),
             user=user,
             # Standard input closes when envbuild dies, however it dies, and the supervisor then ends the run.
             stdin_open=True,

@@ -5,6 +5,7 @@ Each subcommand is a function that `Node` calls directly where the engine shares
 
 import errno
 import os
+import queue
 import ssl
 import sys
 import tempfile
@@ -33,8 +34,8 @@ from builder.store.volume.messages import (
     Failed,
     Note,
     Settings,
-    Worked,
     Working,
+    WorkingEnded,
     WorkRequest,
     WorkResult,
     as_line,
@@ -62,7 +63,8 @@ class _Caller(progress.Progress):
     """The connection to the envbuild that asked for the work. It takes over this process's standard streams."""
 
     def __init__(self) -> None:
-        self._input = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._read_input, args=[os.dup(sys.stdin.fileno())], daemon=True).start()
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         self._mutex = threading.RLock()
         # Whatever the work or its helpers print goes to standard error, where it cannot garble a message.
@@ -75,11 +77,13 @@ class _Caller(progress.Progress):
             self._output.flush()
 
     def next_line(self) -> bytes:
-        """Returns the caller's next line, or ends the process if the input has closed.
+        return self._lines.get()
 
-        That is safe for the store, which survives any envbuild that is killed.
-        """
-        return self._input.readline() or os._exit(0)
+    def _read_input(self, descriptor: int) -> NoReturn:
+        """Ends the process as soon as the input closes. The store survives that, as it does a killed envbuild."""
+        for line in os.fdopen(descriptor, "rb"):
+            self._lines.put(line)
+        os._exit(0)
 
     def note(self, text: str) -> None:
         self.send(Note(text))
@@ -93,7 +97,7 @@ class _Caller(progress.Progress):
         try:
             yield
         finally:
-            self.send(Worked(text))
+            self.send(WorkingEnded(text))
 
     def download(self, what: str, size: int) -> None:
         with self._mutex:
@@ -104,9 +108,9 @@ class _Caller(progress.Progress):
 def main(subcommands: Sequence[Callable[..., Any]] = SUBCOMMANDS) -> NoReturn:
     """Reads one request, does its work, sends the result or the error, and ends the process."""
     caller = _Caller()
-    request = msgspec.json.decode(caller.next_line(), type=WorkRequest)
-    function = {each.__name__: each for each in subcommands}[request.subcommand]
     try:
+        request = msgspec.json.decode(caller.next_line(), type=WorkRequest)
+        function = {each.__name__: each for each in subcommands}[request.subcommand]
         with progress.reported_to(caller):
             _do_work(function, request, caller)
     except Exception as error:

@@ -23,7 +23,7 @@ from builder.isolation.workspace import LinkedWorkspace, Workspace
 from builder.model.errors import InputError
 from builder.model.lock import Lock
 from builder.model.variables import combined
-from builder.runtime.devices import FOLDER_VARIABLE, device_variables, kernel_cache, users_settings
+from builder.runtime.devices import FOLDER_VARIABLE, device_variables, kernel_cache, kernel_cache_settings
 from builder.runtime.downloads import KINDS
 from builder.runtime.facts import Facts, without_path_prefix
 from builder.runtime.interface import Command, Job, Runtime
@@ -117,7 +117,7 @@ class LocalRuntime(Runtime):
         if not (gpu and lock.cuda):
             yield asked, []
             return
-        with kernel_cache(self.store, users_settings(asked), project_key) as variables:
+        with kernel_cache(self.store, kernel_cache_settings(asked), project_key) as variables:
             yield {**asked, **variables}, [Path(variables[FOLDER_VARIABLE])]
 
 

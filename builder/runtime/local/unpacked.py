@@ -11,7 +11,7 @@ from builder.image.assembly import variables_of
 from builder.image.plan import PYTHON_FOLDER
 from builder.image.unpacking import path_in, unpack, unpacked_size
 from builder.isolation import sandbox
-from builder.isolation.places import TEMPORARY, containers_home
+from builder.isolation.places import TEMPORARY, container_home
 from builder.isolation.plan import Abilities
 from builder.isolation.workspace import Workspace
 from builder.model.lock import Lock
@@ -64,7 +64,7 @@ class _InImageRoot:
     def _carry_out(self, run: Run) -> tuple[Facts, Workspace]:
         job = run.job
         workspace = Workspace(run.mounts, run.scratch)
-        variables = container_variables(job.variables, self._variables, home=containers_home(job.folders), gpu=job.gpu)
+        variables = container_variables(job.variables, self._variables, home=container_home(job.folders), gpu=job.gpu)
         words = supervisor_command(job, temporary=TEMPORARY, guard=run.is_writable)
         command = sandbox.in_namespace(workspace, run.scratch, words, variables)
         return supervise(command, run.scratch, run.listener), workspace

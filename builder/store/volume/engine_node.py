@@ -27,8 +27,8 @@ from builder.store.volume.messages import (
     Failed,
     Note,
     Settings,
-    Worked,
     Working,
+    WorkingEnded,
     WorkRequest,
     WorkResult,
     as_line,
@@ -120,6 +120,7 @@ class EngineNode(Node):
                 image = derived_image(self._engine, store, helper_recipe(self._base_for(lock), settings))
                 self._container = self._running.enter_context(node_container(self._engine, image, self.volume))
             process = self._spare_process or start_worker(self._engine, self._container)
+            self._spare_process = None  # Starting the next may fail.
             self._spare_process = start_worker(self._engine, self._container)
             return process
 
@@ -149,7 +150,7 @@ class _Worker:
                     case Working(text, slow):
                         shown[text] = everything_shown.enter_context(ExitStack())
                         shown[text].enter_context(progress.working(text, slow=slow))
-                    case Worked(text) if text in shown:
+                    case WorkingEnded(text) if text in shown:
                         shown.pop(text).close()
                     case Download(what, size):
                         progress.download(what, size)

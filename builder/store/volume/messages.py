@@ -49,7 +49,7 @@ class Working(msgspec.Struct, tag=True):
     slow: bool
 
 
-class Worked(msgspec.Struct, tag=True):
+class WorkingEnded(msgspec.Struct, tag=True):
     """The end of the `progress.working` block with this text."""
 
     text: str
@@ -92,7 +92,7 @@ class Failed(msgspec.Struct, tag=True):
         return next((kind for kind in _ERRORS if kind.__name__ == self.kind), Fault)(self.message, self.hint)
 
 
-Event = Note | Detail | Working | Worked | Download | Data | WorkResult | Failed
+Event = Note | Detail | Working | WorkingEnded | Download | Data | WorkResult | Failed
 
 
 def as_line(message: object) -> bytes:

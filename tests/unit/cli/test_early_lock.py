@@ -22,7 +22,7 @@ def test_it_is_written_and_announced_once(tmp_path):
 def test_a_lucky_pass_leaves_no_lock(tmp_path):
     early = EarlyLock(ResultsFolder(tmp_path), search_goes_on=True)
     early.write(TRAINS)
-    early.take_back()
+    early.restore()
     assert not (tmp_path / "envbuild.lock").exists()
 
 
@@ -31,5 +31,5 @@ def test_a_lucky_pass_gives_the_earlier_lock_back(tmp_path):
     write_environment(a_lock(), results, code={})
     early = EarlyLock(results, search_goes_on=True)
     early.write(TRAINS)
-    early.take_back()
+    early.restore()
     assert read_lock(tmp_path / "envbuild.lock") == a_lock()

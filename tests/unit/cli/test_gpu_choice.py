@@ -37,7 +37,7 @@ def in_container(tmp_path):
     def variables(asked, *, has_cuda=True, **engine):
         engine = {"shares_files": True, "mounts_our_folders": True, "is_local_socket": True, **engine}
         gpu = ContainerGpu(SimpleNamespace(**engine), Store(tmp_path), node=None)
-        environment = ContainerEnvironment(image="base", variables={}, uses_directx=not has_cuda)
+        environment = ContainerEnvironment(image="base", variables={}, uses_directml=not has_cuda)
         with gpu.added_to(environment, asked, None) as ready:
             return ready.variables_with(asked, home=tmp_path, gpu=True)
 

@@ -323,7 +323,7 @@ def test_a_migration_runs_its_steps_side_by_side_within_the_time_limit(project, 
 
     steps = [Step(lock.environment, code_in({"train.py": ""}), Why.NAMED) for lock in (OLD, NEW)]
     attempts = Attempts(lab_in(tmp_path, ScriptedRuntime(facts_for), devices=[None, None]), goods=[])
-    assert all(attempts.make(step).trial.passed for step in attempts.ahead(steps))
+    assert all(attempts.make(step).trial.passed for step in attempts.in_batches(steps))
     late = Attempts(lab_in(tmp_path / "other", ScriptedRuntime(), max_minutes=1e-12), goods=[])
     with pytest.raises(BudgetSpent):
         late.make(steps[0])

@@ -14,7 +14,7 @@ def timed(step_time):
 def compared(step_times, slower=2):
     """Returns the judged trial of a candidate with these step times, against a baseline of one second."""
     runs = map(timed, step_times)
-    trial, baseline = comparison.in_turns(lambda: next(runs), lambda: timed(1), slower)
+    trial, baseline = comparison.timed_alternately(lambda: next(runs), lambda: timed(1), slower)
     return comparison.judged_by_speed(trial, baseline, slower)
 
 
@@ -32,4 +32,4 @@ def test_a_candidate_that_fails_is_not_compared():
     def baseline():
         pytest.fail("The baseline was run for nothing.")
 
-    assert comparison.in_turns(raises, baseline, 2) == (raises(), None)
+    assert comparison.timed_alternately(raises, baseline, 2) == (raises(), None)

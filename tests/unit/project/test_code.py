@@ -69,7 +69,7 @@ def test_modules_elsewhere_in_the_repository_are_found_and_folders_named_after_l
     script = "import sys\nsys.path.append('../third_party')\nimport shop, vendored, pandas"
     files = {"shop/__init__.py": "import yaml", "third_party/vendored.py": "", "pandas/lesson_1.py": ""}
     program = program_in(write(project, {"tools/train.py": script, **files}), "tools/train.py")
-    assert program.code.borrowed_folders == [project, project / "third_party"]
+    assert program.code.extra_import_folders == [project, project / "third_party"]
     assert program.code.imports.keys() == {"yaml", "pandas"}
 
 

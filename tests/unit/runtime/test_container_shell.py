@@ -39,7 +39,7 @@ def client(tmp_path, monkeypatch):
 def execute(*, has_cuda=False, gpu=False):
     store = {Path("/store/env"): Path("/store/env")}
     environment = ContainerEnvironment(
-        image="base", variables={"LANG": "C"}, uses_directx=not has_cuda, read_only=store
+        image="base", variables={"LANG": "C"}, uses_directml=not has_cuda, read_only=store
     )
     command = Command(
         words=["python", "train.py"],

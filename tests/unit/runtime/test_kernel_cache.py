@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from builder.model.errors import InputError
-from builder.runtime.devices import kernel_cache, users_settings
+from builder.runtime.devices import kernel_cache, kernel_cache_settings
 from builder.store.store import Store
 
 ENTRY = "kernels"
@@ -48,7 +48,7 @@ def test_the_users_own_settings_win(store, project, monkeypatch):
     monkeypatch.setenv("CUDA_CACHE_MAXSIZE", "1000")
     monkeypatch.setenv("CUDA_CACHE_DISABLE", "0")
     monkeypatch.delenv("CUDA_CACHE_PATH", raising=False)
-    with kernel_cache(store, users_settings({"CUDA_CACHE_DISABLE": "1"}), None) as variables:
+    with kernel_cache(store, kernel_cache_settings({"CUDA_CACHE_DISABLE": "1"}), None) as variables:
         assert (variables["CUDA_CACHE_MAXSIZE"], variables["CUDA_CACHE_DISABLE"]) == ("1000", "1")
     with kernel_cache(store, {"CUDA_CACHE_PATH": "mine"}, None) as variables:
         assert variables == {"CUDA_CACHE_PATH": str((project / "mine").resolve())}

@@ -67,7 +67,7 @@ def test_an_environment_has_the_locked_versions_and_not_the_newest(index, instal
     code = "import six, tensorflow; print(six.__version__, tensorflow.__version__)"
     assert printed_by(installed.python, code) == "1.0 2.15.1"
     assert installed.variables == {"PATH": f"{installed.venv}/bin"}
-    assert installed_releases(installer.store) == {"2.15.1"}
+    assert installed_releases(installer.store, "tensorflow") == {"2.15.1"}
 
 
 def test_two_environments_share_a_wheels_download_files_size_and_bytecode(index, installer):
@@ -140,7 +140,7 @@ def test_a_wrong_hash_is_a_fault_that_leaves_no_environment(index, installer):
     assert not installer.store.has(venv)
     assert not installer.store.path(venv).exists()
     assert installer.store.in_use() == set()
-    assert installed_releases(installer.store) == set()
+    assert installed_releases(installer.store, "tensorflow") == set()
 
 
 def test_a_release_that_the_index_lacks_is_unbuildable(index, installer):

@@ -5,7 +5,7 @@ import pytest
 from builder.model.trial import Outcome, ScriptFault
 from builder.runtime.facts import Facts, Stall, StallKind
 from builder.trial.judge import judge
-from builder.trial.outside_world import missing_paths, passing_fault
+from builder.trial.outside_world import missing_paths, transient_fault
 from tests.unit.stacks import library, locate, own, standard
 from tests.unit.trial.test_judge import ON_CPU, failed, raised
 
@@ -29,14 +29,14 @@ def ended_by(error, message, *below, **facts):
     ],
 )
 def test_only_the_disk_and_the_network_make_a_passing_fault(error, message, words):
-    fault = passing_fault(*ended_by(error, message))
+    fault = transient_fault(*ended_by(error, message))
     assert words in fault.message if words else fault is None
 
 
 def test_a_download_that_breaks_off_or_hangs_is_a_passing_fault():
-    assert passing_fault(*ended_by("ConnectionResetError", "reset", standard("http/client.py")))
+    assert transient_fault(*ended_by("ConnectionResetError", "reset", standard("http/client.py")))
     hangs = Facts(stall=Stall(StallKind.IDLE, 20), snapshot=((own(3), standard("http/client.py")),))
-    assert passing_fault(judge(hangs, "", locate=locate, environment=ON_CPU).trial, hangs)
+    assert transient_fault(judge(hangs, "", locate=locate, environment=ON_CPU).trial, hangs)
 
 
 def test_a_dead_link_is_the_scripts_unless_a_library_chose_the_address():

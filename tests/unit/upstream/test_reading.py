@@ -2,7 +2,7 @@
 
 import pytest
 
-from builder.report.upstream import evidence, no_way_forward, reason
+from builder.report.upstream import evidence, no_upgrade_note, reason
 from tests.unit.releases import error
 
 NO_NAME = error("AttributeError: module 'PIL' has no attribute 'old'")
@@ -221,13 +221,13 @@ class TestAnotherPackageUsesTheName:
     def test_it_is_named_and_said_to_have_no_later_release_that_works(self, releases):
         change = self.change(releases, "4.1.0")
         assert reason(change) == "pillow 2.0.0 removed `PIL.old`, which gensim imports"
-        assert no_way_forward(change) == "No upgrade of gensim works with pillow 2.0.0: 4.1.0 is its newest release."
-        assert "4.1.0, still has the code that fails" in no_way_forward(self.change(releases, "4.0.0"))
+        assert no_upgrade_note(change) == "No upgrade of gensim works with pillow 2.0.0: 4.1.0 is its newest release."
+        assert "4.1.0, still has the code that fails" in no_upgrade_note(self.change(releases, "4.0.0"))
 
     def test_nothing_is_said_against_a_release_that_keeps_the_line_under_another_condition(self, releases):
         releases.add("gensim", "4.2.0", {"gensim/a.py": "if a: from PIL import old"})
         releases.add("gensim", "4.3.0", {"gensim/a.py": "if b: pass\nelif a: from PIL import old"})
-        assert no_way_forward(self.change(releases, "4.2.0")) is None
+        assert no_upgrade_note(self.change(releases, "4.2.0")) is None
 
     def test_the_release_that_stopped_asking_is_found(self, releases):
         releases.add("gensim", "4.2.0", {"gensim/src/a.py": "import PIL\nif True:\n    PIL.old()"})
