@@ -3,22 +3,24 @@ PYTHON ?= python3
 LEAST_COVERAGE ?= 0
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
+# The tests start thousands of Python processes, and each would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-quick test-long test-windows test-windows-long lint bench releases check-packages sweep-releases sweep-cuda sweep-images
 
 demo: .venv/installed
 	cd examples/numpy2 && ../../$(BIN)/envbuild bisect train.py -r requirements.txt --gpu none
 
-test: .venv/developing
+test: .venv/developing .venv/programs/fetched
 	rm -rf .coverage
 	$(BIN)/coverage run -m pytest --numprocesses 2 --dist loadgroup --durations 40 -m "not long"
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report --fail-under $(LEAST_COVERAGE)
 
 test-quick: .venv/developing
-	$(PYTEST) --numprocesses 2 tests/unit tests/released -m "not real and not docker"
+	$(PYTEST) --numprocesses 2 tests/unit tests/released -m "not uv and not real and not docker"
 
-test-long: .venv/developing
+test-long: .venv/developing .venv/programs/fetched
 	$(PYTEST) --numprocesses 2 --dist loadgroup --durations 40 -m long
 
 test-windows: .venv/developing
@@ -56,3 +58,7 @@ sweep-releases sweep-cuda sweep-images: sweep-%: .venv/developing
 .venv/developing: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[test,lint]'
 	touch $@
+
+.venv/programs/fetched: scripts/fetch_test_programs.sh | .venv/installed
+	scripts/fetch_test_programs.sh
+	mkdir -p $(@D) && touch $@

@@ -41,8 +41,10 @@ def need(missing):
 
 
 def program(name):
-    need(None if shutil.which(name) else f"{name} is not installed")
-    return shutil.which(name)
+    """Returns the path of a system program. `make test` may have fetched it into the tests' own environment."""
+    path = shutil.which(name) or shutil.which(name, path=os.path.dirname(sys.executable))
+    need(None if path else f"{name} is not installed")
+    return path
 
 
 def with_a_disk_of_its_own(folder, *, size, then="true"):

@@ -1,4 +1,4 @@
-"""Running the installed command as a user would."""
+"""Running the command as a user would."""
 
 import json
 import os
@@ -20,6 +20,8 @@ BASE_IMAGE = os.environ.get("ENVBUILD_BASE_IMAGE", "debian:bookworm-slim")
 KERAS_2 = ("--tf", "2.10.1", "--gpu", "none")
 KERAS_3 = ("--tf", "2.19.1", "--gpu", "none")
 TF = default_framework()
+NEVER = 1500
+"""Seconds. The limit only keeps a broken test from hanging."""
 LOCAL = ("--runtime", "local")
 
 
@@ -38,13 +40,18 @@ class Result:
         return f"exit {self.code}\n{self.out[-3000:]}\n{self.err[-5000:]}"
 
 
-def start(*arguments, cwd=None, env=None, under=(), **options):
-    """A variable whose value is None is removed. `under` is a command that runs the rest of its arguments."""
+def _variables_with(env):
+    """A variable whose value is None is removed."""
     variables = {**os.environ, "VIRTUAL_ENV": None, "CONDA_PREFIX": None, **(env or {})}
+    return {name: str(value) for name, value in variables.items() if value is not None}
+
+
+def start(*arguments, cwd=None, env=None, under=(), **options):
+    """Starts the command as a new process. `under` is a command that runs the rest of its arguments."""
     return subprocess.Popen(
         [*map(str, under), sys.executable, "-m", "builder", *map(str, arguments)],
         cwd=cwd,
-        env={name: str(value) for name, value in variables.items() if value is not None},
+        env=_variables_with(env),
         **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
         encoding="utf-8",
         errors="replace",
@@ -53,14 +60,21 @@ def start(*arguments, cwd=None, env=None, under=(), **options):
 
 def finish(process, text=None):
     try:
-        out, err = process.communicate(text, timeout=1500)
+        out, err = process.communicate(text, timeout=NEVER)
     finally:
         process.kill()
     return Result(process.returncode, out, err)
 
 
-def envbuild(*arguments, **options):
-    return finish(start(*arguments, **options))
+def envbuild(*arguments, cwd=None, env=None, **options):
+    """Runs the command to its end. It is forked, unless the test needs more of a new process than its variables."""
+    is_read_at_start = any(name.startswith(("PYTHON", "LANG", "LC_")) for name in env or {})
+    if options or is_read_at_start or sys.platform != "linux":
+        return finish(start(*arguments, cwd=cwd, env=env, **options))
+    from tests.fork_server import run_forked
+
+    words = [str(argument) for argument in arguments]
+    return Result(*run_forked(words, cwd=cwd or ".", variables=_variables_with(env), seconds=NEVER))
 
 
 def write(folder, files):

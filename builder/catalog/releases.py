@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from builder import resources
 from builder.model.errors import InputError
 from builder.model.framework import Framework, default_framework
 from builder.model.versions import minor, numbers, version_key
@@ -109,4 +110,6 @@ def _hint_for_unknown(framework: Framework, version: str) -> str:
 
 @cache
 def _resolved(framework: Framework) -> dict[str, dict[str, dict[str, str]]]:
+    if not (resources.folder("envs") / framework.name / "resolved.yaml").exists():
+        return {}
     return read_table(f"{framework.name}/resolved", dict[str, dict[str, dict[str, str]]])

@@ -5,6 +5,7 @@ An axis is anything in it that has a version: Python, CUDA, cuDNN or a package.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 from builder.model.framework import Framework, framework_among
@@ -35,13 +36,13 @@ class Environment:
     def __hash__(self) -> int:
         return hash((self.cuda, self.cudnn, *sorted(self.packages.values())))
 
-    @property
+    @cached_property
     def framework(self) -> Framework:
         framework = framework_among(self.packages)
         assert framework
         return framework
 
-    @property
+    @cached_property
     def framework_axis(self) -> str:
         """The name of the package that holds the framework."""
         return next(build for build in reversed(self.framework.builds) if build in self.packages)

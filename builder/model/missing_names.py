@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 _INSTALL_HINT = re.compile(r"(\w+) is not installed|pip install ([\w-]+)|import (PIL)")
@@ -62,6 +63,7 @@ class MissingName:
         return f"{self.holder}.{self.name}" if self.holder else self.name
 
 
+@lru_cache
 def missing_name_in(message: str) -> MissingName | None:
     """Returns what the message alone says is missing."""
     message = " ".join(message.split())

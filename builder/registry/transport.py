@@ -120,7 +120,7 @@ class Transport:
 
     @contextmanager
     def network_errors(self, url: str) -> Iterator[None]:
-        """Turns the errors of requests into RequestFailed. Their own text is not shown, as it may hold a signed address."""
+        """Turns the errors of requests into RequestFailed. Their text is not shown: it may hold a signed address."""
         try:
             yield
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:

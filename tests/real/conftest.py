@@ -5,8 +5,11 @@ import pytest
 from builder.model.lock import LOCK_NAME
 from builder.project.locks import read_lock
 from tests.conftest import isolate_with
+from tests.real import tiny_tensorflow
+from tests.real.servers import serving
 from tests.real.trials import Trials
-from tests.support import KERAS_2, ROOT, SCRIPTS, envbuild
+from tests.support import KERAS_2, ROOT, SCRIPTS, envbuild, write
+from tests.unit.loopback_index import LoopbackIndex
 
 
 @pytest.fixture
@@ -26,9 +29,37 @@ def bisected_in_docker(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_index():
+    """An index with the tiny TensorFlow alone. It comes before the real one, which gives all other packages."""
+    with serving(LoopbackIndex()) as index:
+        index.add("tensorflow", "2.10.1", "2022-11-16", files=tiny_tensorflow.FILES, requires=tiny_tensorflow.REQUIRES)
+        yield index
+
+
+@pytest.fixture
+def tiny(tiny_index, project, monkeypatch):
+    """Makes TensorFlow 2.10.1 the tiny one, in this process and in the commands that it runs."""
+    monkeypatch.setenv("UV_INDEX", tiny_index.url)
+    write(project, {"small.py": tiny_tensorflow.SMALL, "requirements.txt": "six"})
+
+
+@pytest.fixture(scope="session")
+def _tiny_lock(tiny_index, tmp_path_factory):
+    return rendered_lock(tmp_path_factory.mktemp("lock"), env={"UV_INDEX": tiny_index.url})
+
+
+@pytest.fixture
+def tiny_lock(_tiny_lock, tiny):
+    return _tiny_lock
+
+
+@pytest.fixture(scope="session")
 def keras_2_lock(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lock")
-    result = envbuild("render", *KERAS_2, cwd=folder)
+    return rendered_lock(tmp_path_factory.mktemp("lock"))
+
+
+def rendered_lock(folder, **options):
+    result = envbuild("render", *KERAS_2, cwd=folder, **options)
     assert result.code == 0, result
     return read_lock(folder / ".envbuild" / LOCK_NAME)
 
@@ -39,16 +70,16 @@ def keras_2_lock(tmp_path_factory):
         *(pytest.param(f"docker-{isolation}", marks=pytest.mark.docker) for isolation in ("overlay", "copies")),
     ]
 )
-def trials(request, keras_2_lock, project, monkeypatch):
+def trials(request, tiny_lock, project, monkeypatch):
     """Runs scripts on each runtime, in each way in which it protects the user's files."""
     runtime, isolation = request.param.split("-")
     isolate_with(isolation, monkeypatch)
-    return Trials(keras_2_lock, runtime, isolation=isolation)
+    return Trials(tiny_lock, runtime, isolation=isolation)
 
 
 @pytest.fixture
-def local_trials(keras_2_lock, project):
-    return Trials(keras_2_lock, "local", isolation="overlay")
+def local_trials(tiny_lock, project):
+    return Trials(tiny_lock, "local", isolation="overlay")
 
 
 @pytest.fixture

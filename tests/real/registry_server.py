@@ -30,7 +30,9 @@ def running_registry(folder, login=None, certificate=None):
 
 
 def skopeo(*arguments):
-    return subprocess.run([program("skopeo"), *arguments], capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        [program("skopeo"), "--insecure-policy", *arguments], capture_output=True, text=True, check=True
+    ).stdout
 
 
 def without_an_engine(server):

@@ -99,7 +99,7 @@ def test_lookup_follows_tf_keras_through_the_real_releases(project):
     assert found["reason"] == "keras 2.13.1 removed `tensorflow.keras.wrappers.scikit_learn`"
 
 
-def test_a_passed_value_reaches_no_file_and_no_answer(project):
+def test_a_passed_value_reaches_no_file_and_no_answer(tiny, project):
     write(project, {"train.py": "import os\nprint(os.environ['A'])\nopen(os.environ['A'] + ' ' + os.environ['B'])"})
     result = envbuild("bisect", "train.py", *KERAS_2, *LOCAL, "--env", "A=Zq_7!#@&", "--env", "B=Zq", "--json")
     assert "[removed] [removed]" in result.json["trials"][0]["message"]
@@ -122,7 +122,7 @@ def test_the_example_is_bisected_in_docker_and_confirmed_in_its_image(bisected_i
 
 
 @pytest.mark.parametrize("line", ["open('missing.csv')", "print(nameless)", "import nothing_of_the_kind"])
-def test_a_plain_fault_of_the_script_ends_at_its_line(line, project):
+def test_a_plain_fault_of_the_script_ends_at_its_line(tiny, line, project):
     write(project, {"train.py": f"\n\n{line}".encode()})
     result = envbuild("bisect", "train.py", *KERAS_2, *LOCAL, "--json")
     answer = result.json

@@ -23,7 +23,7 @@ SCRIPT = """
 
 
 @pytest.mark.real
-def test_a_lost_node_is_a_retry_and_never_an_outcome(project):
+def test_a_lost_node_is_a_retry_and_never_an_outcome(tiny, project):
     unshare = [program("unshare"), "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     need("user namespaces are off" if subprocess.run([*unshare, "true"], check=False).returncode else None)
     write(project, {"train.py": SCRIPT, "requirements.txt": "tensorflow==2.10.1\ntqdm==4.66.1"})

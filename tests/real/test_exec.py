@@ -12,7 +12,7 @@ import requests
 from tests.real.servers import free_port
 from tests.support import KERAS_2, envbuild, eventually, finish, notebook, start, write
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.usefixtures("tiny")]
 RESUMABLE = """
     import os, sys, time
     from small import model, x, y

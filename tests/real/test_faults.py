@@ -13,7 +13,7 @@ from tests.real.servers import Index, Relay, serving, wheel
 from tests.real.test_isolation import processes_with
 from tests.support import KERAS_2, LOCAL, Result, assert_refused, envbuild, eventually, finish, start, write
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.usefixtures("tiny")]
 BISECT = ("bisect", "train.py", *KERAS_2)
 
 

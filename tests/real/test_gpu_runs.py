@@ -22,14 +22,14 @@ SECOND_CARD = "GPU-a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1"
 
 
 @pytest.fixture
-def lock(keras_2_lock, project, mock_driver, monkeypatch):
+def lock(tiny_lock, project, mock_driver, monkeypatch):
     """The machine has two cards, and the user has chosen the second."""
     monkeypatch.setenv("LD_LIBRARY_PATH", str(mock_driver["LD_LIBRARY_PATH"]))
     monkeypatch.setenv("MOCK_CC", "75,75")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
     drop_requests_for_the_gpu(monkeypatch)
     remove_tree(open_store().path("kernels"))
-    return with_empty_cuda(keras_2_lock)
+    return with_empty_cuda(tiny_lock)
 
 
 def local():

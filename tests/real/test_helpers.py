@@ -89,7 +89,7 @@ def assert_nothing_survives(process, is_ready, helper, mark, how=signal.SIGKILL)
 
 
 @pytest.mark.real
-def test_uv_goes_with_envbuild_as_it_resolves_and_as_it_installs(index, project, mark, variables):
+def test_uv_goes_with_envbuild_as_it_resolves_and_as_it_installs(tiny, index, project, mark, variables):
     requirements = f"--extra-index-url {index.url}\nenvbuild-test-probe"
     write(project, {"train.py": "import envbuild_test_probe", "requirements.txt": requirements})
     render = ("render", *KERAS_2, "--save", "--upgrade")

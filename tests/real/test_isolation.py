@@ -25,7 +25,7 @@ from tests.real.trials import Trials
 from tests.support import KERAS_2, LOCAL, assert_refused, contents, envbuild, eventually, finish, start, write
 from tests.unit.loopback_index import serving_index
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.usefixtures("tiny")]
 DOCKER = ("--runtime", "docker")
 VANDAL = """
     import os, shutil
@@ -97,11 +97,11 @@ def test_what_links_lead_to_is_readable_and_protected(trials, project, tmp_path)
 
 
 @pytest.mark.docker
-def test_a_container_gets_no_hidden_part_of_the_home_until_it_is_mounted(keras_2_lock, home, project):
+def test_a_container_gets_no_hidden_part_of_the_home_until_it_is_mounted(tiny_lock, home, project):
     write(home, {".ssh/id_rsa": "key", ".keras/datasets/mine": "", "notes/todo": "", "data/x.csv": "data"})
     (project / "docs").mkdir()
     (project / "docs/up").symlink_to(home)
-    trials = Trials(keras_2_lock, "docker", isolation="overlay")
+    trials = Trials(tiny_lock, "docker", isolation="overlay")
     script = """
         import os
         HELP = ["~/.ssh/config", "~/data/x.csv"]
@@ -119,9 +119,7 @@ def test_a_container_gets_no_hidden_part_of_the_home_until_it_is_mounted(keras_2
 
 
 @pytest.mark.docker
-def test_a_container_gets_only_what_the_code_needs_of_a_home_that_is_the_working_folder(
-    keras_2_lock, home, monkeypatch
-):
+def test_a_container_gets_only_what_the_code_needs_of_a_home_that_is_the_working_folder(tiny_lock, home, monkeypatch):
     write(
         home, {".ssh/id_rsa": "", "notes/todo": "", "letter.txt": "", "data/x.csv": "", "more/y.csv": "", "lib.py": ""}
     )
@@ -131,7 +129,7 @@ def test_a_container_gets_only_what_the_code_needs_of_a_home_that_is_the_working
         open("data/x.csv"), open("MORE/Y.CSV".lower())
         print(sorted(name for _, _, names in os.walk(".") for name in names if not name.endswith(".pyc")))
     """
-    ran = Trials(keras_2_lock, "docker", isolation="overlay").passing(script)
+    ran = Trials(tiny_lock, "docker", isolation="overlay").passing(script)
     assert ran.printed.endswith("['lib.py', 'train.py', 'x.csv', 'y.csv']\n")
 
 
@@ -143,8 +141,8 @@ def test_code_in_a_hidden_folder_of_the_home_is_asked_for_and_never_taken_for_a_
 
 
 @pytest.mark.docker
-def test_a_path_that_leads_upwards_brings_no_hidden_folder_and_is_announced(keras_2_lock, home, monkeypatch):
-    trials = Trials(keras_2_lock, "docker", isolation="overlay")
+def test_a_path_that_leads_upwards_brings_no_hidden_folder_and_is_announced(tiny_lock, home, monkeypatch):
+    trials = Trials(tiny_lock, "docker", isolation="overlay")
     script = "import os; LABELS = '../labels.csv'; print(sorted(os.listdir(os.pardir)))"
     for name, seen in [(".cache", ["project"]), ("work", ["labels.csv", "project", "token"])]:
         monkeypatch.chdir(write(home / name, {"labels.csv": "", "token": "", "project/train.py": ""}) / "project")
@@ -154,7 +152,7 @@ def test_a_path_that_leads_upwards_brings_no_hidden_folder_and_is_announced(kera
 
 
 @pytest.mark.parametrize("isolation", ["overlay", "landlock"])
-def test_a_package_with_a_c_extension_builds_in_the_sandbox(isolation, keras_2_lock, tmp_path, monkeypatch):
+def test_a_package_with_a_c_extension_builds_in_the_sandbox(isolation, tiny_lock, tmp_path, monkeypatch):
     program("gcc")
     isolate_with(isolation, monkeypatch)
     setup = "from setuptools import *; setup(name='native', version='1.0', ext_modules=[Extension('native', ['a.c'])])"
@@ -162,7 +160,7 @@ def test_a_package_with_a_c_extension_builds_in_the_sandbox(isolation, keras_2_l
     with serving_index() as index:
         archive = index.add_source("native", "1.0", {"setup.py": setup, "a.c": "#include <Python.h>\nint one = 1;\n"})
         package = Package("native", "1.0", (File(archive.name, archive.sha256),), index.url_of(archive))
-        installer.install_packages_into(tmp_path / "built", [package], keras_2_lock)
+        installer.install_packages_into(tmp_path / "built", [package], tiny_lock)
     assert list((tmp_path / "built").rglob("native.*.so"))
 
 

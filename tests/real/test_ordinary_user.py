@@ -11,6 +11,7 @@ from builder.isolation.plan import COPIED_BYTES, COPIED_FILES
 from builder.store.store import Store
 from builder.system.engine import Engine
 from tests.conftest import need, why_no_docker
+from tests.real.trials import Trials
 from tests.support import BASE_IMAGE, KERAS_2, contents, envbuild, write
 
 pytestmark = pytest.mark.real
@@ -86,9 +87,11 @@ def test_a_temporary_file_can_be_renamed_into_a_project_on_another_branch_of_the
         assert os.listdir() == ["train.py"]
 
 
-def test_tensorflow_can_rename_a_folder(local_trials, project):
+def test_tensorflow_can_rename_a_folder(keras_2_lock, project):
     write(project, {"logs/big": b"0" * (COPIED_BYTES + 1)})
-    local_trials.passing("import tensorflow as tf; tf.io.gfile.rename('logs', 'logs-old')")
+    Trials(keras_2_lock, "local", isolation="overlay").passing(
+        "import tensorflow as tf; tf.io.gfile.rename('logs', 'logs-old')"
+    )
     assert (project / "logs/big").exists()
 
 

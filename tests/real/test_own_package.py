@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import LOCAL, contents, envbuild, write
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.usefixtures("tiny")]
 
 # The package has a name that the index knows, so installing it from there would change what is printed.
 PROJECT = "[project]\nname = 'tqdm'\nversion = '0.7'\ndependencies = ['tensorflow==2.10.1']"

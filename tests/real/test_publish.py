@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from testcontainers.core.config import testcontainers_config
+from testcontainers.core.container import DockerContainer
 
 from builder.catalog.combinations import Combinations
 from builder.commands import publish
@@ -19,7 +21,7 @@ from builder.project.locks import read_lock
 from builder.system.engine import Engine
 from tests.real.registry_server import running_registry, skopeo, without_an_engine
 from tests.released.support import assert_has_released_fields
-from tests.support import TF, assert_refused, envbuild, eventually, finish, start, write
+from tests.support import SCRIPTS, TF, assert_refused, envbuild, eventually, finish, start, write
 from tests.unit.recorded_progress import record_progress
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
@@ -56,6 +58,18 @@ def example(bisected_in_docker, monkeypatch):
     return ("--lock", Path(".envbuild/envbuild.lock").resolve())
 
 
+def steps_in_a_container_of_testcontainers(image):
+    """Trains in the image as somebody would who has no envbuild."""
+    testcontainers_config.ryuk_disabled = True  # Its image would have to be pulled.
+    training = (
+        "trained = model(); trained.fit(x, y, batch_size=16, verbose=0); print(int(trained.optimizer.iterations))"
+    )
+    with DockerContainer(image).with_command(["sleep", "infinity"]) as container:
+        result = container.exec(["python", "-c", (SCRIPTS / "small.py").read_text() + training])
+    assert result.exit_code == 0, result.output
+    return int(result.output.split()[-1])
+
+
 def test_a_wrong_password_publishes_no_tag(registry, example):
     result = envbuild("publish", registry.repository, *example, env=registry.login("wrong-horse"))
     assert_refused(result, 2, "refused the login", "docker login")
@@ -81,11 +95,10 @@ def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
     assert registry.tags() == []
 
 
-def test_an_image_that_fails_verify_publishes_no_tag(registry, example, tmp_path):
-    unusable = replace(read_lock(example[1]), variables={"NPY_DISABLE_CPU_FEATURES": "SSE2"})  # NumPy refuses this.
-    write(tmp_path, {"a.lock": lock_text(unusable)})
-    result = envbuild("publish", registry.repository, "--lock", tmp_path / "a.lock", env=registry.login())
-    assert_refused(result, 1, "fails verify: TensorFlow imports")
+def test_an_image_that_fails_verify_publishes_no_tag(registry, tiny_lock, project):
+    write(project, {"a.lock": lock_text(tiny_lock)})
+    result = envbuild("publish", registry.repository, "--lock", "a.lock", env=registry.login())
+    assert_refused(result, 1, "fails verify: ")
     assert registry.tags() == []
 
 
@@ -133,6 +146,7 @@ def test_an_image_that_is_published_with_no_engine_is_copied_pulled_and_trains(
     try:
         trained = envbuild("run", "train.py", "--image", by_digest, "--json", env=login)
         assert (trained.json["outcome"], trained.json["steps"]) == ("pass", 48), trained
+        assert steps_in_a_container_of_testcontainers(by_digest) == 4
         config = engine.inspect(by_digest)["Config"]
         assert (config["User"], config["Labels"]["org.opencontainers.image.version"]) == ("1000:1000", readable)
         leftovers = "command -v pip uv gcc; find / -xdev -name 'libcuda.so*' -o -name .cache -o -name '*.crt'"

@@ -38,6 +38,7 @@ def results_of(project):
 
 @pytest.mark.real
 @pytest.mark.long_cases("docker")
+@pytest.mark.usefixtures("tiny")
 def test_run_and_bisect_report_and_the_answer_is_found_again(runtime, project, results_of):
     script = "import tqdm\nprint('with', tqdm.__version__)\nassert tqdm.__version__ < '4.66.1'"
     write(project, {"train.py": script, "requirements.txt": "tensorflow==2.10.1\ntqdm==4.66.1"})

@@ -13,11 +13,12 @@ import yaml
 from builder.catalog.releases import all_releases
 from builder.catalog.rewrites import all_rewrites
 from builder.diagnose.error import Error
-from builder.migration.attempts import Attempt
-from builder.migration.repair import Repair
+from builder.migration.attempts import Attempts, Step
+from builder.migration.repair import PatchRepair
 from builder.model.environment import Environment
+from builder.model.options import DEFAULT_MIGRATION_TRIALS
 from builder.model.trial import LibraryFrame, Location, Outcome, Trial
-from builder.search.lab import Why
+from builder.search.lab import Budget, Why
 from tests.support import LOCAL, SCRIPTS, TF, start, write
 from tests.unit.patches import code_in, new_text
 
@@ -54,11 +55,24 @@ def run_on(tmp_path_factory):
 class SampleLab:
     """It moves no package and reads no release, so only the rewrites can help."""
 
+    width = 1
+
     def __init__(self, run_on):
+        self.budget = Budget(DEFAULT_MIGRATION_TRIALS)
+        self._outputs = {}
         self._run_on = run_on
         self._good_weights = None
 
-    def attempt(self, environment, patch, why, lines=()):
+    def run(self, requests):
+        return [self._trial(request.environment, request.patch) for request in requests]
+
+    def output_of(self, request):
+        return self._outputs[request.environment, request.patch.identity]
+
+    def confirm_the_log(self, first):
+        pass
+
+    def _trial(self, environment, patch):
         ran = self._run_on(environment.framework_version, new_text(patch))
         self._good_weights = self._good_weights or ran.get("weights")
         if "error" in ran:
@@ -74,9 +88,10 @@ class SampleLab:
         else:
             outcome = Outcome.PASS if ran["weights"] == self._good_weights else Outcome.DIFFERS
             trial = Trial(outcome=outcome, steps=ran["steps"])
-        return Attempt(environment, patch, trial, ran["output"])
+        self._outputs[environment, patch.identity] = ran["output"]
+        return trial
 
-    def moved_names(self, names, environment):
+    def moved_names(self, names, *, good, bad):
         return {}
 
     def change(self, environment, changes):
@@ -107,11 +122,11 @@ def cases():
 @pytest.mark.parametrize(("name", "new"), list(cases()))
 def test_old_code_trains_before_and_after_its_rewrite(name, new, run_on, project):
     code = code_in({"train.py": SAMPLES[name]})
-    lab = SampleLab(run_on)
-    good = lab.attempt(on(old_release_of(name)), code, Why.GIVEN)
+    attempts = Attempts(SampleLab(run_on), goods=[])
+    good = attempts.make(Step(on(old_release_of(name)), code, Why.GIVEN))
     assert good.trial.passed and good.trial.steps, good.trial.message
 
-    repair = Repair(lab, good, lab.attempt(on(new), code, Why.TARGET))
+    repair = PatchRepair(attempts, good, attempts.make(Step(on(new), code, Why.TARGET)))
     repair.add_edits()
     repair.drop_needless_edits()
     best = repair.best

@@ -223,3 +223,8 @@ def test_bench_compares_versions(project):
         assert (result["device"], result["steps"]) == ("CPU", 32)
         assert low <= result["steps_per_second"] <= high
         assert 0 < result["import_seconds"] < result["first_step_seconds"] and result["peak_memory_bytes"] > 10**8
+
+
+def test_a_traceback_through_a_hook_reads_as_under_plain_python(tiny, project):
+    result = run("import tensorflow as tf\ntf.GradientTape().gradient()")
+    assert 'File "train.py", line 2' in result.err.replace(f"{project}/", "") and "probe" not in result.err, result

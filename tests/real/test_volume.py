@@ -25,13 +25,13 @@ from tests.real.running import DOCKER
 from tests.real.servers import engine_over_tcp
 from tests.support import BASE_IMAGE, KERAS_2, assert_refused, contents, envbuild, eventually, start, write
 
-pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("volume")]
+pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("volume"), pytest.mark.usefixtures("tiny")]
 
 TRAINS_AND_MEDDLES = """
-import os, pathlib, numpy
+import os, pathlib, six
 from small import model, x, y
-assert numpy.__file__.startswith("/opt/envbuild-store/")
-assert not os.access(numpy.__file__, os.W_OK), "A trial may change the store."
+assert six.__file__.startswith("/opt/envbuild-store/")
+assert not os.access(six.__file__, os.W_OK), "A trial may change the store."
 pathlib.Path("data.txt").write_text(pathlib.Path("data.txt").read_text() + " changed")
 model().fit(x, y, verbose=0)
 """
@@ -95,11 +95,11 @@ def test_an_engine_that_cannot_see_the_project_is_sent_a_copy(desktop, project, 
     assert_refused(refused, 2, "cannot reach them", "--runtime local")
 
 
-def test_compiled_kernels_are_kept_in_the_volume_even_for_a_finished_image(desktop, keras_2_lock, project, monkeypatch):
+def test_compiled_kernels_are_kept_in_the_volume_even_for_a_finished_image(desktop, tiny_lock, project, monkeypatch):
     for name, value in desktop.items():
         monkeypatch.setenv(name, str(value))
     drop_requests_for_the_gpu(monkeypatch)
-    lock = with_empty_cuda(keras_2_lock)
+    lock = with_empty_cuda(tiny_lock)
     opened = open_project(ProjectOptions())
     from_the_store = docker_runtime(opened)
     from_an_image = docker_runtime(opened, image=BASE_IMAGE)
@@ -111,8 +111,8 @@ def test_compiled_kernels_are_kept_in_the_volume_even_for_a_finished_image(deskt
 
 
 @pytest.mark.long
-def test_the_volume_gives_the_image_that_this_machines_store_gives(desktop, keras_2_lock, project):
-    write(project, {"a.lock": lock_text(keras_2_lock)})
+def test_the_volume_gives_the_image_that_this_machines_store_gives(desktop, tiny_lock, project):
+    write(project, {"a.lock": lock_text(tiny_lock)})
     assert envbuild("exec", "--lock", "a.lock", *DOCKER, "--", "true", env=desktop).code == 0
     options = ("build", "--lock", "a.lock", "--output", "image.tar", "--json")
     assert envbuild(*options, env=desktop).json["digest"] == envbuild(*options).json["digest"]
@@ -120,8 +120,8 @@ def test_the_volume_gives_the_image_that_this_machines_store_gives(desktop, kera
 
 
 @pytest.mark.long
-def test_debian_packages_need_no_image_of_the_lock(desktop, keras_2_lock, project):
-    write(project, {"a.lock": lock_text(replace(keras_2_lock, system=("jq",)))})
+def test_debian_packages_need_no_image_of_the_lock(desktop, tiny_lock, project):
+    write(project, {"a.lock": lock_text(replace(tiny_lock, system=("jq",)))})
     result = envbuild("exec", "--lock", "a.lock", *DOCKER, "--", "jq", "--null-input", "1 + 1", env=desktop)
     assert result.out == "2\n" and "Making the layers" not in result.err, result
 

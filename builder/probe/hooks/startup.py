@@ -1,6 +1,7 @@
 """Installing the hooks before the script's first line, and patching modules as the script imports them."""
 
 import functools
+import importlib
 import json
 import os
 import re
@@ -8,16 +9,19 @@ import sys
 import time
 from typing import Any, Dict, List, Tuple
 
-from .. import channel
-from ..frameworks import keras, tensorflow
+from .. import channel, frameworks
 from . import errors, guards, path_hooks, process_hooks
 from .guards import untraced
 from .training import Budget, Comparing, Patch, Training
 
-FRAMEWORKS: Dict[str, Any] = {tensorflow.IMPORT_NAME: tensorflow}
+_FRAMEWORK_MODULES = [
+    importlib.import_module(frameworks.__name__ + "." + file[: -len(".py")])
+    for file in sorted(os.listdir(frameworks.__path__[0]))
+    if file.endswith(".py") and file != "__init__.py"
+]
+FRAMEWORKS: Dict[str, Any] = {each.IMPORT_NAME: each for each in _FRAMEWORK_MODULES if hasattr(each, "IMPORT_NAME")}
 PATCHES: List[Tuple[str, Patch]] = [
-    *keras.PATCHES,
-    *tensorflow.PATCHES,
+    *(patch for each in _FRAMEWORK_MODULES for patch in each.PATCHES),
     (r"h5py\._hl\.files|cv2", path_hooks.patch_native_reader),
     (r"pathlib(\._abc)?", path_hooks.patch_pathlib),
     (r"multiprocessing\.process", process_hooks.patch_process),

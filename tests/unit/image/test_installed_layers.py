@@ -20,7 +20,7 @@ from tests.support import write
 from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 """On other systems, a container makes these layers."""
 SITE_PACKAGES = "opt/python/lib/python{}.{}/site-packages".format(*sys.version_info)
 TOOL = {

@@ -18,7 +18,7 @@ from tests.support import contents, write
 from tests.unit.loopback_index import serving_index
 from tests.unit.wheel_index import PYTHON, index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 NOSY_SETUP = """
 import contextlib, glob, json, os, subprocess, sys, setuptools
 seen = [name for name, value in os.environ.items() if "FAKE" in value] + os.listdir(os.path.expanduser("~"))

@@ -15,7 +15,7 @@ from tests.real.trials import Trials
 from tests.support import contents, write
 from tests.unit.wheel_index import index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 
 
 @pytest.fixture(scope="module")

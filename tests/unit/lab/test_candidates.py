@@ -14,6 +14,8 @@ from tests.support import TF
 from tests.unit.locks import a_lock, package
 from tests.unit.loopback_index import serving_index
 
+pytestmark = pytest.mark.uv
+
 LATE = datetime.date(2025, 12, 31)
 
 

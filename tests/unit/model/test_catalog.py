@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -159,3 +162,13 @@ def test_packages_are_known_by_the_names_of_conda_colab_and_wheels():
     assert "gdal" in colab_system_packages()
     assert version_in_wheel_name("file:///w/torch-2.1.0%2Bcpu-py3-none-any.whl#sha256=0") == "2.1.0+cpu"
     assert version_in_wheel_name("file:///w/torch-2.1.0.tar.gz") is None
+
+
+def test_a_release_has_the_same_fingerprint_in_every_process():
+    """Cached locks are found by it, and the order of a set differs from one process to the next."""
+    script = (
+        "from builder.catalog.releases import *; from builder.model.fingerprint import *;"
+        "from dataclasses import asdict; print(fingerprint(asdict(all_releases(default_framework())[0])))"
+    )
+    seeds = [{**os.environ, "PYTHONHASHSEED": seed} for seed in "12"]
+    assert len({subprocess.check_output([sys.executable, "-c", script], env=seed) for seed in seeds}) == 1

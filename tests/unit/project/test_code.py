@@ -14,7 +14,7 @@ from builder.requirements.needs import Needs
 from builder.resolve.imports import add_unknown_imports, imported_packages
 from builder.system import host
 from tests.conftest import program
-from tests.support import assert_refused, envbuild, write
+from tests.support import TF, assert_refused, envbuild, write
 
 
 def program_in(project, script="train.py"):
@@ -125,7 +125,7 @@ def test_an_old_repository_gets_its_date_suggested(project, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2021-03-04T12:00:00")
     subprocess.run([program("git"), "init", "-q"], check=True)
     subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "-qm.", "--allow-empty"], check=True)
-    assert "--as-of 2021-03-04" in as_of_advice(project)
+    assert "--as-of 2021-03-04" in as_of_advice(project, TF)
 
 
 def test_a_windows_path_is_seen_where_wsl_would_put_it():

@@ -132,6 +132,7 @@ def command_in_report(words, folder):
         (["--check", "x --token 'a b' && y"], ["--check", "x --token '[removed]' && y"]),
         (["--check", "sh -c 'x --token a'"], ["--check", "sh -c 'x --token [removed]'"]),
         (["--", "--password", "a b", "--key=c d", "-v"], ["--", "--password", "[removed]", "--key=[removed]", "-v"]),
+        (["-e", "A=x y", "-eB=x y"], ["-e", "A=[removed]", "-eB=[removed]"]),
         (["--env", "A=x y", "--env", "EPOCHS=3"], ["--env", "A=[removed]", "--env", "EPOCHS=3"]),
         (["--data=/home/bob/x y"], ["--data=[home]/x y"]),
     ],

@@ -20,6 +20,8 @@ from tests.support import TF, write
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
+pytestmark = pytest.mark.uv
+
 RELEASE = find_release(TF, "2.9.1")
 
 

@@ -13,6 +13,8 @@ from builder.resolve.planner import Planner
 from tests.support import TF, write
 from tests.unit.loopback_index import serving_index
 
+pytestmark = pytest.mark.uv
+
 
 @pytest.fixture
 def index():

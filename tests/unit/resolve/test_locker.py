@@ -25,6 +25,8 @@ from tests.support import TF, write
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
+pytestmark = pytest.mark.uv
+
 # TensorFlow 2.9.1 is resolved as of 2022-06-06, and the catalogue keeps its protobuf below 3.21.
 RELEASE = find_release(TF, "2.9.1")
 

@@ -17,6 +17,8 @@ from tests.support import TF, write
 from tests.unit.loopback_index import JSON, Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
+pytestmark = pytest.mark.uv
+
 SIGN_IN = "<html><title>Sign in</title><a href='/help'>Help</a><form><input type='password'></form></html>"
 LASTING_SIGN_IN = Reply(SIGN_IN, headers={"Cache-Control": "max-age=3600"})
 

@@ -19,6 +19,8 @@ from tests.support import TF
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
 
+pytestmark = pytest.mark.uv
+
 NEWEST = all_releases(TF)[-1].version
 NO_PINS = Pins()
 

@@ -1,6 +1,7 @@
 """Locking packages that come as source code, with one result on every machine."""
 
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,12 @@ from builder.catalog.releases import find_release
 from builder.index.uv_failures import BuildFailed
 from builder.model.errors import Fault, InputError
 from builder.resolve.locker import LockRequest
-from tests.support import TF
+from builder.resolve.source_metadata import _unpack
+from tests.support import TF, contents
 from tests.unit.loopback_index import Reply, serving_index
 from tests.unit.recorded_progress import record_progress
+
+pytestmark = pytest.mark.uv
 
 on_linux = pytest.mark.only_on("linux")
 CHOOSY_SETUP = """
@@ -120,3 +124,14 @@ def test_an_archive_that_is_not_the_listed_one_is_a_fault(index, tmp_path):
     index.replies[f"/files/{archive.name}"] = Reply(other.content, "application/octet-stream")
     with pytest.raises(Fault, match="hash"):
         locked(index.locker(tmp_path))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_on_a_python_with_no_filters_for_tar_an_archive_still_writes_only_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.delattr(tarfile, "data_filter", raising=False)
+    monkeypatch.setattr(tarfile.TarFile, "extraction_filter", staticmethod(lambda member, _: member), raising=False)
+    with tarfile.open(tmp_path / "a.tar", "w") as archive:
+        for name in ("a-1.0/setup.py", "../outside", str(tmp_path / "absolute")):
+            archive.addfile(tarfile.TarInfo(name))
+    assert _unpack(tmp_path / "a.tar", tmp_path / "source") == tmp_path / "source/a-1.0"
+    assert contents(tmp_path).keys() == {"a.tar", "source/a-1.0/setup.py"}

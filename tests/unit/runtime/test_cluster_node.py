@@ -18,7 +18,7 @@ from tests.support import write
 from tests.unit.locks import a_lock
 from tests.unit.wheel_index import index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 """A cluster is used from Linux alone."""
 SETTINGS = watch_settings(Limits(), needs_gpu=False)
 

@@ -16,7 +16,7 @@ from tests.support import contents, write
 from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 """These use the local runtime."""
 PREAMBLE = """
 import os, sys

@@ -29,7 +29,7 @@ from tests.unit.recorded_progress import record_progress
 from tests.unit.store.test_installer import in_site_packages, install, printed_by
 from tests.unit.wheel_index import index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 """On other systems, a container does the installing."""
 TOOL = {
     "tool/__init__.py": "def main():\n    print('sound')\n",

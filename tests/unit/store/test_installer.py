@@ -19,7 +19,7 @@ from tests.unit.locks import a_lock, package
 from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import PYTHON, index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 """On other systems, a container does the installing."""
 SHARED_WHEELS = entry_names(a_lock())[Role.OTHER_WHEELS]
 

@@ -4,9 +4,12 @@ import io
 import os
 import subprocess
 import sys
+from importlib import metadata
 from unittest.mock import Mock
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from builder.index.uv import Uv
 from builder.index.uv_failures import BuildFailed
@@ -18,6 +21,7 @@ from builder.runtime.output import OutputLog
 from builder.store import work
 from builder.store.installer import Installer
 from builder.store.store import Store, usage_of
+from builder.store.volume import helper
 from builder.store.volume.engine_node import EngineNode
 from tests.support import ROOT, contents, eventually
 from tests.unit import node_work
@@ -127,3 +131,13 @@ def test_files_that_a_trial_sends_back_stay_in_their_folder(tmp_path):
     for path in ("logs/a.txt", "logs/a.txt", "../outside.txt", str(tmp_path / "absolute.txt")):
         listener.take({"event": "written", "path": path, "data": "YWI="})
     assert contents(tmp_path) == {"kept/logs/a.txt": b"abab"}
+
+
+def test_the_worker_needs_no_package_that_its_container_lacks():
+    script = "import sys, builder.runtime.docker.worker; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    providers = metadata.packages_distributions()
+    used = {canonicalize_name(package) for module in loaded for package in providers.get(module, [])}
+    ours = {canonicalize_name(Requirement(line).name) for line in metadata.requires("envbuild") if "extra" not in line}
+    assert used & ours <= set(helper.DEPENDENCIES) and "msgspec" in used
+    assert not [module for module in loaded if module.removeprefix("builder.") in helper._NOT_COPIED]

@@ -23,7 +23,7 @@ from tests.unit.locks import package
 from tests.unit.recorded_progress import record_progress
 from tests.unit.wheel_index import index_and_installer
 
-pytestmark = pytest.mark.only_on("linux")
+pytestmark = [pytest.mark.uv, pytest.mark.only_on("linux")]
 """These use the local runtime."""
 SENDING = "import sys; send = sys.modules['_envbuild_probe.channel'].send\n"
 """A script that starts so can send the events that the hooks in a real TensorFlow would."""

@@ -1,0 +1,35 @@
+"""A wheel of a few lines in TensorFlow's place, for tests of what envbuild does around a framework and not in it.
+
+It has the one class by which the probe counts the steps of a custom loop.
+"""
+
+FILES = {
+    "tensorflow/__init__.py": """
+from types import SimpleNamespace
+from tensorflow.python.eager.backprop import GradientTape
+
+__version__ = "2.10.1"
+no_devices = SimpleNamespace(list_physical_devices=lambda _: [], get_visible_devices=lambda _: [])
+config = SimpleNamespace(experimental=no_devices)
+executing_eagerly = lambda: True
+""",
+    "tensorflow/python/__init__.py": "",
+    "tensorflow/python/eager/__init__.py": "",
+    "tensorflow/python/eager/backprop.py": "class GradientTape:\n    def gradient(self, loss, weights): return []\n",
+}
+REQUIRES = ["six==1.16.0"]
+SMALL = """
+import tensorflow as tf
+
+x = y = [0.0]
+
+
+class model:
+    def fit(self, x, y, epochs=1, **_):
+        for epoch in range(2 * epochs):
+            tf.GradientTape().gradient(1 / (epoch + 1), [])
+
+    def save_weights(self, path):
+        open(path, "w").write("weights")
+"""
+"""It stands in for tests/scripts/small.py."""
