@@ -10,8 +10,6 @@ import zipfile
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from builder.system.engine import Engine
-
 WHEEL = "envbuild_test_probe-1.0-py3-none-any.whl"
 
 
@@ -108,35 +106,3 @@ class _RelayHandler(socketserver.BaseRequestHandler):
                     if not (data := source.recv(2**16)):
                         return
                     other[source].sendall(data)
-
-
-class _TcpRelay(socketserver.ThreadingTCPServer):
-    def __init__(self, engine_socket):
-        super().__init__(("127.0.0.1", 0), _TwoWayHandler)
-        self.engine_socket = engine_socket
-
-
-class _TwoWayHandler(socketserver.BaseRequestHandler):
-    """Each direction flows and ends by itself, as over a real connection."""
-
-    def handle(self):
-        self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        with socket.socket(socket.AF_UNIX) as engine:
-            engine.connect(self.server.engine_socket)
-            threading.Thread(target=pass_on, args=[self.request.recv, engine], daemon=True).start()
-            pass_on(engine.recv, self.request)
-
-
-def pass_on(read, destination):
-    with suppress(OSError):
-        while data := read(2**18):
-            destination.sendall(data)
-    with suppress(OSError):
-        destination.shutdown(socket.SHUT_WR)
-
-
-@contextmanager
-def engine_over_tcp():
-    """Gives a value for DOCKER_HOST. envbuild then treats the local engine as it treats Docker Desktop."""
-    with serving(_TcpRelay(Engine().api._custom_adapter.socket_path)) as relay:
-        yield f"tcp://127.0.0.1:{relay.server_address[1]}"

@@ -68,8 +68,7 @@ def test_pip_lists_the_environment_and_changes_nothing(runtime, project):
     attempts = "pip install six; pip3 uninstall -y six; python -m pip install tqdm; python -m ensurepip; uv pip sync"
     result = envbuild("exec", *KERAS_2, *runtime, "--", "sh", "-c", f"{attempts}; pip freeze")
     assert result.err.count("this environment is locked") == 5, result
-    assert {"tensorflow==2.10.1", "six==1.16.0"} < set(result.out.split())
-    assert "tqdm" not in result.out and "envbuild" not in result.out
+    assert {"tensorflow==2.10.1", "six==1.16.0"} == set(result.out.split())
 
 
 @pytest.mark.docker

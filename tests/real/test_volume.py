@@ -15,6 +15,7 @@ from builder.model.options import ProjectOptions
 from builder.store.volume.helper import VOLUME_PATH
 from builder.system.engine import Engine
 from tests.conftest import with_a_disk_of_its_own
+from tests.real.engine_proxy import EngineProxy
 from tests.real.gpu_stand_in import (
     compile_in_a_container,
     compile_in_a_trial,
@@ -22,7 +23,7 @@ from tests.real.gpu_stand_in import (
     with_empty_cuda,
 )
 from tests.real.running import DOCKER
-from tests.real.servers import engine_over_tcp
+from tests.real.servers import serving
 from tests.support import BASE_IMAGE, KERAS_2, assert_refused, contents, envbuild, eventually, start, write
 
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("volume"), pytest.mark.usefixtures("tiny")]
@@ -40,8 +41,8 @@ model().fit(x, y, verbose=0)
 @pytest.fixture(scope="module")
 def desktop(tmp_path_factory):
     """The variables for an engine that mounts our folders but not the store, with a store and a volume of its own."""
-    with engine_over_tcp() as address:
-        variables = {"DOCKER_HOST": address, "ENVBUILD_CACHE_DIR": tmp_path_factory.mktemp("store")}
+    with serving(EngineProxy()) as proxy:
+        variables = {"DOCKER_HOST": proxy.address, "ENVBUILD_CACHE_DIR": tmp_path_factory.mktemp("store")}
         yield variables
         envbuild("cache", "prune", "--all", env=variables)
 
@@ -80,6 +81,8 @@ def test_a_file_that_was_damaged_in_the_volume_is_fetched_again(desktop, project
 def test_an_engine_that_cannot_see_the_project_is_sent_a_copy(desktop, project, tmp_path):
     """This is how a socket looks that was mounted into a container."""
     write(project, {"train.py": TRAINS_AND_MEDDLES, "data.txt": "mine"})
+    # Only through the proxy does a container reach the tiny TensorFlow's index.
+    assert envbuild("exec", *KERAS_2, *DOCKER, "--", "true", env=desktop).code == 0
     before = contents(project)
     hidden = tmp_path / "hidden"
     hidden.mkdir()

@@ -25,11 +25,20 @@ x = y = [0.0]
 
 
 class model:
+    loss = 1.0
+
     def fit(self, x, y, epochs=1, **_):
-        for epoch in range(2 * epochs):
-            tf.GradientTape().gradient(1 / (epoch + 1), [])
+        for _ in range(2 * epochs):
+            self.loss *= 0.9
+            tf.GradientTape().gradient(self.loss, [])
+
+    def evaluate(self, x, y, **_):
+        return self.loss
 
     def save_weights(self, path):
-        open(path, "w").write("weights")
+        open(path, "w").write(repr(self.loss))
+
+    def load_weights(self, path):
+        self.loss = float(open(path).read())
 """
 """It stands in for tests/scripts/small.py."""
