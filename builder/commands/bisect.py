@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from builder.catalog.gpus import Suitability, Support
-from builder.context.answer_files import lasting_pins, write_answer, write_no_answer
+from builder.context.answer_files import lasting_pins, write_answer
 from builder.context.environment_files import check_writable, save_as_project_lock, write_environment
 from builder.context.good_environment import good_environment
 from builder.context.origin import Origin, choose_origin
@@ -85,7 +85,6 @@ def bisect(request: BisectRequest, on_trial: OnTrial) -> Bisected:
         conditions.runtime.recommend(lock)
     else:
         early_lock.restore()
-        write_no_answer(request.results)
     request.results.write(render_reports(result), replace_all=False)
     return Bisected(origin, result)
 
@@ -139,7 +138,6 @@ class EarlyLock:
             return
         path = self._results.path / LOCK_NAME
         if not self._written:
-            write_no_answer(self._results)
             self._replaced = read_lock(path) if self._results.wrote(LOCK_NAME) else None
         write_environment(lock, self._results, code={})
         self._written = lock

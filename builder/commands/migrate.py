@@ -7,7 +7,7 @@ from functools import partial
 
 from builder.catalog.keras import KERAS, LEGACY_KERAS
 from builder.catalog.releases import find_release
-from builder.context.answer_files import lasting_copy, read_answer, write_no_answer
+from builder.context.answer_files import lasting_copy, read_answer
 from builder.context.answer_review import as_bisected
 from builder.context.environment_files import check_writable, write_environment
 from builder.context.good_environment import good_environment, is_a_version
@@ -60,7 +60,7 @@ def migrate_project(request: SearchRequest, on_trial: OnTrial) -> MigrationResul
     program = project.runnable_program()
     _refuse_legacy_keras(project)
     check_writable(project, request.results, save=False)
-    request.results.claim([*REPORTS, PATCH, ANSWER_RECORD])
+    request.results.claim([*REPORTS, PATCH])
     command = _lasting_command(request, start)
 
     origin = project_origin(project, request.environment)
@@ -281,7 +281,6 @@ def _write_results(result: MigrationResult, results: ResultsFolder) -> None:
 
     The last bisect's answer stays, so that a later migration can start from it too.
     """
-    write_no_answer(results)
     if result.recommended:
         write_environment(result.recommended, results, code={})
         if results.wrote(ANSWER_LOCK):

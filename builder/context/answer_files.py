@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from builder.model.fingerprint import fingerprint
-from builder.model.formats.answer import NO_ANSWER_TEXT, Answer, answer_text, parse_answer
+from builder.model.formats.answer import Answer, answer_text, parse_answer
 from builder.model.formats.lock import lock_text
 from builder.model.lock import Lock
 from builder.model.options import Pins
@@ -48,15 +48,6 @@ def lasting_lock(lock: Lock, results: ResultsFolder) -> str:
 def lasting_pins(lock: Lock, results: ResultsFolder) -> str:
     """Returns the path of a lasting list of the lock's packages, as a command names it."""
     return host.shown(lasting_copy(_pins_text(lock).encode(), ".txt", results))
-
-
-def write_no_answer(results: ResultsFolder) -> None:
-    """Records that there is no answer, unless the folder holds an earlier one.
-
-    Call it before writing reports with no recommendation, so that a lock beside them is not taken for one.
-    """
-    if not read_answer(results.to_read(ANSWER_RECORD)):
-        results.write({ANSWER_RECORD: NO_ANSWER_TEXT}, replace_all=False)
 
 
 def read_answer(results: ResultsFolder) -> Answer | None:

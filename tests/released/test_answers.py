@@ -111,3 +111,9 @@ def test_the_lock_beside_the_releases_reports_can_become_the_projects_own(bisect
     result = envbuild("render", "--lock", ".envbuild/envbuild.lock", "--save")
     assert result.code == 0 and IN_USE not in result.err, result
     assert (bisected_by_the_release / "envbuild.lock").read_text() == (RELEASE / "results/envbuild.lock").read_text()
+
+
+def test_a_record_of_no_answer_is_passed_over(bisected_by_the_release, own_store):
+    shutil.copy(FIRST_ANSWERS / "no-answer/answer.json", bisected_by_the_release / ".envbuild")
+    result = envbuild("render", "--lock", ".envbuild/envbuild.lock")
+    assert result.code == 0 and IN_USE not in result.err, result

@@ -8,8 +8,6 @@ from builder.model.formats import as_data, from_data, without_format
 from builder.model.lock import Lock
 
 FORMAT = 1
-NO_ANSWER_TEXT = json.dumps({"format": FORMAT}) + "\n"
-"""The text of answer.json after a bisect that recommended nothing. No lock lies beside it, so it is never read."""
 
 
 @dataclass(frozen=True, kw_only=True)
