@@ -95,10 +95,11 @@ def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
     assert registry.tags() == []
 
 
-def test_an_image_that_fails_verify_publishes_no_tag(registry, tiny_lock, project):
-    write(project, {"a.lock": lock_text(tiny_lock)})
-    result = envbuild("publish", registry.repository, "--lock", "a.lock", env=registry.login())
-    assert_refused(result, 1, "fails verify: ")
+def test_an_image_that_fails_verify_publishes_no_tag(registry, example, tmp_path):
+    unusable = replace(read_lock(example[1]), variables={"NPY_DISABLE_CPU_FEATURES": "SSE2"})  # NumPy refuses this.
+    write(tmp_path, {"a.lock": lock_text(unusable)})
+    result = envbuild("publish", registry.repository, "--lock", tmp_path / "a.lock", env=registry.login())
+    assert_refused(result, 1, "fails verify: TensorFlow imports")
     assert registry.tags() == []
 
 
