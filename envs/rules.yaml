@@ -7,6 +7,7 @@
 #
 # `counts_in` says where a rule is used. By default that is `log`: it counts only in a pasted log, since it is not sure
 # enough to steer a search. With `both` it counts in a trial too. With `trial` it is a presumption that the search tests.
+# A trial uses the sections `logs` and `exceptions` alone.
 #
 # Under `logs`, every rule that fits counts. In the other sections the first that fits counts, for each error.
 #

@@ -151,7 +151,7 @@ class InputsCheck:
         """Tells whether a trial may depend on other machines, or on how busy this one was."""
         program = self._program
         texts = (*program.code.strings, *program.arguments, *program.variables.values(), *self._values_in_use())
-        if self._runtime == "ray" or any(map(_REMOTE_FILES.search, texts)):
+        if self._runtime not in ("local", "docker") or any(map(_REMOTE_FILES.search, texts)):
             return True
         ran_out = trial.outcome in (Outcome.TIMEOUT, Outcome.UNBUILDABLE) or trial.error == "SIGKILL"
         return ran_out or bool(_CONNECTION_ERROR.search(trial.message))

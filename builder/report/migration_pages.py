@@ -40,6 +40,7 @@ def render_migration_reports(result: MigrationResult) -> dict[str, str]:
     best = result.migration.best
     fields = {
         "result": result,
+        "framework": result.target.framework,
         "verdict": result.migration.verdict,
         "headline": headline(result),
         "explanation": explanation(result),

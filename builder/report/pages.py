@@ -41,6 +41,7 @@ def render_reports(result: BisectResult) -> dict[str, str]:
     recommended = result.verdict.recommended
     fields = {
         "result": result,
+        "framework": result.origin.framework,
         "verdict": result.verdict.kind.value,
         "headline": headline(result),
         "explanation": explanation(result),
@@ -99,7 +100,7 @@ def _culprit_json(culprit: Culprit, change: Change | None) -> Json:
 
 
 def _ladders(result: BisectResult) -> dict[str, Ladder]:
-    """Returns the trials by version, for each culprit and for TensorFlow.
+    """Returns the trials by version, for each culprit and for the framework.
 
     An axis with one version is left out, unless it is the first.
     """

@@ -185,7 +185,8 @@ def _reason(reason: reasons.Reason, result: BisectResult) -> str:
         case reasons.NoKernelsForTheCard(tried):
             return (
                 f"No released wheel has native code for the card, and compiling for it failed on {', '.join(tried)}. "
-                "Train on the CPU, or use a TensorFlow that was built for the card, such as NVIDIA's NGC container."
+                f"Train on the CPU, or use a {result.origin.framework} that was built for the card, "
+                "such as NVIDIA's NGC container."
             )
 
 
@@ -193,7 +194,7 @@ def _fails_everywhere(reason: reasons.FailsEverywhere, result: BisectResult) -> 
     sentences = []
     if result.verdict.remedies:
         sentences.append(f"Nothing that was tried got past the next failure: {summary(reason.trial)}.")
-    sentences.append(f"It fails at the same place on TensorFlow {', '.join(reason.alike)}.")
+    sentences.append(f"It fails at the same place on {result.origin.framework} {', '.join(reason.alike)}.")
     if reason.otherwise:
         sentences.append(f"It fails in other ways on {', '.join(reason.otherwise)}.")
     if result.verdict.kind is VerdictKind.INCONCLUSIVE:
@@ -216,8 +217,8 @@ def _finding(finding: reasons.Finding, result: BisectResult) -> str:
             return f"The fix pins every package, since with those that pip installs today it still fails: {failure}"
         case reasons.LongShotsLeftOut(without_kernels):
             return (
-                f"Since TensorFlow {', '.join(without_kernels)} had no kernels that run on the card, the releases that "
-                "`envbuild combos` has doubts about were left out. --good with a version tries one."
+                f"Since {result.origin.framework} {', '.join(without_kernels)} had no kernels that run on the card, "
+                "the releases that `envbuild combos` has doubts about were left out. --good with a version tries one."
             )
         case reasons.ComesAndGoes(failures, runs):
             return f"The failure comes and goes: where it was seen at all, it came in {failures} of {runs} runs."

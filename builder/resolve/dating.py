@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from builder.catalog.releases import Release, resolved_versions
 from builder.index.uv_failures import BuildFailed
 from builder.model.errors import Unbuildable
+from builder.model.framework import Framework
 from builder.model.wording import some_of
 from builder.resolve.pypi import Query, Resolution
 
@@ -18,7 +19,7 @@ Resolve = Callable[[Query], Resolution]
 
 _MOST_NAMES_SHOWN = 4
 _NO_UPLOAD_TIMES = (
-    "The index gives no upload times, so no date can be honoured. Where they have no pin, TensorFlow's own packages "
+    "The index gives no upload times, so no date can be honoured. Where they have no pin, {framework}'s own packages "
     "are those that envbuild has on record for its release, and the others are the newest that fit."
 )
 
@@ -50,7 +51,7 @@ def resolve_as_of(query: Query, release: Release, build: str, resolve: Resolve) 
     else:
         newest = resolve(replace(query, as_of=None, preferences={**query.preferences, **companions}))
     if not newest.as_of:
-        return Dated(newest, _NO_UPLOAD_TIMES)
+        return Dated(newest, _NO_UPLOAD_TIMES.format(framework=release.framework))
 
     pinned = {canonicalize_name(name) for name in query.undated}
     if undated := sorted(set(newest.undated) - pinned):
@@ -58,7 +59,8 @@ def resolve_as_of(query: Query, release: Release, build: str, resolve: Resolve) 
             resolution = resolve(replace(query, undated=[*query.undated, *undated]))
             names = some_of(undated, most=_MOST_NAMES_SHOWN)
             return Dated(resolution, f"The index gives no upload times for {names}, so {day} limits only the others.")
-    return Dated(newest, _why_dropped(day, obstacle, newest, pinned, kept_companions=bool(companions)))
+    kept = release.framework if companions else None
+    return Dated(newest, _why_dropped(day, obstacle, newest, pinned, kept))
 
 
 def _resolve_holding(recorded: Mapping[str, str], query: Query, resolve: Resolve) -> Resolution:
@@ -79,16 +81,17 @@ def _resolve_holding(recorded: Mapping[str, str], query: Query, resolve: Resolve
 
 
 def _why_dropped(
-    day: datetime.date, obstacle: Unbuildable, newest: Resolution, pinned: Collection[str], *, kept_companions: bool
+    day: datetime.date, obstacle: Unbuildable, newest: Resolution, pinned: Collection[str], kept: Framework | None
 ) -> str:
+    """Says why the day was not honoured. `kept` is the framework whose companions still keep to it."""
     if isinstance(obstacle, BuildFailed) and obstacle.packages:
         reason = f"{obstacle.packages[0]} does not build with the releases of {day}"
     else:
         reason = f"The releases of {day} do not meet the requirements"
     later = sorted(name for name, uploaded in newest.days.items() if uploaded > day and name not in pinned)
     text = f"{reason}, so that date is dropped"
-    if kept_companions:
-        text += " except for TensorFlow's own packages, where they fit"
+    if kept:
+        text += f" except for {kept}'s own packages, where they fit"
     if later:
         text += f". Newer than it: {some_of(later, most=_MOST_NAMES_SHOWN)}"
     return f"{text}."

@@ -49,7 +49,7 @@ def judge(facts: Facts, log: str, *, locate: Locate, environment: Environment, m
         log += f"\n{error.chain[0].type}: {error.chain[0].message}\n"  # The script may have printed nothing of it.
         findings.append(caught_finding(error, locate, recovered=False))
 
-    trial = outcome_of(facts, log, locate)
+    trial = outcome_of(facts, log, locate, environment.framework)
     if trial.passed and has_not_trained:
         trial = no_training(log)
     if trial.passed and facts.user_check:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from builder.diagnose.causes import causes_table, known_cause
 from builder.model.errors import InputError
+from builder.model.framework import Framework
 from builder.model.trial import Outcome, ScriptFault, Trial
 from builder.redaction.text import plain
 from builder.runtime.facts import ChildDeath, Facts, Loss, Stall, StallKind, StopReason, UserCheck
@@ -26,10 +27,10 @@ _CANNOT_RUN = (126, 127)
 """The shell's exit codes for a command that is not executable, and for one that it cannot find."""
 
 
-def outcome_of(facts: Facts, log: str, locate: Locate) -> Trial:
+def outcome_of(facts: Facts, log: str, locate: Locate, framework: Framework) -> Trial:
     """Returns a trial that says how the script ended. It has no measurements yet, and no causes from the log."""
     if facts.stop_reason is StopReason.NO_GPU:
-        return Trial(outcome=Outcome.NO_GPU, message="a GPU was asked for, and TensorFlow lists none")
+        return Trial(outcome=Outcome.NO_GPU, message=f"a GPU was asked for, and {framework} lists none")
     if facts.child_death:
         return _child_death(facts.child_death, facts, log, locate)
     if facts.stall and facts.stall.kind is StallKind.ENDLESS:

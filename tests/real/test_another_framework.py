@@ -49,7 +49,9 @@ def test_a_framework_that_is_added_as_data_is_locked_watched_and_bisected(projec
     assert boundaries_of(answer) == [{"package": "toy", "good": "1.1.0", "bad": "1.2.0", "exact": True}], result
     assert answer["recommended"]["packages"] == {"toy": "1.1.0"}
     assert [trial["steps"] for trial in answer["trials"] if trial["outcome"] == "pass"] == [3]
-    assert "TensorFlow" not in result.out + result.err
+    reports = "".join((project / ".envbuild" / name).read_text() for name in ("report.md", "report.html"))
+    assert "| # | Toy | NumPy | Python |" in reports
+    assert not re.search("TensorFlow|Keras", result.out + result.err + reports)
     assert "Toy 1.1.0" in (project / ".envbuild/Dockerfile").read_text()
 
 

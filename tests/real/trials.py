@@ -32,6 +32,7 @@ class Trials:
         if runtime_name == "docker":
             self._runtime = docker_runtime(project)
         else:
+            assert runtime_name == "local"
             self._runtime = LocalRuntime(installer or installer_for(project))
 
     def run(self, script, *, arguments=(), mounts=(), keep_in=None, patched=None):
