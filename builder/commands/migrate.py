@@ -268,11 +268,12 @@ def _upstream_change(migration: Migration, forecaster: Forecaster) -> Change | N
     packages = [
         bad.framework_axis if package in default_framework().packages else package for package in failure.packages
     ]
-    for package in dict.fromkeys([*packages, bad.framework_axis]):
-        if good.packages.get(package) == bad.packages.get(package):
-            continue
-        if change := forecaster.change_between(package, good=good, bad=bad, failure=failure):
-            return change
+    with suppress(KeyboardInterrupt):  # The migration stands without it.
+        for package in dict.fromkeys([*packages, bad.framework_axis]):
+            if good.packages.get(package) == bad.packages.get(package):
+                continue
+            if change := forecaster.change_between(package, good=good, bad=bad, failure=failure):
+                return change
     return None
 
 
@@ -289,6 +290,6 @@ def _write_results(result: MigrationResult, results: ResultsFolder) -> None:
     results.write(render_migration_reports(result), replace_all=False)
     if result.diff:
         results.write({PATCH: result.diff.data}, replace_all=False)
-    elif results.wrote(PATCH):
+    elif results.wrote(PATCH) and not result.was_interrupted:
         progress.note(f"{host.shown(result.patch_file)} was of an earlier migration, and has been removed.")
         result.patch_file.unlink()

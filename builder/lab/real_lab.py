@@ -167,8 +167,7 @@ class RealLab:
         """Compares a pass with the good runs, and maps the trial's lines back to the user's own files."""
 
         def with_other_seeds(base: Request, number: int) -> Trial:
-            with progress.working(f"Another seed, to compare the loss: {base.environment}", slow=True):
-                return self._extra_run(replace(base, attempt=number, reach=request.reach), self._conditions.devices[0])
+            return self._extra_run(replace(base, attempt=number, reach=request.reach), self._conditions.devices[0])
 
         if trial.passed and self._good:
             run_good = partial(with_other_seeds, self._good)
@@ -222,7 +221,9 @@ class RealLab:
 
     def _run_once(self, request: Request, device: str | None, folder: Path | None, recording: Recording) -> Trial:
         runtime = self._conditions.runtime
-        with progress.working(f"Trial {len(self.finished) + 1}: {request.environment}"):
+        has_other_seeds = bool(request.patch and request.attempt)
+        title = "Another seed, to compare the loss" if has_other_seeds else f"Trial {len(self.finished) + 1}"
+        with progress.working(f"{title}: {request.environment}", slow=has_other_seeds):
             if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
                 runtime = self._conditions.image_runtime
                 progress.note("The last trial runs in the answer's own image. --no-build skips it.")

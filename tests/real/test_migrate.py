@@ -1,6 +1,8 @@
 """Whole migrations, on real TensorFlow."""
 
 import re
+import signal
+import socket
 import subprocess
 
 import pytest
@@ -11,8 +13,9 @@ from builder.context.wiring import open_project
 from builder.model.options import EnvironmentOptions, GpuOptions, Pins, ProjectOptions
 from builder.project.locks import read_lock
 from builder.report.json_objects import environment_json
+from builder.system.results_folder import ResultsFolder
 from tests.conftest import program
-from tests.support import KERAS_3, LOCAL, TF, assert_refused, contents, envbuild, notebook, write
+from tests.support import KERAS_3, LOCAL, NEVER, TF, assert_refused, contents, envbuild, finish, notebook, start, write
 from tests.unit.recorded_progress import record_progress
 
 pytestmark = pytest.mark.real
@@ -69,6 +72,21 @@ def test_a_moved_name_and_a_silent_fault_are_mended_and_the_patch_applies(projec
     subprocess.run([program("git"), "apply", answer["patch"]], check=True)
     assert "self.factor = tf.keras.Variable(1.0)" in (project / "scaled.py").read_text()
     assert_refused(envbuild("migrate", "train.py", "--good", "2.19.1", "--tf", "2.10", "--gpu", "none"), 2, "forward")
+
+
+def test_ctrl_c_writes_the_reports_and_keeps_an_earlier_patch(project):
+    ResultsFolder(project / ".envbuild").write({"migrate.patch": "earlier"})
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        script = f"import socket, time\nsocket.create_connection({server.getsockname()})\ntime.sleep(999)"
+        write(project, {"train.py": script})
+        process = start("migrate", "train.py", *FROM_KERAS_2, *LOCAL, "--stall-timeout", 900, "--json")
+        server.settimeout(NEVER)
+        server.accept()[0].close()
+    process.send_signal(signal.SIGINT)
+    result = finish(process)
+    assert (result.code, result.json["verdict"]) == (130, "inconclusive"), result
+    assert "No answer yet" in (project / ".envbuild/report.md").read_text()
+    assert (project / ".envbuild/migrate.patch").read_text() == "earlier"
 
 
 @pytest.mark.long
