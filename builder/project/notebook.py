@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from builder.model.errors import InputError
 from builder.project.code.source_file import parse_without_data
-from builder.system.files import read_text
+from builder.system.files import read_bytes
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
 _MOST_LINES_MATCHED_EXACTLY = 1000
@@ -112,10 +112,12 @@ def code_cells(path: Path) -> dict[int, str]:
     """Returns the source of each code cell by the cell's number."""
     sources = {}
     try:
-        document = json.loads(read_text(path, MAX_NOTEBOOK_BYTES))
+        document = json.loads(read_bytes(path, MAX_NOTEBOOK_BYTES))
         for number, cell in enumerate(document["cells"], 1):
             if cell["cell_type"] == "code":
                 sources[number] = "".join(cell["source"])
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8, at byte {error.start}.", "Save it as UTF-8.") from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         message = f"{path} is not a notebook of format 4: {error}."
         raise InputError(message, "Open it in Jupyter and save it again.") from None

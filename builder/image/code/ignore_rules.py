@@ -11,6 +11,7 @@ from docker.utils.build import Pattern as DockerPattern
 from dulwich.ignore import Pattern as GitPattern
 from dulwich.ignore import read_ignore_patterns
 
+from builder.model.errors import InputError
 from builder.system.files import read_text
 
 _WILDCARDS = frozenset("*?[")
@@ -29,7 +30,7 @@ class DockerIgnore:
 
     @classmethod
     def of(cls, project: Path) -> "DockerIgnore":
-        lines = [line.strip() for line in read_text(project / cls.file_name).splitlines()]
+        lines = [line.strip() for line in _text_of_rules(project / cls.file_name).splitlines()]
         patterns = [DockerPattern(line) for line in lines if not line.startswith("#")]
         return cls(tuple(pattern for pattern in patterns if pattern.dirs))
 
@@ -111,9 +112,18 @@ def _git_rules_in(folder: Path) -> list[_GitRule]:
     rules = []
     for file in (_git_folder(folder) / "info/exclude", folder / GitIgnore.file_name):
         if os.path.isfile(file):
-            lines = read_ignore_patterns(io.BytesIO(read_text(file).encode()))
+            lines = read_ignore_patterns(io.BytesIO(_text_of_rules(file).encode()))
             rules += [_GitRule(folder, GitPattern(line, _IGNORES_CASE)) for line in lines]
     return rules
+
+
+def _text_of_rules(file: Path) -> str:
+    """Refuses a pattern that could not be decoded. It would match nothing, and let its files into the image."""
+    text = read_text(file)
+    for number, line in enumerate(text.split("\n"), 1):
+        if "\N{REPLACEMENT CHARACTER}" in line and not line.startswith("#"):
+            raise InputError(f"{file}:{number} is not UTF-8.", "Save the file as UTF-8.")
+    return text
 
 
 def _git_folder(work_tree: Path) -> Path:

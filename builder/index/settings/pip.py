@@ -1,11 +1,12 @@
 """Reading pip's settings from the places where pip itself looks."""
 
 import configparser
+import locale
 import os
 import sys
 from pathlib import Path
 
-from builder.system.files import read_text
+from builder.system.files import read_bytes
 
 _SECTIONS = ("global", "install")
 """A later section wins, in whichever file it stands."""
@@ -67,10 +68,11 @@ def _user_folders(system: str) -> list[Path]:
 
 
 def _parsed(path: Path) -> configparser.RawConfigParser:
-    """Parses a configuration file. One that is malformed counts as empty."""
+    """Parses a configuration file, which pip keeps in the locale's encoding. One that is malformed counts as empty."""
+    text = read_bytes(path).decode(locale.getpreferredencoding(), errors="replace")
     parser = configparser.RawConfigParser(strict=False)
     try:
-        parser.read_string(read_text(path))
+        parser.read_string(text.removeprefix("\ufeff"))
     except configparser.Error:
         return configparser.RawConfigParser()
     return parser

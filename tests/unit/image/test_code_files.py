@@ -40,6 +40,15 @@ def test_dockerignore_is_followed_in_place_of_gitignore(project):
     assert copied(project) == {"a.py", "data/keep", "a/b/logs/keep", ".gitignore"}
 
 
+@pytest.mark.parametrize("name", [".dockerignore", ".gitignore"])
+def test_a_pattern_in_another_encoding_is_refused_and_a_comment_is_not(name, project):
+    write(project, {"a.py": "", "data/x": "", name: "# données\ndata\n".encode("cp1252")})
+    assert copied(project) - {name} == {"a.py"}
+    write(project, {name: "data\ndonnées\n".encode("cp1252")})
+    with pytest.raises(InputError, match=f"{name}:2 is not UTF-8"):
+        copied(project)
+
+
 def test_gitignore_is_followed_in_a_folder_that_is_no_repository(project, monkeypatch):
     monkeypatch.setenv("PATH", "")
     empty_files(project, "a.py a.log keep.log data/x data/keep sub/b.log sub/c.txt sub/data")

@@ -106,6 +106,12 @@ def test_a_damaged_notebook_is_refused_by_name(text, project):
         read_notebook(write(project, {"a.ipynb": text}) / "a.ipynb")
 
 
+def test_a_notebook_in_another_encoding_is_refused(project):
+    data = notebook("open('X')").replace("X", "données").encode("cp1252")
+    with pytest.raises(InputError, match=r"a\.ipynb is not UTF-8"):
+        read_notebook(write(project, {"a.ipynb": data}) / "a.ipynb")
+
+
 LINES = ["a = 1", "!ls", "%cd .", "", "b = !pwd", "a?", "# x", "!echo \\\n  more"]
 
 

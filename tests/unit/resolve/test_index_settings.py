@@ -1,5 +1,6 @@
 """Taking over the user's pip, uv and conda settings."""
 
+import locale
 import os
 import ssl
 import sys
@@ -8,7 +9,7 @@ import pytest
 import wassima
 
 from builder.index import certificates
-from builder.index.settings.pip import pip_files
+from builder.index.settings.pip import pip_files, pip_settings
 from builder.index.settings.uv import uv_files
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
@@ -85,6 +86,13 @@ def test_an_empty_variable_and_a_broken_file_change_nothing(home, monkeypatch):
     monkeypatch.setenv("PIP_INDEX_URL", "")
     monkeypatch.setenv("UV_DEFAULT_INDEX", "")
     assert default_index() == "http://pip.test/simple"
+
+
+def test_pips_file_is_read_in_the_locales_encoding(home, monkeypatch):
+    write(home, {"pip.ini": "[global]\r\ncert = C:/Users/José/ca.pem\r\n".encode("cp1252")})
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(home / "pip.ini"))
+    monkeypatch.setattr(locale, "getpreferredencoding", lambda: "cp1252")
+    assert pip_settings()["cert"] == "C:/Users/José/ca.pem"
 
 
 def test_the_projects_indexes_have_their_variables_filled_in_and_come_before_the_users(monkeypatch):
