@@ -121,7 +121,10 @@ def main() -> None:
         uv = Uv(download_variables())
         interpreter = Installer(Store(), uv).interpreter
         locker = Locker(cache=Path(cache), uv=uv, combinations=combinations, interpreter=interpreter)
-        texts = {"sizes.yaml": sizes_text(locker.index), "resolved.yaml": resolved_text(locker, combinations)}
+        texts = {
+            "sizes.yaml": sizes_text(locker.index),
+            "tensorflow/resolved.yaml": resolved_text(locker, combinations),
+        }
     for name, text in texts.items():
         (resources.folder("envs") / name).write_text(text, encoding="utf-8", newline="\n")
 

@@ -145,8 +145,6 @@ def _how_the_requirements_differ(project: Project, bisected: Project, answer: An
 
 
 def _requirements_have_changed(bisected: Project, answer: Answer) -> bool:
-    if answer.requested is None:
-        return bool(bisected.changes_since(answer.lock))
     installs = recorded_without_tokens(answer.notebook_installs)
     if bisected.script and described_notebook_installs(bisected) != installs:
         return True

@@ -49,6 +49,8 @@ class Error:
     """The name of the exception's class. It is empty where only a message is known."""
     message: str
     """The exception's message. A log does not mark where that ends, so lines after the first may be other output."""
+    node_line: str = ""
+    """The line that names the graph's node, where that is no part of the message."""
     frames: tuple[Frame, ...] = ()
     """The frames with their owners, the outermost first. Frames that the message quotes come last."""
     in_import: bool = False
@@ -89,7 +91,7 @@ class Error:
     @property
     def op(self) -> str | None:
         """The op or the graph's node that failed."""
-        return op_in(self.message)
+        return op_in(self.node_line or self.message)
 
     @property
     def below_own_code(self) -> tuple[Frame, ...]:

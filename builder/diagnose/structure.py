@@ -95,7 +95,7 @@ class StructureReader:
         elif not _NAMES_A_NODE.match(line):
             self._recent.append(line.strip())
         elif self._recent:
-            self.bare_message = Error(type="", message="\n".join([*self._recent, line.strip()]))
+            self.bare_message = Error(type="", message="\n".join(self._recent), node_line=line)
 
     def errors(self) -> list[Error]:
         """Returns the exceptions: the main one first, and then the others from the last backwards.

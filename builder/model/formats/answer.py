@@ -20,8 +20,8 @@ class Answer:
     requirements: str | None = None
     """The path that was given with -r, as seen from the results folder."""
     as_of: str | None = None
-    requested: tuple[str, ...] | None = None
-    """What the project's files asked for then. None means that only the lock's own record of it is known."""
+    requested: tuple[str, ...] = ()
+    """What the project's files asked for then."""
     notebook_installs: tuple[str, ...] = ()
     project_lock: str | None = None
     """A fingerprint of the versions in the project's own lock at the time, if it had one."""

@@ -84,6 +84,7 @@ def no_module(name):
         (raised("InternalError: frob [Op:NcclReduce]", "tensorflow/a.py"), "multi-gpu-communication"),
         (raised("NotFoundError: data/a.jpg", "tensorflow/python/lib/io/file_io.py"), "script-error"),
         ("Node: 'mod'\nJIT compilation failed.\n  [[{{node mod}}]]", "ptxas-libdevice-missing"),
+        ("Aborting op: frob\n  [[{{node Adam/Reshape/CollectiveReduceV2}}]]", "multi-gpu-communication"),
         ("No module named 'frob'", "package-missing"),
         ("Because tensorflow==2.3.0 has no wheels with a matching Python ABI tag", "python-unsupported"),
         ("So, because no versions of tensorflow-intel match 2.15.0.post1", "python-unsupported"),

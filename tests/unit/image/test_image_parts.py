@@ -139,7 +139,7 @@ def test_skopeo_reads_an_archive_and_finds_its_digest(blobs, tmp_path):
     image = image_of(plain.config, [compressed(each, blobs) for each in plain.layers])
     write_archive(image, "team/tf:v1", tmp_path / "new/image.tar")
     source = f"oci-archive:{tmp_path}/new/image.tar:v1"
-    subprocess.run([program("skopeo"), "copy", source, f"dir:{tmp_path}/copy"], check=True, capture_output=True)
+    subprocess.run([program("skopeo"), "--insecure-policy", "copy", source, f"dir:{tmp_path}/copy"], check=True)
     assert json.loads(subprocess.check_output([program("skopeo"), "inspect", source]))["Digest"] == image.digest
 
 
