@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # Only a run that skips nothing can be held to a figure, so .ci/run sets it.
 LEAST_COVERAGE ?= 0
+# One more than CI has cores, since many tests wait for a download, the engine or a stall.
+WORKERS ?= 3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 # The tests start thousands of Python processes, and each would compile its imports again.
@@ -13,7 +15,7 @@ demo: .venv/installed
 
 test: .venv/developing .venv/programs/fetched
 	rm -rf .coverage
-	$(BIN)/coverage run -m pytest --numprocesses 2 --dist loadgroup --durations 40 -m "not long"
+	$(BIN)/coverage run -m pytest --numprocesses $(WORKERS) --dist loadgroup --durations 40 -m "not long"
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report --fail-under $(LEAST_COVERAGE)
 

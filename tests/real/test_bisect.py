@@ -67,6 +67,7 @@ def test_the_answer_is_what_gets_rendered_and_run_and_can_go_into_the_requiremen
     assert used.out == "1.26.4\n" and "the answer of the last bisect (" in used.err
 
 
+@pytest.mark.long
 def test_a_search_crosses_from_keras_3_to_a_tensorflow_that_trains(project):
     """The budget ends it there, since each further release is half a gigabyte."""
     script = """
@@ -129,13 +130,13 @@ def test_a_plain_fault_of_the_script_ends_at_its_line(tiny, line, project):
     assert (result.code, answer["verdict"], answer["location"]["line"], len(answer["trials"])) == (1, "script", 3, 1)
 
 
-def test_a_slowdown_is_bisected(project):
+def test_a_slowdown_is_bisected(tiny, project):
     script = """
         import time, tqdm
-        from small import model, tf, x, y
-        pause = 0.2 if tqdm.__version__ >= "4.66.1" else 0.01
-        slow = tf.keras.callbacks.LambdaCallback(on_batch_begin=lambda batch, logs: time.sleep(pause))
-        model().fit(x, y, batch_size=8, callbacks=[slow], verbose=0)
+        import tensorflow as tf
+        for step in range(8):
+            time.sleep(0.2 if tqdm.__version__ >= "4.66.1" else 0.01)
+            tf.GradientTape().gradient(0.9**step, [])
     """
     write(project, {"train.py": script, "requirements.txt": "tensorflow==2.10.1\ntqdm==4.66.1"})
     write(project, {"good.txt": "tensorflow==2.10.1\ntqdm==4.66.0"})

@@ -56,7 +56,13 @@ def rendered(project, requirements, script="", *, pins=(), **options):
     ("requirements", "python", "tensorflow", "reason"),
     [
         ("tensorflow==2.10.1\nopencv-python-headless==4.2.0.34", "3.8", "2.10.1", "has no wheel for Python 3.9"),
-        ("tensorflow~=2.15.0\nml-dtypes~=0.2.0", "3.11", "2.15.0.post1", "ml-dtypes~=0.2.0 (requirements.txt:2)"),
+        pytest.param(
+            "tensorflow~=2.15.0\nml-dtypes~=0.2.0",
+            "3.11",
+            "2.15.0.post1",
+            "ml-dtypes~=0.2.0 (requirements.txt:2)",
+            marks=pytest.mark.long,
+        ),
         pytest.param(
             "tensorflow\nkeras==2.10.0", "3.9", "2.10.1", "keras==2.10.0 (requirements.txt:2)", marks=pytest.mark.long
         ),
@@ -88,10 +94,11 @@ def test_a_false_marker_leaves_the_package_to_tensorflow(project):
             ONE_PYTHON,
             "tensorboard<2.13,>=2.12 (requirements.txt:3) cannot be installed together with tensorflow~=2.10.0 (requi",
         ),
-        (
+        pytest.param(
             "tensorflow~=2.10.0\nflask~=2.2.0\ntqdm\njinja2<3",
             ONE_PYTHON,
             "flask~=2.2.0 (requirements.txt:2) and jinja2<3 (requirements.txt:4) cannot be installed together.",
+            marks=pytest.mark.long,
         ),
     ],
 )

@@ -1,6 +1,7 @@
 """Publishing to a real registry on loopback."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,13 +20,25 @@ from builder.model.formats.lock import lock_text
 from builder.model.options import ProjectOptions
 from builder.project.locks import read_lock
 from builder.system.engine import Engine
+from tests.real import tiny_tensorflow
 from tests.real.registry_server import running_registry, skopeo, without_an_engine
 from tests.released.support import assert_has_released_fields
-from tests.support import SCRIPTS, TF, assert_refused, envbuild, eventually, finish, start, write
+from tests.support import TF, assert_refused, envbuild, eventually, finish, start, write
 from tests.unit.recorded_progress import record_progress
 
-pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("images")]
+pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("publish")]
 USER, PASSWORD = "team", "correct-horse"
+TINY_TRAINING = """
+    import numpy, tqdm
+    from small import model, x, y
+    assert tqdm.__version__ < "4.66.1"
+    trained = model()
+    trained.fit(x, y, epochs=24)
+    trained.save_weights("circle.weights.h5")
+"""
+on_both_tensorflows = pytest.mark.parametrize(
+    "example", ["tiny", pytest.param("real", marks=pytest.mark.long)], indirect=True
+)
 
 
 class Registry:
@@ -52,22 +65,40 @@ def published_base(tmp_path_factory):
         yield without_an_engine(server)
 
 
+@pytest.fixture(scope="module")
+def bisected_tiny(tiny_index, tmp_path_factory):
+    """A project on the tiny TensorFlow, with the answer of a bisect."""
+    files = {
+        "train.py": TINY_TRAINING,
+        "small.py": tiny_tensorflow.SMALL,
+        "requirements.txt": "tensorflow==2.10.1\nnumpy==1.23.5\ntqdm==4.66.1",
+        "good.txt": "tensorflow==2.10.1\nnumpy==1.23.5\ntqdm==4.66.0",
+    }
+    folder = write(tmp_path_factory.mktemp("tiny") / "project", files)
+    options = ("--good", "good.txt", "--gpu", "none", "--runtime", "docker", "--no-build")
+    result = envbuild("bisect", "train.py", *options, cwd=folder, env={"UV_INDEX": tiny_index.url})
+    assert result.code == 0, result
+    return folder
+
+
 @pytest.fixture
-def example(bisected_in_docker, monkeypatch):
-    monkeypatch.chdir(bisected_in_docker[0])
+def example(request, monkeypatch):
+    """Enters a bisected project whose script takes 48 steps, and returns the options that name its lock."""
+    if getattr(request, "param", "tiny") == "real":
+        monkeypatch.chdir(request.getfixturevalue("bisected_in_docker")[0])
+    else:
+        monkeypatch.setenv("UV_INDEX", request.getfixturevalue("tiny_index").url)
+        monkeypatch.chdir(request.getfixturevalue("bisected_tiny"))
     return ("--lock", Path(".envbuild/envbuild.lock").resolve())
 
 
-def steps_in_a_container_of_testcontainers(image):
-    """Trains in the image as somebody would who has no envbuild."""
+def train_with_testcontainers(image):
+    """Runs the project's script in the image as somebody would who has no envbuild. Returns what the script saved."""
     testcontainers_config.ryuk_disabled = True  # Its image would have to be pulled.
-    training = (
-        "trained = model(); trained.fit(x, y, batch_size=16, verbose=0); print(int(trained.optimizer.iterations))"
-    )
-    with DockerContainer(image).with_command(["sleep", "infinity"]) as container:
-        result = container.exec(["python", "-c", (SCRIPTS / "small.py").read_text() + training])
-    assert result.exit_code == 0, result.output
-    return int(result.output.split()[-1])
+    container = DockerContainer(image).with_command(["sleep", "infinity"])
+    with container.with_volume_mapping(Path.cwd(), "/project"):
+        result = container.exec(["sh", "-c", "python -B /project/train.py > /tmp/log 2>&1 && ls || cat /tmp/log"])
+    return result.output.decode().split()
 
 
 def test_a_wrong_password_publishes_no_tag(registry, example):
@@ -85,6 +116,7 @@ def test_a_registry_that_is_down_is_tried_again_and_is_exit_4(registry, example)
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("example", ["real"], indirect=True)
 def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
     process = start("publish", registry.repository, *example, "--json", env=registry.login())
     eventually(lambda: "PUT /v2/team/tf/blobs" in registry.server.log() or process.poll() is not None, 900)
@@ -95,6 +127,7 @@ def test_a_registry_that_dies_mid_push_publishes_no_tag(registry, example):
     assert registry.tags() == []
 
 
+@on_both_tensorflows
 def test_an_image_that_fails_verify_publishes_no_tag(registry, example, tmp_path):
     unusable = replace(read_lock(example[1]), variables={"NPY_DISABLE_CPU_FEATURES": "SSE2"})  # NumPy refuses this.
     write(tmp_path, {"a.lock": lock_text(unusable)})
@@ -119,6 +152,7 @@ def test_a_matrix_goes_on_after_a_failure(registry, project):
     assert "CUDA 10 predates sm_86" in first["error"] and "refused the login" in second["error"]
 
 
+@on_both_tensorflows
 def test_an_image_that_is_published_with_no_engine_is_copied_pulled_and_trains(
     registry, example, published_base, tmp_path
 ):
@@ -147,7 +181,7 @@ def test_an_image_that_is_published_with_no_engine_is_copied_pulled_and_trains(
     try:
         trained = envbuild("run", "train.py", "--image", by_digest, "--json", env=login)
         assert (trained.json["outcome"], trained.json["steps"]) == ("pass", 48), trained
-        assert steps_in_a_container_of_testcontainers(by_digest) == 4
+        assert train_with_testcontainers(by_digest) == ["circle.weights.h5"]
         config = engine.inspect(by_digest)["Config"]
         assert (config["User"], config["Labels"]["org.opencontainers.image.version"]) == ("1000:1000", readable)
         leftovers = "command -v pip uv gcc; find / -xdev -name 'libcuda.so*' -o -name .cache -o -name '*.crt'"
@@ -176,6 +210,7 @@ def test_debian_packages_are_installed_with_no_engine_and_said_not_to_repeat(
     lock = replace(read_lock(example[1]), system=("graphviz",))
     draws = "import subprocess\nsubprocess.run(['dot', '-Tsvg'], input=b'graph {}', check=True)\n"
     write(tmp_path, {"a.lock": lock_text(lock), "draws/train.py": draws + Path("train.py").read_text()})
+    shutil.copy("small.py", tmp_path / "draws")
     options = ("--lock", tmp_path / "a.lock", "--script", "train.py")
     variables = {**registry.login(), **published_base}
     result = envbuild("publish", registry.repository, *options, cwd=tmp_path / "draws", env=variables)

@@ -19,7 +19,8 @@ def test_a_failure_is_named_with_the_users_line(script, runtime, project):
     result = envbuild("run", script, *versions, *runtime, "--json", "--stall-timeout", 3)
     assert_outcome(result, OUTCOMES[script], script=script)
     assert script in result.json["stacks"]
-    assert "keras_hooks.py" not in result.err.partition("in user code")[0]  # AutoGraph quotes frames in its message.
+    traceback = result.err.partition("in user code")[0]  # AutoGraph quotes frames in its message.
+    assert "frameworks/keras.py" not in traceback
 
 
 @pytest.mark.parametrize("keras", ["keras2", "keras3", "tf_keras"])
@@ -46,13 +47,15 @@ def test_every_way_to_train_counts_its_steps(keras, project):
     assert f"from {'tf_keras' if legacy else 'keras'}." in result.err
 
 
-def test_a_batch_that_raises_is_no_step_on_the_oldest_tensorflow(project):
+@pytest.mark.parametrize("tensorflow", ["2.10.1", "2.1.4"])
+@pytest.mark.long_cases("2.1.4")
+def test_a_batch_that_raises_is_no_step(tensorflow, project):
     script = """
         from small import model, x, y
         model().fit(x, y, batch_size=16, verbose=0)
         model().fit(x, y.astype(str), verbose=0)
     """
-    result = run(script, versions=("--tf", "2.1.4", "--gpu", "none"))
+    result = run(script, versions=("--tf", tensorflow, "--gpu", "none"))
     assert (result.json["outcome"], result.json["steps"]) == ("exception", 4), result
 
 

@@ -1,17 +1,35 @@
 """A wheel of a few lines in TensorFlow's place, for tests of what envbuild does around a framework and not in it.
 
-It has the one class by which the probe counts the steps of a custom loop.
+It has the one class by which the probe counts the steps of a custom loop, and a `keras` whose `fit` takes one step.
 """
 
 FILES = {
     "tensorflow/__init__.py": """
+from importlib.util import find_spec
 from types import SimpleNamespace
 from tensorflow.python.eager.backprop import GradientTape
+
+if find_spec("numpy"):  # As the real one does, it fails to import beside a NumPy that is broken.
+    import numpy
 
 __version__ = "2.10.1"
 no_devices = SimpleNamespace(list_physical_devices=lambda _: [], get_visible_devices=lambda _: [])
 config = SimpleNamespace(experimental=no_devices)
 executing_eagerly = lambda: True
+
+
+class Anything:
+    def __getattr__(self, name):
+        return self
+
+    def __call__(self, *arguments, **options):
+        return self
+
+    def fit(self, *arguments, **options):
+        GradientTape().gradient(1.0, [])
+
+
+keras = Anything()
 """,
     "tensorflow/python/__init__.py": "",
     "tensorflow/python/eager/__init__.py": "",
