@@ -111,8 +111,16 @@ class Uploads:
                 body = self._waiting.popleft()
             except IndexError:
                 return
-            Retries(self._doing).run(partial(self._upload, body))
+            Retries(self._doing).run(partial(self._attempt, body))
             body.sent = body.blob.size
+
+    def _attempt(self, body: _Body) -> None:
+        try:
+            self._upload(body)
+        except RequestFailed:
+            if self._abandoned.is_set():  # The push has failed already, so no retry may be announced.
+                raise CancelledError from None
+            raise
 
     def _upload(self, body: _Body) -> None:
         if self._abandoned.is_set():
