@@ -8,7 +8,7 @@ from builder.cli.searches import say_next_steps, search_options, show_trial
 from builder.cli.terminal import Terminal, on_terminal
 from builder.commands.bisect import BisectRequest, apply_fix, bisect, propose_fix
 from builder.context.environment_files import MAIN_FILES
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.lock import Lock
 from builder.report.actions import actions

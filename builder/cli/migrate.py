@@ -9,7 +9,7 @@ from builder.cli.terminal import Terminal, on_terminal
 from builder.commands.migrate import migrate_project
 from builder.context.environment_files import MAIN_FILES
 from builder.context.searches import SearchRequest
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.report.migration_pages import migration_json
 from builder.report.migration_result import MigrationResult

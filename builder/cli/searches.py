@@ -9,7 +9,7 @@ from rich.text import Text
 from builder.cli.given import Given, environment_options, project_options, results_folder, runtime_options, trial_limits
 from builder.cli.output import say_table, shown
 from builder.cli.terminal import Terminal
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.redaction.text import Redacted
 from builder.report.actions import Action
 from builder.report.trials import summary, why_it_ran

@@ -17,7 +17,8 @@ from builder.context.suggested_commands import exec_command, migrate_command, wi
 from builder.context.wiring import open_project, open_store
 from builder.diagnose.causes import known_causes
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions, added_folders
+from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import added_folders
 from builder.lab.forecasts import Forecaster
 from builder.lab.old_logs import first_release_identity
 from builder.lab.trial_log import log_name

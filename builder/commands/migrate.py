@@ -17,7 +17,7 @@ from builder.context.suggested_commands import exec_command, options_to_start_fr
 from builder.context.wiring import open_project
 from builder.diagnose.causes import all_switches
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import added_folders
+from builder.lab.finished_trial import added_folders
 from builder.lab.forecasts import Forecaster
 from builder.lab.trial_log import log_name
 from builder.migration.migrate import Ending, Migration, migrate

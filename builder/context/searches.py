@@ -10,7 +10,8 @@ from builder.context.origin import Origin
 from builder.context.runtimes import choose_runtime, cluster_runtime
 from builder.context.wiring import open_reader
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions, FinishedTrial
+from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import FinishedTrial
 from builder.lab.forecasts import Forecaster
 from builder.lab.old_logs import carry_over
 from builder.lab.real_lab import RealLab

@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from builder.index.releases import Index
 from builder.index.settings.variables import download_variables
@@ -16,7 +17,9 @@ from builder.store.installer import Installer
 from builder.store.store import Store
 from builder.system.files import read_text
 from builder.system.results_folder import ResultsFolder
-from builder.upstream.reader import ReleaseReader
+
+if TYPE_CHECKING:
+    from builder.upstream.reader import ReleaseReader
 
 _FILES_OF_OTHER_TOOLS = ("pipfile", "pipfile.lock", "poetry.lock", "uv.lock")
 _READER_ENTRY = "readings"
@@ -53,8 +56,10 @@ def installer_for(project: Project) -> Installer:
 
 
 @contextmanager
-def open_reader(index: Index) -> Iterator[ReleaseReader]:
+def open_reader(index: Index) -> Iterator["ReleaseReader"]:
     """Yields a reader of the releases on the index, which keeps what it fetches in the store."""
+    from builder.upstream.reader import ReleaseReader  # It is slow to import, and most commands read no release.
+
     store = open_store()
     with store.collecting(_READER_ENTRY, label="parts of releases that were read") as folder:
         yield ReleaseReader(index, folder)

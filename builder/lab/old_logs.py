@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import output_in
+from builder.lab.finished_trial import output_in
 from builder.lab.trial_log import LOG_FILE, TrialLog, line_for
 from builder.model.diagnosis import Cause
 from builder.model.environment import Environment

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from builder.lab import comparison, old_logs
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions, FinishedTrial, added_folders, output_in
+from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
 from builder.lab.forecasts import Forecaster
 from builder.lab.trial_inputs import InputsCheck, Recording
 from builder.lab.trial_log import Replay, TrialLog, trial_key

@@ -10,7 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from builder.diagnose.causes import known_causes
-from builder.lab.conditions import Conditions, output_in
+from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import output_in
 from builder.lab.trial_inputs import InputsCheck
 from builder.model.errors import InputError
 from builder.model.failures import is_api_error, same_failure, signature

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import PLATFORM_AXES, Environment
 from builder.model.trial import Purpose, TrialFinding
 from builder.model.upstream import Change

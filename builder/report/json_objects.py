@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.diagnosis import Cause, Check
 from builder.model.environment import Environment
 from builder.model.failures import signature

@@ -3,7 +3,7 @@
 from functools import partial
 
 from builder.catalog.keras import KERAS, LEGACY_KERAS
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.migration.attempts import Attempt
 from builder.migration.migrate import Ending, Migration
 from builder.model.diagnosis import Cause

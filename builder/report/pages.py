@@ -13,7 +13,7 @@ from pathlib import PurePath
 import jinja2
 
 from builder import __version__, resources
-from builder.lab.conditions import FinishedTrial, output_in
+from builder.lab.finished_trial import FinishedTrial, output_in
 from builder.model.trial import Purpose
 from builder.model.upstream import Change
 from builder.model.versions import version_key

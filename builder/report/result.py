@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.lock import Lock
 from builder.report.scrubbing import ReportShell, TerminalShell
 from builder.report.shells import POSIX_SHELLS, WINDOWS_SHELLS, Shell

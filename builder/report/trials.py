@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.model.wording import some_of

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from builder.diagnose.causes import all_switches
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.migration.migrate import migrate
 from builder.model.environment import Environment
 from builder.model.trial import Location, LossSample, Outcome, Trial

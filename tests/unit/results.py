@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.report.bisect_result import BisectResult
 from builder.search.verdict import Culprit, Verdict, VerdictKind

@@ -8,7 +8,8 @@ import pytest
 
 from builder.diagnose.causes import known_cause
 from builder.lab.candidates import Candidates
-from builder.lab.conditions import Conditions, output_in
+from builder.lab.conditions import Conditions
+from builder.lab.finished_trial import output_in
 from builder.lab.forecasts import Forecaster
 from builder.lab.real_lab import LONGER_SECONDS, RealLab
 from builder.lab.trial_log import TrialLog, log_name, trial_key

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from builder.diagnose.causes import known_cause
-from builder.lab.conditions import FinishedTrial
+from builder.lab.finished_trial import FinishedTrial
 from builder.model.trial import Outcome, Purpose, ScriptFault, Trial, TrialFinding
 from builder.report.actions import actions
 from builder.report.bisect_result import BisectResult
