@@ -205,7 +205,7 @@ class LinkedWorkspace(Workspace):
         if size is None or not mount.source.is_dir():
             place.symlink_to(mount.source)
             return
-        with suppress(shutil.Error):  # It is raised at the end, and lists what could not be read.
+        with suppress(FileNotFoundError, shutil.Error):  # What has just gone, or cannot be read, is left out.
             shutil.copytree(mount.source, place, symlinks=True, copy_function=os.symlink)
 
     def _replace_link(self, link: Path) -> None:
@@ -312,12 +312,15 @@ def _link_entries(folder: Path, private: Path) -> None:
 
 
 def _copy(path: Path, copy: Path) -> None:
-    """Copies a file, a link or a folder. Whatever cannot be read, or is a pipe or a socket, is left out."""
-    if path.is_dir() and not (KEEPS_LINKS and path.is_symlink()):
-        with suppress(shutil.Error):  # It is raised at the end, and lists what was left out.
+    """Copies a file, a link or a folder. Whatever cannot be read, or is a pipe or a socket, is left out.
+
+    So is what has gone in the meantime, as the entries of /tmp do.
+    """
+    with suppress(FileNotFoundError, shutil.Error):  # The latter is raised at the end, and lists what was left out.
+        if path.is_dir() and not (KEEPS_LINKS and path.is_symlink()):
             shutil.copytree(path, copy, symlinks=KEEPS_LINKS, copy_function=_copy_file, ignore_dangling_symlinks=True)
-    else:
-        _copy_file(str(path), str(copy))
+        else:
+            _copy_file(str(path), str(copy))
 
 
 def _copy_file(path: str, copy: str) -> None:

@@ -1,6 +1,7 @@
 """Making the private files of a plan, and keeping what a trial wrote."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,20 @@ def test_a_copy_has_the_links_and_no_pipe(project, scratch):
 
 
 @pytest.mark.only_on("linux", "darwin")
+def test_a_folder_that_goes_just_before_it_is_copied_is_left_out(project, scratch, monkeypatch):
+    write(project, {"brief/file": "", "lasting": "here"})
+    copytree = shutil.copytree
+
+    def too_late(source, *arguments, **options):
+        shutil.rmtree(source)
+        return copytree(source, *arguments, **options)
+
+    monkeypatch.setattr(shutil, "copytree", too_late)
+    copies = [own(MountKind.COPY, project / name) for name in ("brief", "lasting")]
+    workspace = Workspace([own(MountKind.EMPTY, project), *copies], scratch)
+    assert contents(workspace.private_path(project)) == {"lasting": b"here"}
+
+
 def test_nothing_is_made_where_a_copied_link_leads(project, scratch, tmp_path):
     outside = write(tmp_path / "outside", {"words.py": "mine"})
     patch = write(tmp_path, {"patch": "patched"}) / "patch"
