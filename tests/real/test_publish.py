@@ -29,12 +29,10 @@ from tests.unit.recorded_progress import record_progress
 pytestmark = [pytest.mark.real, pytest.mark.docker, pytest.mark.xdist_group("publish")]
 USER, PASSWORD = "team", "correct-horse"
 TINY_TRAINING = """
-    import numpy, tqdm
-    from small import model, x, y
+    import numpy, small, tqdm
     assert tqdm.__version__ < "4.66.1"
-    trained = model()
-    trained.fit(x, y, epochs=24)
-    trained.save_weights("circle.weights.h5")
+    model = small.model()
+    model.fit(small.x, small.y, epochs=24)
 """
 on_both_tensorflows = pytest.mark.parametrize(
     "example", ["tiny", pytest.param("real", marks=pytest.mark.long)], indirect=True
@@ -92,13 +90,15 @@ def example(request, monkeypatch):
     return ("--lock", Path(".envbuild/envbuild.lock").resolve())
 
 
-def train_with_testcontainers(image):
-    """Runs the project's script in the image as somebody would who has no envbuild. Returns what the script saved."""
+def steps_in_a_container_of_testcontainers(image):
+    """Runs the project's script in the image as somebody would who has no envbuild."""
     testcontainers_config.ryuk_disabled = True  # Its image would have to be pulled.
-    container = DockerContainer(image).with_command(["sleep", "infinity"])
+    training = f"{Path('train.py').read_text()}\nprint(int(model.optimizer.iterations))"
+    container = DockerContainer(image).with_command(["sleep", "infinity"]).with_env("PYTHONPATH", "/project")
     with container.with_volume_mapping(Path.cwd(), "/project"):
-        result = container.exec(["sh", "-c", "python -B /project/train.py > /tmp/log 2>&1 && ls || cat /tmp/log"])
-    return result.output.decode().split()
+        result = container.exec(["python", "-c", training])
+    assert result.exit_code == 0, result.output
+    return int(result.output.split()[-1])
 
 
 def test_a_wrong_password_publishes_no_tag(registry, example):
@@ -181,7 +181,7 @@ def test_an_image_that_is_published_with_no_engine_is_copied_pulled_and_trains(
     try:
         trained = envbuild("run", "train.py", "--image", by_digest, "--json", env=login)
         assert (trained.json["outcome"], trained.json["steps"]) == ("pass", 48), trained
-        assert train_with_testcontainers(by_digest) == ["circle.weights.h5"]
+        assert steps_in_a_container_of_testcontainers(by_digest) == 48
         config = engine.inspect(by_digest)["Config"]
         assert (config["User"], config["Labels"]["org.opencontainers.image.version"]) == ("1000:1000", readable)
         leftovers = "command -v pip uv gcc; find / -xdev -name 'libcuda.so*' -o -name .cache -o -name '*.crt'"

@@ -37,17 +37,22 @@ keras = Anything()
 }
 REQUIRES = ["six==1.16.0"]
 SMALL = """
+from types import SimpleNamespace
+
 import tensorflow as tf
 
 x = y = [0.0]
 
 
 class model:
-    loss = 1.0
+    def __init__(self):
+        self.loss = 1.0
+        self.optimizer = SimpleNamespace(iterations=0)
 
     def fit(self, x, y, epochs=1, **_):
         for _ in range(2 * epochs):
             self.loss *= 0.9
+            self.optimizer.iterations += 1
             tf.GradientTape().gradient(self.loss, [])
 
     def evaluate(self, x, y, **_):

@@ -5,7 +5,6 @@ import hashlib
 import json
 import random
 import secrets
-import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -23,7 +22,7 @@ from builder.model.errors import Fault, InputError
 from builder.registry.oci import TAR_LAYER_TYPE, Blob
 from builder.store.store import Store
 from builder.system.engine import Engine
-from tests.conftest import program
+from tests.real.registry_server import skopeo
 from tests.support import assert_refused, contents, envbuild, write
 from tests.unit.locks import a_lock
 from tests.unit.tiny_images import document, files_of, image_with, layer, members_of
@@ -139,8 +138,8 @@ def test_skopeo_reads_an_archive_and_finds_its_digest(blobs, tmp_path):
     image = image_of(plain.config, [compressed(each, blobs) for each in plain.layers])
     write_archive(image, "team/tf:v1", tmp_path / "new/image.tar")
     source = f"oci-archive:{tmp_path}/new/image.tar:v1"
-    subprocess.run([program("skopeo"), "--insecure-policy", "copy", source, f"dir:{tmp_path}/copy"], check=True)
-    assert json.loads(subprocess.check_output([program("skopeo"), "inspect", source]))["Digest"] == image.digest
+    skopeo("copy", source, f"dir:{tmp_path}/copy")
+    assert json.loads(skopeo("inspect", source))["Digest"] == image.digest
 
 
 def test_an_archive_that_fails_midway_leaves_the_earlier_file(tmp_path):

@@ -53,7 +53,6 @@ def test_a_copy_has_the_links_and_no_pipe(project, scratch):
     assert os.readlink(copy / "broken") == "nowhere"
 
 
-@pytest.mark.only_on("linux", "darwin")
 def test_a_folder_that_goes_just_before_it_is_copied_is_left_out(project, scratch, monkeypatch):
     write(project, {"brief/file": "", "lasting": "here"})
     copytree = shutil.copytree
@@ -68,6 +67,7 @@ def test_a_folder_that_goes_just_before_it_is_copied_is_left_out(project, scratc
     assert contents(workspace.private_path(project)) == {"lasting": b"here"}
 
 
+@pytest.mark.only_on("linux", "darwin")
 def test_nothing_is_made_where_a_copied_link_leads(project, scratch, tmp_path):
     outside = write(tmp_path / "outside", {"words.py": "mine"})
     patch = write(tmp_path, {"patch": "patched"}) / "patch"
