@@ -1,4 +1,4 @@
-# What a search expects of its proposals. builder/search/chances.py describes the fields and the kinds of failure.
+# What a search expects of its proposals. builder/search/repair/chances.py describes the fields and the columns.
 #
 # A cell of `sources` is [estimate, helped, tried]. The counts are of the source's first proposal, over real failures;
 # docs/development.md says how to count again. The estimate counts for `estimate_counts_as` trials.

@@ -14,15 +14,15 @@ from pathlib import Path
 
 from builder.cli import main
 from builder.resources import folder
-from builder.search import repair
-from builder.search.chances import FailureKind
+from builder.search.repair import best_first
+from builder.search.repair.chances import FailureKind
 
 _ROW = re.compile(r"^  ([a-z-]+): +\[\[.*", re.MULTILINE)
 _CELL = re.compile(r"\[([\d.]+), \d+, \d+\]")
 
 
 def record(records: Path, arguments: list[str]) -> None:
-    logger = logging.getLogger(repair.__name__)
+    logger = logging.getLogger(best_first.__name__)
     logger.setLevel(logging.DEBUG)
     logger.addHandler(logging.FileHandler(records))
     sys.argv = ["envbuild", *arguments]

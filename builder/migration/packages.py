@@ -11,12 +11,12 @@ from builder.migration.attempts import Attempt, Attempts, Step
 from builder.model.environment import Environment
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.search.candidate import Candidate, with_what_fits
-from builder.search.chances import Source
 from builder.search.evidence import Evidence
-from builder.search.frontier import Frontier, Proposal, Proposer
 from builder.search.lab import Observation, Why
-from builder.search.proposers import Proposers
 from builder.search.question import Question
+from builder.search.repair.chances import Source
+from builder.search.repair.frontier import Frontier, Proposal, Proposer
+from builder.search.repair.proposers import Proposers
 
 LEAST_CHANCE = 0.12
 """A migration is after edits to the code, so it tries fewer packages than a bisect does."""

@@ -10,9 +10,9 @@ from builder.model.trial import Outcome, ScriptFault, Trial, TrialFinding
 from builder.model.upstream import Forecast, Sought
 from builder.model.versions import minor
 from builder.search import reasons
-from builder.search.chances import FailureKind, Source, chance_of
 from builder.search.disruption import disruption
 from builder.search.lab import Why
+from builder.search.repair.chances import FailureKind, Source, chance_of
 from builder.search.verdict import Culprit, Gap, VerdictKind
 from tests.unit.simulation import (
     CRASH,

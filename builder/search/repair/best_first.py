@@ -12,12 +12,12 @@ from builder.model.failures import Advance, advance, is_api_error, same_failure
 from builder.model.trial import ScriptFault, Trial
 from builder.search import clues
 from builder.search.candidate import Candidate
-from builder.search.chances import Source, kind_of, least_chance_worth_a_trial
 from builder.search.confidence import worth_following
 from builder.search.disruption import Level, disruption, known_fixes
-from builder.search.frontier import Choice, Frontier, Proposal, Proposer
 from builder.search.lab import Why
-from builder.search.proposers import Proposers
+from builder.search.repair.chances import Source, kind_of, least_chance_worth_a_trial
+from builder.search.repair.frontier import Choice, Frontier, Proposal, Proposer
+from builder.search.repair.proposers import Proposers
 from builder.search.trials import Trials
 
 FALSE_STEP = 0.2

@@ -7,11 +7,11 @@ from builder.model.environment import Environment
 from builder.model.failures import is_api_error, same_failure
 from builder.model.trial import Trial
 from builder.search import clues
-from builder.search.boundary import BoundarySearch
 from builder.search.candidate import Candidate, edited, with_what_fits
 from builder.search.confidence import may_be_chance, repeat_while_it_trains
-from builder.search.isolate import minimal_changes
 from builder.search.lab import Lab, Why
+from builder.search.minimise.boundary import BoundarySearch
+from builder.search.minimise.isolate import minimal_changes
 from builder.search.trials import Trials
 
 

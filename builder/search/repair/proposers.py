@@ -12,13 +12,13 @@ from builder.model.trial import Trial
 from builder.model.versions import last_of_each_major, last_patches, major, minor, version_key
 from builder.search import clues
 from builder.search.candidate import Candidate, carried_onto, edited, on_release, switched, with_what_fits
-from builder.search.chances import Guess, Source
 from builder.search.dead_end import MINORS_FOR_BLAME
 from builder.search.evidence import Evidence
-from builder.search.frontier import Proposal, Proposer
 from builder.search.lab import Lab, Why
-from builder.search.ladder import Ladder, probes_back, probes_forward, probes_with, rungs_of
 from builder.search.question import Question
+from builder.search.repair.chances import Guess, Source
+from builder.search.repair.frontier import Proposal, Proposer
+from builder.search.repair.ladder import Ladder, probes_back, probes_forward, probes_with, rungs_of
 
 MOST_PACKAGES = 3
 """At most this many of the packages that a failure points at are moved one by one."""

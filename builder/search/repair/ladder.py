@@ -13,7 +13,7 @@ from itertools import pairwise
 from builder.model.failures import Advance, advance, same_failure
 from builder.model.trial import Trial
 from builder.model.versions import last_patches, minor, version_key
-from builder.search.chances import Guess
+from builder.search.repair.chances import Guess
 
 NEAR = 2
 """The distance of the first probe from home. Most breakage is a release or two old."""

@@ -12,13 +12,14 @@ from builder.model.failures import is_api_error, is_raised_by_a_library, same_fa
 from builder.model.trial import Trial
 from builder.model.upstream import Sought
 from builder.model.versions import last_patches, minor, version_key
-from builder.search import clues, undo
-from builder.search.boundary import Boundary, BoundarySearch, narrow, remedy_of
+from builder.search import clues
 from builder.search.candidate import Candidate, edited, on_release, switched
 from builder.search.confidence import confirm, may_be_chance, repeat_while_it_trains, tally
-from builder.search.isolate import among_packages, isolated, with_good_packages
 from builder.search.lab import Why
-from builder.search.repair import RepairStep
+from builder.search.minimise import undo
+from builder.search.minimise.boundary import Boundary, BoundarySearch, narrow, remedy_of
+from builder.search.minimise.isolate import among_packages, isolated, with_good_packages
+from builder.search.repair.best_first import RepairStep
 from builder.search.trials import Trials
 from builder.search.verdict import Culprit
 

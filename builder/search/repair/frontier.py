@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 from builder.model.framework import Framework
 from builder.model.trial import Trial
 from builder.search.candidate import Candidate
-from builder.search.chances import Guess, Source, chance_of, kind_of, seconds_for, share_of
 from builder.search.lab import Why
+from builder.search.repair.chances import Guess, Source, chance_of, kind_of, seconds_for, share_of
 
 Start = TypeVar("Start")
 

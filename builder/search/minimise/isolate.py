@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from builder.model.environment import PLATFORM_AXES, Changes
 from builder.search import clues
-from builder.search.boundary import Boundary, BoundarySearch, narrow, remedy_of
 from builder.search.candidate import Candidate, edited, with_what_fits
 from builder.search.confidence import fails_each_time, may_be_chance
 from builder.search.lab import Why
+from builder.search.minimise.boundary import Boundary, BoundarySearch, narrow, remedy_of
 
 MOST_DEPTH = 2
 """How many times the blame may pass from a package to one that moved with it."""

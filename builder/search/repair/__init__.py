@@ -1,0 +1,1 @@
+"""Finding an environment that trains. proposers.py says what could be tried, and frontier.py in which order."""
