@@ -29,6 +29,7 @@ _ERRORS_OF_OPERATIONS = (
 _ERRORS_OF_VALUES = ("IndexError", "KeyError", "ZeroDivisionError", "StopIteration")
 _REACH_FACTOR = 3
 _CLEARLY_FEWER = 0.9
+_SHARED_WORDS = 0.75
 DATA_RAN_OUT = "data-ran-out"
 """The id of the finding that the data ended before an epoch did."""
 
@@ -127,8 +128,10 @@ def same_failure(one: Trial, other: Trial) -> bool:
         return True
     if _normalised_message(one) == _normalised_message(other):
         return one.location == other.location or not (one.location and other.location)
-    # Every broken install fails at the framework's import, and one `fit` can fail before a step or after.
-    if one.in_import or other.in_import or bool(one.steps) != bool(other.steps):
+    if bool(one.steps) != bool(other.steps):  # One `fit` can fail before a step or after.
+        return False
+    # Every broken install fails at the framework's import, so there the line says little.
+    if (one.in_import or other.in_import) and not _differ_by_a_few_words(one, other):
         return False
     same_type = one.error == other.error or {one.error, other.error} <= set(IMPORT_ERRORS)
     return same_type and one.location is not None and one.location == other.location
@@ -182,6 +185,12 @@ def _running_lines(trial: Trial) -> tuple[Location, ...]:
 def _normalised_message(trial: Trial) -> str:
     """Returns the message without its addresses, paths and numbers."""
     return _VARYING_TEXT.sub("#", trial.message)
+
+
+def _differ_by_a_few_words(one: Trial, other: Trial) -> bool:
+    """Tells whether one message is the other with a few words added. One with another name in it is not."""
+    shorter, longer = sorted((set(_normalised_message(trial).split()) for trial in (one, other)), key=len)
+    return shorter <= longer and len(shorter) >= _SHARED_WORDS * len(longer)
 
 
 def _kind(trial: Trial) -> Outcome:

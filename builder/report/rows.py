@@ -51,11 +51,12 @@ def what_changed(origin: Environment, finished: FinishedTrial, earlier: Sequence
     def distance(other: Environment) -> int:
         return len(all_changes(other, environment))
 
-    nearest = min(reversed(earlier), key=lambda each: distance(each.environment), default=None)
-    if nearest and distance(nearest.environment) < distance(origin):
+    changed = [each for each in reversed(earlier) if each.environment != origin]
+    if nearest := min(changed, key=lambda each: distance(each.environment), default=None):
         from_origin = main_changes(origin, environment, edited)
         is_ambiguous = any(main_changes(origin, each.environment, each.edited) == from_origin for each in earlier)
-        if is_ambiguous or len(main_changes(nearest.environment, environment, edited)) < len(from_origin):
+        is_shorter = len(main_changes(nearest.environment, environment, edited)) < len(from_origin)
+        if is_ambiguous or (is_shorter and distance(nearest.environment) < distance(origin)):
             base = "" if nearest is earlier[-1] else f"{nearest.number} "
             return f"{base}+ {changes_in_words(nearest.environment, environment, edited)}"
     return changes_in_words(origin, environment, edited)

@@ -105,8 +105,8 @@ def kind_of(failure: Trial) -> str:
     return failure.error if failure.outcome is Outcome.EXCEPTION and failure.error else str(failure.outcome)
 
 
-def with_place(text: str, failure: Trial) -> str:
-    return f"{text} ({failure.location})" if failure.location else text
+def with_place(text: str, trial: Trial) -> str:
+    return f"{text} ({trial.location})" if trial.location and not trial.passed else text
 
 
 def extent(trial: Trial) -> str:

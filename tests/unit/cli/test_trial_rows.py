@@ -67,6 +67,18 @@ def test_two_large_changes_show_what_they_differ_in():
     assert changes_of((first, "gym"), (second, "gym")) == ["gym 0.21.0 and 74 more", "+ numpy 2.0.2"]
 
 
+def test_a_row_that_puts_packages_back_does_not_read_like_the_row_that_moved_them():
+    of_its_time = moved(tensorflow="2.8.4", numpy="1.22.0", gym="0.21.0")
+    steps = [(OWN, ""), (of_its_time, "tensorflow"), (moved(tensorflow="2.8.4"), "tensorflow")]
+    assert changes_of(*steps) == ["none", "tensorflow 2.8.4", "+ numpy 2.0.2, gym 0.26.0"]
+
+
+def test_a_pass_is_shown_without_a_place(table_of):
+    with_an_empty_batch = replace(TRAINS, location=LONG.location)
+    _, lines = table_of(finished_trials((OWN, with_an_empty_batch)))
+    assert lines[-1].endswith("trains: 8 steps, to its end")
+
+
 @pytest.mark.parametrize("columns", [60, 80, 132])
 def test_rows_fit_the_terminal_and_keep_to_their_columns(columns, table_of):
     wide = a_failure("ValueError: " + "形状が違います" * 30 + "\nand a second line")

@@ -443,3 +443,17 @@ def test_warnings_about_the_gpu_do_not_explain_a_plain_error(warnings, error, me
 )
 def test_a_card_is_too_new_only_if_kernels_really_fail(ending, causes):
     assert cause_ids(judged(WARNINGS_ON_AN_RTX_50 + ending, ON_GPU, exit_code=-6)) == causes
+
+
+def test_two_errors_in_one_import_are_the_same_failure_only_if_their_words_hardly_differ():
+    def in_import(message):
+        error = message.partition(":")[0]
+        return Trial(
+            outcome=Outcome.EXCEPTION, error=error, message=message, location=Location("train.py", 2), in_import=True
+        )
+
+    descriptors = in_import("TypeError: Descriptors cannot be created directly.")
+    assert same_failure(descriptors, in_import("TypeError: Descriptors cannot not be created directly."))
+    assert not same_failure(descriptors, in_import("TypeError: Unable to convert function return value"))
+    lacking = (in_import(f"AttributeError: module 'numpy' has no attribute '{name}'") for name in ("bool", "object"))
+    assert not same_failure(*lacking)
