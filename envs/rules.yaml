@@ -354,7 +354,7 @@ logs:
   - when: {log: 'descriptors cannot (not )?be created directly|cannot import name.\w+.from.google\.protobuf'}
     then: {protobuf-incompatible: 92}
     counts_in: both
-  - when: {log: "versionerror.{0,60}protobuf|'messagefactory' object has no attribute 'getprototype'|module 'google\\.protobuf[\\w.]*' has no attribute"}
+  - when: {log: "versionerror:.{0,60}protobuf|'messagefactory' object has no attribute 'getprototype'|module 'google\\.protobuf[\\w.]*' has no attribute"}
     then: {protobuf-incompatible: 92}
     counts_in: both
   - when: {log: "unexpected keyword argument '(serialized_options|including_default_value_fields)'|couldn't build proto file into descriptor pool"}

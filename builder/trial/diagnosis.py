@@ -144,7 +144,8 @@ def _message(trial: Trial, causes: Sequence[Cause]) -> str:
     """Returns the line that says most about the failure."""
     # What a failing import raises last is mostly an after-effect, so a cause that names a suspect says more.
     if trial.in_import and causes and known_causes()[causes[0].id].suspects:
-        return causes[0].evidence[0]
+        is_the_cause = any(cause.id == causes[0].id for cause in causes_of_failed_run(trial.message))
+        return trial.message if is_the_cause else causes[0].evidence[0]
     return trial.message
 
 

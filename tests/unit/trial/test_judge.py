@@ -457,3 +457,12 @@ def test_two_errors_in_one_import_are_the_same_failure_only_if_their_words_hardl
     assert not same_failure(descriptors, in_import("TypeError: Unable to convert function return value"))
     lacking = (in_import(f"AttributeError: module 'numpy' has no attribute '{name}'") for name in ("bool", "object"))
     assert not same_failure(*lacking)
+
+
+def test_a_failing_import_is_quoted_by_its_cause_only_if_its_own_error_does_not_show_that():
+    importing = library("tensorflow_metadata/proto/v0/anomalies_pb2.py", "<module>")
+    mismatch = "Detected incompatible Protobuf Gencode/Runtime versions"
+    log = f"    raise VersionError(msg)\ngoogle.protobuf.runtime_version.VersionError: {mismatch}\n"
+    assert failed(raised("VersionError", mismatch, importing), log=log).message == f"VersionError: {mismatch}"
+    after_effect = raised("ImportError", "the native runtime did not load", importing)
+    assert failed(after_effect, log=log).message == f"google.protobuf.runtime_version.VersionError: {mismatch}"
