@@ -3,16 +3,18 @@
     python scripts/count_chances.py RECORDS bisect train.py ...    runs that command, and adds its proposals to RECORDS
     python scripts/count_chances.py RECORDS                        writes the counts of RECORDS into the table
 
-A search that is replayed from its trial log counts as it did when it ran.
+A chance assumes that some version helps, so only a search that ends well is recorded. One that is replayed from its
+trial log counts as it did when it ran.
 """
 
+import io
 import logging
 import re
 import sys
 from collections import Counter
 from pathlib import Path
 
-from builder.cli import main
+from builder.cli.main_group import envbuild
 from builder.resources import folder
 from builder.search.repair import best_first
 from builder.search.repair.chances import FailureKind
@@ -24,9 +26,14 @@ _CELL = re.compile(r"\[([\d.]+), \d+, \d+\]")
 def record(records: Path, arguments: list[str]) -> None:
     logger = logging.getLogger(best_first.__name__)
     logger.setLevel(logging.DEBUG)
-    logger.addHandler(logging.FileHandler(records))
+    proposals = io.StringIO()
+    logger.addHandler(logging.StreamHandler(proposals))
     sys.argv = ["envbuild", *arguments]
-    main()
+    code = envbuild.main(standalone_mode=False)
+    if not code:
+        with records.open("a") as file:
+            file.write(proposals.getvalue())
+    sys.exit(code)
 
 
 def write_counts(records: Path) -> None:

@@ -79,8 +79,10 @@ def test_the_next_keras_is_preferred_to_an_older_tensorflow():
 
 @pytest.mark.parametrize("with_a_later_breakage", [False, True])
 def test_a_first_fix_that_moves_tensorflow_is_handed_over_and_then_improved(with_a_later_breakage):
+    late = replace(NEEDS_KERAS_2, seconds=300)  # Beside such a run a download costs little, so --good goes first.
+
     def keras_is_too_old(environment):
-        return at_least(environment, "keras", "3.0.0") and not at_least(environment, "keras", "3.8.0") and NEEDS_KERAS_2
+        return at_least(environment, "keras", "3.0.0") and not at_least(environment, "keras", "3.8.0") and late
 
     pillow = since("pillow", "10.0.0", lacks_a_name(20, "pillow"))
     origin = known_good("2.18.1", pillow="11.2.0" if with_a_later_breakage else "9.2.0")
@@ -298,3 +300,8 @@ def test_a_mistake_behind_a_breakage_does_not_send_the_search_through_every_way_
 
 def test_every_source_has_a_chance_for_every_kind_of_failure():
     assert all(0 < chance_of(source, kind) <= 1 for source in Source for kind in FailureKind)
+
+
+@pytest.mark.parametrize("kind", FailureKind)
+def test_a_release_that_was_read_has_a_better_chance_than_any_other(kind):
+    assert chance_of(Source.READ_RELEASE, kind) > chance_of(Source.OTHER_RELEASE, kind)
