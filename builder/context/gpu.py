@@ -12,7 +12,14 @@ from builder.model.gpu import Gpu
 from builder.model.lock import Lock
 from builder.model.options import AUTO, GpuOptions
 from builder.system import host, progress
-from builder.system.gpu_detection import VISIBLE_DEVICES, detect_gpu, device_selection, has_directx
+from builder.system.gpu_detection import (
+    SELECTION_HINT,
+    VISIBLE_DEVICES,
+    detect_gpu,
+    device_selection,
+    has_directx,
+    hiding_selection,
+)
 
 
 def named_gpu(options: GpuOptions, variables: Mapping[str, str] = {}) -> Gpu | None:
@@ -21,6 +28,9 @@ def named_gpu(options: GpuOptions, variables: Mapping[str, str] = {}) -> Gpu | N
     if name in ("none", "cpu"):
         return None
     gpu = detect_gpu(variables) if name == AUTO else find_gpu(options.card)
+    is_hidden_on_purpose = device_selection(variables).get(VISIBLE_DEVICES) in ("", "-1")
+    if not gpu and not is_hidden_on_purpose and (hiding := hiding_selection(variables)):
+        progress.note(f"{VISIBLE_DEVICES}={hiding} shows no card, so this is for the CPU. {SELECTION_HINT}")
     if gpu and options.driver:
         return replace(gpu, driver=options.driver, windows_driver=host.has_windows_driver())
     return gpu

@@ -14,6 +14,7 @@ from builder.model.framework import default_framework
 from builder.model.gpu import Gpu
 from builder.model.versions import numbers
 from builder.model.wording import human_size
+from builder.system.gpu_detection import SELECTION_HINT, VISIBLE_DEVICES
 
 LITTLE_MEMORY = 4 * 10**9
 LITTLE_MEMORY_ON_WSL2 = 8 * 10**9
@@ -97,6 +98,9 @@ def _card(machine: Machine) -> Iterator[Check]:
         yield Check("GPU", Status.FAIL, machine.driver_problem, f"Reboot, in case the driver was updated. {install}")
     elif machine.system is System.MACOS:
         yield Check("GPU", Status.SKIP, "Docker has no GPU on a Mac, so trials run on the CPU")
+    elif machine.hiding_selection is not None:
+        detail = f"{VISIBLE_DEVICES}={machine.hiding_selection} shows no card, so trials run on the CPU"
+        yield Check("GPU", Status.WARN, detail, SELECTION_HINT)
     elif not machine.gpu:
         fix = f"If there is a card: {install}"
         yield Check("GPU", Status.WARN, "no NVIDIA driver answers, so trials run on the CPU", fix)

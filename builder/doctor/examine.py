@@ -27,7 +27,7 @@ from builder.model.versions import major, numbers
 from builder.requirements.formats.active_environment import active_prefix, site_packages
 from builder.system import host, subprocesses
 from builder.system.engine import HELPER_ERRORS, Engine
-from builder.system.gpu_detection import DRIVER_SCRIPT, detect_gpu, read_driver_report
+from builder.system.gpu_detection import DRIVER_SCRIPT, detect_gpu, hiding_selection, read_driver_report
 from builder.system.host import free_bytes, on_windows_drive
 
 # A slim image has no Python, and nothing else in it can call a C function.
@@ -52,7 +52,7 @@ def examine(store: Path, base_image: str) -> Machine:
     if host.is_wsl():
         machine = _with_wsl_details(machine, store)
     try:
-        machine = replace(machine, gpu=detect_gpu())
+        machine = replace(machine, gpu=detect_gpu(), hiding_selection=hiding_selection())
     except Fault as fault:
         machine = replace(machine, driver_problem=fault.message)
     try:

@@ -55,6 +55,8 @@ class Machine:
     free_disk: int
     windows_memory: int | None = None
     gpu: Gpu | None = None
+    hiding_selection: str | None = None
+    """The value of CUDA_VISIBLE_DEVICES, if it hides every card of the machine."""
     driver_problem: str | None = None
     linux_driver_files: list[str] = field(default_factory=list)
     """Under WSL2, copies of the driver that hide the one that Windows provides."""

@@ -19,6 +19,7 @@ from builder.system import host, subprocesses
 DRIVER_SCRIPT = resources.PROBE / "scripts" / "driver.py"
 DRIVER_HINT = "Run `envbuild doctor` for the fix, or go on without the card with --gpu none."
 VISIBLE_DEVICES = "CUDA_VISIBLE_DEVICES"
+SELECTION_HINT = f"Unset {VISIBLE_DEVICES}, or have it name each card once, by a number or a UUID from `nvidia-smi -L`."
 DEVICE_ORDER = "CUDA_DEVICE_ORDER"
 _SECONDS_FOR_THE_DRIVER = 60
 _MEANING_NO_CARD = ("CUDA_ERROR_NO_DEVICE", "CUDA_ERROR_STUB_LIBRARY")
@@ -74,7 +75,8 @@ def ask_driver(selection: Mapping[str, str]) -> DriverReport:
         driver = read_driver_report(done.stdout)
     except (ValueError, subprocess.TimeoutExpired):
         raise Fault("The NVIDIA driver crashed or hung when asked for its devices.", DRIVER_HINT) from None
-    if driver.error and driver.error not in _MEANING_NO_CARD:
+    names_a_card_twice = driver.error == "CUDA_ERROR_INVALID_DEVICE" and VISIBLE_DEVICES in selection
+    if driver.error and driver.error not in _MEANING_NO_CARD and not names_a_card_twice:
         raise Fault(f"The NVIDIA driver is installed and does not start: cuInit gave {driver.error}.", DRIVER_HINT)
     return driver
 
@@ -96,6 +98,14 @@ def detect_gpu(variables: Mapping[str, str] = {}) -> Gpu | None:
         count=len(alike),
         devices=alike,
     )
+
+
+def hiding_selection(variables: Mapping[str, str] = {}) -> str | None:
+    """Returns the value of CUDA_VISIBLE_DEVICES, if this machine has a card and that value shows none."""
+    selection = device_selection(variables)
+    if VISIBLE_DEVICES not in selection or ask_driver(selection).devices:
+        return None
+    return selection[VISIBLE_DEVICES] if ask_driver({VISIBLE_DEVICES: "0"}).devices else None
 
 
 def has_directx() -> bool:

@@ -1,8 +1,9 @@
-"""The records in machines/ are in the form that `doctor --json` prints. They were written out, not captured."""
+"""The records in machines/ are in the form that `doctor --json` prints. Only the H100's was captured on its machine."""
 
 from dataclasses import replace
 
 import msgspec
+import pytest
 
 from builder.doctor.checks import checks_of
 from builder.doctor.examine import copies, library_names
@@ -25,6 +26,20 @@ def test_linux_without_the_container_toolkit():
     found = trouble(recorded("linux"))
     assert list(found) == [("fail", "GPU in a container")]
     assert "nvidia-container-toolkit" in found["fail", "GPU in a container"]
+
+
+def test_a_real_h100_with_no_engine():
+    assert list(trouble(recorded("h100"))) == [("warn", "Docker")]
+
+
+@pytest.mark.only_on("linux")
+@pytest.mark.parametrize("visible", ["1", "0,0", "-1"])
+def test_a_variable_that_hides_the_card_is_named_and_the_driver_is_not_blamed(mock_driver, tmp_path, visible):
+    variables = {"CUDA_VISIBLE_DEVICES": visible, "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+    answer = envbuild("doctor", "--json", env=mock_driver | variables).json
+    checks = {check["name"]: check for check in answer["checks"]}
+    assert checks["GPU"]["detail"] == f"CUDA_VISIBLE_DEVICES={visible} shows no card, so trials run on the CPU"
+    assert "driver" not in checks["GPU"]["fix"]
 
 
 def test_wsl2_with_docker_desktop():

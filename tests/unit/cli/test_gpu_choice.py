@@ -1,10 +1,11 @@
 """Which card is chosen, and what a container is told of it. The driver is the mock."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
 
-from builder.context.gpu import devices_for_jobs, gpu_to_run_on
+from builder.context.gpu import devices_for_jobs, gpu_to_run_on, named_gpu
 from builder.model.errors import InputError
 from builder.model.gpu import Gpu
 from builder.model.options import GpuOptions
@@ -12,10 +13,13 @@ from builder.runtime.docker.gpu import ContainerGpu
 from builder.runtime.docker.settings import ContainerEnvironment
 from builder.store.store import Store
 from builder.system import gpu_detection
-from builder.system.gpu_detection import detect_gpu
+from builder.system.gpu_detection import ask_driver, detect_gpu
+from tests.support import TESTS
 from tests.unit.recorded_progress import record_progress
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
+ON_AN_H100 = json.loads((TESTS / "unit/machines/h100-selections.json").read_text())
+"""The error that a real driver with one card gave for each value of the variable."""
 with_the_mock_driver = pytest.mark.only_on("linux")
 
 
@@ -148,3 +152,14 @@ def test_integrated_graphics_are_no_card(monkeypatch, card):
     monkeypatch.setattr(gpu_detection, "has_directx", lambda: True)
     monkeypatch.setattr(gpu_detection.subprocesses, "output", lambda *command: listed)
     assert detect_gpu() == (Gpu(card, None) if card else None)
+
+
+@pytest.mark.parametrize(("visible", "real_error"), ON_AN_H100.items())
+@with_the_mock_driver
+def test_a_value_that_hides_the_only_card_by_mistake_gets_a_note(three_cards, monkeypatch, visible, real_error):
+    monkeypatch.setenv("MOCK_CC", "90")
+    assert ask_driver({VISIBLE: visible}).error == real_error
+    progress = record_progress()
+    assert bool(named_gpu(GpuOptions(), {VISIBLE: visible})) == (real_error is None)
+    is_a_mistake = real_error is not None and visible not in ("", "-1")
+    assert [note.partition(" shows no card")[0] for note in progress.notes] == [f"{VISIBLE}={visible}"] * is_a_mistake
