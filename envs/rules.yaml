@@ -282,7 +282,7 @@ logs:
     then: {gpu-memory-init-failure: 56}
     counts_in: both
 
-  - when: {log: 'oomkilled(?!.{0,2}false)|oom[-_]kill|out of memory: kill|memoryerror|std::bad_alloc|cannot allocate memory(?!instatic)|paging file is too small'}
+  - when: {log: 'oomkilled(?!.{0,2}false)|oom[-_]kill|out of memory: kill|(?<!outof)memoryerror|java\.lang\.outofmemoryerror|std::bad_alloc|cannot allocate memory(?!instatic)|paging file is too small'}
     then: {host-out-of-memory: 90}
     counts_in: both
   - when: {log: 'oom when allocating.{0,200}device:cpu|allocator \((mkl)?cpu\w*\) ran out of memory'}

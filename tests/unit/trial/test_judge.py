@@ -10,6 +10,7 @@ from builder.model.failures import same_failure
 from builder.model.trial import ENDLESS, Location, Outcome, ScriptFault, Trial
 from builder.runtime.facts import CaughtError, EmptyBatch, Facts, Loss, RaisedException, Stall, StallKind, StopReason
 from builder.trial.judge import judge
+from tests.support import TESTS
 from tests.unit.stacks import library, locate, own
 
 ON_CPU = Environment(python="3.11.9", packages={"tensorflow": "2.15.1", "keras": "2.15.0"})
@@ -466,3 +467,9 @@ def test_a_failing_import_is_quoted_by_its_cause_only_if_its_own_error_does_not_
     assert failed(raised("VersionError", mismatch, importing), log=log).message == f"VersionError: {mismatch}"
     after_effect = raised("ImportError", "the native runtime did not load", importing)
     assert failed(after_effect, log=log).message == f"google.protobuf.runtime_version.VersionError: {mismatch}"
+
+
+def test_a_real_card_that_runs_out_of_memory_is_not_taken_for_the_machine():
+    log = (TESTS / "unit/machines/h100-out-of-memory.txt").read_text()
+    trial = failed(raised("OutOfMemoryError", log.partition(": ")[2]), log=log, environment=ON_GPU)
+    assert (trial.outcome, cause_ids(trial)) == (Outcome.OOM, ["gpu-out-of-memory"])
