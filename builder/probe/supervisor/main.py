@@ -108,7 +108,7 @@ class Supervisor:
     def _follow_script(self) -> None:
         """Returns when the script has ended, has asked to be stopped, has stalled or is out of time."""
         facts = self._record.facts
-        activity = processes.Activity()
+        activity = processes.Activity(on_gpu=self._job["needs_gpu"])
         sampled = 0.0
         while not self._has_ended():
             now = self._tick()

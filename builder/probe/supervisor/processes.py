@@ -1,8 +1,10 @@
-"""The script's processes, as /proc shows them. GPU utilisation is not used: WSL2 may not report it."""
+"""The script's processes, as /proc shows them."""
 
 import glob
 import os
 from typing import Dict, List, Optional
+
+from .gpu_activity import GpuActivity
 
 BUSY_CPU_SHARE = 0.05
 BUSY_BYTES_A_SECOND = 8192
@@ -53,12 +55,14 @@ def peak_memory(pid: int) -> int:
 
 
 class Activity:
-    def __init__(self) -> None:
+    def __init__(self, on_gpu: bool = False) -> None:
+        self._gpu = GpuActivity() if on_gpu else None
         self._before = {"time": 0.0, "cpu": 0.0, "bytes": 0.0, "received": float(_bytes_received())}
 
     def busy(self, now: float) -> bool:
         """Tells whether the processes have done any work since the last call, or are waiting to."""
-        folders = ["/proc/%d" % pid for pid in descendants()]
+        pids = descendants()
+        folders = ["/proc/%d" % pid for pid in pids]
         totals = {
             "time": now,
             "cpu": sum(map(_cpu_ticks, folders)) / TICKS_A_SECOND,
@@ -73,6 +77,7 @@ class Activity:
             or grown["bytes"] > enough_bytes
             or any(map(_wants_to_run, folders))
             or (grown["received"] > enough_bytes and any(map(_is_connected, folders)))
+            or bool(self._gpu and self._gpu.working_processes().intersection(pids))
         )
 
 

@@ -1,6 +1,7 @@
 """The probe runs on any environment's Python, and tells a script that works from one that rests."""
 
 import ast
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 
 from builder.probe.supervisor.record import MOST_STEP_TIMES, Record
 from builder.resources import PROBE
+from tests.support import TESTS
 
 FILES = sorted(PROBE.rglob("*.py"))
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.relative_to(PROBE).as_posix())
@@ -70,3 +72,26 @@ def test_a_long_run_keeps_a_bounded_sample_of_step_times_from_its_start_to_its_e
         record.add(step, {"event": "step", "count": 1, "seconds": step})
     assert record.facts["steps"] == 10 * MOST_STEP_TIMES
     assert record.facts["step_seconds"] == list(range(0, 10 * MOST_STEP_TIMES, 16))
+
+
+SLEEPS_WHILE_THE_GPU_WORKS = """
+import os, pathlib, subprocess, time
+from builder.probe.supervisor.processes import Activity
+from tests.support import eventually
+
+working = pathlib.Path(os.environ["MOCK_WORKING"])
+activity = Activity(on_gpu=True)
+with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as script:
+    for pid, is_busy in [(os.getpid(), False), (script.pid, True), (os.getpid(), False)]:
+        working.write_text(str(pid))
+        eventually(lambda: activity.busy(time.monotonic()) == is_busy, seconds=60)
+        print(is_busy)
+"""
+
+
+@pytest.mark.only_on("linux")
+def test_a_sleeping_process_is_busy_while_its_own_kernels_run(mock_driver, tmp_path):
+    variables = {"LD_LIBRARY_PATH": str(mock_driver["LD_LIBRARY_PATH"]), "MOCK_WORKING": str(tmp_path / "working")}
+    command = [sys.executable, "-c", SLEEPS_WHILE_THE_GPU_WORKS]
+    printed = subprocess.check_output(command, env=os.environ | variables, cwd=TESTS.parent, text=True)
+    assert printed.split() == ["False", "True", "False"]
