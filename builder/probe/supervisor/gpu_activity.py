@@ -1,7 +1,7 @@
 """Which processes have kernels running, as NVIDIA's management library tells.
 
 A script that waits for the GPU usually spins, but it may sleep, and then it looks idle in /proc. Where the library is
-missing or does not report by process, as under WSL2, no process is ever listed.
+missing or does not report by process, no process is ever listed.
 """
 
 import _thread
