@@ -52,7 +52,8 @@ def examine(store: Path, base_image: str) -> Machine:
     if host.is_wsl():
         machine = _with_wsl_details(machine, store)
     try:
-        machine = replace(machine, gpu=detect_gpu(), hiding_selection=hiding_selection())
+        gpu = detect_gpu()
+        machine = replace(machine, gpu=gpu, hiding_selection=None if gpu and gpu.capability else hiding_selection())
     except Fault as fault:
         machine = replace(machine, driver_problem=fault.message)
     try:

@@ -101,11 +101,9 @@ def detect_gpu(variables: Mapping[str, str] = {}) -> Gpu | None:
 
 
 def hiding_selection(variables: Mapping[str, str] = {}) -> str | None:
-    """Returns the value of CUDA_VISIBLE_DEVICES, if this machine has a card and that value shows none."""
-    selection = device_selection(variables)
-    if VISIBLE_DEVICES not in selection or ask_driver(selection).devices:
-        return None
-    return selection[VISIBLE_DEVICES] if ask_driver({VISIBLE_DEVICES: "0"}).devices else None
+    """Returns the value of CUDA_VISIBLE_DEVICES, if that is why `detect_gpu` has found no NVIDIA card."""
+    visible = device_selection(variables).get(VISIBLE_DEVICES)
+    return visible if visible is not None and ask_driver({VISIBLE_DEVICES: "0"}).devices else None
 
 
 def has_directx() -> bool:

@@ -52,13 +52,14 @@ def _chain(error: BaseException) -> List[Dict[str, Any]]:
     frames = _callers(error)
     while link is not None and len(chain) < LONGEST_CHAIN:
         frames += traceback.walk_tb(link.__traceback__)
+        message = _message(link)
         chain.append(
             {
                 "type": type(link).__name__,
-                "message": _message(link),
+                "message": message,
                 "stack": channel.listed(frames) + _syntax_frame(link),
                 "declared": declared,
-                "modules": _modules_on_failing_line(frames, _message(link)),
+                "modules": _modules_on_failing_line(frames, message),
                 "callees": _callees_on_innermost_line(frames),
                 "deciding": deciding_libraries(link, [frame for frame, _ in frames]),
                 "own_modules": _own_modules(frames),

@@ -96,3 +96,10 @@ def test_this_machine_is_recorded_in_the_same_form(mock_driver, tmp_path):
     machine = msgspec.convert(answer["machine"], Machine)
     assert (machine.gpu.capability, machine.docker) == (75, None)
     assert [check.name for check in checks_of(machine)] == [check["name"] for check in answer["checks"]]
+
+
+@pytest.mark.only_on("linux")
+def test_a_variable_that_shows_the_card_is_not_said_to_hide_it(mock_driver, tmp_path):
+    variables = {"CUDA_VISIBLE_DEVICES": "0", "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+    machine = envbuild("doctor", "--json", env=mock_driver | variables).json["machine"]
+    assert (machine["gpu"]["capability"], machine["hiding_selection"]) == (75, None)
