@@ -1,6 +1,7 @@
 """The `envbuild` command. This is the one place where errors become messages and exit codes."""
 
 import errno
+import gc
 import itertools
 import os
 import sys
@@ -15,10 +16,13 @@ from builder.model.errors import EnvbuildError, Fault
 from builder.redaction.url_variables import without_secrets
 
 INTERRUPTED = 130
+_NEW_OBJECTS_BEFORE_A_COLLECTION = 100_000
+"""With Python's own 700, collections take a tenth of the time of listing environments and parsing releases."""
 
 
 def main() -> NoReturn:
     _set_up_streams()
+    gc.set_threshold(_NEW_OBJECTS_BEFORE_A_COLLECTION)
     raise_on_interrupt(when_stuck=_end_interrupted)
     try:
         # On Windows, click would expand wildcards, `~` and variables in the script's own arguments too.

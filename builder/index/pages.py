@@ -66,8 +66,10 @@ def _files_in_json(page: object) -> list[DistributionPackage]:
         file = DistributionPackage.from_json_data({"url": "", "hashes": {}, **fields})
         hashes = entry.get("hashes")
         size = entry.get("size")
-        file = replace(file, size=size if isinstance(size, int) else None)
-        files.append(replace(file, url=str(entry.get("url") or ""), digests=hashes if isinstance(hashes, dict) else {}))
+        file.size = size if isinstance(size, int) else None
+        file.url = str(entry.get("url") or "")
+        file.digests = hashes if isinstance(hashes, dict) else {}
+        files.append(file)
     return files
 
 
@@ -83,6 +85,8 @@ def _files_in_html(page: str) -> list[DistributionPackage]:
 
 def _with_absolute_url(file: DistributionPackage, page_url: str, index_url: str) -> DistributionPackage:
     """Makes the file's address absolute. As in pip, a file on the index's own host gets the index's password."""
+    if file.url.startswith("https://") and "@" not in index_url:  # A page can list ten thousand such files.
+        return file
     try:
         address = urlsplit(urljoin(page_url, file.url))
         index = urlsplit(index_url)

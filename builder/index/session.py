@@ -8,13 +8,15 @@ import re
 import ssl
 import warnings
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
-from requests.utils import should_bypass_proxies
+from requests.utils import DEFAULT_CA_BUNDLE_PATH, should_bypass_proxies
+from urllib3.util import create_urllib3_context
 
 from builder.index import certificates
 
@@ -46,14 +48,43 @@ class ContextAdapter(HTTPAdapter):
         return host, options
 
 
+class _SharedContextAdapter(HTTPAdapter):
+    """An adapter that reads a bundle of CAs once. requests reads it for each connection, in a tenth of a second."""
+
+    def build_connection_pool_key_attributes(
+        self, request: requests.PreparedRequest, verify: Any, cert: Any = None
+    ) -> Any:
+        host, options = super().build_connection_pool_key_attributes(request, bool(verify), cert)
+        if verify:
+            try:
+                options["ssl_context"] = _context_for(DEFAULT_CA_BUNDLE_PATH if verify is True else verify)
+            except OSError as error:
+                raise requests.exceptions.SSLError(f"{verify}: {error}") from None
+        return host, options
+
+    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
+        super().cert_verify(conn, url, verify, cert)  # type: ignore[no-untyped-call]
+        conn.ca_certs = conn.ca_cert_dir = None
+
+
+@cache
+def _context_for(bundle: str) -> ssl.SSLContext:
+    """Returns a context that trusts this file or folder of CAs, and the system's store where there is one."""
+    context = certificates.system_context() if certificates.has_system_store() else create_urllib3_context()
+    if os.path.isdir(bundle):
+        context.load_verify_locations(capath=bundle)
+    else:
+        context.load_verify_locations(bundle)
+    return context
+
+
 class IndexSession(requests.Session):
     """A session with the user's certificates and proxy. requests takes the password from the address."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
         super().__init__()
         self._variables = variables
-        if certificates.has_system_store():
-            self.mount("https://", ContextAdapter(certificates.system_context()))
+        self.mount("https://", _SharedContextAdapter())
 
     def ask(self, url: str, headers: dict[str, str], *, timeout: float, stream: bool = False) -> requests.Response:
         # These are given with the request, since a session's settings would lose to the process's own variables.

@@ -1,10 +1,13 @@
 """Running uv with the user's indexes, and with none of the user's settings that would change its answers."""
 
+import json
 import os
 import re
 import shutil
+import tempfile
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -16,6 +19,7 @@ from builder.index.settings.uv import NO_INDEX
 from builder.index.uv_failures import InvalidMetadata, failure
 from builder.isolation import builds
 from builder.model.errors import NETWORK_HINT, Fault, Unbuildable
+from builder.redaction.url_variables import without_secrets
 from builder.system import subprocesses
 
 _NOT_INHERITED = re.compile(r"VIRTUAL_ENV$|PYTHONPATH$|UV_")
@@ -24,7 +28,10 @@ _ABOUT_DOWNLOADS = re.compile(
 )
 """The variables of uv's that are inherited although they match `_NOT_INHERITED`."""
 _NOT_ON_ANY_INDEX = re.compile(r"was not found in the package registry|there is no version of")
+_LACKS_A_RELEASE = re.compile(rf"{_NOT_ON_ANY_INDEX.pattern}|\bonly .* (is|are) available")
 _MOST_PAGES_CHECKED = 3
+_PAGE_SECONDS = 600
+_FILE_SECONDS = 24 * 3600
 _finding_uv = threading.Lock()
 """`find_uv_bin` asks `sysconfig`, which before Python 3.12 gives a second thread wrong answers while it starts up."""
 _LOGGED_LINE = re.compile(r"^(DEBUG|INFO|WARN) .*\n?(.*\n *\^+\n)?", re.MULTILINE)
@@ -81,29 +88,62 @@ class Uv:
                 inherited[name] = value
         return {**inherited, **self.indexes.variables(), "UV_NO_CONFIG": "1", "UV_NO_WRAP": "1"}
 
-    def run(self, *arguments: str | Path, cache: Path, python: Path | None = None, may_build: bool = False) -> str:
+    def run(
+        self,
+        *arguments: str | Path,
+        cache: Path,
+        python: Path | None = None,
+        may_build: bool = False,
+        settings: Sequence[str] = (),
+        refresh: bool = False,
+    ) -> str:
         """Runs uv and returns its output. The working folder is the parent of `cache`, not the project.
 
         `python` is for uv's --python, on Linux. Source packages are built only with `may_build`, and in a sandbox.
+        `settings` are lines of a uv.toml. With `refresh`, uv uses no page that it has cached.
         """
         cache.mkdir(parents=True, exist_ok=True)
-        if not python:
-            return self._run(arguments, cache)
-        sandbox = builds.Sandbox.on_this_machine(python, self.variables) if may_build else None
-        # A build may change its tools, which must then not be links to the cache's files.
-        link_mode = "copy" if may_build else "hardlink"
-        with builds.python_for_uv(python, cache, sandbox) as wrapper:
-            return self._run([*arguments, f"--python={wrapper}", f"--link-mode={link_mode}"], cache)
+        with ExitStack() as stack:
+            if python:
+                sandbox = builds.Sandbox.on_this_machine(python, self.variables) if may_build else None
+                wrapper = stack.enter_context(builds.python_for_uv(python, cache, sandbox))
+                # A build may change its tools, which must then not be links to the cache's files.
+                arguments = (*arguments, f"--python={wrapper}", f"--link-mode={'copy' if may_build else 'hardlink'}")
+            had_pages = any(cache.glob("simple-v*"))
+            try:
+                return self._run(arguments, cache, settings, refresh=refresh)
+            except Unbuildable as refusal:
+                if refresh or not (had_pages and _LACKS_A_RELEASE.search(refusal.message)):
+                    raise
+            return self._run(arguments, cache, settings, refresh=True)  # The release may be newer than the cached page.
 
-    def _run(self, arguments: Sequence[str | Path], cache: Path) -> str:
+    def _caching_index(self) -> list[str]:
+        """Returns the settings that have uv cache the default index's answers, as PyPI asks and many mirrors do not.
+
+        Only a file can say so. An address with a secret stays out of it, and gets no such caching.
+        """
+        url = self.indexes.default
+        if not url.startswith(("http://", "https://")) or without_secrets(url) != url:
+            return []
+        lifetimes = f'{{api = "max-age={_PAGE_SECONDS}", files = "max-age={_FILE_SECONDS}"}}'
+        return ["[[index]]", f"url = {json.dumps(url)}", "default = true", f"cache-control = {lifetimes}"]
+
+    def _run(self, arguments: Sequence[str | Path], cache: Path, settings: Sequence[str], *, refresh: bool) -> str:
         with _finding_uv:
             program = find_uv_bin()
         command = [program, "--quiet", "--color=never", "--no-python-downloads", "--cache-dir", cache, *arguments]
         if NO_INDEX in self.variables:
             command.append("--no-index")
-        done = subprocesses.run(
-            command, cwd=cache.parent, env={**self.environment(), **UvLog.VARIABLES, **builds.NO_BUILDS}
-        )
+        variables = {**self.environment(), **UvLog.VARIABLES, **builds.NO_BUILDS}
+        if refresh and not variables.get("UV_OFFLINE"):
+            command.append("--refresh")  # uv ignores this for an index whose caching is set.
+        elif caching := self._caching_index():
+            settings = [*settings, *caching]
+            variables.pop("UV_DEFAULT_INDEX", None)  # It would win over the file.
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "uv.toml")
+            file.write_text("\n".join(settings), encoding="utf-8")
+            done = subprocesses.run([*command, "--config-file", file], cwd=cache.parent, env=variables)
         log = UvLog(done.stderr)
         self._refuse_web_pages(log, cache)
         if release := log.release_with_an_invalid_requirement():

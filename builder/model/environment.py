@@ -10,7 +10,8 @@ from typing import ClassVar
 
 from builder.model.framework import Framework, framework_among
 
-PLATFORM_AXES = ("python", "cuda", "cudnn")
+CUDA_AXES = ("cuda", "cudnn")
+PLATFORM_AXES = ("python", *CUDA_AXES)
 
 Changes = Mapping[str, str | None]
 """New versions, by axis.

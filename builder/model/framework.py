@@ -55,6 +55,8 @@ class Framework(Fields, frozen=True, kw_only=True):
     """The prefix of the version in an image's tag."""
     builds: tuple[str, ...]
     """The packages that provide the framework. An environment has one of them, and of several the last counts."""
+    cpu_build: str | None = None
+    """The smaller package that has the same releases without GPU kernels."""
     listed_as: str
     """A pattern for the names that mean the framework in a list of requirements."""
     chosen_with_it: str = ""

@@ -19,7 +19,7 @@ from builder.catalog.releases import Release, find_release
 from builder.index.releases import Index
 from builder.index.uv import Uv
 from builder.index.uv_failures import BuildFailed, FailedBuild
-from builder.model.environment import ANY, PLATFORM_AXES, Changes
+from builder.model.environment import ANY, CUDA_AXES, PLATFORM_AXES, Changes
 from builder.model.errors import Unbuildable
 from builder.model.fingerprint import fingerprint
 from builder.model.formats.lock import lock_text
@@ -37,7 +37,6 @@ from builder.system import progress
 
 RESOLVING = "Resolving versions"
 """What the user is shown while a lock is being made."""
-_CUDA_AXES = {"cuda", "cudnn"}
 _LIFETIME_OF_NEWEST_VERSIONS = datetime.timedelta(days=1)
 _LIFETIME_OF_AN_ADDRESS = datetime.timedelta(hours=1)
 """Short, since a branch moves and an archive may be replaced."""
@@ -127,6 +126,7 @@ class Locker:
             interpreter=interpreter,
             in_engine=in_engine,
             own_packages=self._own_packages,
+            refresh=refresh,
         )
 
     def lock(self, request: LockRequest) -> Lock:
@@ -183,6 +183,19 @@ class Locker:
                 return self._resolved(lock, _query_for_addition(lock, applying), day)
 
         return self._results.lock(["add", lock_text(lock), *map(str, applying)], make).lock
+
+    def with_cpu_build(self, lock: Lock) -> Lock:
+        """Returns a lock without CUDA in which the framework's CPU build takes the place of its usual package."""
+        own = lock.framework_package
+        query = Query(
+            python=lock.python.version, requirements=[f"{lock.framework.cpu_build}=={own.version}"], dependencies=False
+        )
+
+        def make() -> Locked:
+            [build] = self.resolver.resolve(query).packages
+            return Locked(replace(lock, packages=tuple(build if each == own else each for each in lock.packages)))
+
+        return self._results.lock(["CPU build", lock_text(lock)], make).lock
 
     def limits_met_by(self, lock: Lock) -> list[str]:
         """Returns the catalogue's limits for the lock's release, without those that the lock breaks already."""
@@ -253,10 +266,10 @@ class Locker:
         if "python" in changes or before.framework_axis in changes:
             release = find_release(before.framework, axes[before.framework_axis] or before.framework_version)
             lock = replace(lock, python=self._python_for(release, axes["python"] or before.python))
-        if changes.keys() & _CUDA_AXES:
+        if changes.keys() & CUDA_AXES:
             lock = self._with_stack(lock, axes.get("cuda"), axes.get("cudnn"))
             keeps_its_build = lock.environment.distribution_of(before.framework_axis) == lock.framework_package.name
-            if changes.keys() <= _CUDA_AXES and keeps_its_build and not toward:
+            if changes.keys() <= {*CUDA_AXES} and keeps_its_build and not toward:
                 return Locked(lock)
 
         query = replace(_query_for_change(lock, changes, force, toward), constraints=limits)

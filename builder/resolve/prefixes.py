@@ -53,6 +53,8 @@ class Prefixes:
             progress.note(f"conda-forge has no Python {version}; taking the last patch of {minor(version)}.")
             packages = self._solve([_cpython_spec(minor(version))])
         versions = {package.name: package.version for package in packages}
+        # A later lock asks for this very patch, and needs no second solve.
+        self._results.todays_result([_cpython_spec(versions["python"])], tuple[CondaPackage, ...], lambda: packages)
         return Prefix(versions["python"], packages)
 
     def toolkit(self, cuda: str) -> Prefix:

@@ -131,12 +131,18 @@ class _Pylock(msgspec.Struct):
 
 
 def resolve(
-    query: Query, uv: Uv, *, cache: Path, metadata: Sequence[Metadata] = (), builder: Path | None = None
+    query: Query,
+    uv: Uv,
+    *,
+    cache: Path,
+    metadata: Sequence[Metadata] = (),
+    builder: Path | None = None,
+    refresh: bool = False,
 ) -> Resolution:
     """Returns the packages that answer the query.
 
     uv believes the `metadata`, and builds any other source package with the Python `builder`. Without one, it raises
-    BuildFailed for such a package.
+    BuildFailed for such a package. With `refresh`, it uses no page that it has cached.
     """
     url_variables.values_for(query.requirements)  # This refuses a variable that is not set.
     query = _with_distributions(query)
@@ -147,8 +153,6 @@ def resolve(
         output.write_text(_pylock_text(query.preferences), encoding="utf-8")
         arguments = _arguments(query, folder)
         arguments += ["--output-file", output]
-        if metadata:
-            arguments += ["--config-file", _write_lines(folder / "uv.toml", _uv_toml_lines(metadata))]
         if builder and query.as_of:
             later = dates_of_build_tools(query.as_of).items()
             arguments += [f"--exclude-newer-package={tool}={day}" for tool, day in later if tool not in query.undated]
@@ -156,7 +160,17 @@ def resolve(
             # The build would fail anyway, and this saves fetching its tools.
             arguments += ["--build-constraints", _write_lines(folder / "tools.txt", [_NO_SETUPTOOLS])]
             arguments += ["--python", sys.executable]
-        uv.run("pip", "compile", *arguments, cache=cache, python=builder, may_build=True)
+        settings = _uv_toml_lines(metadata)
+        uv.run(
+            "pip",
+            "compile",
+            *arguments,
+            cache=cache,
+            python=builder,
+            may_build=True,
+            settings=settings,
+            refresh=refresh,
+        )
         answer = output.read_text(encoding="utf-8")
     return parse_pylock(answer, _urls_with_variables(query.requirements))
 

@@ -35,6 +35,7 @@ class Resolver:
     in_engine: Callable[[Query], Resolution | None] | None
     """Resolves in the Docker engine, for a machine without `interpreter`. It returns None if there is no engine."""
     own_packages: Collection[str]
+    refresh: bool
 
     def resolve(self, query: Query) -> Resolution:
         query = replace(query, excluded=sorted(self.own_packages))
@@ -50,7 +51,7 @@ class Resolver:
 
     def _resolve_without_a_sandbox(self, query: Query) -> Resolution:
         with suppress(BuildFailed, InvalidMetadata):
-            return pypi.resolve(query, self.uv, cache=self.cache)
+            return pypi.resolve(query, self.uv, cache=self.cache, refresh=self.refresh)
         if self.in_engine and (resolution := self.in_engine(query)):
             return resolution
         try:
@@ -69,7 +70,9 @@ class Resolver:
         known = [each for each in self.sources.known(query.python) if each.name not in not_from_the_index]
         while True:
             try:
-                return pypi.resolve(query, self.uv, cache=self.cache, metadata=known, builder=builder)
+                return pypi.resolve(
+                    query, self.uv, cache=self.cache, metadata=known, builder=builder, refresh=self.refresh
+                )
             except (BuildFailed, InvalidMetadata) as failure:
                 if not failure.release or failure.release in [(each.name, each.version) for each in known]:
                     raise

@@ -8,8 +8,8 @@ import io
 import re
 import threading
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -38,11 +38,19 @@ class ReadingEnded(Exception):
 class Downloader:
     """Downloads ranges, within the bytes and the time that one question may take in all its threads together."""
 
-    def __init__(self, session: IndexSession, *, size: int, seconds: float) -> None:
+    def __init__(self, session: IndexSession) -> None:
         self._session = session
+        self._bytes_left = 0
+        self._deadline = 0.0
+        self._spending = threading.Lock()
+
+    @contextmanager
+    def within(self, *, size: int, seconds: float) -> Iterator[None]:
+        """Sets the limits of one question, and closes the connections after it."""
         self._bytes_left = size
         self._deadline = time.monotonic() + seconds
-        self._spending = threading.Lock()
+        with self._session:
+            yield
 
     def check_the_time(self) -> None:
         if time.monotonic() > self._deadline:

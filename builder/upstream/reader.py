@@ -37,6 +37,7 @@ class ReleaseReader:
         """`folder` keeps what has been downloaded."""
         self._index = index
         self._folder = folder
+        self._wheels: RemoteWheels | None = None
 
     def forecasts(self, error: Error, environment: Environment, versions: Versions) -> list[Forecast]:
         found: list[Forecast] = []  # If the reading ends early, this keeps those that came before.
@@ -84,9 +85,14 @@ class ReleaseReader:
         return None
 
     def _answer(self, question: Callable[[RemoteWheels], T]) -> T:
-        with IndexSession(self._index.variables) as session:
-            downloader = Downloader(session, size=MOST_BYTES, seconds=MOST_SECONDS)
-            return question(RemoteWheels(self._index, self._folder, downloader))
+        """Asks with the wheels that are open already, unless the last question went wrong or is still running."""
+        wheels, self._wheels = self._wheels, None
+        if not wheels:
+            wheels = RemoteWheels(self._index, self._folder, Downloader(IndexSession(self._index.variables)))
+        with wheels.downloader.within(size=MOST_BYTES, seconds=MOST_SECONDS):
+            answer = question(wheels)
+        self._wheels = wheels
+        return answer
 
 
 def _forecasts(wheels: RemoteWheels, error: Error, environment: Environment, versions: Versions) -> Iterator[Forecast]:

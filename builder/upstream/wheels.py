@@ -101,7 +101,7 @@ class RemoteWheels:
         """`folder` keeps what has been downloaded, under each wheel's hash."""
         self._index = index
         self._folder = folder
-        self._downloader = downloader
+        self.downloader = downloader
         self._known_files: KnownFiles = {}
         self._opened: dict[tuple[str, str], Wheel] = {}
 
@@ -115,7 +115,7 @@ class RemoteWheels:
         if (package, version) not in self._opened:
             upload = self._best_upload(package, version)
             name = fingerprint(upload.sha256 or without_credentials(upload.url))
-            self._opened[package, version] = Wheel(upload.url, self._folder / name, self._downloader, self._known_files)
+            self._opened[package, version] = Wheel(upload.url, self._folder / name, self.downloader, self._known_files)
         return self._opened[package, version]
 
     def _best_upload(self, package: str, version: str) -> Upload:

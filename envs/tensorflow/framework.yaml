@@ -2,6 +2,7 @@
 title: TensorFlow
 tag: tf
 builds: [tf-nightly, tensorflow-gpu, tensorflow, tensorflow-cpu]
+cpu_build: tensorflow-cpu
 listed_as: '(intel-)?tensorflow(-(gpu|cpu|intel|macos|rocm|aarch64|cpu-aws))?|tf-nightly(-\w+)?'
 chosen_with_it: '(keras|tb|tf-estimator)-nightly|tensorflow-(gpu-estimator|directml-plugin)|nvidia-[\w-]+-cu1\d|tensorrt.*'
 front_end: keras

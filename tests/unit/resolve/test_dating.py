@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import shutil
 import subprocess
 import time
 
@@ -52,6 +53,8 @@ def let_time_pass(tmp_path, hours):
     then = time.time() - hours * 3600
     for path in (tmp_path / "cache" / "locks").iterdir():
         os.utime(path, (then, then))
+    for pages in (tmp_path / "cache" / "uv").glob("simple-v*"):  # They last ten minutes, by a time that is in them.
+        shutil.rmtree(pages)
 
 
 def test_a_dropped_date_is_told_with_its_reason_also_from_the_cache(index, lock_anew):

@@ -309,6 +309,21 @@ def test_a_lock_and_a_list_of_versions_are_kept_until_a_refresh(index, tmp_path)
     assert newest_tqdm() == ("2.0", "2.0")
 
 
+def test_a_second_lock_reads_no_page_again(index, locker):
+    locker.lock(request())
+    index.requests.clear()
+    locker.lock(request("numpy"))
+    assert [path for path in index.requests if "/simple/numpy" in path] == []
+
+
+@pytest.mark.parametrize("requirement", ["tqdm==2.0", "tqdm>1.0"])
+def test_a_release_that_is_newer_than_the_cached_page_is_found(index, tmp_path, requirement):
+    index.add("tqdm", "1.0")
+    index.locker(tmp_path).lock(request("tqdm"))
+    index.add("tqdm", "2.0")
+    assert versions(index.locker(tmp_path).lock(request(requirement)))["tqdm"] == "2.0"
+
+
 def test_a_refusal_is_kept_for_the_day_or_until_a_refresh(index, locker, tmp_path):
     with pytest.raises(Unbuildable) as first:
         locker.lock(request("late"))

@@ -35,8 +35,9 @@ def test_any_span_of_a_file_reads_as_it_is(releases, tmp_path):
     chance = random.Random(1)
     content = chance.randbytes(70 * BLOCK + 17)
     releases.index.replies["/file"] = Reply(content)
-    with IndexSession({}) as session:
-        file = RangeFile(f"{releases.index.address}/file", tmp_path, Downloader(session, size=10**7, seconds=600))
+    downloader = Downloader(IndexSession({}))
+    with downloader.within(size=10**7, seconds=600):
+        file = RangeFile(f"{releases.index.address}/file", tmp_path, downloader)
         for _ in range(100):
             start, size = chance.randrange(len(content) + 9), chance.choice([0, 1, 30, BLOCK, 3 * BLOCK + 1])
             file.seek(start)
@@ -179,8 +180,8 @@ def test_the_stored_parts_of_a_file_are_fetched_again_once_they_are_cut(kept, re
     releases.index.replies["/file"] = Reply(content)
 
     def read():
-        with IndexSession({}) as session:
-            downloader = Downloader(session, size=10**7, seconds=600)
+        downloader = Downloader(IndexSession({}))
+        with downloader.within(size=10**7, seconds=600):
             return RangeFile(f"{releases.index.address}/file", tmp_path / "parts", downloader).read()
 
     assert read() == content
