@@ -3,9 +3,11 @@
     python compile_bytecode.py FOLDER SEEN_AS [CACHE]
 
 SEEN_AS is where the folder will be in the image. CACHE is a folder on the same disk that keeps what was compiled.
+It prints how many bytes it had to compile.
 An image's Python runs this file, so it needs the standard library alone, and Python 3.6 or later.
 """
 
+import gc
 import hashlib
 import importlib.util
 import marshal
@@ -82,7 +84,8 @@ def keep(target: str, kept: str, bytecode: bytes) -> None:
         os.replace(draft, name)
 
 
-def compile_module(path: str, name: str, cache: Optional[str]) -> None:
+def compile_module(path: str, name: str, cache: Optional[str]) -> int:
+    """Returns how many bytes it has compiled."""
     with open(path, "rb") as file:
         source = file.read()
     if not hasattr(importlib.util, "source_hash") and os.stat(path).st_mtime != EPOCH:
@@ -97,15 +100,16 @@ def compile_module(path: str, name: str, cache: Optional[str]) -> None:
                 os.link(kept, target)
             except PermissionError:  # Linux lets nobody link to another user's read-only file.
                 shutil.copyfile(kept, target)
-            return
+            return 0
     bytecode = bytecode_of(source, name)
     if bytecode is None:
-        return
+        return 0
     os.makedirs(os.path.dirname(target), exist_ok=True)
     with open(target, "wb") as output:
         output.write(bytecode)
     if kept:
         keep(target, kept, bytecode)
+    return len(bytecode)
 
 
 def main(folder: str, seen_as: str, cache: Optional[str] = None) -> None:
@@ -121,9 +125,10 @@ def main(folder: str, seen_as: str, cache: Optional[str] = None) -> None:
             if file.endswith(".py") and os.path.isfile(path):
                 modules.append((path, os.path.join(seen_as, os.path.relpath(path, folder)), cache))
     with multiprocessing.Pool() as pool:
-        pool.starmap(compile_module, modules, chunksize=16)
+        print(sum(pool.starmap(compile_module, modules, chunksize=16)))
 
 
 warnings.simplefilter("ignore")
+gc.disable()  # Compiling makes no cycles, and looking for them takes a tenth of the time.
 if __name__ == "__main__":
     main(*sys.argv[1:])

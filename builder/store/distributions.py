@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from builder.model.fingerprint import fingerprint
 from builder.model.formats import as_data
 from builder.model.lock import Package
+from builder.system.files import remove_tree
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ class WheelCache:
 
     def has_downloaded(self, package: Package) -> bool:
         return self._marker_of(package).exists()
+
+    def remove_unfinished(self) -> None:
+        """Removes what uv was unpacking when it was killed."""
+        for folder in self.uv.glob(".tmp*"):
+            remove_tree(folder)
 
     def add(self, packages: Iterable[Package], distributions: Iterable[Distribution]) -> int:
         """Notes that uv has installed these packages as these distributions, and returns how many bytes are new."""

@@ -1,5 +1,6 @@
 """The names of the store entries that a lock uses, and the files that turn XLA off, which a venv's name covers."""
 
+import re
 from enum import Enum
 
 from builder import resources
@@ -11,7 +12,7 @@ from builder.model.variables import XLA_OFF
 _LAYOUT = 2
 """The layout's version, which is part of every name. Raise it when what an earlier envbuild installed must not be
 used, at the price of downloading everything again."""
-_SHARED_WHEELS = f"wheels-shared-{_LAYOUT}"
+SHARED_WHEELS = f"wheels-shared-{_LAYOUT}"
 _XLA_OFF_MODULE = "envbuild_xla_off"
 # Python runs this line at start-up. The variable can still turn the switch off for one run.
 _START_UP_LINE = f"import os; os.environ.get('{XLA_OFF}') == '1' and __import__('{_XLA_OFF_MODULE}')\n"
@@ -44,7 +45,7 @@ def prefixes_of(lock: Lock) -> dict[Role, Prefix]:
 def entry_names(lock: Lock) -> dict[Role, str]:
     names = {role: prefix_name(role, prefix) for role, prefix in prefixes_of(lock).items()}
     names[Role.FRAMEWORK_WHEEL] = _framework_wheel_name(lock)
-    names[Role.OTHER_WHEELS] = _SHARED_WHEELS
+    names[Role.OTHER_WHEELS] = SHARED_WHEELS
     names[Role.BYTECODE] = f"bytecode-{fingerprint(names[Role.PYTHON])}"
     packages = [as_data(package) for package in lock.packages]
     names[Role.VENV] = f"env-{fingerprint([names[Role.PYTHON], packages, xla_off_files(lock)])}"
@@ -56,8 +57,9 @@ def prefix_name(role: Role, prefix: Prefix) -> str:
 
 
 def release_in(name: str, framework: str) -> str | None:
-    """Returns the framework's version in the name of its wheel's entry, or None for the name of any other entry."""
-    return name.removeprefix(framework).split("-")[1] if name.startswith(f"{framework}-") else None
+    """Returns the framework's version in the name of its wheel's entry. That of its CPU build does not count."""
+    found = re.match(rf"{re.escape(framework)}-(\d[^-]*)-", name)
+    return found[1] if found else None
 
 
 def xla_off_files(lock: Lock) -> dict[str, str]:
@@ -70,4 +72,5 @@ def xla_off_files(lock: Lock) -> dict[str, str]:
 
 def _framework_wheel_name(lock: Lock) -> str:
     package = lock.framework_package
-    return f"{lock.framework.name}-{package.version}-{fingerprint([_LAYOUT, as_data(package)])}"
+    name = package.name if package.name == lock.framework.cpu_build else lock.framework.name
+    return f"{name}-{package.version}-{fingerprint([_LAYOUT, as_data(package)])}"

@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -46,50 +47,55 @@ class Hasher:
     """A cache of file hashes. It reads a file again only if its stamp has changed, whichever hard link leads to it."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[int, int], tuple[str, str]] = {}
-        """The stamp and the hash of a file, by its device and inode."""
+        self._known: dict[tuple[int, ...], str] = {}
+        """The hash of a file, by its `_version`."""
 
     def contents(self, folder: Path, listing: Mapping[str, os.stat_result]) -> dict[str, str]:
-        """Returns what a manifest says of each of these paths. Several threads read the files."""
-        found = {}
-        largest_first = iter(sorted(listing, key=lambda name: -listing[name].st_size))
+        """Returns what a manifest says of each of these paths.
 
-        def work() -> None:
-            for name in largest_first:
+        Other threads read the large files. For small ones, they would only wait for each other.
+        """
+        found = {}
+        large = [name for name, status in listing.items() if status.st_size > _PIECE_BYTES]
+        largest_first = iter(sorted(large, key=lambda name: -listing[name].st_size))
+
+        def read(names: Iterable[str]) -> None:
+            for name in names:
                 found[name] = self._content(f"{folder}/{name}", listing[name])
 
-        thread_count = min(os.cpu_count() or 1, _MOST_THREADS, len(listing))
-        for worker in [threads.in_background(work) for _ in range(thread_count)]:
+        thread_count = min(os.cpu_count() or 1, _MOST_THREADS, len(large))
+        workers = [threads.in_background(partial(read, largest_first)) for _ in range(thread_count)]
+        read(listing.keys() - large)
+        for worker in workers:
             worker.result()
         return found
 
     def carry_over(self, before: Listing, after: Listing) -> None:
         """Keeps the hashes of files whose ctime envbuild has just changed, by a hard link or by `chmod`."""
-        for name, old in before.items():
-            new = after.get(name, old)
-            stamp, checksum = self._known.get(_inode(old), ("", ""))
-            is_same = (old.st_ino, old.st_size, old.st_mtime_ns) == (new.st_ino, new.st_size, new.st_mtime_ns)
-            if is_same and stamp == _stamp(old):
-                self._known[_inode(new)] = (_stamp(new), checksum)
+        for name, status in before.items():
+            old = _version(status)
+            new = _version(after.get(name, status))
+            if old != new and old[:-1] == new[:-1] and old in self._known:
+                self._known[new] = self._known.pop(old)
 
     def _content(self, path: str, status: os.stat_result) -> str:
-        kind = stat.filemode(status.st_mode & ~WRITE_BITS)
+        kind = _kind(status.st_mode)
         try:
-            if stat.S_ISLNK(status.st_mode):
+            if kind[0] == "l":
                 return f"link {os.readlink(path)}"
-            return f"{kind} {self._hash(path, status)}" if stat.S_ISREG(status.st_mode) else kind
+            return f"{kind} {self._hash(path, status)}" if kind[0] == "-" else kind
         except OSError:
             return "unreadable"
 
     def _hash(self, path: str, status: os.stat_result) -> str:
-        stamp, checksum = self._known.get(_inode(status), ("", ""))
-        if stamp != _stamp(status):
+        version = _version(status)
+        checksum = self._known.get(version)
+        if not checksum:
             sha256 = hashlib.sha256()
             with open(path, "rb", buffering=0) as file:
                 while piece := file.read(min(status.st_size + 1, _PIECE_BYTES)):
                     sha256.update(piece)
-            checksum = sha256.hexdigest()
-            self._known[_inode(status)] = (_stamp(status), checksum)
+            checksum = self._known[version] = sha256.hexdigest()
         return checksum
 
 
@@ -121,5 +127,11 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _inode(status: os.stat_result) -> tuple[int, int]:
-    return status.st_dev, status.st_ino
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    """Returns which file this is, and its stamp. The ctime comes last."""
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@cache
+def _kind(mode: int) -> str:
+    return stat.filemode(mode & ~WRITE_BITS)

@@ -6,7 +6,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,15 @@ from builder.model.lock import Lock, Package, Prefix
 from builder.model.versions import minor
 from builder.redaction import url_variables
 from builder.store.distributions import WheelCache, distributions_of
-from builder.store.entry_names import Role, entry_names, prefix_name, prefixes_of, release_in, xla_off_files
+from builder.store.entry_names import (
+    SHARED_WHEELS,
+    Role,
+    entry_names,
+    prefix_name,
+    prefixes_of,
+    release_in,
+    xla_off_files,
+)
 from builder.store.file_manifests import Hasher
 from builder.store.pip_install import pip_install
 from builder.store.sealed_entries import DOWNLOADS, SealedEntries
@@ -155,14 +164,17 @@ class Installer:
     def compile(self, folder: Path, lock: Lock) -> None:
         """Compiles the modules of a venv or a layer to bytecode. Call it inside `room_for`."""
         cache = self._ensure_bytecode_cache(lock)
-        with self.store.collecting(cache.name, label=_bytecode_label(lock)):
-            _compile_modules(folder, self.interpreter(lock.python), cache)
+        self.store.grow(cache.name, _compile_modules(folder, self.interpreter(lock.python), cache))
 
     def _ensure_bytecode_cache(self, lock: Lock) -> Path:
         return self.store.ensure(entry_names(lock)[Role.BYTECODE], lambda _: None, label=_bytecode_label(lock))
 
     def _install(self, lock: Lock, *, by_hash: bool = False) -> Installed:
-        """Installs CUDA and cuDNN in the background, while it installs Python and the packages."""
+        """Fetches CUDA, cuDNN and the framework in the background, while it installs Python and the other packages."""
+        with self._fetching_the_framework(lock) as framework_download:
+            return self._install_beside(framework_download, lock, by_hash=by_hash)
+
+    def _install_beside(self, framework_download: Future[None] | None, lock: Lock, *, by_hash: bool) -> Installed:
         ensure_prefix = partial(self._ensure_prefix, by_hash=by_hash)
         downloads = {}
         for role, prefix in prefixes_of(lock).items():
@@ -179,7 +191,13 @@ class Installer:
             # A repair builds it in another folder, and moves its files.
             arguments = ["--no-project", "--allow-existing", "--relocatable", "--python", str(_python_in(python))]
             self.uv.run("venv", *arguments, venv, cache=shared_cache.uv)
-            self._install_through_caches(venv, lock.packages, lock, _Target(_python_in(venv)))
+            target = _Target(_python_in(venv))
+            others = [package for package in lock.packages if package != lock.framework_package]
+            self._install_through_caches(venv, others, lock, target)
+            if framework_download:
+                self.compile(venv, lock)  # This puts the wait to use, since what is compiled is kept.
+                threads.result_of(framework_download)
+            self._install_through_caches(venv, [lock.framework_package], lock, target)
             for name, text in xla_off_files(lock).items():
                 write_atomically(venv / site_packages(lock) / name, text)
             self.compile(venv, lock)
@@ -200,14 +218,31 @@ class Installer:
             variables=path_variables(str(venv), gpu_folders.get(Role.CUDA), gpu_folders.get(Role.CUDNN)),
         )
 
+    def _fetching_the_framework(self, lock: Lock) -> AbstractContextManager[Future[None] | None]:
+        """Starts the download of the framework's wheel, if it would otherwise wait for Python's.
+
+        A build that may fail goes before that large download. The framework's own companions are known to build.
+        """
+        names = entry_names(lock)
+        is_there = WheelCache(self.store.path(names[Role.FRAMEWORK_WHEEL])).has_downloaded(lock.framework_package)
+        to_build = {package.name for package in lock.packages if package.from_source} - lock.framework.companions
+        if is_there or to_build or self.sealed.exists(names[Role.PYTHON]):
+            return nullcontext()
+        return threads.alongside(partial(self._fetch_the_framework, lock))
+
+    def _fetch_the_framework(self, lock: Lock) -> None:
+        """Fills the wheel's cache. uv does that only as it installs, and needs no Python of the lock's to do so."""
+        wheels = [lock.framework_package]
+        cache = self._ensure_wheel_cache(Role.FRAMEWORK_WHEEL, lock)
+        with self.store.scratch() as scratch, self._checked_wheels(cache, wheels):
+            options = [f"--target={scratch / site_packages(lock)}", f"--python-version={lock.python.version}"]
+            self._pip_install(wheels, lock, _Target(Path(sys.executable), options), cache=cache.uv)
+            self.store.grow(cache.name, cache.add(wheels, distributions_of(wheels, scratch)))
+            remove_tree(scratch)  # Removing a link changes its file's stamp, so this comes before the files are hashed.
+
     def _ensure_prefix(self, role: Role, prefix: Prefix, *, by_hash: bool = False) -> Path:
         name = prefix_name(role, prefix)
-
-        def build(folder: Path) -> None:
-            self._install_prefix(role, prefix, folder, str(self.store.path(name)))
-            if role is Role.PYTHON:
-                _compile_modules(folder, _python_in(folder))
-
+        build = partial(self._install_prefix, role, prefix, seen_as=str(self.store.path(name)))
         return self.sealed.ensure(name, build, label=_prefix_label(role, prefix), by_hash=by_hash)
 
     def _install_prefix(self, role: Role, prefix: Prefix, folder: Path, seen_as: str) -> None:
@@ -259,8 +294,13 @@ class Installer:
             for release in sorted(releases):
                 mutexes.enter_context(self.store.mutex(f"wheel-{release}"))
             _note_damaged(unpacked.remove_damaged())
-            with unpacked.installing():
-                yield
+            try:
+                with unpacked.installing():
+                    yield
+            except threads.Cancelled:
+                if cache.name != SHARED_WHEELS:  # There, another install may be under way.
+                    cache.remove_unfinished()
+                raise
 
     @contextmanager
     def _checked_builds(self, cache: WheelCache) -> Iterator[None]:
@@ -313,21 +353,22 @@ def site_packages(lock: Lock) -> str:
     return f"lib/python{minor(lock.python.version)}/site-packages"
 
 
-def _compile_modules(folder: Path, python: Path, cache: Path | None = None) -> None:
-    """Compiles the modules of a prefix or a venv. With a cache, each is compiled once and then linked from there."""
+def _compile_modules(folder: Path, python: Path, cache: Path) -> int:
+    """Compiles the modules of a layer or a venv, each once for the cache, and returns the bytes that it has gained."""
     if not (folder / "lib").is_dir():
-        return
-    command: list[str | Path] = [python, "-I", "-S", "-B", resources.BYTECODE_COMPILER, folder, _SEEN_AS]
-    done = subprocesses.run([*command, cache] if cache else command)
+        return 0
+    command: list[str | Path] = [python, "-I", "-S", "-B", resources.BYTECODE_COMPILER, folder, _SEEN_AS, cache]
+    done = subprocesses.run(command)
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2]
         raise Fault(f"Cannot compile the installed modules: {last_line}", DISK_HINT)
+    return int(done.stdout)
 
 
 def _by_cache(packages: Sequence[Package], lock: Lock) -> dict[Role, list[Package]]:
     """Groups the packages by the cache that they belong in."""
     framework = lock.framework_package
-    # The framework comes last, so that a package that cannot be installed fails before the large download.
+    # The framework comes last, so that a package that cannot be built fails before the large download.
     groups = {
         Role.OTHER_WHEELS: [package for package in packages if package != framework],
         Role.FRAMEWORK_WHEEL: [package for package in packages if package == framework],

@@ -32,6 +32,8 @@ class SealedEntries:
     def __init__(self, store: Store, hasher: Hasher) -> None:
         self._store = store
         self._hasher = hasher
+        self._hashed: dict[Path, dict[str, str]] = {}
+        """The stamps of the entries that this command has sealed. While they hold, it has every file's hash."""
 
     def ensure(self, name: str, build: Build, *, label: str, needs: Iterable[str] = (), by_hash: bool = False) -> Path:
         """Returns the entry's folder, after building or repairing it if need be. The caller must hold `name`.
@@ -73,7 +75,7 @@ class SealedEntries:
         listing = listing_of(folder, leave_out=_NOT_SEALED)
         stamps = stamps_of(listing)
         is_untouched = stamps == manifest.stamps and stamps.keys() == manifest.contents.keys()
-        if is_untouched and not by_hash:
+        if is_untouched and (not by_hash or self._hashed.get(folder) == stamps):
             return []
 
         kept = {name: status for name, status in listing.items() if name in manifest.contents}
@@ -124,10 +126,10 @@ class SealedEntries:
 
     def _seal(self, folder: Path) -> None:
         listing = listing_of(folder, leave_out=_NOT_SEALED)
-        self._write_protect(folder, listing, self._hasher.contents(folder, listing))
+        self._hashed[folder] = self._write_protect(folder, listing, self._hasher.contents(folder, listing))
 
-    def _write_protect(self, folder: Path, listing: Listing, contents: dict[str, str]) -> None:
-        """Takes the write bits off what is listed, and writes the manifest with the stamps that this leaves."""
+    def _write_protect(self, folder: Path, listing: Listing, contents: dict[str, str]) -> dict[str, str]:
+        """Takes the write bits off what is listed, writes the manifest, and returns the stamps in it."""
         protected = {}
         for name, status in listing.items():
             if status.st_mode & WRITE_BITS and not stat.S_ISLNK(status.st_mode):
@@ -135,9 +137,11 @@ class SealedEntries:
                 os.chmod(path, stat.S_IMODE(status.st_mode) & ~WRITE_BITS)
                 protected[name] = os.lstat(path)
         self._hasher.carry_over({name: listing[name] for name in protected}, protected)
-        FileManifest(contents, stamps_of(listing | protected)).write(folder / _MANIFEST)
+        stamps = stamps_of(listing | protected)
+        FileManifest(contents, stamps).write(folder / _MANIFEST)
         if (mode := stat.S_IMODE(folder.stat().st_mode)) & WRITE_BITS:
             folder.chmod(mode & ~WRITE_BITS)
+        return stamps
 
 
 def _unseal(folder: Path) -> None:

@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePath, PureWindowsPath
 
@@ -19,6 +20,11 @@ _DISTRIBUTIONS = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Lxss"
 """The key of the Windows registry that lists each WSL distribution, with its name and the folder of its disk."""
 _USUAL_DRIVE = "c"
 _WINDOWS_FILE_SYSTEMS = ("9p", "drvfs", "virtiofs")
+_MEMORY_OF_A_CONTAINER = (
+    ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.current"),
+    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.usage_in_bytes"),
+)
+"""The files with the limit and the use, in the two versions of control groups."""
 
 
 def is_wsl() -> bool:
@@ -116,6 +122,21 @@ def store_folder(parent: Path | None = None) -> Path:
     chosen = parent or os.environ.get("ENVBUILD_CACHE_DIR") or platformdirs.user_cache_path("envbuild", appauthor=False)
     # Always a subfolder of our own, so that pruning never meets the user's files, whatever folder was chosen.
     return Path(chosen).expanduser().resolve() / "store-1"
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def free_memory() -> int:
+    """Returns the bytes that new processes can have. In a container, that is what is left of its limit."""
+    free: int = psutil.virtual_memory().available
+    for limit, used in _MEMORY_OF_A_CONTAINER:
+        with suppress(OSError, ValueError):
+            free = min(free, int(Path(limit).read_text()) - int(Path(used).read_text()))
+    return free
 
 
 def free_bytes(folder: Path) -> int:
