@@ -46,7 +46,7 @@ from builder.search.question import Card, Question
 from builder.search.reasons import BrokenInstall, Interrupted
 from builder.search.search import search
 from builder.search.verdict import Culprit, Verdict, VerdictKind
-from builder.system import host, progress
+from builder.system import host, progress, threads
 from builder.system.results_folder import ANSWER_LOCK, ANSWER_PINS, ANSWER_RECORD, REPORTS, ResultsFolder
 
 
@@ -185,6 +185,7 @@ def _search(
     question = replace(question, has_installation=conditions.installation is not None)
     progress.note(f"Starting from {question.origin}.")
     conditions = replace(conditions, baseline=question.good)
+    pips_python = threads.in_background(python_of_pip)
     former_identity = first_release_identity(conditions.program, origin.project.layout, open_store().metadata)
     with open_lab(
         request,
@@ -233,7 +234,7 @@ def _search(
         native_windows=sys.platform == "win32",
         uses_zsh=os.environ.get("SHELL", "").endswith("zsh"),
         install_refusal=install_refusal,
-        has_origins_python=not lock or python_of_pip() == minor(question.origin.python),
+        has_origins_python=not lock or pips_python.result() == minor(question.origin.python),
     )
 
 

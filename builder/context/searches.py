@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 
 from builder.context.gpu import devices_for_jobs
@@ -66,6 +66,7 @@ def conditions_for(request: SearchRequest, origin: Origin, program: Program) -> 
         runtime=runtime,
         gpu=origin.gpu,
         devices=devices,
+        may_share_the_cpu=not (request.jobs or origin.gpu),
         memory=request.runtime.memory,
         base_image=base_image,
     )
@@ -93,7 +94,8 @@ def open_lab(
     ):
         budget = Budget(request.max_trials, request.max_minutes)
         forecaster = Forecaster(reader, candidates, log.folder)
-        yield RealLab(conditions, budget, candidates, forecaster, log, on_finished, on_training)
+        with closing(RealLab(conditions, budget, candidates, forecaster, log, on_finished, on_training)) as lab:
+            yield lab
 
 
 @contextmanager

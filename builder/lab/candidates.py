@@ -11,13 +11,16 @@ from builder.catalog import cuda_stacks
 from builder.catalog.packages import undeclared_limits
 from builder.catalog.releases import all_releases, current_releases, find_release
 from builder.diagnose.causes import all_switches
-from builder.model.environment import ANY, PLATFORM_AXES, Changes, Environment
+from builder.model.environment import ANY, CUDA_AXES, PLATFORM_AXES, Changes, Environment
 from builder.model.errors import Unbuildable
 from builder.model.lock import Lock
+from builder.model.trial import StandIn
 from builder.model.versions import minor, version_key
 from builder.requirements.needs import Needs
+from builder.resolve.fitting import LOOKUPS_AT_ONCE
 from builder.resolve.planner import Planner
 from builder.resolve.pypi import Query
+from builder.system import threads
 
 _YEAR = datetime.timedelta(days=365)
 
@@ -70,6 +73,23 @@ class Candidates:
 
     def lock(self, environment: Environment) -> Lock:
         return self._locks[environment]
+
+    def stand_in(self, environment: Environment, stand_in: StandIn) -> Lock | None:
+        """Returns the lock that runs in place of the environment's own, or None if it has no such stand-in."""
+        lock = self.lock(environment)
+        if not stand_in:
+            return lock
+        with suppress(Unbuildable):
+            if environment.is_legacy and lock.cuda:  # Such a release has another package for CUDA.
+                lock = self._planner.locker.change(lock, dict.fromkeys(CUDA_AXES))
+            lock = replace(lock, cuda=None, cudnn=None, target=None)
+            if stand_in is StandIn.WITHOUT_CUDA:
+                return lock
+            framework = lock.framework
+            is_the_usual_package = lock.framework_package.name == framework.name and not lock.framework_package.source
+            if framework.cpu_build and is_the_usual_package and not environment.is_legacy:
+                return self._planner.locker.with_cpu_build(lock)
+        return None
 
     def versions(self, environment: Environment, axis: str) -> list[str]:
         if axis == environment.framework_axis:
@@ -145,10 +165,14 @@ class Candidates:
         """Returns the sets of limits to lock a change under, in order: all that may apply, and then the sure ones."""
         given = {axis: version for axis, version in changes.items() if version != ANY}
         framework_limits = self._planner.locker.limits_met_by(lock)
-        package_limits = []
-        for package, version in given.items():
-            if version and package not in PLATFORM_AXES and lock.environment.packages.get(package) != version:
-                package_limits += self._undeclared_limits(package, version, lock)
+        installed = lock.environment.packages
+        moved = [
+            (package, version)
+            for package, version in given.items()
+            if version and package not in PLATFORM_AXES and installed.get(package) != version
+        ]
+        found = threads.map_in_parallel(lambda pin: self._undeclared_limits(*pin, lock), moved, at_once=LOOKUPS_AT_ONCE)
+        package_limits = [limit for limits in found for limit in limits]
 
         # A tied package often works a release or two beyond its limit, so it may be asked for there.
         asked_beyond = given.keys() & lock.framework.tied.keys()

@@ -26,6 +26,8 @@ class Conditions:
     gpu: Gpu | None = None
     devices: Sequence[str | None] = (None,)
     """One device for each trial that may run at a time: a GPU's number or UUID, or None for whatever is there."""
+    may_share_the_cpu: bool = False
+    """Whether repeats may run side by side beyond that, where cores and memory allow."""
     memory: str | None = None
     """The memory limit that the runtime has been given."""
     slower: float | None = None

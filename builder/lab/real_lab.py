@@ -1,38 +1,38 @@
-"""The lab of a bisect or a migration, and its prefetching of the releases that a search may ask for next."""
+"""The lab of a bisect or a migration."""
 
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
-from builder.lab import comparison, old_logs
+from builder.lab import comparison, old_logs, side_by_side
 from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
 from builder.lab.forecasts import Forecaster
+from builder.lab.prefetch import Prefetcher
+from builder.lab.stand_ins import StandIns
 from builder.lab.trial_inputs import InputsCheck, Recording
 from builder.lab.trial_log import OUTDATED, Replay, TrialLog, trial_key
 from builder.model.environment import Environment
-from builder.model.errors import EnvbuildError
 from builder.model.lock import Lock
-from builder.model.trial import LoggedTrial, Purpose, Trial
+from builder.model.trial import LoggedTrial, Purpose, StandIn, Trial
 from builder.project.program import SHORT_FITS
 from builder.runtime.devices import for_the_driver
 from builder.runtime.interface import Comparison
 from builder.runtime.local.installation import Installation
 from builder.runtime.local.runtime import LocalRuntime
 from builder.search.evidence import SCRIPT_PURPOSES
-from builder.search.lab import Budget, Observation, PatchedCode, Request
+from builder.search.lab import Budget, Need, Observation, PatchedCode, Request
 from builder.system import progress, threads
-from builder.system.progress import LARGE_DOWNLOAD, Progress
 from builder.trial.runner import TrialPlan, run_trial
 
 LONGER_SECONDS = 300
 """A script that passed its first, short trial trains for this long in the second."""
-Work = Callable[[], object]
+_STAND_IN_FOR = {Purpose.ON_CPU: StandIn.WITHOUT_CUDA, Purpose.CPU_BUILD: StandIn.CPU_BUILD}
+"""The purposes that are about a stand-in, whether or not it saves a download."""
 
 
 class RealLab:
@@ -73,21 +73,33 @@ class RealLab:
         self._log = log
         self._on_finished = on_finished
         self._on_training = on_training
-        self._prefetcher = Prefetcher()
+        self._stand_ins = StandIns(candidates, log.installed)
+        self._prefetcher = Prefetcher(lambda lock: conditions.runtime.prepare(lock))
+        self._so_far: list[tuple[Environment, LoggedTrial]] = []
+        self._may_share_the_cpu = conditions.may_share_the_cpu and not conditions.slower
         self._inputs = InputsCheck(conditions)
         self._replay = Replay(log, self._inputs)
         self._running_baseline = threading.Lock()
         self._good: Request | None = None
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
-        new = [request for request in requests if not self._replay.find(trial_key(request))]
+        new = [request for request in requests if not self._is_logged(request)]
         self.budget.spend(len(requests), takes_time=bool(new))
         if len(new) == 1:
             self._replay.add(self._measure(new[0], self._conditions.devices[0]))
         else:
             self._run_side_by_side(new)
-        self._prefetcher.guess = None
-        return [self._finish(request, self._log.trials[trial_key(request)]) for request in requests]
+        trials = [self._finish(request, self._log.trials[trial_key(request)]) for request in requests]
+        self._prefetcher.after_the_trials(have_passed=all(trial.passed for trial in trials))
+        return trials
+
+    def room_for(self, environment: Environment) -> int:
+        if not self._may_share_the_cpu:
+            return self.width
+        return side_by_side.room_for(environment, self._so_far, self._conditions.runtime.capacity())
+
+    def close(self) -> None:
+        self._prefetcher.close()
 
     def confirm_the_log(self, first: Request) -> None:
         if self._replay.needs_confirming() and not self.budget.is_out_of_time:
@@ -121,25 +133,41 @@ class RealLab:
     def is_installed(self, release: str) -> bool:
         return release in self._log.installed
 
-    def expect(self, releases: Sequence[str], *, surely: bool = False) -> None:
-        self._prefetcher.guess = partial(self._install, releases[0]) if releases else None
-        self._prefetcher.is_sure = surely
+    def expect(self, releases: Mapping[str, StandIn], need: Need) -> None:
+        if self._conditions.prefetch and not self._conditions.slower:
+            self._prefetcher.expect([partial(self._lock_to_prefetch, *each) for each in releases.items()], need)
+
+    def _is_logged(self, request: Request) -> bool:
+        """Tells whether the log has the trial, with no shortcut that the request forbids."""
+        logged = self._replay.find(trial_key(request))
+        if not logged or (logged.trial.is_early_stall and not request.known_stall):
+            return False
+        return logged.trial.stand_in <= _STAND_IN_FOR.get(request.purpose, request.stand_in)
 
     def _run_side_by_side(self, requests: Sequence[Request]) -> None:
         """Logs each trial as soon as it ends, so that an interrupt or a fault in one loses none that are done."""
-        running = set()
-        for request, device in zip(requests, self._conditions.devices, strict=False):
-            running.add(threads.in_background(partial(self._measure, request, device)))
+        share_the_cpu = len(requests) > self.width
+        earlier = [logged.trial for _, logged in self._so_far]
+        running = {}
+        for request, device in zip(requests, cycle(self._conditions.devices)):
+            running[threads.in_background(partial(self._measure, request, device))] = request
         errors = []
+        to_run_alone = []
         while running:
             ended = threads.wait_for_any(running).pop()
-            running.remove(ended)
+            request = running.pop(ended)
             if error := ended.exception():
                 errors.append(error)
+            elif share_the_cpu and not side_by_side.is_believable(ended.result().trial, earlier):
+                to_run_alone.append(request)
             else:
                 self._replay.add(ended.result())
         if errors:
             raise errors[0]
+        for request in to_run_alone:
+            self._may_share_the_cpu = False
+            progress.note("A repeat failed in a new way beside other runs, so it runs again alone.")
+            self._replay.add(self._measure(request, self._conditions.devices[0]))
 
     def _finish(self, request: Request, logged: LoggedTrial) -> Trial:
         """Judges a trial of the log, and shows it to the user."""
@@ -163,6 +191,7 @@ class RealLab:
             lines=request.lines,
         )
         self.finished.append(finished)
+        self._so_far.append((request.environment, logged))
         self._on_finished(finished)
         return trial
 
@@ -190,24 +219,29 @@ class RealLab:
         """
         key = trial_key(request)
         recording = Recording()
-        run_candidate = partial(self._run_once, request, device, self._log.folder / key, recording)
+        stand_in, lock = self._lock_for(request)
+        run_candidate = partial(self._run_once, request, lock, device, self._log.folder / key, recording)
         slower = self._conditions.slower
         baseline = self._conditions.baseline
         baseline_step_time = None
         if not baseline or request.patch or request.environment == baseline or request.purpose not in SCRIPT_PURPOSES:
             trial = run_candidate()
         elif not slower:
-            trial = comparison.compared(run_candidate(), partial(self._baseline_run, baseline, device), run_candidate)
+            good = Request(baseline, Purpose.BASELINE, stand_in=request.stand_in)
+            run_good = partial(self._baseline_run, good, device)
+            trial = comparison.compared(run_candidate(), run_good, run_candidate)
         elif request.purpose is Purpose.SCRIPT:
-            run_baseline = partial(self._run_once, Request(baseline), device, None, recording)
+            run_baseline = partial(
+                self._run_once, Request(baseline), self._candidates.lock(baseline), device, None, recording
+            )
             trial, baseline_step_time = comparison.timed_alternately(run_candidate, run_baseline, slower)
         else:
             trial = run_candidate()
         return LoggedTrial(
             key=key,
             purpose=request.purpose,
-            environment=self._lock_of(request).full_environment,
-            trial=trial,
+            environment=self._as_shown(request, stand_in, lock),
+            trial=replace(trial, stand_in=stand_in),
             baseline_step_time=baseline_step_time,
             # Nothing records the state of the user's installation, so its trials are never replayed.
             basis=OUTDATED if self._installation_for(request) else self._inputs.record(trial, recording),
@@ -216,13 +250,22 @@ class RealLab:
     def _installation_for(self, request: Request) -> Installation | None:
         return self._conditions.installation if request.environment.is_the_users_installation else None
 
-    def _lock_of(self, request: Request) -> Lock:
-        installation = self._installation_for(request)
-        return installation.lock if installation else self._candidates.lock(request.environment)
+    def _lock_for(self, request: Request) -> tuple[StandIn, Lock]:
+        """Returns the lock that the trial runs, and what that leaves out of the request's environment."""
+        if installation := self._installation_for(request):
+            return StandIn.NONE, installation.lock
+        stand_in = _STAND_IN_FOR.get(request.purpose)
+        if stand_in and (lock := self._candidates.stand_in(request.environment, stand_in)):
+            return stand_in, lock
+        return self._stand_ins.choose(request.environment, request.stand_in)
 
-    def _baseline_run(self, baseline: Environment, device: str | None, number: int) -> Trial:
+    def _as_shown(self, request: Request, stand_in: StandIn, lock: Lock) -> Environment:
+        """Returns the environment that ran, in which the framework keeps its usual name."""
+        return replace(request.environment, cuda=None, cudnn=None) if stand_in else lock.full_environment
+
+    def _baseline_run(self, request: Request, device: str | None, number: int) -> Trial:
         with self._running_baseline:
-            return self._extra_run(Request(baseline, Purpose.BASELINE, attempt=number), device)
+            return self._extra_run(replace(request, attempt=number), device)
 
     def _extra_run(self, request: Request, device: str | None) -> Trial:
         """Returns a run that a comparison needs. It is logged and shared, and does not count as a trial."""
@@ -230,7 +273,9 @@ class RealLab:
             self._replay.add(self._measure(request, device))
         return self._log.trials[trial_key(request)].trial
 
-    def _run_once(self, request: Request, device: str | None, folder: Path | None, recording: Recording) -> Trial:
+    def _run_once(
+        self, request: Request, lock: Lock, device: str | None, folder: Path | None, recording: Recording
+    ) -> Trial:
         installation = self._installation_for(request)
         runtime = LocalRuntime(installation) if installation else self._conditions.runtime
         has_other_seeds = bool(request.patch and request.attempt)
@@ -239,21 +284,20 @@ class RealLab:
             if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
                 runtime = self._conditions.image_runtime
                 progress.note("The last trial runs in the answer's own image. --no-build skips it.")
-            plan = self._plan(request, device, folder)
-            # An optional download starts only after this trial's install, so that it takes no bandwidth from that.
-            if self._prefetcher.is_sure:
-                self._prefetch()
+            plan = self._plan(request, lock, device, folder)
+            self._prefetcher.before_an_install(None if self._stand_ins.has_the_wheel_of(lock) else lock)
+            self._stand_ins.add(lock)
             return run_trial(
                 runtime,
                 plan,
-                on_start=self._prefetch,
+                on_start=self._prefetcher.while_it_runs,
+                on_rest=self._prefetcher.while_it_rests,
                 on_consulted=recording.consulted.extend,
                 on_unrecorded=recording.mark_incomplete,
             )
 
-    def _plan(self, request: Request, device: str | None, folder: Path | None) -> TrialPlan:
+    def _plan(self, request: Request, lock: Lock, device: str | None, folder: Path | None) -> TrialPlan:
         conditions = self._conditions
-        lock = self._lock_of(request)
         limits = replace(conditions.limits, reach=request.reach)
         if request.purpose is Purpose.LONGER:
             limits = replace(limits, train_seconds=LONGER_SECONDS)
@@ -267,50 +311,20 @@ class RealLab:
             program=program,
             limits=limits,
             gpu=bool(conditions.gpu and lock.target) and request.purpose is not Purpose.ON_CPU,
+            stands_in_for=replace(request.environment, cuda=lock.environment.cuda, cudnn=lock.environment.cudnn),
             device=device,
             folder=folder,
             added_folders=() if request.purpose is Purpose.BENCHMARK else added_folders(self.finished),
             comparison=Comparison(seed_shift=request.attempt) if request.patch else None,
-            spins_at=request.spins_at,
+            known_stall=request.known_stall,
             is_compared=conditions.baseline is not None,
             known_errors=conditions.known_errors,
         )
 
-    def _prefetch(self) -> None:
-        if self._conditions.prefetch and not self._conditions.slower:
-            self._prefetcher.start()
-
-    def _install(self, release: str) -> None:
-        if environment := self._candidates.known_good(release):
-            self._conditions.runtime.prepare(self._candidates.lock(environment))
-
-
-class Prefetcher:
-    """Does work that may be needed soon in the background, one piece at a time."""
-
-    def __init__(self) -> None:
-        self.guess: Work | None = None
-        """The work to start next. A new guess replaces one that has not been started."""
-        self.is_sure = False
-        """Whether the guess will be needed in any case."""
-        self._running: Future[None] | None = None
-
-    def start(self) -> None:
-        """Starts the waiting guess, unless an earlier one is still running."""
-        if self._running and not self._running.done():
-            return
-        if self.guess:
-            self._running = threads.in_background(partial(_run_quietly, self.guess))
-            self.guess = None
-
-
-def _run_quietly(work: Work) -> None:
-    # If the work is needed after all, whatever needs it reports the fault.
-    with suppress(EnvbuildError), progress.reported_to(_RefusingLargeDownloads()):
-        work()
-
-
-class _RefusingLargeDownloads(Progress):
-    def download(self, what: str, size: int) -> None:
-        if size > LARGE_DOWNLOAD:
-            raise EnvbuildError("A large download is never made on a guess.")
+    def _lock_to_prefetch(self, release: str, stand_in: StandIn) -> Lock | None:
+        """Returns the release's known-good lock, if its wheel is new to the search. CUDA is never fetched ahead."""
+        environment = self._candidates.known_good(release)
+        if not environment:
+            return None
+        _, lock = self._stand_ins.choose(environment, max(stand_in, StandIn.WITHOUT_CUDA))
+        return None if self._stand_ins.has_the_wheel_of(lock) else lock

@@ -11,6 +11,7 @@ from builder.migration.attempts import Attempt, Attempts, Step
 from builder.model.environment import Environment
 from builder.model.trial import Outcome, Purpose, Trial
 from builder.search.candidate import Candidate, with_what_fits
+from builder.search.downloads import Downloads
 from builder.search.evidence import Evidence
 from builder.search.lab import Observation, Why
 from builder.search.question import Question
@@ -43,6 +44,7 @@ def package_steps(attempts: Attempts, current: Attempt, good: Environment, packa
         question=Question(origin=environment, good=good, imported=packages.imported),
         lab=lab,
         evidence=evidence,
+        downloads=Downloads(lab),
         origin=environment,
         current=Candidate(environment),
         failure=failure,

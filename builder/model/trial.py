@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import ClassVar, NamedTuple
 
 from builder.model.diagnosis import Cause
@@ -12,6 +12,8 @@ from builder.model.environment import Environment
 WARM_UP_STEPS = 2
 MODULE_LEVEL = "<module>"
 """The function of a frame that is in no function."""
+IDLE = "idle"
+"""The kind of stall in which the script's processes do nothing."""
 BUSY = "busy"
 """The kind of stall in which the script works and makes no progress."""
 ENDLESS = "endless"
@@ -62,10 +64,32 @@ class Purpose(Enum):
     """To run the script in the image that is handed over."""
     ON_CPU = "cpu"
     """To run the script without the GPU."""
+    CPU_BUILD = "cpu-build"
+    """To run the script with the framework's CPU build, which shows whether that can stand in for the real one."""
     BENCHMARK = "benchmark"
     """To train envbuild's own small models, which tells a broken installation from a broken script."""
     BASELINE = "baseline"
     """To run the script in the environment of --good, whose loss and memory other trials are compared with."""
+
+
+class StandIn(IntEnum):
+    """What a trial runs in place of an environment, to save a download. The greater of two saves more."""
+
+    NONE = 0
+    WITHOUT_CUDA = 1
+    """The same packages on the CPU."""
+    CPU_BUILD = 2
+    """The same, and with the framework's smaller build that has no GPU kernels."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownStall:
+    """The stall of an earlier trial. A run that stalls in the same way and at the same place gets a shorter limit."""
+
+    kind: str
+    place: tuple[str, ...]
+    seconds_of_good_runs: float = 0
+    """The longest that a run which passed has looked like this stall."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +194,13 @@ class Trial:
     memory_by_fit: tuple[int, ...] = ()
     mounted: tuple[str, ...] = ()
     """The folders that had to be added for the script to find its files."""
+    stand_in: StandIn = StandIn.NONE
+    stall_place: tuple[str, ...] = ()
+    """Where the script stalled, in terms that only the probe reads."""
+    is_early_stall: bool = False
+    """Whether it got the shorter limit of a known stall."""
+    seconds_at_known_stall: float = 0
+    """The longest time for which the script looked like the known stall."""
 
     optional_fields: ClassVar = (
         "own_lines",
@@ -183,6 +214,10 @@ class Trial:
         "memory_by_epoch",
         "memory_by_fit",
         "mounted",
+        "stand_in",
+        "stall_place",
+        "is_early_stall",
+        "seconds_at_known_stall",
     )
 
     @property

@@ -6,11 +6,12 @@ from builder.lab.finished_trial import FinishedTrial
 from builder.model.diagnosis import Cause, Check
 from builder.model.environment import Environment
 from builder.model.failures import signature
-from builder.model.trial import Location, Trial
+from builder.model.trial import Location, StandIn, Trial
 from builder.redaction.variables import redacted
 from builder.search.lab import Why
 
 Json = dict[str, Any]
+_STAND_INS = {StandIn.NONE: None, StandIn.WITHOUT_CUDA: "without-cuda", StandIn.CPU_BUILD: "cpu-build"}
 
 
 def environment_json(environment: Environment) -> Json:
@@ -50,6 +51,7 @@ def finished_trial_json(finished: FinishedTrial) -> Json:
         "purpose": finished.purpose.value,
         "why": finished.environment.framework.name if finished.why is Why.FRAMEWORK else finished.why.value,
         "cached": finished.cached,
+        "stand_in": _STAND_INS[finished.trial.stand_in],
         **trial_json(finished.trial),
     }
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
-from builder.model.trial import Outcome, Trial
+from builder.model.trial import Outcome, Purpose, Trial
 from builder.report.trials import (
     Quotes,
     all_changes,
@@ -42,8 +42,13 @@ def rows_of(
 def what_changed(origin: Environment, finished: FinishedTrial, earlier: Sequence[FinishedTrial]) -> str:
     """Returns how a trial's environment differs from the origin, or from the nearest earlier trial's if that says more.
 
-    "+ pillow 9.5.0" builds on the row above, and "3 + pillow 9.5.0" on row 3.
+    "+ pillow 9.5.0" builds on the row above, and "3 + pillow 9.5.0" on row 3. "(CPU)" marks a stand-in.
     """
+    change = _change(origin, finished, earlier)
+    return f"{change} (CPU)" if finished.trial.stand_in and finished.purpose is Purpose.SCRIPT else change
+
+
+def _change(origin: Environment, finished: FinishedTrial, earlier: Sequence[FinishedTrial]) -> str:
     environment, edited = finished.environment, finished.edited
     if environment.is_the_users_installation:
         return "your installation"

@@ -7,7 +7,8 @@ from dataclasses import replace
 from builder.lab.finished_trial import FinishedTrial
 from builder.model.environment import Environment
 from builder.model.failures import signature
-from builder.model.trial import Outcome, Purpose, Trial
+from builder.model.framework import Framework
+from builder.model.trial import Outcome, Purpose, StandIn, Trial
 from builder.model.wording import counted
 from builder.redaction.variables import redacted
 from builder.search.lab import Why
@@ -24,6 +25,7 @@ _PURPOSES = {
     Purpose.LONGER: "train longer",
     Purpose.IN_IMAGE: "in the image",
     Purpose.ON_CPU: "on the CPU",
+    Purpose.CPU_BUILD: "the CPU build",
     Purpose.BENCHMARK: "test models",
 }
 _WHYS = {
@@ -44,6 +46,8 @@ _WHYS = {
     Why.NARROW: "narrow",
     Why.PUT_BACK: "smaller change",
     Why.CONFIRM: "confirm",
+    Why.AS_IT_IS: "as it is",
+    Why.FULL_WAIT: "wait in full",
     Why.INHERITED: "earlier search",
     Why.TARGET: "target version",
     Why.WARNED: "named by warning",
@@ -118,6 +122,10 @@ def extent(trial: Trial) -> str:
 
 def why_it_ran(finished: FinishedTrial) -> str:
     return _PURPOSES.get(finished.purpose) or _WHYS[finished.why].format(framework=finished.environment.framework.title)
+
+
+def stand_in_words(stand_in: StandIn, framework: Framework) -> str:
+    return f"with {framework.cpu_build}" if stand_in is StandIn.CPU_BUILD else "on the CPU"
 
 
 def changes_in_words(before: Environment, after: Environment, edited: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from builder.report import dead_ends
 from builder.report.bisect_result import BisectResult
 from builder.report.culprits import MOST_NAMES, blame, details, what_it_does
 from builder.report.fix_in_place import setting_in_words
-from builder.report.trials import Quotes, build_output, changes_in_words, extent
+from builder.report.trials import Quotes, build_output, changes_in_words, extent, stand_in_words
 from builder.search import reasons
 from builder.search.verdict import Remedy, VerdictKind
 
@@ -219,6 +219,9 @@ def _finding(finding: reasons.Finding, result: BisectResult, quotes: Quotes) -> 
             )
             changes = changes_in_words(result.origin, environment, ())
             return f"With {changes} it ends without an error, but it {less}, so that does not count as a fix."
+        case reasons.OnlyAStandInTrained(stand_in):
+            how = stand_in_words(stand_in, result.origin.framework)
+            return f"It has trained {how}, and not yet as it is. Run the same command again to go on."
         case reasons.ComesAndGoes(failures, runs):
             return f"The failure comes and goes: where it was seen at all, it came in {failures} of {runs} runs."
 

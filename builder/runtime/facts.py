@@ -9,25 +9,26 @@ from enum import Enum
 import msgspec
 
 from builder.model.diagnosis import Check
-from builder.model.trial import BUSY, ENDLESS, Frame, LossCurve
+from builder.model.trial import BUSY, ENDLESS, IDLE, Frame, LossCurve
 
 Stack = tuple[Frame, ...]
 """The frames of one thread, the outermost first."""
 
 
 class StallKind(Enum):
-    IDLE = "idle"
-    """The script's processes do nothing."""
+    IDLE = IDLE
     BUSY = BUSY
-    """The script's processes work, but training makes no progress."""
     ENDLESS = ENDLESS
-    """A pass over data of unknown length keeps taking steps and never ends."""
 
 
 @dataclass(frozen=True)
 class Stall:
     kind: StallKind
     seconds: float
+    place: tuple[str, ...] = ()
+    """Where the script was during the stall's second half, in terms that only the probe reads."""
+    is_early: bool = False
+    """Whether it was called before the full limit, since it was like the known stall."""
 
 
 class StopReason(Enum):
@@ -141,6 +142,8 @@ class Facts:
     """The exit code, or minus the signal's number, or None if the script had not ended when the watch did."""
     stop_reason: StopReason | None = None
     stall: Stall | None = None
+    seconds_at_known_stall: float = 0
+    """The longest time for which the script looked like the known stall."""
     timed_out: bool = False
     killed_for_memory: bool = False
     """Whether the kernel killed some process for lack of memory during the run."""

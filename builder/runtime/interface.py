@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from builder.isolation.places import Privacy
 from builder.model.fingerprint import fingerprint
 from builder.model.lock import Lock
 from builder.model.options import AT_MOST_SECONDS, DEFAULT_STEPS, DEFAULT_TIMEOUT, Limits
-from builder.model.trial import Location
+from builder.model.trial import KnownStall
 from builder.project.code.training_calls import Guard
 from builder.runtime.facts import Facts
 from builder.runtime.output import OutputLog
@@ -60,8 +60,7 @@ class WatchSettings:
     check: str | None = None
     """A shell command to run after a script that ended well."""
     comparison: Comparison | None = None
-    spins_at: Location | None = None
-    """The user's line at which an earlier trial was a busy stall. A run that stays there gets a shorter limit."""
+    known_stall: KnownStall | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +112,13 @@ class Command:
     further_paths: Sequence[Path] = ()
 
 
+class Capacity(NamedTuple):
+    """What the machine that runs the trials has to spare."""
+
+    cores: int = 1
+    memory: int = 0
+
+
 class JobRunner(Protocol):
     def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
         """Runs the job under the probe's supervisor, and returns what that saw."""
@@ -140,6 +146,10 @@ class Runtime(ABC):
     @abstractmethod
     def execute(self, lock: Lock, command: Command) -> int:
         """Runs the command, and returns its exit code. A runtime may replace this process with it instead."""
+
+    def capacity(self) -> Capacity:
+        """Returns what trials may share. By default that is nothing, so that each has a machine to itself."""
+        return Capacity()
 
     def installed_releases(self, framework: str) -> set[str]:
         """Returns the framework's releases that a trial need not download."""

@@ -17,7 +17,8 @@ LOG_BYTES = 2**19
 class OutputLog:
     """The start and the end of a script's output."""
 
-    def __init__(self, on_start: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, on_start: Callable[[], None] = lambda: None, on_rest: Callable[[], None] = lambda: None) -> None:
+        self.on_rest = on_rest
         self._on_start = on_start
         self._start = bytearray()
         self._end = bytearray()
@@ -70,11 +71,13 @@ class Listener:
             self.take(json.loads(line))
 
     def take(self, event: dict[str, Any]) -> None:
-        """Handles one event: the final report, the refused writes, or the count of steps."""
+        """Handles one event: the final report, the refused writes, a rest, or the count of steps."""
         if event["event"] == "end":
             self._facts = read_facts(event)
         elif event["event"] == "refused":
             self.refused = event["paths"]
+        elif event["event"] == "resting":
+            self._log.on_rest()
         elif event["steps"]:
             progress.detail(f"{event['steps']} steps")
 

@@ -112,10 +112,12 @@ def confirm(trials: Trials, failure: Trial, *, good: Candidate, bad: Candidate) 
         failures_wanted = REPEATED_FAILURES if counted.prior <= 1 else 1
         needs_the_rate = counted.failures < failures_wanted and not trials.question.repeat
         bad_side_is_behind = counted.failures + counted.escapes < counted.passes + REPEATED_FAILURES
-        side = bad if needs_the_rate and bad_side_is_behind else good
-        trials.run(
-            [side] * min(trials.lab.width, REPEATED_FAILURES, max(trials.lab.budget.trials_left, 1)), Why.CONFIRM
-        )
+        if needs_the_rate and bad_side_is_behind:
+            trials.repeat(bad, failures_wanted - counted.failures)
+        elif counted.escapes:  # The failure comes and goes, so the next repeat may well make any other needless.
+            trials.repeat(good, min(trials.lab.width, REPEATED_FAILURES))
+        else:
+            trials.repeat(good, _passes_missing(counted, trials.question.repeat))
     return False
 
 
@@ -132,7 +134,7 @@ def worth_following(trials: Trials, failure: Trial, *, good: Candidate, bad: Can
         can_wait = is_raised_by_a_library(failure) and _is_always_at_the_same_step(evidence, failure)
         if trials.question.repeat or can_wait or counted.failures >= REPEATED_FAILURES or _is_enough(counted, None):
             return True
-        trials.run([bad], Why.CONFIRM)
+        trials.repeat(bad, REPEATED_FAILURES - counted.failures)
     return confirm(trials, failure, good=good, bad=bad)
 
 
@@ -143,7 +145,7 @@ def fails_each_time(trials: Trials, failure: Trial, bad: Candidate) -> bool:
         repeats = len(evidence.trials_of(bad.environment)) - 1
         if repeats >= REPEATED_FAILURES or trials.question.repeat or not may_be_chance(evidence, failure):
             return True
-        trials.run([bad], Why.CONFIRM)
+        trials.repeat(bad, REPEATED_FAILURES - repeats)
     return False
 
 
@@ -173,8 +175,7 @@ def _prior_odds(evidence: Evidence, failure: Trial) -> float:
 
 
 def _occurrences(evidence: Evidence, failure: Trial) -> list[Trial]:
-    trials = [trial for environment in evidence.environments for trial in evidence.trials_of(environment)]
-    return [trial for trial in trials if same_failure(trial, failure)]
+    return [trial for trial in evidence.trials if same_failure(trial, failure)]
 
 
 def _is_always_at_the_same_step(evidence: Evidence, failure: Trial) -> bool:
@@ -183,6 +184,11 @@ def _is_always_at_the_same_step(evidence: Evidence, failure: Trial) -> bool:
 
 def _is_enough(counted: Tally, repeat: int | None) -> bool:
     return counted.passes + 1 >= repeat if repeat else counted.odds >= WANTED_ODDS
+
+
+def _passes_missing(counted: Tally, repeat: int | None) -> int:
+    wanted = repeat - 1 if repeat else counted.passes_wanted(at_most=counted.passes + REPEATED_FAILURES)
+    return wanted - counted.passes
 
 
 def _log_beta(a: int, b: int) -> float:

@@ -1,10 +1,11 @@
 """Every trial so far, and what follows from them. Nothing here runs a trial."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from builder.model.environment import Environment
-from builder.model.failures import Advance, advance, takes_fewer_steps, trains_fewer_weights
-from builder.model.trial import Outcome, Purpose, Trial
+from builder.model.failures import Advance, advance, same_failure, takes_fewer_steps, trains_fewer_weights
+from builder.model.trial import Outcome, Purpose, StandIn, Trial
 from builder.search.lab import Observation
 
 SCRIPT_PURPOSES = (Purpose.SCRIPT, Purpose.LONGER, Purpose.IN_IMAGE)
@@ -17,6 +18,7 @@ class Evidence:
     def __init__(self) -> None:
         self._observations: list[Observation] = []
         self._trials: dict[Environment, list[Trial]] = {}
+        """The script's trials that count."""
         self.new_in_the_source: list[Trial] = []
         """The failures whose raising code a good release has been read to lack, or whose missing name it has."""
         self.training_less: dict[Environment, tuple[Trial, Trial]] = {}
@@ -33,6 +35,34 @@ class Evidence:
         if observation.purpose in SCRIPT_PURPOSES:
             self._trials.setdefault(observation.environment, []).append(observation.trial)
             self.training_less = self._compare_passes()
+
+    def withdraw(self, is_in_doubt: Callable[[Trial], bool]) -> bool:
+        """Stops counting the trials that a shortcut may have falsified, and tells whether there were any."""
+        before = self._trials
+        kept = {each: [trial for trial in trials if not is_in_doubt(trial)] for each, trials in before.items()}
+        self._trials = {environment: trials for environment, trials in kept.items() if trials}
+        self.training_less = self._compare_passes()
+        return self._trials != before
+
+    def attempts_at(self, environment: Environment) -> int:
+        """Returns how often the script has run in the environment, with the trials that no longer count."""
+        return sum(each.environment == environment and each.purpose in SCRIPT_PURPOSES for each in self._observations)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for environment in self._trials for trial in self.trials_of(environment)]
+
+    @property
+    def longest_pass_at_known_stall(self) -> float:
+        return max((trial.seconds_at_known_stall for trial in self.trials if trial.passed), default=0)
+
+    def has_shown_as_it_is(self, failure: Trial) -> bool:
+        """Tells whether a trial has failed, and in a way that has also come without a stand-in."""
+        return not failure.passed and any(not each.stand_in and same_failure(each, failure) for each in self.trials)
+
+    def least_stand_in(self, environment: Environment) -> StandIn:
+        """Returns how much was left out of the environment in its most complete trial."""
+        return min((trial.stand_in for trial in self.trials_of(environment)), default=StandIn.NONE)
 
     @property
     def environments(self) -> list[Environment]:

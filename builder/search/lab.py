@@ -9,7 +9,7 @@ from typing import Protocol
 
 from builder.model.environment import Changes, Environment
 from builder.model.options import DEFAULT_MAX_TRIALS
-from builder.model.trial import Location, Purpose, Trial
+from builder.model.trial import KnownStall, Location, Purpose, StandIn, Trial
 from builder.model.upstream import Forecast
 from builder.search.reasons import Limit, TimeLimit, TrialLimit
 
@@ -34,10 +34,21 @@ class Why(Enum):
     NARROW = "narrow"
     PUT_BACK = "put-back"
     CONFIRM = "confirm"
+    AS_IT_IS = "as-it-is"
+    FULL_WAIT = "full-wait"
     INHERITED = "inherited"
     TARGET = "target"
     WARNED = "warned"
     SILENT = "silent"
+
+
+class Need(Enum):
+    """When an expected release will be needed, by what the next trial does."""
+
+    SURE = "sure"
+    LIKELY = "likely"
+    IF_IT_FAILS = "if-it-fails"
+    IF_IT_STALLS = "if-it-stalls"
 
 
 class PatchedCode(Protocol):
@@ -66,8 +77,9 @@ class Request:
     why: Why = Why.REPRODUCE
     edited: tuple[str, ...] = ()
     """The axes that the search moved on purpose. Any other difference from the origin follows from those."""
-    spins_at: Location | None = None
-    """The line at which an earlier trial was a busy stall in the user's own code. Such a wait need not be repeated."""
+    known_stall: KnownStall | None = None
+    stand_in: StandIn = StandIn.NONE
+    """The most that the lab may leave out of the environment. It does so only where that saves a download."""
     patch: PatchedCode | None = None
     lines: tuple[Location, ...] = ()
     """The lines in which the patch differs from the one before, for the user to see."""
@@ -124,12 +136,15 @@ class Lab(Protocol):
 
     budget: Budget
     width: int
-    """How many trials can run side by side."""
+    """How many trials can always run side by side."""
     has_images: bool
     """Whether a trial can run in the environment's own image."""
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
-        """Runs the trials side by side, or raises BudgetSpent."""
+        """Runs the trials side by side, or raises BudgetSpent. They are no more than `width`, or than `room_for`."""
+
+    def room_for(self, environment: Environment) -> int:
+        """Returns how many runs can go side by side, of an environment that has been tried or of ones like it."""
 
     def inherited(self) -> list[Observation]:
         """Returns all the trials that envbuild's first release logged, at once, since it searched in another order.
@@ -169,5 +184,5 @@ class Lab(Protocol):
     def is_installed(self, release: str) -> bool:
         """Tells whether the release was in the store when the search first started, so that a replay chooses alike."""
 
-    def expect(self, releases: Sequence[str], *, surely: bool = False) -> None:
-        """Hints at the releases that may be asked for next. With `surely`, the first is needed in any case."""
+    def expect(self, releases: Mapping[str, StandIn], need: Need) -> None:
+        """Hints at the releases that will be asked for after the next trial, in order, each with its stand-in."""

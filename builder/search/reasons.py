@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from builder.model.diagnosis import Cause
 from builder.model.environment import Environment
-from builder.model.trial import Outcome, Trial
+from builder.model.trial import Outcome, StandIn, Trial
 
 
 @dataclass(frozen=True)
@@ -199,6 +199,13 @@ class TrainsLess:
     """A pass of another environment, which trained more."""
 
 
+@dataclass(frozen=True)
+class OnlyAStandInTrained:
+    """The search was stopped before the recommendation had run as it is."""
+
+    stand_in: StandIn
+
+
 Finding = (
     OnCpu
     | SmallModelsOnGpu
@@ -209,4 +216,5 @@ Finding = (
     | ComesAndGoes
     | LongShotsLeftOut
     | TrainsLess
+    | OnlyAStandInTrained
 )

@@ -61,10 +61,11 @@ def _repeated(trials: Trials, environment: Environment, why: Why, *, runs: int) 
 
 def experiments(trials: Trials, origin: Environment, failure: Trial) -> list[reasons.Finding]:
     """Runs the script on the CPU and, if that passes, envbuild's small models on the GPU. Without a GPU, runs none."""
-    if not trials.question.on_gpu or failure.in_import:
+    if not trials.question.on_gpu:
         return []
     if failure.outcome in (*_NOT_WORTH_A_CPU_RUN, Outcome.NO_GPU):
         return []
+    trials.reach_past(failure)
     on_cpu = trials.run_once(Candidate(origin), Why.EXPERIMENT, Purpose.ON_CPU)
     if not on_cpu.passed:
         return [reasons.OnCpu(on_cpu.outcome)]

@@ -1,11 +1,12 @@
 """The search's driver: it reproduces the failure, repairs it, finds the culprits and gives the verdict."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from builder.model.environment import PLATFORM_AXES, Environment
 from builder.model.failures import Advance
-from builder.model.trial import Outcome, Purpose, ScriptFault, Trial
+from builder.model.trial import Outcome, Purpose, ScriptFault, StandIn, Trial
 from builder.model.versions import minor
 from builder.search import clues, reasons
 from builder.search.candidate import Candidate, edited, switched
@@ -13,12 +14,13 @@ from builder.search.confidence import confirm
 from builder.search.dead_end import dead_end
 from builder.search.disruption import Level, disruption, known_fixes
 from builder.search.installation import verdict_on_the_installation
-from builder.search.lab import BudgetSpent, Lab, Why
+from builder.search.lab import BudgetSpent, Lab, Need, Why
 from builder.search.minimise.minimiser import Minimiser
 from builder.search.question import Question
-from builder.search.repair.best_first import Repair
+from builder.search.repair.best_first import Repair, expect_the_probes_for_a_stall
 from builder.search.reproduce import experiments, reproduce
-from builder.search.trials import Trials
+from builder.search.shortcuts import Shortcuts
+from builder.search.trials import Misled, Trials
 from builder.search.verdict import Culprit, Remedy, Verdict, VerdictKind
 
 
@@ -56,7 +58,9 @@ class _Search:
             self._evidence.add(observation)
         good = self._question.good
         if good:
-            self._lab.expect([good.framework_version], surely=True)
+            self._trials.downloads.expect([good.framework_version], Need.SURE)
+        elif not self._question.on_gpu:
+            expect_the_probes_for_a_stall(self._trials)
         if self._question.has_installation and (verdict := verdict_on_the_installation(self._trials)):
             self._own_trial = verdict.reason.trial if isinstance(verdict.reason, reasons.BrokenInstall) else None
             self._findings += verdict.findings
@@ -68,15 +72,21 @@ class _Search:
 
         # A confirmation that fails changes what is known. Every trial is remembered, so starting over is free.
         failure = self._with_gpu_suspects(own)
+        shortcuts = Shortcuts(self._trials, self._origin, own)
         while True:
-            self._minimiser = None
-            self._repair = Repair(self._trials, self._origin, failure)
-            if not self._repair.run():
-                return self._nothing_trains(self._repair)
-            if not self._question.quick:
-                self._repair = self._repair.improved()
-            if verdict := self._verdict_after_repair(self._repair, own):
-                return verdict
+            with suppress(Misled):
+                if verdict := self._repair_and_minimise(failure, own, shortcuts):
+                    return verdict
+
+    def _repair_and_minimise(self, failure: Trial, own: Trial, shortcuts: Shortcuts) -> Verdict | None:
+        self._minimiser = None
+        self._repair = Repair(self._trials, self._origin, failure)
+        if not self._repair.run():
+            shortcuts.check_for_a_dead_end(*self._repair.furthest)
+            return self._nothing_trains(self._repair)
+        if not self._question.quick:
+            self._repair = self._repair.improved()
+        return self._verdict_after_repair(self._repair, own, shortcuts)
 
     def _without_a_search(self, own: Trial) -> Verdict | None:
         """Returns the verdict, if the user's own trial settles it."""
@@ -104,7 +114,7 @@ class _Search:
             return replace(own, suspects=tuple(dict.fromkeys([*own.suspects, "cuda", "cudnn"])))
         return own
 
-    def _verdict_after_repair(self, repair: Repair, own: Trial) -> Verdict | None:
+    def _verdict_after_repair(self, repair: Repair, own: Trial, shortcuts: Shortcuts) -> Verdict | None:
         """Returns the verdict after a successful repair, or None if the search has to start over.
 
         It does so if a pass that it relied on proves to be luck, or if a smaller change has trained along the way.
@@ -115,6 +125,7 @@ class _Search:
                 return None
             if not self._evidence.trains(trained.environment):
                 return None
+            shortcuts.check_for_a_fix(trained, ())
             return Verdict(VerdictKind.FIXED, reasons.StoppedEarly(), recommended=trained.environment)
 
         self._minimiser = Minimiser(self._trials, self._origin, repair.steps)
@@ -127,6 +138,7 @@ class _Search:
                 if smallest != trained.environment:
                     return None
                 recommended = trained
+        shortcuts.check_for_a_fix(recommended, self._culprits())
         confidences = [each.confidence for each in self._minimiser.breakages if each.confidence]
         verdict = Verdict(
             VerdictKind.FIXED,
@@ -216,11 +228,13 @@ class _Search:
     def _cut_short(self, reason: reasons.Reason) -> Verdict:
         """Returns an inconclusive verdict, for a search that was stopped.
 
-        It recommends the environment that has passed most often, and of those the one that is nearest the user's.
+        It recommends an environment that has trained, if possible as it is: the one that has passed most often, and of
+        those the one that is nearest the user's.
         """
 
-        def rank(environment: Environment) -> tuple[int, int]:
-            return -len(self._evidence.trials_of(environment)), len(self._origin.changes_to(environment))
+        def rank(environment: Environment) -> tuple[StandIn, int, int]:
+            passes = len(self._evidence.trials_of(environment))
+            return self._evidence.least_stand_in(environment), -passes, len(self._origin.changes_to(environment))
 
         training = [environment for environment in self._evidence.environments if self._evidence.trains(environment)]
         recommended = min(training, key=rank, default=None)
@@ -259,6 +273,8 @@ class _Search:
     def _further_findings(self, verdict: Verdict, own: Trial | None) -> list[reasons.Finding]:
         evidence = self._evidence
         findings: list[reasons.Finding] = []
+        if verdict.recommended and (stand_in := evidence.least_stand_in(verdict.recommended)):
+            findings.append(reasons.OnlyAStandInTrained(stand_in))
         good = self._question.good
         if good and evidence.failure_of(good):
             findings.append(reasons.GoodFailsToo(good))

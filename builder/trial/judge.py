@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from builder.model.environment import Environment
 from builder.model.failures import DATA_RAN_OUT
-from builder.model.trial import Trial, TrialFinding
+from builder.model.trial import Outcome, Trial, TrialFinding
 from builder.redaction.text import plain
 from builder.runtime.facts import CaughtError, Facts, ShortEpoch, StopReason
 from builder.trial import exceptions
@@ -106,6 +106,9 @@ def _with_measurements(trial: Trial, facts: Facts) -> Trial:
         memory_by_epoch=facts.memory_by_epoch,
         memory_by_fit=facts.memory_by_fit,
         device=_device(facts),
+        stall_place=facts.stall.place if facts.stall and trial.outcome is Outcome.STALL else (),
+        is_early_stall=bool(facts.stall and facts.stall.is_early),
+        seconds_at_known_stall=round(facts.seconds_at_known_stall, 2),
     )
 
 

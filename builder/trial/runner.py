@@ -13,12 +13,13 @@ from pathlib import Path
 
 from builder.diagnose.error import owner_of
 from builder.diagnose.rules import causes_of_failed_run
+from builder.model.environment import Environment
 from builder.model.errors import InputError, Unbuildable
 from builder.model.framework import is_framework_or_add_on
 from builder.model.lock import Lock
 from builder.model.missing_names import IMPORT_ERRORS, lacks_a_name_for_sure
 from builder.model.options import Limits
-from builder.model.trial import ENDLESS, Location, Outcome, Trial
+from builder.model.trial import ENDLESS, KnownStall, Outcome, Trial
 from builder.project.program import Program
 from builder.redaction.variables import known_secrets
 from builder.runtime.interface import Comparison, Job, JobRunner, watch_settings
@@ -48,6 +49,8 @@ class TrialPlan:
     program: Program
     limits: Limits
     gpu: bool
+    stands_in_for: Environment | None = None
+    """The environment in whose terms the trial is judged, if the lock has another build of the framework."""
     device: str | None = None
     """What CUDA_VISIBLE_DEVICES calls the one GPU to use. With None, the trial sees all that the user does."""
     folder: Path | None = None
@@ -55,7 +58,7 @@ class TrialPlan:
     added_folders: tuple[Path, ...] = ()
     """The folders that the script has turned out to need, besides the program's own."""
     comparison: Comparison | None = None
-    spins_at: Location | None = None
+    known_stall: KnownStall | None = None
     is_compared: bool = False
     """Whether a pass may still become a failure when it is compared with a good environment's run."""
     known_errors: Sequence[str] = ()
@@ -71,16 +74,18 @@ def run_trial(
     plan: TrialPlan,
     *,
     on_start: Callable[[], None] = lambda: None,
+    on_rest: Callable[[], None] = lambda: None,
     on_consulted: Callable[[Sequence[str]], None] = lambda patterns: None,
     on_unrecorded: Callable[[], None] = lambda: None,
 ) -> Trial:
     """Runs one trial and returns what it did.
 
-    `on_start` is called once the environment is installed. `on_consulted` gets glob patterns for the files that the
-    script opened or missed. `on_unrecorded` is called if it may have used more than these, such as the network.
+    `on_start` is called once the environment is installed, and `on_rest` while the script seems about to stall idly.
+    `on_consulted` gets glob patterns for the files that the script opened or missed. `on_unrecorded` is called if it
+    may have used more than these, such as the network.
     """
     try:
-        return _Runs(runtime, plan, on_start, on_consulted, on_unrecorded).trial()
+        return _Runs(runtime, plan, on_start, on_rest, on_consulted, on_unrecorded).trial()
     except Unbuildable as error:
         return Trial(outcome=Outcome.UNBUILDABLE, message=error.message)
 
@@ -92,6 +97,7 @@ class _Runs:
     runtime: JobRunner
     plan: TrialPlan
     on_start: Callable[[], None]
+    on_rest: Callable[[], None]
     on_consulted: Callable[[Sequence[str]], None]
     on_unrecorded: Callable[[], None]
 
@@ -134,7 +140,7 @@ class _Runs:
         program = plan.program
         if plan.folder:
             remove_tree(plan.folder)
-        log = OutputLog(self.on_start)
+        log = OutputLog(self.on_start, self.on_rest)
         job = _job(plan)
         try:
             facts = self.runtime.run(plan.lock, job, log)
@@ -145,7 +151,8 @@ class _Runs:
         if plan.folder:
             write_atomically(plan.folder / "output.log", known_secrets().hidden(output))
         must_train = program.code.training.present
-        judged = judge(facts, output, locate=program.locate, environment=plan.lock.environment, must_train=must_train)
+        environment = plan.stands_in_for or plan.lock.environment
+        judged = judge(facts, output, locate=program.locate, environment=environment, must_train=must_train)
         if fault := transient_fault(judged.trial, judged.facts):
             raise fault
         self.on_consulted([*facts.consulted, *missing_paths(judged.trial, judged.facts), *_paths_in(judged)])
@@ -174,7 +181,7 @@ def _job(plan: TrialPlan) -> Job:
         training_functions=training.functions,
         check=program.check,
         comparison=plan.comparison,
-        spins_at=plan.spins_at,
+        known_stall=plan.known_stall,
     )
     return Job(
         arguments=program.arguments,

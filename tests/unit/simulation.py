@@ -14,9 +14,9 @@ from builder.catalog.releases import all_releases, current_releases, find_releas
 from builder.diagnose.causes import all_switches, known_causes
 from builder.model.environment import ANY, Environment
 from builder.model.options import DEFAULT_MAX_TRIALS
-from builder.model.trial import LibraryFrame, Location, Outcome, Trial
+from builder.model.trial import LibraryFrame, Location, Outcome, Purpose, StandIn, Trial
 from builder.model.versions import major, minor, numbers
-from builder.search.lab import Budget
+from builder.search.lab import Budget, Need
 from builder.search.question import Question
 from builder.search.search import search
 from tests.support import TF
@@ -150,7 +150,18 @@ def is_mismatched(environment):
 
 class SimulatedLab:
     def __init__(
-        self, history, *, origin, unbuildable=(), unpinned=False, width=1, has_images=False, seed=0, forecasts=()
+        self,
+        history,
+        *,
+        origin,
+        unbuildable=(),
+        unpinned=False,
+        width=1,
+        has_images=False,
+        seed=0,
+        forecasts=(),
+        room=1,
+        has_stand_ins=False,
     ):
         """`history(environment, request, random)` gives the failure, or None.
 
@@ -158,6 +169,8 @@ class SimulatedLab:
         reading the releases gives for every failure, whether or not that is true.
         """
         self._forecasts = forecasts
+        self._room = room
+        self._has_stand_ins = has_stand_ins
         self.expected = []
         self.budget = Budget()
         self.width, self.has_images = width, has_images
@@ -168,11 +181,30 @@ class SimulatedLab:
 
     def run(self, requests):
         self.budget.spend(len(requests))
-        trials = [self._trial(request) for request in requests]
+        requests = [replace(request, stand_in=self._stand_in_for(request)) for request in requests]
+        trials = [replace(self._trial(request), stand_in=request.stand_in) for request in requests]
         self.requests += requests
         self.trials += trials
         self.batches.append(len(requests))
         return trials
+
+    def _stand_in_for(self, request):
+        """As the real lab does, it leaves out what no trial has needed so far."""
+        if not self._has_stand_ins:
+            return StandIn.NONE
+        if request.purpose in (Purpose.ON_CPU, Purpose.CPU_BUILD):
+            return StandIn.WITHOUT_CUDA if request.purpose is Purpose.ON_CPU else StandIn.CPU_BUILD
+        environment = request.environment
+        wheels = {each.environment.framework_version for each in self.requests if each.stand_in < StandIn.CPU_BUILD}
+        if request.stand_in is StandIn.CPU_BUILD and environment.framework_version not in wheels:
+            return StandIn.CPU_BUILD
+        has_its_cuda = not environment.cuda or (environment.cuda, environment.cudnn) in self.stacks
+        return StandIn.NONE if has_its_cuda else min(request.stand_in, StandIn.WITHOUT_CUDA)
+
+    @property
+    def stacks(self):
+        """The pairs of CUDA and cuDNN that the trials have needed."""
+        return {(each.environment.cuda, each.environment.cudnn) for each in self.requests if not each.stand_in}
 
     def _trial(self, request):
         if is_mismatched(request.environment):
@@ -250,8 +282,12 @@ class SimulatedLab:
     def is_installed(self, tensorflow):
         return False
 
-    def expect(self, tensorflow, *, surely=False):
-        self.expected += tensorflow[:1]
+    def expect(self, releases, need):
+        if need is not Need.IF_IT_STALLS:
+            self.expected += releases
+
+    def room_for(self, environment):
+        return max(self.width, self._room)
 
 
 def question_about(origin, **more):

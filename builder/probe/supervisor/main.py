@@ -24,7 +24,7 @@ from ..paths import Consulted, matches_nothing
 from . import child_processes, processes, read_watch
 from .launched import Launched
 from .record import Event, Record
-from .watchdog import CompiledKernels, Watchdog
+from .watchdog import LEAST_SECONDS, CompiledKernels, Watchdog
 
 assert sys.platform == "linux"
 
@@ -58,7 +58,10 @@ class Supervisor:
         self._consulted = Consulted()
         self._reads = read_watch.ReadWatch(job["folders"], self._consulted)
         self._watchdog = Watchdog(
-            job["idle_seconds"], job["start_factor"], limit_open_passes=bool(job["budget"]), spins_at=job["spins_at"]
+            job["idle_seconds"],
+            job["start_factor"],
+            limit_open_passes=bool(job["budget"]),
+            known_stall=job["known_stall"],
         )
         self._kernels = CompiledKernels()
         self._unread = b""
@@ -80,6 +83,7 @@ class Supervisor:
         facts = self._record.facts
         self._follow_script()
         facts["seconds"] = self._read_events()
+        facts["seconds_at_known_stall"] = self._watchdog.seconds_at_known_stall
         if self._job["is_launcher"]:
             facts["exit_code"] = self._launched.exit_code(facts.get("exit_code"))
         facts.setdefault("dump", child_processes.read_dump(self._folder, self._script.pid))
@@ -127,6 +131,8 @@ class Supervisor:
                 if self._kernels.have_grown() and is_busy:
                     self._watchdog.event(now, {"event": "beat"})
                 stall = self._watchdog.sample(now, is_busy)
+                if self._watchdog.idle_seconds(now) >= LEAST_SECONDS:
+                    _send_to_envbuild({"event": "resting"})
                 if stall or self._is_past_timeout(now):
                     facts.update(stall=stall, timed_out=not stall)
                     self._record_waits()

@@ -3,12 +3,13 @@
 import contextlib
 import os
 from collections import deque
-from typing import Any, Deque, Dict, Optional, Tuple
+from typing import Any, Deque, Dict, Optional, Set, Tuple
 
-# These five limits are multiples of the idle limit. An open pass is one over data of unknown length.
+from .. import channel
+
+# These four limits are multiples of the idle limit. An open pass is one over data of unknown length.
 BUSY_IN_FIT = 6
 BUSY_ELSEWHERE = 30
-BUSY_AT_KNOWN_LINE = 3
 OPEN_PASS = 15
 LONG_OPEN_PASS = 3
 LONG_PASS_STEPS = 10000
@@ -20,6 +21,10 @@ LONGEST_TUNING_WAIT = 65
 sleeps for up to the iterator's age, and for a minute at most."""
 BUSY_SHARE = 0.1
 """The share of busy samples that still counts as idle. Polling threads wake now and then in a deadlock too."""
+KNOWN_STALL_SHARE = 1 / 8
+GOOD_RUN_MARGIN = 5
+LEAST_SECONDS = 3
+"""At a known stall, the limit is the longest of these: a share of the usual one, so many good runs, and seconds."""
 
 
 class Watchdog:
@@ -28,9 +33,16 @@ class Watchdog:
         idle_seconds: float,
         start_factor: float = 1,
         limit_open_passes: bool = True,
-        spins_at: Optional[Dict[str, Any]] = None,
+        known_stall: Optional[Dict[str, Any]] = None,
     ) -> None:
-        self._known_line = KnownLine(spins_at, patience=idle_seconds)
+        """`known_stall` is a KnownStall of model/trial.py."""
+        self.seconds_at_known_stall = 0.0
+        """The longest time for which the script has looked like the known stall."""
+        self._known_stall = known_stall
+        self._last_elsewhere = 0.0
+        self._lines: Set[str] = set()
+        """The user's lines that the threads are running."""
+        self._last_seen: Dict[str, float] = {}
         self._idle = idle_seconds
         self._start_factor = start_factor
         self._limit_open_passes = limit_open_passes
@@ -54,7 +66,7 @@ class Watchdog:
     def event(self, now: float, event: Dict[str, Any]) -> None:
         kind = event["event"]
         if kind == "snapshot":
-            self._known_line.look_for_in(event["stacks"])
+            self._lines = _users_lines(event["stacks"])
         if kind == "sleep":
             self._asleep_until = max(self._asleep_until, now + event["seconds"])
             return
@@ -84,29 +96,91 @@ class Watchdog:
             self._iterators_since = now
 
     def sample(self, now: float, busy: bool) -> Optional[Dict[str, Any]]:
-        """Returns the kind of stall and how many seconds it has lasted, or None if the script has not stalled."""
+        """Returns a Stall of runtime/facts.py, or None if the script has not stalled."""
         if busy and self._samples and self._samples[-1][1]:
             self._last_work = now
-        idle_limit = max(self._idle, SLOWEST_STEP_MARGIN * self._slowest_step, self._tuning_wait())
         self._samples.append((now, busy))
-        while self._samples[0][0] < now - idle_limit:
+        while self._samples[0][0] < now - self._idle_limit(self._idle):
             self._samples.popleft()
+        self._last_seen.update(dict.fromkeys(self._place(), now))
+        known_stall = self._stall_at_the_known_place(now, busy)
+        return self._stall_at_a_full_limit(now, busy) or known_stall
+
+    def idle_seconds(self, now: float) -> float:
+        """Returns for how long the script has neither worked, nor made progress, nor slept on purpose."""
+        return now - max(self._last_progress, self._last_work, self._asleep_until)
+
+    def _stall_at_a_full_limit(self, now: float, busy: bool) -> Optional[Dict[str, Any]]:
         quiet = now - self._last_progress
-        busy_moments = [moment for moment, was_busy in self._samples if was_busy]
-        resting = len(busy_moments) <= BUSY_SHARE * len(self._samples)
+        idle_limit = self._idle_limit(self._idle)
+        resting = self._has_rested(since=now - idle_limit)
         if resting and not busy and min(quiet, now - self._asleep_until) >= idle_limit:
-            return {"kind": "idle", "seconds": quiet}
-        # The end of an epoch may save or evaluate for long, but a busy start takes longer still.
-        factor = BUSY_IN_FIT if self._in_fit and self._stepping else BUSY_ELSEWHERE * self._start_factor
-        if min(self._known_line.seconds_there(now), quiet) >= BUSY_AT_KNOWN_LINE * self._idle:
-            factor = BUSY_AT_KNOWN_LINE
-        if quiet >= max(factor * self._idle, idle_limit, FIRST_STEP_MARGIN * self._slowest_first_step):
-            return {"kind": "idle" if resting else "busy", "seconds": quiet}
-        if self._limit_open_passes and self._open_since is not None and (self._open_steps or self._evaluating):
-            factor = LONG_OPEN_PASS if self._is_infinite or self._open_steps >= LONG_PASS_STEPS else OPEN_PASS
-            if now - self._open_since >= factor * self._idle:
-                return {"kind": "endless", "seconds": now - self._open_since}
+            return self._stall("idle", quiet, seen_since=now - idle_limit / 2)
+        if quiet >= self._busy_limit(self._usual_seconds("busy")):
+            return self._stall("idle" if resting else "busy", quiet, seen_since=now - quiet / 2)
+        if self._seconds_of_open_pass(now) >= self._usual_seconds("endless"):
+            seconds = self._seconds_of_open_pass(now)
+            return self._stall("endless", seconds, seen_since=now - seconds / 2)
         return None
+
+    def _stall_at_the_known_place(self, now: float, busy: bool) -> Optional[Dict[str, Any]]:
+        """Applies a shorter limit while the script does just what it did in the known stall, and at the same lines."""
+        known = self._known_stall
+        if not (known and self._lines and self._place() <= set(known["place"])):
+            self._last_elsewhere = now
+            return None
+        kind = known["kind"]
+        usual = self._usual_seconds(kind)
+        limit = max(KNOWN_STALL_SHARE * usual, GOOD_RUN_MARGIN * known["seconds_of_good_runs"], LEAST_SECONDS)
+        if kind == "idle":
+            seconds = self.idle_seconds(now)
+            limit = self._idle_limit(limit)
+        elif kind == "busy":
+            seconds = now - self._last_progress
+            limit = self._busy_limit(limit)
+        else:
+            seconds = self._seconds_of_open_pass(now)
+        seconds = min(seconds, now - self._last_elsewhere)
+        self.seconds_at_known_stall = max(self.seconds_at_known_stall, seconds)
+        is_alike = kind == "endless" or (kind == "idle") == (self._has_rested(since=now - limit) and not busy)
+        if is_alike and seconds >= limit:
+            return dict(self._stall(kind, seconds, seen_since=now), is_early=True)
+        return None
+
+    def _stall(self, kind: str, seconds: float, *, seen_since: float) -> Dict[str, Any]:
+        place = sorted(part for part, moment in self._last_seen.items() if moment >= seen_since)
+        return {"kind": kind, "seconds": seconds, "place": place}
+
+    def _place(self) -> Set[str]:
+        """Returns the user's lines and the phase of training, since all that a `fit` does is at one line."""
+        phase = "after a step" if self._stepping else "before a step"
+        return {*self._lines, "evaluating" if self._evaluating and self._open_since is not None else phase}
+
+    def _usual_seconds(self, kind: str) -> float:
+        if kind == "busy":
+            # The end of an epoch may save or evaluate for long, but a busy start takes longer still.
+            factor = BUSY_IN_FIT if self._in_fit and self._stepping else BUSY_ELSEWHERE * self._start_factor
+        elif kind == "endless":
+            factor = LONG_OPEN_PASS if self._is_infinite or self._open_steps >= LONG_PASS_STEPS else OPEN_PASS
+        else:
+            factor = 1
+        return factor * self._idle
+
+    def _idle_limit(self, seconds: float) -> float:
+        """Returns these seconds, or more if what the script has done so far explains a longer rest."""
+        return max(seconds, SLOWEST_STEP_MARGIN * self._slowest_step, self._tuning_wait())
+
+    def _busy_limit(self, seconds: float) -> float:
+        return max(self._idle_limit(seconds), FIRST_STEP_MARGIN * self._slowest_first_step)
+
+    def _has_rested(self, *, since: float) -> bool:
+        samples = [was_busy for moment, was_busy in self._samples if moment >= since]
+        return sum(samples) <= BUSY_SHARE * len(samples)
+
+    def _seconds_of_open_pass(self, now: float) -> float:
+        if self._limit_open_passes and self._open_since is not None and (self._open_steps or self._evaluating):
+            return now - self._open_since
+        return 0
 
     def _tuning_wait(self) -> float:
         """Returns how long an iterator that is being closed might take. None is closed between the steps of a fit."""
@@ -116,28 +190,10 @@ class Watchdog:
         return min(closing_since - self._iterators_since, LONGEST_TUNING_WAIT)
 
 
-class KnownLine:
-    """The user's line at which an earlier trial was busy until its limit. A script that keeps coming there is stuck."""
-
-    def __init__(self, location: Optional[Dict[str, Any]], patience: float) -> None:
-        """A loop has other lines too, so a script may be elsewhere for `patience` seconds."""
-        self._location = location
-        self._patience = patience
-        self._is_there = False
-        self._first_seen = 0.0
-        self._last_seen = float("-inf")
-
-    def look_for_in(self, stacks: Any) -> None:
-        if self._location:
-            known = (os.path.basename(self._location["file"]), self._location["line"])
-            self._is_there = any((os.path.basename(file), line) == known for stack in stacks for file, line, _ in stack)
-
-    def seconds_there(self, now: float) -> float:
-        if now - self._last_seen > self._patience:
-            self._first_seen = now
-        if self._is_there:
-            self._last_seen = now
-        return now - self._first_seen
+def _users_lines(stacks: Any) -> Set[str]:
+    """Returns the user's lines in these stacks. A file's folder is left out, since a run may see a copy of it."""
+    frames = [frame for stack in stacks for frame in stack]
+    return {f"{os.path.basename(file)}:{line}" for file, line, _ in frames if channel.is_users_file(file)}
 
 
 class CompiledKernels:

@@ -22,7 +22,7 @@ from builder.runtime.docker.gpu import ContainerGpu
 from builder.runtime.docker.settings import ContainerEnvironment, trial_settings
 from builder.runtime.docker.trials import ContainerTrials
 from builder.runtime.facts import Facts
-from builder.runtime.interface import Command, Job, Runtime
+from builder.runtime.interface import Capacity, Command, Job, Runtime
 from builder.runtime.output import OutputLog
 from builder.store import work
 from builder.store.derived_image import entry_of
@@ -85,6 +85,11 @@ class DockerRuntime(Runtime):
     def prepare(self, lock: Lock) -> None:
         with self._environment(lock):
             pass
+
+    def capacity(self) -> Capacity:
+        # An engine does not tell how much of its memory is free, and one on this machine has no more than we do.
+        memory = self.engine.info.get("MemTotal", 0) // 2
+        return Capacity(self.engine.info.get("NCPU", 1), min(memory, host.free_memory()))
 
     def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
         with self._ready_to_run(lock, job.variables, job.project_key, gpu=job.gpu) as environment:

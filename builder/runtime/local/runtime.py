@@ -26,7 +26,7 @@ from builder.model.variables import combined
 from builder.runtime.devices import FOLDER_VARIABLE, device_variables, kernel_cache, kernel_cache_settings
 from builder.runtime.downloads import KINDS
 from builder.runtime.facts import Facts, without_path_prefix
-from builder.runtime.interface import Command, Job, Runtime
+from builder.runtime.interface import Capacity, Command, Job, Runtime
 from builder.runtime.isolated_runs import IsolatedRuns, Run, moved_below, path_mover
 from builder.runtime.output import Listener, OutputLog
 from builder.runtime.probe import pip_stand_in, supervisor_command
@@ -70,6 +70,9 @@ class LocalRuntime(Runtime):
     def prepare(self, lock: Lock) -> None:
         with self._installer.installed(lock):
             pass
+
+    def capacity(self) -> Capacity:
+        return Capacity(host.usable_cores(), host.free_memory())
 
     def run(self, lock: Lock, job: Job, log: OutputLog) -> Facts:
         runs = self._runs  # This refuses before any download, if nothing here can protect the user's files.

@@ -1,16 +1,15 @@
 """A failure's boundary, which is a good and a bad environment, and bisecting an axis until the two are neighbours."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from packaging.version import Version
-
-from builder.model.environment import Changes, Environment
+from builder.model.environment import CUDA_AXES, Changes, Environment
 from builder.model.failures import Advance, same_failure
 from builder.model.trial import Trial
 from builder.model.upstream import Forecast
-from builder.model.versions import last_of_each_major, last_patches, minor, version_key
+from builder.model.versions import minor
 from builder.search.candidate import Candidate
+from builder.search.halving import Halving
 from builder.search.lab import Why
 from builder.search.trials import Trials
 from builder.search.verdict import Culprit, Gap
@@ -79,10 +78,14 @@ class BoundarySearch:
         sides = (boundary.good.environment, boundary.bad.environment)
         if any(axis not in side.axes or axis in side.revisions for side in sides):
             return []
-        good, bad = (_sort_key(axis, side.axes[axis]) for side in sides)
-        every = self.trials.lab.versions(boundary.bad.environment, axis)
-        between = [version for version in every if min(good, bad) < version_key(version) < max(good, bad)]
-        return sorted(between, key=version_key, reverse=good > bad)
+        # Python is searched by its minors alone.
+        good, bad = (minor(side.python) if axis == "python" else side.axes[axis] for side in sides)
+        return Halving(self.trials.lab, boundary.bad.environment, axis).between(good, bad)
+
+    def alongside(self, boundary: Boundary) -> dict[str, str | None]:
+        """Returns what differs between the sides besides the axis, without CUDA if the failure shows on the CPU."""
+        ruled_out = CUDA_AXES if self.trials.downloads.stand_in and self.trials.question.on_gpu else ()
+        return {axis: version for axis, version in boundary.alongside.items() if axis not in ruled_out}
 
     def culprit(self, boundary: Boundary) -> Culprit:
         axis = boundary.axis
@@ -100,7 +103,7 @@ class BoundarySearch:
             gap,
             failure=self.failure_in(bad),
             good_trains=self.trials.evidence.trains(good),
-            alongside=tuple(boundary.alongside),
+            alongside=tuple(self.alongside(boundary)),
             sides=(good, bad),
         )
 
@@ -123,8 +126,7 @@ class _Narrowing:
         self._make = make
         self._lab = search.trials.lab
         self._axis = boundary.axis
-        self._is_the_framework = boundary.axis == boundary.bad.environment.framework_axis
-        self._all_versions = self._lab.versions(boundary.bad.environment, boundary.axis)
+        self._halving = Halving(self._lab, boundary.bad.environment, boundary.axis)
         self._unbuildable: set[str] = set()
         self._hidden: set[str] = set()
         """The versions that fail in another way, before they would meet the failure."""
@@ -134,12 +136,12 @@ class _Narrowing:
         forecast = self._forecast() if len(self._between()) > 1 else None
         while undecided := self._undecided_versions():
             made = {}
-            for version in self._predicted(forecast, undecided) or self._choose(undecided):
+            for version in self._predicted(forecast, undecided) or self._halving.choose(undecided):
                 if candidate := self._make(version, self._boundary):
                     made[version] = candidate
                 else:
                     self._unbuildable.add(version)
-            self._expect_the_other_side(forecast, undecided, made)
+            self._expect_the_next(forecast, undecided, list(made))
             self._search.trials.run_new(list(made.values()), Why.NARROW)
             self._record(made)
         return replace(self._boundary, was_narrowed=True)
@@ -194,79 +196,22 @@ class _Narrowing:
             return []
         good_side_is_confirmed = forecast.good == self._boundary.good.environment.axes[self._axis]
         # Known breaking releases are tested before a weak forecast, unless its good side has proved right.
-        if not (forecast.is_strong or good_side_is_confirmed) and self._at_a_turning_point(undecided):
+        if not (forecast.is_strong or good_side_is_confirmed) and self._halving.at_a_turning_point(undecided):
             return []
         versions = [version for version in (forecast.good, forecast.bad) if version in undecided]
         return versions[: self._lab.width]
 
-    def _expect_the_other_side(
-        self, forecast: Forecast | None, undecided: Sequence[str], made: Collection[str]
-    ) -> None:
-        """Tells the lab to expect the forecast's bad release when its good one is tried, since both need a trial."""
-        if not (forecast and self._is_the_framework):
+    def _expect_the_next(self, forecast: Forecast | None, undecided: Sequence[str], made: Sequence[str]) -> None:
+        """Has the next release fetched. After a forecast's good one that is its bad one, since both need a trial."""
+        if self._axis != self._boundary.bad.environment.framework_axis or len(made) != 1:
             return
-        if forecast.good in made and forecast.bad in undecided and forecast.bad not in made:
-            self._lab.expect([forecast.bad])
-
-    def _at_a_turning_point(self, undecided: Sequence[str]) -> list[str]:
-        """Returns the undecided turning points, or else the oldest undecided version if it directly follows one."""
-        turning_points = self._turning_points()
-        if inside := [version for version in undecided if version in turning_points]:
-            return inside
-        oldest = min(undecided, key=version_key)
-        follows_one = self._previous(oldest) in turning_points
-        return [oldest] if follows_one else []
-
-    def _previous(self, version: str) -> str | None:
-        index = self._all_versions.index(version)
-        return self._all_versions[index - 1] if index else None
-
-    def _choose(self, undecided: Sequence[str]) -> list[str]:
-        """Returns the versions to try next. Those around a new major or minor come first, as most changes are there."""
-        if likeliest := self._at_a_turning_point(undecided):
-            return self._evenly(likeliest)
-        oldest_first = sorted(undecided, key=version_key)
-        previous = self._previous(oldest_first[0])
-        previous_minor = {minor(previous)} if previous else set()
-        minor_ends = {version for version in last_patches(self._all_versions) if minor(version) not in previous_minor}
-        if undecided_ends := [version for version in undecided if version in minor_ends]:
-            return self._evenly(undecided_ends)
-        in_later_minors = [version for version in oldest_first if minor(version) not in previous_minor]
-        if previous_minor and in_later_minors:
-            return in_later_minors[:1]
-        return self._evenly(undecided)
-
-    def _turning_points(self) -> list[str]:
-        """Returns the last version before each known break: the framework's own list, or else each new major."""
-        if not self._is_the_framework:
-            return last_of_each_major(self._all_versions)[:-1]
-        minors = self._search.trials.question.framework.turning_points
-        return [version for version in last_patches(self._all_versions) if minor(version) in minors]
-
-    def _evenly(self, versions: Sequence[str]) -> list[str]:
-        """Returns the versions that cut these into equal parts, one for each trial that can run at a time."""
-        count = len(versions)
-        width = self._lab.width
-        indexes = sorted({count * part // (width + 1) for part in range(1, width + 1)})
-        if self._is_the_framework and width == 1:
-            indexes = [self._installed_near_the_middle(versions)]
-            halves = (versions[indexes[0] + 1 :], versions[: indexes[0]])
-            self._lab.expect([half[len(half) // 2] for half in halves if half])
-        return [versions[index] for index in indexes]
-
-    def _installed_near_the_middle(self, versions: Sequence[str]) -> int:
-        """Returns the index of an installed release, which saves a download, or else the middle one.
-
-        An installed release counts only if it is so near the middle that it cannot cost a further trial.
-        """
-        count = len(versions)
-        largest_half = 2 ** (count.bit_length() - 1) - 1
-        for index in sorted(range(count), key=lambda index: abs(index - count // 2)):
-            if max(index, count - 1 - index) <= largest_half and self._lab.is_installed(versions[index]):
-                return index
-        return count // 2
-
-
-def _sort_key(axis: str, version: str) -> Version:
-    """Returns a version's sort key. Python is searched by its minors alone."""
-    return version_key(minor(version) if axis == "python" else version)
+        downloads = self._search.trials.downloads
+        expected = self._halving.likely_after(made[0], undecided)
+        if forecast:
+            downloads.likely_answers.add(forecast.good)
+            if forecast.good in made and forecast.bad in undecided:
+                expected = forecast.bad
+            elif forecast.bad in made:
+                expected = None
+        if expected:
+            downloads.expect([expected])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from builder.model.environment import PLATFORM_AXES, Changes
+from builder.model.environment import CUDA_AXES, PLATFORM_AXES, Changes
 from builder.search import clues
 from builder.search.candidate import Candidate, edited, with_what_fits
 from builder.search.confidence import fails_each_time, may_be_chance
@@ -79,7 +79,7 @@ def _mixes(search: BoundarySearch, boundary: Boundary) -> Iterator[Candidate]:
     """Yields the bad side with the good side's packages, and then with its CUDA too."""
     if mix := with_good_packages(search, boundary):
         yield mix
-    stack = {axis: version for axis, version in boundary.alongside.items() if axis in ("cuda", "cudnn")}
+    stack = {axis: version for axis, version in search.alongside(boundary).items() if axis in CUDA_AXES}
     can_move_alone = stack and boundary.axis not in PLATFORM_AXES
     if can_move_alone and (with_stack := edited(search.trials.lab, mix or boundary.bad, stack)):
         yield with_stack

@@ -99,12 +99,19 @@ class Minimiser:
             return good if confirm(self._trials, search.failure, good=good, bad=current) else None
 
         boundaries[-1] = self._within_the_budget(search, boundaries[-1])
+        self._expect_the_answer(search, boundaries[-1])
         for boundary in boundaries:
             self._read_the_source(search, boundary)
             if not confirm(self._trials, search.failure, good=boundary.good, bad=boundary.bad):
                 return None
         self.breakages += [Breakage(search, boundary) for boundary in boundaries]
         return self._nearest(search, boundaries, current)
+
+    def _expect_the_answer(self, search: BoundarySearch, boundary: Boundary) -> None:
+        """Has the release that will be recommended fetched as it is, while the boundary is confirmed."""
+        release = self._last_patch_of(search, boundary) or boundary.good.environment.framework_version
+        self._trials.downloads.likely_answers.add(release)
+        self._trials.downloads.expect([release])
 
     def _read_the_source(self, search: BoundarySearch, boundary: Boundary) -> None:
         """Adds to the evidence that the two sides' source explains the error, if that can spare repeats."""
@@ -188,25 +195,31 @@ class Minimiser:
         """Returns the candidate to go on from. It keeps the current release unless that is the culprit."""
         last = boundaries[-1]
         changes = remedy_of(boundaries)
-        # The release that added a missing name is sure to have it, and its last patch would be one more download.
-        added_missing_name = is_api_error(search.failure) and self._is_fixed_later(last)
-        nearest = last.good if added_missing_name else self._last_patch(search, last) or last.good
+        nearest = self._last_patch(search, last) or last.good
         release = self._origin.framework_axis
         if release not in changes and nearest.environment.framework_version != current.environment.framework_version:
             nearest = search.if_past(edited(self._lab, current, changes), Why.PUT_BACK) or nearest
         return replace(nearest, edits={**current.edits, **changes})
 
     def _last_patch(self, search: BoundarySearch, boundary: Boundary) -> Candidate | None:
-        """Returns the last patch of the good release's minor, if the bad one has another minor."""
+        """Returns the good side on the last patch of its minor, if that is worth a trial and passes it."""
+        patch = self._last_patch_of(search, boundary)
+        return search.if_past(on_release(self._lab, self._origin, boundary.good, patch), Why.NARROW) if patch else None
+
+    def _last_patch_of(self, search: BoundarySearch, boundary: Boundary) -> str | None:
+        """Returns the last patch of the good release's minor, unless that may lie on the bad side."""
         good = boundary.good.environment
         if boundary.axis != good.framework_axis:
             return None
+        if self._is_fixed_later(boundary):
+            # The release that added a missing name is sure to have it, and its last patch would be one more download.
+            if is_api_error(search.failure):
+                return None
+        elif minor(good.framework_version) == minor(boundary.bad.environment.framework_version):
+            return None
         releases = last_patches(self._lab.versions(good, good.framework_axis))
         patches = [version for version in releases if minor(version) == minor(good.framework_version)]
-        is_same_minor = minor(good.framework_version) == minor(boundary.bad.environment.framework_version)
-        if patches in ([], [good.framework_version]) or (is_same_minor and not self._is_fixed_later(boundary)):
-            return None
-        return search.if_past(on_release(self._lab, self._origin, boundary.good, patches[0]), Why.NARROW)
+        return None if patches in ([], [good.framework_version]) else patches[0]
 
     def _is_fixed_later(self, boundary: Boundary) -> bool:
         """Tells whether the good side has the newer release of the framework."""

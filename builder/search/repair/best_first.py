@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 
 from builder.model.environment import Environment
 from builder.model.failures import Advance, advance, is_api_error, same_failure
-from builder.model.trial import ScriptFault, Trial
+from builder.model.trial import Outcome, ScriptFault, StandIn, Trial
 from builder.search import clues
 from builder.search.candidate import Candidate
 from builder.search.confidence import worth_following
 from builder.search.disruption import Level, disruption, known_fixes
-from builder.search.lab import Why
+from builder.search.halving import Halving
+from builder.search.lab import Need, Why
 from builder.search.repair.chances import Source, kind_of, least_chance_worth_a_trial
 from builder.search.repair.frontier import Choice, Frontier, Proposal, Proposer
 from builder.search.repair.proposers import Proposers
@@ -115,15 +116,7 @@ class Repair:
 
     def _propose_for(self, failing: _Failing, weight: float) -> None:
         self._met.append(failing)
-        proposers = Proposers(
-            question=self._trials.question,
-            lab=self._trials.lab,
-            evidence=self._evidence,
-            origin=self._origin,
-            current=failing.candidate,
-            failure=failing.failure,
-            repaired=[step.failure for step in failing.steps],
-        )
+        proposers = _proposers_for(failing, self._trials, self._origin)
         if failing.hides:
             found = proposers.for_a_conflict(failing.hides.candidate)
         else:
@@ -184,6 +177,7 @@ class Repair:
         failure = self._evidence.failure_of(candidate.environment)
         if not failure:
             self._trials.lab.keep(candidate.environment)
+            self._expect_the_narrowing(start, candidate.environment)
             is_believed = worth_following(self._trials, start.failure, good=candidate, bad=start.candidate)
             if is_believed and self._evidence.trains(candidate.environment):
                 self.steps = start.steps_to(candidate)
@@ -200,6 +194,14 @@ class Repair:
                 self.steps = reached.steps
             self._propose_for(reached, weight=1 - false_step)
         return True
+
+    def _expect_the_narrowing(self, start: _Failing, good: Environment) -> None:
+        """Has the first release between the two sides fetched. For an exception, their source will tell which."""
+        bad = start.candidate.environment
+        halving = Halving(self._trials.lab, bad, bad.framework_axis)
+        between = halving.between(good.framework_version, bad.framework_version)
+        if between and start.failure.outcome is not Outcome.EXCEPTION and not self._trials.question.quick:
+            self._trials.downloads.expect(halving.choose(between))
 
     def _has_mended_a_package(self, candidate: Candidate, start: _Failing) -> bool:
         """Tells whether another error on the same line is progress: it no longer points at the package that moved."""
@@ -232,3 +234,25 @@ class Repair:
         if choice.is_first and not choice.start.hides:  # scripts/count_chances.py reads these records.
             kind = kind_of(self._origin.framework, choice.start.failure)
             _log.debug("%s %s %s", choice.proposer.source.value, kind.name, has_helped)
+
+
+def expect_the_probes_for_a_stall(trials: Trials) -> None:
+    """Has the releases that a stall would be tried on first fetched, if the origin's trial has to wait one out."""
+    origin = trials.question.origin
+    releases = _proposers_for(
+        _Failing(Candidate(origin), Trial(outcome=Outcome.STALL)), trials, origin
+    ).first_releases()
+    trials.lab.expect(dict.fromkeys(releases, StandIn.CPU_BUILD), Need.IF_IT_STALLS)
+
+
+def _proposers_for(failing: _Failing, trials: Trials, origin: Environment) -> Proposers:
+    return Proposers(
+        question=trials.question,
+        lab=trials.lab,
+        evidence=trials.evidence,
+        downloads=trials.downloads,
+        origin=origin,
+        current=failing.candidate,
+        failure=failing.failure,
+        repaired=[step.failure for step in failing.steps],
+    )

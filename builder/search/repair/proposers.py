@@ -13,8 +13,9 @@ from builder.model.versions import is_nightly, last_of_each_major, last_patches,
 from builder.search import clues
 from builder.search.candidate import Candidate, carried_onto, edited, on_release, switched, with_what_fits
 from builder.search.dead_end import MINORS_FOR_BLAME
+from builder.search.downloads import Downloads
 from builder.search.evidence import Evidence
-from builder.search.lab import Lab, Why
+from builder.search.lab import Lab, Need, Why
 from builder.search.question import Question
 from builder.search.repair.chances import Guess, Source
 from builder.search.repair.frontier import Proposal, Proposer
@@ -41,6 +42,7 @@ class Proposers:
     question: Question
     lab: Lab
     evidence: Evidence
+    downloads: Downloads
     origin: Environment
     current: Candidate
     failure: Trial
@@ -85,6 +87,11 @@ class Proposers:
         proposal = Proposal.of(self._as_edits(Candidate(good), self.origin), is_essential=True)
         is_another_release = good.framework_version != self._environment.framework_version
         return [Proposer(Source.GIVEN, Why.GIVEN, iter([proposal]), moves_the_framework=is_another_release)]
+
+    def first_releases(self) -> list[str]:
+        """Returns the other releases that would be probed first, one on each side."""
+        rungs, home = self._release_rungs()
+        return [rungs[rung] for rung in self._release_probes(rungs, home)[:2]]
 
     def of_packages(self) -> list[Proposer]:
         """Returns the proposers that add or move packages other than the framework's."""
@@ -155,7 +162,7 @@ class Proposers:
             if forecast.axis != self._environment.framework_axis and not of_the_framework:
                 yield replace(self._one(edited, {forecast.axis: forecast.good}), guess=guess)
             elif forecast.axis == self._environment.framework_axis and of_the_framework:
-                yield replace(self._to(forecast.good, then=[forecast.bad]), guess=guess)
+                yield replace(self._to(forecast.good, then=forecast.bad), guess=guess)
 
     def _added(self, package: str) -> Proposals:
         """Proposes to add a package. Older releases follow, since a newer one may have dropped what is needed."""
@@ -266,8 +273,7 @@ class Proposers:
     def _other_releases(self) -> Proposals:
         """Proposes the framework's other minors, each with the packages of its time."""
         own = self._environment.framework_version
-        rungs = rungs_of([version for version in self._releases_in_reach() if self._may_try(version)], own)
-        home = rungs.index(own)
+        rungs, home = self._release_rungs()
         probes = self._with_the_forecast(self._release_probes(rungs, home), self.origin.framework_axis, rungs, home)
         ladder = self._ladder(home, probes)
         ladder.needs_its_oldest = clues.looks_like_a_mistake(self.failure)  # The script is not blamed before that.
@@ -277,7 +283,12 @@ class Proposers:
 
         def on_rung(rung: int) -> Candidate | None:
             guess, later = ladder.next_rungs()
-            self.lab.expect([rungs[each] for each in later if each != rung and guess is not Guess.WINDOW])
+            expected = [rungs[each] for each in later if each != rung and guess is not Guess.WINDOW]
+            self.downloads.expect(expected[:1], Need.IF_IT_FAILS)
+            for forecast in self.lab.forecasts(self._environment, self.failure):
+                if forecast.axis == self.origin.framework_axis and forecast.good == rungs[rung]:
+                    self.downloads.likely_answers.add(forecast.good)
+                    self.downloads.expect([forecast.bad])
             return self._on_release(rungs[rung])
 
         def is_essential(rung: int, guess: Guess) -> bool:
@@ -287,6 +298,12 @@ class Proposers:
             )
 
         yield from self._climb(ladder, on_rung, is_essential)
+
+    def _release_rungs(self) -> tuple[list[str], int]:
+        """Returns the ladder of the framework's releases, and the rung of the current one."""
+        own = self._environment.framework_version
+        rungs = rungs_of([version for version in self._releases_in_reach() if self._may_try(version)], own)
+        return rungs, rungs.index(own)
 
     def _releases_in_reach(self) -> list[str]:
         """Returns the releases that the code may run on. Any other is tried only if a cause names it."""
@@ -368,12 +385,13 @@ class Proposers:
         """Returns the proposal to make one change to the current candidate, with `edited` or `switched`."""
         return Proposal(lambda: [change(self.lab, self.current, argument)])
 
-    def _to(self, release: str, *, then: Sequence[str] = ()) -> Proposal:
-        """Returns the proposal to move to a release. `then` has those that will probably be needed after it."""
+    def _to(self, release: str, *, then: str | None = None) -> Proposal:
+        """Returns the proposal to move to a release. `then` is the one that will probably be needed after it."""
 
         def make() -> list[Candidate | None]:
-            if candidate := self._on_release(release):
-                self.lab.expect(then)
+            candidate = self._on_release(release)
+            if candidate and then:
+                self.downloads.expect([then])
             return [candidate]
 
         return Proposal(make)

@@ -8,7 +8,12 @@ FIT = {"event": "fit", "running": True}
 
 
 def first_stall(events, *, busy, **settings):
-    """Returns the kind of the first stall in 3000 seconds, and its second. The events are given by their second."""
+    stall, now = watched(events, busy=busy, **settings)
+    return (stall["kind"], now) if stall else None
+
+
+def watched(events, *, busy, **settings):
+    """Returns the first stall in 3000 seconds, and its second. The events are given by their second."""
     watchdog = Watchdog(20, **settings)
     for tick in range(6000):
         now = tick / 2
@@ -16,8 +21,8 @@ def first_stall(events, *, busy, **settings):
             for event in events[now]:
                 watchdog.event(now, event)
         if stall := watchdog.sample(now, busy(now)):
-            return stall["kind"], now
-    return None
+            return stall, now
+    return None, None
 
 
 def steps(*, every, until=3000):
@@ -56,12 +61,64 @@ def test_an_announced_sleep_is_not_a_stall():
     assert first_stall({0: [{"event": "sleep", "seconds": 90}]}, busy=never) == ("idle", 110)
 
 
-@pytest.mark.parametrize(("lines", "second"), [((14, 15, 16), 60), ((15,), 60), ((3, 4), 600)])
-def test_a_script_that_keeps_coming_to_the_line_of_an_earlier_stall_is_not_waited_for_again(lines, second):
+def at_lines(*lines, events=None):
+    """Returns the events of a script that goes round these lines."""
     stacks = [[[["/project/train.py", lines[now % len(lines)], "batches"]]] for now in range(3000)]
-    events = {now: [{"event": "snapshot", "stacks": stack}] for now, stack in enumerate(stacks)}
-    kind, now = first_stall(events, busy=always, spins_at={"file": "train.py", "line": 15})
-    assert kind == "busy" and second <= now <= second + 1
+    return {
+        now: [{"event": "snapshot", "stacks": stack}, *(events or {}).get(now, ())] for now, stack in enumerate(stacks)
+    }
+
+
+def known_from(events, *, busy, good=0):
+    """Returns the stall that these events end in, as a later trial is told of it."""
+    stall, _ = watched(events, busy=busy)
+    return {"kind": stall["kind"], "place": stall["place"], "seconds_of_good_runs": good}
+
+
+ENDLESS_PASS = {0: [FIT, {"event": "open_pass", "open": True}], **steps(every=1)}
+
+
+@pytest.mark.parametrize(
+    ("events", "busy", "first", "later"),
+    [
+        (at_lines(15), never, ("idle", 20), ("idle", 3)),
+        (at_lines(14, 15, 16), always, ("busy", 600), ("busy", 75)),
+        (at_lines(15, events={0: [FIT], **steps(every=1, until=6)}), always, ("busy", 125), ("busy", 20)),
+        (at_lines(15, events=ENDLESS_PASS), always, ("endless", 300), ("endless", 38)),
+    ],
+)
+def test_a_stall_that_is_known_gets_a_fraction_of_its_limit(events, busy, first, later):
+    assert first_stall(events, busy=busy) == first
+    assert first_stall(events, busy=busy, known_stall=known_from(events, busy=busy)) == later
+
+
+@pytest.mark.parametrize(
+    ("events", "busy", "expected"),
+    [
+        (at_lines(16), never, ("idle", 20)),
+        (at_lines(15), always, ("busy", 600)),
+        (at_lines(15, events={0: [FIT], 1: [{"event": "step", "count": 1, "seconds": 0}]}), never, ("idle", 21)),
+        (at_lines(15, events={0: [{"event": "sleep", "seconds": 10}]}), never, ("idle", 13)),
+        ({}, never, ("idle", 20)),
+    ],
+    ids=["another line", "another kind", "another phase", "asleep", "no stacks"],
+)
+def test_a_script_that_differs_from_the_known_stall_is_waited_for(events, busy, expected):
+    assert first_stall(events, busy=busy, known_stall=known_from(at_lines(15), busy=never)) == expected
+
+
+def test_the_wait_at_a_known_stall_grows_with_what_a_good_run_took_there_up_to_the_full_limit():
+    events = at_lines(15)
+    assert first_stall(events, busy=never, known_stall=known_from(events, busy=never, good=2)) == ("idle", 10)
+    stall, now = watched(events, busy=never, known_stall=known_from(events, busy=never, good=9))
+    assert now == 20 and "is_early" not in stall
+
+
+def test_a_run_that_gets_past_a_known_stall_says_how_long_it_stood_there():
+    watchdog = Watchdog(20, known_stall=known_from(at_lines(15), busy=never))
+    watchdog.event(0, at_lines(15)[0][0])
+    assert not any(watchdog.sample(tick / 2, busy=tick > 4) for tick in range(40))
+    assert watchdog.seconds_at_known_stall == 2.5
 
 
 def test_a_pass_over_data_that_is_known_to_be_infinite_gets_one_minute():

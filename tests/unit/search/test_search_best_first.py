@@ -177,13 +177,6 @@ def test_a_failure_is_not_repeated_for_a_trial_that_only_fails_later():
     assert len(lab.requests) <= 10
 
 
-@pytest.mark.parametrize(("packages", "is_known"), [(("numpy",), True), (("keras",), False)])
-def test_later_trials_are_told_where_the_users_own_code_was_stuck(packages, is_known):
-    stall = replace(raises("busy", packages=packages), outcome=Outcome.STALL)
-    _, lab = bisect(known_good("2.15.1"), lambda _: stall)
-    assert {request.spins_at for request in lab.requests[1:]} == {stall.location if is_known else None}
-
-
 def test_an_edit_that_a_later_one_makes_needless_is_undone_even_if_it_moved_tensorflow():
     def fails(environment):
         if not at_least(environment, "pandas", "2.0.0"):
