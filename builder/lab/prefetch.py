@@ -1,8 +1,8 @@
-"""Installing in the background what a search is likely to ask for next."""
+"""Preparing in the background what a search is likely to ask for: environments, and the answer's image."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from builder.lab.stand_ins import wheel_of
@@ -65,12 +65,44 @@ class Prefetcher:
             self._running = self._cancel.enter_context(threads.alongside(partial(self._fetch, guesses, self._locks)))
 
     def _fetch(self, guesses: Sequence[Guess], locks: list[Lock]) -> None:
-        # If an environment is needed after all, whatever needs it reports the fault.
-        with suppress(EnvbuildError, threads.Cancelled), progress.reported_to(_RefusingLargeDownloads()):
+        with _on_a_guess():
             for guess in guesses:
                 if lock := guess():
                     locks.append(lock)
                     self._install(lock)
+
+
+class EarlyImage:
+    """Builds the image of a search's first likely answer. Another answer on the same wheel shares its large layers."""
+
+    def __init__(self, build: Callable[[Lock], None]) -> None:
+        self._build = build
+        self._started: tuple[Lock, Future[None]] | None = None
+        self._cancel = ExitStack()
+
+    def start(self, lock: Lock) -> None:
+        def build() -> None:
+            with _on_a_guess():
+                self._build(lock)
+
+        if not self._started:
+            self._started = lock, self._cancel.enter_context(threads.alongside(build))
+
+    def before_the_build_of(self, answer: Lock) -> None:
+        """Waits for the image if the answer's can use it, and gives it up otherwise."""
+        if self._started and wheel_of(self._started[0]) == wheel_of(answer):
+            threads.result_of(self._started[1])
+        self.close()
+
+    def close(self) -> None:
+        self._cancel.close()
+
+
+@contextmanager
+def _on_a_guess() -> Iterator[None]:
+    """Keeps the block silent. If what it prepares is needed after all, whatever needs it reports the fault."""
+    with suppress(EnvbuildError, threads.Cancelled), progress.reported_to(_RefusingLargeDownloads()):
+        yield
 
 
 class _RefusingLargeDownloads(Progress):

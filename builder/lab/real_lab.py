@@ -12,7 +12,7 @@ from builder.lab.candidates import Candidates
 from builder.lab.conditions import Conditions
 from builder.lab.finished_trial import FinishedTrial, added_folders, output_in
 from builder.lab.forecasts import Forecaster
-from builder.lab.prefetch import Prefetcher
+from builder.lab.prefetch import EarlyImage, Prefetcher
 from builder.lab.stand_ins import StandIns
 from builder.lab.trial_inputs import InputsCheck, Recording
 from builder.lab.trial_log import OUTDATED, Replay, TrialLog, trial_key
@@ -75,6 +75,8 @@ class RealLab:
         self._on_training = on_training
         self._stand_ins = StandIns(candidates, log.installed)
         self._prefetcher = Prefetcher(lambda lock: conditions.runtime.prepare(lock))
+        self._early_image = EarlyImage(lambda lock: (conditions.image_runtime or conditions.runtime).prepare(lock))
+        self._may_prefetch = conditions.prefetch and not conditions.slower
         self._so_far: list[tuple[Environment, LoggedTrial]] = []
         self._may_share_the_cpu = conditions.may_share_the_cpu and not conditions.slower
         self._inputs = InputsCheck(conditions)
@@ -100,6 +102,7 @@ class RealLab:
 
     def close(self) -> None:
         self._prefetcher.close()
+        self._early_image.close()
 
     def confirm_the_log(self, first: Request) -> None:
         if self._replay.needs_confirming() and not self.budget.is_out_of_time:
@@ -134,8 +137,12 @@ class RealLab:
         return release in self._log.installed
 
     def expect(self, releases: Mapping[str, StandIn], need: Need) -> None:
-        if self._conditions.prefetch and not self._conditions.slower:
+        if self._may_prefetch:
             self._prefetcher.expect([partial(self._lock_to_prefetch, *each) for each in releases.items()], need)
+
+    def expect_as_the_answer(self, environment: Environment) -> None:
+        if self._may_prefetch and self.has_images and not self.finished[-1].cached:
+            self._early_image.start(self._candidates.lock(environment))
 
     def _is_logged(self, request: Request) -> bool:
         """Tells whether the log has the trial, with no shortcut that the request forbids."""
@@ -284,6 +291,7 @@ class RealLab:
             if request.purpose is Purpose.IN_IMAGE and self._conditions.image_runtime:
                 runtime = self._conditions.image_runtime
                 progress.note("The last trial runs in the answer's own image. --no-build skips it.")
+                self._early_image.before_the_build_of(lock)
             plan = self._plan(request, lock, device, folder)
             self._prefetcher.before_an_install(None if self._stand_ins.has_the_wheel_of(lock) else lock)
             self._stand_ins.add(lock)

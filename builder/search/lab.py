@@ -186,3 +186,6 @@ class Lab(Protocol):
 
     def expect(self, releases: Mapping[str, StandIn], need: Need) -> None:
         """Hints at the releases that will be asked for after the next trial, in order, each with its stand-in."""
+
+    def expect_as_the_answer(self, environment: Environment) -> None:
+        """Hints that the environment, which has just trained as it is, is likely to be recommended."""

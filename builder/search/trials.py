@@ -66,6 +66,8 @@ class Trials:
         for request, trial in zip(requests, trials, strict=True):
             self.evidence.add(Observation(request.environment, purpose, trial))
             self._reach_asked_of[request.environment] = request.reach
+            if purpose is Purpose.SCRIPT and self._is_likely_the_answer(request.environment, trial):
+                self.lab.expect_as_the_answer(request.environment)
         if purpose is Purpose.SCRIPT and self.downloads.stand_in:
             for request, trial in zip(requests, trials, strict=True):
                 self._compare_with_stand_ins(request.environment, trial)
@@ -100,6 +102,13 @@ class Trials:
         """Runs a candidate again, up to so many times: as often as can be done side by side."""
         room = self.lab.room_for(candidate.environment)
         self.run([candidate] * max(min(times, room, self.lab.budget.trials_left), 1), Why.CONFIRM)
+
+    def _is_likely_the_answer(self, environment: Environment, trial: Trial) -> bool:
+        """Tells whether the trial has passed as it is, on the answer's likely release, after another has failed."""
+        if self.question.quick or not trial.passed or trial.stand_in:
+            return False
+        releases = {*self.downloads.likely_answers, self.question.origin.framework_version}
+        return environment.framework_version in releases and not all(each.passed for each in self.evidence.trials)
 
     def _compare_with_stand_ins(self, environment: Environment, trial: Trial) -> None:
         lighter = [each for each in self.evidence.trials_of(environment) if each.stand_in > trial.stand_in]

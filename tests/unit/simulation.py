@@ -172,6 +172,7 @@ class SimulatedLab:
         self._room = room
         self._has_stand_ins = has_stand_ins
         self.expected = []
+        self.likely_answers = []
         self.budget = Budget()
         self.width, self.has_images = width, has_images
         self.requests, self.trials, self.batches, self.kept = [], [], [], []
@@ -285,6 +286,9 @@ class SimulatedLab:
     def expect(self, releases, need):
         if need is not Need.IF_IT_STALLS:
             self.expected += releases
+
+    def expect_as_the_answer(self, environment):
+        self.likely_answers.append(environment)
 
     def room_for(self, environment):
         return max(self.width, self._room)

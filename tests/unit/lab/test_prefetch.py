@@ -2,13 +2,14 @@
 
 import sys
 import threading
+from concurrent.futures import Future
 from functools import partial
 
 import pytest
 
-from builder.lab.prefetch import Prefetcher
+from builder.lab.prefetch import EarlyImage, Prefetcher
 from builder.search.lab import Need
-from builder.system import progress, subprocesses
+from builder.system import progress, subprocesses, threads
 from builder.system.progress import LARGE_DOWNLOAD
 from tests.support import eventually
 from tests.unit.locks import a_lock, package
@@ -115,3 +116,21 @@ def test_a_guess_is_cancelled_once_it_has_proved_wrong(tmp_path, need, has_passe
         may_end.touch()
     assert ended.wait(NEVER)
     assert bool(finished) == is_finished
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("2.1.0", ["2.1.0"]), ("2.2.0", [])])
+def test_one_image_is_built_early_and_is_waited_for_only_if_the_answer_has_its_wheel(answer, expected):
+    built = []
+    engine = Future()
+
+    def build(lock):
+        threads.result_of(engine)
+        built.append(lock.environment.framework_version)
+
+    image = EarlyImage(build)
+    image.start(lock_of("2.1.0"))
+    image.start(lock_of("2.3.0"))
+    if expected:
+        threading.Timer(0.3, engine.set_result, [None]).start()
+    image.before_the_build_of(lock_of(answer))
+    assert built == expected

@@ -151,3 +151,18 @@ def test_the_repeats_that_are_sure_to_be_needed_go_side_by_side():
     _, together = bisect(known_good("2.15.1"), fails, lab_options={"room": 3})
     assert together.requests == alone.requests
     assert [size for size in together.batches if size > 1] == [3, 3]
+
+
+def test_a_fix_on_the_users_own_release_is_expected_as_the_answer_and_a_stand_in_never_is():
+    origin = known_good("2.15.1")
+    origin = replace(origin, packages={**origin.packages, "numpy": "2.0.2"})
+    verdict, lab = bisect(origin, since("numpy", "2.0.0", raises(packages=("numpy",))), lab_options=STAND_INS)
+    assert lab.likely_answers[0].framework_version == verdict.recommended.framework_version == "2.15.1"
+
+    _, lab = bisect(known_good("2.15.1"), SINCE_2_8, lab_options=STAND_INS)
+    assert all(ran_as_it_is(lab, each) for each in lab.likely_answers)
+
+
+def test_a_script_that_trains_has_no_answer_to_expect():
+    _, lab = bisect(known_good("2.15.1"), lambda _: None, lab_options=STAND_INS)
+    assert lab.likely_answers == []
