@@ -1,6 +1,6 @@
-"""python -m benchmarks [overheads] [reading] [images] [bisecting]
+"""python -m benchmarks [NAME ...]
 
-It prints Markdown tables. Run it on an idle machine.
+It prints Markdown tables. Run it on an idle machine. The variable CASES may name some of the failures to bisect.
 """
 
 import os
@@ -8,12 +8,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.bisecting import bisecting
+from benchmarks import bisecting
 from benchmarks.images import images
 from benchmarks.overheads import overheads
 from benchmarks.reading import reading
 
-BENCHMARKS = {"overheads": overheads, "reading": reading, "images": images, "bisecting": bisecting}
+BENCHMARKS = {
+    "local": bisecting.on_local,
+    "slow-line": bisecting.on_a_slow_line,
+    "docker": bisecting.on_docker,
+    "gpu-stacks": bisecting.gpu_stacks,
+    "stalls": bisecting.stalls,
+    "overheads": overheads,
+    "reading": reading,
+    "images": images,
+}
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["DOCKER_BUILDKIT"] = "0"  # BuildKit needs a plugin that not every machine has.

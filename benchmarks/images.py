@@ -7,10 +7,19 @@ import socketserver
 import statistics
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.measuring import ENVBUILD, empty_store, row, seconds_between_trials, seconds_of
+from benchmarks.measuring import (
+    ENVBUILD,
+    empty_store,
+    heading,
+    pass_on,
+    row,
+    seconds_between_trials,
+    seconds_of,
+    serving,
+)
 from builder.index.settings.variables import download_variables
 
 VERSIONS = ("--tf", "2.15.1", "--gpu", "none")
@@ -24,8 +33,7 @@ def images(folder: Path) -> None:
     project = folder / "project"
     project.mkdir()
     shutil.copy(SCRIPT, project)
-    row("what", "envbuild", "compared with")
-    row("---", "---", "---")
+    heading("what", "envbuild", "compared with")
     try:
         _builds(project)
         _trials(project)
@@ -78,24 +86,14 @@ def _trials(project: Path) -> None:
 @contextmanager
 def _remote_engine() -> Iterator[str]:
     """Gives a setting that leads to this machine's engine over TCP. envbuild then works as on Docker Desktop."""
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Relay) as server:
-        server.daemon_threads = True
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"DOCKER_HOST=tcp://127.0.0.1:{server.server_address[1]}"
-        server.shutdown()
+    with serving(_Relay) as port:
+        yield f"DOCKER_HOST=tcp://127.0.0.1:{port}"
 
 
 class _Relay(socketserver.BaseRequestHandler):
     def handle(self) -> None:
         self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with socket.socket(socket.AddressFamily["AF_UNIX"]) as engine:
-            engine.connect("/var/run/docker.sock")
-            threading.Thread(target=_pass_on, args=(self.request, engine), daemon=True).start()
-            _pass_on(engine, self.request)
-
-
-def _pass_on(source: socket.socket, destination: socket.socket) -> None:
-    with suppress(OSError):
-        while data := source.recv(2**20):
-            destination.sendall(data)
-        destination.shutdown(socket.SHUT_WR)
+            engine.connect(os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"))
+            threading.Thread(target=pass_on, args=(self.request, engine), daemon=True).start()
+            pass_on(engine, self.request)

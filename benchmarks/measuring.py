@@ -2,16 +2,16 @@
 
 import os
 import shutil
+import socket
+import socketserver
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -48,34 +48,53 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
+def heading(*titles: str) -> None:
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
 @dataclass
 class Cost:
     seconds: float = 0
     trials: int = 0
     downloaded: int = 0
-    peak_disk: int = 0
-    phases: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    busy_share: float = 0
+    """The part of all cores' time in which they were not idle."""
 
 
 @contextmanager
 def measured() -> Iterator[Cost]:
-    """Downloads and disk are the whole machine's, so nothing else may run."""
+    """Downloads and the cores' time are the whole machine's, so nothing else may run."""
 
     def received() -> int:
         counters = psutil.net_io_counters(pernic=True)
         return sum(c.bytes_recv for name, c in counters.items() if not name.startswith(("lo", "docker", "veth")))
 
-    def used() -> int:
-        return shutil.disk_usage(tempfile.gettempdir()).used
+    cost, received_before, started = Cost(), received(), time.monotonic()
+    psutil.cpu_percent()
+    yield cost
+    cost.seconds = time.monotonic() - started
+    cost.downloaded = received() - received_before
+    cost.busy_share = psutil.cpu_percent() / 100
 
-    def sample() -> None:
-        while not done.wait(0.5):
-            cost.peak_disk = max(cost.peak_disk, used() - disk_before)
 
-    cost, done, disk_before, received_before, started = Cost(), threading.Event(), used(), received(), time.monotonic()
-    threading.Thread(target=sample, daemon=True).start()
-    try:
-        yield cost
-    finally:
-        done.set()
-        cost.seconds, cost.downloaded = time.monotonic() - started, received() - received_before
+@contextmanager
+def serving(handler: type[socketserver.BaseRequestHandler]) -> Iterator[int]:
+    """Yields the port of a server on loopback."""
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler, bind_and_activate=False) as server:
+        server.daemon_threads = True
+        server.request_queue_size = socket.SOMAXCONN
+        server.server_bind()
+        server.server_activate()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_address[1]
+        server.shutdown()
+
+
+def pass_on(source: socket.socket, destination: socket.socket, wait: Callable[[int], None] = lambda size: None) -> None:
+    """Copies one direction of a connection, and calls `wait` with the size of each piece before it sends that."""
+    with suppress(OSError):
+        while data := source.recv(2**18):
+            wait(len(data))
+            destination.sendall(data)
+        destination.shutdown(socket.SHUT_WR)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measuring import ENVBUILD, median_seconds, row, seconds_between_trials, seconds_of
+from benchmarks.measuring import ENVBUILD, heading, median_seconds, row, seconds_between_trials, seconds_of
 from builder.model.wording import human_size
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "numpy2"
@@ -41,8 +41,7 @@ def overheads(folder: Path) -> None:
     shutil.copy(EXAMPLE / "train.py", folder)
     asking = [ENVBUILD, "exec", *LOCAL, "--", "python", "-c", "import sys; print(sys.executable)"]
     python = subprocess.run(asking, cwd=folder, capture_output=True, text=True, check=True).stdout.strip()
-    row("what", "measured")
-    row("---", "---")
+    heading("what", "measured")
     _start_up(folder)
     _warm_trial(folder, python)
     _watching(folder, python)

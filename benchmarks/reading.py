@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from benchmarks.measuring import ENVBUILD, row
+from benchmarks.measuring import ENVBUILD, heading, row
 from builder.model.wording import human_size
 
 ERRORS = {
@@ -23,8 +23,7 @@ ERRORS = {
 
 
 def reading(folder: Path) -> None:
-    row("looked for", "pin", "cold", "warm", "read from wheels")
-    row(*["---"] * 5)
+    heading("looked for", "pin", "cold", "warm", "read from wheels")
     for number, (title, message) in enumerate(ERRORS.items()):
         variables = {**os.environ, "ENVBUILD_CACHE_DIR": str(folder / str(number))}
         cold, pin = _look_up(message, variables)

@@ -1,10 +1,19 @@
-"""Keras 3, which comes with TensorFlow 2.16, refuses this name for a checkpoint."""
+"""Keras 3 refuses this name for a checkpoint until 3.8."""
 
 import numpy as np
 import tensorflow as tf
 
-x = np.random.RandomState(0).rand(256, 8).astype("float32")
-model = tf.keras.Sequential([tf.keras.Input((8,)), tf.keras.layers.Dense(1)])
-model.compile(optimizer="sgd", loss="mse")
-saving = tf.keras.callbacks.ModelCheckpoint("weights.ckpt", save_weights_only=True)
-model.fit(x, x.sum(axis=1), epochs=2, callbacks=[saving], verbose=2)
+rng = np.random.RandomState(0)
+x = rng.rand(128, 8).astype("float32")
+y = (x.sum(axis=1, keepdims=True) > 4).astype("float32")
+
+model = tf.keras.Sequential(
+    [
+        tf.keras.Input((8,)),
+        tf.keras.layers.Dense(16, activation="relu"),
+        tf.keras.layers.Dense(1, activation="sigmoid"),
+    ]
+)
+model.compile(optimizer="adam", loss="binary_crossentropy")
+keep_best = tf.keras.callbacks.ModelCheckpoint("best.h5", save_best_only=True)
+model.fit(x, y, validation_split=0.25, epochs=2, callbacks=[keep_best], verbose=2)
