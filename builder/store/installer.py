@@ -4,7 +4,9 @@ import json
 import os
 import sys
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -82,13 +84,16 @@ class Installer:
         self.sealed = SealedEntries(store, _HASHER)
         self.built_without_the_date: set[str] = set()
         """The source packages whose build tools could not be those of their lock's day, for lack of upload times."""
+        self._installing: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        """A mutex for each venv, so that of several runs that need it only the first announces its download."""
 
     @contextmanager
     def installed(self, lock: Lock) -> Iterator[Installed]:
         """Installs what is missing or damaged of the lock, and keeps all of it from pruning while the block runs."""
-        with self.room_for(lock):
+        with ExitStack() as held:
             undated_before = set(self.built_without_the_date)
-            with progress.working(f"Installing {lock.environment}"):
+            with progress.working(f"Installing {lock.environment}"), self._installing[entry_names(lock)[Role.VENV]]:
+                held.enter_context(self.room_for(lock))
                 installed = self._install(lock)
             if names := ", ".join(sorted(self.built_without_the_date - undated_before)):
                 progress.note(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -14,6 +15,7 @@ from builder.model.lock import File, Package, Prefix
 from builder.store.entry_names import Role, entry_names, release_in
 from builder.store.installer import installed_releases, path_variables
 from builder.store.pip_install import install_options
+from builder.system import threads
 from builder.system.progress import Progress, reported_to
 from tests.unit.locks import a_lock, package
 from tests.unit.recorded_progress import record_progress
@@ -99,7 +101,7 @@ def test_a_run_finds_bytecode_for_every_module_in_the_folders_that_it_is_given(i
 def test_a_download_is_announced_with_its_size_and_only_once(index, installer):
     lock = index.lock(index.publish("six", "1.0"))
     progress = record_progress()
-    install(installer, lock)
+    threads.map_in_parallel(partial(install, installer), [lock] * 3)
     install(installer, lock)
     assert progress.downloads == [sum(map(len, index.wheels.values()))]
     assert sorted(index.downloaded) == sorted(index.wheels)
