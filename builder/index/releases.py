@@ -4,20 +4,24 @@ import datetime
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from packaging import tags
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
 
 from builder.index.uv import Uv
 from builder.model.errors import Fault
 from builder.model.versions import numbers, version_key
 
-if TYPE_CHECKING:  # It is slow to import, and only its name is needed here.
-    from pypi_simple import DistributionPackage
+if TYPE_CHECKING:  # They are slow to import, and most commands list nothing.
+    from builder.index.pages import ListedFile
+    from builder.index.session import IndexSession
 
 USABLE_PLATFORM = re.compile(r"any|manylinux.*_x86_64")
 _FIRST_PYTHON_WITH_PLAIN_ABI = (3, 8)
@@ -50,7 +54,7 @@ class Upload:
 
     def is_wheel_for(self, python: str) -> bool:
         """Tells whether it is a wheel that installs on this Python, on Linux x86-64."""
-        platforms = [tag.platform for tag in self.wheel_tags if USABLE_PLATFORM.fullmatch(tag.platform)]
+        platforms = frozenset(tag.platform for tag in self.wheel_tags if USABLE_PLATFORM.fullmatch(tag.platform))
         if not platforms or not self.allows(python):
             return False
         return not self.wheel_tags.isdisjoint(_tags_of(python, platforms))
@@ -70,13 +74,13 @@ class Index:
         self.variables = uv.variables
         """The user's settings for downloads."""
         self._indexes = uv.indexes
+        self._files: dict[str, list[ListedFile]] = {}
         self._uploads: dict[str, list[Upload]] = {}
 
     def uploads(self, package: str) -> list[Upload]:
         """Returns the files of a package's final releases."""
         if package not in self._uploads:
-            uploads = [_read_upload(file) for file in self._listed_files(package)]
-            self._uploads[package] = [upload for upload in uploads if upload]
+            self._uploads[package] = _read_uploads(self._listed_files(package))
         return self._uploads[package]
 
     def versions(self, package: str, python: str, *, wheels_only: bool = False) -> list[str]:
@@ -122,20 +126,39 @@ class Index:
         return first
 
     def _uploads_for(self, requirement: Requirement) -> list[Upload]:
-        releases = by_version(self.uploads(requirement.name))
-        uploads = []
-        for version in requirement.specifier.filter(releases):
-            uploads += releases[version]
-        return uploads
+        """Leaves most wheels of other versions unread, since a freeze's packages list a hundred thousand files."""
 
-    def _listed_files(self, package: str) -> list["DistributionPackage"]:
+        @cache
+        def may_fit(version: str) -> bool:
+            with suppress(InvalidVersion):
+                return requirement.specifier.contains(Version(version))
+            return False
+
+        def is_worth_reading(name: str) -> bool:
+            return not name.endswith(".whl") or may_fit(name.partition("-")[2].partition("-")[0])
+
+        files = [file for file in self._listed_files(requirement.name) if is_worth_reading(file.filename)]
+        return [upload for upload in _read_uploads(files) if may_fit(upload.version)]
+
+    @cached_property
+    def _session(self) -> "IndexSession":
+        from builder.index.session import IndexSession
+
+        return IndexSession(self.variables)
+
+    def _listed_files(self, package: str) -> list["ListedFile"]:
+        if package not in self._files:
+            self._files[package] = self._ask_the_indexes(package)
+        return self._files[package]
+
+    def _ask_the_indexes(self, package: str) -> list["ListedFile"]:
         """Returns the package's files on all the indexes if they are merged, or else on the first that has any."""
-        from builder.index.pages import listed_files  # It is slow to import, and most commands list nothing.
+        from builder.index.pages import listed_files
 
-        by_name: dict[str, DistributionPackage] = {}
+        by_name: dict[str, ListedFile] = {}
         for url in self._indexes.urls():
             try:
-                files = listed_files(url, package, self.variables)
+                files = listed_files(self._session, url, package)
             except Fault:
                 if url == self._indexes.default or not self._indexes.are_merged:
                     raise
@@ -154,7 +177,11 @@ def by_version(uploads: Iterable[Upload]) -> dict[str, list[Upload]]:
     return dict(releases)
 
 
-def _read_upload(file: "DistributionPackage") -> Upload | None:
+def _read_uploads(files: Iterable["ListedFile"]) -> list[Upload]:
+    return list(filter(None, map(_read_upload, files)))
+
+
+def _read_upload(file: "ListedFile") -> Upload | None:
     """Converts a listed file to an Upload.
 
     Returns None for a pre-release, and for a file that is not named like a wheel or a source archive.
@@ -169,19 +196,23 @@ def _read_upload(file: "DistributionPackage") -> Upload | None:
         return None
     if version.is_prerelease:
         return None
+    date = None
+    with suppress(ValueError):
+        date = datetime.date.fromisoformat((file.upload_time or "")[: len("2020-01-01")])
     return Upload(
         version=str(version),
-        date=file.upload_time.date() if file.upload_time else None,
+        date=date,
         wheel_tags=wheel_tags,
         requires_python=file.requires_python or "",
-        yanked=file.is_yanked,
+        yanked=bool(file.yanked),
         url=file.url,
-        sha256=file.digests.get("sha256"),
-        size=file.size or 0,
+        sha256=file.hashes.get("sha256") if isinstance(file.hashes, dict) else None,
+        size=file.size if isinstance(file.size, int) else 0,
     )
 
 
-def _tags_of(python: str, platforms: list[str]) -> set[tags.Tag]:
+@cache
+def _tags_of(python: str, platforms: frozenset[str]) -> set[tags.Tag]:
     """Returns the tags of the wheels that this CPython installs on these platforms."""
     major, minor = numbers(python)[:2]
     abi = f"cp{major}{minor}"

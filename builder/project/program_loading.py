@@ -11,7 +11,6 @@ from builder import resources
 from builder.model.errors import InputError
 from builder.model.variables import combined
 from builder.project.code.imports import Code, Entries, local_files, read_code
-from builder.project.code.joined_paths import joined_paths
 from builder.project.launcher import Launcher, is_launcher, read_launcher, write_runner
 from builder.project.layout import Layout, editable, write_console_scripts
 from builder.project.notebook import Notebook, read_notebook
@@ -74,16 +73,13 @@ def load_program(invocation: Invocation, layout: Layout, generated: Path) -> Pro
     launched = [script.parent for script in launch.launcher.scripts] if launch.launcher else []
     given = [launch.script.parent, *launched, *own_code.folders, *invocation.mounts]
     folders = project_folders(launch.directory, given, named)
-    joined: list[str] = []
-    for file in code.files:
-        joined += joined_paths(file)
     mounts_as_typed = [mount.absolute() for mount in invocation.mounts]
     return Program(
         arguments=(*launch.words, *map(argument_inside, invocation.arguments)),
         script=launch.script,
         directory=launch.directory,
         folders=folders,
-        further_paths=(*further_paths(launch.directory, [*named, *joined]), *mounts_as_typed),
+        further_paths=(*further_paths(launch.directory, [*named, *code.joined_paths]), *mounts_as_typed),
         mounts=tuple(mount.resolve() for mount in invocation.mounts),
         read_only=(*launch.read_only, *own_code.support),
         patched=invocation.patched,

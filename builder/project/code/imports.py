@@ -29,6 +29,7 @@ class Code:
     extra_import_folders: list[Path] = field(default_factory=list)
     """The project's folders that hold imported modules, and that Python would not search by itself."""
     strings: set[str] = field(default_factory=set)
+    joined_paths: set[str] = field(default_factory=set)
     windows_paths: list[Mention] = field(default_factory=list)
     """The Windows paths on lines that are sure to run."""
     tensorflow_1: Mention | None = None
@@ -66,6 +67,7 @@ def read_code(entries: Entries, search_path: Sequence[Path], project_folders: Se
     for file, file_certainty in graph.certainties().items():
         source = graph.sources[file]
         code.strings |= source.strings
+        code.joined_paths |= source.joined_paths
         for mention in source.imports:
             if mention in graph.from_outside:
                 certainty = min(file_certainty, graph.certainty_of(mention))

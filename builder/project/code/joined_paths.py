@@ -3,10 +3,10 @@
 import ast
 import os
 import posixpath
+from contextlib import suppress
 from pathlib import Path
 
-from builder.project.code.source_file import parse_without_data
-from builder.system.files import read_bytes
+from builder.project.code.syntax_trees import children_of
 
 UNKNOWN = "*"
 """The placeholder for a part of a path that is known only when the code runs."""
@@ -26,40 +26,33 @@ _SAME_PATH_FUNCTIONS = {
 """The functions and methods that return a path to the same place."""
 
 
-def joined_paths(file: Path) -> set[str]:
+def joined_paths(tree: ast.Module, file: Path) -> set[str]:
     """Returns the paths that a file's code joins from parts, with UNKNOWN for each part that cannot be read."""
-    try:
-        reader = _PathCollector(file)
-        tree, _ = parse_without_data(read_bytes(file))
-        reader.visit(tree)
-    except (SyntaxError, ValueError, RecursionError):  # The trial reports it.
-        return set()
-    return reader.paths
+    collector = _PathCollector(file)
+    with suppress(RecursionError):
+        collector.visit(tree)
+    return collector.paths
 
 
-class _PathCollector(ast.NodeVisitor):
+class _PathCollector:
     def __init__(self, file: Path) -> None:
         self.paths: set[str] = set()
         self._values = {"__file__": file.as_posix()}
 
-    def visit_Assign(self, node: ast.Assign) -> None:
-        self.generic_visit(node)
-        for target in node.targets:
-            self._assign(target, node.value)
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
-        self.generic_visit(node)
-        if node.value:
-            self._assign(node.target, node.value)
-
-    def generic_visit(self, node: ast.AST) -> None:
+    def visit(self, node: ast.AST) -> None:
         """Records the outermost expression that joins parts, and none of the shorter paths inside it."""
         if _joins(node):
             path = self._value(node)
             if not path.startswith(UNKNOWN):
                 self.paths.add(path)
                 return
-        super().generic_visit(node)
+        for child in children_of(node):
+            self.visit(child)
+        if isinstance(node, ast.Assign):
+            for target in node.targets:
+                self._assign(target, node.value)
+        elif isinstance(node, ast.AnnAssign) and node.value:
+            self._assign(node.target, node.value)
 
     def _assign(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Name):
@@ -119,7 +112,7 @@ def _joins(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
         name = _function_name(node)
         return name == "joinpath" or (name in _JOINING_FUNCTIONS and len(node.args) > 1)
-    return isinstance(node, ast.BinOp | ast.JoinedStr)
+    return isinstance(node, (ast.BinOp, ast.JoinedStr))
 
 
 def _function_name(call: ast.Call) -> str:

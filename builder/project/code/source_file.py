@@ -2,13 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import decode_source
 from pathlib import Path
 
+from builder.project.code.joined_paths import joined_paths
+from builder.project.code.syntax_trees import children_of, nodes_in
 from builder.project.code.training_calls import Outline, outline_of
 from builder.system.files import parse_quietly, read_bytes, read_text
 
@@ -32,6 +34,9 @@ _ALLOWS_FOR_ABSENCE = re.compile(r"Import|ModuleNotFound|Attribute|\b(Base)?Exce
 _TESTS_THE_SURROUNDINGS = re.compile(
     r"TYPE_CHECKING|platform|os\.name|version|hasattr|exists|find_spec|available|colab|COLAB"
 )
+_RECORDED = {ast.Import, ast.ImportFrom, ast.alias, ast.Attribute, ast.Call, ast.Constant}
+_MAY_NOT_RUN = {ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ExceptHandler, ast.Match}
+_CHANGE_THE_CERTAINTY = {*_MAY_NOT_RUN, ast.Try, ast.With, ast.If, ast.IfExp, ast.keyword}
 _SHORTEST_THINNED_LIST = 1000
 _MOST_CODE = 1_000_000
 """The limit on the characters outside strings, comments and long lists of literals. Only generated code has more."""
@@ -94,6 +99,7 @@ class SourceFile:
     used_names: set[str] = field(default_factory=set)
     added_to_path: list[str] = field(default_factory=list)
     """The folder names in its calls of sys.path.append and sys.path.insert."""
+    joined_paths: set[str] = field(default_factory=set)
     outline: Outline = field(default_factory=Outline)
 
     def functions_sure_to_run(self) -> set[str | None]:
@@ -131,13 +137,20 @@ def read_source_file(
         tree, data_strings = parse_without_data(content)
     except (SyntaxError, ValueError, RecursionError):  # The trial reports any error, in the environment's own Python.
         return _imports_by_pattern(file)
-    source = SourceFile(outline=outline_of(tree, is_main=is_main))
+    nodes = nodes_in(tree)
+    source = SourceFile(outline=outline_of(tree, nodes, is_main=is_main), joined_paths=joined_paths(tree, file))
     source.strings.update(text for text in data_strings if len(text) < _LONGEST_STRING)
-    tensorflow_names = _names_of_tensorflow(tree)
+    tensorflow_names = _names_of_tensorflow(nodes)
     for node, context in _walk(tree, is_main=is_main):
-        place = Mention("", file, getattr(node, "lineno", 1), context.certainty, context.function)
-        _record(node, place, source, tensorflow_names)
+        if type(node) is ast.Name:  # Half of all nodes are.
+            source.used_names.add(node.id)
+        elif type(node) in _RECORDED:
+            _record(node, partial(_mention, file, node, context), source, tensorflow_names)
     return source
+
+
+def _mention(file: Path, node: ast.AST, context: _Context, text: str) -> Mention:
+    return Mention(text, file, getattr(node, "lineno", 1), context.certainty, context.function)
 
 
 def _imports_by_pattern(file: Path) -> SourceFile:
@@ -149,36 +162,36 @@ def _imports_by_pattern(file: Path) -> SourceFile:
     return source
 
 
-def _record(node: ast.AST, place: Mention, source: SourceFile, tensorflow_names: set[str]) -> None:
-    """Adds what one node says to `source`. `place` is a mention of the node that still lacks its text."""
+def _record(node: ast.AST, mention: Callable[[str], Mention], source: SourceFile, tensorflow_names: set[str]) -> None:
+    """Adds what one node says to `source`. `mention` places a text at the node."""
     for module in _imported_modules(node):
-        source.imports.append(replace(place, text=module))
+        source.imports.append(mention(module))
         package, _, within = module.partition(".")
         if package == "tensorflow":
-            _record_name_of_tensorflow(within.partition(".")[0], place, source)
+            _record_name_of_tensorflow(within.partition(".")[0], mention, source)
     match node:
-        case ast.Name(name) | ast.alias(name, str()):
+        case ast.alias(name, str()):
             source.used_names.add(name)
         case ast.Attribute(owner, attribute):
             source.used_names.add(attribute)
             match owner:
                 case ast.Name(name) if name in tensorflow_names:
-                    _record_name_of_tensorflow(attribute, place, source)
+                    _record_name_of_tensorflow(attribute, mention, source)
                 case ast.Attribute(ast.Name(name), module) if name in tensorflow_names:
-                    _record_name_of_tensorflow(f"{module}.{attribute}", place, source)
+                    _record_name_of_tensorflow(f"{module}.{attribute}", mention, source)
         case ast.Call(ast.Name(name)):
-            source.calls.append(replace(place, text=name))
+            source.calls.append(mention(name))
         case ast.Call(ast.Attribute(ast.Attribute(_, "path"), "append" | "insert"), [*_, folder]):
             source.added_to_path.append("/".join(_strings_in(folder)))
         case ast.Constant(str() as text) if len(text) < _LONGEST_STRING:
             source.strings.add(text)
             if _WINDOWS_PATH.fullmatch(text):
-                source.windows_paths.append(replace(place, text=text))
+                source.windows_paths.append(mention(text))
 
 
-def _record_name_of_tensorflow(name: str, place: Mention, source: SourceFile) -> None:
+def _record_name_of_tensorflow(name: str, mention: Callable[[str], Mention], source: SourceFile) -> None:
     if _ONLY_IN_TENSORFLOW_1.fullmatch(name):
-        source.tensorflow_1.append(replace(place, text=f"tf.{name}"))
+        source.tensorflow_1.append(mention(f"tf.{name}"))
 
 
 def _strings_in(tree: ast.AST) -> list[str]:
@@ -191,11 +204,11 @@ def _strings_in(tree: ast.AST) -> list[str]:
     return strings
 
 
-def _names_of_tensorflow(tree: ast.AST) -> set[str]:
+def _names_of_tensorflow(nodes: list[ast.AST]) -> set[str]:
     """Returns the names that stand for the `tensorflow` module itself, and for nothing else in the file."""
     tensorflow = set()
     others = set()
-    for node in ast.walk(tree):
+    for node in nodes:
         match node:
             case ast.alias("tensorflow", name):
                 tensorflow.add(name or "tensorflow")
@@ -210,10 +223,11 @@ def _walk(tree: ast.Module, *, is_main: bool) -> Iterator[tuple[ast.AST, _Contex
     while pending:
         node, context = pending.pop()
         yield node, context
-        limit = _certainty_inside(node, is_main=is_main, in_function=context.function is not None)
-        inside = _Context(min(limit, context.certainty), context.function)
-        children = [(child, inside) for child in ast.iter_child_nodes(node)]
-        pending += reversed(children)
+        if type(node) in _CHANGE_THE_CERTAINTY:
+            limit = _certainty_inside(node, is_main=is_main, in_function=context.function is not None)
+            context = _Context(min(limit, context.certainty), context.function)
+        for child in reversed(children_of(node)):
+            pending.append((child, context))
 
 
 def _outermost_nodes(tree: ast.Module) -> list[tuple[ast.AST, _Context]]:
@@ -233,11 +247,15 @@ def _body_of(function: ast.FunctionDef) -> list[tuple[ast.AST, _Context]]:
     certainty = Certainty.CERTAIN
     body: list[tuple[ast.AST, _Context]] = []
     for statement in function.body:
-        may_return = any(isinstance(node, ast.Return) for node in ast.walk(statement))
-        if may_return and statement is not function.body[-1]:
+        if statement is not function.body[-1] and _may_return(statement):
             certainty = Certainty.POSSIBLE
         body.append((statement, _Context(certainty, function.name)))
     return body
+
+
+def _may_return(node: ast.AST) -> bool:
+    blocks = (child for child in children_of(node) if not isinstance(child, ast.expr))
+    return isinstance(node, ast.Return) or any(map(_may_return, blocks))
 
 
 def _certainty_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Certainty:
@@ -257,9 +275,7 @@ def _certainty_inside(node: ast.AST, *, is_main: bool, in_function: bool) -> Cer
             return Certainty.POSSIBLE
         case ast.keyword("default" | "help"):  # An argument on the command line replaces it.
             return Certainty.OPTIONAL
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda() | ast.ExceptHandler() | ast.Match():
-            return Certainty.POSSIBLE
-    return Certainty.CERTAIN
+    return Certainty.POSSIBLE if type(node) in _MAY_NOT_RUN else Certainty.CERTAIN
 
 
 def _allows_for_absence(handler: ast.ExceptHandler) -> bool:

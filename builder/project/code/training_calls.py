@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from builder.project.code.syntax_trees import children_of
+
 # Markers for the kinds of training call. They are kept among the names of called functions, and are no valid names.
 TRAINS = "(trains)"
 FITS_A_MODEL = "(a fit that is Keras's if the program compiles a model)"
@@ -17,6 +19,7 @@ APPLIES_GRADIENTS = "(applies gradients)"
 _KEYWORDS_OF_KERAS = {"epochs", "steps_per_epoch", "validation_data", "validation_split", "initial_epoch"}
 _KEYWORDS_OF_MANY = {"batch_size", "callbacks", "verbose"}
 _NOT_ERRORS = {"KeyboardInterrupt", "SystemExit", "StopIteration", "OutOfRangeError"}
+_DEFINE_CALLERS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Call}
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -95,13 +98,15 @@ def training_calls(outlines: Mapping[Path, Outline]) -> TrainingCalls:
     return TrainingCalls(present, tuple(guards), functions=tuple(sorted(filter(str.isidentifier, training_names))))
 
 
-def outline_of(tree: ast.Module, *, is_main: bool) -> Outline:
-    reader = _CallReader(tree)
+def outline_of(tree: ast.Module, nodes: Sequence[ast.AST], *, is_main: bool) -> Outline:
+    """`nodes` are all those of the tree."""
+    reader = _CallReader(nodes)
     statements = [statement for statement in tree.body if is_main or not _runs_only_in_main(statement)]
     outline = Outline(top_level_calls=reader.calls_in(statements))
-    for node in ast.walk(tree):
-        for function, calls in reader.callers_in(node):
-            outline.calls_by_function.setdefault(function, set()).update(calls)
+    for node in nodes:
+        if type(node) in _DEFINE_CALLERS:
+            for function, calls in reader.callers_in(node):
+                outline.calls_by_function.setdefault(function, set()).update(calls)
     outline.calls_by_function.pop("__init__", None)  # Every class has one, and it is followed by the class's name.
     for statement, place in _blocks_in(tree, _Place()):
         outline.handlers += reader.handlers_of(statement, place)
@@ -136,10 +141,10 @@ def _names_that_train(outlines: Iterable[Outline], *, doubtful_fits: bool) -> se
 
 
 class _CallReader:
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, nodes: Sequence[ast.AST]) -> None:
         self._variables: set[str] = set()
         self._compiled: set[str] = set()
-        for node in ast.walk(tree):
+        for node in nodes:
             match node:
                 case ast.Name(name, ast.Store()) | ast.arg(name):
                     self._variables.add(name)
@@ -271,7 +276,7 @@ def _calls_that_run(code: Iterable[ast.AST]) -> Iterator[ast.Call]:
         if isinstance(node, ast.Call):
             yield node
         if not isinstance(node, _Function):
-            pending += ast.iter_child_nodes(node)
+            pending += children_of(node)
 
 
 def _arguments_of(call: ast.Call) -> list[ast.expr]:

@@ -8,7 +8,7 @@ import pytest
 from builder import isolation
 from builder.isolation.places import Privacy, find_places
 from builder.model.options import ProjectOptions
-from builder.project.code.joined_paths import joined_paths
+from builder.project.code.source_file import read_source_file
 from builder.project.project import Project
 from builder.project.run_folders import further_paths, is_shared_parent
 from tests.support import write
@@ -36,13 +36,15 @@ def link(path, target):
 )
 def test_a_path_is_read_from_its_parts(project, code, path):
     write(project, {"train.py": code})
-    assert joined_paths(project / "train.py") == {path.format(above=project.parent.as_posix())}
+    assert read_source_file(project / "train.py", is_main=True).joined_paths == {
+        path.format(above=project.parent.as_posix())
+    }
 
 
 @pytest.mark.parametrize("code", ["loss / 2", "join(base, 'data')", "def ("])
 def test_what_starts_with_something_unknown_is_no_path(project, code):
     write(project, {"train.py": code})
-    assert joined_paths(project / "train.py") == set()
+    assert read_source_file(project / "train.py", is_main=True).joined_paths == set()
 
 
 def test_a_joined_path_is_no_part_of_the_programs_folders(project, tmp_path):

@@ -11,6 +11,7 @@ from builder import resources
 from builder.catalog.releases import all_releases
 from builder.index.pages import listed_files
 from builder.index.releases import Index
+from builder.index.session import IndexSession
 from builder.index.settings.variables import download_variables
 from builder.index.uv import Uv
 from builder.model.errors import Fault
@@ -179,7 +180,7 @@ def test_a_token_in_the_path_is_shown_as_its_variable(server, monkeypatch):
     server.replies["/tok-4711/demo/"] = Reply("", status=403)
     url = download_variables(f"{server.address}/${{INDEX_TOKEN}}")["UV_DEFAULT_INDEX"]
     with pytest.raises(Fault) as fault:
-        listed_files(url, "demo", {})
+        listed_files(IndexSession({}), url, "demo")
     assert "/${INDEX_TOKEN}/demo/" in fault.value.message
 
 
@@ -189,14 +190,15 @@ def test_the_users_proxy_is_used(server):
         url = f"https://127.0.0.1:{reserved.getsockname()[1]}"
         # The loopback server stands for the proxy, and its refusal to open a tunnel shows that it was asked.
         with pytest.raises(Fault, match="Tunnel connection failed: 501"):
-            listed_files(url, "demo", {"HTTPS_PROXY": server.address})
+            listed_files(IndexSession({"HTTPS_PROXY": server.address}), url, "demo")
 
 
 def test_the_users_ca_bundle_wins_over_the_variable_of_requests(server, tmp_path, monkeypatch):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "other.pem"))
     (tmp_path / "empty.pem").touch()
+    session = IndexSession({"SSL_CERT_FILE": str(tmp_path / "empty.pem")})
     with pytest.raises(Fault, match=r"(?i)no.certificate"):
-        listed_files(server.url.replace("http", "https"), "demo", {"SSL_CERT_FILE": str(tmp_path / "empty.pem")})
+        listed_files(session, server.url.replace("http", "https"), "demo")
 
 
 def test_the_table_of_releases_is_made_from_the_linux_wheels(server, index, capsys):
