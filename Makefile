@@ -39,7 +39,7 @@ lint: .venv/developing
 	$(BIN)/mypy --platform win32
 	$(if $(shell command -v actionlint),actionlint .github/workflows/*.yml examples/ci/github.yml,@echo "actionlint is not installed: skipped")
 
-bench: .venv/installed
+bench: .venv/installed .venv/programs/fetched
 	$(BIN)/python -m benchmarks $(ONLY)
 
 releases: .venv/installed

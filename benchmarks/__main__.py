@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import bisecting
+from benchmarks.commands import commands
 from benchmarks.images import images
 from benchmarks.overheads import overheads
 from benchmarks.reading import reading
@@ -19,6 +20,7 @@ BENCHMARKS = {
     "docker": bisecting.on_docker,
     "gpu-stacks": bisecting.gpu_stacks,
     "stalls": bisecting.stalls,
+    "commands": commands,
     "overheads": overheads,
     "reading": reading,
     "images": images,

@@ -12,7 +12,7 @@ from unittest import mock
 from benchmarks.expert import search_by_hand
 from benchmarks.failures import LEARNING_RATE, MENDED, NEVER_MENDED, SHARED_OPTIMIZER, Case, cold_bisect
 from benchmarks.measuring import Cost, heading, row
-from benchmarks.slow_line import MEGABITS, slow_line
+from benchmarks.servers import MEGABITS, slow_line
 from builder.model.wording import human_size
 
 ON_THE_CPU = ("--gpu", "none")

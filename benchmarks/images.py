@@ -2,24 +2,18 @@
 
 import os
 import shutil
-import socket
-import socketserver
 import statistics
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.measuring import (
     ENVBUILD,
     empty_store,
     heading,
-    pass_on,
     row,
     seconds_between_trials,
     seconds_of,
-    serving,
 )
+from benchmarks.servers import remote_engine
 from builder.index.settings.variables import download_variables
 
 VERSIONS = ("--tf", "2.15.1", "--gpu", "none")
@@ -71,7 +65,7 @@ def _builds(project: Path) -> None:
 def _trials(project: Path) -> None:
     (project / "requirements.txt").unlink()  # With one, a search would also try today's packages.
     options = (*VERSIONS, "--runtime", "docker")
-    with _remote_engine() as remote:
+    with remote_engine() as remote:
         first = seconds_of("env", remote, ENVBUILD, "run", "train.py", *options, cwd=project)
         row("the first `run` on an engine that shares no files", f"{first:.0f} s", "")
         apart, shared = [], []
@@ -81,19 +75,3 @@ def _trials(project: Path) -> None:
         medians = f"{statistics.median(apart):.1f} s", f"one that does: {statistics.median(shared):.1f} s"
         row("a warm trial on an engine that shares no files", *medians)
         seconds_of("env", remote, ENVBUILD, "cache", "prune", "--all")
-
-
-@contextmanager
-def _remote_engine() -> Iterator[str]:
-    """Gives a setting that leads to this machine's engine over TCP. envbuild then works as on Docker Desktop."""
-    with serving(_Relay) as port:
-        yield f"DOCKER_HOST=tcp://127.0.0.1:{port}"
-
-
-class _Relay(socketserver.BaseRequestHandler):
-    def handle(self) -> None:
-        self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        with socket.socket(socket.AddressFamily["AF_UNIX"]) as engine:
-            engine.connect(os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"))
-            threading.Thread(target=pass_on, args=(self.request, engine), daemon=True).start()
-            pass_on(engine, self.request)

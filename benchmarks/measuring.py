@@ -2,21 +2,23 @@
 
 import os
 import shutil
-import socket
-import socketserver
 import statistics
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 ENVBUILD = str(Path(sys.executable).with_name("envbuild"))
+
+
+def program(name: str) -> str:
+    """Returns the path of a program of the system's, or of one that `make test` has fetched."""
+    return shutil.which(name) or str(Path(sys.executable).with_name(name))
 
 
 def seconds_of(*command: str | Path, cwd: Path | None = None) -> float:
@@ -76,25 +78,3 @@ def measured() -> Iterator[Cost]:
     cost.seconds = time.monotonic() - started
     cost.downloaded = received() - received_before
     cost.busy_share = psutil.cpu_percent() / 100
-
-
-@contextmanager
-def serving(handler: type[socketserver.BaseRequestHandler]) -> Iterator[int]:
-    """Yields the port of a server on loopback."""
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler, bind_and_activate=False) as server:
-        server.daemon_threads = True
-        server.request_queue_size = socket.SOMAXCONN
-        server.server_bind()
-        server.server_activate()
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server.server_address[1]
-        server.shutdown()
-
-
-def pass_on(source: socket.socket, destination: socket.socket, wait: Callable[[int], None] = lambda size: None) -> None:
-    """Copies one direction of a connection, and calls `wait` with the size of each piece before it sends that."""
-    with suppress(OSError):
-        while data := source.recv(2**18):
-            wait(len(data))
-            destination.sendall(data)
-        destination.shutdown(socket.SHUT_WR)
